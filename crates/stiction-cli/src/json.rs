@@ -1,0 +1,129 @@
+//! Frames and the summary as JSON Lines.
+
+use std::io::{self, Write};
+use std::time::Duration;
+
+use serde::{Serialize, Serializer};
+use stiction::limits::MAX_EVENTS;
+use stiction::{Event, Frame};
+
+#[derive(Serialize)]
+struct FrameLine<'a> {
+    frame: u64,
+    time: f64,
+    #[serde(serialize_with = "bodies")]
+    bodies: &'a Frame,
+    contacts: Vec<ContactRow<'a>>,
+    events: Vec<EventRow<'a>>,
+    #[serde(skip_serializing_if = "is_zero")]
+    events_missed: u64,
+}
+
+#[derive(Serialize)]
+struct BodyRow {
+    position: [f64; 3],
+    rotation: [f64; 4],
+    velocity: [f64; 3],
+    angular_velocity: [f64; 3],
+    resting: bool,
+}
+
+#[derive(Serialize)]
+struct ContactRow<'a> {
+    bodies: [&'a str; 2],
+    normal_load: f64,
+    friction: f64,
+    state: &'static str,
+}
+
+#[derive(Serialize)]
+struct EventRow<'a> {
+    frame: u64,
+    time: f64,
+    kind: &'static str,
+    bodies: Vec<&'a str>,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
+}
+
+fn bodies<Output: Serializer>(frame: &&Frame, output: Output) -> Result<Output::Ok, Output::Error> {
+    output.collect_map(frame.bodies().map(|body| {
+        let row = BodyRow {
+            position: body.position().to_array(),
+            rotation: body.rotation().to_array(),
+            velocity: body.velocity().to_array(),
+            angular_velocity: body.angular_velocity().to_array(),
+            resting: body.is_resting(),
+        };
+        (body.name(), row)
+    }))
+}
+
+/// Holds the events since the last printed frame.
+#[derive(Default)]
+pub struct Lines {
+    events: Vec<Event>,
+    missed: u64,
+}
+
+impl Lines {
+    pub fn read(&mut self, frame: &Frame) {
+        let (kept, rest) = frame.events().split_at(frame.events().len().min(MAX_EVENTS - self.events.len()));
+        self.events.extend_from_slice(kept);
+        self.missed += frame.events_missed() + rest.len() as u64;
+    }
+
+    pub fn write_frame(&mut self, output: &mut impl Write, frame: &Frame) -> io::Result<()> {
+        let Self { events, missed } = std::mem::take(self);
+        let contacts = frame.contacts().map(|contact| ContactRow {
+            bodies: contact.bodies(),
+            normal_load: contact.normal_load(),
+            friction: contact.friction(),
+            state: contact.state().as_str(),
+        });
+        let events = events.iter().map(|event| EventRow {
+            frame: event.frame(),
+            time: event.time(),
+            kind: event.kind().as_str(),
+            bodies: [event.body()].into_iter().chain(event.other()).collect(),
+        });
+        let line = FrameLine {
+            frame: frame.number(),
+            time: frame.time(),
+            bodies: frame,
+            contacts: contacts.collect(),
+            events: events.collect(),
+            events_missed: missed,
+        };
+        serde_json::to_writer(&mut *output, &line)?;
+        writeln!(output)
+    }
+}
+
+pub fn write_summary(output: &mut impl Write, last: &Frame) -> io::Result<()> {
+    let statistics = last.statistics();
+    let milliseconds = |time: Duration| time.as_secs_f64() * 1e3;
+    let summary = serde_json::json!({ "summary": {
+        "frames": last.number(),
+        "bodies": last.bodies().len(),
+        "frame_ms": {
+            "mean": milliseconds(statistics.mean_frame_time()),
+            "p99": milliseconds(statistics.p99_frame_time()),
+            "max": milliseconds(statistics.longest_frame_time()),
+        },
+        "messages": {
+            "friction": statistics.friction_messages(),
+            "normal_load": statistics.normal_load_messages(),
+            "state_change": statistics.state_change_messages(),
+            "total": statistics.messages(),
+        },
+        "duplicates_dropped": statistics.duplicates_dropped(),
+        "wake_ups": statistics.wake_ups(),
+        "rounds": statistics.rounds(),
+        "friction_heat": last.friction_heat(),
+        "state_hash": format!("{:016x}", last.state_hash()),
+    }});
+    writeln!(output, "{summary}")
+}

@@ -1,0 +1,67 @@
+//! The `stiction` command.
+
+mod json;
+mod report;
+mod run;
+mod scenes;
+mod trajectory;
+
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use tracing_subscriber::EnvFilter;
+
+/// A rigid-body engine in which every body is an actor.
+///
+/// Set RUST_LOG=stiction=debug to see every message, or stiction=trace to see each received too.
+#[derive(Parser)]
+#[command(name = "stiction", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a scene, and report its motion, loads and events
+    Run(run::Options),
+    /// List the built-in scenes, or print one as a starting point
+    Scenes {
+        /// The scene to print
+        name: Option<String>,
+    },
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Failure {
+    #[error(transparent)]
+    Engine(#[from] stiction::Error),
+    #[error("{0}")]
+    Usage(String),
+    #[error("cannot write the output: {0}")]
+    Output(#[from] io::Error),
+    #[error("{0}")]
+    System(String),
+}
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    if std::env::var_os(EnvFilter::DEFAULT_ENV).is_some() {
+        let logger = tracing_subscriber::fmt().with_env_filter(EnvFilter::from_default_env()).with_writer(io::stderr);
+        logger.with_ansi(io::stderr().is_terminal()).without_time().log_internal_errors(false).init();
+    }
+    let outcome = match arguments.command {
+        Command::Run(options) => run::run(&options),
+        Command::Scenes { name } => scenes::show(name.as_deref()),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        // The reader has all that it wants.
+        Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(failure) => {
+            let _ = writeln!(io::stderr(), "error: {failure}");
+            ExitCode::from(if matches!(failure, Failure::Engine(_) | Failure::Usage(_)) { 2 } else { 1 })
+        }
+    }
+}

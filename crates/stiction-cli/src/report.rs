@@ -1,0 +1,174 @@
+//! The short report of a run, for a person to read.
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+
+use stiction::{BodyKind, BodyState, DVec3, Event, EventKind, Frame, Scene};
+
+/// Longer lists are cut to this many rows.
+const ROWS: usize = 16;
+
+pub struct Report {
+    title: String,
+    description: Option<String>,
+    /// Where each body was first seen.
+    starts: HashMap<String, DVec3>,
+    events: Vec<Event>,
+    further_events: u64,
+    losses: Vec<Event>,
+}
+
+impl Report {
+    pub fn new(title: String, scene: &Scene) -> Self {
+        let description = scene.description().map(printable);
+        Self { title, description, starts: HashMap::new(), events: Vec::new(), further_events: 0, losses: Vec::new() }
+    }
+
+    pub fn read(&mut self, frame: &Frame) {
+        if frame.number() == 0 {
+            self.starts = frame.bodies().map(|body| (body.name().to_owned(), body.position())).collect();
+        }
+        self.further_events += frame.events_missed();
+        for event in frame.events() {
+            match event.kind() {
+                EventKind::OutOfBounds | EventKind::Failed => self.losses.push(event.clone()),
+                // What touches and rests from the start is the scene, and no news.
+                EventKind::ContactBegan | EventKind::Rested if event.frame() == 1 => {}
+                _ if self.events.len() < ROWS => self.events.push(event.clone()),
+                _ => self.further_events += 1,
+            }
+        }
+    }
+
+    pub fn write(&self, output: &mut impl Write, last: &Frame) -> io::Result<()> {
+        writeln!(
+            output,
+            "{}: {} bodies, {} frames, {:.3} s",
+            printable(&self.title),
+            last.bodies().len(),
+            last.number(),
+            last.time()
+        )?;
+        if let Some(description) = &self.description {
+            writeln!(output, "{description}")?;
+        }
+        let event_row = |event: &Event| vec![format!("{:.3} s", event.time()), sentence(event)];
+        table(
+            output,
+            &["Events", ""],
+            self.events.iter().map(event_row),
+            self.events.len() as u64 + self.further_events,
+        )?;
+        table(output, &["Taken out", ""], self.losses.iter().map(event_row), self.losses.len() as u64)?;
+
+        let mut bodies: Vec<&BodyState> = last.bodies().filter(|body| body.kind() != BodyKind::Fixed).collect();
+        if bodies.len() > ROWS {
+            bodies.sort_by(|left, right| self.moved(right).unwrap_or(0.0).total_cmp(&self.moved(left).unwrap_or(0.0)));
+        }
+        let rows = bodies.iter().map(|body| self.body_row(body));
+        table(output, &["Bodies", "position (m)", "moved (m)", "speed (m/s)", "state"], rows, bodies.len() as u64)?;
+
+        let rows = last.contacts().map(|contact| {
+            let [upper, lower] = contact.bodies().map(printable);
+            vec![
+                format!("{upper} on {lower}"),
+                figure(contact.normal_load()),
+                figure(contact.friction()),
+                contact.state().as_str().to_owned(),
+            ]
+        });
+        table(output, &["Contacts", "normal load (N)", "friction (N)", "state"], rows, last.contacts().count() as u64)?;
+        totals(output, last)
+    }
+
+    fn moved(&self, body: &BodyState) -> Option<f64> {
+        self.starts.get(body.name()).map(|start| start.distance(body.position()))
+    }
+
+    fn body_row(&self, body: &BodyState) -> Vec<String> {
+        let is_moving = body.velocity() != DVec3::ZERO || body.angular_velocity() != DVec3::ZERO;
+        let state = match (body.is_resting(), is_moving) {
+            (true, _) => "at rest",
+            (false, true) => "moving",
+            (false, false) => "still",
+        };
+        vec![
+            printable(body.name()),
+            body.position().to_array().map(figure).join(", "),
+            self.moved(body).map_or_else(|| "-".to_owned(), figure),
+            figure(body.velocity().length()),
+            state.to_owned(),
+        ]
+    }
+}
+
+fn totals(output: &mut impl Write, last: &Frame) -> io::Result<()> {
+    let counts = last.statistics();
+    writeln!(output, "\nFriction heat  {} J", figure(last.friction_heat()))?;
+    writeln!(
+        output,
+        "Messages       {} ({} normal load, {} friction, {} state change), {} duplicates dropped",
+        counts.messages(),
+        counts.normal_load_messages(),
+        counts.friction_messages(),
+        counts.state_change_messages(),
+        counts.duplicates_dropped(),
+    )?;
+    let [mean, longest] = [counts.mean_frame_time(), counts.longest_frame_time()].map(|time| time.as_secs_f64() * 1e3);
+    writeln!(output, "Frame time     {mean:.3} ms mean, {longest:.3} ms longest")?;
+    writeln!(output, "State hash     {:016x}", last.state_hash())
+}
+
+pub fn sentence(event: &Event) -> String {
+    let (body, other) = (printable(event.body()), printable(event.other().unwrap_or_default()));
+    match event.kind() {
+        EventKind::ContactBegan => format!("{body} touched {other}"),
+        EventKind::ContactEnded => format!("{body} left {other}"),
+        EventKind::Slipped => format!("{body} slipped on {other}"),
+        EventKind::Stuck => format!("{body} stuck to {other}"),
+        EventKind::Rested => format!("{body} came to rest"),
+        EventKind::OutOfBounds => format!("{body} went past the limit on distance or speed, and was taken out"),
+        EventKind::Failed => format!("{body} reached a state that is not finite, and was taken out"),
+        kind => format!("{body} {}", kind.as_str()),
+    }
+}
+
+/// Control characters are spelled out, so that a name cannot drive the terminal.
+fn printable(text: &str) -> String {
+    text.chars()
+        .map(|letter| if letter.is_control() { letter.escape_default().to_string() } else { letter.to_string() })
+        .collect()
+}
+
+/// Four decimals, with no sign on a zero.
+fn figure(value: f64) -> String {
+    format!("{:.4}", if value.abs() < 5e-5 { 0.0 } else { value })
+}
+
+/// Writes the first rows of `count` under `header`, in aligned columns.
+fn table(
+    output: &mut impl Write,
+    header: &[&str],
+    rows: impl Iterator<Item = Vec<String>>,
+    count: u64,
+) -> io::Result<()> {
+    if count == 0 {
+        return Ok(());
+    }
+    let mut lines = vec![header.iter().map(ToString::to_string).collect::<Vec<_>>()];
+    for mut row in rows.take(ROWS) {
+        row[0].insert_str(0, "  ");
+        lines.push(row);
+    }
+    let width = |column: usize| lines.iter().map(|line| line[column].chars().count()).max().unwrap_or(0);
+    writeln!(output)?;
+    for line in &lines {
+        let cells: Vec<String> =
+            line.iter().enumerate().map(|(column, cell)| format!("{cell:0$}", width(column).min(60))).collect();
+        writeln!(output, "{}", cells.join("   ").trim_end())?;
+    }
+    match count - (lines.len() as u64 - 1) {
+        0 => Ok(()),
+        more => writeln!(output, "  and {more} more; --json lists them"),
+    }
+}

@@ -1,0 +1,59 @@
+//! Trajectories as CSV: a row for each body that can move, in each frame.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+
+use stiction::{BodyKind, Frame};
+
+use crate::Failure;
+
+const HEADER: [&str; 16] =
+    ["frame", "time", "body", "x", "y", "z", "qx", "qy", "qz", "qw", "vx", "vy", "vz", "wx", "wy", "wz"];
+
+pub struct Trajectory(csv::Writer<Box<dyn Write>>);
+
+impl Trajectory {
+    /// `-` is standard output. `scene` is never overwritten.
+    pub fn create(path: &Path, scene: &Path) -> Result<Self, Failure> {
+        let refuse = |reason: &dyn std::fmt::Display| Failure::Usage(format!("--csv {}: {reason}", path.display()));
+        let output: Box<dyn Write> = if path == Path::new("-") {
+            Box::new(io::stdout())
+        } else if path.canonicalize().is_ok_and(|path| scene.canonicalize().is_ok_and(|scene| scene == path)) {
+            return Err(refuse(&"this is the scene's own file"));
+        } else {
+            Box::new(File::create(path).map_err(|error| refuse(&format_args!("cannot be written: {error}")))?)
+        };
+        let mut writer = csv::Writer::from_writer(output);
+        writer.write_record(HEADER).map_err(cause)?;
+        Ok(Self(writer))
+    }
+
+    pub fn write(&mut self, frame: &Frame) -> io::Result<()> {
+        for body in frame.bodies().filter(|body| body.kind() != BodyKind::Fixed) {
+            let pose = (body.position().to_array(), body.rotation().to_array());
+            let motion = (body.velocity().to_array(), body.angular_velocity().to_array());
+            self.0.serialize((frame.number(), frame.time(), as_text(body.name()), pose, motion)).map_err(cause)?;
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+/// A leading apostrophe keeps a spreadsheet from running a name as a formula.
+fn as_text(name: &str) -> Cow<'_, str> {
+    let is_formula = name.starts_with(['\t', '\r']) || name.trim_start().starts_with(['=', '+', '-', '@']);
+    if is_formula { format!("'{name}").into() } else { name.into() }
+}
+
+/// Keeps the kind of an error, so that a closed pipe is seen as one.
+fn cause(error: csv::Error) -> io::Error {
+    match error.into_kind() {
+        csv::ErrorKind::Io(error) => error,
+        other => io::Error::other(format!("{other:?}")),
+    }
+}

@@ -1,0 +1,73 @@
+//! The box that a body promises the coordinator to stay in, so that its neighbours are known before it meets them.
+
+use glam::{DMat3, DVec3};
+
+use super::dynamic::Dynamic;
+use super::neighbour::Neighbour;
+use super::report::Report;
+use super::{Laws, Profile};
+use crate::mechanics::pose::{Bounds, Pose};
+use crate::mechanics::spatial::Spatial;
+
+/// The box for a body at `pose` that may make `step` in a frame and stray by `leeway`, unless `old` will do.
+pub(super) fn renewed(old: &Bounds, profile: &Profile, pose: Pose, step: Spatial, leeway: f64) -> Option<Bounds> {
+    let extent = profile.solid.extent(&DMat3::from_quat(pose.rotation));
+    let turned = (extent + step.angular.length() * profile.solid.swing()).min(DVec3::splat(profile.radius));
+    let here = Bounds::around(pose.position, turned).grown(profile.scale.margin() + leeway);
+    // A fast body is seen coming a frame early, so that what it may strike has time to look further.
+    let ahead = if step.linear.length() > profile.scale.size / 2.0 { 2.0 } else { 1.0 };
+    let needed = here.swept(step.linear * ahead);
+    // Room to spare saves a report in most frames.
+    let spare = if step == Spatial::ZERO { 0.0 } else { 0.05 * profile.scale.size };
+    let roomy = needed.swept((step.linear * 6.0).clamp_length_max(profile.scale.size / 2.0)).grown(spare);
+    (!old.contains(&needed) || old.girth() > 1.3 * roomy.girth()).then_some(roomy)
+}
+
+impl Dynamic {
+    /// Renews the box for `frame` if need be. Returns whether a neighbour is about to strike the body hard.
+    pub(super) fn watch_bounds(&mut self, frame: u64) -> bool {
+        let laws = &*self.laws;
+        let pushed: f64 =
+            self.pushes.iter().map(|push| push.impulse(frame, laws.seconds, self.pose.rotation).linear.length()).sum();
+        let falling = if self.is_still { 0.0 } else { laws.gravity.length() * laws.seconds };
+        let gain = (pushed / self.inertia.mass + falling) * laws.seconds;
+        let thrown = self.neighbours.iter().map(|neighbour| self.throw(neighbour, frame, laws)).fold(0.0, f64::max);
+        let leeway = gain.min(self.profile.scale.size) + thrown;
+        if let Some(bounds) = renewed(&self.bounds, &self.profile, self.pose, self.velocity * laws.seconds, leeway) {
+            self.bounds = bounds;
+            laws.report(Report::Bounds(self.id, bounds));
+        }
+        thrown > 0.0
+    }
+
+    /// How far a blow from `neighbour` could throw the body within a frame, if that is enough to pass through things.
+    fn throw(&self, neighbour: &Neighbour, frame: u64, laws: &Laws) -> f64 {
+        let least = self.profile.solid.thickness() / 2.0;
+        let elapsed = frame.saturating_sub(neighbour.motion.frame) as f64;
+        let theirs = neighbour.motion.velocity.linear + neighbour.motion.fall(laws).linear * elapsed;
+        let step = (theirs - self.velocity.linear) * laws.seconds;
+        let share = (1.0 + neighbour.law.restitution) / (1.0 + self.inertia.mass / neighbour.profile.mass());
+        if theirs == DVec3::ZERO || step.length_squared() * share * share <= least * least {
+            return 0.0;
+        }
+        let apart = self.pose.position - neighbour.motion.at(frame, laws).pose.position;
+        let nearest = apart - step * (apart.dot(step) / step.length_squared()).clamp(0.0, 1.0);
+        if nearest.length() <= self.profile.radius + neighbour.profile.radius { step.length() * share } else { 0.0 }
+    }
+
+    /// Shortens a step that would leave the searched box by enough to pass through something unseen.
+    pub(super) fn confine(&self, step: Spatial) -> Spatial {
+        let allowed = self.profile.solid.thickness() / 2.0;
+        if step.linear.length_squared() <= allowed * allowed {
+            return step;
+        }
+        let extent = self.profile.solid.extent(&DMat3::from_quat(self.pose.rotation));
+        let edge = DVec3::select(
+            step.linear.cmpgt(DVec3::ZERO),
+            self.bounds.high - self.pose.position,
+            self.pose.position - self.bounds.low,
+        );
+        let room = (edge - extent).max(DVec3::ZERO) + allowed;
+        Spatial::new(step.linear * (room / step.linear.abs()).min_element().min(1.0), step.angular)
+    }
+}

@@ -1,0 +1,281 @@
+//! The end of a body's frame: it keeps its answer, moves, and tells those who need to know.
+
+use glam::{DVec3, Vec3Swizzles};
+
+use super::dynamic::Dynamic;
+use super::message::{Letter, Occasion};
+use super::motion::{Motion, level};
+use super::neighbour::{Neighbour, Touching};
+use super::report::{ContactState, EventKind, Report};
+use super::{Outbox, Stage};
+use crate::limits::{MAX_DISTANCE, MAX_SPEED};
+use crate::mail::Delivery;
+use crate::mechanics::normal::{self, Bearing, Limit, Limits};
+use crate::mechanics::patch::{Impulse, Load};
+use crate::mechanics::spatial::Spatial;
+use crate::mechanics::tolerance::{AGREEMENT, DROWSY_SECONDS};
+
+/// Overlap that push-out has not ended in this time is left, since the body has nowhere to go.
+const PUSH_OUT_SECONDS: f64 = 2.0;
+
+impl Dynamic {
+    pub(super) fn commit(&mut self, post: &mut Outbox<'_>) {
+        let frame = post.turn().frame;
+        if self.trial.frame != Some(frame) || std::mem::replace(&mut self.trial.is_committed, true) {
+            return;
+        }
+        let is_relaxed = self.trial.relaxation.has_joined();
+        if is_relaxed {
+            self.finish_relaxing();
+        } else if self.was_relaxed && !self.is_still {
+            self.patience = (self.patience / 2).max(1);
+        }
+        let pushed_out = if is_relaxed { Spatial::ZERO } else { self.push_out() };
+        if self.trial.is_solved
+            || is_relaxed
+            || self.velocity != Spatial::ZERO
+            || self.contacts.iter().any(|contact| contact.is_kinetic)
+        {
+            self.commit_contacts(is_relaxed, post);
+        }
+        let changed = self.trial.velocity != self.velocity;
+        self.step(is_relaxed, pushed_out);
+        if !self.velocity.is_finite() || !self.pose.position.is_finite() || !self.pose.rotation.is_finite() {
+            return self.laws.report(Report::Event(self.id, EventKind::Failed, None));
+        }
+        let speed = self.velocity.linear.length().max(self.velocity.angular.length());
+        if self.boundary.position.abs().max_element() > MAX_DISTANCE || speed > MAX_SPEED {
+            return self.laws.report(Report::Event(self.id, EventKind::OutOfBounds, None));
+        }
+        self.is_unbalanced = !self.is_still && (changed || is_relaxed);
+        self.patches_are_stale |= is_relaxed || changed || pushed_out != Spatial::ZERO || self.trial.impacts.count > 0;
+        self.was_relaxed = is_relaxed;
+        self.mark_changed();
+        self.announce_if_news(frame + 1, post);
+        self.plan_next_frame(frame, post);
+    }
+
+    /// Moves the body, and decides whether it now stands still.
+    fn step(&mut self, is_relaxed: bool, pushed_out: Spatial) {
+        let (seconds, impacts) = (self.laws.seconds, &self.trial.impacts);
+        let travel = if is_relaxed { self.trial.relaxation.displacement } else { self.trial.velocity * seconds };
+        let whole = travel + impacts.shift + pushed_out;
+        let step = self.confine(whole);
+        let half = if step == whole { travel * 0.5 + impacts.boundary_shift + pushed_out } else { step * 0.5 };
+        (self.boundary, self.pose) = (self.pose.moved(half), self.pose.moved(step));
+        self.velocity = self.trial.velocity;
+        if is_relaxed {
+            let (radius, jitter) = (self.profile.radius, self.profile.scale.jitter());
+            let is_slow = self.velocity.speed(radius) < jitter && step.speed(radius) < jitter * seconds;
+            self.slow_frames = if is_slow { self.slow_frames + 1 } else { 0 };
+            // Piles rest from the bottom up: a body over one that relaxes would be made to relax again.
+            let lowers = || self.contacts.iter().map(|contact| &self.neighbours[contact.neighbour]);
+            let is_grounded = lowers().all(|lower| lower.substeps == 0 && lower.is_stationary()) && self.borne() > 0.0;
+            self.is_still = is_grounded && f64::from(self.slow_frames) * seconds >= DROWSY_SECONDS && !self.is_driven();
+            self.is_wedged = self.is_still;
+            if self.is_still {
+                (self.velocity, self.boundary) = (Spatial::ZERO, self.pose);
+            }
+        } else {
+            self.is_still = self.velocity == Spatial::ZERO && step == Spatial::ZERO;
+            self.is_wedged &= self.is_still;
+            self.slow_frames = if self.velocity.speed(self.profile.radius) < self.profile.scale.jitter() {
+                self.slow_frames
+            } else {
+                0
+            };
+        }
+    }
+
+    /// Whether a command is pushing it along, however slowly.
+    fn is_driven(&self) -> bool {
+        !self.pushes.is_empty() && self.supports.iter().all(|support| !support.answer.sticks)
+    }
+
+    /// The displacement that takes the body out of its supports. It changes no velocity, so it adds no kinetic energy.
+    fn push_out(&mut self) -> Spatial {
+        let seconds = self.laws.seconds;
+        let gaps = |place: usize| {
+            let support = &self.supports[place];
+            let moved = support.relative(self.trial.velocity).normal * seconds;
+            support.patch.corners.iter().map(move |corner| (corner.row, corner.gap + corner.row.dot(moved)))
+        };
+        let overlaps = |place: usize| gaps(place).any(|(_, gap)| gap < -self.contacts[place].scale.slop());
+        let is_settled = self.is_wedged && self.trial.velocity == Spatial::ZERO;
+        if !self.trial.has_new_patches || !self.trial.is_solved || is_settled || !(0..self.supports.len()).any(overlaps)
+        {
+            self.push_out_frames = 0;
+            return Spatial::ZERO;
+        }
+        if f64::from(self.push_out_frames) * seconds > PUSH_OUT_SECONDS && self.trial.velocity == Spatial::ZERO {
+            return Spatial::ZERO;
+        }
+        let mut step = Spatial::ZERO;
+        let mut pushes = vec![DVec3::ZERO; self.supports.len()];
+        for _ in 0..if pushes.len() > 1 { 8 } else { 1 } {
+            for (place, push) in pushes.iter_mut().enumerate() {
+                let (patch, scale) = (&self.supports[place].patch, self.contacts[place].scale);
+                let deepest = gaps(place).map(|(_, gap)| gap).fold(0.0, f64::min);
+                // Every corner is eased by the same share, so that a deep overlap does not turn the body.
+                let share = (scale.push_out() * seconds / -deepest).min(1.0);
+                let limit =
+                    |(row, gap): (DVec3, f64)| Limit { row, allowance: if gap < 0.0 { gap * share } else { gap } };
+                let limits: Limits = gaps(place).map(limit).collect();
+                let response = patch.free_response(patch.origin, &self.trial.mobility).normal;
+                let free = patch.motion(patch.origin, step).normal - response * *push;
+                let change = normal::solve(&limits, &response, free, &mut Bearing::default()) - *push;
+                step += self.trial.mobility.apply(patch.total(&Impulse { normal: change, ..Impulse::default() }));
+                *push += change;
+            }
+        }
+        self.push_out_frames += 1;
+        step
+    }
+
+    /// Counts heat, notes each contact's state, and tells fixed and kinematic supports of changed loads.
+    fn commit_contacts(&mut self, is_relaxed: bool, post: &mut Outbox<'_>) {
+        for index in 0..self.neighbours.len() {
+            if self.neighbours[index].is_lower {
+                let place = self.contacts.iter().position(|contact| contact.neighbour == index);
+                let touch = self.commit_contact(index, place, is_relaxed);
+                self.note_touch(index, touch);
+                if !self.neighbours[index].is_dynamic {
+                    self.tell_anchor(index, place, post);
+                }
+            }
+            if !is_relaxed {
+                keep_steady_load(&mut self.neighbours[index]);
+            }
+        }
+    }
+
+    fn commit_contact(&mut self, index: usize, place: Option<usize>, is_relaxed: bool) -> Option<Touching> {
+        let (neighbour, seconds) = (&self.neighbours[index], self.laws.seconds);
+        let (normal_load, friction) = (neighbour.impacts.0 / seconds, neighbour.impacts.1 / seconds);
+        let Some(place) = place else {
+            return (normal_load > 0.0).then_some(Touching { state: ContactState::Sticking, normal_load, friction });
+        };
+        let (support, contact) = (&self.supports[place], &self.contacts[place]);
+        let (impulse, scale) = (support.answer.impulse, contact.scale);
+        let relative = support.relative(self.trial.velocity);
+        let threshold = if is_relaxed { scale.jitter() } else { scale.slip() };
+        let slides = !self.trial.holds_fast
+            && support.slip(self.trial.velocity) > threshold
+            && !(support.is_loaded() && support.answer.sticks);
+        let turning = relative.normal.yz().extend(relative.tangent.z);
+        if slides || contact.began_kinetic {
+            self.heat += (-impulse.friction.dot(contact.first_slip + relative.tangent) / 2.0).max(0.0);
+        }
+        if support.grip.rolling > 0.0 {
+            let first = support.patch.relative(self.velocity, neighbour.agreed_velocity).normal.yz();
+            self.heat += (-impulse.rolling.dot(first + turning.xy()) / 2.0).max(0.0);
+        }
+        let gap = support.patch.corners.iter().map(|corner| corner.gap + corner.row.dot(relative.normal) * seconds);
+        let near = if neighbour.touch.is_some() { scale.slop() } else { scale.skin() };
+        let touches = support.is_loaded() || normal_load > 0.0 || gap.fold(f64::INFINITY, f64::min) <= near;
+        let state = match () {
+            () if slides => ContactState::Sliding,
+            () if turning.length() * scale.size > threshold => ContactState::Rolling,
+            () => ContactState::Sticking,
+        };
+        if slides != contact.is_kinetic {
+            self.set_kinetic(place, slides);
+        }
+        touches.then(|| Touching {
+            state,
+            normal_load: normal_load + impulse.normal.x / seconds,
+            friction: friction + impulse.friction.xy().length() / seconds,
+        })
+    }
+
+    fn note_touch(&mut self, index: usize, touch: Option<Touching>) {
+        let neighbour = &mut self.neighbours[index];
+        let slides = |touch: Option<Touching>| touch.map(|touch| touch.state == ContactState::Sliding);
+        let kind = match (slides(neighbour.touch), slides(touch)) {
+            (None, None) if neighbour.is_inherited => Some(EventKind::ContactEnded),
+            (None, Some(_)) if !neighbour.is_inherited => Some(EventKind::ContactBegan),
+            (Some(_), None) => Some(EventKind::ContactEnded),
+            (Some(false), Some(true)) => Some(EventKind::Slipped),
+            (Some(true), Some(false)) => Some(EventKind::Stuck),
+            _ => None,
+        };
+        (neighbour.touch, neighbour.is_inherited) = (touch, false);
+        if let Some(kind) = kind {
+            self.laws.report(Report::Event(self.id, kind, Some(neighbour.id)));
+        }
+    }
+
+    /// A floor may bear thousands, so it hears only of a change in the force, and after all else is done.
+    fn tell_anchor(&mut self, index: usize, place: Option<usize>, post: &mut Outbox<'_>) {
+        let (anchor, support) = (&mut self.neighbours[index], place.map(|place| &self.supports[place]));
+        anchor.load = support.map_or_else(Load::default, |support| support.patch.load(&support.answer.impulse));
+        let (total, told) = (anchor.load.total(), anchor.agreed_load);
+        if total.linear.distance(told.linear) > AGREEMENT * told.linear.length() {
+            let reaction = anchor.load.reaction(support.map_or(DVec3::ZERO, |support| support.patch.offset));
+            let letter = Letter::load(&reaction, &Load::default(), Occasion::Sweep(None));
+            post.send(&anchor.address, Delivery::At(Stage::End.during(post.turn().frame)), letter);
+            anchor.agreed_load = total;
+        }
+    }
+
+    fn announce_if_news(&mut self, frame: u64, post: &mut Outbox<'_>) {
+        let (profile, laws) = (&*self.profile, &*self.laws);
+        let bearing: DVec3 =
+            self.supports.iter().map(|support| support.patch.normal() * support.answer.impulse.normal.x).sum();
+        let is_free = || self.neighbours.iter().all(|neighbour| neighbour.load.is_zero());
+        let motion = Motion {
+            frame,
+            pose: self.pose,
+            velocity: self.velocity,
+            level: level(self.pose.position, profile.solid.thickness(), self.announced.level, laws),
+            bearing: bearing.normalize_or_zero().as_vec3(),
+            falls: !self.is_still && self.pushes.is_empty() && is_free(),
+            is_jolted: false,
+        };
+        let predicted = self.announced.at(frame, laws);
+        let is_news = (motion.level, motion.falls) != (predicted.level, predicted.falls)
+            || motion.bearing.distance_squared(predicted.bearing) > 0.1
+            || motion.pose.distance(predicted.pose, profile.radius) > profile.scale.drift()
+            || (motion.velocity - predicted.velocity).speed(profile.radius) > 1e-3 * profile.scale.stillness()
+            || (motion.velocity == Spatial::ZERO) != (predicted.velocity == Spatial::ZERO);
+        if is_news {
+            self.patches_are_stale |= motion.level != predicted.level;
+            self.announce(motion, post);
+        }
+    }
+
+    /// Books the next frame, unless the body rests and nothing that it knows of will disturb it.
+    fn plan_next_frame(&mut self, frame: u64, post: &mut Outbox<'_>) {
+        let is_threatened = self.watch_bounds(frame + 1);
+        let laws = &*self.laws;
+        let rests = self.is_still && laws.allows_rest;
+        if std::mem::replace(&mut self.is_resting, rests) != rests {
+            laws.report(Report::Event(self.id, if rests { EventKind::Rested } else { EventKind::Woke }, None));
+        }
+        // A neighbour in steady motion sends no mail, so its approach must be watched.
+        let is_watching = self.neighbours.iter().any(|neighbour| {
+            let is_fast = || {
+                neighbour.motion.falls
+                    || neighbour.motion.velocity.linear.length() * laws.seconds > self.profile.solid.thickness() / 4.0
+            };
+            neighbour.motion.is_moving(laws) && (neighbour.is_lower || is_fast())
+        });
+        let is_rubbed = self.contacts.iter().any(|contact| contact.is_kinetic);
+        let next = if !rests || is_threatened || is_watching || is_rubbed || self.patches_are_stale {
+            Some(frame + 1)
+        } else {
+            self.pushes.iter().filter_map(|push| push.next_change(frame)).min()
+        };
+        if let Some(next) = next {
+            post.book(Stage::Meet.during(next));
+        }
+    }
+}
+
+/// Keeps the load for relaxation to start from, but no more of it than lasted two frames: an impact would be repeated.
+fn keep_steady_load(neighbour: &mut Neighbour) {
+    let press = neighbour.load.normal.linear.length();
+    let share = if press > neighbour.earlier_press { neighbour.earlier_press / press } else { 1.0 };
+    neighbour.steady = Load { normal: neighbour.load.normal * share, friction: neighbour.load.friction * share };
+    neighbour.earlier_press = press;
+}

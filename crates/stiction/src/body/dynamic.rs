@@ -1,0 +1,256 @@
+//! A dynamic body: its state, and which handler each message and each stage goes to.
+
+use std::sync::Arc;
+
+use super::impact::Impacts;
+use super::meet::Contact;
+use super::message::{Letter, Occasion, StateChange};
+use super::motion::Motion;
+use super::neighbour::Neighbour;
+use super::order::news_delivery;
+use super::relax::Relaxation;
+use super::report::{EventKind, Report, State, Touch};
+use super::{Laws, Outbox, Profile, Push, Stage};
+use crate::mail::{Actor, Envelope, Id, Seen, Stamp};
+use crate::mechanics::inertia::{Inertia, Mobility};
+use crate::mechanics::pose::{Bounds, Pose};
+use crate::mechanics::spatial::Spatial;
+use crate::mechanics::supports::Support;
+
+pub(crate) struct Dynamic {
+    pub(super) id: Id,
+    pub(super) laws: Arc<Laws>,
+    pub(super) profile: Arc<Profile>,
+    pub(super) inertia: Inertia,
+    /// In the middle of the coming frame. Contacts are solved there, which makes the step second order.
+    pub(super) pose: Pose,
+    /// At the start of the coming frame. This is the pose that users see.
+    pub(super) boundary: Pose,
+    pub(super) velocity: Spatial,
+    pub(super) pushes: Vec<Push>,
+    pub(super) heat: f64,
+    /// The DIG list, by id.
+    pub(super) neighbours: Vec<Neighbour>,
+    /// The contacts with lower neighbours: their mechanics, and in the same order their bookkeeping.
+    pub(super) supports: Vec<Support>,
+    pub(super) contacts: Vec<Contact>,
+    /// What neighbours predict from.
+    pub(super) announced: Motion,
+    /// The box that the coordinator finds neighbours with.
+    pub(super) bounds: Bounds,
+    pub(super) seen: Seen,
+    pub(super) trial: Trial,
+    /// It stands still and its loads balance. With rest allowed, it is at rest.
+    pub(super) is_still: bool,
+    /// It came to rest from relaxation, so its loads balance only roughly.
+    pub(super) is_wedged: bool,
+    /// Whether the last event said that it rests.
+    pub(super) is_resting: bool,
+    /// Something has changed since its supports were last solved.
+    pub(super) is_unbalanced: bool,
+    pub(super) patches_are_stale: bool,
+    pub(super) was_relaxed: bool,
+    /// Frames for which it has been too slow for relaxation to tell, or has been pushing out of an overlap.
+    pub(super) slow_frames: u32,
+    pub(super) push_out_frames: u32,
+    /// It tries sweeps only in frames that are multiples of this, which grows as they fail.
+    pub(super) patience: u64,
+    pub(super) has_left: bool,
+    is_census_due: bool,
+}
+
+/// The work of one frame, which nothing outside the body sees until it is committed.
+pub(super) struct Trial {
+    pub frame: Option<u64>,
+    pub mobility: Mobility,
+    /// The velocity at the end of the frame if no contact bore any load.
+    pub free: Spatial,
+    /// The best answer so far.
+    pub velocity: Spatial,
+    pub has_new_patches: bool,
+    pub is_solved: bool,
+    /// It stands still by [`crate::mechanics::tolerance::WEDGED`], where an exact answer would move.
+    pub holds_fast: bool,
+    pub is_committed: bool,
+    pub impacts: Impacts,
+    pub relaxation: Relaxation,
+}
+
+impl Trial {
+    pub fn new(frame: Option<u64>, mobility: Mobility, free: Spatial, velocity: Spatial) -> Self {
+        Self {
+            frame,
+            mobility,
+            free,
+            velocity,
+            has_new_patches: false,
+            is_solved: false,
+            holds_fast: false,
+            is_committed: false,
+            impacts: Impacts::default(),
+            relaxation: Relaxation::default(),
+        }
+    }
+}
+
+impl Dynamic {
+    pub fn new(id: Id, laws: Arc<Laws>, profile: Profile, inertia: Inertia, pose: Pose, velocity: Spatial) -> Self {
+        Self {
+            id,
+            announced: Motion::starting(0, pose, velocity, &laws),
+            laws,
+            profile: Arc::new(profile),
+            inertia,
+            pose,
+            boundary: pose,
+            velocity,
+            pushes: Vec::new(),
+            heat: 0.0,
+            neighbours: Vec::new(),
+            supports: Vec::new(),
+            contacts: Vec::new(),
+            bounds: Bounds::default(),
+            seen: Seen::default(),
+            trial: Trial::new(None, inertia.mobility(pose.rotation), velocity, velocity),
+            is_still: false,
+            is_wedged: false,
+            is_resting: false,
+            is_unbalanced: true,
+            patches_are_stale: true,
+            was_relaxed: false,
+            slow_frames: 0,
+            push_out_frames: 0,
+            patience: 1,
+            has_left: false,
+            is_census_due: false,
+        }
+    }
+
+    pub(super) fn find(&self, id: Id) -> Option<usize> {
+        self.neighbours.binary_search_by_key(&id, |neighbour| neighbour.id).ok()
+    }
+
+    /// Tells every dynamic neighbour. Fixed and kinematic ones have no use for it.
+    pub(super) fn announce(&mut self, motion: Motion, post: &mut Outbox<'_>) {
+        self.announced = motion;
+        let delivery = news_delivery(&motion, post);
+        for neighbour in self.neighbours.iter().filter(|neighbour| neighbour.is_dynamic) {
+            post.send(&neighbour.address, delivery, Letter::State(StateChange::Moved(Box::new(motion))));
+        }
+    }
+
+    pub(super) fn mark_changed(&mut self) {
+        if !std::mem::replace(&mut self.is_census_due, true) {
+            self.laws.report(Report::Changed(self.id));
+        }
+    }
+
+    pub(super) fn census(&mut self) {
+        self.is_census_due = false;
+        let touch = |neighbour: &Neighbour| {
+            let touch = neighbour.touch?;
+            Some(Touch {
+                lower: neighbour.id,
+                normal_load: touch.normal_load,
+                friction: touch.friction,
+                state: touch.state,
+            })
+        };
+        let impulse: glam::DVec3 = self.neighbours.iter().map(|neighbour| neighbour.load.total().linear).sum();
+        let state = State {
+            pose: self.boundary,
+            velocity: self.velocity,
+            is_resting: self.is_resting,
+            heat: self.heat,
+            contact_force: impulse / self.laws.seconds,
+            contacts: self.neighbours.iter().filter_map(touch).collect(),
+            neighbours: self.neighbours.iter().map(|neighbour| neighbour.id).collect(),
+        };
+        self.laws.report(Report::Census(self.id, Box::new(state)));
+    }
+
+    fn hear(&mut self, index: usize, change: StateChange, stamp: Stamp, post: &mut Outbox<'_>) {
+        match change {
+            StateChange::Introduction(_) => {}
+            StateChange::Moved(motion) => self.note_motion(index, *motion),
+            StateChange::Unsettled(motion) => {
+                self.note_motion(index, *motion);
+                self.lose_support(index, stamp, post);
+            }
+            StateChange::Gone => {
+                self.lose_support(index, stamp, post);
+                self.is_unbalanced |= self.forget(self.neighbours[index].id);
+            }
+            StateChange::Struck { velocity, shift } => self.note_strike(index, velocity, shift, post),
+            StateChange::Yielded(answer) => self.note_yield(index, *answer, post),
+            StateChange::GaveUp { substeps, momentum } => self.note_give_up(index, substeps, momentum, stamp, post),
+            StateChange::Passed { velocity, displacement, loaded } => {
+                self.note_pass(index, velocity, displacement, loaded)
+            }
+        }
+    }
+
+    fn note_motion(&mut self, index: usize, motion: Motion) {
+        let neighbour = &mut self.neighbours[index];
+        neighbour.motion = motion;
+        // An upper neighbour's news changes no patch of this body's, unless the two trade places.
+        self.patches_are_stale |= neighbour.is_lower;
+    }
+}
+
+impl Actor for Dynamic {
+    type Message = Letter;
+
+    fn receive(&mut self, envelope: Envelope<Letter>, post: &mut Outbox<'_>) {
+        if self.has_left {
+            return;
+        }
+        match (envelope.message, self.find(envelope.from)) {
+            (Letter::Order(order), _) => self.obey(order, post),
+            (Letter::State(StateChange::Introduction(introduction)), _) => {
+                let (address, profile, motion) = *introduction;
+                self.welcome(address, profile, motion);
+            }
+            (Letter::State(change), Some(index)) => self.hear(index, change, envelope.stamp, post),
+            (Letter::Contact(normal, friction, occasion), Some(index)) => {
+                let (normal, friction) = (normal.map(|load| load.impulse), friction.map(|load| load.impulse));
+                match occasion {
+                    Occasion::Impact(time) => {
+                        self.take_impact(normal.unwrap_or_default() + friction.unwrap_or_default(), time, post)
+                    }
+                    Occasion::Sweep(reliance) => self.take_load(index, normal, friction, reliance, post),
+                    Occasion::Pass => self.take_pass(index, normal, friction),
+                }
+            }
+            // The sender has since moved away.
+            (_, None) => {}
+        }
+    }
+
+    fn act(&mut self, post: &mut Outbox<'_>) {
+        if self.has_left {
+            return;
+        }
+        match Stage::of(post.turn()) {
+            Stage::Jolt => {
+                self.shorten_half_step(post);
+                post.book(Stage::Meet.during(post.turn().frame));
+            }
+            Stage::Meet => self.meet(post),
+            Stage::Impact => self.collide(post),
+            Stage::Refuse => self.refuse(post),
+            Stage::Down(_) | Stage::Up(_) | Stage::Switch(_) if self.trial.relaxation.has_joined() => {}
+            Stage::Down(sweep) => self.sweep_down(sweep, post),
+            Stage::Up(sweep) => self.sweep_up(sweep, post),
+            Stage::Switch(sweep) => self.switch_and_retry(sweep, post),
+            Stage::Relax => self.relax(post),
+            Stage::Hold => self.hold(post),
+            Stage::Commit => self.commit(post),
+            Stage::Census | Stage::Orders | Stage::Introduce | Stage::Reintroduce | Stage::End => {}
+        }
+    }
+
+    fn fail(&mut self) {
+        self.laws.report(Report::Event(self.id, EventKind::Failed, None));
+    }
+}

@@ -1,0 +1,149 @@
+//! Giving up the sweeps: who relaxes instead, and how those that hold still take the relaxed loads.
+
+use glam::DVec3;
+
+use super::dynamic::Dynamic;
+use super::message::{Letter, StateChange};
+use super::neighbour::Neighbour;
+use super::{Outbox, Stage};
+use crate::mail::Stamp;
+use crate::mechanics::spatial::Spatial;
+use crate::mechanics::tolerance::WEDGED;
+
+/// A body whose sweeps keep failing still tries them once in this many frames.
+const LONGEST_PATIENCE: u64 = 32;
+
+impl Dynamic {
+    /// Failed sweeps are dear, and they fail where loops of contacts are in motion.
+    pub(super) fn expects_failure(&self, frame: u64) -> bool {
+        if self.is_still || !self.was_relaxed {
+            return false;
+        }
+        let lowers =
+            || self.contacts.iter().map(|contact| &self.neighbours[contact.neighbour]).filter(|lower| lower.is_dynamic);
+        let shifts = |lower: &Neighbour| {
+            (lower.agreed_velocity - self.velocity).speed(self.profile.radius) > self.profile.scale.jitter()
+        };
+        let is_in_moving_pile = lowers().filter(|lower| !lower.load.is_zero()).count() > 1 && lowers().any(shifts);
+        is_in_moving_pile || !frame.is_multiple_of(self.patience) && lowers().next().is_some()
+    }
+
+    pub(super) fn refuse(&mut self, post: &mut Outbox<'_>) {
+        if self.expects_failure(post.turn().frame) {
+            self.join(DVec3::ZERO, post);
+        } else if self.is_unbalanced && !self.trial.relaxation.has_joined() {
+            post.book(self.turn(Stage::Down(0), post.turn().frame));
+        }
+    }
+
+    /// The trial's last sweep has left this body with loads to send.
+    pub(super) fn run_out_of_sweeps(&mut self, post: &mut Outbox<'_>) {
+        if self.holds() && self.contacts.iter().all(|contact| self.neighbours[contact.neighbour].is_stationary()) {
+            post.book(self.turn(Stage::Hold, post.turn().frame));
+        } else {
+            self.give_up(post);
+        }
+    }
+
+    pub(super) fn give_up(&mut self, post: &mut Outbox<'_>) {
+        self.patience = (self.patience * 2).min(LONGEST_PATIENCE);
+        self.join(DVec3::ZERO, post);
+    }
+
+    /// Whether it stands still as far as it knows. Such a body counts as fixed, and is not softened.
+    fn holds(&self) -> bool {
+        (self.is_still || self.trial.is_solved)
+            && self.velocity == Spatial::ZERO
+            && self.trial.velocity == Spatial::ZERO
+    }
+
+    pub(super) fn note_give_up(
+        &mut self,
+        index: usize,
+        substeps: u8,
+        momentum: DVec3,
+        stamp: Stamp,
+        post: &mut Outbox<'_>,
+    ) {
+        self.rouse(post);
+        let neighbour = &self.neighbours[index];
+        let (from, is_lower) = (neighbour.id, neighbour.is_lower);
+        if is_lower && self.contacts.iter().all(|contact| contact.neighbour != index) {
+            return;
+        }
+        self.neighbours[index].substeps = substeps;
+        if self.seen.has(stamp) {
+            return post.drop_duplicate(from, stamp);
+        }
+        let left_over = self.beyond_grip(momentum);
+        if is_lower || self.trial.relaxation.has_joined() || !self.holds() || left_over != DVec3::ZERO {
+            self.join(left_over, post);
+        }
+    }
+
+    /// The part of a blow that the body's supports cannot take by pushing back or by friction.
+    fn beyond_grip(&self, momentum: DVec3) -> DVec3 {
+        let up = self.announced.bearing.as_dvec3();
+        let down = (-momentum.dot(up)).max(0.0);
+        let across = momentum + up * down;
+        let friction = self.supports.iter().filter(|support| support.is_loaded()).map(|support| support.grip.sliding);
+        let grip = friction.reduce(f64::min).unwrap_or(0.0) * (self.borne() + down);
+        across.normalize_or_zero() * (across.length() - grip).max(0.0)
+    }
+
+    /// Floods the give-up. All who need the same number of substeps share one stamp, so their floods merge.
+    fn join(&mut self, passed_on: DVec3, post: &mut Outbox<'_>) {
+        let own = self.profile.scale.substeps(self.laws.seconds, self.laws.gravity.length());
+        let substeps = self.neighbours.iter().map(|neighbour| neighbour.substeps).fold(own, u8::max);
+        let stamp = post.shared_stamp(u32::from(substeps));
+        if self.seen.has(stamp) {
+            return;
+        }
+        self.seen.insert(stamp);
+        if !self.trial.relaxation.has_joined() {
+            post.book(Stage::Relax.during(post.turn().frame));
+        }
+        self.trial.relaxation.substeps = substeps;
+        let momentum = (self.velocity + self.trial.impacts.change).linear * self.inertia.mass + passed_on;
+        let message = |momentum: DVec3| Letter::State(StateChange::GaveUp { substeps, momentum });
+        for upper in self.uppers() {
+            post.forward(&upper.address, stamp, message(passed_on));
+        }
+        for (support, contact) in self.supports.iter().zip(&self.contacts) {
+            let (lower, normal) = (&self.neighbours[contact.neighbour], support.patch.normal());
+            if lower.is_dynamic {
+                // Only what the contact can pass on: the closing part, and friction within its cone.
+                let closing = (-momentum.dot(normal)).max(0.0);
+                let reaches =
+                    support.patch.gap <= contact.scale.skin() + closing / self.inertia.mass * self.laws.seconds;
+                let across = momentum.reject_from_normalized(normal).clamp_length_max(support.grip.sliding * closing);
+                post.forward(
+                    &lower.address,
+                    stamp,
+                    message(if reaches { across - normal * closing } else { DVec3::ZERO }),
+                );
+            }
+        }
+    }
+
+    /// Passes changed loads down through a body that did not relax. If it cannot bear them, it starts to move.
+    pub(super) fn hold(&mut self, post: &mut Outbox<'_>) {
+        if self.trial.relaxation.has_joined() {
+            return;
+        }
+        if self.is_unbalanced {
+            let before = self.trial.velocity;
+            self.solve(6, false);
+            // The loads were worked out against a body that could not yield, and would fling a light one.
+            let radius = self.profile.radius;
+            let fastest =
+                self.uppers().map(|upper| upper.motion.velocity.speed(upper.profile.radius)).fold(0.0, f64::max);
+            let limit = fastest + self.laws.gravity.length() * self.laws.seconds + self.profile.scale.jitter();
+            let change = self.trial.velocity - before;
+            if change.speed(radius) > limit {
+                self.trial.velocity = before + change * (limit / change.speed(radius));
+            }
+        }
+        self.send_loads(Stage::Hold, WEDGED / 3.0, post);
+    }
+}

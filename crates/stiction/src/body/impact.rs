@@ -1,0 +1,196 @@
+//! Elastic impacts, taken one pair at a time in the order in which they happen.
+//!
+//! Each impact has a turn to itself, so no body is in two at once and none gains energy. A struck body then looks
+//! for its own next impact, which carries a blow through touching bodies. An impact changes the body's course from
+//! that moment on: the new course is kept as a velocity, and the shift of the pose that it would have started from.
+
+use glam::DVec3;
+
+use super::dynamic::Dynamic;
+use super::message::{Letter, Occasion, StateChange};
+use super::{Outbox, Stage};
+use crate::mail::{Delivery, Turn};
+use crate::mechanics::contact::{Answer, Problem};
+use crate::mechanics::friction::Ball;
+use crate::mechanics::normal::{Limit, Limits};
+use crate::mechanics::patch::{Load, Relative};
+use crate::mechanics::spatial::Spatial;
+
+/// Further impacts of one body in a frame are inelastic. A ball wedged between two others would rattle for ever.
+const MOST_IMPACTS: u32 = 48;
+
+#[derive(Default)]
+pub(super) struct Impacts {
+    /// The velocity that neighbours expect, with this frame's impacts.
+    pub course: Spatial,
+    /// The change of velocity that they made.
+    pub change: Spatial,
+    pub shift: Spatial,
+    /// The shift as of the frame's end, which comes half way along the step.
+    pub boundary_shift: Spatial,
+    pub count: u32,
+    /// Seconds after the middle of the frame of the latest one that this body knows of.
+    time: f64,
+    booked: Option<Turn>,
+    is_stale: bool,
+}
+
+impl Dynamic {
+    /// The earliest elastic impact on a support, as its time and the support's place.
+    pub(super) fn next_impact(&self) -> Option<(f64, usize)> {
+        let Impacts { course, time: now, count, .. } = self.trial.impacts;
+        let mut earliest: Option<(f64, usize)> = None;
+        for (place, (support, contact)) in self.supports.iter().zip(&self.contacts).enumerate() {
+            let neighbour = &self.neighbours[contact.neighbour];
+            if neighbour.law.restitution == 0.0 || neighbour.rebound > 0.0 || count >= MOST_IMPACTS {
+                continue;
+            }
+            let relative = (support.patch.relative(course, neighbour.agreed_velocity) - contact.carry).normal;
+            // A hop shorter than a frame cannot be followed.
+            let slowest =
+                contact.scale.bounce() + self.laws.gravity.dot(support.patch.normal()).abs() * self.laws.seconds;
+            for corner in &support.patch.corners {
+                let closing = -corner.row.dot(relative);
+                let time = (corner.gap / closing).max(now);
+                if closing > slowest && time <= self.laws.seconds && earliest.is_none_or(|(first, _)| time < first) {
+                    earliest = Some((time, place));
+                }
+            }
+        }
+        earliest
+    }
+
+    pub(super) fn book_impact(&mut self, post: &mut Outbox<'_>) {
+        let now = post.turn();
+        self.trial.impacts.booked = self.next_impact().map(|(time, _)| {
+            let turn_at =
+                |tick: u64| Turn { place: tick << 32 | u64::from(self.id), ..Stage::Impact.during(now.frame) };
+            let tick = ((time / self.laws.seconds * 1e9) as u64).max(now.place >> 32);
+            if turn_at(tick) > now { turn_at(tick) } else { turn_at(tick + 1) }
+        });
+        if let Some(turn) = self.trial.impacts.booked {
+            post.book(turn);
+        }
+    }
+
+    pub(super) fn collide(&mut self, post: &mut Outbox<'_>) {
+        let now = post.turn();
+        if self.trial.impacts.booked == Some(now)
+            && let Some((time, place)) = self.next_impact()
+        {
+            self.strike(place, time, post);
+            self.trial.impacts.is_stale = true;
+        }
+        if std::mem::take(&mut self.trial.impacts.is_stale) {
+            let time = (now.place >> 32) as f64 / 1e9 * self.laws.seconds;
+            self.trial.impacts.time = self.trial.impacts.time.max(time.min(self.laws.seconds));
+            self.find_patches(self.trial.impacts.time);
+            self.book_impact(post);
+            post.book(self.turn(Stage::Down(0), now.frame));
+        }
+    }
+
+    fn strike(&mut self, place: usize, time: f64, post: &mut Outbox<'_>) {
+        let (support, contact) = (&self.supports[place], &self.contacts[place]);
+        let (patch, laws) = (&support.patch, &*self.laws);
+        let neighbour = &mut self.neighbours[contact.neighbour];
+        let (normal, restitution) = (patch.normal(), neighbour.law.restitution);
+        let before = patch.relative(self.trial.impacts.course, neighbour.agreed_velocity) - contact.carry;
+        // A course is the mean velocity of its step, and a falling body is slower than that early on and faster late.
+        let lag =
+            (self.announced.fall(laws) - neighbour.motion.fall(laws)).linear.dot(normal) * (time / laws.seconds - 0.5);
+        let arrived = |corner: &&crate::mechanics::patch::Corner| {
+            corner.gap + corner.row.dot(before.normal) * time <= contact.scale.skin()
+        };
+        let bounce = |row: DVec3| (-restitution * (row.dot(before.normal) + lag) - lag).max(0.0);
+        let mut limits: Limits = patch
+            .corners
+            .iter()
+            .filter(arrived)
+            .map(|corner| Limit { row: corner.row, allowance: -bounce(corner.row) })
+            .collect();
+        self.trial.impacts.count += 1;
+
+        if self.announced.is_backed(normal) || neighbour.motion.is_backed(-normal) {
+            // A body with a support behind it is no free mass. The sweeps know what it is, so they make the bounce.
+            let fastest = limits.iter().min_by(|left, right| left.allowance.total_cmp(&right.allowance));
+            let Some(fastest) = fastest else { return };
+            neighbour.rebound = (-fastest.allowance).max(f64::MIN_POSITIVE);
+            if !self.announced.is_backed(normal) {
+                let change = Spatial::along(normal * -fastest.slack(before.normal));
+                self.shift_course(change, time);
+                self.tell_course(post);
+            }
+            return;
+        }
+
+        let rotation = neighbour.motion.at(post.turn().frame, laws).pose.rotation;
+        let lower = neighbour.profile.inertia.map(|inertia| inertia.mobility(rotation));
+        let mut response = patch.free_response(patch.origin, &self.trial.mobility);
+        if let Some(lower) = &lower {
+            response.add_scaled(&patch.free_response(patch.lower_origin(), lower), 1.0);
+        }
+        let mut answer = Answer::default();
+        Problem { limits: &limits, grip: support.grip, response: &response }.solve(before, &mut answer);
+        let mean = |answer: &Answer| before + response.apply(&(answer.impulse * 0.5));
+        let work = |answer: &Answer, mean: Relative| {
+            answer.impulse.friction.dot(mean.tangent) + answer.impulse.normal.dot(mean.normal + DVec3::X * lag)
+        };
+        if work(&answer, mean(&answer)) > 1e-9 * answer.impulse.normal.x * before.normal.x.abs() {
+            // Newton's rule can gain energy with friction (Kane 1984). Twice the impulse of compression cannot.
+            limits.iter_mut().for_each(|limit| limit.allowance = 0.0);
+            Problem { limits: &limits, grip: support.grip, response: &response }.solve(before, &mut answer);
+            answer.impulse = answer.impulse * (1.0 + restitution);
+        }
+        let slip = Ball::under(answer.impulse.normal, 0.0).slip(before.tangent).length();
+        if slip > contact.scale.slip() || !answer.sticks {
+            self.heat += (-answer.impulse.friction.dot(mean(&answer).tangent)).max(0.0);
+        }
+        let load = patch.load(&answer.impulse);
+        neighbour.impacts.0 += answer.impulse.normal.x;
+        neighbour.impacts.1 += load.friction.linear.length();
+        if lower.is_some() {
+            let letter = Letter::load(&load.reaction(patch.offset), &Load::default(), Occasion::Impact(time));
+            post.send(&neighbour.address, Delivery::NextRound, letter);
+        }
+        self.change_course(load.total(), time, post);
+    }
+
+    pub(super) fn take_impact(&mut self, impulse: Spatial, time: f64, post: &mut Outbox<'_>) {
+        self.rouse(post);
+        self.trial.impacts.count += 1;
+        self.change_course(impulse, time, post);
+    }
+
+    pub(super) fn note_strike(&mut self, index: usize, velocity: Spatial, shift: Spatial, post: &mut Outbox<'_>) {
+        self.rouse(post);
+        let neighbour = &mut self.neighbours[index];
+        (neighbour.agreed_velocity, neighbour.shift) = (velocity, shift);
+        self.trial.impacts.is_stale = true;
+    }
+
+    fn change_course(&mut self, impulse: Spatial, time: f64, post: &mut Outbox<'_>) {
+        let change = self.trial.mobility.apply(impulse);
+        self.trial.free += change;
+        self.trial.velocity += change;
+        self.trial.impacts.course += change;
+        self.trial.impacts.change += change;
+        self.shift_course(change, time);
+        self.tell_course(post);
+    }
+
+    fn shift_course(&mut self, change: Spatial, time: f64) {
+        let impacts = &mut self.trial.impacts;
+        impacts.shift -= change * time;
+        impacts.boundary_shift -= change * time.min(self.laws.seconds / 2.0);
+        (impacts.time, impacts.is_stale, self.is_still) = (time, true, false);
+    }
+
+    fn tell_course(&mut self, post: &mut Outbox<'_>) {
+        let Impacts { course: velocity, shift, .. } = self.trial.impacts;
+        for upper in self.neighbours.iter_mut().filter(|neighbour| !neighbour.is_lower) {
+            upper.agreed_velocity = velocity;
+            post.send(&upper.address, Delivery::NextRound, Letter::State(StateChange::Struck { velocity, shift }));
+        }
+    }
+}

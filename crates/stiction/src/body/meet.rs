@@ -1,0 +1,336 @@
+//! The start of a body's frame: who is lower, and the patch with each of those that it may touch.
+
+use glam::DVec3;
+
+use super::dynamic::{Dynamic, Trial};
+use super::neighbour::{Memory, Neighbour};
+use super::report::ContactState;
+use super::{Outbox, Profile, Stage};
+use crate::mechanics::collide::{Placed, separate};
+use crate::mechanics::contact::Answer;
+use crate::mechanics::friction::{Ball, Grip};
+use crate::mechanics::normal::{Limit, Limits};
+use crate::mechanics::patch::{Patch, Relative};
+use crate::mechanics::pose::Pose;
+use crate::mechanics::spatial::Spatial;
+use crate::mechanics::supports::Support;
+use crate::mechanics::surface::Coefficients;
+use crate::mechanics::tolerance::Scale;
+
+/// Bodies that move together keep their patches this many frames at most, so that rounding cannot add up.
+const PATCH_LIFETIME: u64 = 64;
+
+/// The bookkeeping of one support.
+pub(super) struct Contact {
+    /// Its place in the DIG list.
+    pub neighbour: usize,
+    pub scale: Scale,
+    /// The lower surface's motion beyond its body's velocity: a belt, or the curve of a turning face.
+    pub carry: Relative,
+    /// At the start of the frame, in the `tangent` group.
+    pub first_slip: DVec3,
+    pub began_kinetic: bool,
+    pub is_kinetic: bool,
+    pub has_reversed: bool,
+    /// How many contacts load the lower body, while it relaxes.
+    pub sharing: u32,
+    /// The sum over relaxation's substeps.
+    pub sum: crate::mechanics::patch::Impulse,
+}
+
+impl Dynamic {
+    pub(super) fn meet(&mut self, post: &mut Outbox<'_>) {
+        let frame = post.turn().frame;
+        if self.trial.frame == Some(frame) {
+            return;
+        }
+        self.begin(frame);
+        if self.neighbours.iter().all(|neighbour| !neighbour.is_dynamic) && self.next_impact().is_none() {
+            // No mail can come, so the whole frame takes this one wake-up.
+            if self.is_unbalanced {
+                self.solve_alone();
+            }
+            return self.commit(post);
+        }
+        post.book(Stage::Commit.during(frame));
+        self.book_impact(post);
+        if self.expects_failure(frame) {
+            post.book(Stage::Refuse.during(frame));
+        } else if self.is_unbalanced {
+            post.book(self.turn(Stage::Down(0), frame));
+        }
+    }
+
+    /// Readies a body that mail reaches later in the frame.
+    pub(super) fn rouse(&mut self, post: &mut Outbox<'_>) {
+        let frame = post.turn().frame;
+        if self.trial.frame != Some(frame) {
+            self.begin(frame);
+            post.book(Stage::Commit.during(frame));
+        }
+    }
+
+    pub(super) fn turn(&self, stage: Stage, frame: u64) -> crate::mail::Turn {
+        stage.at_level(frame, self.announced.level)
+    }
+
+    fn begin(&mut self, frame: u64) {
+        let (laws, rotation) = (&*self.laws, self.pose.rotation);
+        let mobility = self.inertia.mobility(rotation);
+        let had_pushes = self.pushes.len();
+        self.pushes.retain(|push| !push.is_over(frame));
+        let pushed =
+            self.pushes.iter().fold(Spatial::ZERO, |sum, push| sum + push.impulse(frame, laws.seconds, rotation));
+        let spin = self.inertia.precess(rotation, self.velocity.angular, laws.seconds);
+        let free = Spatial::new(self.velocity.linear + laws.gravity * laws.seconds, spin) + mobility.apply(pushed);
+        self.is_unbalanced |= self.pushes.len() != had_pushes || free != self.trial.free || !laws.allows_rest;
+        let expected = self.announced.at(frame, laws).expected(laws);
+        self.trial = Trial::new(Some(frame), mobility, free, self.velocity);
+        self.trial.impacts.course = expected;
+
+        let rank = (self.announced.level, self.inertia.mass, self.id);
+        let mut moves_apart = self.velocity.angular != DVec3::ZERO;
+        for neighbour in &mut self.neighbours {
+            let is_lower =
+                !neighbour.is_dynamic || (neighbour.motion.level, neighbour.profile.mass(), neighbour.id) < rank;
+            if is_lower != neighbour.is_lower {
+                neighbour.is_inherited = is_lower && !neighbour.load.is_zero();
+                (neighbour.is_lower, neighbour.coupling, neighbour.touch) = (is_lower, None, None);
+                self.patches_are_stale = true;
+            }
+            (neighbour.shift, neighbour.substeps, neighbour.rebound) = (Spatial::ZERO, 0, 0.0);
+            (neighbour.impacts, neighbour.awaits_answer) = ((0.0, 0.0), false);
+            if neighbour.is_dynamic {
+                neighbour.agreed_load = neighbour.load.total();
+            }
+            neighbour.agreed_velocity = expected;
+            if is_lower {
+                neighbour.agreed_velocity = neighbour.motion.at(frame, laws).expected(laws);
+                let apart = (neighbour.agreed_velocity - expected).speed(self.profile.radius);
+                moves_apart |=
+                    apart > self.profile.scale.stillness() || neighbour.agreed_velocity.angular != DVec3::ZERO;
+            }
+        }
+        let is_old = self.velocity != Spatial::ZERO && (frame + u64::from(self.id)).is_multiple_of(PATCH_LIFETIME);
+        if self.patches_are_stale || moves_apart || is_old {
+            self.find_patches(0.0);
+        } else {
+            for (support, contact) in self.supports.iter().zip(&mut self.contacts) {
+                let neighbour = &self.neighbours[contact.neighbour];
+                contact.first_slip =
+                    (support.patch.relative(self.velocity, neighbour.agreed_velocity) - contact.carry).tangent;
+                (contact.began_kinetic, contact.has_reversed) = (contact.is_kinetic, false);
+            }
+        }
+    }
+
+    /// Works out every patch afresh, for the courses as they stand `time` seconds after the middle of the frame.
+    pub(super) fn find_patches(&mut self, time: f64) {
+        for (support, contact) in self.supports.drain(..).zip(self.contacts.drain(..)) {
+            self.neighbours[contact.neighbour].memory = Memory::of(&support.answer);
+        }
+        let course = self.trial.impacts.course;
+        let reach = self.trial.free - course;
+        for index in 0..self.neighbours.len() {
+            if self.neighbours[index].is_lower {
+                self.find_patch(index, course, reach.speed(self.profile.radius) * self.laws.seconds, time);
+            }
+        }
+        self.drop_seams();
+        (self.patches_are_stale, self.trial.has_new_patches, self.is_unbalanced) = (false, true, true);
+    }
+
+    /// Adds the patches that `velocity` brings within reach, and says whether there were any.
+    pub(super) fn find_more_patches(&mut self, velocity: Spatial, wanted: impl Fn(&Neighbour) -> bool) -> bool {
+        let before = self.supports.len();
+        for index in 0..self.neighbours.len() {
+            let neighbour = &self.neighbours[index];
+            let within = || neighbour.clearance < closing(&self.profile, velocity, neighbour) * self.laws.seconds;
+            if neighbour.is_lower && neighbour.clearance.is_finite() && wanted(neighbour) && within() {
+                self.find_patch(index, velocity, 0.0, 0.0);
+            }
+        }
+        if self.supports.len() > before {
+            self.drop_seams();
+        }
+        self.supports.len() > before
+    }
+
+    fn frame(&self) -> u64 {
+        self.trial.frame.unwrap_or_default()
+    }
+
+    /// `leeway` is how far the body may stray from `course` in the frame.
+    fn find_patch(&mut self, index: usize, course: Spatial, leeway: f64, mut time: f64) {
+        let (frame, seconds) = (self.frame(), self.laws.seconds);
+        let neighbour = &mut self.neighbours[index];
+        let scale = self.profile.scale.smaller(neighbour.profile.scale);
+        let motion = neighbour.motion.at(frame, &self.laws);
+        let own_pose = self.pose.moved(self.trial.impacts.shift);
+        let pose = if neighbour.substeps == 0 { motion.pose.moved(neighbour.shift) } else { motion.pose };
+        let drift = neighbour.agreed_velocity.linear - course.linear;
+        let travel = closing(&self.profile, course, neighbour) * (seconds - time) + scale.margin();
+        let reach = travel + leeway.min(scale.size / 4.0);
+        let start = pose.position - own_pose.position;
+        neighbour.clearance = (start + drift * time).length() - self.profile.radius - neighbour.profile.radius;
+        if neighbour.clearance > reach {
+            return;
+        }
+        let own = Placed::new(self.profile.solid, DVec3::ZERO, own_pose.rotation);
+        let mut other = Placed::new(neighbour.profile.solid, start + drift * time, pose.rotation);
+        let mut separation = separate(&own, &other, scale.skin());
+        neighbour.clearance = separation.distance;
+        if separation.distance > reach {
+            return;
+        }
+        // Conservative advancement (Mirtich 1996). The plane between a fast pair where they are now would
+        // deflect a near miss, and give a glancing hit the wrong direction.
+        let is_fast = neighbour.law.restitution > 0.0 || drift.length() * seconds > scale.size / 4.0;
+        for _ in 0..if is_fast { 12 } else { 0 } {
+            let wait = separation.distance / drift.dot(separation.normal);
+            if separation.distance <= scale.skin() || wait <= 0.0 || time + wait > seconds {
+                break;
+            }
+            time += wait;
+            other.centre = start + drift * time;
+            separation = separate(&own, &other, scale.skin());
+        }
+        let mut points = separation.points(&own, &other);
+        for point in &mut points {
+            point.gap += drift.dot(separation.normal) * time;
+        }
+        let patch = Patch::new(separation.normal, &points, other.centre, scale.skin());
+        let is_flat = other.is_flat_toward(separation.normal);
+        neighbour.clearance = f64::INFINITY;
+        self.add_support(
+            index,
+            patch,
+            Pose { position: other.centre, ..pose },
+            is_flat,
+            motion.velocity,
+            motion.is_jolted,
+        );
+    }
+
+    fn add_support(
+        &mut self,
+        index: usize,
+        patch: Patch,
+        lower: Pose,
+        is_flat: bool,
+        velocity: Spatial,
+        is_jolted: bool,
+    ) {
+        let neighbour = &self.neighbours[index];
+        let (seconds, scale) = (self.laws.seconds, self.profile.scale.smaller(neighbour.profile.scale));
+        let sticks =
+            neighbour.touch.is_some_and(|touch| touch.state != ContactState::Sliding) && !neighbour.load.is_zero();
+        // A step is a chord, so riding a turning face takes half a frame's turn of the relative velocity.
+        let rides = is_flat && (!neighbour.is_dynamic || sticks && patch.corners.len() > 2);
+        let turn = velocity.angular.cross(self.velocity.linear - velocity.linear) * (seconds / 2.0);
+        let curve = patch.motion(DVec3::ZERO, Spatial::along(if rides { turn } else { DVec3::ZERO }));
+        let belt = patch.motion(DVec3::ZERO, Spatial::along(lower.rotation * neighbour.profile.belt)).tangent;
+        let carry = Relative { tangent: curve.tangent + belt, normal: curve.normal };
+        let was_struck = self.trial.impacts.count > 0 || neighbour.shift != Spatial::ZERO;
+        let (own, theirs) =
+            if was_struck { (self.trial.impacts.course, neighbour.agreed_velocity) } else { (self.velocity, velocity) };
+        let first_slip = patch.relative(own, theirs).tangent + curve.tangent - belt;
+
+        let radius = rolling_radius(&self.profile, &neighbour.profile);
+        let rolls = neighbour.law.rolling_friction * radius > 0.0;
+        let Memory { bearing, sticks: stuck, stops_rolling } = neighbour.memory;
+        let impulse = patch.impulse(&neighbour.load, rolls);
+        let answer = Answer { impulse, bearing, sticks: stuck, stops_rolling: stops_rolling && rolls };
+        let is_jolted = is_jolted || was_struck || self.announced.is_jolted && self.announced.frame == self.frame();
+        let threshold = if self.was_relaxed { scale.jitter() } else { scale.slip() };
+        let slips = Ball::under(impulse.normal, patch.arm).slip(first_slip).length() > threshold;
+        let is_kinetic = slips && (is_jolted || !sticks);
+        let own = patch.free_response(patch.origin, &self.trial.mobility);
+        self.supports.push(Support {
+            limits: limits(&patch, scale, neighbour.rebound, seconds),
+            grip: grip(&neighbour.law, is_kinetic, &patch, radius),
+            patch,
+            unloaded: Relative::default(),
+            yielding: None,
+            own,
+            answer,
+        });
+        self.contacts.push(Contact {
+            neighbour: index,
+            scale,
+            carry,
+            first_slip,
+            began_kinetic: is_kinetic,
+            is_kinetic,
+            has_reversed: false,
+            sharing: 1,
+            sum: Default::default(),
+        });
+    }
+
+    /// Drops contacts with anything wholly below a plane that the body stands on, such as the next tile's edge.
+    fn drop_seams(&mut self) {
+        let mut index = self.supports.len();
+        while index > 0 && self.supports.len() > 1 {
+            index -= 1;
+            let (patch, contact) = (&self.supports[index].patch, &self.contacts[index]);
+            let neighbour = &self.neighbours[contact.neighbour];
+            let slop = contact.scale.slop();
+            let hides = |floor: &Support| {
+                let normal = floor.patch.normal();
+                if floor.patch.gap > slop || normal.dot(patch.normal()) > 1.0 - 1e-6 || neighbour.substeps > 0 {
+                    return false;
+                }
+                let rotation = neighbour.motion.at(self.frame(), &self.laws).pose.rotation;
+                let top = patch.offset.dot(normal) + neighbour.profile.solid.reach(rotation.conjugate() * normal);
+                top <= floor.patch.origin.dot(normal) - floor.patch.gap + slop
+            };
+            if self.supports.iter().any(hides) {
+                self.supports.remove(index);
+                self.contacts.remove(index);
+            }
+        }
+    }
+
+    pub(super) fn set_kinetic(&mut self, place: usize, is_kinetic: bool) {
+        let (support, contact) = (&mut self.supports[place], &mut self.contacts[place]);
+        let neighbour = &self.neighbours[contact.neighbour];
+        contact.is_kinetic = is_kinetic;
+        support.grip =
+            grip(&neighbour.law, is_kinetic, &support.patch, rolling_radius(&self.profile, &neighbour.profile));
+    }
+}
+
+/// The fastest that the two surfaces can approach.
+fn closing(own: &Profile, velocity: Spatial, neighbour: &Neighbour) -> f64 {
+    let theirs = neighbour.agreed_velocity;
+    let mut speed = velocity.linear.distance(theirs.linear) + velocity.angular.length() * own.solid.swing();
+    if theirs.angular != DVec3::ZERO {
+        speed += theirs.angular.length() * neighbour.profile.solid.swing();
+    }
+    speed
+}
+
+/// The smaller radius if both bodies are round, and zero if neither is.
+fn rolling_radius(own: &Profile, other: &Profile) -> f64 {
+    match (own.solid.rolling_radius(), other.solid.rolling_radius()) {
+        (Some(first), Some(second)) => first.min(second),
+        (first, second) => first.or(second).unwrap_or(0.0),
+    }
+}
+
+fn grip(law: &Coefficients, is_kinetic: bool, patch: &Patch, radius: f64) -> Grip {
+    let sliding = if is_kinetic { law.kinetic_friction } else { law.static_friction };
+    let twisting = if sliding > 0.0 { law.twisting_friction * radius / sliding } else { 0.0 };
+    Grip { sliding, arm: patch.arm.max(twisting), rolling: law.rolling_friction * radius }
+}
+
+/// A corner may close its gap within the frame, and no more. Overlap is left to push-out, which adds no energy.
+fn limits(patch: &Patch, scale: Scale, rebound: f64, seconds: f64) -> Limits {
+    let allowance = |gap: f64| match gap {
+        _ if rebound > 0.0 && gap <= patch.gap + scale.skin() => -rebound,
+        _ if gap <= scale.skin() => 0.0,
+        _ => gap / seconds,
+    };
+    patch.corners.iter().map(|corner| Limit { row: corner.row, allowance: allowance(corner.gap) }).collect()
+}

@@ -1,0 +1,87 @@
+//! The actor that is one body: its state, its neighbours and its handlers.
+//!
+//! [`stage`] lists what happens in a frame, in order, and [`message`] what bodies say. A dynamic body's handlers
+//! are in [`dynamic`], which hands each stage to the module of the same name. Fixed and kinematic bodies are
+//! [`anchor`]s.
+
+mod anchor;
+mod bounds;
+mod commit;
+mod dynamic;
+mod give_up;
+mod impact;
+mod meet;
+mod message;
+mod motion;
+mod neighbour;
+mod order;
+mod push;
+mod relax;
+mod report;
+mod stage;
+mod sweep;
+
+use std::sync::Arc;
+
+use crossbeam_channel::Sender;
+use glam::DVec3;
+
+pub(crate) use anchor::Anchor;
+pub(crate) use dynamic::Dynamic;
+pub(crate) use message::{FRICTION, Letter, NORMAL_LOAD, STATE_CHANGE};
+pub(crate) use order::Order;
+pub(crate) use push::Push;
+pub use report::{ContactState, EventKind};
+pub(crate) use report::{Report, State};
+pub(crate) use stage::Stage;
+
+use crate::mail::{Mailbox, Post};
+use crate::mechanics::inertia::Inertia;
+use crate::mechanics::solid::Solid;
+use crate::mechanics::surface::{Pairing, Surface};
+use crate::mechanics::tolerance::Scale;
+
+pub(crate) type Address = Arc<Mailbox<Letter>>;
+type Outbox<'a> = Post<'a, Letter>;
+
+/// What is the same for every body of a world, and never changes.
+#[derive(Debug)]
+pub(crate) struct Laws {
+    /// The length of a frame.
+    pub seconds: f64,
+    pub gravity: DVec3,
+    pub allows_rest: bool,
+    pub pairing: Pairing,
+    /// Unbounded, so sending never parks a worker. The coordinator empties it each frame.
+    pub reports: Sender<Report>,
+}
+
+impl Laws {
+    fn report(&self, report: Report) {
+        // The coordinator is gone only when the world is ending.
+        let _ = self.reports.send(report);
+    }
+}
+
+/// What a body tells a new neighbour about itself.
+#[derive(Clone, Debug)]
+pub(crate) struct Profile {
+    pub solid: Solid,
+    pub surface: Surface,
+    /// None for fixed and kinematic bodies.
+    pub inertia: Option<Inertia>,
+    /// The velocity of a belt's surface, in the body's axes.
+    pub belt: DVec3,
+    scale: Scale,
+    radius: f64,
+}
+
+impl Profile {
+    pub fn new(solid: Solid, surface: Surface, inertia: Option<Inertia>, belt: DVec3) -> Self {
+        Self { solid, surface, inertia, belt, scale: Scale::of(solid.size()), radius: solid.radius() }
+    }
+
+    fn mass(&self) -> f64 {
+        self.inertia.map_or(f64::INFINITY, |inertia| inertia.mass)
+    }
+}

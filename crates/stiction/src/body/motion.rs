@@ -1,0 +1,86 @@
+//! What a body announces of its motion. Neighbours predict from it, so steady motion needs no mail.
+
+use glam::DVec3;
+
+use super::Laws;
+use crate::mechanics::pose::Pose;
+use crate::mechanics::spatial::Spatial;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Motion {
+    pub frame: u64,
+    /// In the middle of `frame`, where contacts are found.
+    pub pose: Pose,
+    /// At the start of `frame`.
+    pub velocity: Spatial,
+    /// Height against gravity, rounded. Of two neighbours, the one with the higher level is the upper one.
+    pub level: f64,
+    /// The direction in which its supports push it, or zero.
+    pub bearing: glam::Vec3,
+    /// Gravity alone acts on it.
+    pub falls: bool,
+    /// Its pose or velocity was set by a command at the start of `frame`.
+    pub is_jolted: bool,
+}
+
+impl Motion {
+    /// The motion of a body that is at `pose` when `frame` starts.
+    pub fn starting(frame: u64, pose: Pose, velocity: Spatial, laws: &Laws) -> Self {
+        Self {
+            frame,
+            pose: pose.moved(velocity * (laws.seconds / 2.0)),
+            velocity,
+            level: f64::NEG_INFINITY,
+            bearing: glam::Vec3::ZERO,
+            falls: false,
+            is_jolted: true,
+        }
+    }
+
+    /// The same motion, as of a later frame.
+    pub fn at(&self, frame: u64, laws: &Laws) -> Self {
+        if frame <= self.frame {
+            return *self;
+        }
+        let frames = (frame - self.frame) as f64;
+        let gain = self.fall(laws) * frames;
+        let step = (self.velocity + gain * ((frames + 1.0) / (2.0 * frames))) * (frames * laws.seconds);
+        Self { frame, pose: self.pose.moved(step), velocity: self.velocity + gain, is_jolted: false, ..*self }
+    }
+
+    /// The velocity that it will end its frame with, if nothing new happens.
+    pub fn expected(&self, laws: &Laws) -> Spatial {
+        self.velocity + self.fall(laws)
+    }
+
+    /// The velocity that it gains in a frame.
+    pub fn fall(&self, laws: &Laws) -> Spatial {
+        Spatial::along(if self.falls { laws.gravity * laws.seconds } else { DVec3::ZERO })
+    }
+
+    pub fn is_moving(&self, laws: &Laws) -> bool {
+        self.expected(laws) != Spatial::ZERO || self.velocity != Spatial::ZERO
+    }
+
+    /// Its pose at the start of its frame.
+    pub fn start(&self, laws: &Laws) -> Pose {
+        self.pose.moved(self.velocity * (-laws.seconds / 2.0))
+    }
+
+    /// Whether its supports stand in the way of a push along the unit vector `direction`.
+    pub fn is_backed(&self, direction: DVec3) -> bool {
+        self.bearing.as_dvec3().dot(direction) < -0.5
+    }
+}
+
+/// The level of a body at `position` whose level was `old`. It moves in steps of about a quarter of the
+/// thickness, and late, so that bodies side by side share a round and do not trade places as they jitter.
+pub(super) fn level(position: DVec3, thickness: f64, old: f64, laws: &Laws) -> f64 {
+    let height = -position.dot(laws.gravity.normalize_or_zero());
+    if (height - old).abs() <= thickness / 4.0 {
+        return old;
+    }
+    let step = (thickness / 4.0).log2().floor().exp2();
+    // Adding zero turns -0 into 0, whose bits differ.
+    (height / step).round() * step + 0.0
+}

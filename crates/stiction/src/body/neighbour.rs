@@ -1,0 +1,115 @@
+//! One entry of a dynamic body's DIG list: all that it knows of another body.
+
+use std::sync::Arc;
+
+use super::motion::Motion;
+use super::report::ContactState;
+use super::{Address, Profile};
+use crate::mail::Id;
+use crate::mechanics::contact::Answer;
+use crate::mechanics::normal::Bearing;
+use crate::mechanics::patch::Load;
+use crate::mechanics::spatial::{Spatial, Symmetric};
+use crate::mechanics::surface::Coefficients;
+
+pub(super) struct Neighbour {
+    pub id: Id,
+    pub address: Address,
+    pub profile: Arc<Profile>,
+    pub is_dynamic: bool,
+    /// As it last announced.
+    pub motion: Motion,
+    pub law: Coefficients,
+    /// Whether this body, being the upper one, solves the contact.
+    pub is_lower: bool,
+    /// The contact's load on this body, as last sent or received.
+    pub load: Load,
+    /// The load that relaxation starts from. Both ends work it out alike, leaving out a frame's impact.
+    pub steady: Load,
+    /// The normal impulse of the frame before.
+    pub earlier_press: f64,
+    /// The lower body's velocity as both ends believe it, and the load on this body that goes with it.
+    pub agreed_velocity: Spatial,
+    pub agreed_load: Spatial,
+    /// An upper neighbour's inertia as felt through the contact, or a lower one's mobility.
+    pub coupling: Option<Box<Symmetric>>,
+    /// How far impacts in this frame have moved its course, or relaxation has moved it.
+    pub shift: Spatial,
+    /// The lower body has spoken since the load was last sent.
+    pub awaits_answer: bool,
+    /// The substeps of its give-up in this frame, or zero.
+    pub substeps: u8,
+    /// A distance that it is known to exceed, if it is lower and has no patch.
+    pub clearance: f64,
+    /// The speed at which a bounce that was left to the sweeps must part.
+    pub rebound: f64,
+    /// The sizes of this frame's impacts: normal, then friction.
+    pub impacts: (f64, f64),
+    /// Kept by the upper body.
+    pub touch: Option<Touching>,
+    /// The order of the pair has changed, and the new upper body has yet to look at the contact.
+    pub is_inherited: bool,
+    /// What the last solve found, to start the next.
+    pub memory: Memory,
+}
+
+/// A contact as it was committed. Loads are in newtons.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Touching {
+    pub state: ContactState,
+    pub normal_load: f64,
+    pub friction: f64,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Memory {
+    pub bearing: Bearing,
+    pub sticks: bool,
+    pub stops_rolling: bool,
+}
+
+impl Memory {
+    pub fn of(answer: &Answer) -> Self {
+        Self { bearing: answer.bearing, sticks: answer.sticks, stops_rolling: answer.stops_rolling }
+    }
+}
+
+impl Neighbour {
+    pub fn new(address: Address, profile: Arc<Profile>, motion: Motion, law: Coefficients) -> Self {
+        let is_dynamic = profile.inertia.is_some();
+        Self {
+            id: address.id,
+            address,
+            profile,
+            is_dynamic,
+            motion,
+            law,
+            is_lower: !is_dynamic,
+            load: Load::default(),
+            steady: Load::default(),
+            earlier_press: f64::INFINITY,
+            agreed_velocity: Spatial::ZERO,
+            agreed_load: Spatial::ZERO,
+            coupling: None,
+            shift: Spatial::ZERO,
+            awaits_answer: false,
+            substeps: 0,
+            clearance: 0.0,
+            rebound: 0.0,
+            impacts: (0.0, 0.0),
+            touch: None,
+            is_inherited: false,
+            memory: Memory::default(),
+        }
+    }
+
+    /// Forgets the load, as the other end does at the same moment.
+    pub fn unload(&mut self) {
+        (self.load, self.agreed_load, self.coupling) = (Load::default(), Spatial::ZERO, None);
+    }
+
+    /// Whether its surface stands still, as far as this frame's mail says.
+    pub fn is_stationary(&self) -> bool {
+        self.agreed_velocity == Spatial::ZERO && self.profile.belt == glam::DVec3::ZERO
+    }
+}

@@ -1,0 +1,40 @@
+//! A force and torque that a command applies over time.
+
+use glam::{DQuat, DVec3};
+
+use crate::mechanics::spatial::Spatial;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Push {
+    /// Force and torque at the start, in world axes.
+    pub initial: Spatial,
+    /// Their growth in a second.
+    pub ramp: Spatial,
+    /// Where the force acts, in the body's axes.
+    pub point: DVec3,
+    pub first_frame: u64,
+    /// How long it lasts. A fraction of a frame counts as that fraction.
+    pub frames: f64,
+}
+
+impl Push {
+    /// The impulse during `frame` on a body turned by `rotation`.
+    pub(super) fn impulse(&self, frame: u64, seconds: f64, rotation: DQuat) -> Spatial {
+        let done = (frame - self.first_frame) as f64;
+        let share = (self.frames - done).clamp(0.0, 1.0);
+        let mean = self.initial + self.ramp * ((done + share / 2.0) * seconds);
+        mean.about(-(rotation * self.point)) * (share * seconds)
+    }
+
+    /// The first frame after `frame` in which the impulse differs.
+    pub(super) fn next_change(&self, frame: u64) -> Option<u64> {
+        if self.ramp != Spatial::ZERO {
+            return Some(frame + 1);
+        }
+        self.frames.is_finite().then(|| self.first_frame.saturating_add(self.frames as u64).max(frame + 1))
+    }
+
+    pub(super) fn is_over(&self, frame: u64) -> bool {
+        (frame - self.first_frame) as f64 >= self.frames
+    }
+}

@@ -1,0 +1,102 @@
+//! What bodies tell the coordinator.
+
+use glam::DVec3;
+
+use crate::mail::Id;
+use crate::mechanics::pose::{Bounds, Pose};
+use crate::mechanics::spatial::Spatial;
+
+#[derive(Debug)]
+pub(crate) enum Report {
+    /// The body stays inside this box until it says otherwise.
+    Bounds(Id, Bounds),
+    /// The body's last census is out of date.
+    Changed(Id),
+    Event(Id, EventKind, Option<Id>),
+    Census(Id, Box<State>),
+    /// The friction heat of a body that has left.
+    Left(Id, f64),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct State {
+    pub pose: Pose,
+    pub velocity: Spatial,
+    pub is_resting: bool,
+    /// Joules, from the contacts of which this is the upper body.
+    pub heat: f64,
+    /// Newtons: the sum of the loads that this body knows of.
+    pub contact_force: DVec3,
+    /// Those of which this is the upper body.
+    pub contacts: Vec<Touch>,
+    pub neighbours: Vec<Id>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Touch {
+    pub lower: Id,
+    pub normal_load: f64,
+    pub friction: f64,
+    pub state: ContactState,
+}
+
+/// How two touching surfaces move on each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ContactState {
+    /// They neither slip nor turn.
+    Sticking,
+    /// They slip.
+    Sliding,
+    /// They turn on each other without slip.
+    Rolling,
+}
+
+impl ContactState {
+    /// The word for it in output: `sticking`, `sliding` or `rolling`.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Sticking => "sticking",
+            Self::Sliding => "sliding",
+            Self::Rolling => "rolling",
+        }
+    }
+}
+
+/// What happened to a body, or to a pair.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum EventKind {
+    /// A body at rest began to move.
+    Woke,
+    /// Two bodies came to touch.
+    ContactBegan,
+    /// A contact began to slide.
+    Slipped,
+    /// A contact stopped sliding.
+    Stuck,
+    /// Two bodies parted.
+    ContactEnded,
+    /// A body came to rest.
+    Rested,
+    /// A body was taken out, because it went past the limits on position or speed.
+    OutOfBounds,
+    /// A body was taken out, because its state was no longer finite or its task failed.
+    Failed,
+}
+
+impl EventKind {
+    /// The word for it in output, such as `contact_began`.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Woke => "woke",
+            Self::ContactBegan => "contact_began",
+            Self::Slipped => "slipped",
+            Self::Stuck => "stuck",
+            Self::ContactEnded => "contact_ended",
+            Self::Rested => "rested",
+            Self::OutOfBounds => "out_of_bounds",
+            Self::Failed => "failed",
+        }
+    }
+}

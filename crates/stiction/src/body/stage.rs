@@ -1,0 +1,95 @@
+//! The stages of a frame, in order. A stage in which no body is due costs nothing.
+
+use crate::mail::Turn;
+
+/// Sweeps allowed for one set of static and kinetic contacts.
+pub(super) const SWEEPS_PER_TRIAL: u16 = 12;
+
+/// A trial ends when contacts switch between static and kinetic friction, and the next begins.
+pub(super) const TRIALS: u16 = 4;
+
+const FIRST_SWEEP: u16 = 8;
+const AFTER_SWEEPS: u16 = FIRST_SWEEP + 3 * SWEEPS_PER_TRIAL * TRIALS;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stage {
+    /// Between frames: bodies that have changed report their state, if a reader wants it.
+    Census,
+    /// Commands arrive, and news that a support has gone floods all that it carried.
+    Orders,
+    /// New neighbours introduce themselves.
+    Introduce,
+    /// A body whose velocity was set shortens its first half step if that would go through a neighbour.
+    Jolt,
+    /// Neighbours found because of a jolt introduce themselves.
+    Reintroduce,
+    /// The upper body of each pair works out its patch.
+    Meet,
+    /// Elastic impacts, one at a time, earliest first.
+    Impact,
+    /// Bodies that expect the sweeps to fail give up before they start.
+    Refuse,
+    /// Loads travel down, highest body first.
+    Down(u16),
+    /// Velocities travel up, lowest body first.
+    Up(u16),
+    /// After a trial's last sweep, contacts that slipped turn kinetic, and those that reversed turn static.
+    Switch(u16),
+    /// Bodies that gave up relax, each pass as soon as its mail is in.
+    Relax,
+    /// The loads of relaxed bodies travel down through those that held still.
+    Hold,
+    /// Bodies move, and say so.
+    Commit,
+    /// Fixed and kinematic bodies read their loads.
+    End,
+}
+
+impl Stage {
+    pub fn of(turn: Turn) -> Self {
+        match turn.stage {
+            0 => Self::Census,
+            1 => Self::Orders,
+            2 => Self::Introduce,
+            3 => Self::Jolt,
+            4 => Self::Reintroduce,
+            5 => Self::Meet,
+            6 => Self::Impact,
+            7 => Self::Refuse,
+            FIRST_SWEEP..AFTER_SWEEPS => {
+                let step = turn.stage - FIRST_SWEEP;
+                [Self::Down, Self::Up, Self::Switch][usize::from(step % 3)](step / 3)
+            }
+            later => [Self::Relax, Self::Hold, Self::Commit, Self::End][usize::from(later - AFTER_SWEEPS)],
+        }
+    }
+
+    /// The start of this stage in `frame`.
+    pub fn during(self, frame: u64) -> Turn {
+        let stage = match self {
+            Self::Census => 0,
+            Self::Orders => 1,
+            Self::Introduce => 2,
+            Self::Jolt => 3,
+            Self::Reintroduce => 4,
+            Self::Meet => 5,
+            Self::Impact => 6,
+            Self::Refuse => 7,
+            Self::Down(sweep) => FIRST_SWEEP + 3 * sweep,
+            Self::Up(sweep) => FIRST_SWEEP + 3 * sweep + 1,
+            Self::Switch(sweep) => FIRST_SWEEP + 3 * sweep + 2,
+            Self::Relax => AFTER_SWEEPS,
+            Self::Hold => AFTER_SWEEPS + 1,
+            Self::Commit => AFTER_SWEEPS + 2,
+            Self::End => AFTER_SWEEPS + 3,
+        };
+        Turn { frame, stage, place: 0 }
+    }
+
+    /// The turn, in a stage that goes by height, of a body at `level`.
+    pub(super) fn at_level(self, frame: u64, level: f64) -> Turn {
+        // These bits sort as the number does.
+        let rising = if level < 0.0 { !level.to_bits() } else { level.to_bits() | 1 << 63 };
+        Turn { place: if matches!(self, Self::Up(_)) { rising } else { !rising }, ..self.during(frame) }
+    }
+}

@@ -1,0 +1,329 @@
+//! The exact method: loads travel down, velocities travel up, until no body has anything to correct.
+//!
+//! Going down, a body sends each support its load and the inertia felt through it. Going up, a body that moves
+//! otherwise than was assumed sends its velocity and mobility. That is Gaussian elimination carried by messages,
+//! exact on a tree at any mass ratio. Silence means that every contact's law holds, so no unchecked answer is kept.
+
+use super::dynamic::Dynamic;
+use super::message::{Letter, Occasion, Reliance, StateChange, Yield};
+use super::neighbour::Neighbour;
+use super::stage::{SWEEPS_PER_TRIAL, TRIALS};
+use super::{Outbox, Stage};
+use crate::mail::Delivery;
+use crate::mechanics::friction::Ball;
+use crate::mechanics::patch::Load;
+use crate::mechanics::spatial::{Spatial, Symmetric};
+use crate::mechanics::supports::Carrier;
+use crate::mechanics::tolerance::{AGREEMENT, WEDGED};
+
+/// Gauss-Seidel passes over one body's supports: for a body that no other dynamic one rests on or bears, for one
+/// that is solved again in each sweep, and for one whose loads are rough anyway.
+const PASSES_ALONE: usize = 200;
+const PASSES_IN_COMPANY: usize = 40;
+const PASSES_WEDGED: usize = 6;
+
+impl Dynamic {
+    pub(super) fn take_load(
+        &mut self,
+        index: usize,
+        normal: Option<Spatial>,
+        friction: Option<Spatial>,
+        reliance: Option<Box<Reliance>>,
+        post: &mut Outbox<'_>,
+    ) {
+        self.rouse(post);
+        let upper = &mut self.neighbours[index];
+        upper.load =
+            Load { normal: normal.unwrap_or(upper.load.normal), friction: friction.unwrap_or(upper.load.friction) };
+        upper.agreed_load = upper.load.total();
+        upper.agreed_velocity = reliance.as_ref().map_or(upper.agreed_velocity, |reliance| reliance.assumed);
+        upper.coupling = reliance.map(|reliance| Box::new(reliance.inertia));
+        self.is_unbalanced = true;
+    }
+
+    pub(super) fn note_yield(&mut self, index: usize, answer: Yield, post: &mut Outbox<'_>) {
+        self.rouse(post);
+        let lower = &mut self.neighbours[index];
+        let support =
+            self.contacts.iter().position(|contact| contact.neighbour == index).map(|place| &self.supports[place]);
+        lower.agreed_velocity = answer.velocity;
+        lower.agreed_load = support.map_or(Spatial::ZERO, |support| -answer.load.about(-support.patch.offset));
+        (lower.coupling, lower.awaits_answer) = (answer.mobility.map(Box::new), !lower.load.is_zero());
+        self.is_unbalanced = true;
+    }
+
+    pub(super) fn sweep_down(&mut self, sweep: u16, post: &mut Outbox<'_>) {
+        if !self.solve_in_turn(Stage::Down(sweep), post) {
+            return;
+        }
+        self.send_loads(Stage::Down(sweep), AGREEMENT, post);
+        if self.uppers().any(|upper| self.surprises(upper)) {
+            post.book(self.turn(Stage::Up(sweep), post.turn().frame));
+        }
+    }
+
+    pub(super) fn sweep_up(&mut self, sweep: u16, post: &mut Outbox<'_>) {
+        if !self.solve_in_turn(Stage::Up(sweep), post) {
+            return;
+        }
+        self.send_yields(sweep, post);
+        if !self.has_unsent_loads() {
+            return;
+        }
+        if (sweep + 1).is_multiple_of(SWEEPS_PER_TRIAL) {
+            self.run_out_of_sweeps(post);
+        } else {
+            post.book(self.turn(Stage::Down(sweep + 1), post.turn().frame));
+        }
+    }
+
+    /// Solves if anything has changed. Returns false if it is not this body's turn, and a flood woke it.
+    fn solve_in_turn(&mut self, stage: Stage, post: &mut Outbox<'_>) -> bool {
+        let (Stage::Down(sweep) | Stage::Up(sweep)) = stage else { return false };
+        let frame = post.turn().frame;
+        if post.turn() != self.turn(stage, frame) {
+            return false;
+        }
+        if self.is_unbalanced {
+            let is_alone = self.neighbours.iter().all(|neighbour| !neighbour.is_dynamic || neighbour.load.is_zero())
+                && self.contacts.iter().all(|contact| !self.neighbours[contact.neighbour].is_dynamic);
+            self.solve(if is_alone { PASSES_ALONE } else { PASSES_IN_COMPANY }, true);
+            if !self.trial.velocity.is_finite() {
+                self.give_up(post);
+                return false;
+            }
+            let trial = sweep / SWEEPS_PER_TRIAL;
+            if trial + 1 < TRIALS && (0..self.supports.len()).any(|place| self.should_switch(place)) {
+                post.book(Stage::Switch((trial + 1) * SWEEPS_PER_TRIAL - 1).during(frame));
+            }
+        }
+        true
+    }
+
+    /// Friction changes its kind only here, on an answer that all have agreed. A slip on the way to it means nothing.
+    pub(super) fn switch_and_retry(&mut self, sweep: u16, post: &mut Outbox<'_>) {
+        if self.switch() {
+            post.book(self.turn(Stage::Down(sweep + 1), post.turn().frame));
+        }
+    }
+
+    pub(super) fn solve_alone(&mut self) {
+        self.solve(PASSES_ALONE, true);
+        for _ in 1..TRIALS {
+            if !self.switch() {
+                break;
+            }
+            self.solve(PASSES_ALONE, true);
+        }
+    }
+
+    fn switch(&mut self) -> bool {
+        for place in 0..self.supports.len() {
+            if self.should_switch(place) {
+                let contact = &mut self.contacts[place];
+                contact.has_reversed = true;
+                let is_kinetic = !contact.is_kinetic;
+                self.set_kinetic(place, is_kinetic);
+                self.is_unbalanced = true;
+            }
+        }
+        self.is_unbalanced
+    }
+
+    /// A static contact that slips turns kinetic. A kinetic one whose slip reverses has stopped, so static may hold it.
+    fn should_switch(&self, place: usize) -> bool {
+        let (support, contact) = (&self.supports[place], &self.contacts[place]);
+        let law = &self.neighbours[contact.neighbour].law;
+        if law.static_friction == law.kinetic_friction
+            || !support.is_loaded()
+            || support.answer.sticks
+            || self.trial.holds_fast
+        {
+            return false;
+        }
+        let ball = Ball::under(support.answer.impulse.normal, support.grip.arm);
+        let slip = ball.slip(support.relative(self.trial.velocity).tangent);
+        let has_stopped = || !contact.has_reversed && slip.dot(ball.slip(contact.first_slip)) < 0.0;
+        slip.length() > contact.scale.slip() && (!contact.is_kinetic || has_stopped())
+    }
+
+    pub(super) fn uppers(&self) -> impl Iterator<Item = &Neighbour> {
+        self.neighbours.iter().filter(|neighbour| !neighbour.is_lower)
+    }
+
+    /// The body's inertia with all that it carries, or None if it carries nothing.
+    fn laden_inertia(&self) -> Option<Symmetric> {
+        let mut felt = self.uppers().filter_map(|upper| upper.coupling.as_deref()).peekable();
+        felt.peek()?;
+        let mut inertia = self.inertia.matrix(self.pose.rotation);
+        felt.for_each(|felt| inertia.add_scaled(felt, 1.0));
+        Some(inertia)
+    }
+
+    /// Solves all supports. Unless `is_coupled`, neighbours are taken to keep their loads and velocities.
+    pub(super) fn solve(&mut self, passes: usize, is_coupled: bool) {
+        let laden = self.laden_inertia().filter(|_| is_coupled);
+        let mobility = laden.map_or_else(|| self.trial.mobility.matrix(), |inertia| inertia.inverse());
+        let pressed =
+            self.uppers().fold(Spatial::ZERO, |sum, upper| match upper.coupling.as_deref().filter(|_| is_coupled) {
+                Some(felt) => sum + upper.agreed_load + felt.apply(upper.agreed_velocity - self.trial.free),
+                None => sum + upper.load.total(),
+            });
+        let carrier =
+            Carrier { mobility, free: self.trial.free + mobility.apply(pressed), radius: self.profile.radius };
+        let passes = if self.is_wedged && self.is_still { PASSES_WEDGED } else { passes };
+        let mut velocity;
+        loop {
+            for (support, contact) in self.supports.iter_mut().zip(&self.contacts) {
+                let (patch, lower) = (&support.patch, &self.neighbours[contact.neighbour]);
+                support.own = match laden {
+                    Some(_) => patch.response(patch.origin, &mobility),
+                    None => patch.free_response(patch.origin, &self.trial.mobility),
+                };
+                let yielding = lower.coupling.as_deref().filter(|_| is_coupled);
+                support.yielding = yielding.map(|mobility| patch.response(patch.lower_origin(), mobility));
+                support.unloaded = patch.motion(patch.lower_origin(), lower.agreed_velocity) + contact.carry;
+                if let Some(response) = &support.yielding {
+                    support.unloaded = support.unloaded + response.apply(&patch.components(lower.agreed_load));
+                }
+            }
+            velocity = carrier.solve(&mut self.supports, passes);
+            if !self.find_more_patches(velocity, |_| true) {
+                break;
+            }
+        }
+        let (radius, stillness) = (self.profile.radius, self.profile.scale.stillness());
+        let momentum = || laden.unwrap_or_else(|| self.inertia.matrix(self.pose.rotation)).apply(velocity);
+        let is_exactly_still = velocity.speed(radius) <= stillness;
+        self.trial.holds_fast =
+            !is_exactly_still && self.may_hold_fast(is_coupled) && momentum().strength(radius) <= WEDGED * self.borne();
+        // Rounding must not pass for motion, or for news.
+        self.trial.velocity = match velocity {
+            _ if is_exactly_still || self.trial.holds_fast => Spatial::ZERO,
+            _ if self.is_borne() && (velocity - self.velocity).speed(radius) <= 1e-3 * stillness => self.velocity,
+            _ => velocity,
+        };
+        (self.is_unbalanced, self.trial.is_solved) = (false, true);
+    }
+
+    /// In a pile the sharing of loads is open, and a slight imbalance would be taken up by a different sharing.
+    fn may_hold_fast(&self, is_coupled: bool) -> bool {
+        let lowers = || self.contacts.iter().map(|contact| &self.neighbours[contact.neighbour]);
+        let is_in_pile = self.is_wedged || !is_coupled || lowers().filter(|lower| lower.is_dynamic).count() > 1;
+        self.is_still && self.pushes.is_empty() && is_in_pile && lowers().all(Neighbour::is_stationary)
+    }
+
+    /// The sum of the normal impulses on its supports.
+    pub(super) fn borne(&self) -> f64 {
+        self.supports.iter().map(|support| support.answer.impulse.normal.x).sum()
+    }
+
+    fn is_borne(&self) -> bool {
+        self.supports.iter().any(|support| support.is_loaded())
+    }
+
+    /// The load that each lower neighbour bears by the last solve, with its support's place if it has one.
+    fn solved_loads(&self) -> impl Iterator<Item = (usize, Option<usize>, Load)> {
+        let borne = self.supports.iter().zip(&self.contacts).enumerate();
+        let parted = self.neighbours.iter().enumerate().filter(|(index, neighbour)| {
+            neighbour.is_lower
+                && !neighbour.load.is_zero()
+                && self.contacts.iter().all(|contact| contact.neighbour != *index)
+        });
+        borne
+            .map(|(place, (support, contact))| {
+                (contact.neighbour, Some(place), support.patch.load(&support.answer.impulse))
+            })
+            .chain(parted.map(|(index, _)| (index, None, Load::default())))
+    }
+
+    fn is_news(&self, index: usize, load: &Load, tolerance: f64) -> bool {
+        let lower = &self.neighbours[index];
+        lower.is_dynamic
+            && (lower.awaits_answer || (load.total() - lower.load.total()).strength(self.profile.radius) > tolerance)
+    }
+
+    fn has_unsent_loads(&self) -> bool {
+        let tolerance = AGREEMENT * self.borne();
+        self.solved_loads().any(|(index, _, load)| self.is_news(index, &load, tolerance))
+    }
+
+    /// Sends the loads that have changed by more than `share` of all that the body bears, to be read in `stage`.
+    pub(super) fn send_loads(&mut self, stage: Stage, share: f64, post: &mut Outbox<'_>) {
+        let tolerance = share * self.borne();
+        let news: Vec<_> =
+            self.solved_loads().filter(|(index, _, load)| self.is_news(*index, load, tolerance)).collect();
+        let bearers = self.supports.iter().zip(&self.contacts);
+        let bearers = bearers
+            .filter(|(support, contact)| support.is_loaded() && self.neighbours[contact.neighbour].is_dynamic)
+            .count();
+        for (index, place, load) in news {
+            let lower = &mut self.neighbours[index];
+            let support = place.map(|place| &self.supports[place]);
+            let offset = support.map_or(glam::DVec3::ZERO, |support| support.patch.offset);
+            let reliance = support.filter(|support| support.is_loaded() && stage != Stage::Hold).map(|support| {
+                if let Some(mobility) = &lower.coupling {
+                    lower.agreed_velocity += mobility.apply(-(load.total() - lower.agreed_load).about(offset));
+                }
+                // Each of several supports feels its share, or the inertia would double with every row of a pyramid.
+                let inertia =
+                    support.felt_below(self.trial.velocity, self.profile.scale.slip(), (bearers as f64).recip());
+                Box::new(Reliance { assumed: lower.agreed_velocity, inertia })
+            });
+            let letter = Letter::load(&load.reaction(offset), &lower.load, Occasion::Sweep(reliance));
+            (lower.load, lower.agreed_load, lower.awaits_answer) = (load, load.total(), false);
+            post.send(&lower.address, Delivery::At(stage.at_level(post.turn().frame, lower.motion.level)), letter);
+        }
+    }
+
+    /// The load of `upper` at the solved velocity, if its contact holds as it said.
+    fn leaning(&self, upper: &Neighbour) -> Spatial {
+        let change = upper.coupling.as_deref().map(|felt| felt.apply(self.trial.velocity - upper.agreed_velocity));
+        upper.agreed_load - change.unwrap_or_default()
+    }
+
+    /// Whether the solved velocity is news to `upper`.
+    fn surprises(&self, upper: &Neighbour) -> bool {
+        let (radius, scale) = (self.profile.radius, self.profile.scale.smaller(upper.profile.scale));
+        let tolerance = scale.stillness() + AGREEMENT * (self.trial.velocity - self.velocity).speed(radius);
+        let leans = || {
+            (self.leaning(upper) - upper.agreed_load).strength(radius)
+                > 30.0 * AGREEMENT * upper.agreed_load.strength(radius)
+        };
+        (self.trial.velocity - upper.agreed_velocity).speed(radius) > tolerance || leans()
+    }
+
+    fn send_yields(&mut self, sweep: u16, post: &mut Outbox<'_>) {
+        let laden = self.laden_inertia().unwrap_or_else(|| self.inertia.matrix(self.pose.rotation));
+        let mut unburdened = None;
+        for index in 0..self.neighbours.len() {
+            let upper = &self.neighbours[index];
+            if upper.is_lower || !self.surprises(upper) {
+                continue;
+            }
+            let mobility = match upper.coupling.as_deref() {
+                Some(felt) => {
+                    let mut others = laden;
+                    others.add_scaled(felt, -1.0);
+                    self.mobility_on_supports(&others)
+                }
+                None => *unburdened.get_or_insert_with(|| self.mobility_on_supports(&laden)),
+            };
+            let answer = Yield { velocity: self.trial.velocity, load: self.leaning(upper), mobility };
+            let upper = &mut self.neighbours[index];
+            (upper.agreed_velocity, upper.agreed_load) = (answer.velocity, answer.load);
+            let turn = Stage::Up(sweep).at_level(post.turn().frame, upper.motion.level);
+            post.send(&upper.address, Delivery::At(turn), Letter::State(StateChange::Yielded(Box::new(answer))));
+        }
+    }
+
+    /// How a body of `inertia` yields to a further push while its supports hold as they do. None if it does not.
+    fn mobility_on_supports(&self, inertia: &Symmetric) -> Option<Symmetric> {
+        let free = inertia.inverse();
+        let mut mobility = free;
+        for support in &self.supports {
+            support.restrain(&mut mobility, &free, self.trial.velocity, self.profile.scale.slip());
+        }
+        (!self.trial.holds_fast && mobility.share_of(&free) > 1e-7).then_some(mobility)
+    }
+}

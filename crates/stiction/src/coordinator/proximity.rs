@@ -1,0 +1,123 @@
+//! Which bodies are near each other, from the boxes that they report. Its work follows the boxes that change.
+
+use parry3d_f64::bounding_volume::Aabb;
+use parry3d_f64::partitioning::{Bvh, BvhBuildStrategy};
+
+use crate::mechanics::pose::Bounds;
+
+/// A body's place in the coordinator's tables. It is used again after the body has left.
+pub(super) type Slot = u32;
+
+#[derive(Default)]
+struct Entry {
+    bounds: Option<Bounds>,
+    is_dynamic: bool,
+    /// Sorted.
+    near: Vec<Slot>,
+}
+
+#[derive(Default)]
+pub(super) struct Proximity {
+    tree: Bvh,
+    entries: Vec<Entry>,
+    /// A plane has no box, and is near every dynamic body.
+    planes: Vec<Slot>,
+    changed: Vec<Slot>,
+    /// Updates loosen the tree, so it is built afresh after as many as it has leaves.
+    updates: usize,
+    pairs: usize,
+}
+
+fn aabb(bounds: Bounds) -> Aabb {
+    Aabb::new(bounds.low, bounds.high)
+}
+
+impl Proximity {
+    pub fn add(&mut self, slot: Slot, is_dynamic: bool, is_plane: bool) {
+        if self.entries.len() <= slot as usize {
+            self.entries.resize_with(slot as usize + 1, Entry::default);
+        }
+        self.entries[slot as usize] = Entry { is_dynamic, ..Entry::default() };
+        if is_plane {
+            self.planes.push(slot);
+            self.changed.push(slot);
+        }
+    }
+
+    /// Returns those that it was near.
+    pub fn remove(&mut self, slot: Slot) -> Vec<Slot> {
+        let entry = std::mem::take(&mut self.entries[slot as usize]);
+        self.tree.remove(slot);
+        self.planes.retain(|plane| *plane != slot);
+        for &other in &entry.near {
+            self.link(other, slot, false);
+        }
+        self.pairs -= entry.near.len();
+        entry.near
+    }
+
+    pub fn set_bounds(&mut self, slot: Slot, bounds: Bounds) {
+        self.entries[slot as usize].bounds = Some(bounds);
+        self.changed.push(slot);
+    }
+
+    /// Calls `notify(first, second, are_near)` for each pair that has changed. Returns false past `limit` pairs.
+    pub fn search(&mut self, limit: usize, mut notify: impl FnMut(Slot, Slot, bool)) -> bool {
+        let mut changed = std::mem::take(&mut self.changed);
+        changed.sort_unstable();
+        changed.dedup();
+        self.update_tree(&changed);
+        let mut found = Vec::new();
+        for &slot in &changed {
+            self.find(slot, &mut found);
+            let before = std::mem::take(&mut self.entries[slot as usize].near);
+            for (these, those, are_near) in [(&before, &found, false), (&found, &before, true)] {
+                for &other in these.iter().filter(|other| those.binary_search(other).is_err()) {
+                    self.link(other, slot, are_near);
+                    notify(slot, other, are_near);
+                }
+            }
+            self.pairs = self.pairs + found.len() - before.len();
+            self.entries[slot as usize].near = std::mem::replace(&mut found, before);
+            if self.pairs > limit {
+                return false;
+            }
+        }
+        true
+    }
+
+    fn update_tree(&mut self, changed: &[Slot]) {
+        self.updates += changed.len();
+        if self.updates > 4 * self.tree.leaf_count() as usize + 8 {
+            let leaves = self.entries.iter().enumerate().filter_map(|(slot, entry)| Some((slot, aabb(entry.bounds?))));
+            (self.tree, self.updates) = (Bvh::from_iter(BvhBuildStrategy::Binned, leaves), 0);
+            return;
+        }
+        for &slot in changed {
+            if let Some(bounds) = self.entries[slot as usize].bounds {
+                self.tree.insert(aabb(bounds), slot);
+            }
+        }
+    }
+
+    fn find(&self, slot: Slot, found: &mut Vec<Slot>) {
+        let entry = &self.entries[slot as usize];
+        let may_touch = |other: &Slot| *other != slot && (entry.is_dynamic || self.entries[*other as usize].is_dynamic);
+        found.clear();
+        if let Some(bounds) = entry.bounds {
+            found.extend(self.tree.intersect_aabb(&aabb(bounds)).chain(self.planes.iter().copied()).filter(may_touch));
+        } else if self.planes.contains(&slot) {
+            found.extend((0..self.entries.len() as Slot).filter(may_touch));
+        }
+        found.sort_unstable();
+    }
+
+    fn link(&mut self, slot: Slot, other: Slot, are_near: bool) {
+        let near = &mut self.entries[slot as usize].near;
+        match (near.binary_search(&other), are_near) {
+            (Err(place), true) => near.insert(place, other),
+            (Ok(place), false) => drop(near.remove(place)),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! A rigid-body engine in which every body is an actor.
+//!
+//! Each body is a tokio task that owns its state and its list of neighbours. Bodies exchange normal loads, friction
+//! and changes of state as messages, and meet at the [`Coordinator`]'s barrier each frame. Units are SI, and y is up.
+//!
+//! ```
+//! use std::time::Duration;
+//! use stiction::{Body, Coordinator, Scene};
+//!
+//! # #[tokio::main]
+//! # async fn main() -> Result<(), stiction::Error> {
+//! let world = Coordinator::start(Scene::new().with(Body::ground()))?;
+//! let block = world.add(Body::cuboid([1.0, 0.2, 1.0]).mass(2.0).at([0.0, 0.1, 0.0])).await?;
+//! block.impulse([8.0, 0.0, 0.0]).await?;
+//! let frame = world.run_for(Duration::from_secs(2)).await?;
+//!
+//! // It slides v² / 2μg.
+//! let distance = frame.body(&block)?.position().x;
+//! assert!((distance - 4.0 * 4.0 / (2.0 * 0.5 * 9.81)).abs() < 1e-3);
+//! # Ok(())
+//! # }
+//! ```
+
+mod body;
+mod coordinator;
+mod error;
+pub mod limits;
+mod mail;
+mod mechanics;
+mod scene;
+
+pub use body::{ContactState, EventKind};
+pub use coordinator::{BodyHandle, BodyKey, BodyState, Contact, Coordinator, Event, Frame, Statistics};
+pub use error::{Error, InputError};
+pub use glam::{DQuat, DVec3};
+pub use mechanics::surface::Combine;
+pub use scene::{Action, Body, BodyKind, Material, Scene, SceneFile};

@@ -1,0 +1,47 @@
+//! What the engine accepts. Input past a limit is refused, and a body that moves past one is taken out.
+
+use std::ops::RangeInclusive;
+
+/// Metres from the origin, along any axis.
+pub const MAX_DISTANCE: f64 = 1e7;
+
+/// Metres, or radians, a second.
+pub const MAX_SPEED: f64 = 1e5;
+
+/// Frames a second.
+pub const RATE: RangeInclusive<f64> = 1.0..=10_000.0;
+
+/// Metres a second squared.
+pub const MAX_GRAVITY: f64 = 1e5;
+
+/// Metres, for each dimension of a dynamic body.
+pub const DYNAMIC_SIZE: RangeInclusive<f64> = 1e-4..=1e4;
+
+/// Metres, for each dimension of a fixed or kinematic body.
+pub const GROUND_SIZE: RangeInclusive<f64> = 1e-4..=1e9;
+
+/// Kilograms.
+pub const MASS: RangeInclusive<f64> = 1e-12..=1e18;
+
+/// Any coefficient of friction.
+pub const MAX_FRICTION: f64 = 1e3;
+
+/// Any force, torque or impulse, in SI units.
+pub const MAX_FORCE: f64 = 1e24;
+
+/// Seconds of simulated time, for a run or an action.
+pub const MAX_SECONDS: f64 = 1e9;
+
+/// Bodies in a world at once.
+pub const MAX_BODIES: usize = 1_000_000;
+
+/// Bytes in a scene file.
+pub const MAX_FILE_BYTES: usize = 256 << 20;
+
+/// Events kept between two readings of a frame.
+pub const MAX_EVENTS: usize = 100_000;
+
+/// Pairs of neighbours in a world of `bodies`. More means that they are heaped inside one another.
+pub const fn max_pairs(bodies: usize) -> usize {
+    20_000 + 40 * bodies
+}

@@ -1,0 +1,68 @@
+//! Mailboxes, stamps, floods and rounds. This layer knows no physics.
+//!
+//! Mail sent in one round is read in a later one, sorted by round, sender and the sender's own order. Nothing
+//! that an actor sees therefore depends on how tasks were scheduled.
+
+mod flood;
+mod mailbox;
+mod office;
+mod post;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+
+pub(crate) use flood::Seen;
+pub(crate) use mailbox::Mailbox;
+pub(crate) use office::{Office, Tally};
+pub(crate) use post::{Actor, Delivery, Post, serve};
+
+/// An actor's number. It is never used again.
+pub(crate) type Id = u32;
+
+/// The sender of mail that comes from outside the actors, and the origin of a stamp that they share.
+pub(crate) const OUTSIDE: Id = Id::MAX;
+
+/// The most kinds of message that are counted apart.
+pub(crate) const KINDS: usize = 4;
+
+/// Where and when a message began. Time is the frame and the origin's own sequence, never the wall clock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Stamp {
+    pub origin: Id,
+    pub frame: u32,
+    pub sequence: u32,
+}
+
+impl fmt::Display for Stamp {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.origin {
+            OUTSIDE => write!(formatter, "world@{}.{}", self.frame, self.sequence),
+            origin => write!(formatter, "{origin}@{}.{}", self.frame, self.sequence),
+        }
+    }
+}
+
+/// A moment in the schedule. Turns are taken in order, and each lasts as many rounds as its mail needs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Turn {
+    pub frame: u64,
+    pub stage: u16,
+    pub place: u64,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Envelope<Message> {
+    pub from: Id,
+    pub stamp: Stamp,
+    /// The sender's count of its own envelopes in this frame.
+    serial: u32,
+    round: u64,
+    pub message: Message,
+}
+
+/// What the mail layer asks of a message: enough to count it and to trace it.
+pub(crate) trait Message: Send + 'static {
+    /// Calls `visit` for each typed message inside, with its kind's number and name, and its contents.
+    fn parts(&self, visit: impl FnMut(usize, &'static str, &dyn fmt::Display));
+}

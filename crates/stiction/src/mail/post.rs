@@ -1,0 +1,192 @@
+//! What an actor can do while it is awake, and the task that wakes it.
+
+use std::future::poll_fn;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use tracing::level_filters::LevelFilter;
+use tracing::{Span, debug, debug_span, trace};
+
+use super::office::Desk;
+use super::{Envelope, Id, Mailbox, Message, OUTSIDE, Office, Stamp, Turn};
+
+const TARGET: &str = "stiction::mail";
+
+/// When an envelope wakes its recipient. It is read at the first wake-up in any later round.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Delivery {
+    NextRound,
+    /// At this turn, or in the next round if the turn has come.
+    At(Turn),
+    /// When it completes the number that the recipient waits for. See [`Post::wait_for`].
+    Counted,
+}
+
+/// A state machine driven by mail. Its handlers are synchronous.
+pub(crate) trait Actor: Send + 'static {
+    type Message: Message;
+
+    fn receive(&mut self, envelope: Envelope<Self::Message>, post: &mut Post<'_, Self::Message>);
+
+    /// Called once in each wake-up, after the mail has been received.
+    fn act(&mut self, post: &mut Post<'_, Self::Message>);
+
+    /// Called when a handler has panicked. The actor is not run again.
+    fn fail(&mut self);
+}
+
+pub(crate) struct Post<'a, Message> {
+    office: &'a Office<Message>,
+    desk: &'a mut Desk<Message>,
+    own: &'a Arc<Mailbox<Message>>,
+    serial: &'a mut u32,
+    is_traced: bool,
+}
+
+impl<M: Message> Post<'_, M> {
+    pub fn turn(&self) -> Turn {
+        self.desk.clock.turn
+    }
+
+    pub fn address(&self) -> &Arc<Mailbox<M>> {
+        self.own
+    }
+
+    /// A stamp that no other message bears.
+    pub fn new_stamp(&mut self) -> Stamp {
+        *self.serial += 1;
+        Stamp { origin: self.own.id, frame: self.turn().frame as u32, sequence: *self.serial }
+    }
+
+    /// The stamp that all actors share for `subject` in this frame, so that their floods merge.
+    pub fn shared_stamp(&self, subject: u32) -> Stamp {
+        Stamp { origin: OUTSIDE, frame: self.turn().frame as u32, sequence: subject }
+    }
+
+    pub fn send(&mut self, to: &Arc<Mailbox<M>>, delivery: Delivery, message: M) {
+        let stamp = self.new_stamp();
+        self.deliver(to, delivery, stamp, message);
+    }
+
+    /// Passes on a flood, which keeps its stamp.
+    pub fn forward(&mut self, to: &Arc<Mailbox<M>>, stamp: Stamp, message: M) {
+        *self.serial += 1;
+        self.deliver(to, Delivery::NextRound, stamp, message);
+    }
+
+    /// Asks to be woken at `turn`, or in the next round if it has come.
+    pub fn book(&mut self, turn: Turn) {
+        if turn > self.turn() {
+            self.desk.later.push((turn, self.own.clone()));
+        } else {
+            self.desk.next_round.push(self.own.clone());
+        }
+    }
+
+    /// Asks to be woken once `count` more counted envelopes have come, for one wake-up in place of many.
+    pub fn wait_for(&mut self, count: usize) {
+        let mut inner = self.own.inner.lock();
+        inner.credit -= count as i32;
+        inner.is_waiting = inner.credit < 0;
+        if !inner.is_waiting {
+            self.desk.next_round.push(self.own.clone());
+        }
+    }
+
+    /// Notes that an envelope from `from` was dropped, since its stamp had been acted on.
+    pub fn drop_duplicate(&mut self, from: Id, stamp: Stamp) {
+        self.desk.tally.duplicates += 1;
+        if self.is_traced {
+            let round = self.desk.clock.round;
+            debug!(target: TARGET, from = &*self.office.name(from), to = &*self.own.name, %stamp, round, "duplicate");
+        }
+    }
+
+    fn deliver(&mut self, to: &Arc<Mailbox<M>>, delivery: Delivery, stamp: Stamp, message: M) {
+        let round = self.desk.clock.round;
+        message.parts(|kind, _, _| self.desk.tally.sent[kind] += 1);
+        if self.is_traced {
+            let (from, to) = (&*self.own.name, &*to.name);
+            message.parts(|_, kind, says| debug!(target: TARGET, from, to, kind, %stamp, round, %says, "send"));
+        }
+        let mut inner = to.inner.lock();
+        if inner.is_closed {
+            return;
+        }
+        inner.envelopes.push(Envelope { from: self.own.id, stamp, serial: *self.serial, round, message });
+        match delivery {
+            Delivery::At(turn) if turn > self.desk.clock.turn => {
+                if std::mem::replace(&mut inner.booked_turn, turn) != turn {
+                    self.desk.later.push((turn, to.clone()));
+                }
+            }
+            Delivery::At(_) | Delivery::NextRound => {
+                if std::mem::replace(&mut inner.booked_round, round + 1) != round + 1 {
+                    self.desk.next_round.push(to.clone());
+                }
+            }
+            Delivery::Counted => {
+                inner.credit += 1;
+                if inner.is_waiting && inner.credit >= 0 {
+                    inner.is_waiting = false;
+                    self.desk.next_round.push(to.clone());
+                }
+            }
+        }
+    }
+
+    /// Hands `mail` to `actor` in a fixed order, once each, and lets it act.
+    fn run(&mut self, actor: &mut impl Actor<Message = M>, mail: &mut Vec<Envelope<M>>) {
+        #[cfg(test)]
+        if let Some(interfere) = self.office.interference.get() {
+            interfere(mail);
+        }
+        let order = |envelope: &Envelope<M>| (envelope.round, envelope.from, envelope.serial);
+        mail.sort_unstable_by_key(order);
+        let mut last = None;
+        for envelope in mail.drain(..) {
+            if last.replace(order(&envelope)) == Some(order(&envelope)) {
+                self.drop_duplicate(envelope.from, envelope.stamp);
+                continue;
+            }
+            if self.is_traced {
+                let (from, to) = (self.office.name(envelope.from), &*self.own.name);
+                let (stamp, round) = (envelope.stamp, self.desk.clock.round);
+                envelope
+                    .message
+                    .parts(|_, kind, _| trace!(target: TARGET, from = &*from, to, kind, %stamp, round, "receive"));
+            }
+            actor.receive(envelope, self);
+        }
+        actor.act(self);
+    }
+}
+
+/// An actor's task: sleeps until it is due, runs its handlers, and ends when its mailbox closes.
+pub(crate) async fn serve<A: Actor>(mut actor: A, mailbox: Arc<Mailbox<A::Message>>, office: Arc<Office<A::Message>>) {
+    let mut mail = Vec::new();
+    let (mut frame, mut serial, mut has_failed) = (0, 0, false);
+    while poll_fn(|context| mailbox.poll_due(context, &mut mail)).await {
+        let mut desk = office.desk();
+        desk.tally.wake_ups += 1;
+        if std::mem::replace(&mut frame, desk.clock.turn.frame) != frame {
+            serial = 0;
+        }
+        let is_traced = LevelFilter::current() >= LevelFilter::DEBUG;
+        let span = if is_traced {
+            debug_span!(target: TARGET, parent: &*office.span.read(), "body", name = &*mailbox.name)
+        } else {
+            Span::none()
+        };
+        let mut post = Post { office: &office, desk: &mut desk, own: &mailbox, serial: &mut serial, is_traced };
+        // A panic must still finish the round, or the barrier would wait for ever.
+        if !has_failed && span.in_scope(|| catch_unwind(AssertUnwindSafe(|| post.run(&mut actor, &mut mail)))).is_err()
+        {
+            has_failed = true;
+            actor.fail();
+        }
+        mail.clear();
+        drop((span, desk));
+        office.finish();
+    }
+}

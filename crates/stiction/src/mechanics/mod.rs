@@ -1,0 +1,15 @@
+//! Pure functions of mechanics and geometry. No tasks and no channels.
+
+pub(crate) mod clip;
+pub(crate) mod collide;
+pub(crate) mod contact;
+pub(crate) mod friction;
+pub(crate) mod inertia;
+pub(crate) mod normal;
+pub(crate) mod patch;
+pub(crate) mod pose;
+pub(crate) mod solid;
+pub(crate) mod spatial;
+pub(crate) mod supports;
+pub(crate) mod surface;
+pub(crate) mod tolerance;

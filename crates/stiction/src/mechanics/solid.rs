@@ -1,0 +1,116 @@
+//! The convex solids, and what follows from their dimensions alone.
+
+use std::f64::consts::PI;
+
+use glam::{DMat3, DVec3};
+
+/// Round solids have their axis along local y. A plane is the solid below local y = 0.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Solid {
+    Cuboid { half: DVec3 },
+    Sphere { radius: f64 },
+    Capsule { radius: f64, half_height: f64 },
+    Cylinder { radius: f64, half_height: f64 },
+    Plane,
+}
+
+impl Solid {
+    pub fn volume(&self) -> f64 {
+        match *self {
+            Self::Cuboid { half } => 8.0 * half.element_product(),
+            Self::Sphere { radius } => 4.0 / 3.0 * PI * radius.powi(3),
+            Self::Capsule { radius, half_height } => PI * radius * radius * (2.0 * half_height + 4.0 / 3.0 * radius),
+            Self::Cylinder { radius, half_height } => 2.0 * PI * radius * radius * half_height,
+            Self::Plane => f64::INFINITY,
+        }
+    }
+
+    /// The principal moments of one kilogram of the uniform solid.
+    pub fn moments(&self) -> DVec3 {
+        match *self {
+            Self::Cuboid { half } => {
+                let square = half * half;
+                DVec3::new(square.y + square.z, square.x + square.z, square.x + square.y) / 3.0
+            }
+            Self::Sphere { radius } => DVec3::splat(0.4 * radius * radius),
+            Self::Capsule { radius, half_height } => {
+                let tube = half_height / (half_height + 2.0 / 3.0 * radius);
+                // Each cap's centre of mass lies 3/8 of the radius beyond the tube's end.
+                let shifted = half_height * (half_height + 0.75 * radius);
+                let caps = Self::Sphere { radius }.moments() + DVec3::new(shifted, 0.0, shifted);
+                Self::Cylinder { radius, half_height }.moments() * tube + caps * (1.0 - tube)
+            }
+            Self::Cylinder { radius, half_height } => {
+                let across = radius * radius / 4.0 + half_height * half_height / 3.0;
+                DVec3::new(across, radius * radius / 2.0, across)
+            }
+            Self::Plane => DVec3::INFINITY,
+        }
+    }
+
+    /// Half the edges of the bounding box, for the solid turned by `axes`.
+    pub fn extent(&self, axes: &DMat3) -> DVec3 {
+        match *self {
+            Self::Cuboid { half } => axes.abs() * half,
+            Self::Sphere { radius } => DVec3::splat(radius),
+            Self::Capsule { radius, half_height } => axes.y_axis.abs() * half_height + radius,
+            Self::Cylinder { radius, half_height } => {
+                let across = (DVec3::ONE - axes.y_axis * axes.y_axis).max(DVec3::ZERO).map(f64::sqrt);
+                axes.y_axis.abs() * half_height + across * radius
+            }
+            Self::Plane => DVec3::INFINITY,
+        }
+    }
+
+    /// How far the solid reaches from its centre along the local unit vector `direction`.
+    pub fn reach(&self, direction: DVec3) -> f64 {
+        match *self {
+            Self::Cuboid { half } => half.dot(direction.abs()),
+            Self::Sphere { radius } => radius,
+            Self::Capsule { radius, half_height } => radius + half_height * direction.y.abs(),
+            Self::Cylinder { radius, half_height } => {
+                radius * direction.with_y(0.0).length() + half_height * direction.y.abs()
+            }
+            Self::Plane if direction.y > 1.0 - 1e-12 => 0.0,
+            Self::Plane => f64::INFINITY,
+        }
+    }
+
+    /// The smallest width.
+    pub fn thickness(&self) -> f64 {
+        2.0 * self.extent(&DMat3::IDENTITY).min_element()
+    }
+
+    /// The radius of the bounding sphere.
+    pub fn radius(&self) -> f64 {
+        match *self {
+            Self::Cuboid { half } => half.length(),
+            Self::Sphere { radius } => radius,
+            Self::Capsule { radius, half_height } => radius + half_height,
+            Self::Cylinder { radius, half_height } => radius.hypot(half_height),
+            Self::Plane => f64::INFINITY,
+        }
+    }
+
+    /// The fastest that the surface advances for a spin of 1 rad/s.
+    pub fn swing(&self) -> f64 {
+        match *self {
+            Self::Sphere { .. } => 0.0,
+            Self::Capsule { half_height, .. } => half_height,
+            _ => self.radius(),
+        }
+    }
+
+    /// The radius that the solid rolls on, if it is round.
+    pub fn rolling_radius(&self) -> Option<f64> {
+        match *self {
+            Self::Sphere { radius } | Self::Capsule { radius, .. } | Self::Cylinder { radius, .. } => Some(radius),
+            Self::Cuboid { .. } | Self::Plane => None,
+        }
+    }
+
+    /// The length that tolerances scale with: the edge of a cube of equal volume, or less for a thin plate.
+    pub fn size(&self) -> f64 {
+        self.volume().cbrt().min(4.0 * self.thickness())
+    }
+}

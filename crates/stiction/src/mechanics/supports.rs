@@ -1,0 +1,201 @@
+//! One body against all its supports at once, and what it then feels like to its neighbours.
+
+use arrayvec::ArrayVec;
+use glam::DVec3;
+
+use super::contact::{self, Answer, Problem};
+use super::friction::{Ball, Grip};
+use super::normal::Limits;
+use super::patch::{Impulse, Patch, Relative, Response};
+use super::spatial::{Spatial, Symmetric};
+use super::tolerance::PRECISION;
+
+/// A contact with a lower body.
+pub(crate) struct Support {
+    pub patch: Patch,
+    pub limits: Limits,
+    pub grip: Grip,
+    /// The lower body's motion at the patch, were the impulse zero.
+    pub unloaded: Relative,
+    /// How the lower body yields, unless it is held fast.
+    pub yielding: Option<Response>,
+    /// The upper body's response.
+    pub own: Response,
+    pub answer: Answer,
+}
+
+impl Support {
+    pub fn relative(&self, velocity: Spatial) -> Relative {
+        let relative = self.patch.motion(self.patch.origin, velocity) - self.unloaded;
+        self.yielding.as_ref().map_or(relative, |lower| relative + lower.apply(&self.answer.impulse))
+    }
+
+    pub fn is_loaded(&self) -> bool {
+        self.answer.impulse.normal.x > 0.0
+    }
+
+    /// The speed of the slip that friction resists.
+    pub fn slip(&self, velocity: Spatial) -> f64 {
+        Ball::under(self.answer.impulse.normal, self.grip.arm).slip(self.relative(velocity).tangent).length()
+    }
+
+    fn response(&self) -> Response {
+        let mut response = self.own;
+        if let Some(lower) = &self.yielding {
+            response.add_scaled(lower, 1.0);
+        }
+        response
+    }
+
+    /// The held directions, made independent under `response`: the inertia through them is `Σ weight · d dᵀ`.
+    ///
+    /// This is Gram-Schmidt in the metric of the response, which drops what is held twice.
+    fn independent(&self, response: &Response, velocity: Spatial, closed: f64) -> ArrayVec<(Impulse, f64), 6> {
+        let work = |impulse: &Impulse, motion: Relative| {
+            impulse.friction.dot(motion.tangent) + impulse.normal.dot(motion.normal)
+        };
+        let mut found = ArrayVec::<(Impulse, f64), 6>::new();
+        let rows = contact::held(&self.limits, self.grip, &self.answer, self.relative(velocity).normal, closed);
+        for (friction, normal) in rows {
+            let row = Impulse { friction, normal, ..Impulse::default() };
+            let moved = response.apply(&row);
+            let rest =
+                found.iter().fold(row, |rest, (earlier, weight)| rest - *earlier * (work(earlier, moved) * weight));
+            let give = work(&rest, response.apply(&rest));
+            if give > 1e-12 * work(&row, moved) && give > 0.0 && !found.is_full() {
+                found.push((rest, give.recip()));
+            }
+        }
+        found
+    }
+
+    /// The inertia that the lower body feels through this patch, about its own centre.
+    pub fn felt_below(&self, velocity: Spatial, closed: f64, share: f64) -> Symmetric {
+        let mut felt = Symmetric::ZERO;
+        for (row, weight) in self.independent(&self.own, velocity, closed) {
+            felt.add_outer(self.patch.wrench(self.patch.lower_origin(), row.friction, row.normal), weight * share);
+        }
+        felt
+    }
+
+    /// Takes from the upper body's `mobility` the motion that this patch holds: `W - W D (Dᵀ W D + R)⁻¹ Dᵀ W`.
+    pub fn restrain(&self, mobility: &mut Symmetric, free: &Symmetric, velocity: Spatial, closed: f64) {
+        if !self.is_loaded() {
+            return;
+        }
+        let mut response = self.patch.response(self.patch.origin, mobility);
+        // A trace of compliance, so that a direction which two supports hold is no division by rounding error.
+        response.add_scaled(&self.patch.response(self.patch.origin, free), 1e-10);
+        if let Some(lower) = &self.yielding {
+            response.add_scaled(lower, 1.0);
+        }
+        let before = *mobility;
+        for (row, weight) in self.independent(&response, velocity, closed) {
+            mobility.add_outer(before.apply(self.patch.total(&row)), -weight);
+        }
+    }
+}
+
+/// The body whose supports are solved, with whatever it carries.
+pub(crate) struct Carrier {
+    pub mobility: Symmetric,
+    /// Its velocity with no impulse from any support.
+    pub free: Spatial,
+    pub radius: f64,
+}
+
+impl Carrier {
+    /// Solves all supports together by block Gauss-Seidel, in at most `passes`, and returns the body's velocity.
+    pub fn solve(&self, supports: &mut [Support], passes: usize) -> Spatial {
+        if supports.len() > 1 && supports.iter().all(|support| support.yielding.is_none()) {
+            self.share(supports);
+        }
+        let mut velocity = self.velocity(supports);
+        for _ in 0..passes {
+            let (mut change, mut load): (f64, f64) = (0.0, 0.0);
+            for support in supports.iter_mut() {
+                let (response, before) = (support.response(), support.answer.impulse);
+                let free = support.relative(velocity) - response.apply(&before);
+                Problem { limits: &support.limits, grip: support.grip, response: &response }
+                    .solve(free, &mut support.answer);
+                let step = support.patch.total(&(support.answer.impulse - before));
+                velocity += self.mobility.apply(step);
+                change = change.max(step.strength(self.radius));
+                load = load.max(support.answer.impulse.normal.x);
+            }
+            if supports.len() == 1 || change <= PRECISION * load {
+                break;
+            }
+        }
+        velocity
+    }
+
+    fn velocity(&self, supports: &[Support]) -> Spatial {
+        let sum =
+            supports.iter().fold(Spatial::ZERO, |sum, support| sum + support.patch.total(&support.answer.impulse));
+        self.free + self.mobility.apply(sum)
+    }
+
+    /// Starts from the loads that equal stiff springs at every touching corner would take.
+    ///
+    /// Rigid mechanics leaves open how several supports share a load. Gauss-Seidel alone gives all it can to the
+    /// first, which tips a pyramid, and needs hundreds of passes for a ladder.
+    fn share(&self, supports: &mut [Support]) {
+        let velocity = self.velocity(supports);
+        let springs = |support: &Support, visit: &mut dyn FnMut(Impulse, f64)| {
+            let slides = support.is_loaded() && !support.answer.sticks && support.grip.sliding > 0.0;
+            let relative = support.relative(velocity);
+            for limit in support.limits.iter().filter(|limit| limit.allowance == 0.0) {
+                visit(Impulse { normal: limit.row, ..Impulse::default() }, limit.slack(relative.normal));
+                if support.grip.sliding > 0.0 && !slides {
+                    let directions = Ball::under(limit.row, 0.0).directions;
+                    for friction in [directions.x_axis, directions.y_axis] {
+                        visit(Impulse { friction, ..Impulse::default() }, friction.dot(relative.tangent));
+                    }
+                }
+            }
+        };
+        let touches = |support: &&Support| support.limits.iter().any(|limit| limit.allowance == 0.0);
+        if supports.iter().filter(touches).count() < 2 {
+            return;
+        }
+        // (M + k Σ d dᵀ) Δv = -k Σ d (d·u), with each spring's impulse -k (d·u + d·Δv).
+        let inertia = self.mobility.inverse();
+        let mut stiffness = Symmetric::ZERO;
+        let mut pull = Spatial::ZERO;
+        for support in supports.iter() {
+            springs(support, &mut |row, speed| {
+                let direction = support.patch.total(&row);
+                stiffness.add_outer(direction, 1.0);
+                pull -= direction * speed;
+            });
+        }
+        // In the limit of stiff springs Δv is their least-squares motion, and the impulses are the least that give it.
+        let mut softened = stiffness;
+        softened.add_scaled(&inertia, 1e-11 / (inertia.linear * DVec3::ONE).length());
+        let compliance = softened.inverse();
+        let change = compliance.apply(pull);
+        let stretch = compliance.apply(inertia.apply(change));
+        let mut misfit: f64 = 0.0;
+        for support in supports.iter() {
+            springs(support, &mut |row, speed| {
+                misfit = misfit.max((speed + support.patch.total(&row).dot(change)).abs())
+            });
+        }
+        if misfit.is_nan() || misfit > 1e-3 * change.speed(self.radius) {
+            return;
+        }
+        let shared = |support: &Support| {
+            let mut impulse = support.answer.impulse;
+            springs(support, &mut |row, _| impulse = impulse + row * support.patch.total(&row).dot(stretch));
+            impulse
+        };
+        // Springs can pull, and then are no guide.
+        if supports.iter().all(|support| shared(support).normal.x >= 0.0) {
+            for support in supports.iter_mut().filter(|support| touches(&&**support)) {
+                support.answer.sticks |= !support.is_loaded();
+                support.answer.impulse = shared(support);
+            }
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! What can be done to a body from outside.
+
+use std::time::Duration;
+
+use glam::{DQuat, DVec3};
+
+use super::check::{self, Rotation, fault};
+use super::{BodyKind, Materials};
+use crate::error::InputError;
+use crate::limits::{DYNAMIC_SIZE, MAX_DISTANCE, MAX_FORCE, MAX_SECONDS, MAX_SPEED};
+
+/// Something done to one body at the start of a frame. Vectors are in the world's axes.
+///
+/// ```
+/// use std::time::Duration;
+/// use stiction::Action;
+///
+/// let shove = Action::force([20.0, 0.0, 0.0]).lasting(Duration::from_millis(100)).at_point([0.0, 0.5, 0.0]);
+/// let growing_push = Action::force([0.0, 0.0, 0.0]).force_ramp([2.0, 0.0, 0.0]);
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Action {
+    pub(crate) impulse: Option<DVec3>,
+    pub(crate) angular_impulse: Option<DVec3>,
+    pub(crate) force: Option<DVec3>,
+    pub(crate) torque: Option<DVec3>,
+    pub(crate) force_ramp: Option<DVec3>,
+    pub(crate) torque_ramp: Option<DVec3>,
+    pub(crate) point: Option<DVec3>,
+    pub(crate) duration: Option<f64>,
+    pub(crate) until: Option<f64>,
+    pub(crate) velocity: Option<DVec3>,
+    pub(crate) angular_velocity: Option<DVec3>,
+    pub(crate) position: Option<DVec3>,
+    pub(super) rotation: Option<Rotation>,
+    pub(crate) material: Option<String>,
+    pub(crate) clears_forces: bool,
+    pub(crate) removes: bool,
+}
+
+impl Action {
+    /// An instant blow, in N·s.
+    pub fn impulse(impulse: impl Into<DVec3>) -> Self {
+        Self { impulse: Some(impulse.into()), ..Self::default() }
+    }
+
+    /// An instant twist, in N·m·s.
+    pub fn angular_impulse(impulse: impl Into<DVec3>) -> Self {
+        Self { angular_impulse: Some(impulse.into()), ..Self::default() }
+    }
+
+    /// A force in newtons, which adds to any others and lasts for ever unless told otherwise.
+    pub fn force(force: impl Into<DVec3>) -> Self {
+        Self { force: Some(force.into()), ..Self::default() }
+    }
+
+    /// A torque in N·m, which adds to any others and lasts for ever unless told otherwise.
+    pub fn torque(torque: impl Into<DVec3>) -> Self {
+        Self { torque: Some(torque.into()), ..Self::default() }
+    }
+
+    /// Ends every force and torque on the body.
+    pub fn clear_forces() -> Self {
+        Self { clears_forces: true, ..Self::default() }
+    }
+
+    /// Sets the body's velocity.
+    pub fn set_velocity(velocity: impl Into<DVec3>) -> Self {
+        Self { velocity: Some(velocity.into()), ..Self::default() }
+    }
+
+    /// Sets the body's spin, in rad/s.
+    pub fn set_angular_velocity(spin: impl Into<DVec3>) -> Self {
+        Self { angular_velocity: Some(spin.into()), ..Self::default() }
+    }
+
+    /// Puts the body's centre here.
+    pub fn set_position(position: impl Into<DVec3>) -> Self {
+        Self { position: Some(position.into()), ..Self::default() }
+    }
+
+    /// Gives the body this rotation.
+    pub fn set_rotation(rotation: DQuat) -> Self {
+        Self { rotation: Some(Rotation::Quaternion(rotation)), ..Self::default() }
+    }
+
+    /// Gives the body's surface another material. Its mass stays.
+    pub fn set_material(name: impl Into<String>) -> Self {
+        Self { material: Some(name.into()), ..Self::default() }
+    }
+
+    /// Takes the body out of the world.
+    pub fn remove() -> Self {
+        Self { removes: true, ..Self::default() }
+    }
+
+    /// Applies the impulse or force at this point of the body, in its own axes, and not at its centre.
+    #[must_use]
+    pub fn at_point(self, point: impl Into<DVec3>) -> Self {
+        Self { point: Some(point.into()), ..self }
+    }
+
+    /// Ends the force or torque after this much simulated time. Part of a frame counts as that part.
+    #[must_use]
+    pub fn lasting(self, duration: Duration) -> Self {
+        Self { duration: Some(duration.as_secs_f64()), ..self }
+    }
+
+    /// Makes the force grow by this much each second.
+    #[must_use]
+    pub fn force_ramp(self, each_second: impl Into<DVec3>) -> Self {
+        Self { force_ramp: Some(each_second.into()), ..self }
+    }
+
+    /// Makes the torque grow by this much each second.
+    #[must_use]
+    pub fn torque_ramp(self, each_second: impl Into<DVec3>) -> Self {
+        Self { torque_ramp: Some(each_second.into()), ..self }
+    }
+
+    pub(crate) fn pushes(&self) -> bool {
+        self.force.or(self.torque).or(self.force_ramp).or(self.torque_ramp).is_some()
+    }
+
+    pub(crate) fn new_rotation(&self) -> Result<Option<DQuat>, InputError> {
+        self.rotation.map(Rotation::resolve).transpose()
+    }
+
+    /// Checks it for a body of `kind`, at `at` seconds.
+    pub(crate) fn check(&self, kind: BodyKind, at: f64, materials: &Materials) -> Result<(), InputError> {
+        let unmoved = (kind != BodyKind::Dynamic).then_some("only a dynamic body feels it");
+        let fixed = (kind == BodyKind::Fixed).then_some("a fixed body does not move; make it kinematic");
+        let is_applied = self.impulse.or(self.force).or(self.force_ramp).is_some();
+        let mut does_something =
+            self.rotation.is_some() || self.material.is_some() || self.clears_forces || self.removes;
+        for (field, value, largest, objection) in [
+            ("impulse", self.impulse, MAX_FORCE, unmoved),
+            ("angular_impulse", self.angular_impulse, MAX_FORCE, unmoved),
+            ("force", self.force, MAX_FORCE, unmoved),
+            ("torque", self.torque, MAX_FORCE, unmoved),
+            ("force_ramp", self.force_ramp, MAX_FORCE, unmoved),
+            ("torque_ramp", self.torque_ramp, MAX_FORCE, unmoved),
+            ("point", self.point, *DYNAMIC_SIZE.end(), (!is_applied).then_some("needs an impulse or a force")),
+            ("velocity", self.velocity, MAX_SPEED, fixed),
+            ("angular_velocity", self.angular_velocity, MAX_SPEED, fixed),
+            ("position", self.position, MAX_DISTANCE, None),
+        ] {
+            let Some(value) = value else { continue };
+            check::vector(field, value, largest)?;
+            objection.map_or(Ok(()), |objection| fault(field, objection))?;
+            does_something = true;
+        }
+        for (field, value, earliest) in [("until", self.until, at), ("duration", self.duration, 0.0)] {
+            let Some(value) = value else { continue };
+            check::within(field, value, &(earliest..=MAX_SECONDS))?;
+            if !self.pushes() {
+                return fault(field, "needs a force or a torque");
+            }
+        }
+        if self.until.and(self.duration).is_some() {
+            return fault("duration", "give either this or until");
+        }
+        self.new_rotation()?;
+        self.material
+            .as_deref()
+            .map(|name| materials.find(name).map_err(|error| error.in_field("material")))
+            .transpose()?;
+        if does_something {
+            Ok(())
+        } else {
+            Err(InputError::new("does nothing; give it an impulse, a force or another effect"))
+        }
+    }
+}

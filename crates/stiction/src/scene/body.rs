@@ -1,0 +1,237 @@
+//! The description of one body.
+
+use glam::{DQuat, DVec3};
+
+use super::check::{self, Rotation, fault};
+use super::material::{DEFAULT, Materials};
+use crate::error::InputError;
+use crate::limits::{DYNAMIC_SIZE, GROUND_SIZE, MASS, MAX_DISTANCE, MAX_SPEED};
+use crate::mechanics::inertia::Inertia;
+use crate::mechanics::pose::Pose;
+use crate::mechanics::solid::Solid;
+use crate::mechanics::spatial::Spatial;
+use crate::mechanics::surface::Surface;
+
+/// What moves a body.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum BodyKind {
+    /// Gravity, contacts and actions.
+    Dynamic,
+    /// Nothing.
+    Fixed,
+    /// Its own velocities, which it keeps whatever it meets.
+    Kinematic,
+}
+
+/// A body as it starts. It is dynamic, at the origin and of the `default` material until told otherwise.
+///
+/// Its values are checked when it enters a world.
+#[derive(Clone, Debug)]
+pub struct Body {
+    pub(crate) name: Option<String>,
+    pub(crate) kind: BodyKind,
+    solid: Solid,
+    pub(super) material: Option<String>,
+    pub(super) mass: Option<f64>,
+    pub(super) position: DVec3,
+    pub(super) rotation: Rotation,
+    pub(super) velocity: Spatial,
+    pub(super) surface_velocity: DVec3,
+}
+
+/// A body's checked values.
+pub(crate) struct Blueprint {
+    pub solid: Solid,
+    pub surface: Surface,
+    pub inertia: Option<Inertia>,
+    pub belt: DVec3,
+    pub pose: Pose,
+    pub velocity: Spatial,
+}
+
+impl Body {
+    fn of(solid: Solid) -> Self {
+        Self {
+            name: None,
+            kind: BodyKind::Dynamic,
+            solid,
+            material: None,
+            mass: None,
+            position: DVec3::ZERO,
+            rotation: Rotation::Quaternion(DQuat::IDENTITY),
+            velocity: Spatial::ZERO,
+            surface_velocity: DVec3::ZERO,
+        }
+    }
+
+    /// A box with these full edge lengths.
+    pub fn cuboid(edges: impl Into<DVec3>) -> Self {
+        Self::of(Solid::Cuboid { half: edges.into() / 2.0 })
+    }
+
+    /// A ball.
+    pub fn sphere(radius: f64) -> Self {
+        Self::of(Solid::Sphere { radius })
+    }
+
+    /// A capsule along its own y axis. `height` is that of the straight part.
+    pub fn capsule(radius: f64, height: f64) -> Self {
+        Self::of(Solid::Capsule { radius, half_height: height / 2.0 })
+    }
+
+    /// A cylinder along its own y axis.
+    pub fn cylinder(radius: f64, height: f64) -> Self {
+        Self::of(Solid::Cylinder { radius, half_height: height / 2.0 })
+    }
+
+    /// The fixed, endless solid below its own y = 0.
+    pub fn plane() -> Self {
+        Self::of(Solid::Plane).kind(BodyKind::Fixed)
+    }
+
+    /// A [`Self::plane`] named `ground`.
+    pub fn ground() -> Self {
+        Self::plane().name("ground")
+    }
+
+    /// Sets its name, which no other body may have. One without is named `body-N`.
+    #[must_use]
+    pub fn name(self, name: impl Into<String>) -> Self {
+        Self { name: Some(name.into()), ..self }
+    }
+
+    /// Sets what moves it.
+    #[must_use]
+    pub fn kind(self, kind: BodyKind) -> Self {
+        Self { kind, ..self }
+    }
+
+    /// Makes it [`BodyKind::Fixed`].
+    #[must_use]
+    pub fn fixed(self) -> Self {
+        self.kind(BodyKind::Fixed)
+    }
+
+    /// Makes it [`BodyKind::Kinematic`].
+    #[must_use]
+    pub fn kinematic(self) -> Self {
+        self.kind(BodyKind::Kinematic)
+    }
+
+    /// Names one of the scene's materials, or a built-in one such as `steel`.
+    #[must_use]
+    pub fn material(self, name: impl Into<String>) -> Self {
+        Self { material: Some(name.into()), ..self }
+    }
+
+    /// Sets its mass, in place of what its density gives. Its inertia is that of the uniform solid.
+    #[must_use]
+    pub fn mass(self, kilograms: f64) -> Self {
+        Self { mass: Some(kilograms), ..self }
+    }
+
+    /// Sets the position of its centre.
+    #[must_use]
+    pub fn at(self, position: impl Into<DVec3>) -> Self {
+        Self { position: position.into(), ..self }
+    }
+
+    /// Sets its rotation as a turn about an axis.
+    #[must_use]
+    pub fn turned(self, axis: impl Into<DVec3>, degrees: f64) -> Self {
+        Self { rotation: Rotation::About { axis: axis.into(), degrees }, ..self }
+    }
+
+    /// Sets its rotation.
+    #[must_use]
+    pub fn rotation(self, rotation: DQuat) -> Self {
+        Self { rotation: Rotation::Quaternion(rotation), ..self }
+    }
+
+    /// Sets its velocity.
+    #[must_use]
+    pub fn velocity(mut self, velocity: impl Into<DVec3>) -> Self {
+        self.velocity.linear = velocity.into();
+        self
+    }
+
+    /// Sets its spin, in rad/s about the world's axes.
+    #[must_use]
+    pub fn angular_velocity(mut self, spin: impl Into<DVec3>) -> Self {
+        self.velocity.angular = spin.into();
+        self
+    }
+
+    /// Makes a fixed or kinematic body a belt, whose surface runs at this velocity in the body's own axes.
+    #[must_use]
+    pub fn surface_velocity(self, velocity: impl Into<DVec3>) -> Self {
+        Self { surface_velocity: velocity.into(), ..self }
+    }
+
+    /// What errors call it. `index` is its place in its list.
+    pub(crate) fn label(&self, index: usize) -> String {
+        self.name.as_ref().map_or_else(|| format!("body {}", index + 1), |name| format!("body {name:?}"))
+    }
+
+    pub(crate) fn blueprint(&self, materials: &Materials) -> Result<Blueprint, InputError> {
+        let is_dynamic = self.kind == BodyKind::Dynamic;
+        if self.name.as_deref() == Some("") {
+            return fault("name", "must not be empty");
+        }
+        self.check_shape(is_dynamic)?;
+        let (surface, density) =
+            materials.find(self.material.as_deref().unwrap_or(DEFAULT)).map_err(|error| error.in_field("material"))?;
+        check::vector("position", self.position, MAX_DISTANCE)?;
+        for (field, value, is_allowed, reason) in [
+            (
+                "velocity",
+                self.velocity.linear,
+                self.kind != BodyKind::Fixed,
+                "a fixed body does not move; make it kinematic",
+            ),
+            (
+                "angular_velocity",
+                self.velocity.angular,
+                self.kind != BodyKind::Fixed,
+                "a fixed body does not turn; make it kinematic",
+            ),
+            ("surface_velocity", self.surface_velocity, !is_dynamic, "only a fixed or kinematic body can be a belt"),
+        ] {
+            check::vector(field, value, MAX_SPEED)?;
+            if value != DVec3::ZERO && !is_allowed {
+                return fault(field, reason);
+            }
+        }
+        let given = self.mass.map(|mass| check::within("mass", mass, &MASS)).transpose()?;
+        let mass = is_dynamic
+            .then(|| check::within("mass", given.unwrap_or(density * self.solid.volume()), &MASS))
+            .transpose()?;
+        Ok(Blueprint {
+            solid: self.solid,
+            surface,
+            inertia: mass.map(|mass| Inertia { mass, moments: self.solid.moments() * mass }),
+            belt: self.surface_velocity,
+            pose: Pose { position: self.position, rotation: self.rotation.resolve()? },
+            velocity: self.velocity,
+        })
+    }
+
+    fn check_shape(&self, is_dynamic: bool) -> Result<(), InputError> {
+        let size = |field: &str, value: f64| {
+            check::within(field, value, if is_dynamic { &DYNAMIC_SIZE } else { &GROUND_SIZE }).map(drop)
+        };
+        match self.solid {
+            Solid::Cuboid { half } => half.to_array().into_iter().try_for_each(|half| size("shape.box", 2.0 * half)),
+            Solid::Sphere { radius } => size("shape.sphere", radius),
+            Solid::Capsule { radius, half_height } => {
+                size("shape.capsule.radius", radius).and(size("shape.capsule.height", 2.0 * half_height))
+            }
+            Solid::Cylinder { radius, half_height } => {
+                size("shape.cylinder.radius", radius).and(size("shape.cylinder.height", 2.0 * half_height))
+            }
+            Solid::Plane if is_dynamic => fault("kind", "a plane must be fixed or kinematic"),
+            Solid::Plane => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! A scene as text, which can be varied before it is read.
+
+use std::collections::HashMap;
+use std::io::Read;
+use std::path::Path;
+
+use super::tree::{Node, Value};
+use super::{Scene, built_in, read};
+use crate::error::{Error, InputError, hint};
+use crate::limits::MAX_FILE_BYTES;
+
+/// The text of a scene, in TOML or JSON.
+///
+/// ```
+/// # fn main() -> Result<(), stiction::Error> {
+/// let mut file = stiction::SceneFile::built_in("2-slope")?;
+/// file.set("angle", "35")?;
+/// file.set("world.rate", "120")?;
+/// assert_eq!(file.scene()?.frame_rate(), 120.0);
+/// # Ok(())
+/// # }
+/// ```
+#[derive(Clone, Debug)]
+pub struct SceneFile {
+    name: String,
+    text: String,
+    root: Node,
+}
+
+impl SceneFile {
+    /// Reads a file in UTF-8, or in UTF-16 with a byte-order mark.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let name = path.as_ref().display().to_string();
+        let fault = |message: String| InputError::new(message).in_file(&name, None);
+        let mut bytes = Vec::new();
+        let read =
+            std::fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
+        if read.map_err(|error| fault(format!("cannot be read: {error}")))? > MAX_FILE_BYTES {
+            return Err(fault(format!("is over the limit of {} MiB", MAX_FILE_BYTES >> 20)).into());
+        }
+        let text = decode(bytes)
+            .map_err(|line| InputError::new("is not UTF-8 text; save it as UTF-8").in_file(&name, line))?;
+        Self::parse(name, text)
+    }
+
+    /// Takes text that is JSON if it starts with `{`, and TOML if not. Errors call it `name`.
+    pub fn parse(name: impl Into<String>, text: impl Into<String>) -> Result<Self, Error> {
+        let (name, mut text) = (name.into(), text.into());
+        if text.starts_with('\u{feff}') {
+            text.remove(0);
+        }
+        // A carriage return alone ends a line in old Mac files, and can stand nowhere else.
+        if text.contains('\r') {
+            text = text.replace("\r\n", "\n").replace('\r', "\n");
+        }
+        if text.trim().is_empty() {
+            return Err(InputError::new("is empty").in_file(&name, None).into());
+        }
+        let is_json = text.trim_start().starts_with('{') || name.to_lowercase().ends_with(".json");
+        match if is_json { Node::from_json(&text) } else { Node::from_toml(&text) } {
+            Ok(root) => Ok(Self { name, text, root }),
+            Err((message, offset)) => {
+                let message = format!("not valid {}: {message}", if is_json { "JSON" } else { "TOML" });
+                Err(InputError::new(message)
+                    .in_file(&name, offset.map(|offset| line_at(text.as_bytes(), offset)))
+                    .into())
+            }
+        }
+    }
+
+    /// One of the scenes that come with the engine.
+    pub fn built_in(name: &str) -> Result<Self, Error> {
+        match built_in::SCENES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) {
+            Some((name, text)) => Self::parse(*name, *text),
+            None => Err(InputError::new(format!(
+                "there is no built-in scene named {name:?}{}",
+                hint(name, Self::built_in_names())
+            ))
+            .into()),
+        }
+    }
+
+    /// The names that [`Self::built_in`] takes.
+    pub fn built_in_names() -> impl Iterator<Item = &'static str> {
+        built_in::SCENES.iter().map(|(name, _)| *name)
+    }
+
+    /// The text as it was given, without what [`Self::set`] has changed.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Changes one value. `value` is written as in TOML, and a bare word is text.
+    ///
+    /// `key` is one of the scene's `parameters`, or a path such as `bodies.crate.mass` or `actions.0.force.x`.
+    pub fn set(&mut self, key: &str, value: &str) -> Result<(), Error> {
+        let parsed = Node::from_toml(&format!("value = {value}")).ok().and_then(|table| table.child("value").cloned());
+        let mut new = parsed.unwrap_or(Node { value: Value::Text(value.to_owned()), offset: None });
+        new.visit(&mut |node| node.offset = None);
+        let parameters = self.root.child("parameters");
+        let first = key.split('.').next().unwrap_or(key);
+        let is_parameter = parameters.is_some_and(|parameters| parameters.child(first).is_some());
+        let outcome = if is_parameter || key.contains('.') || self.root.child(key).is_some() {
+            let steps: Vec<&str> = is_parameter.then_some("parameters").into_iter().chain(key.split('.')).collect();
+            put(&mut self.root, &steps, new)
+        } else {
+            let known = parameters.map(names).unwrap_or_default();
+            let listed = if known.is_empty() { String::new() } else { format!("one of {}, or ", known.join(", ")) };
+            Err(format!("the scene has no such parameter; give {listed}a path such as bodies.NAME.mass"))
+        };
+        outcome.map_err(|message| {
+            InputError::new(format!("cannot set {key:?}: {message}")).in_file(&self.name, None).into()
+        })
+    }
+
+    /// Reads and checks the scene.
+    pub fn scene(&self) -> Result<Scene, Error> {
+        let filled = self.root.child("parameters").map(|parameters| fill(self.root.clone(), parameters));
+        let root = filled.as_ref().unwrap_or(&self.root);
+        let scene = read::scene(root).and_then(|scene| scene.validate().map(|_| scene));
+        scene.map_err(|error| {
+            let nearest = error.path().scan(root, |node, step| node.child(step).inspect(|child| *node = child)).last();
+            let line = nearest.and_then(|node| node.offset).map(|offset| line_at(self.text.as_bytes(), offset));
+            error.in_file(&self.name, line).into()
+        })
+    }
+}
+
+/// The text, or the line on which it stops being text.
+fn decode(bytes: Vec<u8>) -> Result<String, Option<usize>> {
+    let wide = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
+        let (units, odd) = rest.as_chunks();
+        char::decode_utf16(units.iter().copied().map(unit))
+            .collect::<Result<String, _>>()
+            .ok()
+            .filter(|_| odd.is_empty())
+            .ok_or(None)
+    };
+    match bytes.as_slice() {
+        [0xff, 0xfe, rest @ ..] => wide(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => wide(rest, u16::from_be_bytes),
+        _ => {
+            String::from_utf8(bytes).map_err(|error| Some(line_at(error.as_bytes(), error.utf8_error().valid_up_to())))
+        }
+    }
+}
+
+fn line_at(text: &[u8], offset: usize) -> usize {
+    1 + text.iter().take(offset).filter(|byte| **byte == b'\n').count()
+}
+
+/// Puts each parameter's number in place of `"$name"`.
+fn fill(mut root: Node, parameters: &Node) -> Node {
+    let Value::Table(entries) = &parameters.value else { return root };
+    // Numbers only, so that a small file cannot unfold into a huge one.
+    let numbers: HashMap<&str, &Node> = entries
+        .iter()
+        .filter(|(_, node)| matches!(node.value, Value::Number(_)))
+        .map(|(name, node)| (name.as_str(), node))
+        .collect();
+    root.visit(&mut |node| {
+        if let Value::Text(text) = &node.value
+            && let Some(number) = text.strip_prefix('$').and_then(|name| numbers.get(name))
+        {
+            *node = Node::clone(number);
+        }
+    });
+    root
+}
+
+fn names(node: &Node) -> Vec<&str> {
+    match &node.value {
+        Value::Table(entries) => entries.iter().map(|(key, _)| key.as_str()).collect(),
+        Value::List(items) => items.iter().filter_map(Node::name).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// Sets the value at the end of `steps`. Only the last key may be new, so that a mistyped name is an error.
+fn put(node: &mut Node, steps: &[&str], new: Node) -> Result<(), String> {
+    let Some(first) = steps.first() else {
+        *node = new;
+        return Ok(());
+    };
+    // A name may hold dots of its own.
+    let found = (1..=steps.len().min(8))
+        .rev()
+        .find_map(|taken| Some((node.place_of(&steps[..taken].join("."))?, &steps[taken..])));
+    let missing = format!("there is no {first:?}{}", hint(first, names(node)));
+    match (&mut node.value, found) {
+        (Value::Table(entries), Some((place, rest))) => put(&mut entries[place].1, rest, new),
+        (Value::List(items), Some((place, rest))) => put(&mut items[place], rest, new),
+        (Value::Table(entries), None) if steps.len() == 1 || steps.len() == 2 && *first == "world" => {
+            let mut added = Node { value: Value::Table(Vec::new()), offset: None };
+            put(&mut added, &steps[1..], new)?;
+            entries.push(((*first).to_owned(), added));
+            Ok(())
+        }
+        _ => Err(missing),
+    }
+}

@@ -1,0 +1,220 @@
+//! Descriptions of worlds, their files, and their validation.
+
+mod action;
+mod body;
+mod built_in;
+mod check;
+mod file;
+mod material;
+mod read;
+mod tree;
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use glam::DVec3;
+
+pub use action::Action;
+pub(crate) use body::Blueprint;
+pub use body::{Body, BodyKind};
+pub use file::SceneFile;
+pub use material::Material;
+pub(crate) use material::Materials;
+
+use crate::error::{Error, InputError, hint};
+use crate::limits::{MAX_BODIES, MAX_GRAVITY, MAX_SECONDS, RATE};
+use crate::mechanics::surface::Combine;
+
+/// A world as it starts: its laws, materials and bodies, and the actions to come.
+///
+/// ```
+/// use stiction::{Action, Body, Material, Scene};
+///
+/// let scene = Scene::new()
+///     .material("wood", Material::new().friction(0.5, 0.3).density(600.0))
+///     .with(Body::ground().material("wood"))
+///     .with(Body::cuboid([1.0, 0.5, 1.0]).name("crate").material("wood").at([0.0, 0.25, 0.0]))
+///     .action(0.5, "crate", Action::impulse([900.0, 0.0, 0.0]));
+/// assert!(scene.check().is_ok());
+/// ```
+#[derive(Clone, Debug)]
+pub struct Scene {
+    pub(crate) gravity: DVec3,
+    pub(crate) rate: f64,
+    pub(crate) allows_rest: bool,
+    combine: Combine,
+    materials: Vec<(String, Material)>,
+    pairs: Vec<([String; 2], Material)>,
+    pub(crate) bodies: Vec<Body>,
+    pub(crate) timeline: Vec<(f64, Cue)>,
+    description: Option<String>,
+    seconds: Option<f64>,
+}
+
+/// Something that a scene does at a set time.
+#[derive(Clone, Debug)]
+pub(crate) enum Cue {
+    Add(Body),
+    Act(String, Action),
+}
+
+impl Default for Scene {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Scene {
+    /// An empty scene at 60 frames a second, with gravity of 9.81 m/s² along -y.
+    pub fn new() -> Self {
+        Self {
+            gravity: DVec3::new(0.0, -9.81, 0.0),
+            rate: 60.0,
+            allows_rest: true,
+            combine: Combine::default(),
+            materials: Vec::new(),
+            pairs: Vec::new(),
+            bodies: Vec::new(),
+            timeline: Vec::new(),
+            description: None,
+            seconds: None,
+        }
+    }
+
+    /// Reads and checks a TOML or JSON scene file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        SceneFile::read(path)?.scene()
+    }
+
+    /// Sets gravity, in m/s².
+    #[must_use]
+    pub fn gravity(self, gravity: impl Into<DVec3>) -> Self {
+        Self { gravity: gravity.into(), ..self }
+    }
+
+    /// Sets the frames in a simulated second.
+    #[must_use]
+    pub fn rate(self, rate: f64) -> Self {
+        Self { rate, ..self }
+    }
+
+    /// Sets how two materials' friction combines where no pair is given.
+    #[must_use]
+    pub fn combine(self, combine: Combine) -> Self {
+        Self { combine, ..self }
+    }
+
+    /// With false, every body is solved in every frame.
+    #[must_use]
+    pub fn rest(self, allows_rest: bool) -> Self {
+        Self { allows_rest, ..self }
+    }
+
+    /// Defines a material. One with a built-in name takes the place of that one and of its pairs.
+    #[must_use]
+    pub fn material(mut self, name: impl Into<String>, material: Material) -> Self {
+        self.materials.push((name.into(), material));
+        self
+    }
+
+    /// Gives the contact of two materials whatever `values` sets, in place of the combine rule.
+    #[must_use]
+    pub fn pair(mut self, first: impl Into<String>, second: impl Into<String>, values: Material) -> Self {
+        self.pairs.push(([first.into(), second.into()], values));
+        self
+    }
+
+    /// Adds a body.
+    #[must_use]
+    pub fn with(mut self, body: Body) -> Self {
+        self.bodies.push(body);
+        self
+    }
+
+    /// Adds a body at the start of the first frame that begins at or after `at` seconds.
+    #[must_use]
+    pub fn with_later(mut self, at: f64, body: Body) -> Self {
+        self.timeline.push((at, Cue::Add(body)));
+        self
+    }
+
+    /// Acts on the named body at the start of the first frame that begins at or after `at` seconds.
+    #[must_use]
+    pub fn action(mut self, at: f64, body: impl Into<String>, action: Action) -> Self {
+        self.timeline.push((at, Cue::Act(body.into(), action)));
+        self
+    }
+
+    /// The frames in a simulated second.
+    pub fn frame_rate(&self) -> f64 {
+        self.rate
+    }
+
+    /// What the scene's file says that it shows.
+    pub fn description(&self) -> Option<&str> {
+        self.description.as_deref()
+    }
+
+    /// How long the scene's file says that it should run.
+    pub fn seconds(&self) -> Option<f64> {
+        self.seconds
+    }
+
+    /// Finds the first fault, if there is one. [`crate::Coordinator::start`] does so too.
+    pub fn check(&self) -> Result<(), Error> {
+        Ok(self.validate().map(drop)?)
+    }
+
+    /// The frame at whose start something set for `seconds` happens.
+    pub(crate) fn frame_at(&self, seconds: f64) -> u64 {
+        // The allowance keeps 0.1 x 60 in frame 6 despite rounding.
+        (seconds * self.rate - 1e-6).ceil() as u64
+    }
+
+    pub(crate) fn validate(&self) -> Result<Materials, InputError> {
+        let world = |error: InputError| error.in_item("world", &[&"world"]);
+        check::vector("gravity", self.gravity, MAX_GRAVITY).map_err(world)?;
+        check::within("rate", self.rate, &RATE).map_err(world)?;
+        check::within("seconds", self.seconds.unwrap_or(0.0), &(0.0..=MAX_SECONDS))?;
+        let materials = Materials::new(&self.materials, &self.pairs, self.combine)?;
+        let later = self.timeline.iter().enumerate().filter_map(|(index, (at, cue))| match cue {
+            Cue::Add(body) => Some((index, Some(*at), body)),
+            Cue::Act(..) => None,
+        });
+        let mut named = HashMap::new();
+        let all = self.bodies.iter().enumerate().map(|(index, body)| (index, None, body)).chain(later);
+        for (count, (index, at, body)) in all.enumerate() {
+            let locate = |error: InputError| match at {
+                Some(_) => error.in_item(body.label(index), &[&"actions", &index, &"add"]),
+                None => error.in_item(body.label(index), &[&"bodies", &index]),
+            };
+            if count == MAX_BODIES {
+                return Err(locate(InputError::new(format!("a world holds at most {MAX_BODIES} bodies"))));
+            }
+            body.blueprint(&materials).map_err(locate)?;
+            if let Some(name) = body.name.as_deref()
+                && named.insert(name, (body.kind, at.map(|at| (self.frame_at(at), index)))).is_some()
+            {
+                return Err(locate(InputError::new("another body has this name").in_field("name")));
+            }
+        }
+        for (index, (at, cue)) in self.timeline.iter().enumerate() {
+            let label = match cue {
+                Cue::Act(name, _) => format!("action on {name:?}"),
+                Cue::Add(body) => body.label(index),
+            };
+            let locate = |error: InputError| error.in_item(&label, &[&"actions", &index]);
+            check::within("at", *at, &(0.0..=MAX_SECONDS)).map_err(locate)?;
+            let Cue::Act(name, action) = cue else { continue };
+            let Some(&(kind, added)) = named.get(name.as_str()) else {
+                let message = format!("there is no body named {name:?}{}", hint(name, named.keys().copied()));
+                return Err(locate(InputError::new(message).in_field("body")));
+            };
+            if added > Some((self.frame_at(*at), index)) {
+                return Err(locate(InputError::new("the body is added only later").in_field("at")));
+            }
+            action.check(kind, *at, &materials).map_err(locate)?;
+        }
+        Ok(materials)
+    }
+}
