@@ -69,8 +69,8 @@ impl Dynamic {
             let is_slow = self.velocity.speed(radius) < jitter && step.speed(radius) < jitter * seconds;
             self.slow_frames = if is_slow { self.slow_frames + 1 } else { 0 };
             // Piles rest from the bottom up: a body over one that relaxes would be made to relax again.
-            let lowers = || self.contacts.iter().map(|contact| &self.neighbours[contact.neighbour]);
-            let is_grounded = lowers().all(|lower| lower.substeps == 0 && lower.is_stationary()) && self.borne() > 0.0;
+            let is_grounded =
+                self.lowers().all(|lower| lower.substeps == 0 && lower.is_stationary()) && self.borne() > 0.0;
             self.is_still = is_grounded && f64::from(self.slow_frames) * seconds >= DROWSY_SECONDS && !self.is_driven();
             self.is_wedged = self.is_still;
             if self.is_still {
@@ -136,7 +136,7 @@ impl Dynamic {
     fn commit_contacts(&mut self, is_relaxed: bool, post: &mut Outbox<'_>) {
         for index in 0..self.neighbours.len() {
             if self.neighbours[index].is_lower {
-                let place = self.contacts.iter().position(|contact| contact.neighbour == index);
+                let place = self.place_of(index);
                 let touch = self.commit_contact(index, place, is_relaxed);
                 self.note_touch(index, touch);
                 if !self.neighbours[index].is_dynamic {

@@ -130,6 +130,16 @@ impl Dynamic {
         self.neighbours.binary_search_by_key(&id, |neighbour| neighbour.id).ok()
     }
 
+    /// The place among the supports of neighbour `index`, if it is one.
+    pub(super) fn place_of(&self, index: usize) -> Option<usize> {
+        self.contacts.iter().position(|contact| contact.neighbour == index)
+    }
+
+    /// The neighbours that are supports, in the same order.
+    pub(super) fn lowers(&self) -> impl Iterator<Item = &Neighbour> {
+        self.contacts.iter().map(|contact| &self.neighbours[contact.neighbour])
+    }
+
     /// Tells every dynamic neighbour. Fixed and kinematic ones have no use for it.
     pub(super) fn announce(&mut self, motion: Motion, post: &mut Outbox<'_>) {
         self.announced = motion;

@@ -19,8 +19,7 @@ impl Dynamic {
         if self.is_still || !self.was_relaxed {
             return false;
         }
-        let lowers =
-            || self.contacts.iter().map(|contact| &self.neighbours[contact.neighbour]).filter(|lower| lower.is_dynamic);
+        let lowers = || self.lowers().filter(|lower| lower.is_dynamic);
         let shifts = |lower: &Neighbour| {
             (lower.agreed_velocity - self.velocity).speed(self.profile.radius) > self.profile.scale.jitter()
         };
@@ -68,10 +67,10 @@ impl Dynamic {
         self.rouse(post);
         let neighbour = &self.neighbours[index];
         let (from, is_lower) = (neighbour.id, neighbour.is_lower);
-        if is_lower && self.contacts.iter().all(|contact| contact.neighbour != index) {
+        self.neighbours[index].substeps = substeps;
+        if is_lower && self.place_of(index).is_none() {
             return;
         }
-        self.neighbours[index].substeps = substeps;
         if self.seen.has(stamp) {
             return post.drop_duplicate(from, stamp);
         }
@@ -92,7 +91,7 @@ impl Dynamic {
     }
 
     /// Floods the give-up. All who need the same number of substeps share one stamp, so their floods merge.
-    fn join(&mut self, passed_on: DVec3, post: &mut Outbox<'_>) {
+    pub(super) fn join(&mut self, passed_on: DVec3, post: &mut Outbox<'_>) {
         let own = self.profile.scale.substeps(self.laws.seconds, self.laws.gravity.length());
         let substeps = self.neighbours.iter().map(|neighbour| neighbour.substeps).fold(own, u8::max);
         let stamp = post.shared_stamp(u32::from(substeps));

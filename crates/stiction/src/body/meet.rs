@@ -167,7 +167,7 @@ impl Dynamic {
         let scale = self.profile.scale.smaller(neighbour.profile.scale);
         let motion = neighbour.motion.at(frame, &self.laws);
         let own_pose = self.pose.moved(self.trial.impacts.shift);
-        let pose = if neighbour.substeps == 0 { motion.pose.moved(neighbour.shift) } else { motion.pose };
+        let pose = motion.pose.moved(neighbour.shift);
         let drift = neighbour.agreed_velocity.linear - course.linear;
         let travel = closing(&self.profile, course, neighbour) * (seconds - time) + scale.margin();
         let reach = travel + leeway.min(scale.size / 4.0);
@@ -228,9 +228,11 @@ impl Dynamic {
         // A step is a chord, so riding a turning face takes half a frame's turn of the relative velocity.
         let rides = is_flat && (!neighbour.is_dynamic || sticks && patch.corners.len() > 2);
         let turn = velocity.angular.cross(self.velocity.linear - velocity.linear) * (seconds / 2.0);
-        let curve = patch.motion(DVec3::ZERO, Spatial::along(if rides { turn } else { DVec3::ZERO }));
+        let across =
+            |linear: DVec3| patch.motion(DVec3::ZERO, Spatial::along(if rides { linear } else { DVec3::ZERO }));
+        let (curve, chord) = (across(turn), across(turn + chord_remainder(velocity.angular, -patch.offset, seconds)));
         let belt = patch.motion(DVec3::ZERO, Spatial::along(lower.rotation * neighbour.profile.belt)).tangent;
-        let carry = Relative { tangent: curve.tangent + belt, normal: curve.normal };
+        let carry = Relative { tangent: chord.tangent + belt, normal: chord.normal };
         let was_struck = self.trial.impacts.count > 0 || neighbour.shift != Spatial::ZERO;
         let (own, theirs) =
             if was_struck { (self.trial.impacts.course, neighbour.agreed_velocity) } else { (self.velocity, velocity) };
@@ -309,6 +311,17 @@ fn closing(own: &Profile, velocity: Spatial, neighbour: &Neighbour) -> f64 {
         speed += theirs.angular.length() * neighbour.profile.solid.swing();
     }
     speed
+}
+
+/// What half a turn of the last chord misses of the next, for a point at `arm` on a body of this `spin`.
+/// It is of third order, but always along the path, so a rider would creep without it.
+fn chord_remainder(spin: DVec3, arm: DVec3, seconds: f64) -> DVec3 {
+    if spin == DVec3::ZERO {
+        return DVec3::ZERO;
+    }
+    let turn = glam::DQuat::from_scaled_axis(spin * seconds);
+    let last_velocity = (arm - turn.conjugate() * arm) / seconds;
+    (turn * arm - arm) / seconds - spin.cross(arm) - spin.cross(last_velocity) * (seconds / 2.0)
 }
 
 /// The smaller radius if both bodies are round, and zero if neither is.

@@ -172,7 +172,7 @@ impl Dynamic {
     pub(super) fn forget(&mut self, id: Id) -> bool {
         let Some(index) = self.find(id) else { return false };
         let neighbour = self.neighbours.remove(index);
-        if let Some(place) = self.contacts.iter().position(|contact| contact.neighbour == index) {
+        if let Some(place) = self.place_of(index) {
             self.contacts.remove(place);
             self.supports.remove(place);
         }

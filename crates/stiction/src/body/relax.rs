@@ -107,8 +107,15 @@ impl Dynamic {
         let mut state =
             Relaxation { substeps: self.trial.relaxation.substeps, has_started: true, ..Relaxation::default() };
         state.gain = (self.trial.free - self.trial.velocity) * share;
-        for neighbour in &mut self.neighbours {
+        for (index, neighbour) in self.neighbours.iter_mut().enumerate() {
             (neighbour.coupling, neighbour.awaits_answer) = (None, false);
+            if neighbour.is_lower
+                && neighbour.substeps > 0
+                && self.contacts.iter().all(|contact| contact.neighbour != index)
+            {
+                neighbour.substeps = 0;
+                neighbour.unload();
+            }
             if neighbour.substeps > 0 {
                 state.partners += 1;
                 neighbour.load = neighbour.steady;

@@ -43,9 +43,8 @@ impl Dynamic {
 
     pub(super) fn note_yield(&mut self, index: usize, answer: Yield, post: &mut Outbox<'_>) {
         self.rouse(post);
+        let support = self.place_of(index).map(|place| &self.supports[place]);
         let lower = &mut self.neighbours[index];
-        let support =
-            self.contacts.iter().position(|contact| contact.neighbour == index).map(|place| &self.supports[place]);
         lower.agreed_velocity = answer.velocity;
         lower.agreed_load = support.map_or(Spatial::ZERO, |support| -answer.load.about(-support.patch.offset));
         (lower.coupling, lower.awaits_answer) = (answer.mobility.map(Box::new), !lower.load.is_zero());
@@ -90,6 +89,11 @@ impl Dynamic {
             self.solve(if is_alone { PASSES_ALONE } else { PASSES_IN_COMPANY }, true);
             if !self.trial.velocity.is_finite() {
                 self.give_up(post);
+                return false;
+            }
+            if self.lowers().any(|lower| lower.substeps > 0) {
+                // The answer reaches a neighbour that has already given up.
+                self.join(glam::DVec3::ZERO, post);
                 return false;
             }
             let trial = sweep / SWEEPS_PER_TRIAL;
@@ -188,7 +192,7 @@ impl Dynamic {
                 }
             }
             velocity = carrier.solve(&mut self.supports, passes);
-            if !self.find_more_patches(velocity, |_| true) {
+            if !self.find_more_patches(velocity, |lower| is_coupled || lower.substeps == 0) {
                 break;
             }
         }
@@ -208,9 +212,8 @@ impl Dynamic {
 
     /// In a pile the sharing of loads is open, and a slight imbalance would be taken up by a different sharing.
     fn may_hold_fast(&self, is_coupled: bool) -> bool {
-        let lowers = || self.contacts.iter().map(|contact| &self.neighbours[contact.neighbour]);
-        let is_in_pile = self.is_wedged || !is_coupled || lowers().filter(|lower| lower.is_dynamic).count() > 1;
-        self.is_still && self.pushes.is_empty() && is_in_pile && lowers().all(Neighbour::is_stationary)
+        let is_in_pile = self.is_wedged || !is_coupled || self.lowers().filter(|lower| lower.is_dynamic).count() > 1;
+        self.is_still && self.pushes.is_empty() && is_in_pile && self.lowers().all(Neighbour::is_stationary)
     }
 
     /// The sum of the normal impulses on its supports.

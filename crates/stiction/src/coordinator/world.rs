@@ -125,16 +125,15 @@ impl World {
         for (address, order) in std::mem::take(&mut self.orders) {
             self.office.send(&address, Stage::Orders.during(frame), Letter::Order(order));
         }
+        self.office.run_until(Stage::Introduce.during(frame), &span).await;
         for (id, (_, neighbours)) in &self.leaving {
             for neighbour in neighbours {
                 self.office.send(neighbour, Stage::Introduce.during(frame), Letter::Order(Order::Far(*id)));
             }
         }
-        for introductions in [Stage::Introduce, Stage::Reintroduce] {
-            self.office.run_until(introductions.during(frame), &span).await;
-            self.read_reports();
-            self.search(introductions).inspect_err(|error| self.failure = Some(error.clone()))?;
-        }
+        self.search(Stage::Introduce)?;
+        self.office.run_until(Stage::Reintroduce.during(frame), &span).await;
+        self.search(Stage::Reintroduce)?;
         self.office.run_until(Stage::Census.during(frame + 1), &span).await;
         self.read_reports();
         self.frame += 1;
@@ -146,6 +145,7 @@ impl World {
 
     /// Tells bodies who has come near or left.
     fn search(&mut self, stage: Stage) -> Result<(), Error> {
+        self.read_reports();
         let (limit, turn) = (max_pairs(self.slots.len()), stage.during(self.frame));
         let is_within_limit = self.proximity.search(limit, |first, second, are_near| {
             let (Some(first), Some(second)) = (&self.members[first as usize], &self.members[second as usize]) else {
@@ -160,7 +160,7 @@ impl World {
                 );
             }
         });
-        if is_within_limit { Ok(()) } else { Err(Error::TooCrowded { limit }) }
+        if is_within_limit { Ok(()) } else { Err(self.failure.insert(Error::TooCrowded { limit }).clone()) }
     }
 
     /// Reports come in any order, so each kind is sorted or keyed before it has any effect.
