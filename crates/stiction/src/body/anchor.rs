@@ -70,7 +70,7 @@ impl Anchor {
                     post.send(
                         address,
                         news_delivery(&self.motion, post),
-                        Letter::State(StateChange::Moved(Box::new(self.motion))),
+                        Letter::State(StateChange::Moved(self.motion)),
                     );
                 }
             }
@@ -78,7 +78,7 @@ impl Anchor {
                 let pose =
                     Pose { position: position.unwrap_or(pose.position), rotation: rotation.unwrap_or(pose.rotation) };
                 self.set_motion(pose, velocity, post);
-                self.flood(&StateChange::Unsettled(Box::new(self.motion)), post);
+                self.flood(&StateChange::Unsettled(self.motion), post);
             }
             Order::SetSurface(surface) => {
                 self.profile = Arc::new(Profile { surface, ..Profile::clone(&self.profile) });
@@ -148,14 +148,14 @@ impl Anchor {
 impl Actor for Anchor {
     type Message = Letter;
 
-    fn receive(&mut self, envelope: Envelope<Letter>, post: &mut Outbox<'_>) {
-        match envelope.message {
+    fn receive(&mut self, envelope: &Envelope<Letter>, post: &mut Outbox<'_>) {
+        match &envelope.message {
             _ if self.has_left => return,
-            Letter::Order(order) => return self.obey(order, post),
+            Letter::Order(order) => return self.obey(order.clone(), post),
             Letter::Contact(normal, friction, _) => {
                 if let Some((_, impulse)) = self.neighbours.get_mut(&envelope.from) {
-                    *impulse = normal.map_or(DVec3::ZERO, |load| load.impulse.linear)
-                        + friction.map_or(DVec3::ZERO, |load| load.impulse.linear);
+                    *impulse = normal.as_ref().map_or(DVec3::ZERO, |load| load.impulse.linear)
+                        + friction.as_ref().map_or(DVec3::ZERO, |load| load.impulse.linear);
                 }
             }
             Letter::State(StateChange::Gone) => drop(self.neighbours.remove(&envelope.from)),

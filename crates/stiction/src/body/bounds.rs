@@ -46,13 +46,13 @@ impl Dynamic {
         let elapsed = frame.saturating_sub(neighbour.motion.frame) as f64;
         let theirs = neighbour.motion.velocity.linear + neighbour.motion.fall(laws).linear * elapsed;
         let step = (theirs - self.velocity.linear) * laws.seconds;
-        let share = (1.0 + neighbour.law.restitution) / (1.0 + self.inertia.mass / neighbour.profile.mass());
+        let share = (1.0 + neighbour.law.restitution) / (1.0 + self.inertia.mass / neighbour.mass);
         if theirs == DVec3::ZERO || step.length_squared() * share * share <= least * least {
             return 0.0;
         }
         let apart = self.pose.position - neighbour.motion.at(frame, laws).pose.position;
         let nearest = apart - step * (apart.dot(step) / step.length_squared()).clamp(0.0, 1.0);
-        if nearest.length() <= self.profile.radius + neighbour.profile.radius { step.length() * share } else { 0.0 }
+        if nearest.length() <= self.profile.radius + neighbour.radius { step.length() * share } else { 0.0 }
     }
 
     /// Shortens a step that would leave the searched box by enough to pass through something unseen.

@@ -13,7 +13,7 @@ use crate::mail::Delivery;
 use crate::mechanics::normal::{self, Bearing, Limit, Limits};
 use crate::mechanics::patch::{Impulse, Load};
 use crate::mechanics::spatial::Spatial;
-use crate::mechanics::tolerance::{AGREEMENT, DROWSY_SECONDS};
+use crate::mechanics::tolerance::AGREEMENT;
 
 /// Overlap that push-out has not ended in this time is left, since the body has nowhere to go.
 const PUSH_OUT_SECONDS: f64 = 2.0;
@@ -68,10 +68,7 @@ impl Dynamic {
             let (radius, jitter) = (self.profile.radius, self.profile.scale.jitter());
             let is_slow = self.velocity.speed(radius) < jitter && step.speed(radius) < jitter * seconds;
             self.slow_frames = if is_slow { self.slow_frames + 1 } else { 0 };
-            // Piles rest from the bottom up: a body over one that relaxes would be made to relax again.
-            let is_grounded =
-                self.lowers().all(|lower| lower.substeps == 0 && lower.is_stationary()) && self.borne() > 0.0;
-            self.is_still = is_grounded && f64::from(self.slow_frames) * seconds >= DROWSY_SECONDS && !self.is_driven();
+            self.is_still = is_slow && self.settles() && self.borne() > 0.0 && !self.is_driven();
             self.is_wedged = self.is_still;
             if self.is_still {
                 (self.velocity, self.boundary) = (Spatial::ZERO, self.pose);

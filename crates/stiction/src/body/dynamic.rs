@@ -10,6 +10,7 @@ use super::neighbour::Neighbour;
 use super::order::news_delivery;
 use super::relax::Relaxation;
 use super::report::{EventKind, Report, State, Touch};
+use super::sweep::LOOK_BACK;
 use super::{Laws, Outbox, Profile, Push, Stage};
 use crate::mail::{Actor, Envelope, Id, Seen, Stamp};
 use crate::mechanics::inertia::{Inertia, Mobility};
@@ -31,6 +32,10 @@ pub(crate) struct Dynamic {
     pub(super) heat: f64,
     /// The DIG list, by id.
     pub(super) neighbours: Vec<Neighbour>,
+    /// Their ids alone, so that finding a sender reads one cache line.
+    pub(super) ids: Vec<Id>,
+    /// The places in the list of the upper neighbours that relax with this body.
+    pub(super) upper_partners: Vec<usize>,
     /// The contacts with lower neighbours: their mechanics, and in the same order their bookkeeping.
     pub(super) supports: Vec<Support>,
     pub(super) contacts: Vec<Contact>,
@@ -72,6 +77,8 @@ pub(super) struct Trial {
     /// It stands still by [`crate::mechanics::tolerance::WEDGED`], where an exact answer would move.
     pub holds_fast: bool,
     pub is_committed: bool,
+    /// The last few sweeps, each with how much the loads changed in it.
+    pub changes: [(u16, f64); LOOK_BACK],
     pub impacts: Impacts,
     pub relaxation: Relaxation,
 }
@@ -87,6 +94,7 @@ impl Trial {
             is_solved: false,
             holds_fast: false,
             is_committed: false,
+            changes: [(0, f64::INFINITY); LOOK_BACK],
             impacts: Impacts::default(),
             relaxation: Relaxation::default(),
         }
@@ -107,6 +115,8 @@ impl Dynamic {
             pushes: Vec::new(),
             heat: 0.0,
             neighbours: Vec::new(),
+            ids: Vec::new(),
+            upper_partners: Vec::new(),
             supports: Vec::new(),
             contacts: Vec::new(),
             bounds: Bounds::default(),
@@ -127,7 +137,7 @@ impl Dynamic {
     }
 
     pub(super) fn find(&self, id: Id) -> Option<usize> {
-        self.neighbours.binary_search_by_key(&id, |neighbour| neighbour.id).ok()
+        self.ids.binary_search(&id).ok()
     }
 
     /// The place among the supports of neighbour `index`, if it is one.
@@ -145,7 +155,7 @@ impl Dynamic {
         self.announced = motion;
         let delivery = news_delivery(&motion, post);
         for neighbour in self.neighbours.iter().filter(|neighbour| neighbour.is_dynamic) {
-            post.send(&neighbour.address, delivery, Letter::State(StateChange::Moved(Box::new(motion))));
+            post.send(&neighbour.address, delivery, Letter::State(StateChange::Moved(motion)));
         }
     }
 
@@ -174,17 +184,17 @@ impl Dynamic {
             heat: self.heat,
             contact_force: impulse / self.laws.seconds,
             contacts: self.neighbours.iter().filter_map(touch).collect(),
-            neighbours: self.neighbours.iter().map(|neighbour| neighbour.id).collect(),
+            neighbours: self.ids.clone(),
         };
         self.laws.report(Report::Census(self.id, Box::new(state)));
     }
 
-    fn hear(&mut self, index: usize, change: StateChange, stamp: Stamp, post: &mut Outbox<'_>) {
-        match change {
+    fn hear(&mut self, index: usize, change: &StateChange, stamp: Stamp, post: &mut Outbox<'_>) {
+        match *change {
             StateChange::Introduction(_) => {}
-            StateChange::Moved(motion) => self.note_motion(index, *motion),
+            StateChange::Moved(motion) => self.note_motion(index, motion),
             StateChange::Unsettled(motion) => {
-                self.note_motion(index, *motion);
+                self.note_motion(index, motion);
                 self.lose_support(index, stamp, post);
             }
             StateChange::Gone => {
@@ -192,10 +202,10 @@ impl Dynamic {
                 self.is_unbalanced |= self.forget(self.neighbours[index].id);
             }
             StateChange::Struck { velocity, shift } => self.note_strike(index, velocity, shift, post),
-            StateChange::Yielded(answer) => self.note_yield(index, *answer, post),
+            StateChange::Yielded(ref answer) => self.note_yield(index, answer, post),
             StateChange::GaveUp { substeps, momentum } => self.note_give_up(index, substeps, momentum, stamp, post),
-            StateChange::Passed { velocity, displacement, loaded } => {
-                self.note_pass(index, velocity, displacement, loaded)
+            StateChange::Passed { velocity, displacement, loaded, settles } => {
+                self.note_pass(index, velocity, displacement, loaded, settles)
             }
         }
     }
@@ -211,24 +221,25 @@ impl Dynamic {
 impl Actor for Dynamic {
     type Message = Letter;
 
-    fn receive(&mut self, envelope: Envelope<Letter>, post: &mut Outbox<'_>) {
+    fn receive(&mut self, envelope: &Envelope<Letter>, post: &mut Outbox<'_>) {
         if self.has_left {
             return;
         }
-        match (envelope.message, self.find(envelope.from)) {
-            (Letter::Order(order), _) => self.obey(order, post),
+        match (&envelope.message, self.find(envelope.from)) {
+            (Letter::Order(order), _) => self.obey(order.clone(), post),
             (Letter::State(StateChange::Introduction(introduction)), _) => {
-                let (address, profile, motion) = *introduction;
+                let (address, profile, motion) = (**introduction).clone();
                 self.welcome(address, profile, motion);
             }
             (Letter::State(change), Some(index)) => self.hear(index, change, envelope.stamp, post),
             (Letter::Contact(normal, friction, occasion), Some(index)) => {
-                let (normal, friction) = (normal.map(|load| load.impulse), friction.map(|load| load.impulse));
+                let (normal, friction) =
+                    (normal.as_ref().map(|load| load.impulse), friction.as_ref().map(|load| load.impulse));
                 match occasion {
                     Occasion::Impact(time) => {
-                        self.take_impact(normal.unwrap_or_default() + friction.unwrap_or_default(), time, post)
+                        self.take_impact(normal.unwrap_or_default() + friction.unwrap_or_default(), *time, post)
                     }
-                    Occasion::Sweep(reliance) => self.take_load(index, normal, friction, reliance, post),
+                    Occasion::Sweep(reliance) => self.take_load(index, normal, friction, reliance.as_deref(), post),
                     Occasion::Pass => self.take_pass(index, normal, friction),
                 }
             }

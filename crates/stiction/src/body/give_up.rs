@@ -20,10 +20,13 @@ impl Dynamic {
             return false;
         }
         let lowers = || self.lowers().filter(|lower| lower.is_dynamic);
+        // A pile that is slow will rest without sweeps. One that rides along as a whole is worth a try.
+        let is_slow = self.slow_frames > 0;
         let shifts = |lower: &Neighbour| {
             (lower.agreed_velocity - self.velocity).speed(self.profile.radius) > self.profile.scale.jitter()
         };
-        let is_in_moving_pile = lowers().filter(|lower| !lower.load.is_zero()).count() > 1 && lowers().any(shifts);
+        let is_in_moving_pile =
+            lowers().filter(|lower| !lower.load.is_zero()).count() > 1 && (is_slow || lowers().any(shifts));
         is_in_moving_pile || !frame.is_multiple_of(self.patience) && lowers().next().is_some()
     }
 
@@ -135,8 +138,7 @@ impl Dynamic {
             self.solve(6, false);
             // The loads were worked out against a body that could not yield, and would fling a light one.
             let radius = self.profile.radius;
-            let fastest =
-                self.uppers().map(|upper| upper.motion.velocity.speed(upper.profile.radius)).fold(0.0, f64::max);
+            let fastest = self.uppers().map(|upper| upper.motion.velocity.speed(upper.radius)).fold(0.0, f64::max);
             let limit = fastest + self.laws.gravity.length() * self.laws.seconds + self.profile.scale.jitter();
             let change = self.trial.velocity - before;
             if change.speed(radius) > limit {

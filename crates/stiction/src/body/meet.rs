@@ -34,6 +34,8 @@ pub(super) struct Contact {
     pub has_reversed: bool,
     /// How many contacts load the lower body, while it relaxes.
     pub sharing: u32,
+    /// The lower body stands still, or means to from the end of this frame.
+    pub settles: bool,
     /// The sum over relaxation's substeps.
     pub sum: crate::mechanics::patch::Impulse,
 }
@@ -91,8 +93,7 @@ impl Dynamic {
         let rank = (self.announced.level, self.inertia.mass, self.id);
         let mut moves_apart = self.velocity.angular != DVec3::ZERO;
         for neighbour in &mut self.neighbours {
-            let is_lower =
-                !neighbour.is_dynamic || (neighbour.motion.level, neighbour.profile.mass(), neighbour.id) < rank;
+            let is_lower = !neighbour.is_dynamic || (neighbour.motion.level, neighbour.mass, neighbour.id) < rank;
             if is_lower != neighbour.is_lower {
                 neighbour.is_inherited = is_lower && !neighbour.load.is_zero();
                 (neighbour.is_lower, neighbour.coupling, neighbour.touch) = (is_lower, None, None);
@@ -164,7 +165,7 @@ impl Dynamic {
     fn find_patch(&mut self, index: usize, course: Spatial, leeway: f64, mut time: f64) {
         let (frame, seconds) = (self.frame(), self.laws.seconds);
         let neighbour = &mut self.neighbours[index];
-        let scale = self.profile.scale.smaller(neighbour.profile.scale);
+        let scale = self.profile.scale.smaller(neighbour.scale);
         let motion = neighbour.motion.at(frame, &self.laws);
         let own_pose = self.pose.moved(self.trial.impacts.shift);
         let pose = motion.pose.moved(neighbour.shift);
@@ -172,7 +173,7 @@ impl Dynamic {
         let travel = closing(&self.profile, course, neighbour) * (seconds - time) + scale.margin();
         let reach = travel + leeway.min(scale.size / 4.0);
         let start = pose.position - own_pose.position;
-        neighbour.clearance = (start + drift * time).length() - self.profile.radius - neighbour.profile.radius;
+        neighbour.clearance = (start + drift * time).length() - self.profile.radius - neighbour.radius;
         if neighbour.clearance > reach {
             return;
         }
@@ -222,7 +223,7 @@ impl Dynamic {
         is_jolted: bool,
     ) {
         let neighbour = &self.neighbours[index];
-        let (seconds, scale) = (self.laws.seconds, self.profile.scale.smaller(neighbour.profile.scale));
+        let (seconds, scale) = (self.laws.seconds, self.profile.scale.smaller(neighbour.scale));
         let sticks =
             neighbour.touch.is_some_and(|touch| touch.state != ContactState::Sliding) && !neighbour.load.is_zero();
         // A step is a chord, so riding a turning face takes half a frame's turn of the relative velocity.
@@ -266,6 +267,7 @@ impl Dynamic {
             is_kinetic,
             has_reversed: false,
             sharing: 1,
+            settles: neighbour.is_stationary(),
             sum: Default::default(),
         });
     }
@@ -308,7 +310,7 @@ fn closing(own: &Profile, velocity: Spatial, neighbour: &Neighbour) -> f64 {
     let theirs = neighbour.agreed_velocity;
     let mut speed = velocity.linear.distance(theirs.linear) + velocity.angular.length() * own.solid.swing();
     if theirs.angular != DVec3::ZERO {
-        speed += theirs.angular.length() * neighbour.profile.solid.swing();
+        speed += theirs.angular.length() * neighbour.swing;
     }
     speed
 }

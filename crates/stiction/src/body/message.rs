@@ -60,9 +60,9 @@ pub(crate) enum StateChange {
     /// Sent once to a new neighbour, and again if the profile changes.
     Introduction(Box<(Address, Arc<Profile>, Motion)>),
     /// The sender is not where its neighbours would predict.
-    Moved(Box<Motion>),
+    Moved(Motion),
     /// A flood: the sender may have lost its support, and bears nothing until it says otherwise.
-    Unsettled(Box<Motion>),
+    Unsettled(Motion),
     /// A flood's start: the sender has left the world.
     Gone,
     /// An impact changed the sender's course, which now runs as if from its pose moved by `shift`.
@@ -71,8 +71,8 @@ pub(crate) enum StateChange {
     Yielded(Box<Yield>),
     /// A flood: the sweeps are abandoned for this many substeps of relaxation. `momentum` is what may be passed on.
     GaveUp { substeps: u8, momentum: DVec3 },
-    /// The sender's progress in relaxation, and how many contacts are loading it.
-    Passed { velocity: Spatial, displacement: Spatial, loaded: u32 },
+    /// The sender's progress in relaxation, how many contacts are loading it, and whether it means to rest after.
+    Passed { velocity: Spatial, displacement: Spatial, loaded: u32, settles: bool },
 }
 
 /// The lower body's velocity under `load`, and how it would change with the load. No mobility means held fast.

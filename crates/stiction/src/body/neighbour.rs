@@ -11,38 +11,42 @@ use crate::mechanics::normal::Bearing;
 use crate::mechanics::patch::Load;
 use crate::mechanics::spatial::{Spatial, Symmetric};
 use crate::mechanics::surface::Coefficients;
+use crate::mechanics::tolerance::Scale;
 
+/// The fields keep this order, with those that every pass of relaxation reads first, to spare the cache.
+#[repr(C)]
 pub(super) struct Neighbour {
-    pub id: Id,
     pub address: Address,
-    pub profile: Arc<Profile>,
+    pub id: Id,
     pub is_dynamic: bool,
-    /// As it last announced.
-    pub motion: Motion,
-    pub law: Coefficients,
     /// Whether this body, being the upper one, solves the contact.
     pub is_lower: bool,
+    /// The substeps of its give-up in this frame, or zero.
+    pub substeps: u8,
+    /// The lower body has spoken since the load was last sent.
+    pub awaits_answer: bool,
+    /// The speed at which a bounce that was left to the sweeps must part.
+    pub rebound: f64,
     /// The contact's load on this body, as last sent or received.
     pub load: Load,
-    /// The load that relaxation starts from. Both ends work it out alike, leaving out a frame's impact.
-    pub steady: Load,
-    /// The normal impulse of the frame before.
-    pub earlier_press: f64,
-    /// The lower body's velocity as both ends believe it, and the load on this body that goes with it.
+    /// The lower body's velocity as both ends believe it.
     pub agreed_velocity: Spatial,
+    /// How far impacts in this frame have moved its course, or relaxation has moved it.
+    pub shift: Spatial,
+    /// The load on this body that goes with `agreed_velocity`.
     pub agreed_load: Spatial,
     /// An upper neighbour's inertia as felt through the contact, or a lower one's mobility.
     pub coupling: Option<Box<Symmetric>>,
-    /// How far impacts in this frame have moved its course, or relaxation has moved it.
-    pub shift: Spatial,
-    /// The lower body has spoken since the load was last sent.
-    pub awaits_answer: bool,
-    /// The substeps of its give-up in this frame, or zero.
-    pub substeps: u8,
+    pub profile: Arc<Profile>,
+    /// Copies from the profile, which lies elsewhere in memory.
+    pub mass: f64,
+    pub radius: f64,
+    pub swing: f64,
+    pub scale: Scale,
     /// A distance that it is known to exceed, if it is lower and has no patch.
     pub clearance: f64,
-    /// The speed at which a bounce that was left to the sweeps must part.
-    pub rebound: f64,
+    /// As it last announced.
+    pub motion: Motion,
     /// The sizes of this frame's impacts: normal, then friction.
     pub impacts: (f64, f64),
     /// Kept by the upper body.
@@ -51,6 +55,11 @@ pub(super) struct Neighbour {
     pub is_inherited: bool,
     /// What the last solve found, to start the next.
     pub memory: Memory,
+    pub law: Coefficients,
+    /// The load that relaxation starts from. Both ends work it out alike, leaving out a frame's impact.
+    pub steady: Load,
+    /// The normal impulse of the frame before.
+    pub earlier_press: f64,
 }
 
 /// A contact as it was committed. Loads are in newtons.
@@ -80,6 +89,10 @@ impl Neighbour {
         Self {
             id: address.id,
             address,
+            mass: profile.mass(),
+            radius: profile.radius,
+            swing: profile.solid.swing(),
+            scale: profile.scale,
             profile,
             is_dynamic,
             motion,
@@ -110,6 +123,6 @@ impl Neighbour {
 
     /// Whether its surface stands still, as far as this frame's mail says.
     pub fn is_stationary(&self) -> bool {
-        self.agreed_velocity == Spatial::ZERO && self.profile.belt == glam::DVec3::ZERO
+        self.agreed_velocity == Spatial::ZERO && (self.is_dynamic || self.profile.belt == glam::DVec3::ZERO)
     }
 }

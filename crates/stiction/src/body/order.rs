@@ -128,7 +128,7 @@ impl Dynamic {
         let own = Placed::new(self.profile.solid, DVec3::ZERO, self.boundary.rotation);
         for neighbour in self.neighbours.iter().chain(&self.neighbours) {
             let motion = neighbour.motion.at(frame, &self.laws);
-            let (start, skin) = (motion.start(&self.laws), self.profile.scale.smaller(neighbour.profile.scale).skin());
+            let (start, skin) = (motion.start(&self.laws), self.profile.scale.smaller(neighbour.scale).skin());
             let other = Placed::new(neighbour.profile.solid, start.position - self.boundary.position, start.rotation);
             let separation = separate(&own, &other, skin);
             let normal = separation.normal;
@@ -151,12 +151,13 @@ impl Dynamic {
 
     pub(super) fn welcome(&mut self, address: Address, profile: Arc<Profile>, motion: Motion) {
         let law = self.laws.pairing.between(&self.profile.surface, &profile.surface);
-        match self.neighbours.binary_search_by_key(&address.id, |neighbour| neighbour.id) {
+        match self.ids.binary_search(&address.id) {
             Ok(index) => {
                 let known = &mut self.neighbours[index];
                 (known.profile, known.motion, known.law) = (profile, motion, law);
             }
             Err(index) => {
+                self.ids.insert(index, address.id);
                 self.neighbours.insert(index, Neighbour::new(address, profile, motion, law));
                 self.contacts
                     .iter_mut()
@@ -171,6 +172,7 @@ impl Dynamic {
     /// Drops a neighbour, and says whether the two were in contact.
     pub(super) fn forget(&mut self, id: Id) -> bool {
         let Some(index) = self.find(id) else { return false };
+        self.ids.remove(index);
         let neighbour = self.neighbours.remove(index);
         if let Some(place) = self.place_of(index) {
             self.contacts.remove(place);
@@ -208,15 +210,11 @@ impl Dynamic {
         (self.is_still, self.is_unbalanced, self.patches_are_stale) = (false, true, true);
         for neighbour in self.neighbours.iter_mut().filter(|neighbour| neighbour.is_dynamic) {
             if neighbour.is_lower {
-                let news = StateChange::Moved(Box::new(self.announced));
+                let news = StateChange::Moved(self.announced);
                 post.send(&neighbour.address, Delivery::At(Stage::Meet.during(frame)), Letter::State(news));
             } else {
                 neighbour.unload();
-                post.forward(
-                    &neighbour.address,
-                    stamp,
-                    Letter::State(StateChange::Unsettled(Box::new(self.announced))),
-                );
+                post.forward(&neighbour.address, stamp, Letter::State(StateChange::Unsettled(self.announced)));
             }
         }
     }

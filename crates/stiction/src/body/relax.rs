@@ -9,12 +9,14 @@ use std::f64::consts::TAU;
 
 use super::dynamic::Dynamic;
 use super::message::{Letter, Occasion, StateChange};
+use super::neighbour::Neighbour;
 use super::{Outbox, Stage};
 use crate::mail::Delivery;
 use crate::mechanics::contact::Problem;
 use crate::mechanics::inertia::Mobility;
 use crate::mechanics::patch::{Impulse, Load};
 use crate::mechanics::spatial::Spatial;
+use crate::mechanics::tolerance::DROWSY_SECONDS;
 
 /// A soft contact's natural frequency, in cycles for each substep. It is doubled against bodies that do not move.
 const FREQUENCY: f64 = 0.125;
@@ -28,6 +30,9 @@ pub(super) struct Relaxation {
     /// The next pass. Even ones are soft.
     pass: u8,
     has_started: bool,
+    is_calm: bool,
+    /// The distance to the nearest fixed or kinematic neighbour that has no patch.
+    anchor_clearance: f64,
     /// Neighbours that relax with this body, and how many of them have spoken since its last pass.
     partners: usize,
     heard: usize,
@@ -47,12 +52,12 @@ impl Relaxation {
     }
 }
 
-/// A contact as a damped spring, stepped implicitly: the share of overlap that it undoes in a substep, and the
-/// share of the rigid impulse that it gives.
+/// A contact as a damped spring, stepped implicitly: the share of overlap that it undoes in a substep, and its
+/// compliance as a share of the pair's response.
 fn softness(frequency: f64) -> (f64, f64) {
     let turn = TAU * frequency;
     let damped = 2.0 * DAMPING_RATIO + turn;
-    (turn / damped, turn * damped / (1.0 + turn * damped))
+    (turn / damped, (turn * damped).recip())
 }
 
 impl Dynamic {
@@ -81,11 +86,19 @@ impl Dynamic {
         self.trial.relaxation.heard += 1;
     }
 
-    pub(super) fn note_pass(&mut self, index: usize, velocity: Spatial, displacement: Spatial, loaded: u32) {
+    pub(super) fn note_pass(
+        &mut self,
+        index: usize,
+        velocity: Spatial,
+        displacement: Spatial,
+        loaded: u32,
+        settles: bool,
+    ) {
         if let Some(place) = self.contacts.iter().position(|contact| contact.neighbour == index) {
             let (support, contact) = (&mut self.supports[place], &mut self.contacts[place]);
             let lower = &mut self.neighbours[index];
             (lower.agreed_velocity, lower.shift) = (velocity, displacement);
+            contact.settles = settles;
             contact.sharing = (loaded + u32::from(!support.is_loaded())).max(1);
         }
         self.trial.relaxation.heard += 1;
@@ -107,6 +120,9 @@ impl Dynamic {
         let mut state =
             Relaxation { substeps: self.trial.relaxation.substeps, has_started: true, ..Relaxation::default() };
         state.gain = (self.trial.free - self.trial.velocity) * share;
+        state.anchor_clearance = f64::INFINITY;
+        state.is_calm = self.is_calm();
+        self.upper_partners.clear();
         for (index, neighbour) in self.neighbours.iter_mut().enumerate() {
             (neighbour.coupling, neighbour.awaits_answer) = (None, false);
             if neighbour.is_lower
@@ -123,17 +139,21 @@ impl Dynamic {
                 neighbour.unload();
             } else if neighbour.is_dynamic {
                 neighbour.agreed_velocity = Spatial::ZERO;
+            } else {
+                state.anchor_clearance = state.anchor_clearance.min(neighbour.clearance);
             }
             if neighbour.substeps > 0 && !neighbour.is_lower {
                 state.load += neighbour.load.total();
+                self.upper_partners.push(index);
             }
         }
         for place in 0..self.supports.len() {
             self.set_kinetic(place, self.contacts[place].began_kinetic);
             let (support, lower) = (&mut self.supports[place], &self.neighbours[self.contacts[place].neighbour]);
+            self.contacts[place].settles = lower.substeps == 0 && lower.is_stationary();
             let patch = &support.patch;
             support.own = patch.free_response(patch.origin, &self.trial.mobility);
-            support.yielding = lower.profile.inertia.filter(|_| lower.substeps > 0).map(|inertia| {
+            support.yielding = lower.profile.inertia.map(|inertia| {
                 let mobility = for_substep(inertia.mobility(lower.motion.at(frame, &self.laws).pose.rotation));
                 patch.free_response(patch.lower_origin(), &mobility)
             });
@@ -145,19 +165,32 @@ impl Dynamic {
         self.send_progress(post);
     }
 
+    /// Whether it has been slow for long enough to rest, and what it carries is slow too.
+    fn is_calm(&self) -> bool {
+        let is_slow =
+            |upper: &Neighbour| upper.substeps == 0 || upper.motion.velocity.speed(upper.radius) < upper.scale.jitter();
+        f64::from(self.slow_frames) * self.laws.seconds >= DROWSY_SECONDS && self.uppers().all(is_slow)
+    }
+
+    /// Piles rest from the bottom up, a layer for each pass: a body over one that relaxes would be made to relax again.
+    pub(super) fn settles(&self) -> bool {
+        self.trial.relaxation.is_calm && self.contacts.iter().all(|contact| contact.settles)
+    }
+
     fn start_substep(&mut self) {
         self.trial.velocity += self.trial.relaxation.gain + self.trial.mobility.apply(self.trial.relaxation.load);
     }
 
     fn send_progress(&mut self, post: &mut Outbox<'_>) {
-        let partners = || self.uppers().filter(|upper| upper.substeps > 0);
+        let partners = || self.upper_partners.iter().map(|index| &self.neighbours[*index]);
+        let settles = self.settles();
         let loaded = partners().filter(|upper| !upper.load.is_zero()).count() as u32;
         let (velocity, displacement) = (self.trial.velocity, self.trial.relaxation.displacement);
         for upper in partners() {
             post.send(
                 &upper.address,
                 Delivery::Counted,
-                Letter::State(StateChange::Passed { velocity, displacement, loaded }),
+                Letter::State(StateChange::Passed { velocity, displacement, loaded, settles }),
             );
         }
         if self.trial.relaxation.partners > 0 {
@@ -168,7 +201,10 @@ impl Dynamic {
     fn run_pass(&mut self, mut post: Option<&mut Outbox<'_>>) {
         let Relaxation { pass, substeps, .. } = self.trial.relaxation;
         let (is_soft, step) = (pass % 2 == 0, self.laws.seconds / f64::from(substeps));
-        if pass % 4 == 2 {
+        if pass % 4 == 2
+            && self.trial.velocity.speed(self.profile.radius) * self.laws.seconds
+                > self.trial.relaxation.anchor_clearance
+        {
             // A body that was struck on the way must still not pass through a wall.
             self.find_more_patches(self.trial.velocity, |neighbour| !neighbour.is_dynamic);
         }
@@ -206,7 +242,7 @@ impl Dynamic {
         let is_partner = lower.substeps > 0;
         let theirs = if is_partner { lower.shift } else { lower.agreed_velocity * elapsed };
         let moved = patch.relative(self.trial.relaxation.displacement, theirs).normal - contact.carry.normal * elapsed;
-        let (rate, firmness) = softness(if is_partner { FREQUENCY } else { 2.0 * FREQUENCY });
+        let (rate, compliance) = softness(if lower.is_dynamic { FREQUENCY } else { 2.0 * FREQUENCY });
         let (skin, mut deepest) = (contact.scale.skin(), f64::INFINITY);
         for (limit, corner) in support.limits.iter_mut().zip(&patch.corners) {
             let gap = corner.gap + corner.row.dot(moved);
@@ -224,12 +260,19 @@ impl Dynamic {
             return;
         }
         let mut response = support.own;
+        let mut whole = support.own.normal;
         if let Some(yielding) = &support.yielding {
-            response.add_scaled(yielding, f64::from(contact.sharing));
+            response.add_scaled(yielding, if is_partner { f64::from(contact.sharing) } else { 0.0 });
+            whole += yielding.normal;
         }
         let free = relative - response.apply(&before);
         let problem = Problem { limits: &support.limits, grip: support.grip, response: &response };
-        problem.relax_load(free, if is_soft && deepest <= 0.0 { firmness } else { 1.0 }, &mut support.answer);
+        // The spring is that of the two whole masses, or it would jump whenever a support is shared anew or rests.
+        problem.relax_load(
+            free,
+            &(whole * if is_soft && deepest <= 0.0 { compliance } else { 0.0 }),
+            &mut support.answer,
+        );
         if !is_soft || !support.is_loaded() {
             problem.relax_friction(free, &mut support.answer);
         }
@@ -270,12 +313,7 @@ impl Dynamic {
     }
 }
 
-fn send_to_holder(
-    lower: &mut super::neighbour::Neighbour,
-    load: Load,
-    offset: glam::DVec3,
-    post: Option<&mut Outbox<'_>>,
-) {
+fn send_to_holder(lower: &mut Neighbour, load: Load, offset: glam::DVec3, post: Option<&mut Outbox<'_>>) {
     if let Some(post) = post {
         let turn = Stage::Hold.at_level(post.turn().frame, lower.motion.level);
         post.send(

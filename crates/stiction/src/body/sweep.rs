@@ -19,8 +19,11 @@ use crate::mechanics::tolerance::{AGREEMENT, WEDGED};
 /// Gauss-Seidel passes over one body's supports: for a body that no other dynamic one rests on or bears, for one
 /// that is solved again in each sweep, and for one whose loads are rough anyway.
 const PASSES_ALONE: usize = 200;
-const PASSES_IN_COMPANY: usize = 40;
+const PASSES_IN_COMPANY: usize = 20;
 const PASSES_WEDGED: usize = 6;
+
+/// Progress is judged over this many sweeps.
+pub(super) const LOOK_BACK: usize = 3;
 
 impl Dynamic {
     pub(super) fn take_load(
@@ -28,7 +31,7 @@ impl Dynamic {
         index: usize,
         normal: Option<Spatial>,
         friction: Option<Spatial>,
-        reliance: Option<Box<Reliance>>,
+        reliance: Option<&Reliance>,
         post: &mut Outbox<'_>,
     ) {
         self.rouse(post);
@@ -36,12 +39,12 @@ impl Dynamic {
         upper.load =
             Load { normal: normal.unwrap_or(upper.load.normal), friction: friction.unwrap_or(upper.load.friction) };
         upper.agreed_load = upper.load.total();
-        upper.agreed_velocity = reliance.as_ref().map_or(upper.agreed_velocity, |reliance| reliance.assumed);
+        upper.agreed_velocity = reliance.map_or(upper.agreed_velocity, |reliance| reliance.assumed);
         upper.coupling = reliance.map(|reliance| Box::new(reliance.inertia));
         self.is_unbalanced = true;
     }
 
-    pub(super) fn note_yield(&mut self, index: usize, answer: Yield, post: &mut Outbox<'_>) {
+    pub(super) fn note_yield(&mut self, index: usize, answer: &Yield, post: &mut Outbox<'_>) {
         self.rouse(post);
         let support = self.place_of(index).map(|place| &self.supports[place]);
         let lower = &mut self.neighbours[index];
@@ -66,10 +69,11 @@ impl Dynamic {
             return;
         }
         self.send_yields(sweep, post);
-        if !self.has_unsent_loads() {
-            return;
-        }
-        if (sweep + 1).is_multiple_of(SWEEPS_PER_TRIAL) {
+        let Some(change) = self.unsent_change() else { return };
+        let earlier = std::mem::replace(&mut self.trial.changes[usize::from(sweep) % LOOK_BACK], (sweep, change));
+        // What has not shrunk tenfold in three sweeps will not reach agreement in those that are left.
+        let is_comparable = earlier.0 / SWEEPS_PER_TRIAL == sweep / SWEEPS_PER_TRIAL;
+        if (sweep + 1).is_multiple_of(SWEEPS_PER_TRIAL) || is_comparable && change > 0.1 * earlier.1 {
             self.run_out_of_sweeps(post);
         } else {
             post.book(self.turn(Stage::Down(sweep + 1), post.turn().frame));
@@ -246,9 +250,12 @@ impl Dynamic {
             && (lower.awaits_answer || (load.total() - lower.load.total()).strength(self.profile.radius) > tolerance)
     }
 
-    fn has_unsent_loads(&self) -> bool {
+    /// The largest change in a load that has yet to be sent.
+    fn unsent_change(&self) -> Option<f64> {
         let tolerance = AGREEMENT * self.borne();
-        self.solved_loads().any(|(index, _, load)| self.is_news(index, &load, tolerance))
+        let news = self.solved_loads().filter(|(index, _, load)| self.is_news(*index, load, tolerance));
+        news.map(|(index, _, load)| (load.total() - self.neighbours[index].load.total()).strength(self.profile.radius))
+            .reduce(f64::max)
     }
 
     /// Sends the loads that have changed by more than `share` of all that the body bears, to be read in `stage`.
@@ -287,7 +294,7 @@ impl Dynamic {
 
     /// Whether the solved velocity is news to `upper`.
     fn surprises(&self, upper: &Neighbour) -> bool {
-        let (radius, scale) = (self.profile.radius, self.profile.scale.smaller(upper.profile.scale));
+        let (radius, scale) = (self.profile.radius, self.profile.scale.smaller(upper.scale));
         let tolerance = scale.stillness() + AGREEMENT * (self.trial.velocity - self.velocity).speed(radius);
         let leans = || {
             (self.leaning(upper) - upper.agreed_load).strength(radius)

@@ -17,8 +17,10 @@ pub(crate) struct Mailbox<Message> {
 }
 
 pub(super) struct Inner<Message> {
-    /// In order of round.
-    pub envelopes: Vec<Envelope<Message>>,
+    /// In order of round. The last `latest` of them are of `latest_round`.
+    envelopes: Vec<Envelope<Message>>,
+    latest: usize,
+    latest_round: u64,
     /// Counted envelopes that have come, less those that the owner has waited for.
     pub credit: i32,
     pub is_waiting: bool,
@@ -31,10 +33,24 @@ pub(super) struct Inner<Message> {
     waker: Option<Waker>,
 }
 
+impl<Message> Inner<Message> {
+    /// `spare` gives a list to write in. One that the sender's thread has just read is still in its cache.
+    pub fn put(&mut self, envelope: Envelope<Message>, spare: impl FnOnce() -> Vec<Envelope<Message>>) {
+        if self.envelopes.capacity() == 0 {
+            self.envelopes = spare();
+        }
+        self.latest = if self.latest_round == envelope.round { self.latest + 1 } else { 1 };
+        self.latest_round = envelope.round;
+        self.envelopes.push(envelope);
+    }
+}
+
 impl<Message> Mailbox<Message> {
     pub fn new(id: Id, name: Arc<str>) -> Arc<Self> {
         let inner = Inner {
             envelopes: Vec::new(),
+            latest: 0,
+            latest_round: 0,
             credit: 0,
             is_waiting: false,
             booked_round: 0,
@@ -54,34 +70,30 @@ impl<Message> Mailbox<Message> {
             return false;
         }
         (inner.called_round, inner.is_due) = (round, true);
-        let waker = inner.waker.take();
-        drop(inner);
-        if let Some(waker) = waker {
-            waker.wake();
+        if let Some(waker) = &inner.waker {
+            waker.wake_by_ref();
         }
         true
     }
 
-    /// Ready with true once the owner is due, with the mail of earlier rounds moved to `mail`, and with false
-    /// once the mailbox is closed.
-    pub(super) fn poll_due(&self, context: &Context<'_>, mail: &mut Vec<Envelope<Message>>) -> Poll<bool> {
+    /// Ready with the mail of earlier rounds once the owner is due, and with None once the mailbox is closed.
+    pub(super) fn poll_due(&self, context: &Context<'_>) -> Poll<Option<Vec<Envelope<Message>>>> {
         let mut inner = self.inner.lock();
         if inner.is_due {
             inner.is_due = false;
-            let round = inner.called_round;
-            let later = inner.envelopes.iter().rev().take_while(|envelope| envelope.round >= round).count();
-            let ready = inner.envelopes.len() - later;
-            if later == 0 && ready > 0 {
-                std::mem::swap(mail, &mut inner.envelopes);
-            } else {
-                mail.extend(inner.envelopes.drain(..ready));
+            let ready = inner.envelopes.len() - if inner.latest_round == inner.called_round { inner.latest } else { 0 };
+            if ready == 0 {
+                return Poll::Ready(Some(Vec::new()));
             }
-            return Poll::Ready(true);
+            let later = inner.envelopes.split_off(ready);
+            return Poll::Ready(Some(std::mem::replace(&mut inner.envelopes, later)));
         }
         if inner.is_closed {
-            return Poll::Ready(false);
+            return Poll::Ready(None);
         }
-        inner.waker = Some(context.waker().clone());
+        if !inner.waker.as_ref().is_some_and(|waker| waker.will_wake(context.waker())) {
+            inner.waker = Some(context.waker().clone());
+        }
         Poll::Pending
     }
 

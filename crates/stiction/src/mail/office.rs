@@ -28,6 +28,10 @@ pub(super) struct Desk<Message> {
     pub next_round: Vec<Arc<Mailbox<Message>>>,
     pub later: Vec<(Turn, Arc<Mailbox<Message>>)>,
     pub tally: Tally,
+    /// Room to sort mail in: round, sender and serial, then the envelope's place.
+    pub order: Vec<((u64, Id, u32), usize)>,
+    /// Empty lists, the most recently read last.
+    pub spare_lists: Vec<Vec<Envelope<Message>>>,
     /// A copy of the schedule's, so that reading it contends with no other thread.
     pub clock: Clock,
 }
@@ -70,7 +74,16 @@ pub(crate) struct Office<Message> {
 impl<Message> Office<Message> {
     pub fn new() -> Self {
         let clock = Clock::default();
-        let desk = |_| Mutex::new(Desk { next_round: Vec::new(), later: Vec::new(), tally: Tally::default(), clock });
+        let desk = |_| {
+            Mutex::new(Desk {
+                next_round: Vec::new(),
+                later: Vec::new(),
+                order: Vec::new(),
+                spare_lists: Vec::new(),
+                tally: Tally::default(),
+                clock,
+            })
+        };
         let schedule = Schedule {
             clock,
             limit: clock.turn,
@@ -114,7 +127,7 @@ impl<Message> Office<Message> {
         let stamp = Stamp { origin: OUTSIDE, frame: turn.frame as u32, sequence: serial };
         let mut inner = to.inner.lock();
         if !inner.is_closed {
-            inner.envelopes.push(Envelope { from: OUTSIDE, stamp, serial, round: schedule.clock.round, message });
+            inner.put(Envelope { from: OUTSIDE, stamp, serial, round: schedule.clock.round, message }, Vec::new);
             schedule.turns.entry(turn).or_default().push(to.clone());
         }
     }

@@ -12,6 +12,10 @@ use super::{Envelope, Id, Mailbox, Message, OUTSIDE, Office, Stamp, Turn};
 
 const TARGET: &str = "stiction::mail";
 
+/// The envelopes that a new list has room for, and the most lists that a thread keeps for use again.
+const LIST_LENGTH: usize = 8;
+const SPARE_LISTS: usize = 8192;
+
 /// When an envelope wakes its recipient. It is read at the first wake-up in any later round.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Delivery {
@@ -26,7 +30,7 @@ pub(crate) enum Delivery {
 pub(crate) trait Actor: Send + 'static {
     type Message: Message;
 
-    fn receive(&mut self, envelope: Envelope<Self::Message>, post: &mut Post<'_, Self::Message>);
+    fn receive(&mut self, envelope: &Envelope<Self::Message>, post: &mut Post<'_, Self::Message>);
 
     /// Called once in each wake-up, after the mail has been received.
     fn act(&mut self, post: &mut Post<'_, Self::Message>);
@@ -102,18 +106,19 @@ impl<M: Message> Post<'_, M> {
         }
     }
 
+    #[inline]
     fn deliver(&mut self, to: &Arc<Mailbox<M>>, delivery: Delivery, stamp: Stamp, message: M) {
         let round = self.desk.clock.round;
         message.parts(|kind, _, _| self.desk.tally.sent[kind] += 1);
         if self.is_traced {
-            let (from, to) = (&*self.own.name, &*to.name);
-            message.parts(|_, kind, says| debug!(target: TARGET, from, to, kind, %stamp, round, %says, "send"));
+            self.trace_send(to, stamp, &message);
         }
         let mut inner = to.inner.lock();
         if inner.is_closed {
             return;
         }
-        inner.envelopes.push(Envelope { from: self.own.id, stamp, serial: *self.serial, round, message });
+        let envelope = Envelope { from: self.own.id, stamp, serial: *self.serial, round, message };
+        inner.put(envelope, || self.desk.spare_lists.pop().unwrap_or_else(|| Vec::with_capacity(LIST_LENGTH)));
         match delivery {
             Delivery::At(turn) if turn > self.desk.clock.turn => {
                 if std::mem::replace(&mut inner.booked_turn, turn) != turn {
@@ -135,38 +140,52 @@ impl<M: Message> Post<'_, M> {
         }
     }
 
+    #[cold]
+    fn trace_send(&self, to: &Mailbox<M>, stamp: Stamp, message: &M) {
+        let (from, to, round) = (&*self.own.name, &*to.name, self.desk.clock.round);
+        message.parts(|_, kind, says| debug!(target: TARGET, from, to, kind, %stamp, round, %says, "send"));
+    }
+
+    #[cold]
+    fn trace_receipt(&self, envelope: &Envelope<M>) {
+        let (from, to) = (self.office.name(envelope.from), &*self.own.name);
+        let (stamp, round) = (envelope.stamp, self.desk.clock.round);
+        envelope.message.parts(|_, kind, _| trace!(target: TARGET, from = &*from, to, kind, %stamp, round, "receive"));
+    }
+
     /// Hands `mail` to `actor` in a fixed order, once each, and lets it act.
-    fn run(&mut self, actor: &mut impl Actor<Message = M>, mail: &mut Vec<Envelope<M>>) {
-        #[cfg(test)]
-        if let Some(interfere) = self.office.interference.get() {
-            interfere(mail);
-        }
-        let order = |envelope: &Envelope<M>| (envelope.round, envelope.from, envelope.serial);
-        mail.sort_unstable_by_key(order);
+    fn run(&mut self, actor: &mut impl Actor<Message = M>, mail: &[Envelope<M>]) {
+        // Envelopes are large, so their keys are sorted and they stay where they are.
+        let mut order = std::mem::take(&mut self.desk.order);
+        order.extend(
+            mail.iter().enumerate().map(|(place, envelope)| ((envelope.round, envelope.from, envelope.serial), place)),
+        );
+        order.sort_unstable();
         let mut last = None;
-        for envelope in mail.drain(..) {
-            if last.replace(order(&envelope)) == Some(order(&envelope)) {
+        for (key, place) in order.drain(..) {
+            let envelope = &mail[place];
+            if last.replace(key) == Some(key) {
                 self.drop_duplicate(envelope.from, envelope.stamp);
                 continue;
             }
             if self.is_traced {
-                let (from, to) = (self.office.name(envelope.from), &*self.own.name);
-                let (stamp, round) = (envelope.stamp, self.desk.clock.round);
-                envelope
-                    .message
-                    .parts(|_, kind, _| trace!(target: TARGET, from = &*from, to, kind, %stamp, round, "receive"));
+                self.trace_receipt(envelope);
             }
             actor.receive(envelope, self);
         }
+        self.desk.order = order;
         actor.act(self);
     }
 }
 
 /// An actor's task: sleeps until it is due, runs its handlers, and ends when its mailbox closes.
 pub(crate) async fn serve<A: Actor>(mut actor: A, mailbox: Arc<Mailbox<A::Message>>, office: Arc<Office<A::Message>>) {
-    let mut mail = Vec::new();
     let (mut frame, mut serial, mut has_failed) = (0, 0, false);
-    while poll_fn(|context| mailbox.poll_due(context, &mut mail)).await {
+    while let Some(mut mail) = poll_fn(|context| mailbox.poll_due(context)).await {
+        #[cfg(test)]
+        if let Some(interfere) = office.interference.get() {
+            interfere(&mut mail);
+        }
         let mut desk = office.desk();
         desk.tally.wake_ups += 1;
         if std::mem::replace(&mut frame, desk.clock.turn.frame) != frame {
@@ -180,12 +199,14 @@ pub(crate) async fn serve<A: Actor>(mut actor: A, mailbox: Arc<Mailbox<A::Messag
         };
         let mut post = Post { office: &office, desk: &mut desk, own: &mailbox, serial: &mut serial, is_traced };
         // A panic must still finish the round, or the barrier would wait for ever.
-        if !has_failed && span.in_scope(|| catch_unwind(AssertUnwindSafe(|| post.run(&mut actor, &mut mail)))).is_err()
-        {
+        if !has_failed && span.in_scope(|| catch_unwind(AssertUnwindSafe(|| post.run(&mut actor, &mail)))).is_err() {
             has_failed = true;
             actor.fail();
         }
         mail.clear();
+        if (LIST_LENGTH..=4 * LIST_LENGTH).contains(&mail.capacity()) && desk.spare_lists.len() < SPARE_LISTS {
+            desk.spare_lists.push(mail);
+        }
         drop((span, desk));
         office.finish();
     }

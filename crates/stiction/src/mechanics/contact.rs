@@ -28,18 +28,26 @@ pub(crate) struct Problem<'a> {
 impl Problem<'_> {
     /// Solves the patch exactly. `free` is the relative velocity with no impulse from it.
     pub fn solve(&self, free: Relative, answer: &mut Answer) {
+        self.improve(free, answer, 40);
+    }
+
+    /// As [`Self::solve`], with at most `rounds` of each inner iteration, for a caller that will come back.
+    pub fn improve(&self, free: Relative, answer: &mut Answer, rounds: usize) {
         if self.limits.iter().all(|limit| limit.slack(free.normal) >= 0.0) {
             *answer = Answer { bearing: answer.bearing, ..Answer::default() };
             return;
         }
         if self.grip.rolling == 0.0 {
-            self.press_and_rub(free, answer);
+            self.press_and_rub(free, answer, rounds);
             return;
         }
-        for _ in 0..24 {
+        for _ in 0..rounds.min(24) {
             let rolling = answer.impulse.rolling;
-            let response =
-                self.press_and_rub(free + self.response.apply(&Impulse { rolling, ..Impulse::default() }), answer);
+            let response = self.press_and_rub(
+                free + self.response.apply(&Impulse { rolling, ..Impulse::default() }),
+                answer,
+                rounds,
+            );
             let turning = (free + self.response.apply(&answer.impulse)).normal;
             let limit = self.grip.rolling * answer.impulse.normal.x;
             (answer.impulse.rolling, answer.stops_rolling) = resist_rolling(&response, turning, rolling, limit);
@@ -50,7 +58,7 @@ impl Problem<'_> {
     }
 
     /// Returns the `normal` group's response with friction as it then acts.
-    fn press_and_rub(&self, free: Relative, answer: &mut Answer) -> DMat3 {
+    fn press_and_rub(&self, free: Relative, answer: &mut Answer, rounds: usize) -> DMat3 {
         if self.grip.sliding == 0.0 {
             answer.impulse.normal = normal::solve(self.limits, &self.response.normal, free.normal, &mut answer.bearing);
             (answer.impulse.friction, answer.sticks) = (DVec3::ZERO, false);
@@ -58,13 +66,13 @@ impl Problem<'_> {
         }
         // A patch that slid is likely to slide again, and one that stuck to stick.
         let slid = !answer.sticks && answer.impulse.normal.x > 0.0;
-        if slid && self.slide(free, answer) && !answer.sticks {
+        if slid && (self.slide(free, answer, rounds) || rounds < 4) && !answer.sticks {
             return self.response.normal;
         }
         if let Some(response) = self.stick(free, answer) {
             return response;
         }
-        self.slide(free, answer);
+        self.slide(free, answer, rounds);
         self.response.normal
     }
 
@@ -99,11 +107,11 @@ impl Problem<'_> {
     }
 
     /// Alternates exact solves of the load and of friction. Returns whether they came to agree.
-    fn slide(&self, free: Relative, answer: &mut Answer) -> bool {
+    fn slide(&self, free: Relative, answer: &mut Answer, rounds: usize) -> bool {
         let Response { cross, normal, .. } = self.response;
         let mut share = 1.0;
         let mut last_change = DVec3::ZERO;
-        for round in 0..40 {
+        for round in 0..rounds {
             let closing = free.normal + cross.mul_transpose_vec3(answer.impulse.friction);
             let change = normal::solve(self.limits, normal, closing, &mut answer.bearing) - answer.impulse.normal;
             let size = change.dot(*normal * change);
@@ -135,13 +143,13 @@ impl Problem<'_> {
         (answer.impulse.friction, answer.sticks) = (ball.directions * friction, sticks);
     }
 
-    /// One step of relaxation on the normal load. `firmness` is 1 for a rigid contact and less for a soft one.
-    pub fn relax_load(&self, free: Relative, firmness: f64, answer: &mut Answer) {
+    /// One step of relaxation on the normal load. `compliance` is zero for a rigid contact.
+    pub fn relax_load(&self, free: Relative, compliance: &DMat3, answer: &mut Answer) {
         let Impulse { friction, rolling, .. } = answer.impulse;
         let closing =
             free.normal + self.response.cross.mul_transpose_vec3(friction) + self.response.normal * tilting(rolling);
         answer.impulse.normal =
-            normal::solve(self.limits, &self.response.normal, closing, &mut answer.bearing) * firmness;
+            normal::solve(self.limits, &(self.response.normal + *compliance), closing, &mut answer.bearing);
     }
 
     /// One step of relaxation on friction and rolling resistance.

@@ -111,13 +111,17 @@ impl Carrier {
             self.share(supports);
         }
         let mut velocity = self.velocity(supports);
+        let rounds = if supports.len() == 1 { 40 } else { 3 };
         for _ in 0..passes {
             let (mut change, mut load): (f64, f64) = (0.0, 0.0);
             for support in supports.iter_mut() {
                 let (response, before) = (support.response(), support.answer.impulse);
                 let free = support.relative(velocity) - response.apply(&before);
-                Problem { limits: &support.limits, grip: support.grip, response: &response }
-                    .solve(free, &mut support.answer);
+                Problem { limits: &support.limits, grip: support.grip, response: &response }.improve(
+                    free,
+                    &mut support.answer,
+                    rounds,
+                );
                 let step = support.patch.total(&(support.answer.impulse - before));
                 velocity += self.mobility.apply(step);
                 change = change.max(step.strength(self.radius));
