@@ -12,6 +12,10 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use tracing_subscriber::EnvFilter;
 
+/// Mail is freed on another thread than made it, and bodies fill many pages. This allocator is quicker at both.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// A rigid-body engine in which every body is an actor.
 ///
 /// Set RUST_LOG=stiction=debug to see every message, or stiction=trace to see each received too.

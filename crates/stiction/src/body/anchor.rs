@@ -12,7 +12,7 @@ use super::order::{introduce, news_delivery};
 use super::report::{EventKind, Report, State};
 use super::{Address, Laws, Order, Outbox, Profile, Stage};
 use crate::limits::MAX_DISTANCE;
-use crate::mail::{Actor, Envelope, Id};
+use crate::mail::{Actor, Delivery, Envelope, Id};
 use crate::mechanics::pose::{Bounds, Pose};
 use crate::mechanics::solid::Solid;
 use crate::mechanics::spatial::Spatial;
@@ -101,7 +101,7 @@ impl Anchor {
     fn flood(&self, change: &StateChange, post: &mut Outbox<'_>) {
         let stamp = post.new_stamp();
         for (address, _) in self.neighbours.values() {
-            post.forward(address, stamp, Letter::State(change.clone()));
+            post.forward(address, Delivery::NextRound, stamp, Letter::State(change.clone()));
         }
     }
 

@@ -3,7 +3,7 @@
 use glam::{DVec3, Vec3Swizzles};
 
 use super::dynamic::Dynamic;
-use super::message::{Letter, Occasion};
+use super::message::{Letter, Occasion, StateChange};
 use super::motion::{Motion, level};
 use super::neighbour::{Neighbour, Touching};
 use super::report::{ContactState, EventKind, Report};
@@ -18,6 +18,9 @@ use crate::mechanics::tolerance::AGREEMENT;
 /// Overlap that push-out has not ended in this time is left, since the body has nowhere to go.
 const PUSH_OUT_SECONDS: f64 = 2.0;
 
+/// All neighbours hear from a relaxing body this often, since one that was a partner predicts from other news.
+const ROUGH_FRAMES: u64 = 8;
+
 impl Dynamic {
     pub(super) fn commit(&mut self, post: &mut Outbox<'_>) {
         let frame = post.turn().frame;
@@ -27,7 +30,7 @@ impl Dynamic {
         let is_relaxed = self.trial.relaxation.has_joined();
         if is_relaxed {
             self.finish_relaxing();
-        } else if self.was_relaxed && !self.is_still {
+        } else if !self.is_still {
             self.patience = (self.patience / 2).max(1);
         }
         let pushed_out = if is_relaxed { Spatial::ZERO } else { self.push_out() };
@@ -216,6 +219,7 @@ impl Dynamic {
     }
 
     fn announce_if_news(&mut self, frame: u64, post: &mut Outbox<'_>) {
+        let substeps = if self.was_relaxed { self.plan_relaxation(frame) } else { 0 };
         let (profile, laws) = (&*self.profile, &*self.laws);
         let bearing: DVec3 =
             self.supports.iter().map(|support| support.patch.normal() * support.answer.impulse.normal.x).sum();
@@ -226,11 +230,34 @@ impl Dynamic {
             velocity: self.velocity,
             level: level(self.pose.position, profile.solid.thickness(), self.announced.level, laws),
             bearing: bearing.normalize_or_zero().as_vec3(),
+            substeps,
             falls: !self.is_still && self.pushes.is_empty() && is_free(),
             is_jolted: false,
         };
-        let predicted = self.announced.at(frame, laws);
-        let is_news = (motion.level, motion.falls) != (predicted.level, predicted.falls)
+        let predicted = self.broadcast.at(frame, laws);
+        if substeps > 0
+            && frame - self.broadcast.frame < ROUGH_FRAMES
+            && (motion.level, substeps) == (predicted.level, predicted.substeps)
+            && motion
+                .pose
+                .moved(motion.velocity * laws.seconds)
+                .distance(predicted.pose.moved(predicted.velocity * laws.seconds), profile.radius)
+                < profile.scale.margin() / 4.0
+            && motion.pose.distance(predicted.pose, profile.radius) < profile.scale.margin() / 4.0
+        {
+            self.announced = motion;
+            self.expect_to_write(self.neighbours.iter().filter(|neighbour| neighbour.substeps > 0));
+            for partner in self.neighbours.iter().filter(|neighbour| neighbour.substeps > 0) {
+                post.send(
+                    &partner.address,
+                    Delivery::At(Stage::Meet.during(frame)),
+                    Letter::State(StateChange::Moved(motion)),
+                );
+            }
+            return;
+        }
+        let is_news = self.announced.substeps > 0
+            || (motion.level, motion.falls, substeps) != (predicted.level, predicted.falls, predicted.substeps)
             || motion.bearing.distance_squared(predicted.bearing) > 0.1
             || motion.pose.distance(predicted.pose, profile.radius) > profile.scale.drift()
             || (motion.velocity - predicted.velocity).speed(profile.radius) > 1e-3 * profile.scale.stillness()
@@ -250,15 +277,18 @@ impl Dynamic {
             laws.report(Report::Event(self.id, if rests { EventKind::Rested } else { EventKind::Woke }, None));
         }
         // A neighbour in steady motion sends no mail, so its approach must be watched.
-        let is_watching = self.neighbours.iter().any(|neighbour| {
-            let is_fast = || {
-                neighbour.motion.falls
-                    || neighbour.motion.velocity.linear.length() * laws.seconds > self.profile.solid.thickness() / 4.0
-            };
-            neighbour.motion.is_moving(laws) && (neighbour.is_lower || is_fast())
-        });
+        let is_watching = || {
+            self.neighbours.iter().any(|neighbour| {
+                let is_fast = || {
+                    neighbour.motion.falls
+                        || neighbour.motion.velocity.linear.length() * laws.seconds
+                            > self.profile.solid.thickness() / 4.0
+                };
+                (neighbour.motion.is_moving(laws) || neighbour.motion.substeps > 0) && (neighbour.is_lower || is_fast())
+            })
+        };
         let is_rubbed = self.contacts.iter().any(|contact| contact.is_kinetic);
-        let next = if !rests || is_threatened || is_watching || is_rubbed || self.patches_are_stale {
+        let next = if !rests || is_threatened || is_watching() || is_rubbed || self.patches_are_stale {
             Some(frame + 1)
         } else {
             self.pushes.iter().filter_map(|push| push.next_change(frame)).min()

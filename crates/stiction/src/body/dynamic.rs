@@ -12,7 +12,8 @@ use super::relax::Relaxation;
 use super::report::{EventKind, Report, State, Touch};
 use super::sweep::LOOK_BACK;
 use super::{Laws, Outbox, Profile, Push, Stage};
-use crate::mail::{Actor, Envelope, Id, Seen, Stamp};
+use crate::cache;
+use crate::mail::{Actor, Envelope, Id, Seen, Stamp, Turn};
 use crate::mechanics::inertia::{Inertia, Mobility};
 use crate::mechanics::pose::{Bounds, Pose};
 use crate::mechanics::spatial::Spatial;
@@ -34,13 +35,15 @@ pub(crate) struct Dynamic {
     pub(super) neighbours: Vec<Neighbour>,
     /// Their ids alone, so that finding a sender reads one cache line.
     pub(super) ids: Vec<Id>,
-    /// The places in the list of the upper neighbours that relax with this body.
-    pub(super) upper_partners: Vec<usize>,
+    /// The places in the list of the neighbours that relax with this body.
+    pub(super) partners: Vec<usize>,
     /// The contacts with lower neighbours: their mechanics, and in the same order their bookkeeping.
     pub(super) supports: Vec<Support>,
     pub(super) contacts: Vec<Contact>,
     /// What neighbours predict from.
     pub(super) announced: Motion,
+    /// The last announcement that went to all. Neighbours out of reach of a relaxing body need only a rough pose.
+    pub(super) broadcast: Motion,
     /// The box that the coordinator finds neighbours with.
     pub(super) bounds: Bounds,
     pub(super) seen: Seen,
@@ -59,7 +62,7 @@ pub(crate) struct Dynamic {
     pub(super) slow_frames: u32,
     pub(super) push_out_frames: u32,
     /// It tries sweeps only in frames that are multiples of this, which grows as they fail.
-    pub(super) patience: u64,
+    pub(super) patience: u8,
     pub(super) has_left: bool,
     is_census_due: bool,
 }
@@ -106,6 +109,7 @@ impl Dynamic {
         Self {
             id,
             announced: Motion::starting(0, pose, velocity, &laws),
+            broadcast: Motion::starting(0, pose, velocity, &laws),
             laws,
             profile: Arc::new(profile),
             inertia,
@@ -116,7 +120,7 @@ impl Dynamic {
             heat: 0.0,
             neighbours: Vec::new(),
             ids: Vec::new(),
-            upper_partners: Vec::new(),
+            partners: Vec::new(),
             supports: Vec::new(),
             contacts: Vec::new(),
             bounds: Bounds::default(),
@@ -146,17 +150,24 @@ impl Dynamic {
     }
 
     /// The neighbours that are supports, in the same order.
-    pub(super) fn lowers(&self) -> impl Iterator<Item = &Neighbour> {
+    pub(super) fn lowers(&self) -> impl Iterator<Item = &Neighbour> + Clone {
         self.contacts.iter().map(|contact| &self.neighbours[contact.neighbour])
     }
 
     /// Tells every dynamic neighbour. Fixed and kinematic ones have no use for it.
     pub(super) fn announce(&mut self, motion: Motion, post: &mut Outbox<'_>) {
-        self.announced = motion;
+        (self.announced, self.broadcast) = (motion, motion);
         let delivery = news_delivery(&motion, post);
+        self.expect_to_write(self.neighbours.iter());
         for neighbour in self.neighbours.iter().filter(|neighbour| neighbour.is_dynamic) {
             post.send(&neighbour.address, delivery, Letter::State(StateChange::Moved(motion)));
         }
+    }
+
+    /// Readies the cache for mail to `recipients`.
+    pub(super) fn expect_to_write<'a>(&self, recipients: impl Iterator<Item = &'a Neighbour> + Clone) {
+        recipients.clone().for_each(|neighbour| cache::fetch(&*neighbour.address));
+        recipients.for_each(|neighbour| neighbour.address.expect_mail());
     }
 
     pub(super) fn mark_changed(&mut self) {
@@ -203,7 +214,9 @@ impl Dynamic {
             }
             StateChange::Struck { velocity, shift } => self.note_strike(index, velocity, shift, post),
             StateChange::Yielded(ref answer) => self.note_yield(index, answer, post),
-            StateChange::GaveUp { substeps, momentum } => self.note_give_up(index, substeps, momentum, stamp, post),
+            StateChange::GaveUp { substeps, patience, momentum } => {
+                self.note_give_up(index, substeps, patience, momentum, stamp, post)
+            }
             StateChange::Passed { velocity, displacement, loaded, settles } => {
                 self.note_pass(index, velocity, displacement, loaded, settles)
             }
@@ -220,6 +233,26 @@ impl Dynamic {
 
 impl Actor for Dynamic {
     type Message = Letter;
+
+    fn warm_up(&self, turn: Turn) {
+        let stage = Stage::of(turn);
+        cache::fetch(&self.ids[..]);
+        if matches!(stage, Stage::Census | Stage::Orders | Stage::Introduce) {
+            return;
+        }
+        cache::fetch(&*self.profile);
+        cache::fetch(&self.contacts[..]);
+        if stage != Stage::Meet {
+            cache::fetch(&self.supports[..]);
+        }
+        if stage == Stage::Relax && self.trial.relaxation.has_partners() {
+            for index in &self.partners {
+                cache::fetch_start(&self.neighbours[*index], std::mem::offset_of!(Neighbour, agreed_load));
+            }
+        } else {
+            cache::fetch(&self.neighbours[..]);
+        }
+    }
 
     fn receive(&mut self, envelope: &Envelope<Letter>, post: &mut Outbox<'_>) {
         if self.has_left {

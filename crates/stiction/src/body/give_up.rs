@@ -6,32 +6,43 @@ use super::dynamic::Dynamic;
 use super::message::{Letter, StateChange};
 use super::neighbour::Neighbour;
 use super::{Outbox, Stage};
-use crate::mail::Stamp;
+use crate::mail::{Delivery, Stamp};
 use crate::mechanics::spatial::Spatial;
 use crate::mechanics::tolerance::WEDGED;
 
 /// A body whose sweeps keep failing still tries them once in this many frames.
-const LONGEST_PATIENCE: u64 = 32;
+const LONGEST_PATIENCE: u8 = 32;
 
 impl Dynamic {
-    /// Failed sweeps are dear, and they fail where loops of contacts are in motion.
-    pub(super) fn expects_failure(&self, frame: u64) -> bool {
-        if self.is_still || !self.was_relaxed {
-            return false;
-        }
+    /// The substeps to announce for `frame`, after a frame of relaxation: zero, if the sweeps are worth a try.
+    ///
+    /// Failed sweeps are dear, and they fail where loops of contacts are in motion. A pile that is slow will rest
+    /// without them, but one that rides along as a whole needs them.
+    pub(super) fn plan_relaxation(&mut self, frame: u64) -> u8 {
         let lowers = || self.lowers().filter(|lower| lower.is_dynamic);
-        // A pile that is slow will rest without sweeps. One that rides along as a whole is worth a try.
-        let is_slow = self.slow_frames > 0;
         let shifts = |lower: &Neighbour| {
             (lower.agreed_velocity - self.velocity).speed(self.profile.radius) > self.profile.scale.jitter()
         };
-        let is_in_moving_pile =
-            lowers().filter(|lower| !lower.load.is_zero()).count() > 1 && (is_slow || lowers().any(shifts));
-        is_in_moving_pile || !frame.is_multiple_of(self.patience) && lowers().next().is_some()
+        let is_in_pile = lowers().filter(|lower| !lower.load.is_zero()).count() > 1
+            && (self.slow_frames > 0 || lowers().any(shifts));
+        if is_in_pile {
+            self.patience = LONGEST_PATIENCE;
+        }
+        let waits = !frame.is_multiple_of(u64::from(self.patience)) && self.trial.relaxation.has_partners();
+        if !self.is_still && (is_in_pile || waits) { self.own_substeps() } else { 0 }
+    }
+
+    fn own_substeps(&self) -> u8 {
+        self.profile.scale.substeps(self.laws.seconds, self.laws.gravity.length())
+    }
+
+    /// Whether it, or a support, has announced that it will relax.
+    pub(super) fn must_relax(&self) -> bool {
+        self.announced.substeps > 0 || self.lowers().any(|lower| lower.substeps > 0)
     }
 
     pub(super) fn refuse(&mut self, post: &mut Outbox<'_>) {
-        if self.expects_failure(post.turn().frame) {
+        if self.must_relax() {
             self.join(DVec3::ZERO, post);
         } else if self.is_unbalanced && !self.trial.relaxation.has_joined() {
             post.book(self.turn(Stage::Down(0), post.turn().frame));
@@ -63,6 +74,7 @@ impl Dynamic {
         &mut self,
         index: usize,
         substeps: u8,
+        patience: u8,
         momentum: DVec3,
         stamp: Stamp,
         post: &mut Outbox<'_>,
@@ -74,7 +86,8 @@ impl Dynamic {
         if is_lower && self.place_of(index).is_none() {
             return;
         }
-        if self.seen.has(stamp) {
+        self.patience = self.patience.max(patience);
+        if self.seen.has(stamp) || self.trial.relaxation.substeps > substeps {
             return post.drop_duplicate(from, stamp);
         }
         let left_over = self.beyond_grip(momentum);
@@ -95,8 +108,8 @@ impl Dynamic {
 
     /// Floods the give-up. All who need the same number of substeps share one stamp, so their floods merge.
     pub(super) fn join(&mut self, passed_on: DVec3, post: &mut Outbox<'_>) {
-        let own = self.profile.scale.substeps(self.laws.seconds, self.laws.gravity.length());
-        let substeps = self.neighbours.iter().map(|neighbour| neighbour.substeps).fold(own, u8::max);
+        let pressing = self.uppers().chain(self.lowers());
+        let substeps = pressing.map(|neighbour| neighbour.substeps).fold(self.own_substeps(), u8::max);
         let stamp = post.shared_stamp(u32::from(substeps));
         if self.seen.has(stamp) {
             return;
@@ -107,9 +120,18 @@ impl Dynamic {
         }
         self.trial.relaxation.substeps = substeps;
         let momentum = (self.velocity + self.trial.impacts.change).linear * self.inertia.mass + passed_on;
-        let message = |momentum: DVec3| Letter::State(StateChange::GaveUp { substeps, momentum });
-        for upper in self.uppers() {
-            post.forward(&upper.address, stamp, message(passed_on));
+        let message =
+            |momentum: DVec3| Letter::State(StateChange::GaveUp { substeps, patience: self.patience, momentum });
+        // One that has announced as many substeps needs no waking, only to know its partners.
+        let delivery = |to: &Neighbour, frame: u64| {
+            if to.motion.substeps >= substeps { Delivery::At(Stage::Relax.during(frame)) } else { Delivery::NextRound }
+        };
+        let frame = post.turn().frame;
+        self.expect_to_write(self.lowers());
+        if substeps > self.announced.substeps {
+            for upper in self.uppers() {
+                post.forward(&upper.address, delivery(upper, frame), stamp, message(passed_on));
+            }
         }
         for (support, contact) in self.supports.iter().zip(&self.contacts) {
             let (lower, normal) = (&self.neighbours[contact.neighbour], support.patch.normal());
@@ -121,6 +143,7 @@ impl Dynamic {
                 let across = momentum.reject_from_normalized(normal).clamp_length_max(support.grip.sliding * closing);
                 post.forward(
                     &lower.address,
+                    delivery(lower, frame),
                     stamp,
                     message(if reaches { across - normal * closing } else { DVec3::ZERO }),
                 );

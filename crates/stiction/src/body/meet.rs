@@ -56,7 +56,7 @@ impl Dynamic {
         }
         post.book(Stage::Commit.during(frame));
         self.book_impact(post);
-        if self.expects_failure(frame) {
+        if self.must_relax() {
             post.book(Stage::Refuse.during(frame));
         } else if self.is_unbalanced {
             post.book(self.turn(Stage::Down(0), frame));
@@ -86,7 +86,7 @@ impl Dynamic {
         let spin = self.inertia.precess(rotation, self.velocity.angular, laws.seconds);
         let free = Spatial::new(self.velocity.linear + laws.gravity * laws.seconds, spin) + mobility.apply(pushed);
         self.is_unbalanced |= self.pushes.len() != had_pushes || free != self.trial.free || !laws.allows_rest;
-        let expected = self.announced.at(frame, laws).expected(laws);
+        let expected = self.announced.expected(frame, laws);
         self.trial = Trial::new(Some(frame), mobility, free, self.velocity);
         self.trial.impacts.course = expected;
 
@@ -99,14 +99,15 @@ impl Dynamic {
                 (neighbour.is_lower, neighbour.coupling, neighbour.touch) = (is_lower, None, None);
                 self.patches_are_stale = true;
             }
-            (neighbour.shift, neighbour.substeps, neighbour.rebound) = (Spatial::ZERO, 0, 0.0);
+            (neighbour.shift, neighbour.rebound) = (Spatial::ZERO, 0.0);
+            neighbour.substeps = if is_lower { neighbour.motion.substeps } else { 0 };
             (neighbour.impacts, neighbour.awaits_answer) = ((0.0, 0.0), false);
             if neighbour.is_dynamic {
                 neighbour.agreed_load = neighbour.load.total();
             }
             neighbour.agreed_velocity = expected;
             if is_lower {
-                neighbour.agreed_velocity = neighbour.motion.at(frame, laws).expected(laws);
+                neighbour.agreed_velocity = neighbour.motion.expected(frame, laws);
                 let apart = (neighbour.agreed_velocity - expected).speed(self.profile.radius);
                 moves_apart |=
                     apart > self.profile.scale.stillness() || neighbour.agreed_velocity.angular != DVec3::ZERO;

@@ -70,7 +70,7 @@ pub(crate) enum StateChange {
     /// The answer to a sweep's load, if the sender moves otherwise than was assumed.
     Yielded(Box<Yield>),
     /// A flood: the sweeps are abandoned for this many substeps of relaxation. `momentum` is what may be passed on.
-    GaveUp { substeps: u8, momentum: DVec3 },
+    GaveUp { substeps: u8, patience: u8, momentum: DVec3 },
     /// The sender's progress in relaxation, how many contacts are loading it, and whether it means to rest after.
     Passed { velocity: Spatial, displacement: Spatial, loaded: u32, settles: bool },
 }

@@ -17,6 +17,8 @@ pub(crate) struct Motion {
     pub level: f64,
     /// The direction in which its supports push it, or zero.
     pub bearing: glam::Vec3,
+    /// The substeps with which it will relax whatever its neighbours do, or zero if it will try the sweeps.
+    pub substeps: u8,
     /// Gravity alone acts on it.
     pub falls: bool,
     /// Its pose or velocity was set by a command at the start of `frame`.
@@ -32,6 +34,7 @@ impl Motion {
             velocity,
             level: f64::NEG_INFINITY,
             bearing: glam::Vec3::ZERO,
+            substeps: 0,
             falls: false,
             is_jolted: true,
         }
@@ -48,9 +51,13 @@ impl Motion {
         Self { frame, pose: self.pose.moved(step), velocity: self.velocity + gain, is_jolted: false, ..*self }
     }
 
-    /// The velocity that it will end its frame with, if nothing new happens.
-    pub fn expected(&self, laws: &Laws) -> Spatial {
-        self.velocity + self.fall(laws)
+    /// The velocity that it will end `frame` with, if nothing new happens.
+    pub fn expected(&self, frame: u64, laws: &Laws) -> Spatial {
+        if self.falls {
+            self.velocity + self.fall(laws) * (frame.saturating_sub(self.frame) + 1) as f64
+        } else {
+            self.velocity
+        }
     }
 
     /// The velocity that it gains in a frame.
@@ -59,7 +66,7 @@ impl Motion {
     }
 
     pub fn is_moving(&self, laws: &Laws) -> bool {
-        self.expected(laws) != Spatial::ZERO || self.velocity != Spatial::ZERO
+        self.fall(laws) != Spatial::ZERO || self.velocity != Spatial::ZERO
     }
 
     /// Its pose at the start of its frame.

@@ -105,8 +105,8 @@ impl Dynamic {
     fn jolt(&mut self, pose: Pose, velocity: Spatial, post: &mut Outbox<'_>) {
         let frame = post.turn().frame;
         let level = level(pose.position, self.profile.solid.thickness(), self.announced.level, &self.laws);
-        let Motion { bearing, falls, .. } = self.announced;
-        let motion = Motion { level, bearing, falls, ..Motion::starting(frame, pose, velocity, &self.laws) };
+        let Motion { bearing, falls, substeps, .. } = self.announced;
+        let motion = Motion { level, bearing, falls, substeps, ..Motion::starting(frame, pose, velocity, &self.laws) };
         (self.boundary, self.pose, self.velocity) = (pose, motion.pose, velocity);
         (self.is_still, self.is_wedged, self.patches_are_stale) = (false, false, true);
         self.announce(motion, post);
@@ -207,6 +207,7 @@ impl Dynamic {
         self.seen.insert(stamp);
         let frame = post.turn().frame;
         self.announced = Motion { falls: true, ..self.announced.at(frame, &self.laws) };
+        self.broadcast = self.announced;
         (self.is_still, self.is_unbalanced, self.patches_are_stale) = (false, true, true);
         for neighbour in self.neighbours.iter_mut().filter(|neighbour| neighbour.is_dynamic) {
             if neighbour.is_lower {
@@ -214,7 +215,12 @@ impl Dynamic {
                 post.send(&neighbour.address, Delivery::At(Stage::Meet.during(frame)), Letter::State(news));
             } else {
                 neighbour.unload();
-                post.forward(&neighbour.address, stamp, Letter::State(StateChange::Unsettled(self.announced)));
+                post.forward(
+                    &neighbour.address,
+                    Delivery::NextRound,
+                    stamp,
+                    Letter::State(StateChange::Unsettled(self.announced)),
+                );
             }
         }
     }
@@ -222,7 +228,7 @@ impl Dynamic {
     fn leave(&mut self, post: &mut Outbox<'_>) {
         let stamp = post.new_stamp();
         for neighbour in self.neighbours.drain(..) {
-            post.forward(&neighbour.address, stamp, Letter::State(StateChange::Gone));
+            post.forward(&neighbour.address, Delivery::NextRound, stamp, Letter::State(StateChange::Gone));
             if neighbour.touch.is_some() {
                 self.laws.report(Report::Event(self.id, EventKind::ContactEnded, Some(neighbour.id)));
             }

@@ -1,7 +1,7 @@
 //! Relaxation: a bounded number of passes, for contacts that the sweeps could not settle.
 //!
-//! It is the soft step of Catto (2024). Each substep has a soft pass on the normal loads, moves, and has a rigid
-//! pass with friction that takes out the speed which push-out added. A pass runs from the top down: a body takes its
+//! Contacts become stiff, heavily damped springs (the soft step of Catto 2024), with one pass in each of several
+//! substeps, which is worth more than several passes in one (Macklin and others 2019). A pass runs from the top down: a body takes its
 //! turn once it has this pass's loads from above and the last pass's velocities from below. Bodies that load one
 //! support at the same time each see its mass divided among them (Tonge, Benevolenski and Voroshilov 2012).
 
@@ -14,6 +14,7 @@ use super::{Outbox, Stage};
 use crate::mail::Delivery;
 use crate::mechanics::contact::Problem;
 use crate::mechanics::inertia::Mobility;
+use crate::mechanics::normal::{Limit, Limits};
 use crate::mechanics::patch::{Impulse, Load};
 use crate::mechanics::spatial::Spatial;
 use crate::mechanics::tolerance::DROWSY_SECONDS;
@@ -27,7 +28,7 @@ pub(super) struct Relaxation {
     /// Zero unless the body has given up.
     pub substeps: u8,
     pub displacement: Spatial,
-    /// The next pass. Even ones are soft.
+    /// Passes made so far.
     pass: u8,
     has_started: bool,
     is_calm: bool,
@@ -47,8 +48,12 @@ impl Relaxation {
         self.substeps > 0
     }
 
+    pub fn has_partners(&self) -> bool {
+        self.partners > 0
+    }
+
     fn is_finished(&self) -> bool {
-        self.pass == 2 * self.substeps
+        self.pass == self.substeps
     }
 }
 
@@ -122,7 +127,7 @@ impl Dynamic {
         state.gain = (self.trial.free - self.trial.velocity) * share;
         state.anchor_clearance = f64::INFINITY;
         state.is_calm = self.is_calm();
-        self.upper_partners.clear();
+        self.partners.clear();
         for (index, neighbour) in self.neighbours.iter_mut().enumerate() {
             (neighbour.coupling, neighbour.awaits_answer) = (None, false);
             if neighbour.is_lower
@@ -134,6 +139,7 @@ impl Dynamic {
             }
             if neighbour.substeps > 0 {
                 state.partners += 1;
+                self.partners.push(index);
                 neighbour.load = neighbour.steady;
             } else if !neighbour.is_lower {
                 neighbour.unload();
@@ -144,7 +150,6 @@ impl Dynamic {
             }
             if neighbour.substeps > 0 && !neighbour.is_lower {
                 state.load += neighbour.load.total();
-                self.upper_partners.push(index);
             }
         }
         for place in 0..self.supports.len() {
@@ -182,7 +187,8 @@ impl Dynamic {
     }
 
     fn send_progress(&mut self, post: &mut Outbox<'_>) {
-        let partners = || self.upper_partners.iter().map(|index| &self.neighbours[*index]);
+        let partners =
+            || self.partners.iter().map(|index| &self.neighbours[*index]).filter(|partner| !partner.is_lower);
         let settles = self.settles();
         let loaded = partners().filter(|upper| !upper.load.is_zero()).count() as u32;
         let (velocity, displacement) = (self.trial.velocity, self.trial.relaxation.displacement);
@@ -200,8 +206,9 @@ impl Dynamic {
 
     fn run_pass(&mut self, mut post: Option<&mut Outbox<'_>>) {
         let Relaxation { pass, substeps, .. } = self.trial.relaxation;
-        let (is_soft, step) = (pass % 2 == 0, self.laws.seconds / f64::from(substeps));
-        if pass % 4 == 2
+        let step = self.laws.seconds / f64::from(substeps);
+        self.expect_to_write(self.partners.iter().map(|index| &self.neighbours[*index]));
+        if pass > 0
             && self.trial.velocity.speed(self.profile.radius) * self.laws.seconds
                 > self.trial.relaxation.anchor_clearance
         {
@@ -209,7 +216,7 @@ impl Dynamic {
             self.find_more_patches(self.trial.velocity, |neighbour| !neighbour.is_dynamic);
         }
         for place in 0..self.supports.len() {
-            self.relax_support(place, is_soft, step, f64::from(pass.div_ceil(2)) * step);
+            self.relax_support(place, step, f64::from(pass) * step);
             let (support, lower) = (&self.supports[place], &mut self.neighbours[self.contacts[place].neighbour]);
             if let Some(post) = post.as_mut().filter(|_| lower.substeps > 0) {
                 let load = support.patch.load(&support.answer.impulse);
@@ -223,20 +230,18 @@ impl Dynamic {
         }
         let state = &mut self.trial.relaxation;
         (state.pass, state.heard) = (pass + 1, 0);
-        if is_soft {
-            state.displacement += self.trial.velocity * step;
-        } else if state.is_finished() {
+        state.displacement += self.trial.velocity * step;
+        if state.is_finished() {
             return self.end_relaxing(post);
-        } else {
-            self.start_substep();
         }
+        self.start_substep();
         if let Some(post) = post {
             self.send_progress(post);
         }
     }
 
     /// `elapsed` is how long the bodies have moved for.
-    fn relax_support(&mut self, place: usize, is_soft: bool, step: f64, elapsed: f64) {
+    fn relax_support(&mut self, place: usize, step: f64, elapsed: f64) {
         let (support, contact) = (&mut self.supports[place], &mut self.contacts[place]);
         let (patch, lower) = (&support.patch, &self.neighbours[contact.neighbour]);
         let is_partner = lower.substeps > 0;
@@ -244,19 +249,20 @@ impl Dynamic {
         let moved = patch.relative(self.trial.relaxation.displacement, theirs).normal - contact.carry.normal * elapsed;
         let (rate, compliance) = softness(if lower.is_dynamic { FREQUENCY } else { 2.0 * FREQUENCY });
         let (skin, mut deepest) = (contact.scale.skin(), f64::INFINITY);
-        for (limit, corner) in support.limits.iter_mut().zip(&patch.corners) {
+        let mut limits = Limits::new();
+        for corner in &patch.corners {
             let gap = corner.gap + corner.row.dot(moved);
             deepest = deepest.min(gap);
-            limit.allowance = match gap {
+            let allowance = match gap {
                 _ if lower.rebound > 0.0 && corner.gap <= patch.gap + skin => -lower.rebound,
                 _ if gap > 0.0 => gap / step,
-                _ if is_soft => (rate * (gap + skin).min(0.0) / step).max(-contact.scale.push_out()),
-                _ => 0.0,
+                _ => (rate * (gap + skin).min(0.0) / step).max(-contact.scale.spring_back()),
             };
+            limits.push(Limit { row: corner.row, allowance });
         }
         let before = support.answer.impulse;
         let relative = patch.relative(self.trial.velocity, lower.agreed_velocity) - contact.carry;
-        if before.normal.x == 0.0 && support.limits.iter().all(|limit| limit.slack(relative.normal) >= 0.0) {
+        if before.normal.x == 0.0 && limits.iter().all(|limit| limit.slack(relative.normal) >= 0.0) {
             return;
         }
         let mut response = support.own;
@@ -266,19 +272,11 @@ impl Dynamic {
             whole += yielding.normal;
         }
         let free = relative - response.apply(&before);
-        let problem = Problem { limits: &support.limits, grip: support.grip, response: &response };
+        let problem = Problem { limits: &limits, grip: support.grip, response: &response };
         // The spring is that of the two whole masses, or it would jump whenever a support is shared anew or rests.
-        problem.relax_load(
-            free,
-            &(whole * if is_soft && deepest <= 0.0 { compliance } else { 0.0 }),
-            &mut support.answer,
-        );
-        if !is_soft || !support.is_loaded() {
-            problem.relax_friction(free, &mut support.answer);
-        }
-        if !is_soft {
-            contact.sum = contact.sum + support.answer.impulse;
-        }
+        problem.relax_load(free, &(whole * if deepest <= 0.0 { compliance } else { 0.0 }), &mut support.answer);
+        problem.relax_friction(free, &mut support.answer);
+        contact.sum = contact.sum + support.answer.impulse;
         let change = patch.total(&(support.answer.impulse - before));
         self.apply(change);
     }

@@ -4,6 +4,8 @@ use std::future::poll_fn;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+use crate::cache;
+use std::task::Context;
 use tracing::level_filters::LevelFilter;
 use tracing::{Span, debug, debug_span, trace};
 
@@ -29,6 +31,9 @@ pub(crate) enum Delivery {
 /// A state machine driven by mail. Its handlers are synchronous.
 pub(crate) trait Actor: Send + 'static {
     type Message: Message;
+
+    /// Asks the cache for what the handlers will read in `turn`.
+    fn warm_up(&self, _turn: Turn) {}
 
     fn receive(&mut self, envelope: &Envelope<Self::Message>, post: &mut Post<'_, Self::Message>);
 
@@ -73,9 +78,9 @@ impl<M: Message> Post<'_, M> {
     }
 
     /// Passes on a flood, which keeps its stamp.
-    pub fn forward(&mut self, to: &Arc<Mailbox<M>>, stamp: Stamp, message: M) {
+    pub fn forward(&mut self, to: &Arc<Mailbox<M>>, delivery: Delivery, stamp: Stamp, message: M) {
         *self.serial += 1;
-        self.deliver(to, Delivery::NextRound, stamp, message);
+        self.deliver(to, delivery, stamp, message);
     }
 
     /// Asks to be woken at `turn`, or in the next round if it has come.
@@ -119,6 +124,7 @@ impl<M: Message> Post<'_, M> {
         }
         let envelope = Envelope { from: self.own.id, stamp, serial: *self.serial, round, message };
         inner.put(envelope, || self.desk.spare_lists.pop().unwrap_or_else(|| Vec::with_capacity(LIST_LENGTH)));
+        to.tail.store(inner.tail(), std::sync::atomic::Ordering::Relaxed);
         match delivery {
             Delivery::At(turn) if turn > self.desk.clock.turn => {
                 if std::mem::replace(&mut inner.booked_turn, turn) != turn {
@@ -181,13 +187,19 @@ impl<M: Message> Post<'_, M> {
 /// An actor's task: sleeps until it is due, runs its handlers, and ends when its mailbox closes.
 pub(crate) async fn serve<A: Actor>(mut actor: A, mailbox: Arc<Mailbox<A::Message>>, office: Arc<Office<A::Message>>) {
     let (mut frame, mut serial, mut has_failed) = (0, 0, false);
-    while let Some(mut mail) = poll_fn(|context| mailbox.poll_due(context)).await {
+    let whole = std::ptr::from_ref(&actor).addr();
+    let due = |context: &mut Context<'_>| {
+        cache::fetch_at(whole, size_of::<A>());
+        mailbox.poll_due(context)
+    };
+    while let Some(mut mail) = poll_fn(due).await {
         #[cfg(test)]
         if let Some(interfere) = office.interference.get() {
             interfere(&mut mail);
         }
         let mut desk = office.desk();
         desk.tally.wake_ups += 1;
+        actor.warm_up(desk.clock.turn);
         if std::mem::replace(&mut frame, desk.clock.turn.frame) != frame {
             serial = 0;
         }

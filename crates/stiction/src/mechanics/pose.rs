@@ -17,7 +17,18 @@ impl Pose {
         if step.angular == DVec3::ZERO {
             return Self { position, rotation: self.rotation };
         }
-        Self { position, rotation: (DQuat::from_scaled_axis(step.angular) * self.rotation).normalize() }
+        let square = step.angular.length_squared() / 4.0;
+        let turn = if square < 1e-3 {
+            // The series of the half angle's sine and cosine are exact to rounding here, and much quicker.
+            let sine = 1.0 - square * (1.0 / 6.0 - square * (1.0 / 120.0 - square * (1.0 / 5040.0)));
+            let cosine = 1.0 - square * (0.5 - square * (1.0 / 24.0 - square * (1.0 / 720.0)));
+            DQuat::from_vec4((step.angular * (sine / 2.0)).extend(cosine))
+        } else {
+            DQuat::from_scaled_axis(step.angular)
+        };
+        let rotation = turn * self.rotation;
+        // One step of Newton's method keeps a unit length against rounding.
+        Self { position, rotation: rotation * (1.5 - rotation.length_squared() / 2.0) }
     }
 
     /// The distance between the same material point in two poses, `radius` from the centre, to first order.

@@ -76,10 +76,15 @@ impl Scale {
         self.speed
     }
 
+    /// The fastest that a soft contact parts. Any faster, and an overlap would throw bodies.
+    pub fn spring_back(self) -> f64 {
+        0.3 * self.speed
+    }
+
     /// Relaxation's substeps in a frame. Its sag grows as `gravity · substep²`, which must stay small beside the size.
     pub fn substeps(self, frame_seconds: f64, gravity: f64) -> u8 {
-        let wanted = frame_seconds * 170.0 * (gravity.max(GRAVITY) / GRAVITY / self.size).sqrt();
+        let wanted = frame_seconds * 210.0 * (gravity.max(GRAVITY) / GRAVITY / self.size).sqrt();
         // Few distinct values, since each floods a pile separately.
-        [4, 6, 8, 12, 16, 24].into_iter().find(|&count| f64::from(count) >= wanted).unwrap_or(32)
+        [4, 5, 6, 8, 12, 16, 24, 32, 48].into_iter().find(|&count| f64::from(count) >= wanted).unwrap_or(64)
     }
 }
