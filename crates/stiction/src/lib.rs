@@ -22,7 +22,7 @@
 //! ```
 
 mod body;
-mod cache;
+
 mod coordinator;
 mod error;
 pub mod limits;

@@ -246,8 +246,7 @@ impl Dynamic {
             && motion.pose.distance(predicted.pose, profile.radius) < profile.scale.margin() / 4.0
         {
             self.announced = motion;
-            self.expect_to_write(self.neighbours.iter().filter(|neighbour| neighbour.substeps > 0));
-            for partner in self.neighbours.iter().filter(|neighbour| neighbour.substeps > 0) {
+            for partner in self.partners.iter().map(|index| &self.neighbours[*index]) {
                 post.send(
                     &partner.address,
                     Delivery::At(Stage::Meet.during(frame)),

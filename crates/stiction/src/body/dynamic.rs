@@ -12,8 +12,8 @@ use super::relax::Relaxation;
 use super::report::{EventKind, Report, State, Touch};
 use super::sweep::LOOK_BACK;
 use super::{Laws, Outbox, Profile, Push, Stage};
-use crate::cache;
-use crate::mail::{Actor, Envelope, Id, Seen, Stamp, Turn};
+
+use crate::mail::{Actor, Envelope, Id, Seen, Stamp};
 use crate::mechanics::inertia::{Inertia, Mobility};
 use crate::mechanics::pose::{Bounds, Pose};
 use crate::mechanics::spatial::Spatial;
@@ -35,7 +35,7 @@ pub(crate) struct Dynamic {
     pub(super) neighbours: Vec<Neighbour>,
     /// Their ids alone, so that finding a sender reads one cache line.
     pub(super) ids: Vec<Id>,
-    /// The places in the list of the neighbours that relax with this body.
+    /// The places in the list of the upper neighbours that relax with this body.
     pub(super) partners: Vec<usize>,
     /// The contacts with lower neighbours: their mechanics, and in the same order their bookkeeping.
     pub(super) supports: Vec<Support>,
@@ -158,16 +158,9 @@ impl Dynamic {
     pub(super) fn announce(&mut self, motion: Motion, post: &mut Outbox<'_>) {
         (self.announced, self.broadcast) = (motion, motion);
         let delivery = news_delivery(&motion, post);
-        self.expect_to_write(self.neighbours.iter());
         for neighbour in self.neighbours.iter().filter(|neighbour| neighbour.is_dynamic) {
             post.send(&neighbour.address, delivery, Letter::State(StateChange::Moved(motion)));
         }
-    }
-
-    /// Readies the cache for mail to `recipients`.
-    pub(super) fn expect_to_write<'a>(&self, recipients: impl Iterator<Item = &'a Neighbour> + Clone) {
-        recipients.clone().for_each(|neighbour| cache::fetch(&*neighbour.address));
-        recipients.for_each(|neighbour| neighbour.address.expect_mail());
     }
 
     pub(super) fn mark_changed(&mut self) {
@@ -233,26 +226,6 @@ impl Dynamic {
 
 impl Actor for Dynamic {
     type Message = Letter;
-
-    fn warm_up(&self, turn: Turn) {
-        let stage = Stage::of(turn);
-        cache::fetch(&self.ids[..]);
-        if matches!(stage, Stage::Census | Stage::Orders | Stage::Introduce) {
-            return;
-        }
-        cache::fetch(&*self.profile);
-        cache::fetch(&self.contacts[..]);
-        if stage != Stage::Meet {
-            cache::fetch(&self.supports[..]);
-        }
-        if stage == Stage::Relax && self.trial.relaxation.has_partners() {
-            for index in &self.partners {
-                cache::fetch_start(&self.neighbours[*index], std::mem::offset_of!(Neighbour, agreed_load));
-            }
-        } else {
-            cache::fetch(&self.neighbours[..]);
-        }
-    }
 
     fn receive(&mut self, envelope: &Envelope<Letter>, post: &mut Outbox<'_>) {
         if self.has_left {

@@ -127,7 +127,6 @@ impl Dynamic {
             if to.motion.substeps >= substeps { Delivery::At(Stage::Relax.during(frame)) } else { Delivery::NextRound }
         };
         let frame = post.turn().frame;
-        self.expect_to_write(self.lowers());
         if substeps > self.announced.substeps {
             for upper in self.uppers() {
                 post.forward(&upper.address, delivery(upper, frame), stamp, message(passed_on));

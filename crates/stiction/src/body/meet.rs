@@ -56,8 +56,11 @@ impl Dynamic {
         }
         post.book(Stage::Commit.during(frame));
         self.book_impact(post);
-        if self.must_relax() {
+        if self.must_relax() && self.laws.has_bounces {
+            // Impacts may yet change its contacts.
             post.book(Stage::Refuse.during(frame));
+        } else if self.must_relax() {
+            self.join(DVec3::ZERO, post);
         } else if self.is_unbalanced {
             post.book(self.turn(Stage::Down(0), frame));
         }
@@ -139,6 +142,7 @@ impl Dynamic {
             }
         }
         self.drop_seams();
+        self.drop_passers_by();
         (self.patches_are_stale, self.trial.has_new_patches, self.is_unbalanced) = (false, true, true);
     }
 
@@ -293,6 +297,21 @@ impl Dynamic {
             if self.supports.iter().any(hides) {
                 self.supports.remove(index);
                 self.contacts.remove(index);
+            }
+        }
+    }
+
+    /// A still body leaves out relaxing neighbours that pass under it, or one ball in a hollow would keep a heap awake.
+    fn drop_passers_by(&mut self) {
+        for place in (0..if self.is_still { self.supports.len() } else { 0 }).rev() {
+            let (patch, contact) = (&self.supports[place].patch, &self.contacts[place]);
+            let lower = &self.neighbours[contact.neighbour];
+            let step = patch.relative(Spatial::ZERO, lower.agreed_velocity).normal * self.laws.seconds;
+            let stays_clear =
+                patch.corners.iter().all(|corner| corner.gap + corner.row.dot(step) > -contact.scale.slop());
+            if lower.substeps > 0 && lower.load.is_zero() && stays_clear {
+                self.supports.remove(place);
+                self.contacts.remove(place);
             }
         }
     }

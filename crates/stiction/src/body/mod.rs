@@ -51,6 +51,8 @@ pub(crate) struct Laws {
     pub seconds: f64,
     pub gravity: DVec3,
     pub allows_rest: bool,
+    /// Whether any material or pair has restitution.
+    pub has_bounces: bool,
     pub pairing: Pairing,
     /// Unbounded, so sending never parks a worker. The coordinator empties it each frame.
     pub reports: Sender<Report>,

@@ -139,7 +139,6 @@ impl Dynamic {
             }
             if neighbour.substeps > 0 {
                 state.partners += 1;
-                self.partners.push(index);
                 neighbour.load = neighbour.steady;
             } else if !neighbour.is_lower {
                 neighbour.unload();
@@ -150,6 +149,7 @@ impl Dynamic {
             }
             if neighbour.substeps > 0 && !neighbour.is_lower {
                 state.load += neighbour.load.total();
+                self.partners.push(index);
             }
         }
         for place in 0..self.supports.len() {
@@ -179,7 +179,12 @@ impl Dynamic {
 
     /// Piles rest from the bottom up, a layer for each pass: a body over one that relaxes would be made to relax again.
     pub(super) fn settles(&self) -> bool {
-        self.trial.relaxation.is_calm && self.contacts.iter().all(|contact| contact.settles)
+        self.trial.relaxation.is_calm
+            && self
+                .contacts
+                .iter()
+                .zip(&self.supports)
+                .all(|(contact, support)| contact.settles || !support.is_loaded())
     }
 
     fn start_substep(&mut self) {
@@ -187,8 +192,7 @@ impl Dynamic {
     }
 
     fn send_progress(&mut self, post: &mut Outbox<'_>) {
-        let partners =
-            || self.partners.iter().map(|index| &self.neighbours[*index]).filter(|partner| !partner.is_lower);
+        let partners = || self.partners.iter().map(|index| &self.neighbours[*index]);
         let settles = self.settles();
         let loaded = partners().filter(|upper| !upper.load.is_zero()).count() as u32;
         let (velocity, displacement) = (self.trial.velocity, self.trial.relaxation.displacement);
@@ -207,7 +211,6 @@ impl Dynamic {
     fn run_pass(&mut self, mut post: Option<&mut Outbox<'_>>) {
         let Relaxation { pass, substeps, .. } = self.trial.relaxation;
         let step = self.laws.seconds / f64::from(substeps);
-        self.expect_to_write(self.partners.iter().map(|index| &self.neighbours[*index]));
         if pass > 0
             && self.trial.velocity.speed(self.profile.radius) * self.laws.seconds
                 > self.trial.relaxation.anchor_clearance

@@ -66,6 +66,7 @@ impl World {
             seconds: scene.rate.recip(),
             gravity: scene.gravity,
             allows_rest: scene.allows_rest,
+            has_bounces: scene.has_bounces(),
             pairing: materials.pairing.clone(),
             reports: sender,
         };

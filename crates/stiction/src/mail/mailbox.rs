@@ -3,9 +3,8 @@
 //! It is unbounded, so a sender never waits and no cycle of senders can deadlock. The protocol bounds it: a
 //! neighbour sends a few envelopes at most between two of the owner's wake-ups.
 
-use crate::cache;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+
 use std::task::{Context, Poll, Waker};
 
 use parking_lot::Mutex;
@@ -16,8 +15,6 @@ pub(crate) struct Mailbox<Message> {
     pub id: Id,
     pub name: Arc<str>,
     pub(super) inner: Mutex<Inner<Message>>,
-    /// The address at which the next envelope is likely to be written, or zero. Only ever a hint to the cache.
-    pub(super) tail: AtomicUsize,
 }
 
 pub(super) struct Inner<Message> {
@@ -38,10 +35,6 @@ pub(super) struct Inner<Message> {
 }
 
 impl<Message> Inner<Message> {
-    pub fn tail(&self) -> usize {
-        self.envelopes.as_ptr_range().end.addr()
-    }
-
     /// `spare` gives a list to write in. One that the sender's thread has just read is still in its cache.
     pub fn put(&mut self, envelope: Envelope<Message>, spare: impl FnOnce() -> Vec<Envelope<Message>>) {
         if self.envelopes.capacity() == 0 {
@@ -68,15 +61,7 @@ impl<Message> Mailbox<Message> {
             is_due: false,
             waker: None,
         };
-        Arc::new(Self { id, name, inner: Mutex::new(inner), tail: AtomicUsize::new(0) })
-    }
-
-    /// Readies the cache for an envelope to this mailbox.
-    pub fn expect_mail(&self) {
-        match self.tail.load(Ordering::Relaxed) {
-            0 => {}
-            tail => cache::fetch_at(tail, size_of::<Envelope<Message>>()),
-        }
+        Arc::new(Self { id, name, inner: Mutex::new(inner) })
     }
 
     /// Wakes the owner for `round`, unless it has been woken for it or is gone.
@@ -101,8 +86,6 @@ impl<Message> Mailbox<Message> {
             if ready == 0 {
                 return Poll::Ready(Some(Vec::new()));
             }
-            cache::fetch(&inner.envelopes[..ready]);
-            self.tail.store(0, Ordering::Relaxed);
             let later = inner.envelopes.split_off(ready);
             return Poll::Ready(Some(std::mem::replace(&mut inner.envelopes, later)));
         }

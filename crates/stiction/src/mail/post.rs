@@ -4,8 +4,6 @@ use std::future::poll_fn;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use crate::cache;
-use std::task::Context;
 use tracing::level_filters::LevelFilter;
 use tracing::{Span, debug, debug_span, trace};
 
@@ -31,9 +29,6 @@ pub(crate) enum Delivery {
 /// A state machine driven by mail. Its handlers are synchronous.
 pub(crate) trait Actor: Send + 'static {
     type Message: Message;
-
-    /// Asks the cache for what the handlers will read in `turn`.
-    fn warm_up(&self, _turn: Turn) {}
 
     fn receive(&mut self, envelope: &Envelope<Self::Message>, post: &mut Post<'_, Self::Message>);
 
@@ -124,7 +119,6 @@ impl<M: Message> Post<'_, M> {
         }
         let envelope = Envelope { from: self.own.id, stamp, serial: *self.serial, round, message };
         inner.put(envelope, || self.desk.spare_lists.pop().unwrap_or_else(|| Vec::with_capacity(LIST_LENGTH)));
-        to.tail.store(inner.tail(), std::sync::atomic::Ordering::Relaxed);
         match delivery {
             Delivery::At(turn) if turn > self.desk.clock.turn => {
                 if std::mem::replace(&mut inner.booked_turn, turn) != turn {
@@ -187,19 +181,14 @@ impl<M: Message> Post<'_, M> {
 /// An actor's task: sleeps until it is due, runs its handlers, and ends when its mailbox closes.
 pub(crate) async fn serve<A: Actor>(mut actor: A, mailbox: Arc<Mailbox<A::Message>>, office: Arc<Office<A::Message>>) {
     let (mut frame, mut serial, mut has_failed) = (0, 0, false);
-    let whole = std::ptr::from_ref(&actor).addr();
-    let due = |context: &mut Context<'_>| {
-        cache::fetch_at(whole, size_of::<A>());
-        mailbox.poll_due(context)
-    };
-    while let Some(mut mail) = poll_fn(due).await {
+    while let Some(mut mail) = poll_fn(|context| mailbox.poll_due(context)).await {
         #[cfg(test)]
         if let Some(interfere) = office.interference.get() {
             interfere(&mut mail);
         }
         let mut desk = office.desk();
         desk.tally.wake_ups += 1;
-        actor.warm_up(desk.clock.turn);
+
         if std::mem::replace(&mut frame, desk.clock.turn.frame) != frame {
             serial = 0;
         }

@@ -3,7 +3,7 @@
 use arrayvec::ArrayVec;
 use glam::{DMat3, DVec2, DVec3};
 
-use super::friction::{Ball, Grip, bounded, resist_rolling};
+use super::friction::{Ball, Grip, bounded, resist_rolling, roughly_bounded};
 use super::normal::{self, Bearing, Limit};
 use super::patch::{Impulse, Relative, Response, tilting};
 use super::spatial::invert;
@@ -128,18 +128,17 @@ impl Problem<'_> {
             }
             last_change = change;
             answer.impulse.normal += change * share;
-            self.rub(free, answer, PRECISION);
+            self.rub(free, answer, |response, slip, limit| bounded(response, slip, limit, PRECISION));
         }
         false
     }
 
     /// Sets the friction for the normal load as it stands.
-    fn rub(&self, free: Relative, answer: &mut Answer, precision: f64) {
+    fn rub(&self, free: Relative, answer: &mut Answer, method: impl Fn(&DMat3, DVec3, f64) -> (DVec3, bool)) {
         let load = answer.impulse.normal;
         let ball = Ball::under(load, self.grip.arm);
         let slip = ball.slip(free.tangent + self.response.cross * load);
-        let (friction, sticks) =
-            bounded(&ball.response(&self.response.tangent), slip, self.grip.sliding * load.x, precision);
+        let (friction, sticks) = method(&ball.response(&self.response.tangent), slip, self.grip.sliding * load.x);
         (answer.impulse.friction, answer.sticks) = (ball.directions * friction, sticks);
     }
 
@@ -159,14 +158,14 @@ impl Problem<'_> {
             return;
         }
         if self.grip.rolling == 0.0 {
-            self.rub(free, answer, 0.02);
+            self.rub(free, answer, roughly_bounded);
             return;
         }
         let turning = (free + self.response.apply(&answer.impulse)).normal;
         let limit = self.grip.rolling * answer.impulse.normal.x;
         let (rolling, stops) = resist_rolling(&self.response.normal, turning, answer.impulse.rolling, limit);
         (answer.impulse.rolling, answer.stops_rolling) = (rolling, stops);
-        self.rub(free + self.response.apply(&Impulse { rolling, ..Impulse::default() }), answer, 0.02);
+        self.rub(free + self.response.apply(&Impulse { rolling, ..Impulse::default() }), answer, roughly_bounded);
     }
 }
 

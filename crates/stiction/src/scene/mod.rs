@@ -165,6 +165,13 @@ impl Scene {
         Ok(self.validate().map(drop)?)
     }
 
+    /// Whether any contact can have restitution. No built-in material has any.
+    pub(crate) fn has_bounces(&self) -> bool {
+        let given =
+            self.materials.iter().map(|(_, material)| material).chain(self.pairs.iter().map(|(_, values)| values));
+        given.into_iter().any(|material| material.restitution > Some(0.0))
+    }
+
     /// The frame at whose start something set for `seconds` happens.
     pub(crate) fn frame_at(&self, seconds: f64) -> u64 {
         // The allowance keeps 0.1 x 60 in frame 6 despite rounding.
