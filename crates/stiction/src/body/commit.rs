@@ -101,7 +101,7 @@ impl Dynamic {
             support.patch.corners.iter().map(move |corner| (corner.row, corner.gap + corner.row.dot(moved)))
         };
         let overlaps = |place: usize| gaps(place).any(|(_, gap)| gap < -self.contacts[place].scale.slop());
-        let is_settled = self.is_wedged && self.trial.velocity == Spatial::ZERO;
+        let is_settled = self.trial.is_dislodged || self.is_wedged && self.trial.velocity == Spatial::ZERO;
         if !self.trial.has_new_patches || !self.trial.is_solved || is_settled || !(0..self.supports.len()).any(overlaps)
         {
             self.push_out_frames = 0;
@@ -143,8 +143,13 @@ impl Dynamic {
                     self.tell_anchor(index, place, post);
                 }
             }
-            if !is_relaxed {
+            // In a heap, relaxation must start again from the loads that go with the overlaps as they were left.
+            if !is_relaxed
+                && (!self.is_wedged || !self.neighbours[index].is_lower && self.neighbours[index].substeps > 0)
+            {
                 keep_steady_load(&mut self.neighbours[index]);
+            } else {
+                self.neighbours[index].earlier_press = self.neighbours[index].steady.normal.linear.length();
             }
         }
     }
@@ -219,7 +224,7 @@ impl Dynamic {
     }
 
     fn announce_if_news(&mut self, frame: u64, post: &mut Outbox<'_>) {
-        let substeps = if self.was_relaxed { self.plan_relaxation(frame) } else { 0 };
+        let substeps = if self.was_relaxed || self.trial.is_dislodged { self.plan_relaxation(frame) } else { 0 };
         let (profile, laws) = (&*self.profile, &*self.laws);
         let bearing: DVec3 =
             self.supports.iter().map(|support| support.patch.normal() * support.answer.impulse.normal.x).sum();

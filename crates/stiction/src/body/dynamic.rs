@@ -79,6 +79,8 @@ pub(super) struct Trial {
     pub is_solved: bool,
     /// It stands still by [`crate::mechanics::tolerance::WEDGED`], where an exact answer would move.
     pub holds_fast: bool,
+    /// It was wedged in a heap, and relaxed loads have moved it.
+    pub is_dislodged: bool,
     pub is_committed: bool,
     /// The last few sweeps, each with how much the loads changed in it.
     pub changes: [(u16, f64); LOOK_BACK],
@@ -96,6 +98,7 @@ impl Trial {
             has_new_patches: false,
             is_solved: false,
             holds_fast: false,
+            is_dislodged: false,
             is_committed: false,
             changes: [(0, f64::INFINITY); LOOK_BACK],
             impacts: Impacts::default(),

@@ -8,7 +8,6 @@ use super::neighbour::Neighbour;
 use super::{Outbox, Stage};
 use crate::mail::{Delivery, Stamp};
 use crate::mechanics::spatial::Spatial;
-use crate::mechanics::tolerance::WEDGED;
 
 /// A body whose sweeps keep failing still tries them once in this many frames.
 const LONGEST_PATIENCE: u8 = 32;
@@ -29,7 +28,7 @@ impl Dynamic {
             self.patience = LONGEST_PATIENCE;
         }
         let waits = !frame.is_multiple_of(u64::from(self.patience)) && self.trial.relaxation.has_partners();
-        if !self.is_still && (is_in_pile || waits) { self.own_substeps() } else { 0 }
+        if !self.is_still && (is_in_pile || waits || self.trial.is_dislodged) { self.own_substeps() } else { 0 }
     }
 
     fn own_substeps(&self) -> u8 {
@@ -163,10 +162,13 @@ impl Dynamic {
             let fastest = self.uppers().map(|upper| upper.motion.velocity.speed(upper.radius)).fold(0.0, f64::max);
             let limit = fastest + self.laws.gravity.length() * self.laws.seconds + self.profile.scale.jitter();
             let change = self.trial.velocity - before;
-            if change.speed(radius) > limit {
-                self.trial.velocity = before + change * (limit / change.speed(radius));
+            if change != Spatial::ZERO {
+                let imbalance = self.inertia.matrix(self.pose.rotation).apply(change).strength(radius);
+                let held = if self.is_still { self.leniency() * self.borne() / imbalance } else { 0.0 };
+                self.trial.velocity = before + change * (1.0 - held).max(0.01).min(limit / change.speed(radius));
+                self.trial.is_dislodged = self.is_wedged;
             }
         }
-        self.send_loads(Stage::Hold, WEDGED / 3.0, post);
+        self.send_loads(Stage::Hold, self.leniency() / 4.0, post);
     }
 }

@@ -14,7 +14,7 @@ use crate::mechanics::friction::Ball;
 use crate::mechanics::patch::Load;
 use crate::mechanics::spatial::{Spatial, Symmetric};
 use crate::mechanics::supports::Carrier;
-use crate::mechanics::tolerance::{AGREEMENT, WEDGED};
+use crate::mechanics::tolerance::{AGREEMENT, SHARED, WEDGED};
 
 /// Gauss-Seidel passes over one body's supports: for a body that no other dynamic one rests on or bears, for one
 /// that is solved again in each sweep, and for one whose loads are rough anyway.
@@ -203,8 +203,9 @@ impl Dynamic {
         let (radius, stillness) = (self.profile.radius, self.profile.scale.stillness());
         let momentum = || laden.unwrap_or_else(|| self.inertia.matrix(self.pose.rotation)).apply(velocity);
         let is_exactly_still = velocity.speed(radius) <= stillness;
-        self.trial.holds_fast =
-            !is_exactly_still && self.may_hold_fast(is_coupled) && momentum().strength(radius) <= WEDGED * self.borne();
+        self.trial.holds_fast = !is_exactly_still
+            && self.may_hold_fast(is_coupled)
+            && momentum().strength(radius) <= self.leniency() * self.borne();
         // Rounding must not pass for motion, or for news.
         self.trial.velocity = match velocity {
             _ if is_exactly_still || self.trial.holds_fast => Spatial::ZERO,
@@ -218,6 +219,12 @@ impl Dynamic {
     fn may_hold_fast(&self, is_coupled: bool) -> bool {
         let is_in_pile = self.is_wedged || !is_coupled || self.lowers().filter(|lower| lower.is_dynamic).count() > 1;
         self.is_still && self.pushes.is_empty() && is_in_pile && self.lowers().all(Neighbour::is_stationary)
+    }
+
+    /// The share of its load by which a body that holds fast may be out of balance.
+    pub(super) fn leniency(&self) -> f64 {
+        let is_surrounded = self.neighbours.iter().filter(|neighbour| !neighbour.load.is_zero()).count() > 2;
+        if self.is_wedged && is_surrounded { WEDGED } else { SHARED }
     }
 
     /// The sum of the normal impulses on its supports.

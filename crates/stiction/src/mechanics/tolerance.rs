@@ -9,8 +9,12 @@ pub(crate) const AGREEMENT: f64 = 1e-6;
 /// A body's own solve stops at this share: well under [`AGREEMENT`], or its noise would be sent as news.
 pub(crate) const PRECISION: f64 = 1e-9;
 
-/// A body wedged in a pile holds still against an imbalance of this share of its load.
-pub(crate) const WEDGED: f64 = 0.03;
+/// A body on several dynamic supports holds still against an imbalance of this share of its load.
+pub(crate) const SHARED: f64 = 0.03;
+
+/// The same, for a body that came to rest in a heap. Its neighbours above would take up much of an imbalance if
+/// they were asked, and with a tight share heaps rest and wake in waves for ever.
+pub(crate) const WEDGED: f64 = 0.25;
 
 /// Seconds that a relaxing body must stay slow before it rests, so that the top of a swing is not taken for rest.
 pub(crate) const DROWSY_SECONDS: f64 = 0.25;
