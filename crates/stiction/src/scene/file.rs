@@ -60,7 +60,8 @@ impl SceneFile {
         match if is_json { Node::from_json(&text) } else { Node::from_toml(&text) } {
             Ok(root) => Ok(Self { name, text, root }),
             Err((message, offset)) => {
-                let message = format!("not valid {}: {message}", if is_json { "JSON" } else { "TOML" });
+                let note = offset.and_then(|offset| likely_slip(&text, offset, is_json)).unwrap_or_default();
+                let message = format!("not valid {}: {message}{note}", if is_json { "JSON" } else { "TOML" });
                 Err(InputError::new(message)
                     .in_file(&name, offset.map(|offset| line_at(text.as_bytes(), offset)))
                     .into())
@@ -106,7 +107,9 @@ impl SceneFile {
         } else {
             let known = parameters.map(names).unwrap_or_default();
             let listed = if known.is_empty() { String::new() } else { format!("one of {}, or ", known.join(", ")) };
-            Err(format!("the scene has no such parameter; give {listed}a path such as bodies.NAME.mass"))
+            let near = Some(hint(key, known)).filter(|near| !near.is_empty());
+            let advice = near.unwrap_or_else(|| format!("; give {listed}a path such as bodies.NAME.mass"));
+            Err(format!("the scene has no such parameter{advice}"))
         };
         outcome.map_err(|message| {
             InputError::new(format!("cannot set {key:?}: {message}")).in_file(&self.name, None).into()
@@ -121,8 +124,18 @@ impl SceneFile {
         scene.map_err(|error| {
             let nearest = error.path().scan(root, |node, step| node.child(step).inspect(|child| *node = child)).last();
             let line = nearest.and_then(|node| node.offset).map(|offset| line_at(self.text.as_bytes(), offset));
-            error.in_file(&self.name, line).into()
+            self.with_parameter_hint(error).in_file(&self.name, line).into()
         })
+    }
+
+    /// The reader sees only a `"$name"` that was left over, and not the names that it might have meant.
+    fn with_parameter_hint(&self, error: InputError) -> InputError {
+        let given = error.message().strip_suffix(read::NO_PARAMETER).map(|given| given.trim_matches(['"', ' ']));
+        let (Some(given), Some(item), Some(field)) = (given, error.item(), error.field()) else { return error };
+        let known = self.root.child("parameters").map(names).unwrap_or_default();
+        let known: Vec<String> = known.iter().map(|name| format!("${name}")).collect();
+        let message = format!("{}{}", error.message(), hint(given, known.iter().map(String::as_str)));
+        InputError::new(message).in_field(field).in_item(item, &[])
     }
 }
 
@@ -143,6 +156,21 @@ fn decode(bytes: Vec<u8>) -> Result<String, Option<usize>> {
             String::from_utf8(bytes).map_err(|error| Some(line_at(error.as_bytes(), error.utf8_error().valid_up_to())))
         }
     }
+}
+
+/// Names a common slip on the line of a syntax error, where the parser's own words would not.
+fn likely_slip(text: &str, offset: usize, is_json: bool) -> Option<&'static str> {
+    let line = text.lines().nth(line_at(text.as_bytes(), offset) - 1)?;
+    let start = line.trim_start();
+    let follows_comma = text.get(..offset)?.trim_end().ends_with(',');
+    Some(match start {
+        _ if start.starts_with("```") => "; remove the Markdown fence",
+        _ if is_json && start.starts_with(['#', '/']) => "; JSON has no comments",
+        _ if is_json && follows_comma && start.starts_with(['}', ']']) => "; remove the comma before this bracket",
+        _ if line.contains('\u{a0}') => "; the line has a no-break space",
+        _ if line.contains(['“', '”', '‘', '’']) => "; the line has curly quotes",
+        _ => return None,
+    })
 }
 
 fn line_at(text: &[u8], offset: usize) -> usize {

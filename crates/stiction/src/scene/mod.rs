@@ -49,6 +49,7 @@ pub struct Scene {
     pub(crate) timeline: Vec<(f64, Cue)>,
     description: Option<String>,
     seconds: Option<f64>,
+    parameters: Vec<(String, f64)>,
 }
 
 /// Something that a scene does at a set time.
@@ -78,6 +79,7 @@ impl Scene {
             timeline: Vec::new(),
             description: None,
             seconds: None,
+            parameters: Vec::new(),
         }
     }
 
@@ -158,6 +160,11 @@ impl Scene {
     /// How long the scene's file says that it should run.
     pub fn seconds(&self) -> Option<f64> {
         self.seconds
+    }
+
+    /// The names and values in the `parameters` of the scene's file, after any [`SceneFile::set`].
+    pub fn parameters(&self) -> impl Iterator<Item = (&str, f64)> {
+        self.parameters.iter().map(|(name, value)| (name.as_str(), *value))
     }
 
     /// Finds the first fault, if there is one. [`crate::Coordinator::start`] does so too.

@@ -1,6 +1,6 @@
 //! The schema of a scene file: from its tree to a [`Scene`].
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use glam::{DQuat, DVec3};
 
@@ -14,6 +14,9 @@ type Read<Output> = Result<Output, InputError>;
 
 /// The newest version of the format that this release reads.
 const FORMAT: f64 = 1.0;
+
+/// How the error ends for a `"$name"` that was not filled in.
+pub(super) const NO_PARAMETER: &str = "names none of the scene's parameters";
 
 const SCENE: &[&str] =
     &["format", "description", "seconds", "parameters", "world", "materials", "pairs", "bodies", "actions"];
@@ -100,11 +103,7 @@ fn choices<'a>(given: &str, known: impl Iterator<Item = &'a str> + Clone) -> Str
 }
 
 fn mismatch<Output>(node: &Node, wanted: &str) -> Read<Output> {
-    let note = match &node.value {
-        Value::Text(text) if text.starts_with('$') => ", which names none of the scene's parameters",
-        _ => "",
-    };
-    Err(InputError::new(format!("must be {wanted}, not {}{note}", node.describe())))
+    Err(InputError::new(format!("must be {wanted}, not {}", node.describe())))
 }
 
 fn entries(node: &Node) -> Read<&[(String, Node)]> {
@@ -116,7 +115,11 @@ fn list(node: &Node) -> Read<&[Node]> {
 }
 
 fn number(node: &Node) -> Read<f64> {
-    if let Value::Number(number) = node.value { Ok(number) } else { mismatch(node, "a number") }
+    match &node.value {
+        Value::Number(number) => Ok(*number),
+        Value::Text(text) if text.starts_with('$') => Err(InputError::new(format!("{text:?} {NO_PARAMETER}"))),
+        _ => mismatch(node, "a number"),
+    }
 }
 
 fn flag(node: &Node) -> Read<bool> {
@@ -278,7 +281,18 @@ pub(super) fn scene(root: &Node) -> Read<Scene> {
         seconds: fields.get("seconds", number)?,
         ..Scene::new()
     };
-    fields.get("parameters", entries)?;
+    let mut seen = HashSet::new();
+    for (name, node) in fields.get("parameters", entries)?.unwrap_or_default() {
+        let locate = |error: InputError| error.in_item(format!("parameter {name:?}"), &[&"parameters", name]);
+        if !seen.insert(name) {
+            return Err(locate(InputError::new("is given twice")));
+        }
+        let value = number(node).map_err(locate)?;
+        if !value.is_finite() {
+            return Err(locate(InputError::new(format!("must be a finite number, not {value}"))));
+        }
+        scene.parameters.push((name.clone(), value));
+    }
     if let Some(node) = fields.get("world", Ok)? {
         world(node, &mut scene).map_err(|error| error.in_item("world", &[&"world"]))?;
     }

@@ -1,5 +1,6 @@
 //! TOML and JSON as one tree, in which each value knows where in the text it stands.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
@@ -45,11 +46,12 @@ impl Node {
     }
 
     pub fn from_json(text: &str) -> Result<Self, Malformed> {
-        let whole: &RawValue = serde_json::from_str(text).map_err(|error| {
+        let masked = mask_non_finite(text);
+        let whole: &RawValue = serde_json::from_str(&masked).map_err(|error| {
             let start: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
             (error.to_string(), Some(start))
         })?;
-        from_json(whole, text, 0)
+        from_json(whole, &masked, text, 0)
     }
 
     /// What it is, for an error.
@@ -141,25 +143,50 @@ fn from_toml(spanned: &Spanned<DeValue<'_>>, depth: usize) -> Result<Node, Malfo
     Ok(Node { value, offset: Some(offset) })
 }
 
-/// serde_json gives no positions, but a raw value is a slice of the text, and so has one.
-fn from_json(raw: &RawValue, text: &str, depth: usize) -> Result<Node, Malformed> {
+/// Puts as many digits in place of each bare `NaN` and `Infinity`.
+///
+/// They are not JSON, but Python writes them, and a syntax error could not name the body and field.
+fn mask_non_finite(text: &str) -> Cow<'_, str> {
+    let mut masked = Cow::Borrowed(text);
+    let (mut is_quoted, mut is_escaped) = (false, false);
+    for (offset, byte) in text.bytes().enumerate() {
+        match byte {
+            _ if is_escaped => is_escaped = false,
+            b'\\' => is_escaped = true,
+            b'"' => is_quoted = !is_quoted,
+            b'N' | b'I' if !is_quoted => {
+                if let Some(word) = ["NaN", "Infinity"].into_iter().find(|word| text[offset..].starts_with(word)) {
+                    masked.to_mut().replace_range(offset..offset + word.len(), &"1".repeat(word.len()));
+                }
+            }
+            _ => {}
+        }
+    }
+    masked
+}
+
+/// serde_json gives no positions, but a raw value is a slice of `masked`, and so has one. Numbers come from `text`.
+fn from_json(raw: &RawValue, masked: &str, text: &str, depth: usize) -> Result<Node, Malformed> {
     let part = raw.get();
-    let offset = part.as_ptr().addr() - text.as_ptr().addr();
+    let offset = part.as_ptr().addr() - masked.as_ptr().addr();
     let malformed = |error: serde_json::Error| (error.to_string(), Some(offset));
     let value = match part.as_bytes().first() {
         _ if depth > DEEPEST => return Err(too_deep(offset)),
         Some(b'{') => {
             let Entries(entries) = serde_json::from_str(part).map_err(malformed)?;
-            let entries = entries.into_iter().map(|(key, item)| Ok((key, from_json(item, text, depth + 1)?)));
+            let entries = entries.into_iter().map(|(key, item)| Ok((key, from_json(item, masked, text, depth + 1)?)));
             Value::Table(entries.collect::<Result<_, Malformed>>()?)
         }
         Some(b'[') => {
             let items: Vec<&RawValue> = serde_json::from_str(part).map_err(malformed)?;
-            Value::List(items.into_iter().map(|item| from_json(item, text, depth + 1)).collect::<Result<_, _>>()?)
+            Value::List(
+                items.into_iter().map(|item| from_json(item, masked, text, depth + 1)).collect::<Result<_, _>>()?,
+            )
         }
         Some(b'"') => Value::Text(serde_json::from_str(part).map_err(malformed)?),
         Some(b't' | b'f') => Value::Flag(part == "true"),
-        _ => part.parse().map_or(Value::Other("null"), Value::Number),
+        Some(b'n') => Value::Other("null"),
+        _ => text[offset..offset + part.len()].parse().map_or(Value::Other("a malformed number"), Value::Number),
     };
     Ok(Node { value, offset: Some(offset) })
 }
