@@ -49,6 +49,16 @@ enum Failure {
     System(String),
 }
 
+impl Failure {
+    /// 2 where the scene or the flags are at fault, and 1 otherwise.
+    fn exit_code(&self) -> u8 {
+        match self {
+            Self::Engine(stiction::Error::Stopped) | Self::Output(_) | Self::System(_) => 1,
+            Self::Engine(_) | Self::Usage(_) => 2,
+        }
+    }
+}
+
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
     if std::env::var_os(EnvFilter::DEFAULT_ENV).is_some() {
@@ -65,7 +75,7 @@ fn main() -> ExitCode {
         Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(failure) => {
             let _ = writeln!(io::stderr(), "error: {failure}");
-            ExitCode::from(if matches!(failure, Failure::Engine(_) | Failure::Usage(_)) { 2 } else { 1 })
+            ExitCode::from(failure.exit_code())
         }
     }
 }

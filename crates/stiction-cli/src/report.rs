@@ -8,9 +8,13 @@ use stiction::{BodyKind, BodyState, DVec3, Event, EventKind, Frame, Scene};
 /// Longer lists are cut to this many rows.
 const ROWS: usize = 16;
 
+/// Half of the last decimal that is printed.
+const SHOWN_AS_ZERO: f64 = 5e-5;
+
 pub struct Report {
     title: String,
     description: Option<String>,
+    parameters: Vec<String>,
     /// Where each body was first seen.
     starts: HashMap<String, DVec3>,
     events: Vec<Event>,
@@ -21,7 +25,16 @@ pub struct Report {
 impl Report {
     pub fn new(title: String, scene: &Scene) -> Self {
         let description = scene.description().map(printable);
-        Self { title, description, starts: HashMap::new(), events: Vec::new(), further_events: 0, losses: Vec::new() }
+        let parameters = scene.parameters().map(|(name, value)| format!("{}={value}", printable(name))).collect();
+        Self {
+            title,
+            description,
+            parameters,
+            starts: HashMap::new(),
+            events: Vec::new(),
+            further_events: 0,
+            losses: Vec::new(),
+        }
     }
 
     pub fn read(&mut self, frame: &Frame) {
@@ -43,14 +56,17 @@ impl Report {
     pub fn write(&self, output: &mut impl Write, last: &Frame) -> io::Result<()> {
         writeln!(
             output,
-            "{}: {} bodies, {} frames, {:.3} s",
+            "{}: {}, {}, {:.3} s",
             printable(&self.title),
-            last.bodies().len(),
-            last.number(),
+            counted(last.bodies().len() as u64, "body", "bodies"),
+            counted(last.number(), "frame", "frames"),
             last.time()
         )?;
         if let Some(description) = &self.description {
             writeln!(output, "{description}")?;
+        }
+        if !self.parameters.is_empty() {
+            writeln!(output, "Parameters for --set: {}", self.parameters.join(" "))?;
         }
         let event_row = |event: &Event| vec![format!("{:.3} s", event.time()), sentence(event)];
         table(
@@ -66,7 +82,12 @@ impl Report {
             bodies.sort_by(|left, right| self.moved(right).unwrap_or(0.0).total_cmp(&self.moved(left).unwrap_or(0.0)));
         }
         let rows = bodies.iter().map(|body| self.body_row(body));
-        table(output, &["Bodies", "position (m)", "moved (m)", "speed (m/s)", "state"], rows, bodies.len() as u64)?;
+        table(
+            output,
+            &["Bodies", "x (m)", "y (m)", "z (m)", "moved (m)", "speed (m/s)", "state"],
+            rows,
+            bodies.len() as u64,
+        )?;
 
         let rows = last.contacts().map(|contact| {
             let [upper, lower] = contact.bodies().map(printable);
@@ -86,15 +107,18 @@ impl Report {
     }
 
     fn body_row(&self, body: &BodyState) -> Vec<String> {
-        let is_moving = body.velocity() != DVec3::ZERO || body.angular_velocity() != DVec3::ZERO;
-        let state = match (body.is_resting(), is_moving) {
-            (true, _) => "at rest",
-            (false, true) => "moving",
-            (false, false) => "still",
+        let state = match body {
+            _ if body.is_resting() => "at rest",
+            _ if body.velocity().length() >= SHOWN_AS_ZERO => "moving",
+            _ if body.angular_velocity().length() >= SHOWN_AS_ZERO => "turning",
+            _ => "still",
         };
+        let [x, y, z] = body.position().to_array().map(figure);
         vec![
             printable(body.name()),
-            body.position().to_array().map(figure).join(", "),
+            x,
+            y,
+            z,
             self.moved(body).map_or_else(|| "-".to_owned(), figure),
             figure(body.velocity().length()),
             state.to_owned(),
@@ -107,12 +131,12 @@ fn totals(output: &mut impl Write, last: &Frame) -> io::Result<()> {
     writeln!(output, "\nFriction heat  {} J", figure(last.friction_heat()))?;
     writeln!(
         output,
-        "Messages       {} ({} normal load, {} friction, {} state change), {} duplicates dropped",
+        "Messages       {} ({} normal load, {} friction, {} state change), {} dropped",
         counts.messages(),
         counts.normal_load_messages(),
         counts.friction_messages(),
         counts.state_change_messages(),
-        counts.duplicates_dropped(),
+        counted(counts.duplicates_dropped(), "duplicate", "duplicates"),
     )?;
     let [mean, longest] = [counts.mean_frame_time(), counts.longest_frame_time()].map(|time| time.as_secs_f64() * 1e3);
     writeln!(output, "Frame time     {mean:.3} ms mean, {longest:.3} ms longest")?;
@@ -140,12 +164,16 @@ fn printable(text: &str) -> String {
         .collect()
 }
 
-/// Four decimals, with no sign on a zero.
-fn figure(value: f64) -> String {
-    format!("{:.4}", if value.abs() < 5e-5 { 0.0 } else { value })
+fn counted(count: u64, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
 }
 
-/// Writes the first rows of `count` under `header`, in aligned columns.
+/// Four decimals, with no sign on a zero.
+fn figure(value: f64) -> String {
+    format!("{:.4}", if value.abs() < SHOWN_AS_ZERO { 0.0 } else { value })
+}
+
+/// Writes the first rows of `count` under `header`, in aligned columns. All but the first and last hold figures.
 fn table(
     output: &mut impl Write,
     header: &[&str],
@@ -163,8 +191,11 @@ fn table(
     let width = |column: usize| lines.iter().map(|line| line[column].chars().count()).max().unwrap_or(0);
     writeln!(output)?;
     for line in &lines {
-        let cells: Vec<String> =
-            line.iter().enumerate().map(|(column, cell)| format!("{cell:0$}", width(column).min(60))).collect();
+        let pad = |(column, cell): (usize, &String)| match width(column).min(60) {
+            width if column == 0 || column + 1 == header.len() => format!("{cell:<width$}"),
+            width => format!("{cell:>width$}"),
+        };
+        let cells: Vec<String> = line.iter().enumerate().map(pad).collect();
         writeln!(output, "{}", cells.join("   ").trim_end())?;
     }
     match count - (lines.len() as u64 - 1) {
