@@ -1,0 +1,9 @@
+//! The `stiction` command, run as a user runs it.
+
+mod bad_input;
+mod fixture;
+mod logging;
+mod output;
+mod saved_files;
+mod scenarios;
+mod settings;
