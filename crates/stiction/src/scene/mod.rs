@@ -55,8 +55,8 @@ pub struct Scene {
 /// Something that a scene does at a set time.
 #[derive(Clone, Debug)]
 pub(crate) enum Cue {
-    Add(Body),
-    Act(String, Action),
+    Add(Box<Body>),
+    Act(String, Box<Action>),
 }
 
 impl Default for Scene {
@@ -136,14 +136,14 @@ impl Scene {
     /// Adds a body at the start of the first frame that begins at or after `at` seconds.
     #[must_use]
     pub fn with_later(mut self, at: f64, body: Body) -> Self {
-        self.timeline.push((at, Cue::Add(body)));
+        self.timeline.push((at, Cue::Add(Box::new(body))));
         self
     }
 
     /// Acts on the named body at the start of the first frame that begins at or after `at` seconds.
     #[must_use]
     pub fn action(mut self, at: f64, body: impl Into<String>, action: Action) -> Self {
-        self.timeline.push((at, Cue::Act(body.into(), action)));
+        self.timeline.push((at, Cue::Act(body.into(), Box::new(action))));
         self
     }
 
@@ -192,7 +192,7 @@ impl Scene {
         check::within("seconds", self.seconds.unwrap_or(0.0), &(0.0..=MAX_SECONDS))?;
         let materials = Materials::new(&self.materials, &self.pairs, self.combine)?;
         let later = self.timeline.iter().enumerate().filter_map(|(index, (at, cue))| match cue {
-            Cue::Add(body) => Some((index, Some(*at), body)),
+            Cue::Add(body) => Some((index, Some(*at), &**body)),
             Cue::Act(..) => None,
         });
         let mut named = HashMap::new();

@@ -236,7 +236,7 @@ fn cue(node: &Node, placed: &mut Placed) -> Read<(f64, Cue)> {
     if let Some(body) = fields.get("add", |node| body(node, placed))? {
         return match fields.0.iter().find(|(key, _)| !is_keyword(key, "at") && !is_keyword(key, "add")) {
             Some((key, _)) => fault(key, "cannot go with add; give it an action of its own"),
-            None => Ok((at, Cue::Add(body))),
+            None => Ok((at, Cue::Add(Box::new(body)))),
         };
     }
     let action = Action {
@@ -257,7 +257,7 @@ fn cue(node: &Node, placed: &mut Placed) -> Read<(f64, Cue)> {
         clears_forces: fields.get("clear_forces", flag)?.unwrap_or(false),
         removes: fields.get("remove", flag)?.unwrap_or(false),
     };
-    Ok((at, Cue::Act(fields.need("body", text)?, action)))
+    Ok((at, Cue::Act(fields.need("body", text)?, Box::new(action))))
 }
 
 fn world(node: &Node, scene: &mut Scene) -> Read<()> {
