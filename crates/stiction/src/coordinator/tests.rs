@@ -1,1 +1,90 @@
+//! Whole worlds whose mail is tampered with on its way to the bodies.
 
+use parking_lot::Mutex;
+use rand::prelude::*;
+
+use super::world::World;
+use super::{Coordinator, Frame};
+use crate::body::Letter;
+use crate::mail::Envelope;
+use crate::scene::{Action, Body, Material, Scene};
+
+type Mail = Vec<Envelope<Letter>>;
+
+async fn run(scene: &Scene, frames: u64, interfere: impl Fn(&mut Mail) + Send + Sync + 'static) -> Frame {
+    let world = World::new(scene.clone()).unwrap();
+    assert!(world.office.interference.set(Box::new(interfere)).is_ok());
+    Coordinator::serve(world).step(frames).await.unwrap()
+}
+
+/// Four slabs of 1 kg, with `slab-0` on the ground.
+fn stack() -> Scene {
+    (0..4).fold(Scene::new().with(Body::ground()), |scene, level| {
+        let height = 0.25 + 0.5 * f64::from(level);
+        scene.with(Body::cuboid([1.0, 0.5, 1.0]).name(format!("slab-{level}")).mass(1.0).at([0.0, height, 0.0]))
+    })
+}
+
+async fn assert_unchanged_by_disorder(scene: Scene) {
+    const FRAMES: u64 = 120;
+    let expected = run(&scene, FRAMES, |_| {}).await;
+    for (seed, share_repeated) in [(1, 0.0), (2, 0.3), (3, 1.0)] {
+        let random = Mutex::new(StdRng::seed_from_u64(seed));
+        let disorder = move |mail: &mut Mail| {
+            let mut random = random.lock();
+            let repeats: Mail = mail.iter().filter(|_| random.random_bool(share_repeated)).cloned().collect();
+            mail.extend(repeats);
+            mail.shuffle(&mut *random);
+        };
+        let frame = run(&scene, FRAMES, disorder).await;
+        assert_eq!(frame.state_hash(), expected.state_hash(), "with a share of {share_repeated} repeated");
+        assert_eq!(frame.events(), expected.events());
+        assert_eq!(frame.friction_heat(), expected.friction_heat());
+        assert_eq!(frame.statistics().messages(), expected.statistics().messages());
+        let has_more_duplicates = frame.statistics().duplicates_dropped() > expected.statistics().duplicates_dropped();
+        assert_eq!(has_more_duplicates, share_repeated > 0.0);
+    }
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn a_stack_is_unchanged_by_shuffled_and_repeated_mail() {
+    let struck = stack().action(0.2, "slab-2", Action::impulse([2.0, 0.0, 0.5]));
+    assert_unchanged_by_disorder(struck.action(1.0, "slab-0", Action::remove())).await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn bouncing_balls_are_unchanged_by_shuffled_and_repeated_mail() {
+    let ground = Scene::new().material("lively", Material::new().restitution(0.8)).with(Body::ground());
+    let scene = (0..12).map(f64::from).fold(ground, |scene, number| {
+        let position = [0.1 * number.cos(), 0.5 + 0.6 * number, 0.1 * number.sin()];
+        scene.with(Body::sphere(0.25).material("lively").at(position))
+    });
+    assert_unchanged_by_disorder(scene).await;
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn a_tumbling_heap_is_unchanged_by_shuffled_and_repeated_mail() {
+    let shapes =
+        [Body::cuboid([0.5, 0.4, 0.3]), Body::sphere(0.25), Body::capsule(0.15, 0.4), Body::cylinder(0.25, 0.4)];
+    let scene = (0..24).zip(shapes.iter().cycle()).fold(Scene::new().with(Body::ground()), |scene, (number, shape)| {
+        let position =
+            [f64::from(number % 3) * 0.75, 0.5 + f64::from(number / 3) * 0.75, 0.1 * f64::from(number).sin()];
+        scene.with(shape.clone().at(position).turned([1.0, 2.0, 3.0], 37.0 * f64::from(number)))
+    });
+    assert_unchanged_by_disorder(scene).await;
+}
+
+#[tokio::test]
+async fn without_normal_load_messages_the_base_feels_only_its_own_weight() {
+    let withhold = |mail: &mut Mail| {
+        for envelope in mail {
+            if let Letter::Contact(normal_load, ..) = &mut envelope.message {
+                *normal_load = None;
+            }
+        }
+    };
+    let load = |frame: Frame| frame.contact("slab-0", "ground").unwrap().normal_load();
+    let (whole, alone) = (load(run(&stack(), 10, |_| {}).await), load(run(&stack(), 10, withhold).await));
+    assert!((whole - 4.0 * 9.81).abs() < 1e-4, "with the messages: {whole} N");
+    assert!((alone - 9.81).abs() < 1e-4, "without them: {alone} N");
+}
