@@ -1,0 +1,110 @@
+//! Impacts, overlap, seams and fast bodies.
+
+use stiction::{Body, DVec3, Material, Scene};
+
+use crate::fixture::*;
+
+fn bouncy(scene: Scene, restitution: f64) -> Scene {
+    made_of(scene, Material::new().restitution(restitution))
+}
+
+/// The height of the ball's underside at the top of its first bounce.
+fn rebound(world: &World) -> f64 {
+    let rising = world.watch(3.0).skip_while(|frame| frame.get("ball").velocity().y <= 0.0);
+    let flight = rising.take_while(|frame| frame.get("ball").velocity().y > -0.2);
+    flight.map(|frame| frame.get("ball").position().y - 0.5).fold(0.0, f64::max)
+}
+
+#[test]
+fn a_ball_rebounds_from_a_resting_crate_as_from_the_ground() {
+    let scene = ground().material("lively", Material::new().restitution(0.8)).with(block());
+    let world = World::new(scene.with(ball().material("lively").at([0.0, 2.7, 0.0])));
+    assert_near!(rebound(&world) - 0.2, 0.8 * 0.8 * 2.0, 0.01);
+    assert_near!(world.step(6).get("block").position(), DVec3::Y * 0.1, 1e-3);
+}
+
+#[test]
+fn two_balls_part_by_newtons_law_of_impact() {
+    for restitution in [0.0, 0.5, 1.0] {
+        let scene = bouncy(space(), restitution).with(ball().velocity([4.0, 0.0, 0.0]));
+        let frame = run(scene.with(ball().name("heavy").mass(3.0).at([2.1, 0.5, 0.0])), 1.0);
+        // Their centre of mass moves at 1 m/s, and about it each velocity is reversed and scaled.
+        assert_near!(frame.get("ball").velocity(), DVec3::X * (1.0 - 3.0 * restitution), 1e-3);
+        assert_near!(frame.get("heavy").velocity(), DVec3::X * (1.0 + restitution), 1e-3);
+    }
+}
+
+#[test]
+fn an_elastic_impact_passes_through_touching_balls() {
+    let striker = bouncy(space(), 1.0).with(ball().at([-1.53, 0.5, 0.0]).velocity([2.0, 0.0, 0.0]));
+    let row = (0..4)
+        .fold(striker, |scene, place| scene.with(ball().name(place.to_string()).at([f64::from(place), 0.5, 0.0])));
+    let frame = run(row, 1.0);
+    for (name, speed) in [("ball", 0.0), ("0", 0.0), ("1", 0.0), ("2", 0.0), ("3", 2.0)] {
+        assert_near!(frame.get(name).velocity(), DVec3::X * speed, 1e-3, "for {name}");
+    }
+}
+
+#[test]
+fn a_sunken_body_is_pushed_out_without_being_thrown() {
+    for (body, height) in [(block().at([0.0, 0.02, 0.0]), 0.1), (ball().name("block").at([0.0, 0.1, 0.0]), 0.5)] {
+        let world = World::new(bouncy(ground(), 0.9).with(body));
+        for frame in world.watch(2.0) {
+            assert_near!(frame.get("block").velocity(), DVec3::ZERO, 1e-6);
+            assert!(frame.get("block").position().y < height + 1e-3);
+        }
+        assert_near!(world.step(0).get("block").position(), DVec3::Y * height, 1e-3);
+    }
+}
+
+#[test]
+fn overlapping_bodies_part_with_no_kinetic_energy() {
+    let cube = |name: &str, x: f64| Body::cuboid([1.0; 3]).name(name).at([x, 0.0, 0.0]);
+    let frame = run(space().with(cube("left", -0.35)).with(cube("right", 0.35)), 2.0);
+    assert_near!(frame.get("right").position() - frame.get("left").position(), DVec3::X, 2e-3);
+    for body in frame.bodies() {
+        assert_near!(body.velocity().length() + body.angular_velocity().length(), 0.0, 1e-6);
+    }
+}
+
+fn tiled_floor() -> Scene {
+    let tile = |place| Body::cuboid([1.0, 1.0, 4.0]).fixed().at([f64::from(place), -0.5, 0.0]);
+    (-1..14).map(tile).fold(Scene::new(), Scene::with)
+}
+
+#[test]
+fn a_block_slides_over_seams_as_over_one_floor() {
+    let frame = run(tiled_floor().with(block().at([0.25, 0.1, 0.0]).velocity([10.0, 0.0, 0.0])), 3.0);
+    assert_near!(frame.get("block").position(), DVec3::new(0.25 + stopping_distance(10.0, KINETIC), 0.1, 0.0), 1e-3);
+}
+
+#[test]
+fn a_ball_rolls_over_seams_without_a_bump() {
+    let world = World::new(tiled_floor().with(ball().velocity([4.0, 0.0, 0.0]).angular_velocity([0.0, 0.0, -8.0])));
+    for frame in world.watch(3.0) {
+        assert_near!(frame.get("ball").velocity(), DVec3::X * 4.0, 1e-2, "in frame {}", frame.number());
+    }
+}
+
+#[test]
+fn a_fast_ball_stops_at_a_thin_wall() {
+    let wall = Body::cuboid([0.01, 4.0, 4.0]).fixed().at([12.0, 0.0, 0.0]);
+    let frame = run(space().with(wall).with(Body::sphere(0.05).name("shot").velocity([500.0, 0.0, 0.0])), 0.5);
+    assert_near!(frame.get("shot").position(), DVec3::X * (12.0 - 0.005 - 0.05), 1e-3);
+}
+
+#[test]
+fn two_fast_dynamic_bodies_do_not_pass_through_each_other() {
+    for shape in [Body::sphere(0.05), Body::cuboid([0.1; 3])] {
+        for restitution in [0.0, 1.0] {
+            // They close by 100 times their size in a frame.
+            let shot = |name: &str, side: f64| {
+                shape.clone().name(name).at(DVec3::X * 12.3 * side).velocity(DVec3::X * -300.0 * side)
+            };
+            let frame = run(bouncy(space(), restitution).with(shot("left", -1.0)).with(shot("right", 1.0)), 0.2);
+            assert!(frame.get("right").position().x - frame.get("left").position().x > 0.099);
+            assert_near!(frame.get("right").velocity(), DVec3::X * 300.0 * restitution, 0.3);
+            assert_near!(frame.get("left").velocity(), DVec3::X * -300.0 * restitution, 0.3);
+        }
+    }
+}

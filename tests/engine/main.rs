@@ -1,0 +1,16 @@
+//! The engine through its public API. Every expected value comes from mechanics, and its formula is beside it.
+
+mod actions;
+mod collisions;
+mod events;
+mod fixture;
+mod friction;
+mod lifecycle;
+mod loads;
+mod materials;
+mod properties;
+mod rest;
+mod rolling;
+mod rotation;
+mod scales;
+mod shapes;
