@@ -115,7 +115,7 @@ impl Anchor {
         let (pose, step) = (self.motion.at(frame, &self.laws).pose, self.motion.velocity * self.laws.seconds);
         // A plane is every body's neighbour.
         if self.profile.solid != Solid::Plane
-            && let Some(bounds) = renewed(&self.bounds, &self.profile, pose, step, 0.0)
+            && let Some(bounds) = renewed(&self.bounds, &self.profile, pose, DVec3::ZERO, step, 0.0)
         {
             self.bounds = bounds;
             self.laws.report(Report::Bounds(self.id, bounds));

@@ -10,13 +10,21 @@ use crate::mechanics::pose::{Bounds, Pose};
 use crate::mechanics::spatial::Spatial;
 
 /// The box for a body at `pose` that may make `step` in a frame and stray by `leeway`, unless `old` will do.
-pub(super) fn renewed(old: &Bounds, profile: &Profile, pose: Pose, step: Spatial, leeway: f64) -> Option<Bounds> {
+/// `behind` leads back to where it starts from, if its way here has not been searched.
+pub(super) fn renewed(
+    old: &Bounds,
+    profile: &Profile,
+    pose: Pose,
+    behind: DVec3,
+    step: Spatial,
+    leeway: f64,
+) -> Option<Bounds> {
     let extent = profile.solid.extent(&DMat3::from_quat(pose.rotation));
     let turned = (extent + step.angular.length() * profile.solid.swing()).min(DVec3::splat(profile.radius));
     let here = Bounds::around(pose.position, turned).grown(profile.scale.margin() + leeway);
     // A fast body is seen coming a frame early, so that what it may strike has time to look further.
     let ahead = if step.linear.length() > profile.scale.size / 2.0 { 2.0 } else { 1.0 };
-    let needed = here.swept(step.linear * ahead);
+    let needed = here.swept(step.linear * ahead).swept(behind);
     // Room to spare saves a report in most frames.
     let spare = if step == Spatial::ZERO { 0.0 } else { 0.05 * profile.scale.size };
     let roomy = needed.swept((step.linear * 6.0).clamp_length_max(profile.scale.size / 2.0)).grown(spare);
@@ -33,7 +41,11 @@ impl Dynamic {
         let gain = (pushed / self.inertia.mass + falling) * laws.seconds;
         let thrown = self.neighbours.iter().map(|neighbour| self.throw(neighbour, frame, laws)).fold(0.0, f64::max);
         let leeway = gain.min(self.profile.scale.size) + thrown;
-        if let Some(bounds) = renewed(&self.bounds, &self.profile, self.pose, self.velocity * laws.seconds, leeway) {
+        let is_jolted = self.announced.is_jolted && self.announced.frame == frame;
+        let behind = if is_jolted { self.boundary.position - self.pose.position } else { DVec3::ZERO };
+        if let Some(bounds) =
+            renewed(&self.bounds, &self.profile, self.pose, behind, self.velocity * laws.seconds, leeway)
+        {
             self.bounds = bounds;
             laws.report(Report::Bounds(self.id, bounds));
         }

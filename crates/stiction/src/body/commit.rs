@@ -18,6 +18,9 @@ use crate::mechanics::tolerance::AGREEMENT;
 /// Overlap that push-out has not ended in this time is left, since the body has nowhere to go.
 const PUSH_OUT_SECONDS: f64 = 2.0;
 
+/// A body that has stayed within its slop for this long rests, even though the exact answer still trembles.
+const STALL_SECONDS: f64 = 2.0;
+
 /// All neighbours hear from a relaxing body this often, since one that was a partner predicts from other news.
 const ROUGH_FRAMES: u64 = 8;
 
@@ -50,6 +53,7 @@ impl Dynamic {
         if self.boundary.position.abs().max_element() > MAX_DISTANCE || speed > MAX_SPEED {
             return self.laws.report(Report::Event(self.id, EventKind::OutOfBounds, None));
         }
+        self.coming_spin = self.inertia.precess(self.pose.rotation, self.velocity.angular, self.laws.seconds);
         self.is_unbalanced = !self.is_still && (changed || is_relaxed);
         self.patches_are_stale |= is_relaxed || changed || pushed_out != Spatial::ZERO || self.trial.impacts.count > 0;
         self.was_relaxed = is_relaxed;
@@ -65,8 +69,17 @@ impl Dynamic {
         let whole = travel + impacts.shift + pushed_out;
         let step = self.confine(whole);
         let half = if step == whole { travel * 0.5 + impacts.boundary_shift + pushed_out } else { step * 0.5 };
+        let rotation = self.pose.rotation;
         (self.boundary, self.pose) = (self.pose.moved(half), self.pose.moved(step));
         self.velocity = self.trial.velocity;
+        self.velocity_to_come = impacts.still_to_come(self.velocity, self.profile.radius);
+        if step.angular.distance_squared(self.velocity.angular * seconds) > 1e-4 && self.velocity.angular != DVec3::ZERO
+        {
+            // A turn about any axis but the spin's changes the energy of that spin, and must not add to it.
+            let [before, after] = [rotation, self.pose.rotation]
+                .map(|rotation| self.inertia.spin_energy(rotation, self.velocity.angular));
+            self.velocity.angular *= (before / after).sqrt().min(1.0);
+        }
         if is_relaxed {
             let (radius, jitter) = (self.profile.radius, self.profile.scale.jitter());
             let is_slow = self.velocity.speed(radius) < jitter && step.speed(radius) < jitter * seconds;
@@ -79,12 +92,29 @@ impl Dynamic {
         } else {
             self.is_still = self.velocity == Spatial::ZERO && step == Spatial::ZERO;
             self.is_wedged &= self.is_still;
+            if !self.is_still && self.has_stalled() {
+                (self.is_still, self.is_wedged, self.velocity, self.boundary) = (true, true, Spatial::ZERO, self.pose);
+            }
             self.slow_frames = if self.velocity.speed(self.profile.radius) < self.profile.scale.jitter() {
                 self.slow_frames
             } else {
                 0
             };
         }
+    }
+
+    /// Whether it has got nowhere for so long that what is left of its motion is the frame rate's doing.
+    fn has_stalled(&mut self) -> bool {
+        let (radius, scale) = (self.profile.radius, self.profile.scale);
+        let is_left_alone = self.pushes.is_empty() && self.borne() > 0.0 && self.lowers().all(Neighbour::is_stationary);
+        if !is_left_alone
+            || self.velocity.speed(radius) > scale.jitter()
+            || self.pose.distance(self.stall.0, radius) > scale.slop()
+        {
+            self.stall = (self.pose, 0);
+        }
+        self.stall.1 += 1;
+        f64::from(self.stall.1) * self.laws.seconds > STALL_SECONDS
     }
 
     /// Whether a command is pushing it along, however slowly.
@@ -232,7 +262,7 @@ impl Dynamic {
         let motion = Motion {
             frame,
             pose: self.pose,
-            velocity: self.velocity,
+            velocity: Spatial::new(self.velocity.linear, self.coming_spin),
             level: level(self.pose.position, profile.solid.thickness(), self.announced.level, laws),
             bearing: bearing.normalize_or_zero().as_vec3(),
             substeps,

@@ -29,6 +29,10 @@ pub(crate) struct Dynamic {
     /// At the start of the coming frame. This is the pose that users see.
     pub(super) boundary: Pose,
     pub(super) velocity: Spatial,
+    /// The spin after the coming frame's gyroscopic torque. Neighbours are told this one, so that impacts use it.
+    pub(super) coming_spin: glam::DVec3,
+    /// The part of `velocity` from impacts between the frame's end and `pose`.
+    pub(super) velocity_to_come: Spatial,
     pub(super) pushes: Vec<Push>,
     pub(super) heat: f64,
     /// The DIG list, by id.
@@ -61,6 +65,8 @@ pub(crate) struct Dynamic {
     /// Frames for which it has been too slow for relaxation to tell, or has been pushing out of an overlap.
     pub(super) slow_frames: u32,
     pub(super) push_out_frames: u32,
+    /// A pose, and the frames for which it has stayed there.
+    pub(super) stall: (Pose, u32),
     /// It tries sweeps only in frames that are multiples of this, which grows as they fail.
     pub(super) patience: u8,
     pub(super) has_left: bool,
@@ -119,6 +125,8 @@ impl Dynamic {
             pose,
             boundary: pose,
             velocity,
+            coming_spin: velocity.angular,
+            velocity_to_come: Spatial::ZERO,
             pushes: Vec::new(),
             heat: 0.0,
             neighbours: Vec::new(),
@@ -137,6 +145,7 @@ impl Dynamic {
             was_relaxed: false,
             slow_frames: 0,
             push_out_frames: 0,
+            stall: (pose, 0),
             patience: 1,
             has_left: false,
             is_census_due: false,
@@ -186,7 +195,7 @@ impl Dynamic {
         let impulse: glam::DVec3 = self.neighbours.iter().map(|neighbour| neighbour.load.total().linear).sum();
         let state = State {
             pose: self.boundary,
-            velocity: self.velocity,
+            velocity: self.velocity - self.velocity_to_come,
             is_resting: self.is_resting,
             heat: self.heat,
             contact_force: impulse / self.laws.seconds,

@@ -28,11 +28,23 @@ pub(super) struct Impacts {
     pub shift: Spatial,
     /// The shift as of the frame's end, which comes half way along the step.
     pub boundary_shift: Spatial,
+    /// The change of velocity from impacts after the frame's end, which users are not yet to see.
+    late: Spatial,
+    /// The change that bounces left to the sweeps are expected to make.
+    rebounds: Spatial,
     pub count: u32,
     /// Seconds after the middle of the frame of the latest one that this body knows of.
-    time: f64,
+    pub time: f64,
     booked: Option<Turn>,
     is_stale: bool,
+}
+
+impl Impacts {
+    /// The part of `velocity`, the frame's answer, that comes after its end. None, if more followed those impacts.
+    pub fn still_to_come(&self, velocity: Spatial, radius: f64) -> Spatial {
+        let followed = velocity - self.course - self.rebounds;
+        if followed.speed(radius) < self.late.speed(radius) / 4.0 { self.late } else { Spatial::ZERO }
+    }
 }
 
 impl Dynamic {
@@ -118,6 +130,7 @@ impl Dynamic {
             neighbour.rebound = (-fastest.allowance).max(f64::MIN_POSITIVE);
             if !self.announced.is_backed(normal) {
                 let change = Spatial::along(normal * -fastest.slack(before.normal));
+                self.trial.impacts.rebounds += change;
                 self.shift_course(change, time);
                 self.tell_course(post);
             }
@@ -182,6 +195,9 @@ impl Dynamic {
     fn shift_course(&mut self, change: Spatial, time: f64) {
         let impacts = &mut self.trial.impacts;
         impacts.shift -= change * time;
+        if time > self.laws.seconds / 2.0 {
+            impacts.late += change;
+        }
         impacts.boundary_shift -= change * time.min(self.laws.seconds / 2.0);
         (impacts.time, impacts.is_stale, self.is_still) = (time, true, false);
     }

@@ -12,6 +12,7 @@ use crate::mechanics::friction::{Ball, Grip};
 use crate::mechanics::normal::{Limit, Limits};
 use crate::mechanics::patch::{Patch, Relative};
 use crate::mechanics::pose::Pose;
+use crate::mechanics::solid::Solid;
 use crate::mechanics::spatial::Spatial;
 use crate::mechanics::supports::Support;
 use crate::mechanics::surface::Coefficients;
@@ -19,6 +20,9 @@ use crate::mechanics::tolerance::Scale;
 
 /// Bodies that move together keep their patches this many frames at most, so that rounding cannot add up.
 const PATCH_LIFETIME: u64 = 64;
+
+/// A cap is clipped as an octagon, whose mean radius is less than the disc's by this factor.
+const DISC_OVER_OCTAGON: f64 = 1.059;
 
 /// The bookkeeping of one support.
 pub(super) struct Contact {
@@ -29,6 +33,8 @@ pub(super) struct Contact {
     pub carry: Relative,
     /// At the start of the frame, in the `tangent` group.
     pub first_slip: DVec3,
+    /// The speed at which its deepest corners must part after a bounce, or zero.
+    pub parting: f64,
     pub began_kinetic: bool,
     pub is_kinetic: bool,
     pub has_reversed: bool,
@@ -86,8 +92,9 @@ impl Dynamic {
         self.pushes.retain(|push| !push.is_over(frame));
         let pushed =
             self.pushes.iter().fold(Spatial::ZERO, |sum, push| sum + push.impulse(frame, laws.seconds, rotation));
-        let spin = self.inertia.precess(rotation, self.velocity.angular, laws.seconds);
-        let free = Spatial::new(self.velocity.linear + laws.gravity * laws.seconds, spin) + mobility.apply(pushed);
+
+        let free =
+            Spatial::new(self.velocity.linear + laws.gravity * laws.seconds, self.coming_spin) + mobility.apply(pushed);
         self.is_unbalanced |= self.pushes.len() != had_pushes || free != self.trial.free || !laws.allows_rest;
         let expected = self.announced.expected(frame, laws);
         self.trial = Trial::new(Some(frame), mobility, free, self.velocity);
@@ -153,7 +160,7 @@ impl Dynamic {
             let neighbour = &self.neighbours[index];
             let within = || neighbour.clearance < closing(&self.profile, velocity, neighbour) * self.laws.seconds;
             if neighbour.is_lower && neighbour.clearance.is_finite() && wanted(neighbour) && within() {
-                self.find_patch(index, velocity, 0.0, 0.0);
+                self.find_patch(index, velocity, 0.0, self.trial.impacts.time);
             }
         }
         if self.supports.len() > before {
@@ -189,6 +196,20 @@ impl Dynamic {
         if separation.distance > reach {
             return;
         }
+        // However fast a body spins, it stays in its bounding sphere. Its corners' straight paths would not.
+        let swung = |placed: &Placed, radius: f64, toward: DVec3, spin: DVec3| {
+            if spin == DVec3::ZERO { 0.0 } else { radius - placed.solid.reach(placed.axes.mul_transpose_vec3(toward)) }
+        };
+        if course.angular.length_squared().max(neighbour.agreed_velocity.angular.length_squared()) * seconds * seconds
+            > 0.25
+        {
+            let swings = swung(&own, self.profile.radius, -separation.normal, course.angular)
+                + swung(&other, neighbour.radius, separation.normal, neighbour.agreed_velocity.angular);
+            let approach = drift.dot(separation.normal).max(0.0) * (seconds - time);
+            if separation.distance > swings + approach + scale.margin() + leeway {
+                return;
+            }
+        }
         // Conservative advancement (Mirtich 1996). The plane between a fast pair where they are now would
         // deflect a near miss, and give a glancing hit the wrong direction.
         let is_fast = neighbour.law.restitution > 0.0 || drift.length() * seconds > scale.size / 4.0;
@@ -202,10 +223,16 @@ impl Dynamic {
             separation = separate(&own, &other, scale.skin());
         }
         let mut points = separation.points(&own, &other);
+        if drift.length() * seconds > self.profile.solid.thickness() / 4.0 {
+            points.extend(separation.core(&own, &other));
+        }
         for point in &mut points {
             point.gap += drift.dot(separation.normal) * time;
         }
-        let patch = Patch::new(separation.normal, &points, other.centre, scale.skin());
+        let mut patch = Patch::new(separation.normal, &points, other.centre, scale.skin());
+        if points.len() >= 8 && [own, other].iter().any(|placed| matches!(placed.solid, Solid::Cylinder { .. })) {
+            patch.arm *= DISC_OVER_OCTAGON;
+        }
         let is_flat = other.is_flat_toward(separation.normal);
         neighbour.clearance = f64::INFINITY;
         self.add_support(
@@ -253,9 +280,12 @@ impl Dynamic {
         let threshold = if self.was_relaxed { scale.jitter() } else { scale.slip() };
         let slips = Ball::under(impulse.normal, patch.arm).slip(first_slip).length() > threshold;
         let is_kinetic = slips && (is_jolted || !sticks);
+        // A course that bounced starts, as it were, inside what it bounced from, and must be out by the step's end.
+        let opening = if was_struck { patch.relative(own, theirs).normal.x } else { 0.0 };
+        let parting = neighbour.rebound.max(opening.min((-patch.gap - scale.slop()) / seconds));
         let own = patch.free_response(patch.origin, &self.trial.mobility);
         self.supports.push(Support {
-            limits: limits(&patch, scale, neighbour.rebound, seconds),
+            limits: limits(&patch, scale, parting, seconds),
             grip: grip(&neighbour.law, is_kinetic, &patch, radius),
             patch,
             unloaded: Relative::default(),
@@ -268,6 +298,7 @@ impl Dynamic {
             scale,
             carry,
             first_slip,
+            parting,
             began_kinetic: is_kinetic,
             is_kinetic,
             has_reversed: false,
@@ -361,9 +392,9 @@ fn grip(law: &Coefficients, is_kinetic: bool, patch: &Patch, radius: f64) -> Gri
 }
 
 /// A corner may close its gap within the frame, and no more. Overlap is left to push-out, which adds no energy.
-fn limits(patch: &Patch, scale: Scale, rebound: f64, seconds: f64) -> Limits {
+fn limits(patch: &Patch, scale: Scale, parting: f64, seconds: f64) -> Limits {
     let allowance = |gap: f64| match gap {
-        _ if rebound > 0.0 && gap <= patch.gap + scale.skin() => -rebound,
+        _ if parting > 0.0 && gap <= patch.gap + scale.skin() => -parting,
         _ if gap <= scale.skin() => 0.0,
         _ => gap / seconds,
     };

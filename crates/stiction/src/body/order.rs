@@ -108,6 +108,7 @@ impl Dynamic {
         let Motion { bearing, falls, substeps, .. } = self.announced;
         let motion = Motion { level, bearing, falls, substeps, ..Motion::starting(frame, pose, velocity, &self.laws) };
         (self.boundary, self.pose, self.velocity) = (pose, motion.pose, velocity);
+        self.coming_spin = self.inertia.precess(self.pose.rotation, velocity.angular, self.laws.seconds);
         (self.is_still, self.is_wedged, self.patches_are_stale) = (false, false, true);
         self.announce(motion, post);
         self.watch_bounds(frame);
@@ -126,14 +127,28 @@ impl Dynamic {
         let whole = self.velocity * (self.laws.seconds / 2.0);
         let mut step = whole;
         let own = Placed::new(self.profile.solid, DVec3::ZERO, self.boundary.rotation);
-        for neighbour in self.neighbours.iter().chain(&self.neighbours) {
+        let meet = |neighbour: &Neighbour| {
             let motion = neighbour.motion.at(frame, &self.laws);
-            let (start, skin) = (motion.start(&self.laws), self.profile.scale.smaller(neighbour.scale).skin());
+            let (start, scale) = (motion.start(&self.laws), self.profile.scale.smaller(neighbour.scale));
             let other = Placed::new(neighbour.profile.solid, start.position - self.boundary.position, start.rotation);
-            let separation = separate(&own, &other, skin);
+            (other, separate(&own, &other, scale.skin()), motion.velocity, scale)
+        };
+        let met: Vec<_> = self.neighbours.iter().map(meet).collect();
+        let floors: Vec<_> =
+            met.iter().filter(|(_, separation, _, scale)| separation.distance <= scale.slop()).collect();
+        // Twice, since keeping off one neighbour may lead into another.
+        for (other, separation, velocity, scale) in met.iter().chain(&met) {
+            let is_seam = floors.iter().any(|(floor, standing, ..)| {
+                standing.normal.dot(separation.normal) < 1.0 - 1e-6
+                    && other.top(standing.normal) <= floor.top(standing.normal) + scale.slop()
+            });
+            if is_seam {
+                continue;
+            }
+            let skin = scale.skin();
             let normal = separation.normal;
-            for point in separation.points(&own, &other) {
-                let theirs = motion.velocity.at(point.position - other.centre) * (self.laws.seconds / 2.0);
+            for point in separation.points(&own, other) {
+                let theirs = velocity.at(point.position - other.centre) * (self.laws.seconds / 2.0);
                 let excess = |step: Spatial| (theirs - step.at(point.position)).dot(normal) - point.gap.max(0.0);
                 if excess(step) > skin && excess(Spatial::along(step.linear)) < excess(step) - skin {
                     step.angular = DVec3::ZERO;
@@ -146,6 +161,7 @@ impl Dynamic {
         if step != whole {
             self.pose = self.boundary.moved(step);
             self.announce(Motion { pose: self.pose, ..self.announced }, post);
+            self.watch_bounds(frame);
         }
     }
 

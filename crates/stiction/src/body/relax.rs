@@ -257,7 +257,7 @@ impl Dynamic {
             let gap = corner.gap + corner.row.dot(moved);
             deepest = deepest.min(gap);
             let allowance = match gap {
-                _ if lower.rebound > 0.0 && corner.gap <= patch.gap + skin => -lower.rebound,
+                _ if contact.parting > 0.0 && corner.gap <= patch.gap + skin => -contact.parting,
                 _ if gap > 0.0 => gap / step,
                 _ => (rate * (gap + skin).min(0.0) / step).max(-contact.scale.spring_back()),
             };
@@ -277,7 +277,11 @@ impl Dynamic {
         let free = relative - response.apply(&before);
         let problem = Problem { limits: &limits, grip: support.grip, response: &response };
         // The spring is that of the two whole masses, or it would jump whenever a support is shared anew or rests.
-        problem.relax_load(free, &(whole * if deepest <= 0.0 { compliance } else { 0.0 }), &mut support.answer);
+        problem.relax_load(
+            free,
+            &(whole * if deepest <= 0.0 && contact.parting == 0.0 { compliance } else { 0.0 }),
+            &mut support.answer,
+        );
         problem.relax_friction(free, &mut support.answer);
         contact.sum = contact.sum + support.answer.impulse;
         let change = patch.total(&(support.answer.impulse - before));

@@ -90,8 +90,13 @@ impl Proximity {
         self.updates += changed.len();
         if self.updates > 4 * self.tree.leaf_count() as usize + 8 {
             let leaves = self.entries.iter().enumerate().filter_map(|(slot, entry)| Some((slot, aabb(entry.bounds?))));
-            (self.tree, self.updates) = (Bvh::from_iter(BvhBuildStrategy::Binned, leaves), 0);
-            return;
+            let leaves: Vec<_> = leaves.collect();
+            self.updates = 0;
+            // parry takes the leaves of a tree of one or two to be numbered 0 and 1.
+            if leaves.len() > 2 {
+                self.tree = Bvh::from_iter(BvhBuildStrategy::Binned, leaves);
+                return;
+            }
         }
         for &slot in changed {
             if let Some(bounds) = self.entries[slot as usize].bounds {

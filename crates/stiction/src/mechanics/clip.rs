@@ -148,7 +148,7 @@ fn thinned(mut points: ArrayVec<Point, 16>) -> Points {
             points.remove(index);
         }
     }
-    while points.len() > Points::new().capacity() {
+    while points.len() > 8 {
         let deepest = points.iter().map(|point| point.gap).fold(f64::INFINITY, f64::min);
         let worth = |index: usize| {
             let [before, here, after] = [points.len() - 1, 0, 1].map(|step| points[(index + step) % points.len()]);

@@ -65,7 +65,8 @@ pub(crate) struct Point {
     pub gap: f64,
 }
 
-pub(crate) type Points = ArrayVec<Point, 8>;
+/// At most eight, and one more for [`Separation::core`].
+pub(crate) type Points = ArrayVec<Point, 9>;
 
 /// The direction that best separates two solids, pointing at the upper one.
 #[derive(Clone, Copy, Debug)]
@@ -111,6 +112,18 @@ pub(crate) fn separate(upper: &Placed, lower: &Placed, bias: f64) -> Separation 
 }
 
 impl Separation {
+    /// The point of a ball just inside the upper solid, if it faces the lower one.
+    ///
+    /// A hard hit on a corner can spin a body by radians in a frame. The corner's straight path then clears a wall
+    /// while the body goes through it, unless its centre is held back too.
+    pub fn core(&self, upper: &Placed, lower: &Placed) -> Option<Point> {
+        let (height, radius) = (upper.centre.dot(self.normal) - lower.top(self.normal), 0.45 * upper.solid.thickness());
+        let foot = upper.centre - self.normal * height;
+        let faces = matches!(self.found, Found::Face) || lower.nearest(foot).distance(foot) <= 0.01 * radius;
+        (faces && upper.solid.swing() > 0.0)
+            .then(|| Point { position: upper.centre - self.normal * radius, gap: height - radius })
+    }
+
     /// At least one point, on the upper solid, in order round the region of contact.
     pub fn points(&self, upper: &Placed, lower: &Placed) -> Points {
         let single = |position: DVec3| Points::from_iter([Point { position, gap: self.distance }]);
@@ -130,7 +143,7 @@ impl Separation {
                 let deepest = points.iter().map(|point| point.gap).fold(f64::INFINITY, f64::min);
                 let missed = deepest - self.distance > 1e-4 * upper.solid.thickness().min(lower.solid.thickness());
                 if let Some(position) = nearest.filter(|_| missed) {
-                    points.truncate(points.capacity() - 1);
+                    points.truncate(7);
                     points.push(Point { position, gap: self.distance });
                 }
                 points

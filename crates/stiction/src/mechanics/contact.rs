@@ -153,7 +153,8 @@ impl Problem<'_> {
 
     /// One step of relaxation on friction and rolling resistance.
     pub fn relax_friction(&self, free: Relative, answer: &mut Answer) {
-        if answer.impulse.normal.x <= 0.0 {
+        // A spring's load dies away without ever being zero, and would end in underflow.
+        if answer.impulse.normal.x * self.response.normal.x_axis.x <= 1e-14 {
             *answer = Answer { bearing: answer.bearing, ..Answer::default() };
             return;
         }
@@ -178,7 +179,7 @@ pub(crate) fn held(
     answer: &Answer,
     velocity: DVec3,
     closed: f64,
-) -> ArrayVec<(DVec3, DVec3), 13> {
+) -> ArrayVec<(DVec3, DVec3), 14> {
     let mut rows = ArrayVec::new();
     if answer.impulse.normal.x <= 0.0 {
         return rows;

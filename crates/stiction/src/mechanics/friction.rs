@@ -52,7 +52,7 @@ impl Ball {
 ///
 /// On the boundary `(A + σ I) x = -free`. Newton's method on `1 / |x(σ)|` finds σ (Moré and Sorensen 1983).
 pub(crate) fn bounded(response: &DMat3, free: DVec3, limit: f64, precision: f64) -> (DVec3, bool) {
-    if limit <= 0.0 {
+    if limit <= 1e-100 {
         return (DVec3::ZERO, false);
     }
     // No eigenvalue exceeds the trace, so σ is at least this.

@@ -38,6 +38,11 @@ impl Inertia {
         Mobility { linear: self.mass.recip(), angular: turned(self.moments.recip(), rotation) }
     }
 
+    pub fn spin_energy(&self, rotation: DQuat, spin: DVec3) -> f64 {
+        let local = rotation.conjugate() * spin;
+        local.dot(self.moments * local) / 2.0
+    }
+
     /// The spin after `seconds` of Euler's equations, `I ω' = -ω × I ω`.
     ///
     /// The implicit midpoint rule keeps both the energy and the size of the angular momentum. An explicit step

@@ -24,7 +24,7 @@ impl Limit {
     }
 }
 
-pub(crate) type Limits = ArrayVec<Limit, 8>;
+pub(crate) type Limits = ArrayVec<Limit, 9>;
 
 /// The corners that bear load. The last answer's are tried first.
 #[derive(Clone, Copy, Debug, Default)]

@@ -94,7 +94,7 @@ pub(crate) struct Patch {
     pub origin: DVec3,
     /// The lower body's centre, from the upper one's.
     pub offset: DVec3,
-    pub corners: ArrayVec<Corner, 8>,
+    pub corners: ArrayVec<Corner, 9>,
     /// The mean distance of the touching region from its middle: the lever of its friction against twisting.
     pub arm: f64,
     /// The smallest gap.
@@ -111,7 +111,7 @@ impl Patch {
         let origin = touching().map(|point| point.position).sum::<DVec3>() / touching().count().max(1) as f64;
         let flat = |position: DVec3| axes.mul_transpose_vec3(position - origin).xy();
         let corners = points.iter().map(|point| Corner { row: row_at(flat(point.position)), gap: point.gap }).collect();
-        let outline: ArrayVec<DVec2, 8> = touching().map(|point| flat(point.position)).collect();
+        let outline: ArrayVec<DVec2, 9> = touching().map(|point| flat(point.position)).collect();
         Self { axes, origin, offset, corners, arm: mean_radius(&outline), gap }
     }
 
