@@ -73,6 +73,17 @@ fn a_shove_moves_a_resting_block_only_if_it_beats_static_friction() {
 }
 
 #[test]
+fn a_force_at_a_point_tips_a_block_once_its_moment_beats_the_weights() {
+    // A push at the top of a post 2 m high and 0.4 m wide tips it at a tenth of its weight.
+    for (share, tips) in [(0.09, false), (0.11, true)] {
+        let post = stiction::Body::cuboid([0.4, 2.0, 0.4]).name("post").mass(MASS).at([0.0, 1.0, 0.0]);
+        let push = Action::force([share * WEIGHT, 0.0, 0.0]).at_point([0.0, 1.0, 0.0]);
+        let frame = run(ground().with(post).action(0.5, "post", push), 4.0);
+        assert_near!(frame.get("post").position().y, if tips { 0.2 } else { 1.0 }, 1e-3);
+    }
+}
+
+#[test]
 fn forces_add_until_they_are_cleared() {
     let scene = space().with(ball()).action(0.0, "ball", Action::force([1.0, 0.0, 0.0]));
     let scene = scene.action(1.0, "ball", Action::force([0.0, 2.0, 0.0])).action(2.0, "ball", Action::clear_forces());
@@ -98,4 +109,12 @@ fn a_scene_adds_and_removes_bodies_on_time() {
     assert!(world.run(0.5).body("ball").is_err());
     assert_near!(world.run(1.5).get("ball").velocity().y, -1.5 * GRAVITY, 1e-9);
     assert!(world.step(1).body("ball").is_err());
+}
+
+#[test]
+fn a_kinematic_body_keeps_its_velocity_whatever_it_meets() {
+    let plough = stiction::Body::cuboid([1.0; 3]).name("plough").kinematic().at([-1.5, 0.5, 0.0]).velocity(DVec3::X);
+    let frame = run(ground().with(block().mass(1e4)).with(plough), 3.0);
+    assert_near!(frame.get("plough").position(), DVec3::new(1.5, 0.5, 0.0), 1e-9);
+    assert_near!(frame.get("block").position(), DVec3::new(2.5, 0.1, 0.0), 5e-3);
 }

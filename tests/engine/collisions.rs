@@ -16,6 +16,23 @@ fn rebound(world: &World) -> f64 {
 }
 
 #[test]
+fn a_ball_rebounds_to_restitution_squared_of_its_height() {
+    for (restitution, height) in [(0.3, 2.0), (0.8, 1.0), (0.8, 2.1), (1.0, 5.0)] {
+        let world = World::new(bouncy(ground(), restitution).with(ball().at([0.0, 0.5 + height, 0.0])));
+        let expected = restitution * restitution * height;
+        assert_near!(rebound(&world), expected, 0.01 * expected);
+    }
+}
+
+#[test]
+fn the_frame_of_a_bounce_lies_on_the_path_that_leaves_it() {
+    let world = World::new(bouncy(ground(), 0.3).with(ball().at([0.0, 2.5, 0.0])));
+    let frame = world.watch(1.0).find(|frame| frame.get("ball").velocity().y > 0.0).unwrap();
+    let (height, speed) = (frame.get("ball").position().y - 0.5, frame.get("ball").velocity().y);
+    assert_near!(height + speed * speed / (2.0 * GRAVITY), 0.3 * 0.3 * 2.0, 2e-3);
+}
+
+#[test]
 fn a_ball_rebounds_from_a_resting_crate_as_from_the_ground() {
     let scene = ground().material("lively", Material::new().restitution(0.8)).with(block());
     let world = World::new(scene.with(ball().material("lively").at([0.0, 2.7, 0.0])));
@@ -42,6 +59,19 @@ fn an_elastic_impact_passes_through_touching_balls() {
     let frame = run(row, 1.0);
     for (name, speed) in [("ball", 0.0), ("0", 0.0), ("1", 0.0), ("2", 0.0), ("3", 2.0)] {
         assert_near!(frame.get(name).velocity(), DVec3::X * speed, 1e-3, "for {name}");
+    }
+}
+
+#[test]
+fn bounces_end_in_rest() {
+    for restitution in [0.5, 0.9] {
+        // The bounces take a finite time: that of the first fall, times (1 + e) / (1 - e).
+        let seconds = (2.0 / GRAVITY).sqrt() * (1.0 + restitution) / (1.0 - restitution);
+        let world = World::new(bouncy(ground(), restitution).with(ball().at([0.0, 1.5, 0.0])));
+        assert!(!world.run(0.8 * seconds).get("ball").is_resting());
+        let frame = world.run(0.2 * seconds + 0.5);
+        assert!(frame.get("ball").is_resting(), "with a restitution of {restitution}");
+        assert_near!(frame.get("ball").position().y, 0.5, 1e-3);
     }
 }
 
@@ -76,6 +106,12 @@ fn tiled_floor() -> Scene {
 fn a_block_slides_over_seams_as_over_one_floor() {
     let frame = run(tiled_floor().with(block().at([0.25, 0.1, 0.0]).velocity([10.0, 0.0, 0.0])), 3.0);
     assert_near!(frame.get("block").position(), DVec3::new(0.25 + stopping_distance(10.0, KINETIC), 0.1, 0.0), 1e-3);
+}
+
+#[test]
+fn a_block_that_starts_at_a_seam_does_not_catch_on_it() {
+    let frame = run(tiled_floor().with(block().velocity([10.0, 0.0, 0.0])), 3.0);
+    assert_near!(frame.get("block").position(), DVec3::new(stopping_distance(10.0, KINETIC), 0.1, 0.0), 0.02);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Each kind of event comes once, in the frame that mechanics gives.
 
-use stiction::{Action, EventKind, Frame};
+use stiction::{Action, EventKind, Frame, limits};
 
 use crate::fixture::*;
 
@@ -52,6 +52,15 @@ fn removing_a_body_ends_its_contacts() {
     let frame = run(ground().with(block()).action(1.0, "block", Action::remove()), 2.0);
     assert_once(&frame, EventKind::ContactEnded, "block", 1.0, FRAME);
     assert_eq!(frame.contacts().count(), 0);
+}
+
+#[test]
+fn a_body_that_leaves_the_bounds_is_taken_out_and_the_rest_go_on() {
+    let stray = ball().at([limits::MAX_DISTANCE - 100.0, 50.0, 0.0]).velocity([100.0, 0.0, 0.0]);
+    let frame = run(ground().with(stray).with(block().velocity([8.0, 0.0, 0.0])), 2.0);
+    assert_once(&frame, EventKind::OutOfBounds, "ball", 1.0, 2.0 * FRAME);
+    assert!(frame.body("ball").is_err());
+    assert_near!(frame.get("block").position().x, stopping_distance(8.0, KINETIC), 1e-3);
 }
 
 #[test]

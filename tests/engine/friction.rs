@@ -5,6 +5,15 @@ use stiction::{Action, Body, ContactState, DVec3, EventKind, Material};
 use crate::fixture::*;
 
 #[test]
+fn a_block_slides_its_stopping_distance() {
+    for speed in [1.0, 4.0, 20.0] {
+        let frame = run(ground().with(block().velocity([speed, 0.0, 0.0])), 5.0);
+        assert_near!(frame.get("block").position(), DVec3::new(stopping_distance(speed, KINETIC), 0.1, 0.0), 1e-3);
+        assert!(frame.get("block").is_resting());
+    }
+}
+
+#[test]
 fn static_friction_matches_a_push_just_under_its_limit() {
     let push = 0.999 * STATIC * WEIGHT;
     let frame = run(ground().with(block()).action(0.0, "block", Action::force([push, 0.0, 0.0])), 2.0);
@@ -65,6 +74,16 @@ fn a_block_stays_on_a_slope_under_the_static_angle() {
 }
 
 #[test]
+fn a_block_runs_down_a_slope_over_the_static_angle() {
+    for angle in [STATIC.atan() + 0.002, 0.8, 1.3] {
+        let slope = Slope::new(angle);
+        let acceleration = GRAVITY * (angle.sin() - KINETIC * angle.cos());
+        let frame = run(slope.scene().with(slope.block()), 2.0);
+        assert_near!(frame.get("block").position(), slope.normal * 0.1 - slope.uphill * 2.0 * acceleration, 1e-3);
+    }
+}
+
+#[test]
 fn a_block_slides_up_a_slope_and_stays() {
     // Between the two limits, so only a return to static friction can hold it.
     let slope = Slope::new(((STATIC + KINETIC) / 2.0).atan());
@@ -74,6 +93,18 @@ fn a_block_slides_up_a_slope_and_stays() {
         assert_near!(frame.get("block").position().dot(slope.uphill), speed * speed / (2.0 * deceleration), 2e-3);
         assert!(frame.get("block").is_resting());
     }
+}
+
+#[test]
+fn a_belt_brings_a_block_up_to_its_speed() {
+    let world = World::new(stiction::Scene::new().with(Body::ground().surface_velocity([2.0, 0.0, 0.0])).with(block()));
+    assert_near!(world.run(0.2).get("block").velocity().x, KINETIC * GRAVITY * 0.2, 1e-4);
+    let frame = world.run(1.8);
+    assert_near!(frame.get("block").velocity(), DVec3::X * 2.0, 1e-6);
+    assert_near!(frame.get("block").position().x, 2.0 * 2.0 - stopping_distance(2.0, KINETIC), 1e-3);
+    assert_eq!(frame.contact("block", "ground").unwrap().state(), ContactState::Sticking);
+    // Seen from the belt, the block slid to a stop from 2 m/s.
+    assert_near!(frame.friction_heat(), MASS * 2.0 * 2.0 / 2.0, 1e-2);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Which coefficients a contact gets from its two materials.
 
-use stiction::{Action, Body, Material, Scene};
+use stiction::{Action, Body, Combine, Material, Scene};
 
 use crate::fixture::*;
 
@@ -19,6 +19,38 @@ fn wood_and_felt() -> Scene {
     Scene::new()
         .material("wood", Material::new().friction(0.8, 0.5))
         .material("felt", Material::new().friction(0.2, 0.08))
+}
+
+#[test]
+fn built_in_pairs_have_their_published_coefficients_whatever_the_combine_rule() {
+    let scene = Scene::new().combine(Combine::Sum);
+    for (first, second, at_rest, sliding) in [
+        ("steel", "steel", 0.7, 0.6),
+        ("brass", "steel", 0.5, 0.4),
+        ("copper", "cast iron", 1.1, 0.3),
+        ("glass", "glass", 0.9, 0.4),
+        ("teflon", "teflon", 0.04, 0.04),
+        ("teflon", "steel", 0.04, 0.04),
+        ("rubber", "concrete", 1.0, 0.8),
+        ("rubber", "wet-concrete", 0.3, 0.25),
+    ] {
+        assert_friction(&scene, first, second, at_rest, sliding);
+        assert_friction(&scene, second, first, at_rest, sliding);
+    }
+}
+
+#[test]
+fn every_combine_rule_applies_to_both_coefficients() {
+    for (rule, at_rest, sliding) in [
+        (Combine::GeometricMean, 0.4, 0.2),
+        (Combine::Min, 0.2, 0.08),
+        (Combine::Max, 0.8, 0.5),
+        (Combine::Average, 0.5, 0.29),
+        (Combine::Multiply, 0.16, 0.04),
+        (Combine::Sum, 1.0, 0.58),
+    ] {
+        assert_friction(&wood_and_felt().combine(rule), "wood", "felt", at_rest, sliding);
+    }
 }
 
 #[test]

@@ -38,6 +38,16 @@ fn stacks_stand_and_blocks_slide_under_sideways_and_upward_gravity() {
     }
 }
 
+#[test]
+fn the_stopping_distance_holds_from_15_to_1000_frames_a_second() {
+    for rate in [15.0, 240.0, 1000.0] {
+        let frame = run(ground().rate(rate).with(block().velocity([4.0, 0.0, 0.0])), 2.0);
+        // The stop falls inside a frame, over which speed is taken to fall evenly: at most μ g dt² / 8 too far.
+        let tolerance = KINETIC * GRAVITY / (8.0 * rate * rate) + 1e-5;
+        assert_near!(frame.get("block").position().x, stopping_distance(4.0, KINETIC), tolerance, "at {rate} Hz");
+    }
+}
+
 /// Drops three cubes onto each other, from gaps of half their size.
 fn assert_dropped_cubes_stack(size: f64, rate: f64) {
     let cube = |level: u8| {
@@ -65,6 +75,16 @@ fn dropped_cubes_stack_from_15_to_1000_frames_a_second() {
 fn dropped_cubes_stack_from_a_centimetre_to_100_metres() {
     for size in [100.0, 0.1, 0.01] {
         assert_dropped_cubes_stack(size, 60.0);
+    }
+}
+
+#[test]
+fn the_stopping_distance_holds_from_a_centimetre_to_100_metres() {
+    for (size, speed) in [(0.01, 1.0), (100.0, 40.0)] {
+        let cube = Body::cuboid([size; 3]).name("cube").at([0.0, size / 2.0, 0.0]).velocity([speed, 0.0, 0.0]);
+        let distance = stopping_distance(speed, KINETIC);
+        let frame = run(ground().with(cube), 10.0);
+        assert_near!(frame.get("cube").position(), DVec3::new(distance, size / 2.0, 0.0), 2e-3 * distance);
     }
 }
 
