@@ -36,7 +36,7 @@ impl Dynamic {
         } else if !self.is_still {
             self.patience = (self.patience / 2).max(1);
         }
-        let pushed_out = if is_relaxed { Spatial::ZERO } else { self.push_out() };
+        let pushed_out = if is_relaxed && self.trial.impacts.count == 0 { Spatial::ZERO } else { self.push_out() };
         if self.trial.is_solved
             || is_relaxed
             || self.velocity != Spatial::ZERO
@@ -106,7 +106,11 @@ impl Dynamic {
     /// Whether it has got nowhere for so long that what is left of its motion is the frame rate's doing.
     fn has_stalled(&mut self) -> bool {
         let (radius, scale) = (self.profile.radius, self.profile.scale);
-        let is_left_alone = self.pushes.is_empty() && self.borne() > 0.0 && self.lowers().all(Neighbour::is_stationary);
+        let is_quiet = |lower: &Neighbour| {
+            lower.is_stationary()
+                || lower.is_dynamic && lower.agreed_velocity.speed(lower.radius) < scale.jitter() / 10.0
+        };
+        let is_left_alone = self.pushes.is_empty() && self.borne() > 0.0 && self.lowers().all(is_quiet);
         if !is_left_alone
             || self.velocity.speed(radius) > scale.jitter()
             || self.pose.distance(self.stall.0, radius) > scale.slop()
@@ -125,14 +129,20 @@ impl Dynamic {
     /// The displacement that takes the body out of its supports. It changes no velocity, so it adds no kinetic energy.
     fn push_out(&mut self) -> Spatial {
         let seconds = self.laws.seconds;
+        let is_relaxed = self.trial.relaxation.has_joined();
         let gaps = |place: usize| {
             let support = &self.supports[place];
-            let moved = support.relative(self.trial.velocity).normal * seconds;
+            let mean =
+                if is_relaxed { self.trial.relaxation.displacement * seconds.recip() } else { self.trial.velocity };
+            let moved = support.relative(mean).normal * seconds;
             support.patch.corners.iter().map(move |corner| (corner.row, corner.gap + corner.row.dot(moved)))
         };
         let overlaps = |place: usize| gaps(place).any(|(_, gap)| gap < -self.contacts[place].scale.slop());
         let is_settled = self.trial.is_dislodged || self.is_wedged && self.trial.velocity == Spatial::ZERO;
-        if !self.trial.has_new_patches || !self.trial.is_solved || is_settled || !(0..self.supports.len()).any(overlaps)
+        if !self.trial.has_new_patches
+            || !(self.trial.is_solved || is_relaxed)
+            || is_settled
+            || !(0..self.supports.len()).any(overlaps)
         {
             self.push_out_frames = 0;
             return Spatial::ZERO;
@@ -147,7 +157,10 @@ impl Dynamic {
                 let (patch, scale) = (&self.supports[place].patch, self.contacts[place].scale);
                 let deepest = gaps(place).map(|(_, gap)| gap).fold(0.0, f64::min);
                 // Every corner is eased by the same share, so that a deep overlap does not turn the body.
-                let share = (scale.push_out() * seconds / -deepest).min(1.0);
+                // A body stopped after a bounce gives back its shift at once, or it would end inside the wall.
+                let share = ((scale.push_out() * seconds + self.trial.impacts.shift.speed(self.profile.radius))
+                    / -deepest)
+                    .min(1.0);
                 let limit =
                     |(row, gap): (DVec3, f64)| Limit { row, allowance: if gap < 0.0 { gap * share } else { gap } };
                 let limits: Limits = gaps(place).map(limit).collect();

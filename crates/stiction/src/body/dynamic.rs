@@ -83,6 +83,8 @@ pub(super) struct Trial {
     pub velocity: Spatial,
     pub has_new_patches: bool,
     pub is_solved: bool,
+    /// How much an impulse still changed when the last solve stopped.
+    pub doubt: f64,
     /// It stands still by [`crate::mechanics::tolerance::WEDGED`], where an exact answer would move.
     pub holds_fast: bool,
     /// It was wedged in a heap, and relaxed loads have moved it.
@@ -103,6 +105,7 @@ impl Trial {
             velocity,
             has_new_patches: false,
             is_solved: false,
+            doubt: 0.0,
             holds_fast: false,
             is_dislodged: false,
             is_committed: false,

@@ -131,6 +131,7 @@ impl Dynamic {
             if !self.announced.is_backed(normal) {
                 let change = Spatial::along(normal * -fastest.slack(before.normal));
                 self.trial.impacts.rebounds += change;
+                self.note_if_late(change, time);
                 self.shift_course(change, time);
                 self.tell_course(post);
             }
@@ -165,6 +166,8 @@ impl Dynamic {
         if lower.is_some() {
             let letter = Letter::load(&load.reaction(patch.offset), &Load::default(), Occasion::Impact(time));
             post.send(&neighbour.address, Delivery::NextRound, letter);
+        } else {
+            self.note_if_late(self.trial.mobility.apply(load.total()), time);
         }
         self.change_course(load.total(), time, post);
     }
@@ -192,12 +195,17 @@ impl Dynamic {
         self.tell_course(post);
     }
 
+    /// Only for bounces off what does not move. Two free bodies could disagree, and would seem to gain momentum.
+    fn note_if_late(&mut self, change: Spatial, time: f64) {
+        if time > self.laws.seconds / 2.0 {
+            self.trial.impacts.late += change;
+        }
+    }
+
     fn shift_course(&mut self, change: Spatial, time: f64) {
         let impacts = &mut self.trial.impacts;
         impacts.shift -= change * time;
-        if time > self.laws.seconds / 2.0 {
-            impacts.late += change;
-        }
+
         impacts.boundary_shift -= change * time.min(self.laws.seconds / 2.0);
         (impacts.time, impacts.is_stale, self.is_still) = (time, true, false);
     }

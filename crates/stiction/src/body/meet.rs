@@ -33,8 +33,8 @@ pub(super) struct Contact {
     pub carry: Relative,
     /// At the start of the frame, in the `tangent` group.
     pub first_slip: DVec3,
-    /// The speed at which its deepest corners must part after a bounce, or zero.
-    pub parting: f64,
+    /// A course that bounced starts, as it were, inside what it bounced from. That is no overlap.
+    pub was_struck: bool,
     pub began_kinetic: bool,
     pub is_kinetic: bool,
     pub has_reversed: bool,
@@ -280,12 +280,9 @@ impl Dynamic {
         let threshold = if self.was_relaxed { scale.jitter() } else { scale.slip() };
         let slips = Ball::under(impulse.normal, patch.arm).slip(first_slip).length() > threshold;
         let is_kinetic = slips && (is_jolted || !sticks);
-        // A course that bounced starts, as it were, inside what it bounced from, and must be out by the step's end.
-        let opening = if was_struck { patch.relative(own, theirs).normal.x } else { 0.0 };
-        let parting = neighbour.rebound.max(opening.min((-patch.gap - scale.slop()) / seconds));
         let own = patch.free_response(patch.origin, &self.trial.mobility);
         self.supports.push(Support {
-            limits: limits(&patch, scale, parting, seconds),
+            limits: limits(&patch, scale, neighbour.rebound, seconds),
             grip: grip(&neighbour.law, is_kinetic, &patch, radius),
             patch,
             unloaded: Relative::default(),
@@ -298,7 +295,7 @@ impl Dynamic {
             scale,
             carry,
             first_slip,
-            parting,
+            was_struck,
             began_kinetic: is_kinetic,
             is_kinetic,
             has_reversed: false,
@@ -392,9 +389,9 @@ fn grip(law: &Coefficients, is_kinetic: bool, patch: &Patch, radius: f64) -> Gri
 }
 
 /// A corner may close its gap within the frame, and no more. Overlap is left to push-out, which adds no energy.
-fn limits(patch: &Patch, scale: Scale, parting: f64, seconds: f64) -> Limits {
+fn limits(patch: &Patch, scale: Scale, rebound: f64, seconds: f64) -> Limits {
     let allowance = |gap: f64| match gap {
-        _ if parting > 0.0 && gap <= patch.gap + scale.skin() => -parting,
+        _ if rebound > 0.0 && gap <= patch.gap + scale.skin() => -rebound,
         _ if gap <= scale.skin() => 0.0,
         _ => gap / seconds,
     };

@@ -15,7 +15,7 @@ use crate::mail::Delivery;
 use crate::mechanics::contact::Problem;
 use crate::mechanics::inertia::Mobility;
 use crate::mechanics::normal::{Limit, Limits};
-use crate::mechanics::patch::{Impulse, Load};
+use crate::mechanics::patch::Load;
 use crate::mechanics::spatial::Spatial;
 use crate::mechanics::tolerance::DROWSY_SECONDS;
 
@@ -257,8 +257,8 @@ impl Dynamic {
             let gap = corner.gap + corner.row.dot(moved);
             deepest = deepest.min(gap);
             let allowance = match gap {
-                _ if contact.parting > 0.0 && corner.gap <= patch.gap + skin => -contact.parting,
-                _ if gap > 0.0 => gap / step,
+                _ if lower.rebound > 0.0 && corner.gap <= patch.gap + skin => -lower.rebound,
+                _ if gap > 0.0 || contact.was_struck => gap.max(0.0) / step,
                 _ => (rate * (gap + skin).min(0.0) / step).max(-contact.scale.spring_back()),
             };
             limits.push(Limit { row: corner.row, allowance });
@@ -279,7 +279,7 @@ impl Dynamic {
         // The spring is that of the two whole masses, or it would jump whenever a support is shared anew or rests.
         problem.relax_load(
             free,
-            &(whole * if deepest <= 0.0 && contact.parting == 0.0 { compliance } else { 0.0 }),
+            &(whole * if deepest <= 0.0 && !contact.was_struck { compliance } else { 0.0 }),
             &mut support.answer,
         );
         problem.relax_friction(free, &mut support.answer);
@@ -302,7 +302,7 @@ impl Dynamic {
             };
             let contact = &mut self.contacts[place.unwrap_or_default()];
             neighbour.steady = support.patch.load(&support.answer.impulse);
-            support.answer.impulse = std::mem::replace(&mut contact.sum, Impulse::default()) * share;
+            support.answer.impulse = std::mem::take(&mut contact.sum) * share;
             support.unloaded =
                 support.patch.motion(support.patch.lower_origin(), neighbour.agreed_velocity) + contact.carry;
             support.yielding = None;

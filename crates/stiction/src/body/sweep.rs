@@ -19,7 +19,7 @@ use crate::mechanics::tolerance::{AGREEMENT, SHARED, WEDGED};
 /// Gauss-Seidel passes over one body's supports: for a body that no other dynamic one rests on or bears, for one
 /// that is solved again in each sweep, and for one whose loads are rough anyway.
 const PASSES_ALONE: usize = 200;
-const PASSES_IN_COMPANY: usize = 20;
+const PASSES_IN_COMPANY: usize = 40;
 const PASSES_WEDGED: usize = 6;
 
 /// Progress is judged over this many sweeps.
@@ -59,7 +59,7 @@ impl Dynamic {
             return;
         }
         self.send_loads(Stage::Down(sweep), AGREEMENT, post);
-        if self.uppers().any(|upper| self.surprises(upper)) {
+        if self.is_unbalanced || self.uppers().any(|upper| self.surprises(upper)) {
             post.book(self.turn(Stage::Up(sweep), post.turn().frame));
         }
     }
@@ -100,6 +100,9 @@ impl Dynamic {
                 self.join(glam::DVec3::ZERO, post);
                 return false;
             }
+            // An answer that the body itself has not settled must not pass for agreement.
+            self.is_unbalanced =
+                !is_alone && !self.trial.holds_fast && self.trial.doubt > 0.1 * AGREEMENT * self.borne();
             let trial = sweep / SWEEPS_PER_TRIAL;
             if trial + 1 < TRIALS && (0..self.supports.len()).any(|place| self.should_switch(place)) {
                 post.book(Stage::Switch((trial + 1) * SWEEPS_PER_TRIAL - 1).during(frame));
@@ -195,7 +198,7 @@ impl Dynamic {
                     support.unloaded = support.unloaded + response.apply(&patch.components(lower.agreed_load));
                 }
             }
-            velocity = carrier.solve(&mut self.supports, passes);
+            (velocity, self.trial.doubt) = carrier.solve(&mut self.supports, passes);
             if !self.find_more_patches(velocity, |lower| is_coupled || lower.substeps == 0) {
                 break;
             }
@@ -262,6 +265,7 @@ impl Dynamic {
         let tolerance = AGREEMENT * self.borne();
         let news = self.solved_loads().filter(|(index, _, load)| self.is_news(*index, load, tolerance));
         news.map(|(index, _, load)| (load.total() - self.neighbours[index].load.total()).strength(self.profile.radius))
+            .chain(self.is_unbalanced.then_some(self.trial.doubt))
             .reduce(f64::max)
     }
 

@@ -229,7 +229,9 @@ impl World {
                 self.office.send(&member.address, Stage::Census.during(self.frame), Letter::Order(Order::Census));
             }
         }
-        self.office.run_uncounted_until(Stage::Orders.during(self.frame)).await;
+        // Bodies that are asked also read what mail they have for the next frame.
+        let span = debug_span!(target: TARGET, "frame", number = self.frame + 1);
+        self.office.run_uncounted_until(Stage::Orders.during(self.frame), &span).await;
         self.read_reports();
         Ok(Frame {
             world: self.identity,

@@ -143,9 +143,9 @@ impl<Message> Office<Message> {
     }
 
     /// As [`Self::run_until`], but left out of the counts, so that reading a world does not change them.
-    pub async fn run_uncounted_until(&self, limit: Turn) {
+    pub async fn run_uncounted_until(&self, limit: Turn, span: &Span) {
         let before = self.tally();
-        self.run_until(limit, &Span::none()).await;
+        self.run_until(limit, span).await;
         let after = self.tally();
         let uncounted = &mut self.schedule.lock().uncounted;
         uncounted.rounds += after.rounds - before.rounds;

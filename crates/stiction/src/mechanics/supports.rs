@@ -105,33 +105,62 @@ pub(crate) struct Carrier {
 }
 
 impl Carrier {
-    /// Solves all supports together by block Gauss-Seidel, in at most `passes`, and returns the body's velocity.
-    pub fn solve(&self, supports: &mut [Support], passes: usize) -> Spatial {
-        if supports.len() > 1 && supports.iter().all(|support| support.yielding.is_none()) {
+    /// Solves all supports together by block Gauss-Seidel, in at most `passes`. Returns the body's velocity, and how
+    /// much an impulse still changed in the last pass.
+    ///
+    /// A light body pinched by a heavy one would need as many passes as their mass ratio, so the passes are sped up by
+    /// nonsmooth conjugate gradients (Silcowitz-Hansen, Niebe and Erleben 2010).
+    pub fn solve(&self, supports: &mut [Support], passes: usize) -> (Spatial, f64) {
+        if let [only] = supports {
+            let mut velocity = self.free + self.mobility.apply(only.patch.total(&only.answer.impulse));
+            self.improve(only, &mut velocity, 40);
+            return (velocity, 0.0);
+        }
+        if supports.is_empty() {
+            return (self.free, 0.0);
+        }
+        if supports.iter().all(|support| support.yielding.is_none()) {
             self.share(supports);
         }
         let mut velocity = self.velocity(supports);
-        let rounds = if supports.len() == 1 { 40 } else { 3 };
-        for _ in 0..passes {
-            let (mut change, mut load): (f64, f64) = (0.0, 0.0);
-            for support in supports.iter_mut() {
-                let (response, before) = (support.response(), support.answer.impulse);
-                let free = support.relative(velocity) - response.apply(&before);
-                Problem { limits: &support.limits, grip: support.grip, response: &response }.improve(
-                    free,
-                    &mut support.answer,
-                    rounds,
-                );
-                let step = support.patch.total(&(support.answer.impulse - before));
-                velocity += self.mobility.apply(step);
-                change = change.max(step.strength(self.radius));
+        // For each support: the search direction, and the last pass's step.
+        let mut search = vec![(Impulse::default(), Impulse::default()); supports.len()];
+        let mut last_square = f64::INFINITY;
+        for pass in 1.. {
+            let (mut square, mut load): (f64, f64) = (0.0, 0.0);
+            for (support, (_, step)) in supports.iter_mut().zip(&mut search) {
+                let before = support.answer.impulse;
+                square += self.improve(support, &mut velocity, 3).strength(self.radius).powi(2);
+                *step = support.answer.impulse - before;
                 load = load.max(support.answer.impulse.normal.x);
             }
-            if supports.len() == 1 || change <= PRECISION * load {
-                break;
+            if pass >= passes || square.sqrt() <= PRECISION * load || square.is_nan() {
+                return (velocity, square.sqrt());
             }
+            let ratio = square / std::mem::replace(&mut last_square, square);
+            // The last passes are plain, so that the answer ends within every limit.
+            let ratio = if ratio > 1.0 || pass + 2 >= passes { 0.0 } else { ratio };
+            for (support, (direction, step)) in supports.iter_mut().zip(&mut search) {
+                support.answer.impulse = support.answer.impulse + *direction * ratio;
+                *direction = *direction * ratio + *step;
+            }
+            velocity = self.velocity(supports);
         }
-        velocity
+        (velocity, 0.0)
+    }
+
+    /// Solves one support with the others as they stand, and returns the change in its impulse.
+    fn improve(&self, support: &mut Support, velocity: &mut Spatial, rounds: usize) -> Spatial {
+        let (response, before) = (support.response(), support.answer.impulse);
+        let free = support.relative(*velocity) - response.apply(&before);
+        Problem { limits: &support.limits, grip: support.grip, response: &response }.improve(
+            free,
+            &mut support.answer,
+            rounds,
+        );
+        let step = support.patch.total(&(support.answer.impulse - before));
+        *velocity += self.mobility.apply(step);
+        step
     }
 
     fn velocity(&self, supports: &[Support]) -> Spatial {
