@@ -70,7 +70,7 @@ impl Anchor {
                     post.send(
                         address,
                         news_delivery(&self.motion, post),
-                        Letter::State(StateChange::Moved(self.motion)),
+                        Letter::State(StateChange::Moved(Arc::new(self.motion))),
                     );
                 }
             }
@@ -78,7 +78,7 @@ impl Anchor {
                 let pose =
                     Pose { position: position.unwrap_or(pose.position), rotation: rotation.unwrap_or(pose.rotation) };
                 self.set_motion(pose, velocity, post);
-                self.flood(&StateChange::Unsettled(self.motion), post);
+                self.flood(&StateChange::Unsettled(Arc::new(self.motion)), post);
             }
             Order::SetSurface(surface) => {
                 self.profile = Arc::new(Profile { surface, ..Profile::clone(&self.profile) });
@@ -152,14 +152,13 @@ impl Actor for Anchor {
         match &envelope.message {
             _ if self.has_left => return,
             Letter::Order(order) => return self.obey(order.clone(), post),
-            Letter::Contact(normal, friction, _) => {
+            Letter::Load(normal, friction) => {
                 if let Some((_, impulse)) = self.neighbours.get_mut(&envelope.from) {
-                    *impulse = normal.as_ref().map_or(DVec3::ZERO, |load| load.impulse.linear)
-                        + friction.as_ref().map_or(DVec3::ZERO, |load| load.impulse.linear);
+                    *impulse = normal.with(friction).total().linear;
                 }
             }
             Letter::State(StateChange::Gone) => drop(self.neighbours.remove(&envelope.from)),
-            Letter::State(_) => {}
+            Letter::State(_) | Letter::Sweep(_) | Letter::Impact(_) => {}
         }
         self.mark_changed();
     }

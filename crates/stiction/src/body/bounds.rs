@@ -21,7 +21,7 @@ pub(super) fn renewed(
 ) -> Option<Bounds> {
     let extent = profile.solid.extent(&DMat3::from_quat(pose.rotation));
     let turned = (extent + step.angular.length() * profile.solid.swing()).min(DVec3::splat(profile.radius));
-    let here = Bounds::around(pose.position, turned).grown(profile.scale.margin() + leeway);
+    let here = Bounds::around(pose.position, turned, profile.radius).grown(profile.scale.margin() + leeway);
     // A fast body is seen coming a frame early, so that what it may strike has time to look further.
     let ahead = if step.linear.length() > profile.scale.size / 2.0 { 2.0 } else { 1.0 };
     let needed = here.swept(step.linear * ahead).swept(behind);
@@ -39,7 +39,12 @@ impl Dynamic {
             self.pushes.iter().map(|push| push.impulse(frame, laws.seconds, self.pose.rotation).linear.length()).sum();
         let falling = if self.is_still { 0.0 } else { laws.gravity.length() * laws.seconds };
         let gain = (pushed / self.inertia.mass + falling) * laws.seconds;
-        let thrown = self.neighbours.iter().map(|neighbour| self.throw(neighbour, frame, laws)).fold(0.0, f64::max);
+        let thrown = self
+            .neighbours
+            .iter()
+            .filter(|neighbour| neighbour.is_fast)
+            .map(|neighbour| self.throw(neighbour, frame, laws))
+            .fold(0.0, f64::max);
         let leeway = gain.min(self.profile.scale.size) + thrown;
         let is_jolted = self.announced.is_jolted && self.announced.frame == frame;
         let behind = if is_jolted { self.boundary.position - self.pose.position } else { DVec3::ZERO };

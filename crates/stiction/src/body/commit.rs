@@ -3,7 +3,7 @@
 use glam::{DVec3, Vec3Swizzles};
 
 use super::dynamic::Dynamic;
-use super::message::{Letter, Occasion, StateChange};
+use super::message::{Letter, StateChange};
 use super::motion::{Motion, level};
 use super::neighbour::{Neighbour, Touching};
 use super::report::{ContactState, EventKind, Report};
@@ -178,6 +178,9 @@ impl Dynamic {
     /// Counts heat, notes each contact's state, and tells fixed and kinematic supports of changed loads.
     fn commit_contacts(&mut self, is_relaxed: bool, post: &mut Outbox<'_>) {
         for index in 0..self.neighbours.len() {
+            if !self.neighbours[index].is_engaged {
+                continue;
+            }
             if self.neighbours[index].is_lower {
                 let place = self.place_of(index);
                 let touch = self.commit_contact(index, place, is_relaxed);
@@ -260,7 +263,7 @@ impl Dynamic {
         let (total, told) = (anchor.load.total(), anchor.agreed_load);
         if total.linear.distance(told.linear) > AGREEMENT * told.linear.length() {
             let reaction = anchor.load.reaction(support.map_or(DVec3::ZERO, |support| support.patch.offset));
-            let letter = Letter::load(&reaction, &Load::default(), Occasion::Sweep(None));
+            let letter = Letter::load(reaction);
             post.send(&anchor.address, Delivery::At(Stage::End.during(post.turn().frame)), letter);
             anchor.agreed_load = total;
         }
@@ -271,7 +274,7 @@ impl Dynamic {
         let (profile, laws) = (&*self.profile, &*self.laws);
         let bearing: DVec3 =
             self.supports.iter().map(|support| support.patch.normal() * support.answer.impulse.normal.x).sum();
-        let is_free = || self.neighbours.iter().all(|neighbour| neighbour.load.is_zero());
+        let is_free = || self.neighbours.iter().all(|neighbour| !neighbour.is_engaged || neighbour.load.is_zero());
         let motion = Motion {
             frame,
             pose: self.pose,
@@ -294,7 +297,9 @@ impl Dynamic {
             && motion.pose.distance(predicted.pose, profile.radius) < profile.scale.margin() / 4.0
         {
             self.announced = motion;
+            let mut shared = None;
             for partner in self.partners.iter().map(|index| &self.neighbours[*index]) {
+                let motion = shared.get_or_insert_with(|| std::sync::Arc::new(motion)).clone();
                 post.send(
                     &partner.address,
                     Delivery::At(Stage::Meet.during(frame)),
@@ -326,12 +331,8 @@ impl Dynamic {
         // A neighbour in steady motion sends no mail, so its approach must be watched.
         let is_watching = || {
             self.neighbours.iter().any(|neighbour| {
-                let is_fast = || {
-                    neighbour.motion.falls
-                        || neighbour.motion.velocity.linear.length() * laws.seconds
-                            > self.profile.solid.thickness() / 4.0
-                };
-                (neighbour.motion.is_moving(laws) || neighbour.motion.substeps > 0) && (neighbour.is_lower || is_fast())
+                (neighbour.is_lower || neighbour.is_fast)
+                    && (neighbour.motion.is_moving(laws) || neighbour.motion.substeps > 0)
             })
         };
         let is_rubbed = self.contacts.iter().any(|contact| contact.is_kinetic);

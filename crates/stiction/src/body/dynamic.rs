@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::impact::Impacts;
 use super::meet::Contact;
-use super::message::{Letter, Occasion, StateChange};
+use super::message::{Letter, StateChange};
 use super::motion::Motion;
 use super::neighbour::Neighbour;
 use super::order::news_delivery;
@@ -173,7 +173,9 @@ impl Dynamic {
     pub(super) fn announce(&mut self, motion: Motion, post: &mut Outbox<'_>) {
         (self.announced, self.broadcast) = (motion, motion);
         let delivery = news_delivery(&motion, post);
+        let mut shared = None;
         for neighbour in self.neighbours.iter().filter(|neighbour| neighbour.is_dynamic) {
+            let motion = shared.get_or_insert_with(|| Arc::new(motion)).clone();
             post.send(&neighbour.address, delivery, Letter::State(StateChange::Moved(motion)));
         }
     }
@@ -211,8 +213,8 @@ impl Dynamic {
     fn hear(&mut self, index: usize, change: &StateChange, stamp: Stamp, post: &mut Outbox<'_>) {
         match *change {
             StateChange::Introduction(_) => {}
-            StateChange::Moved(motion) => self.note_motion(index, motion),
-            StateChange::Unsettled(motion) => {
+            StateChange::Moved(ref motion) => self.note_motion(index, motion),
+            StateChange::Unsettled(ref motion) => {
                 self.note_motion(index, motion);
                 self.lose_support(index, stamp, post);
             }
@@ -231,9 +233,9 @@ impl Dynamic {
         }
     }
 
-    fn note_motion(&mut self, index: usize, motion: Motion) {
+    fn note_motion(&mut self, index: usize, motion: &Motion) {
         let neighbour = &mut self.neighbours[index];
-        neighbour.motion = motion;
+        neighbour.learn(motion, &self.profile, &self.laws);
         // An upper neighbour's news changes no patch of this body's, unless the two trade places.
         self.patches_are_stale |= neighbour.is_lower;
     }
@@ -246,26 +248,29 @@ impl Actor for Dynamic {
         if self.has_left {
             return;
         }
-        match (&envelope.message, self.find(envelope.from)) {
+        let sender = self.find(envelope.from);
+        match (&envelope.message, sender) {
             (Letter::Order(order), _) => self.obey(order.clone(), post),
             (Letter::State(StateChange::Introduction(introduction)), _) => {
                 let (address, profile, motion) = (**introduction).clone();
                 self.welcome(address, profile, motion);
             }
             (Letter::State(change), Some(index)) => self.hear(index, change, envelope.stamp, post),
-            (Letter::Contact(normal, friction, occasion), Some(index)) => {
-                let (normal, friction) =
-                    (normal.as_ref().map(|load| load.impulse), friction.as_ref().map(|load| load.impulse));
-                match occasion {
-                    Occasion::Impact(time) => {
-                        self.take_impact(normal.unwrap_or_default() + friction.unwrap_or_default(), *time, post)
-                    }
-                    Occasion::Sweep(reliance) => self.take_load(index, normal, friction, reliance.as_deref(), post),
-                    Occasion::Pass => self.take_pass(index, normal, friction),
-                }
+            (Letter::Load(normal, friction), Some(index)) if self.is_in_passes(post) => {
+                self.take_pass(index, normal.with(friction))
             }
+            (Letter::Load(normal, friction), Some(index)) => self.take_load(index, normal.with(friction), None, post),
+            (Letter::Sweep(sweep), Some(index)) => self.take_load(index, sweep.0.with(&sweep.1), Some(&sweep.2), post),
+            (Letter::Impact(impact), Some(_)) => self.take_impact(impact.0.with(&impact.1).total(), impact.2, post),
             // The sender has since moved away.
             (_, None) => {}
+        }
+        let is_about_contact = !matches!(
+            envelope.message,
+            Letter::State(StateChange::Moved(_) | StateChange::Introduction(_) | StateChange::Gone)
+        );
+        if let Some(index) = sender.filter(|_| is_about_contact) {
+            self.neighbours[index].is_engaged = true;
         }
     }
 

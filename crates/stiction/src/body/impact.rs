@@ -7,13 +7,13 @@
 use glam::DVec3;
 
 use super::dynamic::Dynamic;
-use super::message::{Letter, Occasion, StateChange};
+use super::message::{Letter, StateChange};
 use super::{Outbox, Stage};
 use crate::mail::{Delivery, Turn};
 use crate::mechanics::contact::{Answer, Problem};
 use crate::mechanics::friction::Ball;
 use crate::mechanics::normal::{Limit, Limits};
-use crate::mechanics::patch::{Load, Relative};
+use crate::mechanics::patch::Relative;
 use crate::mechanics::spatial::Spatial;
 
 /// Further impacts of one body in a frame are inelastic. A ball wedged between two others would rattle for ever.
@@ -164,7 +164,7 @@ impl Dynamic {
         neighbour.impacts.0 += answer.impulse.normal.x;
         neighbour.impacts.1 += load.friction.linear.length();
         if lower.is_some() {
-            let letter = Letter::load(&load.reaction(patch.offset), &Load::default(), Occasion::Impact(time));
+            let letter = Letter::impact(load.reaction(patch.offset), time);
             post.send(&neighbour.address, Delivery::NextRound, letter);
         } else {
             self.note_if_late(self.trial.mobility.apply(load.total()), time);

@@ -103,20 +103,20 @@ impl Dynamic {
         let rank = (self.announced.level, self.inertia.mass, self.id);
         let mut moves_apart = self.velocity.angular != DVec3::ZERO;
         for neighbour in &mut self.neighbours {
-            let is_lower = !neighbour.is_dynamic || (neighbour.motion.level, neighbour.mass, neighbour.id) < rank;
+            let is_lower = !neighbour.is_dynamic || (neighbour.level, neighbour.mass, neighbour.id) < rank;
             if is_lower != neighbour.is_lower {
                 neighbour.is_inherited = is_lower && !neighbour.load.is_zero();
                 (neighbour.is_lower, neighbour.coupling, neighbour.touch) = (is_lower, None, None);
                 self.patches_are_stale = true;
             }
-            (neighbour.shift, neighbour.rebound) = (Spatial::ZERO, 0.0);
-            neighbour.substeps = if is_lower { neighbour.motion.substeps } else { 0 };
-            (neighbour.impacts, neighbour.awaits_answer) = ((0.0, 0.0), false);
-            if neighbour.is_dynamic {
-                neighbour.agreed_load = neighbour.load.total();
+            if neighbour.is_engaged {
+                neighbour.start_frame();
             }
-            neighbour.agreed_velocity = expected;
-            if is_lower {
+            neighbour.substeps = 0;
+            if !is_lower && self.announced.substeps == 0 {
+                neighbour.agreed_velocity = expected;
+            } else if is_lower {
+                neighbour.substeps = neighbour.motion.substeps;
                 neighbour.agreed_velocity = neighbour.motion.expected(frame, laws);
                 let apart = (neighbour.agreed_velocity - expected).speed(self.profile.radius);
                 moves_apart |=
@@ -128,7 +128,8 @@ impl Dynamic {
             self.find_patches(0.0);
         } else {
             for (support, contact) in self.supports.iter().zip(&mut self.contacts) {
-                let neighbour = &self.neighbours[contact.neighbour];
+                let neighbour = &mut self.neighbours[contact.neighbour];
+                neighbour.is_engaged = true;
                 contact.first_slip =
                     (support.patch.relative(self.velocity, neighbour.agreed_velocity) - contact.carry).tangent;
                 (contact.began_kinetic, contact.has_reversed) = (contact.is_kinetic, false);
@@ -234,7 +235,7 @@ impl Dynamic {
             patch.arm *= DISC_OVER_OCTAGON;
         }
         let is_flat = other.is_flat_toward(separation.normal);
-        neighbour.clearance = f64::INFINITY;
+        (neighbour.clearance, neighbour.is_engaged) = (f64::INFINITY, true);
         self.add_support(
             index,
             patch,

@@ -15,11 +15,15 @@ pub(crate) const NORMAL_LOAD: usize = 0;
 pub(crate) const FRICTION: usize = 1;
 pub(crate) const STATE_CHANGE: usize = 2;
 
-/// The contents of one envelope.
+/// The contents of one envelope. What is large and rare is boxed, so that an envelope is two cache lines.
 #[derive(Clone, Debug)]
 pub(crate) enum Letter {
     /// From the upper body of a contact to the lower one.
-    Contact(Option<NormalLoad>, Option<Friction>, Occasion),
+    Load(NormalLoad, Friction),
+    /// A load from a sweep, and how it would change if the recipient moved otherwise.
+    Sweep(Box<(NormalLoad, Friction, Reliance)>),
+    /// An impact, this many seconds after the middle of the frame. It adds to the contact's load.
+    Impact(Box<(NormalLoad, Friction, f64)>),
     State(StateChange),
     /// From the coordinator.
     Order(Order),
@@ -37,17 +41,6 @@ pub(crate) struct Friction {
     pub impulse: Spatial,
 }
 
-/// The stage that a load belongs to.
-#[derive(Clone, Debug)]
-pub(crate) enum Occasion {
-    /// An impact, this many seconds after the middle of the frame. It adds to the contact's load.
-    Impact(f64),
-    /// A load from a sweep, and how it would change if the recipient moved otherwise.
-    Sweep(Option<Box<Reliance>>),
-    /// A pass of relaxation.
-    Pass,
-}
-
 /// The load is `sent - inertia · (velocity - assumed)`, for as long as the contact holds as it does now.
 #[derive(Clone, Debug)]
 pub(crate) struct Reliance {
@@ -60,9 +53,9 @@ pub(crate) enum StateChange {
     /// Sent once to a new neighbour, and again if the profile changes.
     Introduction(Box<(Address, Arc<Profile>, Motion)>),
     /// The sender is not where its neighbours would predict.
-    Moved(Motion),
+    Moved(Arc<Motion>),
     /// A flood: the sender may have lost its support, and bears nothing until it says otherwise.
-    Unsettled(Motion),
+    Unsettled(Arc<Motion>),
     /// A flood's start: the sender has left the world.
     Gone,
     /// An impact changed the sender's course, which now runs as if from its pose moved by `shift`.
@@ -84,30 +77,38 @@ pub(crate) struct Yield {
 }
 
 impl Letter {
-    /// The messages that turn the recipient's copy of a contact from `old` to `new`. Friction that stays zero is not sent.
-    pub fn load(new: &Load, old: &Load, occasion: Occasion) -> Self {
-        let rubs = new.friction != Spatial::ZERO || old.friction != Spatial::ZERO;
-        Self::Contact(
-            Some(NormalLoad { impulse: new.normal }),
-            rubs.then_some(Friction { impulse: new.friction }),
-            occasion,
-        )
+    pub fn load(load: Load) -> Self {
+        Self::Load(NormalLoad { impulse: load.normal }, Friction { impulse: load.friction })
+    }
+
+    pub fn sweep(load: Load, reliance: Reliance) -> Self {
+        Self::Sweep(Box::new((NormalLoad { impulse: load.normal }, Friction { impulse: load.friction }, reliance)))
+    }
+
+    pub fn impact(load: Load, time: f64) -> Self {
+        Self::Impact(Box::new((NormalLoad { impulse: load.normal }, Friction { impulse: load.friction }, time)))
+    }
+}
+
+impl NormalLoad {
+    pub fn with(&self, friction: &Friction) -> Load {
+        Load { normal: self.impulse, friction: friction.impulse }
     }
 }
 
 impl Message for Letter {
     fn parts(&self, mut visit: impl FnMut(usize, &'static str, &dyn Display)) {
-        match self {
-            Self::Contact(normal, friction, _) => {
-                if let Some(normal) = normal {
-                    visit(NORMAL_LOAD, "NormalLoad", normal);
-                }
-                if let Some(friction) = friction {
-                    visit(FRICTION, "Friction", friction);
-                }
-            }
-            Self::State(change) => visit(STATE_CHANGE, "StateChange", change),
-            Self::Order(_) => {}
+        let (normal, friction) = match self {
+            Self::Load(normal, friction) => (normal, friction),
+            Self::Sweep(sweep) => (&sweep.0, &sweep.1),
+            Self::Impact(impact) => (&impact.0, &impact.1),
+            Self::State(change) => return visit(STATE_CHANGE, "StateChange", change),
+            Self::Order(_) => return,
+        };
+        visit(NORMAL_LOAD, "NormalLoad", normal);
+        // A load with no word of friction has none.
+        if friction.impulse != Spatial::ZERO {
+            visit(FRICTION, "Friction", friction);
         }
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::motion::Motion;
 use super::report::ContactState;
-use super::{Address, Profile};
+use super::{Address, Laws, Profile};
 use crate::mail::Id;
 use crate::mechanics::contact::Answer;
 use crate::mechanics::normal::Bearing;
@@ -13,18 +13,27 @@ use crate::mechanics::spatial::{Spatial, Symmetric};
 use crate::mechanics::surface::Coefficients;
 use crate::mechanics::tolerance::Scale;
 
-/// The fields keep this order, with those that every pass of relaxation reads first, to spare the cache.
-#[repr(C)]
+/// The fields keep this order, since most neighbours are out of reach and only the first cache line is read of those.
+#[repr(C, align(64))]
 pub(super) struct Neighbour {
     pub address: Address,
     pub id: Id,
     pub is_dynamic: bool,
     /// Whether this body, being the upper one, solves the contact.
     pub is_lower: bool,
+    /// False only if it has no load, patch or touch, and has said nothing of them in this frame.
+    pub is_engaged: bool,
+    /// It moves fast enough to throw this body further than the search for neighbours allows for.
+    pub is_fast: bool,
     /// The substeps of its give-up in this frame, or zero.
     pub substeps: u8,
     /// The lower body has spoken since the load was last sent.
     pub awaits_answer: bool,
+    /// Copies, from its motion and its profile.
+    pub level: f64,
+    pub mass: f64,
+    /// A distance that it is known to exceed, if it is lower and has no patch.
+    pub clearance: f64,
     /// The speed at which a bounce that was left to the sweeps must part.
     pub rebound: f64,
     /// The contact's load on this body, as last sent or received.
@@ -39,12 +48,9 @@ pub(super) struct Neighbour {
     pub coupling: Option<Box<Symmetric>>,
     pub profile: Arc<Profile>,
     /// Copies from the profile, which lies elsewhere in memory.
-    pub mass: f64,
     pub radius: f64,
     pub swing: f64,
     pub scale: Scale,
-    /// A distance that it is known to exceed, if it is lower and has no patch.
-    pub clearance: f64,
     /// As it last announced.
     pub motion: Motion,
     /// The sizes of this frame's impacts: normal, then friction.
@@ -98,6 +104,9 @@ impl Neighbour {
             motion,
             law,
             is_lower: !is_dynamic,
+            is_engaged: false,
+            is_fast: false,
+            level: motion.level,
             load: Load::default(),
             steady: Load::default(),
             earlier_press: f64::INFINITY,
@@ -114,6 +123,23 @@ impl Neighbour {
             is_inherited: false,
             memory: Memory::default(),
         }
+    }
+
+    /// Takes in an announcement. `own` is the profile of the body that keeps this entry.
+    pub fn learn(&mut self, motion: &Motion, own: &Profile, laws: &Laws) {
+        (self.motion, self.level) = (*motion, motion.level);
+        self.is_fast = motion.falls || motion.velocity.linear.length() * laws.seconds > own.solid.thickness() / 8.0;
+    }
+
+    /// Clears what was said in the last frame.
+    pub fn start_frame(&mut self) {
+        (self.shift, self.rebound, self.impacts, self.awaits_answer) = (Spatial::ZERO, 0.0, (0.0, 0.0), false);
+        if self.is_dynamic {
+            self.agreed_load = self.load.total();
+        }
+        let has_history =
+            self.touch.is_some() || self.is_inherited || self.coupling.is_some() || !self.steady.is_zero();
+        self.is_engaged = has_history || !self.load.is_zero();
     }
 
     /// Forgets the load, as the other end does at the same moment.

@@ -167,10 +167,11 @@ impl Dynamic {
 
     pub(super) fn welcome(&mut self, address: Address, profile: Arc<Profile>, motion: Motion) {
         let law = self.laws.pairing.between(&self.profile.surface, &profile.surface);
-        match self.ids.binary_search(&address.id) {
+        let place = self.ids.binary_search(&address.id);
+        match place {
             Ok(index) => {
                 let known = &mut self.neighbours[index];
-                (known.profile, known.motion, known.law) = (profile, motion, law);
+                (known.profile, known.law) = (profile, law);
             }
             Err(index) => {
                 self.ids.insert(index, address.id);
@@ -182,6 +183,7 @@ impl Dynamic {
                 self.mark_changed();
             }
         }
+        self.neighbours[place.unwrap_or_else(|index| index)].learn(&motion, &self.profile, &self.laws);
         self.patches_are_stale = true;
     }
 
@@ -227,7 +229,7 @@ impl Dynamic {
         (self.is_still, self.is_unbalanced, self.patches_are_stale) = (false, true, true);
         for neighbour in self.neighbours.iter_mut().filter(|neighbour| neighbour.is_dynamic) {
             if neighbour.is_lower {
-                let news = StateChange::Moved(self.announced);
+                let news = StateChange::Moved(Arc::new(self.announced));
                 post.send(&neighbour.address, Delivery::At(Stage::Meet.during(frame)), Letter::State(news));
             } else {
                 neighbour.unload();
@@ -235,7 +237,7 @@ impl Dynamic {
                     &neighbour.address,
                     Delivery::NextRound,
                     stamp,
-                    Letter::State(StateChange::Unsettled(self.announced)),
+                    Letter::State(StateChange::Unsettled(Arc::new(self.announced))),
                 );
             }
         }

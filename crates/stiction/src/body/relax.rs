@@ -8,7 +8,7 @@
 use std::f64::consts::TAU;
 
 use super::dynamic::Dynamic;
-use super::message::{Letter, Occasion, StateChange};
+use super::message::{Letter, StateChange};
 use super::neighbour::Neighbour;
 use super::{Outbox, Stage};
 use crate::mail::Delivery;
@@ -75,6 +75,10 @@ impl Dynamic {
         }
     }
 
+    pub(super) fn is_in_passes(&self, post: &Outbox<'_>) -> bool {
+        self.trial.relaxation.has_started && post.turn() == Stage::Relax.during(self.trial.frame.unwrap_or(0))
+    }
+
     /// Runs the passes that are left without mail, which is needed only if some was lost.
     pub(super) fn finish_relaxing(&mut self) {
         while !self.trial.relaxation.is_finished() {
@@ -82,11 +86,8 @@ impl Dynamic {
         }
     }
 
-    pub(super) fn take_pass(&mut self, index: usize, normal: Option<Spatial>, friction: Option<Spatial>) {
-        let load = &mut self.neighbours[index].load;
-        let before = load.total();
-        *load = Load { normal: normal.unwrap_or(load.normal), friction: friction.unwrap_or(load.friction) };
-        let change = load.total() - before;
+    pub(super) fn take_pass(&mut self, index: usize, load: Load) {
+        let change = load.total() - std::mem::replace(&mut self.neighbours[index].load, load).total();
         self.apply(change);
         self.trial.relaxation.heard += 1;
     }
@@ -129,6 +130,13 @@ impl Dynamic {
         state.is_calm = self.is_calm();
         self.partners.clear();
         for (index, neighbour) in self.neighbours.iter_mut().enumerate() {
+            if !neighbour.is_dynamic {
+                state.anchor_clearance = state.anchor_clearance.min(neighbour.clearance);
+            }
+            if !neighbour.is_engaged {
+                neighbour.substeps = 0;
+                continue;
+            }
             (neighbour.coupling, neighbour.awaits_answer) = (None, false);
             if neighbour.is_lower
                 && neighbour.substeps > 0
@@ -144,8 +152,6 @@ impl Dynamic {
                 neighbour.unload();
             } else if neighbour.is_dynamic {
                 neighbour.agreed_velocity = Spatial::ZERO;
-            } else {
-                state.anchor_clearance = state.anchor_clearance.min(neighbour.clearance);
             }
             if neighbour.substeps > 0 && !neighbour.is_lower {
                 state.load += neighbour.load.total();
@@ -223,11 +229,7 @@ impl Dynamic {
             let (support, lower) = (&self.supports[place], &mut self.neighbours[self.contacts[place].neighbour]);
             if let Some(post) = post.as_mut().filter(|_| lower.substeps > 0) {
                 let load = support.patch.load(&support.answer.impulse);
-                post.send(
-                    &lower.address,
-                    Delivery::Counted,
-                    Letter::load(&load.reaction(support.patch.offset), &lower.load, Occasion::Pass),
-                );
+                post.send(&lower.address, Delivery::Counted, Letter::load(load.reaction(support.patch.offset)));
                 lower.load = load;
             }
         }
@@ -291,7 +293,7 @@ impl Dynamic {
     /// Keeps the last loads to start the next frame from, and gives the mean ones to supports that held still.
     fn end_relaxing(&mut self, mut post: Option<&mut Outbox<'_>>) {
         let share = f64::from(self.trial.relaxation.substeps).recip();
-        for (index, neighbour) in self.neighbours.iter_mut().enumerate() {
+        for (index, neighbour) in self.neighbours.iter_mut().enumerate().filter(|(_, neighbour)| neighbour.is_engaged) {
             let place = self.contacts.iter().position(|contact| contact.neighbour == index);
             let Some(support) = place.map(|place| &mut self.supports[place]) else {
                 neighbour.steady = if neighbour.is_lower { Load::default() } else { neighbour.load };
@@ -321,11 +323,7 @@ impl Dynamic {
 fn send_to_holder(lower: &mut Neighbour, load: Load, offset: glam::DVec3, post: Option<&mut Outbox<'_>>) {
     if let Some(post) = post {
         let turn = Stage::Hold.at_level(post.turn().frame, lower.motion.level);
-        post.send(
-            &lower.address,
-            Delivery::At(turn),
-            Letter::load(&load.reaction(offset), &lower.load, Occasion::Sweep(None)),
-        );
+        post.send(&lower.address, Delivery::At(turn), Letter::load(load.reaction(offset)));
         lower.load = load;
     }
 }

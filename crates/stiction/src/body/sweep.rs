@@ -5,7 +5,7 @@
 //! exact on a tree at any mass ratio. Silence means that every contact's law holds, so no unchecked answer is kept.
 
 use super::dynamic::Dynamic;
-use super::message::{Letter, Occasion, Reliance, StateChange, Yield};
+use super::message::{Letter, Reliance, StateChange, Yield};
 use super::neighbour::Neighbour;
 use super::stage::{SWEEPS_PER_TRIAL, TRIALS};
 use super::{Outbox, Stage};
@@ -14,7 +14,7 @@ use crate::mechanics::friction::Ball;
 use crate::mechanics::patch::Load;
 use crate::mechanics::spatial::{Spatial, Symmetric};
 use crate::mechanics::supports::Carrier;
-use crate::mechanics::tolerance::{AGREEMENT, SHARED, WEDGED};
+use crate::mechanics::tolerance::{AGREEMENT, PRECISION, SHARED, WEDGED};
 
 /// Gauss-Seidel passes over one body's supports: for a body that no other dynamic one rests on or bears, for one
 /// that is solved again in each sweep, and for one whose loads are rough anyway.
@@ -26,18 +26,10 @@ const PASSES_WEDGED: usize = 6;
 pub(super) const LOOK_BACK: usize = 3;
 
 impl Dynamic {
-    pub(super) fn take_load(
-        &mut self,
-        index: usize,
-        normal: Option<Spatial>,
-        friction: Option<Spatial>,
-        reliance: Option<&Reliance>,
-        post: &mut Outbox<'_>,
-    ) {
+    pub(super) fn take_load(&mut self, index: usize, load: Load, reliance: Option<&Reliance>, post: &mut Outbox<'_>) {
         self.rouse(post);
         let upper = &mut self.neighbours[index];
-        upper.load =
-            Load { normal: normal.unwrap_or(upper.load.normal), friction: friction.unwrap_or(upper.load.friction) };
+        upper.load = load;
         upper.agreed_load = upper.load.total();
         upper.agreed_velocity = reliance.map_or(upper.agreed_velocity, |reliance| reliance.assumed);
         upper.coupling = reliance.map(|reliance| Box::new(reliance.inertia));
@@ -278,7 +270,10 @@ impl Dynamic {
         let bearers = bearers
             .filter(|(support, contact)| support.is_loaded() && self.neighbours[contact.neighbour].is_dynamic)
             .count();
-        for (index, place, load) in news {
+        for (index, place, mut load) in news {
+            if load.friction.strength(self.profile.radius) <= PRECISION * load.normal.linear.length() {
+                load.friction = Spatial::ZERO;
+            }
             let lower = &mut self.neighbours[index];
             let support = place.map(|place| &self.supports[place]);
             let offset = support.map_or(glam::DVec3::ZERO, |support| support.patch.offset);
@@ -289,9 +284,10 @@ impl Dynamic {
                 // Each of several supports feels its share, or the inertia would double with every row of a pyramid.
                 let inertia =
                     support.felt_below(self.trial.velocity, self.profile.scale.slip(), (bearers as f64).recip());
-                Box::new(Reliance { assumed: lower.agreed_velocity, inertia })
+                Reliance { assumed: lower.agreed_velocity, inertia }
             });
-            let letter = Letter::load(&load.reaction(offset), &lower.load, Occasion::Sweep(reliance));
+            let reaction = load.reaction(offset);
+            let letter = reliance.map_or_else(|| Letter::load(reaction), |reliance| Letter::sweep(reaction, reliance));
             (lower.load, lower.agreed_load, lower.awaits_answer) = (load, load.total(), false);
             post.send(&lower.address, Delivery::At(stage.at_level(post.turn().frame, lower.motion.level)), letter);
         }

@@ -110,7 +110,15 @@ impl Proximity {
         let may_touch = |other: &Slot| *other != slot && (entry.is_dynamic || self.entries[*other as usize].is_dynamic);
         found.clear();
         if let Some(bounds) = entry.bounds {
-            found.extend(self.tree.intersect_aabb(&aabb(bounds)).chain(self.planes.iter().copied()).filter(may_touch));
+            let is_near =
+                |other: &Slot| self.entries[*other as usize].bounds.is_some_and(|other| other.balls_meet(&bounds));
+            found.extend(
+                self.tree
+                    .intersect_aabb(&aabb(bounds))
+                    .filter(is_near)
+                    .chain(self.planes.iter().copied())
+                    .filter(may_touch),
+            );
         } else if self.planes.contains(&slot) {
             found.extend((0..self.entries.len() as Slot).filter(may_touch));
         }

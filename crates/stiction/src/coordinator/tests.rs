@@ -78,8 +78,10 @@ async fn a_tumbling_heap_is_unchanged_by_shuffled_and_repeated_mail() {
 async fn without_normal_load_messages_the_base_feels_only_its_own_weight() {
     let withhold = |mail: &mut Mail| {
         for envelope in mail {
-            if let Letter::Contact(normal_load, ..) = &mut envelope.message {
-                *normal_load = None;
+            match &mut envelope.message {
+                Letter::Load(normal_load, _) => normal_load.impulse = Default::default(),
+                Letter::Sweep(sweep) => sweep.0.impulse = Default::default(),
+                _ => {}
             }
         }
     };

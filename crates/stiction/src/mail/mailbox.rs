@@ -21,7 +21,7 @@ pub(super) struct Inner<Message> {
     /// In order of round. The last `latest` of them are of `latest_round`.
     envelopes: Vec<Envelope<Message>>,
     latest: usize,
-    latest_round: u64,
+    latest_round: u32,
     /// Counted envelopes that have come, less those that the owner has waited for.
     pub credit: i32,
     pub is_waiting: bool,
@@ -82,7 +82,8 @@ impl<Message> Mailbox<Message> {
         let mut inner = self.inner.lock();
         if inner.is_due {
             inner.is_due = false;
-            let ready = inner.envelopes.len() - if inner.latest_round == inner.called_round { inner.latest } else { 0 };
+            let ready =
+                inner.envelopes.len() - if inner.latest_round == inner.called_round as u32 { inner.latest } else { 0 };
             if ready == 0 {
                 return Poll::Ready(Some(Vec::new()));
             }

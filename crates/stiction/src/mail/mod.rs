@@ -51,13 +51,21 @@ pub(crate) struct Turn {
     pub place: u64,
 }
 
+impl Turn {
+    /// Frames are counted from 1 in stamps, as in all output.
+    fn stamp(self, origin: Id, sequence: u32) -> Stamp {
+        Stamp { origin, frame: (self.frame + 1) as u32, sequence }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Envelope<Message> {
     pub from: Id,
     pub stamp: Stamp,
     /// The sender's count of its own envelopes in this frame.
     serial: u32,
-    round: u64,
+    /// The low bits of the round in which it was sent. No mail waits long enough for them to repeat.
+    round: u32,
     pub message: Message,
 }
 

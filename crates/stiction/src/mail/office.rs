@@ -8,7 +8,7 @@ use parking_lot::{Mutex, MutexGuard, RwLock};
 use tokio::sync::Notify;
 use tracing::Span;
 
-use super::{Envelope, Id, KINDS, Mailbox, OUTSIDE, Stamp, Turn};
+use super::{Envelope, Id, KINDS, Mailbox, OUTSIDE, Turn};
 
 /// Threads beyond this many share a desk.
 const DESKS: usize = 16;
@@ -28,8 +28,8 @@ pub(super) struct Desk<Message> {
     pub next_round: Vec<Arc<Mailbox<Message>>>,
     pub later: Vec<(Turn, Arc<Mailbox<Message>>)>,
     pub tally: Tally,
-    /// Room to sort mail in: round, sender and serial, then the envelope's place.
-    pub order: Vec<((u64, Id, u32), usize)>,
+    /// Room to sort mail in: round, sender, serial and the envelope's place, 32 bits each.
+    pub order: Vec<u128>,
     /// Empty lists, the most recently read last.
     pub spare_lists: Vec<Vec<Envelope<Message>>>,
     /// A copy of the schedule's, so that reading it contends with no other thread.
@@ -124,10 +124,10 @@ impl<Message> Office<Message> {
         let mut schedule = self.schedule.lock();
         schedule.outside_serial += 1;
         let serial = schedule.outside_serial;
-        let stamp = Stamp { origin: OUTSIDE, frame: turn.frame as u32, sequence: serial };
+        let stamp = turn.stamp(OUTSIDE, serial);
         let mut inner = to.inner.lock();
         if !inner.is_closed {
-            inner.put(Envelope { from: OUTSIDE, stamp, serial, round: schedule.clock.round, message }, Vec::new);
+            inner.put(Envelope { from: OUTSIDE, stamp, serial, round: schedule.clock.round as u32, message }, Vec::new);
             schedule.turns.entry(turn).or_default().push(to.clone());
         }
     }

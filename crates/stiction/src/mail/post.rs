@@ -59,14 +59,15 @@ impl<M: Message> Post<'_, M> {
     /// A stamp that no other message bears.
     pub fn new_stamp(&mut self) -> Stamp {
         *self.serial += 1;
-        Stamp { origin: self.own.id, frame: self.turn().frame as u32, sequence: *self.serial }
+        self.turn().stamp(self.own.id, *self.serial)
     }
 
     /// The stamp that all actors share for `subject` in this frame, so that their floods merge.
     pub fn shared_stamp(&self, subject: u32) -> Stamp {
-        Stamp { origin: OUTSIDE, frame: self.turn().frame as u32, sequence: subject }
+        self.turn().stamp(OUTSIDE, subject)
     }
 
+    #[inline]
     pub fn send(&mut self, to: &Arc<Mailbox<M>>, delivery: Delivery, message: M) {
         let stamp = self.new_stamp();
         self.deliver(to, delivery, stamp, message);
@@ -106,7 +107,7 @@ impl<M: Message> Post<'_, M> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn deliver(&mut self, to: &Arc<Mailbox<M>>, delivery: Delivery, stamp: Stamp, message: M) {
         let round = self.desk.clock.round;
         message.parts(|kind, _, _| self.desk.tally.sent[kind] += 1);
@@ -117,7 +118,7 @@ impl<M: Message> Post<'_, M> {
         if inner.is_closed {
             return;
         }
-        let envelope = Envelope { from: self.own.id, stamp, serial: *self.serial, round, message };
+        let envelope = Envelope { from: self.own.id, stamp, serial: *self.serial, round: round as u32, message };
         inner.put(envelope, || self.desk.spare_lists.pop().unwrap_or_else(|| Vec::with_capacity(LIST_LENGTH)));
         match delivery {
             Delivery::At(turn) if turn > self.desk.clock.turn => {
@@ -157,13 +158,16 @@ impl<M: Message> Post<'_, M> {
     fn run(&mut self, actor: &mut impl Actor<Message = M>, mail: &[Envelope<M>]) {
         // Envelopes are large, so their keys are sorted and they stay where they are.
         let mut order = std::mem::take(&mut self.desk.order);
-        order.extend(
-            mail.iter().enumerate().map(|(place, envelope)| ((envelope.round, envelope.from, envelope.serial), place)),
-        );
+        let now = self.desk.clock.round as u32;
+        let key = |(place, envelope): (usize, &Envelope<M>)| {
+            let parts = [envelope.round.wrapping_sub(now), envelope.from, envelope.serial, place as u32];
+            parts.into_iter().fold(0, |key, part| key << 32 | u128::from(part))
+        };
+        order.extend(mail.iter().enumerate().map(key));
         order.sort_unstable();
         let mut last = None;
-        for (key, place) in order.drain(..) {
-            let envelope = &mail[place];
+        for entry in order.drain(..) {
+            let (key, envelope) = (entry >> 32, &mail[entry as u32 as usize]);
             if last.replace(key) == Some(key) {
                 self.drop_duplicate(envelope.from, envelope.stamp);
                 continue;

@@ -38,28 +38,43 @@ impl Pose {
     }
 }
 
-/// An axis-aligned box.
+/// The space inside both an axis-aligned box and a ball. The ball cuts off the corners of a turned body's box.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Bounds {
     pub low: DVec3,
     pub high: DVec3,
+    centre: DVec3,
+    radius: f64,
 }
 
 impl Bounds {
-    pub fn around(centre: DVec3, half: DVec3) -> Self {
-        Self { low: centre - half, high: centre + half }
+    pub fn around(centre: DVec3, half: DVec3, radius: f64) -> Self {
+        Self { low: centre - half, high: centre + half, centre, radius }
     }
 
     pub fn swept(self, step: DVec3) -> Self {
-        Self { low: self.low + step.min(DVec3::ZERO), high: self.high + step.max(DVec3::ZERO) }
+        let (low, high) = (self.low + step.min(DVec3::ZERO), self.high + step.max(DVec3::ZERO));
+        Self { low, high, centre: self.centre + step / 2.0, radius: self.radius + step.length() / 2.0 }
     }
 
     pub fn grown(self, margin: f64) -> Self {
-        Self { low: self.low - margin, high: self.high + margin }
+        Self { low: self.low - margin, high: self.high + margin, radius: self.radius + margin, ..self }
     }
 
     pub fn contains(&self, other: &Self) -> bool {
-        self.low.cmple(other.low).all() && self.high.cmpge(other.high).all()
+        self.low.cmple(other.low).all()
+            && self.high.cmpge(other.high).all()
+            && self.centre.distance(other.centre) + other.radius <= self.radius
+    }
+
+    /// For two whose boxes meet: whether each one's ball reaches the other's ball and box.
+    pub fn balls_meet(&self, other: &Self) -> bool {
+        let reaches = |ball: &Self, to: &Self| {
+            ball.centre.distance_squared(ball.centre.max(to.low).min(to.high)) <= ball.radius * ball.radius
+        };
+        self.centre.distance_squared(other.centre) <= (self.radius + other.radius).powi(2)
+            && reaches(self, other)
+            && reaches(other, self)
     }
 
     /// The sum of the three edge lengths.
