@@ -23,6 +23,7 @@
 
 mod body;
 
+mod cache;
 mod coordinator;
 mod error;
 pub mod limits;

@@ -13,11 +13,13 @@ use super::report::{EventKind, Report, State, Touch};
 use super::sweep::LOOK_BACK;
 use super::{Laws, Outbox, Profile, Push, Stage};
 
-use crate::mail::{Actor, Envelope, Id, Seen, Stamp};
+use crate::cache;
+use crate::mail::{Actor, Envelope, Id, Seen, Stamp, Turn};
 use crate::mechanics::inertia::{Inertia, Mobility};
 use crate::mechanics::pose::{Bounds, Pose};
 use crate::mechanics::spatial::Spatial;
 use crate::mechanics::supports::Support;
+use std::mem::offset_of;
 
 pub(crate) struct Dynamic {
     pub(super) id: Id,
@@ -243,6 +245,27 @@ impl Dynamic {
 
 impl Actor for Dynamic {
     type Message = Letter;
+
+    fn warm_up(&self, turn: Turn) {
+        cache::fetch(&self.ids[..]);
+        let stage = Stage::of(turn);
+        if turn < Stage::Meet.during(turn.frame) {
+            return;
+        }
+        cache::fetch(&*self.profile);
+        cache::fetch(&self.contacts[..]);
+        let is_pass = stage == Stage::Relax && self.trial.relaxation.has_partners();
+        let bytes = if is_pass { offset_of!(Neighbour, agreed_load) } else { size_of::<Neighbour>() };
+        if !is_pass {
+            self.neighbours.iter().take(32).for_each(|neighbour| cache::fetch_start(neighbour, 1));
+        }
+        let partners = || {
+            self.partners.iter().filter_map(|index| self.neighbours.get(*index)).take(8).chain(self.lowers().take(8))
+        };
+        partners().for_each(|partner| cache::fetch_start(partner, bytes));
+        self.supports.iter().take(8).for_each(Support::warm_up);
+        partners().for_each(|partner| cache::fetch(&*partner.address));
+    }
 
     fn receive(&mut self, envelope: &Envelope<Letter>, post: &mut Outbox<'_>) {
         if self.has_left {

@@ -87,6 +87,7 @@ impl<Message> Mailbox<Message> {
             if ready == 0 {
                 return Poll::Ready(Some(Vec::new()));
             }
+            crate::cache::fetch(&inner.envelopes[..ready]);
             let later = inner.envelopes.split_off(ready);
             return Poll::Ready(Some(std::mem::replace(&mut inner.envelopes, later)));
         }

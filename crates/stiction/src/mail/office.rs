@@ -193,7 +193,14 @@ impl<Message> Office<Message> {
             let Some((round, mut due)) = self.advance() else { return false };
             // The extra one keeps the round open until all have been called.
             self.unfinished.store(due.len() + 1, Ordering::Release);
-            let absent = due.drain(..).filter(|mailbox| !mailbox.call(round)).count();
+            let mut absent = 0;
+            for (place, mailbox) in due.iter().enumerate() {
+                if let Some(later) = due.get(place + 8) {
+                    crate::cache::fetch(&**later);
+                }
+                absent += usize::from(!mailbox.call(round));
+            }
+            due.clear();
             self.schedule.lock().due = due;
             if self.unfinished.fetch_sub(absent + 1, Ordering::AcqRel) != absent + 1 {
                 return true;

@@ -30,6 +30,9 @@ pub(crate) enum Delivery {
 pub(crate) trait Actor: Send + 'static {
     type Message: Message;
 
+    /// Asks the cache for what the handlers will read in `turn`.
+    fn warm_up(&self, _turn: Turn) {}
+
     fn receive(&mut self, envelope: &Envelope<Self::Message>, post: &mut Post<'_, Self::Message>);
 
     /// Called once in each wake-up, after the mail has been received.
@@ -185,13 +188,16 @@ impl<M: Message> Post<'_, M> {
 /// An actor's task: sleeps until it is due, runs its handlers, and ends when its mailbox closes.
 pub(crate) async fn serve<A: Actor>(mut actor: A, mailbox: Arc<Mailbox<A::Message>>, office: Arc<Office<A::Message>>) {
     let (mut frame, mut serial, mut has_failed) = (0, 0, false);
+    let state = std::ptr::from_ref(&actor).addr();
     while let Some(mut mail) = poll_fn(|context| mailbox.poll_due(context)).await {
+        crate::cache::fetch_at(state, size_of::<A>());
         #[cfg(test)]
         if let Some(interfere) = office.interference.get() {
             interfere(&mut mail);
         }
         let mut desk = office.desk();
         desk.tally.wake_ups += 1;
+        actor.warm_up(desk.clock.turn);
 
         if std::mem::replace(&mut frame, desk.clock.turn.frame) != frame {
             serial = 0;
