@@ -1,22 +1,16 @@
 //! The end of a body's frame: it keeps its answer, moves, and tells those who need to know.
 
-use glam::{DVec3, Vec3Swizzles};
+use glam::DVec3;
 
 use super::dynamic::Dynamic;
 use super::message::{Letter, StateChange};
 use super::motion::{Motion, level};
-use super::neighbour::{Neighbour, Touching};
-use super::report::{ContactState, EventKind, Report};
+use super::neighbour::Neighbour;
+use super::report::{EventKind, Report};
 use super::{Outbox, Stage};
 use crate::limits::{MAX_DISTANCE, MAX_SPEED};
 use crate::mail::Delivery;
-use crate::mechanics::normal::{self, Bearing, Limit, Limits};
-use crate::mechanics::patch::{Impulse, Load};
 use crate::mechanics::spatial::Spatial;
-use crate::mechanics::tolerance::AGREEMENT;
-
-/// Overlap that push-out has not ended in this time is left, since the body has nowhere to go.
-const PUSH_OUT_SECONDS: f64 = 2.0;
 
 /// A body that has stayed within its slop for this long rests, even though the exact answer still trembles.
 const STALL_SECONDS: f64 = 2.0;
@@ -126,149 +120,6 @@ impl Dynamic {
         !self.pushes.is_empty() && self.supports.iter().all(|support| !support.answer.sticks)
     }
 
-    /// The displacement that takes the body out of its supports. It changes no velocity, so it adds no kinetic energy.
-    fn push_out(&mut self) -> Spatial {
-        let seconds = self.laws.seconds;
-        let is_relaxed = self.trial.relaxation.has_joined();
-        let gaps = |place: usize| {
-            let support = &self.supports[place];
-            let mean =
-                if is_relaxed { self.trial.relaxation.displacement * seconds.recip() } else { self.trial.velocity };
-            let moved = support.relative(mean).normal * seconds;
-            support.patch.corners.iter().map(move |corner| (corner.row, corner.gap + corner.row.dot(moved)))
-        };
-        let overlaps = |place: usize| gaps(place).any(|(_, gap)| gap < -self.contacts[place].scale.slop());
-        let is_settled = self.trial.is_dislodged || self.is_wedged && self.trial.velocity == Spatial::ZERO;
-        if !self.trial.has_new_patches
-            || !(self.trial.is_solved || is_relaxed)
-            || is_settled
-            || !(0..self.supports.len()).any(overlaps)
-        {
-            self.push_out_frames = 0;
-            return Spatial::ZERO;
-        }
-        if f64::from(self.push_out_frames) * seconds > PUSH_OUT_SECONDS && self.trial.velocity == Spatial::ZERO {
-            return Spatial::ZERO;
-        }
-        let mut step = Spatial::ZERO;
-        let mut pushes = vec![DVec3::ZERO; self.supports.len()];
-        for _ in 0..if pushes.len() > 1 { 8 } else { 1 } {
-            for (place, push) in pushes.iter_mut().enumerate() {
-                let (patch, scale) = (&self.supports[place].patch, self.contacts[place].scale);
-                let deepest = gaps(place).map(|(_, gap)| gap).fold(0.0, f64::min);
-                // Every corner is eased by the same share, so that a deep overlap does not turn the body.
-                // A body stopped after a bounce gives back its shift at once, or it would end inside the wall.
-                let share = ((scale.push_out() * seconds + self.trial.impacts.shift.speed(self.profile.radius))
-                    / -deepest)
-                    .min(1.0);
-                let limit =
-                    |(row, gap): (DVec3, f64)| Limit { row, allowance: if gap < 0.0 { gap * share } else { gap } };
-                let limits: Limits = gaps(place).map(limit).collect();
-                let response = patch.free_response(patch.origin, &self.trial.mobility).normal;
-                let free = patch.motion(patch.origin, step).normal - response * *push;
-                let change = normal::solve(&limits, &response, free, &mut Bearing::default()) - *push;
-                step += self.trial.mobility.apply(patch.total(&Impulse { normal: change, ..Impulse::default() }));
-                *push += change;
-            }
-        }
-        self.push_out_frames += 1;
-        step
-    }
-
-    /// Counts heat, notes each contact's state, and tells fixed and kinematic supports of changed loads.
-    fn commit_contacts(&mut self, is_relaxed: bool, post: &mut Outbox<'_>) {
-        for index in 0..self.neighbours.len() {
-            if !self.neighbours[index].is_engaged {
-                continue;
-            }
-            if self.neighbours[index].is_lower {
-                let place = self.place_of(index);
-                let touch = self.commit_contact(index, place, is_relaxed);
-                self.note_touch(index, touch);
-                if !self.neighbours[index].is_dynamic {
-                    self.tell_anchor(index, place, post);
-                }
-            }
-            // In a heap, relaxation must start again from the loads that go with the overlaps as they were left.
-            if !is_relaxed
-                && (!self.is_wedged || !self.neighbours[index].is_lower && self.neighbours[index].substeps > 0)
-            {
-                keep_steady_load(&mut self.neighbours[index]);
-            } else {
-                self.neighbours[index].earlier_press = self.neighbours[index].steady.normal.linear.length();
-            }
-        }
-    }
-
-    fn commit_contact(&mut self, index: usize, place: Option<usize>, is_relaxed: bool) -> Option<Touching> {
-        let (neighbour, seconds) = (&self.neighbours[index], self.laws.seconds);
-        let (normal_load, friction) = (neighbour.impacts.0 / seconds, neighbour.impacts.1 / seconds);
-        let Some(place) = place else {
-            return (normal_load > 0.0).then_some(Touching { state: ContactState::Sticking, normal_load, friction });
-        };
-        let (support, contact) = (&self.supports[place], &self.contacts[place]);
-        let (impulse, scale) = (support.answer.impulse, contact.scale);
-        let relative = support.relative(self.trial.velocity);
-        let threshold = if is_relaxed { scale.jitter() } else { scale.slip() };
-        let slides = !self.trial.holds_fast
-            && support.slip(self.trial.velocity) > threshold
-            && !(support.is_loaded() && support.answer.sticks);
-        let turning = relative.normal.yz().extend(relative.tangent.z);
-        if slides || contact.began_kinetic {
-            self.heat += (-impulse.friction.dot(contact.first_slip + relative.tangent) / 2.0).max(0.0);
-        }
-        if support.grip.rolling > 0.0 {
-            let first = support.patch.relative(self.velocity, neighbour.agreed_velocity).normal.yz();
-            self.heat += (-impulse.rolling.dot(first + turning.xy()) / 2.0).max(0.0);
-        }
-        let gap = support.patch.corners.iter().map(|corner| corner.gap + corner.row.dot(relative.normal) * seconds);
-        let near = if neighbour.touch.is_some() { scale.slop() } else { scale.skin() };
-        let touches = support.is_loaded() || normal_load > 0.0 || gap.fold(f64::INFINITY, f64::min) <= near;
-        let state = match () {
-            () if slides => ContactState::Sliding,
-            () if turning.length() * scale.size > threshold => ContactState::Rolling,
-            () => ContactState::Sticking,
-        };
-        if slides != contact.is_kinetic {
-            self.set_kinetic(place, slides);
-        }
-        touches.then(|| Touching {
-            state,
-            normal_load: normal_load + impulse.normal.x / seconds,
-            friction: friction + impulse.friction.xy().length() / seconds,
-        })
-    }
-
-    fn note_touch(&mut self, index: usize, touch: Option<Touching>) {
-        let neighbour = &mut self.neighbours[index];
-        let slides = |touch: Option<Touching>| touch.map(|touch| touch.state == ContactState::Sliding);
-        let kind = match (slides(neighbour.touch), slides(touch)) {
-            (None, None) if neighbour.is_inherited => Some(EventKind::ContactEnded),
-            (None, Some(_)) if !neighbour.is_inherited => Some(EventKind::ContactBegan),
-            (Some(_), None) => Some(EventKind::ContactEnded),
-            (Some(false), Some(true)) => Some(EventKind::Slipped),
-            (Some(true), Some(false)) => Some(EventKind::Stuck),
-            _ => None,
-        };
-        (neighbour.touch, neighbour.is_inherited) = (touch, false);
-        if let Some(kind) = kind {
-            self.laws.report(Report::Event(self.id, kind, Some(neighbour.id)));
-        }
-    }
-
-    /// A floor may bear thousands, so it hears only of a change in the force, and after all else is done.
-    fn tell_anchor(&mut self, index: usize, place: Option<usize>, post: &mut Outbox<'_>) {
-        let (anchor, support) = (&mut self.neighbours[index], place.map(|place| &self.supports[place]));
-        anchor.load = support.map_or_else(Load::default, |support| support.patch.load(&support.answer.impulse));
-        let (total, told) = (anchor.load.total(), anchor.agreed_load);
-        if total.linear.distance(told.linear) > AGREEMENT * told.linear.length() {
-            let reaction = anchor.load.reaction(support.map_or(DVec3::ZERO, |support| support.patch.offset));
-            let letter = Letter::load(reaction);
-            post.send(&anchor.address, Delivery::At(Stage::End.during(post.turn().frame)), letter);
-            anchor.agreed_load = total;
-        }
-    }
-
     fn announce_if_news(&mut self, frame: u64, post: &mut Outbox<'_>) {
         let substeps = if self.was_relaxed || self.trial.is_dislodged { self.plan_relaxation(frame) } else { 0 };
         let (profile, laws) = (&*self.profile, &*self.laws);
@@ -345,12 +196,4 @@ impl Dynamic {
             post.book(Stage::Meet.during(next));
         }
     }
-}
-
-/// Keeps the load for relaxation to start from, but no more of it than lasted two frames: an impact would be repeated.
-fn keep_steady_load(neighbour: &mut Neighbour) {
-    let press = neighbour.load.normal.linear.length();
-    let share = if press > neighbour.earlier_press { neighbour.earlier_press / press } else { 1.0 };
-    neighbour.steady = Load { normal: neighbour.load.normal * share, friction: neighbour.load.friction * share };
-    neighbour.earlier_press = press;
 }

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::impact::Impacts;
-use super::meet::Contact;
 use super::message::{Letter, StateChange};
 use super::motion::Motion;
 use super::neighbour::Neighbour;
 use super::order::news_delivery;
+use super::patches::Contact;
 use super::relax::Relaxation;
 use super::report::{EventKind, Report, State, Touch};
 use super::sweep::LOOK_BACK;

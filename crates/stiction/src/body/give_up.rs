@@ -5,6 +5,7 @@ use glam::DVec3;
 use super::dynamic::Dynamic;
 use super::message::{Letter, StateChange};
 use super::neighbour::Neighbour;
+use super::sweep::PASSES_WEDGED;
 use super::{Outbox, Stage};
 use crate::mail::{Delivery, Stamp};
 use crate::mechanics::spatial::Spatial;
@@ -156,7 +157,7 @@ impl Dynamic {
         }
         if self.is_unbalanced {
             let before = self.trial.velocity;
-            self.solve(6, false);
+            self.solve(PASSES_WEDGED, false);
             // The loads were worked out against a body that could not yield, and would fling a light one.
             let radius = self.profile.radius;
             let fastest = self.uppers().map(|upper| upper.motion.velocity.speed(upper.radius)).fold(0.0, f64::max);

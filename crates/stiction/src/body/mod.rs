@@ -15,11 +15,14 @@ mod message;
 mod motion;
 mod neighbour;
 mod order;
+mod patches;
 mod push;
+mod push_out;
 mod relax;
 mod report;
 mod stage;
 mod sweep;
+mod touch;
 
 use std::sync::Arc;
 

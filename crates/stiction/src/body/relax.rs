@@ -1,9 +1,9 @@
 //! Relaxation: a bounded number of passes, for contacts that the sweeps could not settle.
 //!
 //! Contacts become stiff, heavily damped springs (the soft step of Catto 2024), with one pass in each of several
-//! substeps, which is worth more than several passes in one (Macklin and others 2019). A pass runs from the top down: a body takes its
-//! turn once it has this pass's loads from above and the last pass's velocities from below. Bodies that load one
-//! support at the same time each see its mass divided among them (Tonge, Benevolenski and Voroshilov 2012).
+//! substeps, which is worth more than several passes in one (Macklin and others 2019). A pass runs from the top down:
+//! a body takes its turn once it has this pass's loads from above and the last pass's velocities from below. Bodies
+//! that load one support at once each see its mass divided among them (Tonge, Benevolenski and Voroshilov 2012).
 
 use std::f64::consts::TAU;
 

@@ -27,7 +27,7 @@ pub(crate) enum Stage {
     Meet,
     /// Elastic impacts, one at a time, earliest first.
     Impact,
-    /// Bodies that expect the sweeps to fail give up before they start.
+    /// Bodies that have announced relaxation give up. Where nothing can bounce, they did so on meeting.
     Refuse,
     /// Loads travel down, highest body first.
     Down(u16),

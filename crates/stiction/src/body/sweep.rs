@@ -20,7 +20,7 @@ use crate::mechanics::tolerance::{AGREEMENT, PRECISION, SHARED, WEDGED};
 /// that is solved again in each sweep, and for one whose loads are rough anyway.
 const PASSES_ALONE: usize = 200;
 const PASSES_IN_COMPANY: usize = 40;
-const PASSES_WEDGED: usize = 6;
+pub(super) const PASSES_WEDGED: usize = 6;
 
 /// Progress is judged over this many sweeps.
 pub(super) const LOOK_BACK: usize = 3;
