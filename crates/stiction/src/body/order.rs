@@ -252,6 +252,6 @@ impl Dynamic {
             }
         }
         self.laws.report(Report::Left(self.id, self.heat));
-        self.has_left = true;
+        (self.ids, self.contacts, self.supports, self.has_left) = (Vec::new(), Vec::new(), Vec::new(), true);
     }
 }

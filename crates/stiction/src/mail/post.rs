@@ -159,6 +159,7 @@ impl<M: Message> Post<'_, M> {
 
     /// Hands `mail` to `actor` in a fixed order, once each, and lets it act.
     fn run(&mut self, actor: &mut impl Actor<Message = M>, mail: &[Envelope<M>]) {
+        actor.warm_up(self.turn());
         // Envelopes are large, so their keys are sorted and they stay where they are.
         let mut order = std::mem::take(&mut self.desk.order);
         let now = self.desk.clock.round as u32;
@@ -197,7 +198,6 @@ pub(crate) async fn serve<A: Actor>(mut actor: A, mailbox: Arc<Mailbox<A::Messag
         }
         let mut desk = office.desk();
         desk.tally.wake_ups += 1;
-        actor.warm_up(desk.clock.turn);
 
         if std::mem::replace(&mut frame, desk.clock.turn.frame) != frame {
             serial = 0;
