@@ -124,6 +124,12 @@ fn energy_gain(crowd: &Crowd, frames: &[Frame], gravity: f64) -> f64 {
     (energies[energies.len() - 1] - energies.iter().copied().fold(f64::INFINITY, f64::min)) / energies[0]
 }
 
+/// Relaxation is not converged, and may leave bodies parting a little faster than they should.
+#[test]
+fn energy_never_grows_without_gravity() {
+    assert_always(&space(), 1e-3, |crowd, frames| energy_gain(crowd, frames, 0.0));
+}
+
 /// Push-out lifts bodies against gravity for nothing. The allowance is that of lifting them all by about 1 cm.
 #[test]
 fn energy_never_grows_in_a_falling_heap() {

@@ -30,7 +30,7 @@ impl Dynamic {
         } else if !self.is_still {
             self.patience = (self.patience / 2).max(1);
         }
-        let pushed_out = if is_relaxed && self.trial.impacts.count == 0 { Spatial::ZERO } else { self.push_out() };
+        let pushed_out = self.push_out();
         if self.trial.is_solved
             || is_relaxed
             || self.velocity != Spatial::ZERO

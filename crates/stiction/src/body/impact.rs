@@ -166,6 +166,7 @@ impl Dynamic {
         if lower.is_some() {
             let letter = Letter::impact(load.reaction(patch.offset), time);
             post.send(&neighbour.address, Delivery::NextRound, letter);
+            self.trial.impacts.late = Spatial::ZERO;
         } else {
             self.note_if_late(self.trial.mobility.apply(load.total()), time);
         }
@@ -175,6 +176,7 @@ impl Dynamic {
     pub(super) fn take_impact(&mut self, impulse: Spatial, time: f64, post: &mut Outbox<'_>) {
         self.rouse(post);
         self.trial.impacts.count += 1;
+        self.trial.impacts.late = Spatial::ZERO;
         self.change_course(impulse, time, post);
     }
 
@@ -195,7 +197,8 @@ impl Dynamic {
         self.tell_course(post);
     }
 
-    /// Only for bounces off what does not move. Two free bodies could disagree, and would seem to gain momentum.
+    /// Only for bounces off what does not move, with no exchange after. Two free bodies could disagree on what to
+    /// show, and would seem to gain momentum or energy.
     fn note_if_late(&mut self, change: Spatial, time: f64) {
         if time > self.laws.seconds / 2.0 {
             self.trial.impacts.late += change;

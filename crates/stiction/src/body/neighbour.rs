@@ -109,7 +109,7 @@ impl Neighbour {
             level: motion.level,
             load: Load::default(),
             steady: Load::default(),
-            earlier_press: f64::INFINITY,
+            earlier_press: 0.0,
             agreed_velocity: Spatial::ZERO,
             agreed_load: Spatial::ZERO,
             coupling: None,

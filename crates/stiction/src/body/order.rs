@@ -175,7 +175,12 @@ impl Dynamic {
             }
             Err(index) => {
                 self.ids.insert(index, address.id);
-                self.neighbours.insert(index, Neighbour::new(address, profile, motion, law));
+                let mut neighbour = Neighbour::new(address, profile, motion, law);
+                if motion.velocity.linear == self.velocity.linear {
+                    // Two that start together have no impact, so their first load is a steady one.
+                    neighbour.earlier_press = f64::INFINITY;
+                }
+                self.neighbours.insert(index, neighbour);
                 self.contacts
                     .iter_mut()
                     .filter(|contact| contact.neighbour >= index)

@@ -19,9 +19,14 @@ impl Dynamic {
             let mean =
                 if is_relaxed { self.trial.relaxation.displacement * seconds.recip() } else { self.trial.velocity };
             let moved = support.relative(mean).normal * seconds;
-            support.patch.corners.iter().map(move |corner| (corner.row, corner.gap + corner.row.dot(moved)))
+            // A relaxed contact needs some overlap to bear its load.
+            let sag = if is_relaxed { self.contacts[place].scale.margin() } else { 0.0 };
+            support.patch.corners.iter().map(move |corner| (corner.row, corner.gap + sag + corner.row.dot(moved)))
         };
-        let overlaps = |place: usize| gaps(place).any(|(_, gap)| gap < -self.contacts[place].scale.slop());
+        let may_overlap =
+            |place: usize| !is_relaxed || self.supports[place].patch.gap < -self.contacts[place].scale.margin();
+        let overlaps =
+            |place: usize| may_overlap(place) && gaps(place).any(|(_, gap)| gap < -self.contacts[place].scale.slop());
         let is_settled = self.trial.is_dislodged || self.is_wedged && self.trial.velocity == Spatial::ZERO;
         if !self.trial.has_new_patches
             || !(self.trial.is_solved || is_relaxed)

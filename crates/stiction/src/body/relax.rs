@@ -7,6 +7,8 @@
 
 use std::f64::consts::TAU;
 
+use glam::DMat3;
+
 use super::dynamic::Dynamic;
 use super::message::{Letter, StateChange};
 use super::neighbour::Neighbour;
@@ -254,6 +256,10 @@ impl Dynamic {
         let moved = patch.relative(self.trial.relaxation.displacement, theirs).normal - contact.carry.normal * elapsed;
         let (rate, compliance) = softness(if lower.is_dynamic { FREQUENCY } else { 2.0 * FREQUENCY });
         let (skin, mut deepest) = (contact.scale.skin(), f64::INFINITY);
+        // The spring is that of the two whole masses, or it would jump whenever a support is shared anew or rests.
+        let spring =
+            (support.own.normal + support.yielding.as_ref().map_or(DMat3::ZERO, |lower| lower.normal)) * compliance;
+        let sinking = spring * support.answer.impulse.normal;
         let mut limits = Limits::new();
         for corner in &patch.corners {
             let gap = corner.gap + corner.row.dot(moved);
@@ -261,7 +267,9 @@ impl Dynamic {
             let allowance = match gap {
                 _ if lower.rebound > 0.0 && corner.gap <= patch.gap + skin => -lower.rebound,
                 _ if gap > 0.0 || contact.was_struck => gap.max(0.0) / step,
-                _ => (rate * (gap + skin).min(0.0) / step).max(-contact.scale.spring_back()),
+                // Overlap may hold up the load that there is, but not throw the bodies apart.
+                _ => (rate * (gap + skin).min(0.0) / step)
+                    .max(-corner.row.dot(sinking).max(0.0) - contact.scale.spring_back()),
             };
             limits.push(Limit { row: corner.row, allowance });
         }
@@ -271,17 +279,14 @@ impl Dynamic {
             return;
         }
         let mut response = support.own;
-        let mut whole = support.own.normal;
-        if let Some(yielding) = &support.yielding {
-            response.add_scaled(yielding, if is_partner { f64::from(contact.sharing) } else { 0.0 });
-            whole += yielding.normal;
+        if let Some(yielding) = support.yielding.as_ref().filter(|_| is_partner) {
+            response.add_scaled(yielding, f64::from(contact.sharing));
         }
         let free = relative - response.apply(&before);
         let problem = Problem { limits: &limits, grip: support.grip, response: &response };
-        // The spring is that of the two whole masses, or it would jump whenever a support is shared anew or rests.
         problem.relax_load(
             free,
-            &(whole * if deepest <= 0.0 && !contact.was_struck { compliance } else { 0.0 }),
+            if deepest <= 0.0 && !contact.was_struck { &spring } else { &DMat3::ZERO },
             &mut support.answer,
         );
         problem.relax_friction(free, &mut support.answer);

@@ -82,7 +82,7 @@ impl Scale {
 
     /// The fastest that a soft contact parts. Any faster, and an overlap would throw bodies.
     pub fn spring_back(self) -> f64 {
-        0.3 * self.speed
+        0.015 * self.speed
     }
 
     /// Relaxation's substeps in a frame. Its sag grows as `gravity · substep²`, which must stay small beside the size.
