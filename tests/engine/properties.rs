@@ -124,10 +124,14 @@ fn energy_gain(crowd: &Crowd, frames: &[Frame], gravity: f64) -> f64 {
     (energies[energies.len() - 1] - energies.iter().copied().fold(f64::INFINITY, f64::min)) / energies[0]
 }
 
-/// Relaxation is not converged, and may leave bodies parting a little faster than they should.
+/// Relaxation stops unconverged, so after a hit from several sides one frame may give back some of what the last took.
+/// No frame has more than the start, to rounding.
 #[test]
 fn energy_never_grows_without_gravity() {
-    assert_always(&space(), 1e-3, |crowd, frames| energy_gain(crowd, frames, 0.0));
+    assert_always(&space(), 1e-9, |crowd, frames| {
+        crowd.energy(frames.last().unwrap(), 0.0) / crowd.energy(&frames[0], 0.0) - 1.0
+    });
+    assert_always(&space(), 2e-2, |crowd, frames| energy_gain(crowd, frames, 0.0));
 }
 
 /// Push-out lifts bodies against gravity for nothing. The allowance is that of lifting them all by about 1 cm.

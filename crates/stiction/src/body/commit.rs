@@ -11,6 +11,7 @@ use super::{Outbox, Stage};
 use crate::limits::{MAX_DISTANCE, MAX_SPEED};
 use crate::mail::Delivery;
 use crate::mechanics::spatial::Spatial;
+use crate::mechanics::tolerance::DROWSY_SECONDS;
 
 /// A body that has stayed within its slop for this long rests, even though the exact answer still trembles.
 const STALL_SECONDS: f64 = 2.0;
@@ -102,7 +103,7 @@ impl Dynamic {
         let (radius, scale) = (self.profile.radius, self.profile.scale);
         let is_quiet = |lower: &Neighbour| {
             lower.is_stationary()
-                || lower.is_dynamic && lower.agreed_velocity.speed(lower.radius) < scale.jitter() / 10.0
+                || lower.is_dynamic && lower.agreed_velocity.speed(lower.radius) < scale.jitter() / 4.0
         };
         let is_left_alone = self.pushes.is_empty() && self.borne() > 0.0 && self.lowers().all(is_quiet);
         if !is_left_alone
@@ -112,7 +113,10 @@ impl Dynamic {
             self.stall = (self.pose, 0);
         }
         self.stall.1 += 1;
-        f64::from(self.stall.1) * self.laws.seconds > STALL_SECONDS
+        // A pile that relaxation has calmed is not quite in exact balance, and must not be stirred for that.
+        let is_calmed = f64::from(self.slow_frames) * self.laws.seconds >= DROWSY_SECONDS;
+        let trembles = is_calmed && is_left_alone && self.velocity.speed(radius) < scale.jitter() / 4.0;
+        trembles || f64::from(self.stall.1) * self.laws.seconds > STALL_SECONDS
     }
 
     /// Whether a command is pushing it along, however slowly.

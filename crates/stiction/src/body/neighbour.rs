@@ -64,7 +64,7 @@ pub(super) struct Neighbour {
     pub law: Coefficients,
     /// The load that relaxation starts from. Both ends work it out alike, leaving out a frame's impact.
     pub steady: Load,
-    /// The normal impulse of the frame before.
+    /// The normal impulse of the frame, or the pass, before.
     pub earlier_press: f64,
 }
 
@@ -140,6 +140,14 @@ impl Neighbour {
         let has_history =
             self.touch.is_some() || self.is_inherited || self.coupling.is_some() || !self.steady.is_zero();
         self.is_engaged = has_history || !self.load.is_zero();
+    }
+
+    /// Keeps `load` for relaxation to start from, but not a sudden rise in it: an impact would be repeated.
+    pub fn keep_steady(&mut self, load: Load) {
+        let press = load.normal.linear.length();
+        let share = if press > 1.5 * self.earlier_press { 1.5 * self.earlier_press / press } else { 1.0 };
+        self.steady = Load { normal: load.normal * share, friction: load.friction * share };
+        self.earlier_press = press;
     }
 
     /// Forgets the load, as the other end does at the same moment.

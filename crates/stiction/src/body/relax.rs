@@ -54,6 +54,10 @@ impl Relaxation {
         self.partners > 0
     }
 
+    fn is_last_pass(&self) -> bool {
+        self.pass + 1 == self.substeps
+    }
+
     fn is_finished(&self) -> bool {
         self.pass == self.substeps
     }
@@ -89,7 +93,11 @@ impl Dynamic {
     }
 
     pub(super) fn take_pass(&mut self, index: usize, load: Load) {
-        let change = load.total() - std::mem::replace(&mut self.neighbours[index].load, load).total();
+        let upper = &mut self.neighbours[index];
+        if self.trial.relaxation.is_last_pass() {
+            upper.earlier_press = upper.load.normal.linear.length();
+        }
+        let change = load.total() - std::mem::replace(&mut upper.load, load).total();
         self.apply(change);
         self.trial.relaxation.heard += 1;
     }
@@ -227,6 +235,10 @@ impl Dynamic {
             self.find_more_patches(self.trial.velocity, |neighbour| !neighbour.is_dynamic);
         }
         for place in 0..self.supports.len() {
+            if self.trial.relaxation.is_last_pass() {
+                self.neighbours[self.contacts[place].neighbour].earlier_press =
+                    self.supports[place].answer.impulse.normal.x;
+            }
             self.relax_support(place, step, f64::from(pass) * step);
             let (support, lower) = (&self.supports[place], &mut self.neighbours[self.contacts[place].neighbour]);
             if let Some(post) = post.as_mut().filter(|_| lower.substeps > 0) {
@@ -301,14 +313,14 @@ impl Dynamic {
         for (index, neighbour) in self.neighbours.iter_mut().enumerate().filter(|(_, neighbour)| neighbour.is_engaged) {
             let place = self.contacts.iter().position(|contact| contact.neighbour == index);
             let Some(support) = place.map(|place| &mut self.supports[place]) else {
-                neighbour.steady = if neighbour.is_lower { Load::default() } else { neighbour.load };
+                neighbour.keep_steady(if neighbour.is_lower { Load::default() } else { neighbour.load });
                 if neighbour.is_lower && neighbour.is_dynamic && !neighbour.load.is_zero() {
                     send_to_holder(neighbour, Load::default(), glam::DVec3::ZERO, post.as_deref_mut());
                 }
                 continue;
             };
             let contact = &mut self.contacts[place.unwrap_or_default()];
-            neighbour.steady = support.patch.load(&support.answer.impulse);
+            neighbour.keep_steady(support.patch.load(&support.answer.impulse));
             support.answer.impulse = std::mem::take(&mut contact.sum) * share;
             support.unloaded =
                 support.patch.motion(support.patch.lower_origin(), neighbour.agreed_velocity) + contact.carry;

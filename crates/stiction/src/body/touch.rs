@@ -2,7 +2,7 @@
 
 use super::dynamic::Dynamic;
 use super::message::Letter;
-use super::neighbour::{Neighbour, Touching};
+use super::neighbour::Touching;
 use super::report::{ContactState, EventKind, Report};
 use super::{Outbox, Stage};
 use crate::mail::Delivery;
@@ -29,9 +29,8 @@ impl Dynamic {
             if !is_relaxed
                 && (!self.is_wedged || !self.neighbours[index].is_lower && self.neighbours[index].substeps > 0)
             {
-                keep_steady_load(&mut self.neighbours[index]);
-            } else {
-                self.neighbours[index].earlier_press = self.neighbours[index].steady.normal.linear.length();
+                let neighbour = &mut self.neighbours[index];
+                neighbour.keep_steady(neighbour.load);
             }
         }
     }
@@ -104,12 +103,4 @@ impl Dynamic {
             anchor.agreed_load = total;
         }
     }
-}
-
-/// Keeps the load for relaxation to start from, but no more of it than lasted two frames: an impact would be repeated.
-fn keep_steady_load(neighbour: &mut Neighbour) {
-    let press = neighbour.load.normal.linear.length();
-    let share = if press > neighbour.earlier_press { neighbour.earlier_press / press } else { 1.0 };
-    neighbour.steady = Load { normal: neighbour.load.normal * share, friction: neighbour.load.friction * share };
-    neighbour.earlier_press = press;
 }
