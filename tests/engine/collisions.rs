@@ -144,3 +144,9 @@ fn two_fast_dynamic_bodies_do_not_pass_through_each_other() {
         }
     }
 }
+
+#[test]
+fn a_body_buried_deep_comes_all_the_way_out() {
+    let frame = run(ground().with(Body::cuboid([1.0; 3]).name("buried").at([0.0, -20.0, 0.0])), 10.0);
+    assert_near!(frame.get("buried").position(), DVec3::Y * 0.5, 1e-3);
+}

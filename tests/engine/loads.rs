@@ -59,3 +59,29 @@ fn one_body_carries_2000_others() {
         assert_near!(body.velocity(), DVec3::NEG_Y * GRAVITY * FRAME, 1e-4, "for {}", body.name());
     }
 }
+
+#[test]
+fn a_light_block_slides_with_one_a_million_times_heavier_on_it() {
+    let slab = |name: &str, height: f64| {
+        Body::cuboid([1.0, 0.2, 1.0]).name(name).at([0.0, height, 0.0]).velocity([3.0, 0.0, 0.0])
+    };
+    let frame = run(ground().with(slab("light", 0.1).mass(1.0)).with(slab("heavy", 0.3).mass(1e6)), 1.0);
+    for name in ["light", "heavy"] {
+        assert_near!(frame.get(name).position().x, stopping_distance(3.0, KINETIC), 1e-3);
+    }
+}
+
+/// Two faces grip, so the box hangs while `2 μs × push` is above its weight.
+#[test]
+fn a_heavy_pad_clamps_a_light_box_down_to_the_least_push() {
+    for (share, hangs) in [(1.01, true), (0.99, false)] {
+        let scene = stiction::Scene::new()
+            .material("ice", stiction::Material::new().friction(0.0, 0.0))
+            .with(Body::ground().material("ice"))
+            .with(Body::cuboid([1.0; 3]).fixed().at([0.6, 0.5, 0.0]))
+            .with(Body::cuboid([1.0; 3]).name("pad").mass(10.0 * MASS).at([-0.6, 0.5, 0.0]))
+            .with(Body::cuboid([0.2; 3]).name("box").mass(MASS).at([0.0, 0.7, 0.0]))
+            .action(0.0, "pad", stiction::Action::force([share * WEIGHT / (2.0 * STATIC), 0.0, 0.0]));
+        assert_near!(run(scene, 2.0).get("box").position().y, if hangs { 0.7 } else { 0.1 }, 1e-3);
+    }
+}

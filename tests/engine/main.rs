@@ -5,6 +5,7 @@ mod collisions;
 mod events;
 mod fixture;
 mod friction;
+mod jolts;
 mod lifecycle;
 mod loads;
 mod materials;

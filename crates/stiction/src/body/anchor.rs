@@ -113,9 +113,10 @@ impl Anchor {
 
     fn watch_bounds(&mut self, frame: u64, post: &mut Outbox<'_>) {
         let (pose, step) = (self.motion.at(frame, &self.laws).pose, self.motion.velocity * self.laws.seconds);
+        let behind = if frame == self.motion.frame { step.linear / -2.0 } else { DVec3::ZERO };
         // A plane is every body's neighbour.
         if self.profile.solid != Solid::Plane
-            && let Some(bounds) = renewed(&self.bounds, &self.profile, pose, DVec3::ZERO, step, 0.0)
+            && let Some(bounds) = renewed(&self.bounds, &self.profile, pose, behind, step, 0.0)
         {
             self.bounds = bounds;
             self.laws.report(Report::Bounds(self.id, bounds));

@@ -68,7 +68,7 @@ impl Dynamic {
             return 0.0;
         }
         let apart = self.pose.position - neighbour.motion.at(frame, laws).pose.position;
-        let nearest = apart - step * (apart.dot(step) / step.length_squared()).clamp(0.0, 1.0);
+        let nearest = apart - step * (apart.dot(step) / step.length_squared()).clamp(-0.5, 1.0);
         if nearest.length() <= self.profile.radius + neighbour.radius { step.length() * share } else { 0.0 }
     }
 

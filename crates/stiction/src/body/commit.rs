@@ -75,6 +75,9 @@ impl Dynamic {
                 .map(|rotation| self.inertia.spin_energy(rotation, self.velocity.angular));
             self.velocity.angular *= (before / after).sqrt().min(1.0);
         }
+        if impacts.count > 0 && self.lowers().all(|lower| !lower.is_dynamic && lower.is_stationary()) {
+            self.pay_for_lift(pushed_out);
+        }
         if is_relaxed {
             let (radius, jitter) = (self.profile.radius, self.profile.scale.jitter());
             let is_slow = self.velocity.speed(radius) < jitter && step.speed(radius) < jitter * seconds;
@@ -139,6 +142,8 @@ impl Dynamic {
             substeps,
             falls: !self.is_still && self.pushes.is_empty() && is_free(),
             is_jolted: false,
+            detour: glam::Vec3::ZERO,
+            detours: 0,
         };
         let predicted = self.broadcast.at(frame, laws);
         if substeps > 0

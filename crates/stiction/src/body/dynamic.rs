@@ -303,7 +303,7 @@ impl Actor for Dynamic {
         }
         match Stage::of(post.turn()) {
             Stage::Jolt => {
-                self.shorten_half_step(post);
+                self.check_half_step(post);
                 post.book(Stage::Meet.during(post.turn().frame));
             }
             Stage::Meet => self.meet(post),

@@ -10,6 +10,7 @@ mod commit;
 mod dynamic;
 mod give_up;
 mod impact;
+mod jolt;
 mod meet;
 mod message;
 mod motion;

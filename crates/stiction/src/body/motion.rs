@@ -23,6 +23,9 @@ pub(crate) struct Motion {
     pub falls: bool,
     /// Its pose or velocity was set by a command at the start of `frame`.
     pub is_jolted: bool,
+    /// How far a jolt has put it from where half a step leads, and how often that has been changed.
+    pub detour: glam::Vec3,
+    pub detours: u8,
 }
 
 impl Motion {
@@ -37,6 +40,8 @@ impl Motion {
             substeps: 0,
             falls: false,
             is_jolted: true,
+            detour: glam::Vec3::ZERO,
+            detours: 0,
         }
     }
 
@@ -48,7 +53,15 @@ impl Motion {
         let frames = (frame - self.frame) as f64;
         let gain = self.fall(laws) * frames;
         let step = (self.velocity + gain * ((frames + 1.0) / (2.0 * frames))) * (frames * laws.seconds);
-        Self { frame, pose: self.pose.moved(step), velocity: self.velocity + gain, is_jolted: false, ..*self }
+        Self {
+            frame,
+            pose: self.pose.moved(step),
+            velocity: self.velocity + gain,
+            is_jolted: false,
+            detour: glam::Vec3::ZERO,
+            detours: 0,
+            ..*self
+        }
     }
 
     /// The velocity that it will end `frame` with, if nothing new happens.
@@ -71,7 +84,7 @@ impl Motion {
 
     /// Its pose at the start of its frame.
     pub fn start(&self, laws: &Laws) -> Pose {
-        self.pose.moved(self.velocity * (-laws.seconds / 2.0))
+        self.pose.moved(self.velocity * (-laws.seconds / 2.0) - Spatial::along(self.detour.as_dvec3()))
     }
 
     /// Whether its supports stand in the way of a push along the unit vector `direction`.

@@ -6,12 +6,11 @@ use glam::{DQuat, DVec3};
 
 use super::dynamic::Dynamic;
 use super::message::{Letter, StateChange};
-use super::motion::{Motion, level};
+use super::motion::Motion;
 use super::neighbour::Neighbour;
 use super::report::{EventKind, Report};
 use super::{Address, Outbox, Profile, Push, Stage};
 use crate::mail::{Delivery, Id, Stamp};
-use crate::mechanics::collide::{Placed, separate};
 use crate::mechanics::pose::Pose;
 use crate::mechanics::spatial::Spatial;
 use crate::mechanics::surface::Surface;
@@ -39,8 +38,9 @@ pub(crate) enum Order {
 
 /// When a dynamic neighbour should read news of `motion`. A jolt may call for a wider search before the frame.
 pub(super) fn news_delivery(motion: &Motion, post: &Outbox<'_>) -> Delivery {
-    let is_sudden =
-        motion.is_jolted && motion.velocity != Spatial::ZERO && post.turn() < Stage::Jolt.during(motion.frame);
+    let is_sudden = motion.is_jolted
+        && (motion.velocity != Spatial::ZERO || motion.detours > 0)
+        && post.turn() <= Stage::Jolt.during(motion.frame);
     Delivery::At(if is_sudden { Stage::Jolt } else { Stage::Meet }.during(motion.frame))
 }
 
@@ -99,70 +99,6 @@ impl Dynamic {
         }
         self.is_unbalanced = true;
         post.book(Stage::Meet.during(frame));
-    }
-
-    /// Starts the frame from a pose and velocity that the body's own motion did not lead to.
-    fn jolt(&mut self, pose: Pose, velocity: Spatial, post: &mut Outbox<'_>) {
-        let frame = post.turn().frame;
-        let level = level(pose.position, self.profile.solid.thickness(), self.announced.level, &self.laws);
-        let Motion { bearing, falls, substeps, .. } = self.announced;
-        let motion = Motion { level, bearing, falls, substeps, ..Motion::starting(frame, pose, velocity, &self.laws) };
-        (self.boundary, self.pose, self.velocity) = (pose, motion.pose, velocity);
-        self.coming_spin = self.inertia.precess(self.pose.rotation, velocity.angular, self.laws.seconds);
-        (self.is_still, self.is_wedged, self.patches_are_stale) = (false, false, true);
-        self.announce(motion, post);
-        self.watch_bounds(frame);
-        if velocity != Spatial::ZERO {
-            post.book(Stage::Jolt.during(frame));
-        }
-    }
-
-    /// Takes out of a jolt's first half step whatever would carry the body into a neighbour.
-    pub(super) fn shorten_half_step(&mut self, post: &mut Outbox<'_>) {
-        let frame = post.turn().frame;
-        self.watch_bounds(frame);
-        if !self.announced.is_jolted || self.announced.frame != frame || self.velocity == Spatial::ZERO {
-            return;
-        }
-        let whole = self.velocity * (self.laws.seconds / 2.0);
-        let mut step = whole;
-        let own = Placed::new(self.profile.solid, DVec3::ZERO, self.boundary.rotation);
-        let meet = |neighbour: &Neighbour| {
-            let motion = neighbour.motion.at(frame, &self.laws);
-            let (start, scale) = (motion.start(&self.laws), self.profile.scale.smaller(neighbour.scale));
-            let other = Placed::new(neighbour.profile.solid, start.position - self.boundary.position, start.rotation);
-            (other, separate(&own, &other, scale.skin()), motion.velocity, scale)
-        };
-        let met: Vec<_> = self.neighbours.iter().map(meet).collect();
-        let floors: Vec<_> =
-            met.iter().filter(|(_, separation, _, scale)| separation.distance <= scale.slop()).collect();
-        // Twice, since keeping off one neighbour may lead into another.
-        for (other, separation, velocity, scale) in met.iter().chain(&met) {
-            let is_seam = floors.iter().any(|(floor, standing, ..)| {
-                standing.normal.dot(separation.normal) < 1.0 - 1e-6
-                    && other.top(standing.normal) <= floor.top(standing.normal) + scale.slop()
-            });
-            if is_seam {
-                continue;
-            }
-            let skin = scale.skin();
-            let normal = separation.normal;
-            for point in separation.points(&own, other) {
-                let theirs = velocity.at(point.position - other.centre) * (self.laws.seconds / 2.0);
-                let excess = |step: Spatial| (theirs - step.at(point.position)).dot(normal) - point.gap.max(0.0);
-                if excess(step) > skin && excess(Spatial::along(step.linear)) < excess(step) - skin {
-                    step.angular = DVec3::ZERO;
-                }
-                if excess(step) > skin {
-                    step.linear += normal * excess(step).min(-step.linear.dot(normal)).max(0.0);
-                }
-            }
-        }
-        if step != whole {
-            self.pose = self.boundary.moved(step);
-            self.announce(Motion { pose: self.pose, ..self.announced }, post);
-            self.watch_bounds(frame);
-        }
     }
 
     pub(super) fn welcome(&mut self, address: Address, profile: Arc<Profile>, motion: Motion) {

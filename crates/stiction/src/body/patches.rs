@@ -142,6 +142,12 @@ impl Dynamic {
         }
         let is_flat = other.is_flat_toward(separation.normal);
         (neighbour.clearance, neighbour.is_engaged) = (f64::INFINITY, true);
+        let strikes = drift.dot(separation.normal).min(neighbour.agreed_velocity.linear.length()) > scale.jitter();
+        if strikes && neighbour.substeps == 0 && neighbour.load.is_zero() && !motion.is_backed(-separation.normal) {
+            // A support is first taken to be immovable, but a pebble taken so would shake a wall before it could answer.
+            let free = neighbour.profile.inertia.map(|inertia| Box::new(inertia.mobility(pose.rotation).matrix()));
+            neighbour.coupling = neighbour.coupling.take().or(free);
+        }
         self.add_support(
             index,
             patch,

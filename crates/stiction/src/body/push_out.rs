@@ -10,6 +10,15 @@ use glam::DVec3;
 const PUSH_OUT_SECONDS: f64 = 2.0;
 
 impl Dynamic {
+    /// Takes the height that push-out gave from the body's vertical speed, or a lively body would bounce ever higher.
+    pub(super) fn pay_for_lift(&mut self, pushed_out: Spatial) {
+        let (up, gained) = (-self.laws.gravity.normalize_or_zero(), -self.laws.gravity.dot(pushed_out.linear));
+        let rising = self.velocity.linear.dot(up);
+        if gained > 0.0 {
+            self.velocity.linear += up * ((rising * rising - 2.0 * gained).max(0.0).sqrt().copysign(rising) - rising);
+        }
+    }
+
     /// The displacement that takes the body out of its supports. It changes no velocity, so it adds no kinetic energy.
     pub(super) fn push_out(&mut self) -> Spatial {
         let seconds = self.laws.seconds;
@@ -60,7 +69,8 @@ impl Dynamic {
                 *push += change;
             }
         }
-        self.push_out_frames += 1;
+        let is_hemmed_in = step.linear.length() < 0.5 * self.profile.scale.push_out() * seconds;
+        self.push_out_frames += u32::from(is_hemmed_in);
         step
     }
 }

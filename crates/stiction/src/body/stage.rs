@@ -19,7 +19,7 @@ pub(crate) enum Stage {
     Orders,
     /// New neighbours introduce themselves.
     Introduce,
-    /// A body whose velocity was set shortens its first half step if that would go through a neighbour.
+    /// Bodies keep the first half step after a set velocity from going through one another.
     Jolt,
     /// Neighbours found because of a jolt introduce themselves.
     Reintroduce,

@@ -248,8 +248,16 @@ impl Dynamic {
 
     fn is_news(&self, index: usize, load: &Load, tolerance: f64) -> bool {
         let lower = &self.neighbours[index];
-        lower.is_dynamic
-            && (lower.awaits_answer || (load.total() - lower.load.total()).strength(self.profile.radius) > tolerance)
+        let change = load.total() - lower.load.total();
+        // A millionth of a heavy body's load is no small thing to a light one that is free to move.
+        let moves = |mobility: &Symmetric| {
+            mobility.apply(Spatial::along(change.linear)).speed(lower.radius) > 10.0 * lower.scale.slip()
+        };
+        let matters = || {
+            change.strength(self.profile.radius) > tolerance
+                || tolerance <= AGREEMENT * self.borne() && lower.coupling.as_deref().is_some_and(moves)
+        };
+        lower.is_dynamic && (lower.awaits_answer || matters())
     }
 
     /// The largest change in a load that has yet to be sent.

@@ -1,0 +1,100 @@
+//! A pose or velocity that a command sets.
+//!
+//! The half step to the middle of the frame is otherwise one that the last solve has checked. After a jolt it is not,
+//! so a dynamic body stops short of what is in its way, and makes way for what cannot stop.
+
+use glam::DVec3;
+
+use super::dynamic::Dynamic;
+use super::motion::{Motion, level};
+use super::neighbour::Neighbour;
+use super::{Outbox, Stage};
+use crate::mechanics::collide::{Placed, separate};
+use crate::mechanics::pose::Pose;
+use crate::mechanics::spatial::Spatial;
+
+/// A body caught between two that cannot stop would be passed to and fro for ever.
+const MOST_DETOURS: u8 = 4;
+
+impl Dynamic {
+    /// Starts the frame from a pose and velocity that the body's own motion did not lead to.
+    pub(super) fn jolt(&mut self, pose: Pose, velocity: Spatial, post: &mut Outbox<'_>) {
+        let frame = post.turn().frame;
+        let level = level(pose.position, self.profile.solid.thickness(), self.announced.level, &self.laws);
+        let Motion { bearing, falls, substeps, .. } = self.announced;
+        let motion = Motion { level, bearing, falls, substeps, ..Motion::starting(frame, pose, velocity, &self.laws) };
+        (self.boundary, self.pose, self.velocity) = (pose, motion.pose, velocity);
+        self.coming_spin = self.inertia.precess(self.pose.rotation, velocity.angular, self.laws.seconds);
+        (self.is_still, self.is_wedged, self.patches_are_stale) = (false, false, true);
+        self.announce(motion, post);
+        self.watch_bounds(frame);
+        if velocity != Spatial::ZERO {
+            post.book(Stage::Jolt.during(frame));
+        }
+    }
+
+    /// Changes the half step, if it would carry the body into a neighbour or a neighbour into it.
+    pub(super) fn check_half_step(&mut self, post: &mut Outbox<'_>) {
+        let frame = post.turn().frame;
+        let old = self.announced.at(frame, &self.laws);
+        if old.detours < MOST_DETOURS {
+            let (whole, is_jolted) = (self.velocity * (self.laws.seconds / 2.0), old.is_jolted);
+            let planned = Spatial::new(self.pose.position - self.boundary.position, whole.angular);
+            let step = self.clear_half_step(planned, is_jolted, frame);
+            if step != planned {
+                self.pose = self.boundary.moved(step);
+                (self.is_still, self.patches_are_stale) = (false, true);
+                let detour = (step.linear - whole.linear).as_vec3();
+                self.announce(
+                    Motion { pose: self.pose, detour, detours: old.detours + 1, is_jolted: true, ..old },
+                    post,
+                );
+            }
+        }
+        self.watch_bounds(frame);
+    }
+
+    fn clear_half_step(&self, mut step: Spatial, is_jolted: bool, frame: u64) -> Spatial {
+        let own = Placed::new(self.profile.solid, DVec3::ZERO, self.boundary.rotation);
+        let meet = |neighbour: &Neighbour| {
+            let motion = neighbour.motion.at(frame, &self.laws);
+            let (start, scale) = (motion.start(&self.laws), self.profile.scale.smaller(neighbour.scale));
+            let other = Placed::new(neighbour.profile.solid, start.position - self.boundary.position, start.rotation);
+            (other, separate(&own, &other, scale.skin()), motion, scale, neighbour.is_dynamic)
+        };
+        let met: Vec<_> = self.neighbours.iter().map(meet).collect();
+        let floors: Vec<_> =
+            met.iter().filter(|(_, separation, _, scale, _)| separation.distance <= scale.slop()).collect();
+        // Twice, since keeping off one neighbour may lead into another.
+        for (other, separation, motion, scale, is_dynamic) in met.iter().chain(&met) {
+            let (normal, skin, detour) = (separation.normal, scale.skin(), motion.detour.as_dvec3());
+            let is_seam = floors.iter().any(|(floor, standing, ..)| {
+                standing.normal.dot(normal) < 1.0 - 1e-6
+                    && other.top(standing.normal) <= floor.top(standing.normal) + scale.slop()
+            });
+            if is_seam || !(is_jolted || motion.is_jolted) {
+                continue;
+            }
+            for point in separation.points(&own, other) {
+                let theirs = motion.velocity.at(point.position - other.centre) * (self.laws.seconds / 2.0) + detour;
+                let excess = |step: Spatial| (theirs - step.at(point.position)).dot(normal) - point.gap.max(0.0);
+                if excess(step) <= skin || !self.reaches(other, point.position, theirs - step.linear) {
+                    continue;
+                }
+                if excess(Spatial::along(step.linear)) < excess(step) - skin {
+                    step.angular = DVec3::ZERO;
+                }
+                // A dynamic neighbour takes back its own approach, but not one that was forced on it.
+                let forced = if *is_dynamic { detour.dot(normal).max(0.0) } else { f64::INFINITY };
+                step.linear += normal * excess(step).min(forced - step.linear.dot(normal)).max(0.0);
+            }
+        }
+        step
+    }
+
+    /// Whether `other`, moving by `step` from the body's view, comes anywhere near. Its plane alone does not tell.
+    fn reaches(&self, other: &Placed, point: DVec3, step: DVec3) -> bool {
+        let along = ((point - other.centre).dot(step) / step.length_squared().max(f64::MIN_POSITIVE)).clamp(0.0, 1.0);
+        (other.centre + step * along).length() <= other.solid.radius() + 2.0 * self.profile.radius
+    }
+}
