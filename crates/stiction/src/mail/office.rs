@@ -193,6 +193,8 @@ impl<Message> Office<Message> {
             let Some((round, mut due)) = self.advance() else { return false };
             // The extra one keeps the round open until all have been called.
             self.unfinished.store(due.len() + 1, Ordering::Release);
+            // Actors made together lie together in memory and are often neighbours. The order changes no result.
+            due.sort_unstable_by_key(Arc::as_ptr);
             let mut absent = 0;
             for (place, mailbox) in due.iter().enumerate() {
                 if let Some(later) = due.get(place + 8) {
