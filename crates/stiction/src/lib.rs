@@ -32,7 +32,7 @@ mod mechanics;
 mod scene;
 
 pub use body::{ContactState, EventKind};
-pub use coordinator::{BodyHandle, BodyKey, BodyState, Contact, Coordinator, Event, Frame, Statistics};
+pub use coordinator::{BodyHandle, BodyKey, BodyState, Contact, Coordinator, Event, Frame, Phase, Statistics};
 pub use error::{Error, InputError};
 pub use glam::{DQuat, DVec3};
 pub use mechanics::surface::Combine;

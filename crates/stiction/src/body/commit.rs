@@ -13,6 +13,10 @@ use crate::mail::Delivery;
 use crate::mechanics::spatial::Spatial;
 use crate::mechanics::tolerance::DROWSY_SECONDS;
 
+/// The methods by which a body's frame is solved, as they are counted.
+pub(crate) const EXACT: usize = 0;
+pub(crate) const RELAXED: usize = 1;
+
 /// A body that has stayed within its slop for this long rests, even though the exact answer still trembles.
 const STALL_SECONDS: f64 = 2.0;
 
@@ -26,6 +30,9 @@ impl Dynamic {
             return;
         }
         let is_relaxed = self.trial.relaxation.has_joined();
+        if is_relaxed || self.trial.is_solved {
+            post.mark(if is_relaxed { RELAXED } else { EXACT });
+        }
         if is_relaxed {
             self.finish_relaxing();
         } else if !self.is_still {

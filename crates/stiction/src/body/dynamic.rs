@@ -196,6 +196,7 @@ impl Dynamic {
                 lower: neighbour.id,
                 normal_load: touch.normal_load,
                 friction: touch.friction,
+                overlap: touch.overlap,
                 state: touch.state,
             })
         };

@@ -31,12 +31,13 @@ use crossbeam_channel::Sender;
 use glam::DVec3;
 
 pub(crate) use anchor::Anchor;
+pub(crate) use commit::{EXACT, RELAXED};
 pub(crate) use dynamic::Dynamic;
 pub(crate) use message::{FRICTION, Letter, NORMAL_LOAD, STATE_CHANGE};
 pub(crate) use order::Order;
 pub(crate) use push::Push;
 pub use report::{ContactState, EventKind};
-pub(crate) use report::{Report, State};
+pub(crate) use report::{Report, State, Touch};
 pub(crate) use stage::Stage;
 
 use crate::mail::{Mailbox, Post};

@@ -74,6 +74,8 @@ pub(super) struct Touching {
     pub state: ContactState,
     pub normal_load: f64,
     pub friction: f64,
+    /// Metres.
+    pub overlap: f64,
 }
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -37,6 +37,7 @@ pub(crate) struct Touch {
     pub lower: Id,
     pub normal_load: f64,
     pub friction: f64,
+    pub overlap: f64,
     pub state: ContactState,
 }
 

@@ -39,7 +39,12 @@ impl Dynamic {
         let (neighbour, seconds) = (&self.neighbours[index], self.laws.seconds);
         let (normal_load, friction) = (neighbour.impacts.0 / seconds, neighbour.impacts.1 / seconds);
         let Some(place) = place else {
-            return (normal_load > 0.0).then_some(Touching { state: ContactState::Sticking, normal_load, friction });
+            return (normal_load > 0.0).then_some(Touching {
+                state: ContactState::Sticking,
+                normal_load,
+                friction,
+                overlap: 0.0,
+            });
         };
         let (support, contact) = (&self.supports[place], &self.contacts[place]);
         let (impulse, scale) = (support.answer.impulse, contact.scale);
@@ -64,6 +69,7 @@ impl Dynamic {
             () if turning.length() * scale.size > threshold => ContactState::Rolling,
             () => ContactState::Sticking,
         };
+        let overlap = if contact.was_struck { 0.0 } else { (-support.patch.gap).max(0.0) };
         if slides != contact.is_kinetic {
             self.set_kinetic(place, slides);
         }
@@ -71,6 +77,7 @@ impl Dynamic {
             state,
             normal_load: normal_load + impulse.normal.x / seconds,
             friction: friction + impulse.friction.xy().length() / seconds,
+            overlap,
         })
     }
 

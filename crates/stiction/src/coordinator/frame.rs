@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::{DQuat, DVec3};
 
 use super::{BodyHandle, Statistics};
-use crate::body::{ContactState, EventKind, State};
+use crate::body::{ContactState, EventKind, State, Touch};
 use crate::error::{Error, hint};
 use crate::mail::Id;
 use crate::scene::BodyKind;
@@ -65,7 +65,7 @@ impl Frame {
         self.bodies().flat_map(move |upper| {
             upper.state.contacts.iter().filter_map(move |touch| {
                 let bodies = [upper.name(), self.register.bodies.get(&touch.lower)?.name()];
-                Some(Contact { bodies, normal_load: touch.normal_load, friction: touch.friction, state: touch.state })
+                Some(Contact { bodies, touch })
             })
         })
     }
@@ -73,6 +73,11 @@ impl Frame {
     /// The contact between two named bodies, if they touch.
     pub fn contact(&self, first: &str, second: &str) -> Option<Contact<'_>> {
         self.contacts().find(|contact| contact.bodies == [first, second] || contact.bodies == [second, first])
+    }
+
+    /// The largest [`Contact::overlap`], or zero.
+    pub fn deepest_overlap(&self) -> f64 {
+        self.contacts().map(|contact| contact.overlap()).fold(0.0, f64::max)
     }
 
     /// The names in a body's DIG list: all that are near enough to influence it.
@@ -208,9 +213,7 @@ impl BodyState {
 #[derive(Clone, Copy, Debug)]
 pub struct Contact<'a> {
     bodies: [&'a str; 2],
-    normal_load: f64,
-    friction: f64,
-    state: ContactState,
+    touch: &'a Touch,
 }
 
 impl<'a> Contact<'a> {
@@ -221,17 +224,22 @@ impl<'a> Contact<'a> {
 
     /// In newtons, over the last frame.
     pub fn normal_load(&self) -> f64 {
-        self.normal_load
+        self.touch.normal_load
     }
 
     /// In newtons, over the last frame.
     pub fn friction(&self) -> f64 {
-        self.friction
+        self.touch.friction
+    }
+
+    /// How deep they lay in each other in the middle of the last frame, in metres.
+    pub fn overlap(&self) -> f64 {
+        self.touch.overlap
     }
 
     /// How they move on each other.
     pub fn state(&self) -> ContactState {
-        self.state
+        self.touch.state
     }
 }
 

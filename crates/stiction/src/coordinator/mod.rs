@@ -4,6 +4,7 @@
 mod commands;
 mod frame;
 mod handle;
+mod phase;
 mod proximity;
 mod statistics;
 #[cfg(test)]
@@ -12,4 +13,5 @@ mod world;
 
 pub use frame::{BodyKey, BodyState, Contact, Event, Frame};
 pub use handle::{BodyHandle, Coordinator};
+pub use phase::Phase;
 pub use statistics::Statistics;

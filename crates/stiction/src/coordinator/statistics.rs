@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use crate::body::{FRICTION, NORMAL_LOAD, STATE_CHANGE};
-use crate::mail::Tally;
+use super::Phase;
+use crate::body::{EXACT, FRICTION, NORMAL_LOAD, RELAXED, STATE_CHANGE, Stage};
+use crate::mail::{Tally, Turn};
 
 /// Frame times in bounded memory: counts in steps of 1%.
 #[derive(Default)]
@@ -23,7 +24,14 @@ impl Timings {
         (self.frames, self.total, self.longest) = (self.frames + 1, self.total + time, self.longest.max(time));
     }
 
-    pub fn statistics(&self, tally: Tally) -> Statistics {
+    pub fn statistics(&self, tally: Tally, stage_times: &[Duration]) -> Statistics {
+        let mut phases = [Duration::ZERO; Phase::ALL.len()];
+        for (stage, time) in (0..).zip(stage_times) {
+            if let Some(phase) = Phase::of(Stage::of(Turn { stage, ..Turn::default() })) {
+                phases[phase as usize] += *time;
+            }
+        }
+        phases[Phase::Coordinator as usize] = self.total.saturating_sub(phases.iter().sum());
         let mut slower = 0;
         let step = self.counts.iter().rev().find(|(_, count)| {
             slower += **count;
@@ -32,6 +40,7 @@ impl Timings {
         let p99 = step.map_or(Duration::ZERO, |(step, _)| Duration::from_nanos(STEP.powi(*step) as u64));
         Statistics {
             tally,
+            phases,
             mean: self.total.div_f64(self.frames.max(1) as f64),
             p99: p99.min(self.longest),
             longest: self.longest,
@@ -43,6 +52,7 @@ impl Timings {
 #[derive(Clone, Copy, Debug)]
 pub struct Statistics {
     tally: Tally,
+    phases: [Duration; Phase::ALL.len()],
     mean: Duration,
     p99: Duration,
     longest: Duration,
@@ -82,6 +92,26 @@ impl Statistics {
     /// Rounds of mail in all frames.
     pub fn rounds(&self) -> u64 {
         self.tally.rounds
+    }
+
+    /// Times that a body ended a frame with an exact answer. One at rest or in steady motion solves nothing.
+    pub fn exact_solves(&self) -> u64 {
+        self.tally.marks[EXACT]
+    }
+
+    /// Times that a body ended a frame by relaxation.
+    pub fn relaxed_solves(&self) -> u64 {
+        self.tally.marks[RELAXED]
+    }
+
+    /// The most envelopes that one body has read in one wake-up.
+    pub fn fullest_mailbox(&self) -> usize {
+        self.tally.fullest_mailbox
+    }
+
+    /// The wall time of all frames, by phase.
+    pub fn phase_times(&self) -> impl Iterator<Item = (Phase, Duration)> + use<> {
+        Phase::ALL.into_iter().zip(self.phases)
     }
 
     /// The mean wall time of a frame: the search for neighbours, the mail and the barrier.

@@ -241,7 +241,7 @@ impl World {
             events: std::mem::take(&mut self.events),
             events_missed: std::mem::take(&mut self.events_missed),
             departed_heat: self.departed_heat,
-            statistics: self.timings.statistics(self.office.tally()),
+            statistics: self.timings.statistics(self.office.tally(), &self.office.stage_times()),
         })
     }
 }

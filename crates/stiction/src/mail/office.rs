@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, MutexGuard, RwLock};
 use tokio::sync::Notify;
@@ -20,6 +21,10 @@ pub(crate) struct Tally {
     pub duplicates: u64,
     pub wake_ups: u64,
     pub rounds: u64,
+    /// What the actors count for themselves.
+    pub marks: [u64; KINDS],
+    /// The most envelopes read in one wake-up.
+    pub fullest_mailbox: usize,
 }
 
 /// One thread's bookings and counts, on cache lines of its own.
@@ -50,6 +55,23 @@ struct Schedule<Message> {
     due: Vec<Arc<Mailbox<Message>>>,
     outside_serial: u32,
     uncounted: Tally,
+    /// The wall time spent in each stage, and when the present one began.
+    stage_times: Vec<Duration>,
+    stage_start: Option<Instant>,
+}
+
+impl<Message> Schedule<Message> {
+    /// Ends the timing of the present stage, and starts that of the next if there `is_more`.
+    fn time_stage(&mut self, is_more: bool) {
+        if self.stage_start.is_none() && !is_more {
+            return;
+        }
+        let (now, stage) = (Instant::now(), usize::from(self.clock.turn.stage));
+        if let Some(start) = std::mem::replace(&mut self.stage_start, is_more.then_some(now)) {
+            self.stage_times.resize(self.stage_times.len().max(stage + 1), Duration::ZERO);
+            self.stage_times[stage] += now - start;
+        }
+    }
 }
 
 /// A test's hand in the mail, applied to what an actor is about to read.
@@ -91,6 +113,8 @@ impl<Message> Office<Message> {
             due: Vec::new(),
             outside_serial: 0,
             uncounted: Tally::default(),
+            stage_times: Vec::new(),
+            stage_start: None,
         };
         Self {
             desks: (0..DESKS).map(desk).collect(),
@@ -158,10 +182,17 @@ impl<Message> Office<Message> {
         for desk in &self.desks {
             let tally = desk.lock().tally;
             sum.sent = std::array::from_fn(|kind| sum.sent[kind] + tally.sent[kind]);
+            sum.marks = std::array::from_fn(|kind| sum.marks[kind] + tally.marks[kind]);
+            sum.fullest_mailbox = sum.fullest_mailbox.max(tally.fullest_mailbox);
             sum.duplicates += tally.duplicates;
             sum.wake_ups += tally.wake_ups;
         }
         Tally { wake_ups: sum.wake_ups - schedule.uncounted.wake_ups, ..sum }
+    }
+
+    /// The wall time of all rounds so far, by the stage of their turn.
+    pub fn stage_times(&self) -> Vec<Duration> {
+        self.schedule.lock().stage_times.clone()
     }
 
     /// The calling thread's desk.
@@ -224,8 +255,12 @@ impl<Message> Office<Message> {
         }
         if due.is_empty() {
             let limit = schedule.limit;
-            let next = schedule.turns.first_entry().filter(|next| *next.key() < limit)?;
-            (schedule.clock.turn, due) = next.remove_entry();
+            let next = schedule.turns.first_entry().filter(|next| *next.key() < limit).map(|next| next.remove_entry());
+            let stage = next.as_ref().map(|(turn, _)| turn.stage);
+            if stage != Some(schedule.clock.turn.stage) || schedule.stage_start.is_none() {
+                schedule.time_stage(stage.is_some());
+            }
+            (schedule.clock.turn, due) = next?;
         }
         (schedule.clock.round, schedule.outside_serial) = (schedule.clock.round + 1, 0);
         for desk in desks {

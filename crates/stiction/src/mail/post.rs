@@ -101,6 +101,11 @@ impl<M: Message> Post<'_, M> {
         }
     }
 
+    /// Adds one to the actors' own count of `kind`.
+    pub fn mark(&mut self, kind: usize) {
+        self.desk.tally.marks[kind] += 1;
+    }
+
     /// Notes that an envelope from `from` was dropped, since its stamp had been acted on.
     pub fn drop_duplicate(&mut self, from: Id, stamp: Stamp) {
         self.desk.tally.duplicates += 1;
@@ -198,6 +203,7 @@ pub(crate) async fn serve<A: Actor>(mut actor: A, mailbox: Arc<Mailbox<A::Messag
         }
         let mut desk = office.desk();
         desk.tally.wake_ups += 1;
+        desk.tally.fullest_mailbox = desk.tally.fullest_mailbox.max(mail.len());
 
         if std::mem::replace(&mut frame, desk.clock.turn.frame) != frame {
             serial = 0;
