@@ -2,6 +2,7 @@
 
 mod actions;
 mod collisions;
+mod crowds;
 mod events;
 mod fixture;
 mod friction;
@@ -13,5 +14,6 @@ mod properties;
 mod rest;
 mod rolling;
 mod rotation;
+mod saving;
 mod scales;
 mod shapes;

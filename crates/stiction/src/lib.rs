@@ -25,6 +25,7 @@ mod body;
 
 mod cache;
 mod coordinator;
+mod crowd;
 mod error;
 pub mod limits;
 mod mail;
@@ -33,6 +34,7 @@ mod scene;
 
 pub use body::{ContactState, EventKind};
 pub use coordinator::{BodyHandle, BodyKey, BodyState, Contact, Coordinator, Event, Frame, Phase, Statistics};
+pub use crowd::{Crowd, CrowdKind};
 pub use error::{Error, InputError};
 pub use glam::{DQuat, DVec3};
 pub use mechanics::surface::Combine;

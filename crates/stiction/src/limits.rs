@@ -32,6 +32,9 @@ pub const MAX_FORCE: f64 = 1e24;
 /// Seconds of simulated time, for a run or an action.
 pub const MAX_SECONDS: f64 = 1e9;
 
+/// Seconds that a [`crate::Crowd`] is generated for. Its list of actions may grow with them.
+pub const MAX_CROWD_SECONDS: f64 = 1e4;
+
 /// Bodies in a world at once.
 pub const MAX_BODIES: usize = 1_000_000;
 

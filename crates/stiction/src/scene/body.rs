@@ -31,7 +31,7 @@ pub enum BodyKind {
 pub struct Body {
     pub(crate) name: Option<String>,
     pub(crate) kind: BodyKind,
-    solid: Solid,
+    pub(super) solid: Solid,
     pub(super) material: Option<String>,
     pub(super) mass: Option<f64>,
     pub(super) position: DVec3,

@@ -15,7 +15,7 @@ fn short(value: f64) -> String {
     if value == 0.0 || (1e-4..1e6).contains(&value.abs()) { value.to_string() } else { format!("{value:e}") }
 }
 
-pub(super) fn within(field: &str, value: f64, range: &RangeInclusive<f64>) -> Result<f64, InputError> {
+pub(crate) fn within(field: &str, value: f64, range: &RangeInclusive<f64>) -> Result<f64, InputError> {
     match value {
         _ if range.contains(&value) => Ok(value),
         _ if !value.is_finite() => fault(field, format!("must be a finite number, not {value}")),

@@ -3,11 +3,12 @@
 mod action;
 mod body;
 mod built_in;
-mod check;
+pub(crate) mod check;
 mod file;
 mod material;
 mod read;
 mod tree;
+mod write;
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -47,8 +48,8 @@ pub struct Scene {
     pairs: Vec<([String; 2], Material)>,
     pub(crate) bodies: Vec<Body>,
     pub(crate) timeline: Vec<(f64, Cue)>,
-    description: Option<String>,
-    seconds: Option<f64>,
+    pub(crate) description: Option<String>,
+    pub(crate) seconds: Option<f64>,
     parameters: Vec<(String, f64)>,
 }
 
@@ -86,6 +87,24 @@ impl Scene {
     /// Reads and checks a TOML or JSON scene file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         SceneFile::read(path)?.scene()
+    }
+
+    /// Checks the scene, and gives the text of a JSON scene file that runs to exactly the same state.
+    ///
+    /// The values of its [`Self::parameters`] stand in their places, and their names are left out.
+    ///
+    /// ```
+    /// # fn main() -> Result<(), stiction::Error> {
+    /// use stiction::{Body, Scene, SceneFile};
+    ///
+    /// let text = Scene::new().rate(120.0).with(Body::ground()).to_json()?;
+    /// assert_eq!(SceneFile::parse("saved", text)?.scene()?.frame_rate(), 120.0);
+    /// # Ok(())
+    /// # }
+    /// ```
+    pub fn to_json(&self) -> Result<String, Error> {
+        self.check()?;
+        Ok(write::Json(self).to_string())
     }
 
     /// Sets gravity, in m/s².
@@ -152,12 +171,12 @@ impl Scene {
         self.rate
     }
 
-    /// What the scene's file says that it shows.
+    /// What the scene's file or [`crate::Crowd`] says that it shows.
     pub fn description(&self) -> Option<&str> {
         self.description.as_deref()
     }
 
-    /// How long the scene's file says that it should run.
+    /// How long the scene's file or [`crate::Crowd`] says that it should run.
     pub fn seconds(&self) -> Option<f64> {
         self.seconds
     }

@@ -13,7 +13,7 @@ use crate::mechanics::surface::Combine;
 type Read<Output> = Result<Output, InputError>;
 
 /// The newest version of the format that this release reads.
-const FORMAT: f64 = 1.0;
+pub(super) const FORMAT: f64 = 1.0;
 
 /// How the error ends for a `"$name"` that was not filled in.
 pub(super) const NO_PARAMETER: &str = "names none of the scene's parameters";
@@ -58,9 +58,9 @@ const ACTION: &[&str] = &[
     "add",
 ];
 const SHAPES: &[&str] = &["box", "sphere", "capsule", "cylinder"];
-const KINDS: &[(&str, BodyKind)] =
+pub(super) const KINDS: &[(&str, BodyKind)] =
     &[("dynamic", BodyKind::Dynamic), ("fixed", BodyKind::Fixed), ("kinematic", BodyKind::Kinematic)];
-const RULES: &[(&str, Combine)] = &[
+pub(super) const RULES: &[(&str, Combine)] = &[
     ("geometric-mean", Combine::GeometricMean),
     ("min", Combine::Min),
     ("max", Combine::Max),

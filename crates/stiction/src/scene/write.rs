@@ -1,0 +1,197 @@
+//! From a [`Scene`] to the text of its file.
+//!
+//! Each struct is taken apart in full, so that a new field cannot be forgotten here.
+
+use std::fmt::{self, Display, Formatter};
+
+use glam::{DQuat, DVec3};
+use serde_json::{Value, json};
+
+use super::check::Rotation;
+use super::read::{FORMAT, KINDS, RULES};
+use super::{Action, Body, BodyKind, Cue, Material, Scene};
+use crate::mechanics::solid::Solid;
+
+/// A checked scene, displayed with a line for each material, pair, body and action.
+pub(super) struct Json<'a>(pub &'a Scene);
+
+impl Display for Json<'_> {
+    fn fmt(&self, output: &mut Formatter<'_>) -> fmt::Result {
+        let Scene {
+            gravity,
+            rate,
+            allows_rest,
+            combine,
+            materials,
+            pairs,
+            bodies,
+            timeline,
+            description,
+            seconds,
+            parameters: _,
+        } = self.0;
+        let world = Table::default()
+            .with("gravity", Some(gravity.to_array()))
+            .with("rate", Some(*rate))
+            .with("combine", keyword(RULES, *combine))
+            .with("rest", Some(*allows_rest));
+        let head = Table::default()
+            .with("format", Some(FORMAT as u64))
+            .with("description", description.as_deref())
+            .with("seconds", *seconds);
+        write!(output, "{{{},\n\"world\": {world}", head.0)?;
+        let materials = materials.iter().map(|(name, values)| format!("{}: {}", json!(name), material(values)));
+        section(output, "materials", ['{', '}'], materials)?;
+        let pairs = pairs.iter().map(|(names, values)| material(values).with("materials", Some(&names[..])));
+        section(output, "pairs", ['[', ']'], pairs)?;
+        section(output, "bodies", ['[', ']'], bodies.iter().map(body))?;
+        section(output, "actions", ['[', ']'], timeline.iter().map(|(at, what)| cue(*at, what)))?;
+        writeln!(output, "}}")
+    }
+}
+
+fn section(
+    output: &mut Formatter<'_>,
+    key: &str,
+    [open, close]: [char; 2],
+    lines: impl Iterator<Item = impl Display>,
+) -> fmt::Result {
+    write!(output, ",\n\"{key}\": {open}")?;
+    for (index, line) in lines.enumerate() {
+        write!(output, "{}\n  {line}", if index == 0 { "" } else { "," })?;
+    }
+    write!(output, "{close}")
+}
+
+/// The entries of an object, in the order given. serde_json's own would sort them.
+#[derive(Default)]
+struct Table(String);
+
+impl Table {
+    fn with(self, key: &str, value: Option<impl Into<Value>>) -> Self {
+        match value {
+            Some(value) => self.with_json(key, value.into()),
+            None => self,
+        }
+    }
+
+    fn with_vector(self, key: &str, vector: Option<DVec3>) -> Self {
+        self.with(key, vector.map(|vector| vector.to_array()))
+    }
+
+    fn with_json(self, key: &str, json: impl Display) -> Self {
+        Self(format!("{}{}\"{key}\":{json}", self.0, if self.0.is_empty() { "" } else { "," }))
+    }
+}
+
+impl Display for Table {
+    fn fmt(&self, output: &mut Formatter<'_>) -> fmt::Result {
+        write!(output, "{{{}}}", self.0)
+    }
+}
+
+fn keyword<Meaning: PartialEq>(known: &[(&'static str, Meaning)], meaning: Meaning) -> Option<&'static str> {
+    known.iter().find(|entry| entry.1 == meaning).map(|entry| entry.0)
+}
+
+/// By their bits, since the state hash tells -0 from 0.
+fn are_identical<const COUNT: usize>(first: [f64; COUNT], second: [f64; COUNT]) -> bool {
+    first.map(f64::to_bits) == second.map(f64::to_bits)
+}
+
+fn unless_zero(vector: DVec3) -> Option<DVec3> {
+    (!are_identical(vector.to_array(), [0.0; 3])).then_some(vector)
+}
+
+fn turn(rotation: Rotation) -> Value {
+    match rotation {
+        Rotation::About { axis, degrees } => json!({ "axis": axis.to_array(), "degrees": degrees }),
+        Rotation::Quaternion(turn) => json!(turn.to_array()),
+    }
+}
+
+fn shape(solid: Solid) -> Value {
+    let round = |radius: f64, half_height: f64| json!({ "radius": radius, "height": 2.0 * half_height });
+    match solid {
+        Solid::Cuboid { half } => json!({ "box": (2.0 * half).to_array() }),
+        Solid::Sphere { radius } => json!({ "sphere": radius }),
+        Solid::Capsule { radius, half_height } => json!({ "capsule": round(radius, half_height) }),
+        Solid::Cylinder { radius, half_height } => json!({ "cylinder": round(radius, half_height) }),
+        Solid::Plane => json!("plane"),
+    }
+}
+
+fn material(values: &Material) -> Table {
+    let Material { static_friction, kinetic_friction, rolling_friction, twisting_friction, restitution, density } =
+        *values;
+    Table::default()
+        .with("static_friction", static_friction)
+        .with("kinetic_friction", kinetic_friction)
+        .with("rolling_friction", rolling_friction)
+        .with("twisting_friction", twisting_friction)
+        .with("restitution", restitution)
+        .with("density", density)
+}
+
+fn body(body: &Body) -> Table {
+    let Body { name, kind, solid, material, mass, position, rotation, velocity, surface_velocity } = body;
+    let is_upright =
+        matches!(rotation, Rotation::Quaternion(turn) if are_identical(turn.to_array(), DQuat::IDENTITY.to_array()));
+    Table::default()
+        .with("name", name.as_deref())
+        .with("kind", keyword(KINDS, *kind).filter(|_| *kind != BodyKind::Dynamic))
+        .with("shape", Some(shape(*solid)))
+        .with("material", material.as_deref())
+        .with("mass", *mass)
+        .with_vector("position", Some(*position))
+        .with("rotation", (!is_upright).then(|| turn(*rotation)))
+        .with_vector("velocity", unless_zero(velocity.linear))
+        .with_vector("angular_velocity", unless_zero(velocity.angular))
+        .with_vector("surface_velocity", unless_zero(*surface_velocity))
+}
+
+fn cue(at: f64, cue: &Cue) -> Table {
+    let table = Table::default().with("at", Some(at));
+    match cue {
+        Cue::Add(added) => table.with_json("add", body(added)),
+        Cue::Act(name, action) => effects(table.with("body", Some(name.as_str())), action),
+    }
+}
+
+fn effects(table: Table, action: &Action) -> Table {
+    let Action {
+        impulse,
+        angular_impulse,
+        force,
+        torque,
+        force_ramp,
+        torque_ramp,
+        point,
+        duration,
+        until,
+        velocity,
+        angular_velocity,
+        position,
+        rotation,
+        ref material,
+        clears_forces,
+        removes,
+    } = *action;
+    table
+        .with_vector("impulse", impulse)
+        .with_vector("angular_impulse", angular_impulse)
+        .with_vector("force", force)
+        .with_vector("torque", torque)
+        .with_vector("force_ramp", force_ramp)
+        .with_vector("torque_ramp", torque_ramp)
+        .with_vector("point", point)
+        .with("duration", duration)
+        .with("until", until)
+        .with_vector("velocity", velocity)
+        .with_vector("angular_velocity", angular_velocity)
+        .with_vector("position", position)
+        .with("rotation", rotation.map(turn))
+        .with("material", material.as_deref())
+        .with("clear_forces", clears_forces.then_some(true))
+        .with("remove", removes.then_some(true))
+}
