@@ -1,0 +1,100 @@
+//! Stiction against its own targets.
+
+mod child;
+mod churn;
+mod crowds;
+mod memory;
+mod rest;
+mod row;
+mod ten_bodies;
+mod tracing_cost;
+
+use std::fmt::{self, Display, Formatter};
+
+use clap::ValueEnum;
+use stiction_benchmarks::Result;
+
+use crate::markdown;
+use crate::options::Options;
+pub use child::answer_parent;
+use row::Row;
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Figure {
+    /// Rain on two threads against one
+    Threads,
+    /// Rain's p99 frame against its mean
+    P99,
+    /// Rain with rolling and twisting resistance ends at rest and silent
+    Silence,
+    /// Frames a second in rain of twice the bodies
+    FrameRate,
+    /// Messages a body a frame
+    Messages,
+    /// Time a body with 10 times the bodies (slow)
+    Growth,
+    /// Peak memory a body with 20 times the bodies (slow, Linux only)
+    Memory,
+    /// A frame at rest with 20 times the bodies, against a fifth of them
+    Rest,
+    /// Ten moving bodies at 1,000 frames a second
+    TenBodies,
+    /// The cost of tracing that is off (builds a small program twice, with cargo)
+    Tracing,
+    /// Memory and tasks over an hour of adding and removing (Linux only)
+    Churn,
+}
+
+impl Display for Figure {
+    fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.to_possible_value().ok_or(fmt::Error)?.get_name())
+    }
+}
+
+impl Figure {
+    fn measure(self, options: &Options) -> Result<Vec<Row>> {
+        match self {
+            Self::Threads => crowds::threads(options),
+            Self::P99 => crowds::p99(options),
+            Self::Silence => rest::silence(options),
+            Self::FrameRate => crowds::frame_rate(options),
+            Self::Messages => crowds::messages(options),
+            Self::Growth => crowds::growth(options),
+            Self::Memory => memory::peak(options),
+            Self::Rest => rest::frame_cost(options),
+            Self::TenBodies => ten_bodies::share_of_real_time(options),
+            Self::Tracing => tracing_cost::measure(options),
+            Self::Churn => churn::measure(options),
+        }
+    }
+
+    /// A process keeps memory from all that it has run, so each reading of memory needs a new one.
+    fn measure_apart(self, options: &Options) -> Result<Vec<Row>> {
+        match self {
+            Self::Memory => {
+                let rows = options.scenes().into_iter().map(|kind| child::ask(self, Some(kind), options));
+                Ok(rows.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+            }
+            Self::Churn => child::ask(self, None, options),
+            _ => self.measure(options),
+        }
+    }
+}
+
+pub fn report(options: &Options) -> Result<()> {
+    markdown::heading("Scaling")?;
+    markdown::paragraph(&format!(
+        "A time is the median of its runs, unless its row says otherwise. {}",
+        options.summary()
+    ))?;
+    markdown::table(["Figure", "What", "Measured", "Target", "Result"])?;
+    let mut failures = Vec::new();
+    // One failure must not cost the figures after it.
+    for figure in options.figures() {
+        match figure.measure_apart(options) {
+            Ok(rows) => rows.into_iter().try_for_each(|row| row.print(*figure))?,
+            Err(error) => failures.push(format!("{figure} was not measured: {error}")),
+        }
+    }
+    if failures.is_empty() { Ok(()) } else { Err(failures.join("\n").into()) }
+}
