@@ -1,11 +1,12 @@
 //! Frames and the summary as JSON Lines.
 
 use std::io::{self, Write};
-use std::time::Duration;
 
 use serde::{Serialize, Serializer};
 use stiction::limits::MAX_EVENTS;
 use stiction::{Event, Frame};
+
+use crate::summary::Summary;
 
 #[derive(Serialize)]
 struct FrameLine<'a> {
@@ -47,34 +48,6 @@ struct EventRow<'a> {
 #[derive(Serialize)]
 struct SummaryLine {
     summary: Summary,
-}
-
-#[derive(Serialize)]
-struct Summary {
-    frames: u64,
-    bodies: usize,
-    frame_ms: FrameTimes,
-    messages: Messages,
-    duplicates_dropped: u64,
-    friction_heat: f64,
-    state_hash: String,
-    wake_ups: u64,
-    rounds: u64,
-}
-
-#[derive(Serialize)]
-struct FrameTimes {
-    mean: f64,
-    p99: f64,
-    max: f64,
-}
-
-#[derive(Serialize)]
-struct Messages {
-    friction: u64,
-    normal_load: u64,
-    state_change: u64,
-    total: u64,
 }
 
 fn is_zero(count: &u64) -> bool {
@@ -136,28 +109,6 @@ impl Lines {
 }
 
 pub fn write_summary(output: &mut impl Write, last: &Frame) -> io::Result<()> {
-    let statistics = last.statistics();
-    let milliseconds = |time: Duration| time.as_secs_f64() * 1e3;
-    let summary = Summary {
-        frames: last.number(),
-        bodies: last.bodies().len(),
-        frame_ms: FrameTimes {
-            mean: milliseconds(statistics.mean_frame_time()),
-            p99: milliseconds(statistics.p99_frame_time()),
-            max: milliseconds(statistics.longest_frame_time()),
-        },
-        messages: Messages {
-            friction: statistics.friction_messages(),
-            normal_load: statistics.normal_load_messages(),
-            state_change: statistics.state_change_messages(),
-            total: statistics.messages(),
-        },
-        duplicates_dropped: statistics.duplicates_dropped(),
-        friction_heat: last.friction_heat(),
-        state_hash: format!("{:016x}", last.state_hash()),
-        wake_ups: statistics.wake_ups(),
-        rounds: statistics.rounds(),
-    };
-    serde_json::to_writer(&mut *output, &SummaryLine { summary })?;
+    serde_json::to_writer(&mut *output, &SummaryLine { summary: Summary::of(last) })?;
     writeln!(output)
 }

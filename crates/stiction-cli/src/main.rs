@@ -1,9 +1,14 @@
 //! The `stiction` command.
 
+mod destination;
 mod json;
 mod report;
 mod run;
 mod scenes;
+mod simulate;
+mod stress;
+mod summary;
+mod text;
 mod trajectory;
 
 use std::io::{self, IsTerminal, Write};
@@ -30,6 +35,8 @@ struct Arguments {
 enum Command {
     /// Run a scene, and report its motion, loads and events
     Run(run::Options),
+    /// Time a generated scene of many bodies, at one size or several
+    Stress(stress::Options),
     /// List the built-in scenes, or print one as a starting point
     Scenes {
         /// The scene to print
@@ -47,13 +54,19 @@ enum Failure {
     Output(#[from] io::Error),
     #[error("{0}")]
     System(String),
+    #[error("{0}")]
+    OverBudget(String),
 }
 
 impl Failure {
+    fn is_closed_pipe(&self) -> bool {
+        matches!(self, Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe)
+    }
+
     /// 2 where the scene or the flags are at fault, and 1 otherwise.
     fn exit_code(&self) -> u8 {
         match self {
-            Self::Engine(stiction::Error::Stopped) | Self::Output(_) | Self::System(_) => 1,
+            Self::Engine(stiction::Error::Stopped) | Self::Output(_) | Self::System(_) | Self::OverBudget(_) => 1,
             Self::Engine(_) | Self::Usage(_) => 2,
         }
     }
@@ -67,12 +80,13 @@ fn main() -> ExitCode {
     }
     let outcome = match arguments.command {
         Command::Run(options) => run::run(&options),
+        Command::Stress(options) => stress::run(&options),
         Command::Scenes { name } => scenes::show(name.as_deref()),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         // The reader has all that it wants.
-        Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(failure) if failure.is_closed_pipe() => ExitCode::SUCCESS,
         Err(failure) => {
             let _ = writeln!(io::stderr(), "error: {failure}");
             ExitCode::from(failure.exit_code())

@@ -5,6 +5,8 @@ use std::io::{self, Write};
 
 use stiction::{BodyKind, BodyState, DVec3, Event, EventKind, Frame, Scene};
 
+use crate::text::{Last, columns, counted, milliseconds};
+
 /// Longer lists are cut to this many rows.
 const ROWS: usize = 16;
 
@@ -138,7 +140,7 @@ fn totals(output: &mut impl Write, last: &Frame) -> io::Result<()> {
         counts.state_change_messages(),
         counted(counts.duplicates_dropped(), "duplicate", "duplicates"),
     )?;
-    let [mean, longest] = [counts.mean_frame_time(), counts.longest_frame_time()].map(|time| time.as_secs_f64() * 1e3);
+    let [mean, longest] = [counts.mean_frame_time(), counts.longest_frame_time()].map(milliseconds);
     writeln!(output, "Frame time     {mean:.3} ms mean, {longest:.3} ms longest")?;
     writeln!(output, "State hash     {:016x}", last.state_hash())
 }
@@ -164,16 +166,12 @@ fn printable(text: &str) -> String {
         .collect()
 }
 
-fn counted(count: u64, one: &str, many: &str) -> String {
-    format!("{count} {}", if count == 1 { one } else { many })
-}
-
 /// Four decimals, with no sign on a zero.
 fn figure(value: f64) -> String {
     format!("{:.4}", if value.abs() < SHOWN_AS_ZERO { 0.0 } else { value })
 }
 
-/// Writes the first rows of `count` under `header`, in aligned columns. All but the first and last hold figures.
+/// Writes the first rows of `count` under `header`, or nothing if there are none.
 fn table(
     output: &mut impl Write,
     header: &[&str],
@@ -183,22 +181,8 @@ fn table(
     if count == 0 {
         return Ok(());
     }
-    let mut lines = vec![header.iter().map(ToString::to_string).collect::<Vec<_>>()];
-    for mut row in rows.take(ROWS) {
-        row[0].insert_str(0, "  ");
-        lines.push(row);
-    }
-    let width = |column: usize| lines.iter().map(|line| line[column].chars().count()).max().unwrap_or(0);
-    writeln!(output)?;
-    for line in &lines {
-        let pad = |(column, cell): (usize, &String)| match width(column).min(60) {
-            width if column == 0 || column + 1 == header.len() => format!("{cell:<width$}"),
-            width => format!("{cell:>width$}"),
-        };
-        let cells: Vec<String> = line.iter().enumerate().map(pad).collect();
-        writeln!(output, "{}", cells.join("   ").trim_end())?;
-    }
-    match count - (lines.len() as u64 - 1) {
+    columns(output, header, rows.take(ROWS), Last::Words)?;
+    match count.saturating_sub(ROWS as u64) {
         0 => Ok(()),
         more => writeln!(output, "  and {more} more; --json lists them"),
     }

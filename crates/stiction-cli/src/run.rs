@@ -2,25 +2,17 @@
 
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
 use clap::Args;
-use indicatif::{ProgressBar, ProgressStyle};
 use stiction::limits::MAX_SECONDS;
-use stiction::{Coordinator, EventKind, Frame, Scene, SceneFile};
-use tokio::runtime::{Builder, Runtime};
+use stiction::{Scene, SceneFile};
 
 use crate::report::Report;
+use crate::simulate::{Threads, frames_in, simulate, warn_of_losses};
 use crate::trajectory::Trajectory;
 use crate::{Failure, json};
 
 const DEFAULT_SECONDS: f64 = 5.0;
-
-/// The world is read about this often, to show progress and to collect its events.
-const READING_INTERVAL: Duration = Duration::from_millis(200);
-
-/// A run that ends sooner shows no progress bar.
-const PROGRESS_DELAY: Duration = Duration::from_millis(700);
 
 #[derive(Args)]
 pub struct Options {
@@ -41,9 +33,8 @@ pub struct Options {
     /// Change a value of the scene: one of its parameters, or a path such as bodies.crate.mass=3
     #[arg(long = "set", value_name = "KEY=VALUE", value_parser = setting)]
     settings: Vec<(String, String)>,
-    /// Threads that simulate, the coordinator's included [default: one for each core, up to 8]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
-    threads: Option<u16>,
+    #[command(flatten)]
+    threads: Threads,
 }
 
 fn seconds(text: &str) -> Result<f64, String> {
@@ -65,7 +56,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     if options.every.is_some() && !options.json && options.csv.is_none() {
         return Err(Failure::Usage("--every needs --json or --csv".into()));
     }
-    let frames = (options.seconds.or(scene.seconds()).unwrap_or(DEFAULT_SECONDS) * scene.frame_rate()).round() as u64;
+    let frames = frames_in(options.seconds.or(scene.seconds()).unwrap_or(DEFAULT_SECONDS), &scene);
     let mut trajectory = options.csv.as_deref().map(|path| Trajectory::create(path, &options.scene)).transpose()?;
     let mut report =
         (!options.json && !csv_is_output).then(|| Report::new(options.scene.display().to_string(), &scene));
@@ -73,7 +64,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     let mut lines = json::Lines::default();
     let stride = options.every.or(trajectory.is_some().then_some(1));
 
-    let last = runtime(options.threads)?.block_on(simulate(scene, frames, stride, |frame| {
+    let last = options.threads.runtime()?.block_on(simulate(scene, frames, stride, "", |frame| {
         let is_wanted = |stride: Option<u64>| {
             frame.number() == frames || stride.is_some_and(|stride| frame.number().is_multiple_of(stride))
         };
@@ -116,59 +107,4 @@ fn load(options: &Options) -> Result<Scene, Failure> {
         file.set(key, value)?;
     }
     Ok(file.scene()?)
-}
-
-fn runtime(threads: Option<u16>) -> Result<Runtime, Failure> {
-    let threads =
-        threads.map_or_else(|| std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8)), usize::from);
-    // With workers, this thread only waits and prints.
-    let built = if threads == 1 {
-        Builder::new_current_thread().build()
-    } else {
-        Builder::new_multi_thread().worker_threads(threads).build()
-    };
-    built.map_err(|error| Failure::System(format!("cannot start {threads} threads: {error}")))
-}
-
-/// Runs `frames`, and shows `read` the first, the last, each multiple of `stride` and some between.
-async fn simulate(
-    scene: Scene,
-    frames: u64,
-    stride: Option<u64>,
-    mut read: impl FnMut(&Frame) -> Result<(), Failure>,
-) -> Result<Frame, Failure> {
-    let world = Coordinator::start(scene)?;
-    let started = Instant::now();
-    let mut progress: Option<ProgressBar> = None;
-    let (mut frame, mut batch) = (world.frame().await?, 1);
-    loop {
-        read(&frame)?;
-        let done = frame.number();
-        if done == frames {
-            return Ok(frame);
-        }
-        if started.elapsed() > PROGRESS_DELAY {
-            progress.get_or_insert_with(|| progress_bar(frames)).set_position(done);
-        }
-        // A frame that is still held would make the world copy its register.
-        drop(frame);
-        let begun = Instant::now();
-        frame =
-            world.step(batch.min(frames - done).min(stride.map_or(u64::MAX, |stride| stride - done % stride))).await?;
-        batch = if begun.elapsed() < READING_INTERVAL { (batch * 2).min(1 << 16) } else { batch.div_ceil(2) };
-    }
-}
-
-/// It draws on standard error if that is a terminal, and clears itself when dropped.
-fn progress_bar(frames: u64) -> ProgressBar {
-    let style = ProgressStyle::with_template("{wide_bar} frame {pos}/{len}, {eta} left");
-    ProgressBar::new(frames).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
-}
-
-fn warn_of_losses(frame: &Frame) {
-    for event in
-        frame.events().iter().filter(|event| matches!(event.kind(), EventKind::OutOfBounds | EventKind::Failed))
-    {
-        let _ = writeln!(io::stderr(), "warning: at {:.3} s, {}", event.time(), crate::report::sentence(event));
-    }
 }

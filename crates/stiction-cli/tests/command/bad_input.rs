@@ -129,3 +129,9 @@ fn a_bad_flag_is_named() {
         assert_has(&refusal(&[&["run", "1-impulse"], flags].concat()), flags[0]);
     }
 }
+
+#[test]
+fn bodies_heaped_at_one_point_are_refused() {
+    let file = Saved::new("heap.toml", "[[bodies]]\nshape = { box = [1, 1, 1] }\n".repeat(2000));
+    assert_has(&refusal(&["run", file.path()]), "do they lie inside one another?");
+}

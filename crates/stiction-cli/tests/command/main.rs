@@ -7,3 +7,4 @@ mod output;
 mod saved_files;
 mod scenarios;
 mod settings;
+mod stress;
