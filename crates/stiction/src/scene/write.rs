@@ -34,7 +34,7 @@ impl Display for Json<'_> {
             .with("gravity", Some(gravity.to_array()))
             .with("rate", Some(*rate))
             .with("combine", keyword(RULES, *combine))
-            .with("rest", (!allows_rest).then_some(false));
+            .with("rest", Some(*allows_rest));
         let head = Table::default()
             .with("format", Some(FORMAT as u64))
             .with("description", description.as_deref())
@@ -50,16 +50,16 @@ impl Display for Json<'_> {
     }
 }
 
-/// An empty one is left out.
 fn section(
     output: &mut Formatter<'_>,
     key: &str,
     [open, close]: [char; 2],
-    mut lines: impl Iterator<Item = impl Display>,
+    lines: impl Iterator<Item = impl Display>,
 ) -> fmt::Result {
-    let Some(first) = lines.next() else { return Ok(()) };
-    write!(output, ",\n\"{key}\": {open}\n  {first}")?;
-    lines.try_for_each(|line| write!(output, ",\n  {line}"))?;
+    write!(output, ",\n\"{key}\": {open}")?;
+    for (index, line) in lines.enumerate() {
+        write!(output, "{}\n  {line}", if index == 0 { "" } else { "," })?;
+    }
     write!(output, "{close}")
 }
 
