@@ -1,11 +1,9 @@
-//! Runs Stiction as its own command does. The benchmark and its `probe` share this.
+//! Runs Stiction as its own command does. The benchmark and the small programs in `bin/` share this.
+
+pub mod memory;
 
 use stiction::{Coordinator, Frame, Scene};
 use tokio::runtime::{Builder, Runtime};
-
-/// The allocator of the `stiction` command. Rapier gets it too.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Every failure ends as a line of text, so none needs a type of its own.
 pub type Result<Value> = std::result::Result<Value, Box<dyn std::error::Error + Send + Sync>>;

@@ -16,6 +16,10 @@ use stiction_benchmarks::Result;
 
 use options::{Options, Part};
 
+/// The allocator of the `stiction` command. Rapier gets it too.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     match run(&Options::parse()) {
         Ok(()) => ExitCode::SUCCESS,

@@ -30,9 +30,9 @@ pub fn row(cells: impl IntoIterator<Item = String>) -> io::Result<()> {
     writeln!(io::stdout(), "| {} |", cells.into_iter().collect::<Vec<_>>().join(" | "))
 }
 
-/// To at least three significant digits.
+/// A whole number as it is, and any other to at least three significant digits.
 pub fn number(value: f64) -> String {
-    if !value.is_normal() {
+    if !value.is_normal() || value.fract() == 0.0 {
         return value.to_string();
     }
     let decimals = (2.0 - value.abs().log10().floor()).max(0.0) as usize;

@@ -5,6 +5,9 @@ use stiction::{Crowd, CrowdKind};
 use stiction_benchmarks::{Result, run};
 use tracing_subscriber::EnvFilter;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[derive(Parser)]
 struct Arguments {
     bodies: usize,

@@ -4,6 +4,7 @@ mod child;
 mod churn;
 mod crowds;
 mod memory;
+mod program;
 mod rest;
 mod row;
 mod ten_bodies;
@@ -41,7 +42,7 @@ pub enum Figure {
     TenBodies,
     /// The cost of tracing that is off (builds a small program twice, with cargo)
     Tracing,
-    /// Memory and tasks over an hour of adding and removing (Linux only)
+    /// Memory and tasks over an hour of adding and removing (builds a small program, Linux only)
     Churn,
 }
 
@@ -68,14 +69,13 @@ impl Figure {
         }
     }
 
-    /// A process keeps memory from all that it has run, so each reading of memory needs a new one.
+    /// A process keeps memory from all that it has run, so each peak needs a new one.
     fn measure_apart(self, options: &Options) -> Result<Vec<Row>> {
         match self {
             Self::Memory => {
-                let rows = options.scenes().into_iter().map(|kind| child::ask(self, Some(kind), options));
+                let rows = options.scenes().into_iter().map(|kind| child::ask(self, kind, options));
                 Ok(rows.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
             }
-            Self::Churn => child::ask(self, None, options),
             _ => self.measure(options),
         }
     }

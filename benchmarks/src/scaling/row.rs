@@ -34,8 +34,7 @@ impl Row {
             Target::Under(limit) => (value < limit, format!("under {limit}{unit}")),
             Target::Zero => (value == 0.0, "0".to_owned()),
         };
-        let shown = if value.fract() == 0.0 { value.to_string() } else { number(value) };
-        Self { what: what.into(), measured: format!("{shown}{unit}"), target, is_met }
+        Self { what: what.into(), measured: format!("{}{unit}", number(value)), target, is_met }
     }
 
     /// Adds the readings that the value came from.

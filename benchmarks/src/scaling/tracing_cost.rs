@@ -1,13 +1,11 @@
 //! What tracing costs while it is off, against a build from which it is compiled out.
 
-use std::path::PathBuf;
 use std::process::Command;
 
-use serde_json::Value;
 use stiction::CrowdKind;
 use stiction_benchmarks::Result;
 
-use super::child::output;
+use super::program::{build, output};
 use super::row::{Row, Target};
 use crate::markdown::{count, number};
 use crate::options::Options;
@@ -19,22 +17,9 @@ const FILTER: &str = "trace,stiction=off";
 /// Runs for each of `--repeats`. A difference of 2% takes more of them to see than the other figures do.
 const RUNS_A_REPEAT: usize = 3;
 
-/// Builds `probe`, and copies it to where the other build will not replace it.
-fn build(feature: Option<&str>) -> Result<PathBuf> {
-    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-    cargo.args(["build", "--quiet", "--release", "--bin=probe", "--message-format=json-render-diagnostics"]);
-    cargo.args(["--manifest-path", env!("CARGO_MANIFEST_PATH")]).args(feature.map(|name| format!("--features={name}")));
-    let messages = output(&mut cargo)?;
-    let executable = |line| serde_json::from_str::<Value>(line).ok()?["executable"].as_str().map(PathBuf::from);
-    let built = messages.lines().find_map(executable).ok_or("cargo built no probe")?;
-    let copy = built.with_file_name(format!("probe-{}{}", feature.unwrap_or("default"), std::env::consts::EXE_SUFFIX));
-    std::fs::copy(built, &copy)?;
-    Ok(copy)
-}
-
 /// Rain sends the most messages, and so passes the most call sites. One thread has the least noise.
 pub fn measure(options: &Options) -> Result<Vec<Row>> {
-    let (without, with) = (build(Some("without-tracing"))?, build(None)?);
+    let (without, with) = (build("probe", Some("without-tracing"))?, build("probe", None)?);
     let bodies = options.bodies / 5;
     let seconds = options.scene(CrowdKind::Rain, bodies)?.seconds().unwrap_or_default();
     let arguments = [bodies.to_string(), options.seed.to_string(), seconds.to_string()];
