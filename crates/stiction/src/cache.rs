@@ -3,7 +3,50 @@
 //! A body's data has left the cache by its next wake-up, and a handler would meet each miss in turn. Asking for all
 //! of it at once lets the misses overlap.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 const LINE: usize = 64;
+
+/// More than this would push out of the cache what was fetched first.
+const MOST_BYTES: usize = 4096;
+
+/// A stretch of memory, as its first cache line and, in the low byte, how many lines. It is never read through.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Extent(u64);
+
+impl Extent {
+    #[inline]
+    pub fn of<Value: ?Sized>(value: &Value) -> Self {
+        Self::start_of(value, MOST_BYTES)
+    }
+
+    /// At most the first `bytes` of `value`.
+    #[inline]
+    pub fn start_of<Value: ?Sized>(value: &Value, bytes: usize) -> Self {
+        let (start, bytes) = (std::ptr::from_ref(value).addr(), bytes.min(size_of_val(value)).min(MOST_BYTES));
+        let lines = if bytes == 0 { 0 } else { (start + bytes).div_ceil(LINE) - start / LINE };
+        Self(((start / LINE) as u64) << 8 | lines as u64)
+    }
+
+    #[inline]
+    pub fn fetch(self) {
+        fetch_at((self.0 >> 8) as usize * LINE, usize::from(self.0 as u8) * LINE);
+    }
+}
+
+/// An extent that one task sets and another fetches. A stale one costs only time.
+#[derive(Debug, Default)]
+pub(crate) struct SharedExtent(AtomicU64);
+
+impl SharedExtent {
+    pub fn get(&self) -> Extent {
+        Extent(self.0.load(Ordering::Relaxed))
+    }
+
+    pub fn set(&self, extent: Extent) {
+        self.0.store(extent.0, Ordering::Relaxed);
+    }
+}
 
 /// Starts to fetch `bytes` from the address `start`. It has no other effect, whatever the address.
 #[inline]
@@ -30,5 +73,12 @@ pub(crate) fn fetch_start<Value: ?Sized>(value: &Value, bytes: usize) {
 /// Starts to fetch `value`, or as much of it as the cache would keep.
 #[inline]
 pub(crate) fn fetch<Value: ?Sized>(value: &Value) {
-    fetch_start(value, 8192);
+    fetch_start(value, MOST_BYTES);
+}
+
+/// Starts to fetch a shared value with its counts, which lie before it.
+#[inline]
+pub(crate) fn fetch_shared<Value>(value: &std::sync::Arc<Value>) {
+    let counts = 2 * size_of::<usize>();
+    fetch_at(std::sync::Arc::as_ptr(value).addr() - counts, size_of::<Value>() + counts);
 }

@@ -23,7 +23,7 @@ pub(crate) struct Anchor {
     profile: Arc<Profile>,
     /// The pose at the start of the frame of `motion`.
     start: Pose,
-    motion: Motion,
+    motion: Arc<Motion>,
     bounds: Bounds,
     /// The DIG list: each neighbour's address, and the impulse with which it presses in a frame.
     neighbours: BTreeMap<Id, (Address, DVec3)>,
@@ -32,12 +32,12 @@ pub(crate) struct Anchor {
 }
 
 impl Anchor {
-    pub fn new(id: Id, laws: Arc<Laws>, profile: Profile, frame: u64, pose: Pose, velocity: Spatial) -> Self {
+    pub fn new(id: Id, laws: Arc<Laws>, profile: Arc<Profile>, frame: u64, pose: Pose, velocity: Spatial) -> Self {
         Self {
             id,
-            motion: Motion::starting(frame, pose, velocity, &laws),
+            motion: Arc::new(Motion::starting(frame, pose, velocity, &laws)),
             laws,
-            profile: Arc::new(profile),
+            profile,
             start: pose,
             bounds: Bounds::default(),
             neighbours: BTreeMap::new(),
@@ -56,11 +56,12 @@ impl Anchor {
         match order {
             Order::Start => self.set_motion(pose, velocity, post),
             Order::Near { address, .. } => {
-                introduce(&address, &self.profile, self.motion.at(frame, &self.laws), post);
+                introduce(&address, &self.profile, &self.motion, &self.laws, post);
                 self.neighbours.insert(address.id, (address, DVec3::ZERO));
             }
             Order::Far(id) => drop(self.neighbours.remove(&id)),
-            Order::SetVelocity(linear, angular) => {
+            Order::SetVelocity(parts) => {
+                let (linear, angular) = *parts;
                 self.set_motion(
                     pose,
                     Spatial::new(linear.unwrap_or(velocity.linear), angular.unwrap_or(velocity.angular)),
@@ -70,20 +71,21 @@ impl Anchor {
                     post.send(
                         address,
                         news_delivery(&self.motion, post),
-                        Letter::State(StateChange::Moved(Arc::new(self.motion))),
+                        Letter::State(StateChange::Moved(self.motion.clone())),
                     );
                 }
             }
-            Order::SetPose(position, rotation) => {
+            Order::SetPose(parts) => {
+                let (position, rotation) = *parts;
                 let pose =
                     Pose { position: position.unwrap_or(pose.position), rotation: rotation.unwrap_or(pose.rotation) };
                 self.set_motion(pose, velocity, post);
-                self.flood(&StateChange::Unsettled(Arc::new(self.motion)), post);
+                self.flood(&StateChange::Unsettled(self.motion.clone()), post);
             }
             Order::SetSurface(surface) => {
-                self.profile = Arc::new(Profile { surface, ..Profile::clone(&self.profile) });
+                self.profile = Arc::new(Profile { surface: *surface, ..Profile::clone(&self.profile) });
                 for (address, _) in self.neighbours.values() {
-                    introduce(address, &self.profile, self.motion.at(frame, &self.laws), post);
+                    introduce(address, &self.profile, &self.motion, &self.laws, post);
                 }
             }
             Order::Leave => {
@@ -107,7 +109,7 @@ impl Anchor {
 
     fn set_motion(&mut self, pose: Pose, velocity: Spatial, post: &mut Outbox<'_>) {
         let frame = post.turn().frame;
-        (self.start, self.motion) = (pose, Motion::starting(frame, pose, velocity, &self.laws));
+        (self.start, self.motion) = (pose, Arc::new(Motion::starting(frame, pose, velocity, &self.laws)));
         self.watch_bounds(frame, post);
     }
 
@@ -116,7 +118,7 @@ impl Anchor {
         let behind = if frame == self.motion.frame { step.linear / -2.0 } else { DVec3::ZERO };
         // A plane is every body's neighbour.
         if self.profile.solid != Solid::Plane
-            && let Some(bounds) = renewed(&self.bounds, &self.profile, pose, behind, step, 0.0)
+            && let Some(bounds) = renewed(&self.bounds, &self.profile, pose, behind, step, 0.0, 6.0)
         {
             self.bounds = bounds;
             self.laws.report(Report::Bounds(self.id, bounds));
@@ -153,13 +155,13 @@ impl Actor for Anchor {
         match &envelope.message {
             _ if self.has_left => return,
             Letter::Order(order) => return self.obey(order.clone(), post),
-            Letter::Load(normal, friction) => {
+            Letter::Load(load) => {
                 if let Some((_, impulse)) = self.neighbours.get_mut(&envelope.from) {
-                    *impulse = normal.with(friction).total().linear;
+                    *impulse = load.0.with(&load.1).total().linear;
                 }
             }
             Letter::State(StateChange::Gone) => drop(self.neighbours.remove(&envelope.from)),
-            Letter::State(_) | Letter::Sweep(_) | Letter::Impact(_) => {}
+            Letter::State(_) | Letter::Pass(..) | Letter::Sweep(_) | Letter::Impact(_) => {}
         }
         self.mark_changed();
     }

@@ -10,7 +10,8 @@ use crate::mechanics::pose::{Bounds, Pose};
 use crate::mechanics::spatial::Spatial;
 
 /// The box for a body at `pose` that may make `step` in a frame and stray by `leeway`, unless `old` will do.
-/// `behind` leads back to where it starts from, if its way here has not been searched.
+/// `behind` leads back to where it starts from, if its way here has not been searched. A new box has room for
+/// `foresight` more steps.
 pub(super) fn renewed(
     old: &Bounds,
     profile: &Profile,
@@ -18,16 +19,17 @@ pub(super) fn renewed(
     behind: DVec3,
     step: Spatial,
     leeway: f64,
+    foresight: f64,
 ) -> Option<Bounds> {
     let extent = profile.solid.extent(&DMat3::from_quat(pose.rotation));
-    let turned = (extent + step.angular.length() * profile.solid.swing()).min(DVec3::splat(profile.radius));
+    let turned = (extent + step.angular.length() * profile.swing).min(DVec3::splat(profile.radius));
     let here = Bounds::around(pose.position, turned, profile.radius).grown(profile.scale.margin() + leeway);
     // A fast body is seen coming a frame early, so that what it may strike has time to look further.
     let ahead = if step.linear.length() > profile.scale.size / 2.0 { 2.0 } else { 1.0 };
     let needed = here.swept(step.linear * ahead).swept(behind);
     // Room to spare saves a report in most frames.
     let spare = if step == Spatial::ZERO { 0.0 } else { 0.05 * profile.scale.size };
-    let roomy = needed.swept((step.linear * 6.0).clamp_length_max(profile.scale.size / 2.0)).grown(spare);
+    let roomy = needed.swept((step.linear * foresight).clamp_length_max(profile.scale.size / 2.0)).grown(spare);
     (!old.contains(&needed) || old.girth() > 1.3 * roomy.girth()).then_some(roomy)
 }
 
@@ -46,10 +48,11 @@ impl Dynamic {
             .map(|neighbour| self.throw(neighbour, frame, laws))
             .fold(0.0, f64::max);
         let leeway = gain.min(self.profile.scale.size) + thrown;
+        let foresight = if self.is_steady() { 32.0 } else { 6.0 };
         let is_jolted = self.announced.is_jolted && self.announced.frame == frame;
         let behind = if is_jolted { self.boundary.position - self.pose.position } else { DVec3::ZERO };
         if let Some(bounds) =
-            renewed(&self.bounds, &self.profile, self.pose, behind, self.velocity * laws.seconds, leeway)
+            renewed(&self.bounds, &self.profile, self.pose, behind, self.velocity * laws.seconds, leeway, foresight)
         {
             self.bounds = bounds;
             laws.report(Report::Bounds(self.id, bounds));
@@ -57,24 +60,33 @@ impl Dynamic {
         thrown > 0.0
     }
 
+    /// How many frames it can make `step` in before it must look at its box again.
+    pub(super) fn frames_in_bounds(&self, step: DVec3) -> u64 {
+        let extent = self.profile.solid.extent(&DMat3::from_quat(self.pose.rotation));
+        let here = Bounds::around(self.pose.position, extent, self.profile.radius).grown(self.profile.scale.margin());
+        // The frame that it wakes for is searched too, and a fast body is seen coming a frame early.
+        let ahead = if step.length() > self.profile.scale.size / 2.0 { 2.0 } else { 1.0 };
+        (self.bounds.room(&here, step) - ahead).max(0.0) as u64
+    }
+
     /// How far a blow from `neighbour` could throw the body within a frame, if that is enough to pass through things.
     fn throw(&self, neighbour: &Neighbour, frame: u64, laws: &Laws) -> f64 {
-        let least = self.profile.solid.thickness() / 2.0;
-        let elapsed = frame.saturating_sub(neighbour.motion.frame) as f64;
-        let theirs = neighbour.motion.velocity.linear + neighbour.motion.fall(laws).linear * elapsed;
+        let least = self.profile.thickness / 2.0;
+        let theirs = neighbour.motion.velocity_at(frame, laws).linear;
         let step = (theirs - self.velocity.linear) * laws.seconds;
-        let share = (1.0 + neighbour.law.restitution) / (1.0 + self.inertia.mass / neighbour.mass);
+        let restitution = if laws.has_bounces { self.law(neighbour).restitution } else { 0.0 };
+        let share = (1.0 + restitution) / (1.0 + self.inertia.mass / neighbour.profile.mass());
         if theirs == DVec3::ZERO || step.length_squared() * share * share <= least * least {
             return 0.0;
         }
-        let apart = self.pose.position - neighbour.motion.at(frame, laws).pose.position;
+        let apart = self.pose.position - neighbour.motion.pose_at(frame, laws).position;
         let nearest = apart - step * (apart.dot(step) / step.length_squared()).clamp(-0.5, 1.0);
-        if nearest.length() <= self.profile.radius + neighbour.radius { step.length() * share } else { 0.0 }
+        if nearest.length() <= self.profile.radius + neighbour.profile.radius { step.length() * share } else { 0.0 }
     }
 
     /// Shortens a step that would leave the searched box by enough to pass through something unseen.
     pub(super) fn confine(&self, step: Spatial) -> Spatial {
-        let allowed = self.profile.solid.thickness() / 2.0;
+        let allowed = self.profile.thickness / 2.0;
         if step.linear.length_squared() <= allowed * allowed {
             return step;
         }

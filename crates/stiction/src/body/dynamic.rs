@@ -2,29 +2,61 @@
 
 use std::sync::Arc;
 
+use super::glide::Glide;
 use super::impact::Impacts;
 use super::message::{Letter, StateChange};
 use super::motion::Motion;
-use super::neighbour::Neighbour;
-use super::order::news_delivery;
+use super::neighbour::{Neighbour, Touching};
 use super::patches::Contact;
 use super::relax::Relaxation;
 use super::report::{EventKind, Report, State, Touch};
 use super::sweep::LOOK_BACK;
 use super::{Laws, Outbox, Profile, Push, Stage};
 
-use crate::cache;
+use crate::cache::{self, Extent};
 use crate::mail::{Actor, Envelope, Id, Seen, Stamp, Turn};
 use crate::mechanics::inertia::{Inertia, Mobility};
 use crate::mechanics::pose::{Bounds, Pose};
+use crate::mechanics::rough::{Packed, PackedLoad};
 use crate::mechanics::spatial::Spatial;
 use crate::mechanics::supports::Support;
 use std::mem::offset_of;
 
+/// The fields keep this order, since a pass of relaxation reads only the first few.
+#[repr(C)]
 pub(crate) struct Dynamic {
-    pub(super) id: Id,
+    pub(super) relaxation: Relaxation,
+    /// The DIG list, by id.
+    pub(super) neighbours: Vec<Neighbour>,
+    /// Their ids alone, so that finding a sender reads one cache line.
+    pub(super) ids: Vec<Id>,
     pub(super) laws: Arc<Laws>,
     pub(super) profile: Arc<Profile>,
+    pub(super) glide: Option<Box<Glide>>,
+    pub(super) id: Id,
+    pub(super) has_left: bool,
+    /// It stands still and its loads balance. With rest allowed, it is at rest.
+    pub(super) is_still: bool,
+    /// It came to rest from relaxation, so its loads balance only roughly.
+    pub(super) is_wedged: bool,
+    /// Whether the last event said that it rests.
+    pub(super) is_resting: bool,
+    /// Something has changed since its supports were last solved.
+    pub(super) is_unbalanced: bool,
+    /// It is wedged, and has yet to weigh a new load.
+    pub(super) is_reloaded: bool,
+    /// Relaxed loads have moved it from its place in a pile, so it relaxes next.
+    pub(super) is_dislodged: bool,
+    /// Its own rank has changed.
+    pub(super) is_unranked: bool,
+    pub(super) patches_are_stale: bool,
+    pub(super) was_relaxed: bool,
+    is_census_due: bool,
+    /// It tries sweeps only in frames that are multiples of this, which grows as they fail.
+    pub(super) patience: u8,
+    /// The last frame in which it ranked its neighbours, and that in which it cleared their bonds.
+    pub(super) met: Option<u64>,
+    pub(super) bonds_frame: u64,
     pub(super) inertia: Inertia,
     /// In the middle of the coming frame. Contacts are solved there, which makes the step second order.
     pub(super) pose: Pose,
@@ -35,51 +67,37 @@ pub(crate) struct Dynamic {
     pub(super) coming_spin: glam::DVec3,
     /// The part of `velocity` from impacts between the frame's end and `pose`.
     pub(super) velocity_to_come: Spatial,
+    /// The impulse that it held still against and has yet to pass on.
+    pub(super) debt: Spatial,
     pub(super) pushes: Vec<Push>,
     pub(super) heat: f64,
-    /// The DIG list, by id.
-    pub(super) neighbours: Vec<Neighbour>,
-    /// Their ids alone, so that finding a sender reads one cache line.
-    pub(super) ids: Vec<Id>,
-    /// The places in the list of the upper neighbours that relax with this body.
-    pub(super) partners: Vec<usize>,
-    /// The contacts with lower neighbours: their mechanics, and in the same order their bookkeeping.
+    /// The contacts that it solves exactly: their mechanics, and in the same order their terms.
     pub(super) supports: Vec<Support>,
     pub(super) contacts: Vec<Contact>,
     /// What neighbours predict from.
     pub(super) announced: Motion,
     /// The last announcement that went to all. Neighbours out of reach of a relaxing body need only a rough pose.
-    pub(super) broadcast: Motion,
+    pub(super) broadcast: Arc<Motion>,
     /// The box that the coordinator finds neighbours with.
     pub(super) bounds: Bounds,
     pub(super) seen: Seen,
-    pub(super) trial: Trial,
-    /// It stands still and its loads balance. With rest allowed, it is at rest.
-    pub(super) is_still: bool,
-    /// It came to rest from relaxation, so its loads balance only roughly.
-    pub(super) is_wedged: bool,
-    /// Whether the last event said that it rests.
-    pub(super) is_resting: bool,
-    /// Something has changed since its supports were last solved.
-    pub(super) is_unbalanced: bool,
-    pub(super) patches_are_stale: bool,
-    pub(super) was_relaxed: bool,
+    /// The furthest that a point of it moved in the last frame.
+    pub(super) last_travel: f32,
     /// Frames for which it has been too slow for relaxation to tell, or has been pushing out of an overlap.
     pub(super) slow_frames: u32,
     pub(super) push_out_frames: u32,
+    pub(super) trial: Trial,
     /// A pose, and the frames for which it has stayed there.
     pub(super) stall: (Pose, u32),
-    /// It tries sweeps only in frames that are multiples of this, which grows as they fail.
-    pub(super) patience: u8,
-    pub(super) has_left: bool,
-    is_census_due: bool,
 }
 
 /// The work of one frame, which nothing outside the body sees until it is committed.
+#[derive(Default)]
 pub(super) struct Trial {
     pub frame: Option<u64>,
     pub mobility: Mobility,
-    /// The velocity at the end of the frame if no contact bore any load.
+    /// The velocity at the start of the frame, and at its end if no contact bore any load.
+    pub start: Spatial,
     pub free: Spatial,
     /// The best answer so far.
     pub velocity: Spatial,
@@ -87,99 +105,79 @@ pub(super) struct Trial {
     pub is_solved: bool,
     /// How much an impulse still changed when the last solve stopped.
     pub doubt: f64,
-    /// It stands still by [`crate::mechanics::tolerance::WEDGED`], where an exact answer would move.
+    /// It stands still by its [`Dynamic::allowances`], where an exact answer would move.
     pub holds_fast: bool,
-    /// It was wedged in a heap, and relaxed loads have moved it.
-    pub is_dislodged: bool,
     pub is_committed: bool,
     /// The last few sweeps, each with how much the loads changed in it.
-    pub changes: [(u16, f64); LOOK_BACK],
+    pub changes: [Option<(u16, f32)>; LOOK_BACK],
+    /// The velocity that its first substep starts with, and how many contacts load it.
+    pub first_substep: (Packed, u8),
     pub impacts: Impacts,
-    pub relaxation: Relaxation,
 }
 
 impl Trial {
     pub fn new(frame: Option<u64>, mobility: Mobility, free: Spatial, velocity: Spatial) -> Self {
-        Self {
-            frame,
-            mobility,
-            free,
-            velocity,
-            has_new_patches: false,
-            is_solved: false,
-            doubt: 0.0,
-            holds_fast: false,
-            is_dislodged: false,
-            is_committed: false,
-            changes: [(0, f64::INFINITY); LOOK_BACK],
-            impacts: Impacts::default(),
-            relaxation: Relaxation::default(),
-        }
+        Self { frame, mobility, start: velocity, free, velocity, ..Self::default() }
     }
 }
 
 impl Dynamic {
-    pub fn new(id: Id, laws: Arc<Laws>, profile: Profile, inertia: Inertia, pose: Pose, velocity: Spatial) -> Self {
+    pub fn new(
+        id: Id,
+        laws: Arc<Laws>,
+        profile: Arc<Profile>,
+        inertia: Inertia,
+        pose: Pose,
+        velocity: Spatial,
+    ) -> Self {
+        let announced = Motion::starting(0, pose, velocity, &laws);
         Self {
-            id,
-            announced: Motion::starting(0, pose, velocity, &laws),
-            broadcast: Motion::starting(0, pose, velocity, &laws),
+            relaxation: Relaxation::default(),
+            neighbours: Vec::new(),
+            ids: Vec::new(),
             laws,
-            profile: Arc::new(profile),
+            profile,
+            glide: None,
+            id,
+            has_left: false,
+            is_still: false,
+            is_wedged: false,
+            is_resting: false,
+            is_unbalanced: true,
+            is_reloaded: false,
+            is_dislodged: false,
+            is_unranked: true,
+            patches_are_stale: true,
+            was_relaxed: false,
+            is_census_due: false,
+            patience: 1,
+            met: None,
+            bonds_frame: u64::MAX,
             inertia,
             pose,
             boundary: pose,
             velocity,
             coming_spin: velocity.angular,
             velocity_to_come: Spatial::ZERO,
+            debt: Spatial::ZERO,
             pushes: Vec::new(),
             heat: 0.0,
-            neighbours: Vec::new(),
-            ids: Vec::new(),
-            partners: Vec::new(),
             supports: Vec::new(),
             contacts: Vec::new(),
+            announced,
+            broadcast: Arc::new(announced),
             bounds: Bounds::default(),
             seen: Seen::default(),
-            trial: Trial::new(None, inertia.mobility(pose.rotation), velocity, velocity),
-            is_still: false,
-            is_wedged: false,
-            is_resting: false,
-            is_unbalanced: true,
-            patches_are_stale: true,
-            was_relaxed: false,
+            last_travel: f32::INFINITY,
             slow_frames: 0,
             push_out_frames: 0,
+            trial: Trial::default(),
             stall: (pose, 0),
-            patience: 1,
-            has_left: false,
-            is_census_due: false,
         }
     }
 
     pub(super) fn find(&self, id: Id) -> Option<usize> {
         self.ids.binary_search(&id).ok()
-    }
-
-    /// The place among the supports of neighbour `index`, if it is one.
-    pub(super) fn place_of(&self, index: usize) -> Option<usize> {
-        self.contacts.iter().position(|contact| contact.neighbour == index)
-    }
-
-    /// The neighbours that are supports, in the same order.
-    pub(super) fn lowers(&self) -> impl Iterator<Item = &Neighbour> + Clone {
-        self.contacts.iter().map(|contact| &self.neighbours[contact.neighbour])
-    }
-
-    /// Tells every dynamic neighbour. Fixed and kinematic ones have no use for it.
-    pub(super) fn announce(&mut self, motion: Motion, post: &mut Outbox<'_>) {
-        (self.announced, self.broadcast) = (motion, motion);
-        let delivery = news_delivery(&motion, post);
-        let mut shared = None;
-        for neighbour in self.neighbours.iter().filter(|neighbour| neighbour.is_dynamic) {
-            let motion = shared.get_or_insert_with(|| Arc::new(motion)).clone();
-            post.send(&neighbour.address, delivery, Letter::State(StateChange::Moved(motion)));
-        }
     }
 
     pub(super) fn mark_changed(&mut self) {
@@ -190,111 +188,130 @@ impl Dynamic {
 
     pub(super) fn census(&mut self) {
         self.is_census_due = false;
-        let touch = |neighbour: &Neighbour| {
-            let touch = neighbour.touch?;
-            Some(Touch {
-                lower: neighbour.id,
-                normal_load: touch.normal_load,
-                friction: touch.friction,
-                overlap: touch.overlap,
-                state: touch.state,
-            })
+        if self.glide.is_some() {
+            self.mark_changed();
+        }
+        let touch = |(neighbour, &lower): (&Neighbour, &Id)| {
+            let Touching { state, normal_load, friction, overlap } = neighbour.touch?;
+            Some(Touch { lower, normal_load, friction, overlap: overlap.into(), state })
         };
-        let impulse: glam::DVec3 = self.neighbours.iter().map(|neighbour| neighbour.load.total().linear).sum();
+        let impulse = if self.was_relaxed && !self.is_still {
+            self.relaxation.load_sum.linear / f64::from(self.relaxation.substeps)
+        } else {
+            self.neighbours.iter().map(|neighbour| neighbour.load().total().linear).sum()
+        };
         let state = State {
             pose: self.boundary,
             velocity: self.velocity - self.velocity_to_come,
             is_resting: self.is_resting,
             heat: self.heat,
             contact_force: impulse / self.laws.seconds,
-            contacts: self.neighbours.iter().filter_map(touch).collect(),
+            contacts: self.neighbours.iter().zip(&self.ids).filter_map(touch).collect(),
             neighbours: self.ids.clone(),
         };
         self.laws.report(Report::Census(self.id, Box::new(state)));
     }
 
     fn hear(&mut self, index: usize, change: &StateChange, stamp: Stamp, post: &mut Outbox<'_>) {
-        match *change {
-            StateChange::Introduction(_) => {}
-            StateChange::Moved(ref motion) => self.note_motion(index, motion),
-            StateChange::Unsettled(ref motion) => {
+        match change {
+            StateChange::Passed(progress) => self.note_pass(index, progress),
+            StateChange::Introduction(..) => {}
+            StateChange::Moved(motion) => self.note_motion(index, motion),
+            StateChange::Unsettled(motion) => {
                 self.note_motion(index, motion);
                 self.lose_support(index, stamp, post);
             }
             StateChange::Gone => {
                 self.lose_support(index, stamp, post);
-                self.is_unbalanced |= self.forget(self.neighbours[index].id);
+                self.is_unbalanced |= self.forget(self.ids[index]);
             }
-            StateChange::Struck { velocity, shift } => self.note_strike(index, velocity, shift, post),
-            StateChange::Yielded(ref answer) => self.note_yield(index, answer, post),
-            StateChange::GaveUp { substeps, patience, momentum } => {
-                self.note_give_up(index, substeps, patience, momentum, stamp, post)
-            }
-            StateChange::Passed { velocity, displacement, loaded, settles } => {
-                self.note_pass(index, velocity, displacement, loaded, settles)
-            }
+            StateChange::Struck(course) => self.note_strike(index, course.0, course.1, post),
+            StateChange::Yielded(answer) => self.note_yield(index, answer, post),
+            StateChange::GaveUp(news) => self.note_give_up(index, news, stamp, post),
+            StateChange::Parted => self.note_parting(index, post),
         }
     }
 
-    fn note_motion(&mut self, index: usize, motion: &Motion) {
+    fn note_motion(&mut self, index: usize, motion: &Arc<Motion>) {
         let neighbour = &mut self.neighbours[index];
         neighbour.learn(motion, &self.profile, &self.laws);
         // An upper neighbour's news changes no patch of this body's, unless the two trade places.
         self.patches_are_stale |= neighbour.is_lower;
+        self.is_unbalanced |= neighbour.is_lower && motion.is_jolted;
+    }
+
+    /// Asks the cache for what lies beyond its [`Actor::footprint`].
+    fn warm_up(&self, turn: Turn, mail: &[Envelope<Letter>]) {
+        let state = &self.relaxation;
+        let mailbox =
+            |index: usize| self.neighbours.get(index).map(|neighbour| cache::fetch_start(&*neighbour.address, 1));
+        match Stage::of(turn) {
+            Stage::Relax => {
+                for contact in &state.contacts {
+                    mailbox(contact.neighbour);
+                }
+                for index in &state.uppers {
+                    mailbox(*index as usize);
+                }
+                if state.pass + 1 == state.substeps {
+                    cache::fetch(&*self.broadcast);
+                }
+            }
+            Stage::Meet => {
+                for envelope in mail {
+                    if let Letter::State(StateChange::Moved(motion)) = &envelope.message {
+                        cache::fetch_shared(motion);
+                    }
+                }
+                for neighbour in self.neighbours.iter().take(32) {
+                    cache::fetch_start(&*neighbour.motion, 1);
+                }
+            }
+            _ => {}
+        }
     }
 }
 
 impl Actor for Dynamic {
     type Message = Letter;
 
-    fn warm_up(&self, turn: Turn) {
-        cache::fetch(&self.ids[..]);
-        let stage = Stage::of(turn);
-        if turn < Stage::Meet.during(turn.frame) {
-            return;
-        }
-        cache::fetch(&*self.profile);
-        cache::fetch(&self.contacts[..]);
-        let is_pass = stage == Stage::Relax && self.trial.relaxation.has_partners();
-        let bytes = if is_pass { offset_of!(Neighbour, agreed_load) } else { size_of::<Neighbour>() };
-        if !is_pass {
-            self.neighbours.iter().take(32).for_each(|neighbour| cache::fetch_start(neighbour, 1));
-        }
-        let partners = || {
-            self.partners.iter().filter_map(|index| self.neighbours.get(*index)).take(8).chain(self.lowers().take(8))
-        };
-        partners().for_each(|partner| cache::fetch_start(partner, bytes));
-        self.supports.iter().take(8).for_each(Support::warm_up);
-        partners().for_each(|partner| cache::fetch(&*partner.address));
+    fn wake(&mut self, turn: Turn, mail: &[Envelope<Letter>]) {
+        self.warm_up(turn, mail);
+        self.catch_up(turn.frame);
+    }
+
+    fn footprint(&self) -> [Extent; 4] {
+        let state = &self.relaxation;
+        [
+            if state.is_between_passes() {
+                Extent::start_of(self, offset_of!(Self, inertia))
+            } else {
+                Extent::of(self)
+            },
+            Extent::of(&self.ids[..]),
+            Extent::of(&self.neighbours[..]),
+            if state.contacts.is_empty() { Extent::of(&self.supports[..]) } else { Extent::of(&state.contacts[..]) },
+        ]
     }
 
     fn receive(&mut self, envelope: &Envelope<Letter>, post: &mut Outbox<'_>) {
         if self.has_left {
             return;
         }
-        let sender = self.find(envelope.from);
-        match (&envelope.message, sender) {
+        match (&envelope.message, self.find(envelope.from)) {
+            (Letter::Pass(normal, friction), Some(index)) => {
+                self.take_pass(index, PackedLoad { normal: normal.impulse, friction: friction.impulse })
+            }
             (Letter::Order(order), _) => self.obey(order.clone(), post),
-            (Letter::State(StateChange::Introduction(introduction)), _) => {
-                let (address, profile, motion) = (**introduction).clone();
-                self.welcome(address, profile, motion);
+            (Letter::State(StateChange::Introduction(address, profile, motion)), _) => {
+                self.welcome(address, profile, motion, post.turn().frame)
             }
             (Letter::State(change), Some(index)) => self.hear(index, change, envelope.stamp, post),
-            (Letter::Load(normal, friction), Some(index)) if self.is_in_passes(post) => {
-                self.take_pass(index, normal.with(friction))
-            }
-            (Letter::Load(normal, friction), Some(index)) => self.take_load(index, normal.with(friction), None, post),
+            (Letter::Load(load), Some(index)) => self.take_load(index, load.0.with(&load.1), None, post),
             (Letter::Sweep(sweep), Some(index)) => self.take_load(index, sweep.0.with(&sweep.1), Some(&sweep.2), post),
             (Letter::Impact(impact), Some(_)) => self.take_impact(impact.0.with(&impact.1).total(), impact.2, post),
             // The sender has since moved away.
             (_, None) => {}
-        }
-        let is_about_contact = !matches!(
-            envelope.message,
-            Letter::State(StateChange::Moved(_) | StateChange::Introduction(_) | StateChange::Gone)
-        );
-        if let Some(index) = sender.filter(|_| is_about_contact) {
-            self.neighbours[index].is_engaged = true;
         }
     }
 
@@ -302,22 +319,27 @@ impl Actor for Dynamic {
         if self.has_left {
             return;
         }
+        let frame = post.turn().frame;
         match Stage::of(post.turn()) {
+            Stage::Relax => self.relax(false, post),
             Stage::Jolt => {
                 self.check_half_step(post);
-                post.book(Stage::Meet.during(post.turn().frame));
+                post.book(Stage::Meet.during(frame));
             }
             Stage::Meet => self.meet(post),
             Stage::Impact => self.collide(post),
-            Stage::Refuse => self.refuse(post),
-            Stage::Down(_) | Stage::Up(_) | Stage::Switch(_) if self.trial.relaxation.has_joined() => {}
+            Stage::Commit if self.has_joined(frame) && !self.trial.is_committed => {
+                tracing::warn!(target: "stiction::frame", body = &*post.address().name, "a partner fell silent");
+                self.relax(true, post);
+            }
+            _ if self.has_joined(frame) => {}
+            Stage::Refuse if self.must_relax() => self.join(glam::DVec3::ZERO, post),
             Stage::Down(sweep) => self.sweep_down(sweep, post),
             Stage::Up(sweep) => self.sweep_up(sweep, post),
             Stage::Switch(sweep) => self.switch_and_retry(sweep, post),
-            Stage::Relax => self.relax(post),
             Stage::Hold => self.hold(post),
             Stage::Commit => self.commit(post),
-            Stage::Census | Stage::Orders | Stage::Introduce | Stage::Reintroduce | Stage::End => {}
+            Stage::Census | Stage::Orders | Stage::Introduce | Stage::Reintroduce | Stage::Refuse | Stage::End => {}
         }
     }
 

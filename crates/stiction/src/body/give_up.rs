@@ -1,14 +1,13 @@
-//! Giving up the sweeps: who relaxes instead, and how those that hold still take the relaxed loads.
+//! Giving up the sweeps: who relaxes instead, and with which partners.
 
 use glam::DVec3;
 
 use super::dynamic::Dynamic;
-use super::message::{Letter, StateChange};
-use super::neighbour::Neighbour;
-use super::sweep::PASSES_WEDGED;
+use super::message::{GiveUp, Letter, StateChange};
+use super::relax::SoftContact;
 use super::{Outbox, Stage};
 use crate::mail::{Delivery, Stamp};
-use crate::mechanics::spatial::Spatial;
+use crate::mechanics::rough::Rough;
 
 /// A body whose sweeps keep failing still tries them once in this many frames.
 const LONGEST_PATIENCE: u8 = 32;
@@ -19,39 +18,38 @@ impl Dynamic {
     /// Failed sweeps are dear, and they fail where loops of contacts are in motion. A pile that is slow will rest
     /// without them, but one that rides along as a whole needs them.
     pub(super) fn plan_relaxation(&mut self, frame: u64) -> u8 {
-        let lowers = || self.lowers().filter(|lower| lower.is_dynamic);
-        let shifts = |lower: &Neighbour| {
-            (lower.agreed_velocity - self.velocity).speed(self.profile.radius) > self.profile.scale.jitter()
+        let state = &self.relaxation;
+        let loaded = || state.contacts.iter().filter(|contact| contact.patch.is_loaded());
+        let shifts = |contact: &SoftContact| {
+            (contact.patch.lower.exact() - self.velocity).speed(self.profile.radius) > self.profile.scale.jitter()
         };
-        let is_in_pile = lowers().filter(|lower| !lower.load.is_zero()).count() > 1
-            && (self.slow_frames > 0 || lowers().any(shifts));
+        let bearers = loaded().filter(|contact| self.neighbours[contact.neighbour].is_dynamic).count();
+        let is_in_pile = (bearers > 1 || loaded().count() + usize::from(state.loaded) > 2)
+            && (self.slow_frames > 0 && !state.is_driven || loaded().any(shifts));
         if is_in_pile {
             self.patience = LONGEST_PATIENCE;
         }
-        let waits = !frame.is_multiple_of(u64::from(self.patience)) && self.trial.relaxation.has_partners();
-        if !self.is_still && (is_in_pile || waits || self.trial.is_dislodged) { self.own_substeps() } else { 0 }
+        let waits = !frame.is_multiple_of(u64::from(self.patience)) && state.has_partners();
+        match () {
+            () if self.is_still || !(is_in_pile || waits) => 0,
+            // The small body that needed more substeps may have left.
+            () if frame.is_multiple_of(u64::from(LONGEST_PATIENCE)) => self.own_substeps(),
+            () => state.substeps,
+        }
     }
 
     fn own_substeps(&self) -> u8 {
         self.profile.scale.substeps(self.laws.seconds, self.laws.gravity.length())
     }
 
-    /// Whether it, or a support, has announced that it will relax.
+    /// Whether it will relax without trying the sweeps.
     pub(super) fn must_relax(&self) -> bool {
-        self.announced.substeps > 0 || self.lowers().any(|lower| lower.substeps > 0)
-    }
-
-    pub(super) fn refuse(&mut self, post: &mut Outbox<'_>) {
-        if self.must_relax() {
-            self.join(DVec3::ZERO, post);
-        } else if self.is_unbalanced && !self.trial.relaxation.has_joined() {
-            post.book(self.turn(Stage::Down(0), post.turn().frame));
-        }
+        self.announced.substeps > 0 || self.is_dislodged
     }
 
     /// The trial's last sweep has left this body with loads to send.
     pub(super) fn run_out_of_sweeps(&mut self, post: &mut Outbox<'_>) {
-        if self.holds() && self.contacts.iter().all(|contact| self.neighbours[contact.neighbour].is_stationary()) {
+        if self.holds(post.turn().frame) && self.lowers().all(|lower| lower.is_stationary()) {
             post.book(self.turn(Stage::Hold, post.turn().frame));
         } else {
             self.give_up(post);
@@ -63,113 +61,210 @@ impl Dynamic {
         self.join(DVec3::ZERO, post);
     }
 
-    /// Whether it stands still as far as it knows. Such a body counts as fixed, and is not softened.
-    fn holds(&self) -> bool {
-        (self.is_still || self.trial.is_solved)
-            && self.velocity == Spatial::ZERO
-            && self.trial.velocity == Spatial::ZERO
-    }
-
-    pub(super) fn note_give_up(
-        &mut self,
-        index: usize,
-        substeps: u8,
-        patience: u8,
-        momentum: DVec3,
-        stamp: Stamp,
-        post: &mut Outbox<'_>,
-    ) {
-        self.rouse(post);
-        let neighbour = &self.neighbours[index];
-        let (from, is_lower) = (neighbour.id, neighbour.is_lower);
-        self.neighbours[index].substeps = substeps;
-        if is_lower && self.place_of(index).is_none() {
-            return;
-        }
-        self.patience = self.patience.max(patience);
-        if self.seen.has(stamp) || self.trial.relaxation.substeps > substeps {
-            return post.drop_duplicate(from, stamp);
-        }
-        let left_over = self.beyond_grip(momentum);
-        if is_lower || self.trial.relaxation.has_joined() || !self.holds() || left_over != DVec3::ZERO {
-            self.join(left_over, post);
-        }
-    }
-
-    /// The part of a blow that the body's supports cannot take by pushing back or by friction.
-    fn beyond_grip(&self, momentum: DVec3) -> DVec3 {
-        let up = self.announced.bearing.as_dvec3();
-        let down = (-momentum.dot(up)).max(0.0);
-        let across = momentum + up * down;
-        let friction = self.supports.iter().filter(|support| support.is_loaded()).map(|support| support.grip.sliding);
-        let grip = friction.reduce(f64::min).unwrap_or(0.0) * (self.borne() + down);
-        across.normalize_or_zero() * (across.length() - grip).max(0.0)
-    }
-
-    /// Floods the give-up. All who need the same number of substeps share one stamp, so their floods merge.
-    pub(super) fn join(&mut self, passed_on: DVec3, post: &mut Outbox<'_>) {
-        let pressing = self.uppers().chain(self.lowers());
-        let substeps = pressing.map(|neighbour| neighbour.substeps).fold(self.own_substeps(), u8::max);
-        let stamp = post.shared_stamp(u32::from(substeps));
-        if self.seen.has(stamp) {
-            return;
-        }
-        self.seen.insert(stamp);
-        if !self.trial.relaxation.has_joined() {
-            post.book(Stage::Relax.during(post.turn().frame));
-        }
-        self.trial.relaxation.substeps = substeps;
-        let momentum = (self.velocity + self.trial.impacts.change).linear * self.inertia.mass + passed_on;
-        let message =
-            |momentum: DVec3| Letter::State(StateChange::GaveUp { substeps, patience: self.patience, momentum });
-        // One that has announced as many substeps needs no waking, only to know its partners.
-        let delivery = |to: &Neighbour, frame: u64| {
-            if to.motion.substeps >= substeps { Delivery::At(Stage::Relax.during(frame)) } else { Delivery::NextRound }
-        };
+    pub(super) fn note_give_up(&mut self, index: usize, news: &GiveUp, stamp: Stamp, post: &mut Outbox<'_>) {
         let frame = post.turn().frame;
-        if substeps > self.announced.substeps {
-            for upper in self.uppers() {
-                post.forward(&upper.address, delivery(upper, frame), stamp, message(passed_on));
+        // If it had anything to rank, it did so in the round before.
+        self.met = Some(frame);
+        self.start_bonds(frame);
+        let has_joined = self.has_joined(frame);
+        let holds = !has_joined && self.holds(frame);
+        if !holds {
+            self.rouse(post);
+        }
+        let neighbour = &mut self.neighbours[index];
+        neighbour.is_unranked |= news.substeps != neighbour.motion.substeps;
+        (neighbour.substeps, neighbour.loaded) = (news.substeps, news.loaded);
+        if let Some(velocity) = news.velocity.filter(|_| neighbour.is_lower) {
+            neighbour.bond().agreed_velocity = Some(velocity.exact());
+        }
+        if news.is_paired {
+            neighbour.is_paired = true;
+        }
+        let (is_lower, is_paired) = (neighbour.is_lower, neighbour.is_paired);
+        if has_joined && is_lower && neighbour.clearance.is_finite() {
+            self.reach_for(index, post);
+        }
+        let is_in_reach = if is_lower { self.neighbours[index].clearance.is_infinite() } else { is_paired };
+        if is_in_reach {
+            self.patience = self.patience.max(news.patience);
+        }
+        if has_joined {
+            if self.seen.has(stamp) || self.relaxation.substeps > news.substeps {
+                post.drop_duplicate(self.ids[index], stamp);
+            }
+            if is_in_reach {
+                self.join(DVec3::ZERO, post);
+            }
+        } else if holds {
+            if let Some(passed_on) = self.gives_way(index, news.momentum.as_dvec3()) {
+                self.join(passed_on, post);
+            } else if is_lower && self.announced.is_moving(&self.laws) {
+                self.rouse(post);
+                if self.place_of(index).is_some() {
+                    self.join(DVec3::ZERO, post);
+                }
+            } else if is_lower {
+                self.cede(index);
+            }
+        } else if is_in_reach {
+            self.join(news.momentum.as_dvec3(), post);
+        }
+        if !has_joined && self.neighbours[index].is_unranked {
+            post.book(Stage::Meet.during(frame + 1));
+        }
+    }
+
+    /// Looks again for a patch on lower neighbour `index`, which moves otherwise than it announced.
+    pub(super) fn reach_for(&mut self, index: usize, post: &mut Outbox<'_>) {
+        let (id, first) = (self.ids[index], self.relaxation.contacts.len());
+        self.soften_more(self.trial.impacts.course, self.leeway(), |neighbour| neighbour.address.id == id);
+        if self.relaxation.contacts.len() > first {
+            self.send_give_up(index, DVec3::ZERO, post);
+            self.join(DVec3::ZERO, post);
+        }
+    }
+
+    pub(super) fn note_parting(&mut self, index: usize, post: &mut Outbox<'_>) {
+        self.neighbours[index].is_paired = false;
+        if self.has_joined(post.turn().frame) {
+            self.await_uppers(post);
+        }
+    }
+
+    pub(super) fn has_joined(&self, frame: u64) -> bool {
+        self.trial.frame == Some(frame) && self.relaxation.has_joined()
+    }
+
+    /// Takes part in relaxation, or takes in a change among its partners. `passed_on` is a blow that it may get.
+    pub(super) fn join(&mut self, passed_on: DVec3, post: &mut Outbox<'_>) {
+        self.rouse(post);
+        let is_new = !self.relaxation.has_joined();
+        if is_new {
+            if self.is_still || self.is_dislodged {
+                self.stir();
+            }
+            self.soften_all();
+        }
+        let lowers = self.relaxation.contacts.iter().map(|contact| &self.neighbours[contact.neighbour]);
+        let partners = lowers.chain(self.uppers().filter(|upper| upper.is_paired));
+        let least = match self.relaxation.substeps.max(self.announced.substeps) {
+            0 => self.own_substeps(),
+            substeps => substeps,
+        };
+        let substeps = partners.map(|partner| partner.substeps).fold(least, u8::max);
+        if std::mem::replace(&mut self.relaxation.substeps, substeps) != substeps {
+            self.seen.insert(post.shared_stamp(u32::from(substeps)));
+            self.spread(passed_on, post);
+        }
+        self.await_uppers(post);
+    }
+
+    /// Makes every patch a soft one, and takes back the contacts that it had ceded.
+    fn soften_all(&mut self) {
+        let (supports, contacts) = (std::mem::take(&mut self.supports), std::mem::take(&mut self.contacts));
+        self.relaxation.contacts.reserve_exact(supports.len());
+        for (support, contact) in supports.iter().zip(&contacts) {
+            self.soften(&support.patch, contact);
+        }
+        for index in 0..if self.announced.substeps == 0 { self.neighbours.len() } else { 0 } {
+            if self.neighbours[index].is_unranked {
+                self.rank(index);
             }
         }
-        for (support, contact) in self.supports.iter().zip(&self.contacts) {
-            let (lower, normal) = (&self.neighbours[contact.neighbour], support.patch.normal());
-            if lower.is_dynamic {
-                // Only what the contact can pass on: the closing part, and friction within its cone.
-                let closing = (-momentum.dot(normal)).max(0.0);
-                let reaches =
-                    support.patch.gap <= contact.scale.skin() + closing / self.inertia.mass * self.laws.seconds;
-                let across = momentum.reject_from_normalized(normal).clamp_length_max(support.grip.sliding * closing);
-                post.forward(
-                    &lower.address,
-                    delivery(lower, frame),
-                    stamp,
-                    message(if reaches { across - normal * closing } else { DVec3::ZERO }),
-                );
+        if self.patches_are_stale || self.is_still {
+            // It is no longer still, so it minds what passes under it.
+            self.is_still = false;
+            self.soften_more(self.trial.impacts.course, self.leeway(), |_| true);
+        }
+    }
+
+    /// Floods the give-up, where it is news. All who need as many substeps share one stamp, so their floods merge.
+    fn spread(&mut self, passed_on: DVec3, post: &mut Outbox<'_>) {
+        let is_news = self.relaxation.substeps != self.announced.substeps;
+        self.is_unranked |= is_news;
+        self.trial.first_substep.1 = self.announced.loaded;
+        if self.announced.substeps == 0 {
+            let loaded = self.uppers().filter(|upper| !upper.steady.is_zero()).count().min(255) as u8;
+            self.trial.first_substep = (self.first_velocity(self.relaxation.substeps), loaded);
+        }
+        let velocity = self.velocity + self.trial.impacts.change;
+        let momentum = velocity.linear * self.inertia.mass + passed_on;
+        let is_brisk = passed_on != DVec3::ZERO || velocity.speed(self.profile.radius) > self.profile.scale.jitter();
+        for place in 0..self.relaxation.contacts.len() {
+            let SoftContact { neighbour: index, ref patch, .. } = self.relaxation.contacts[place];
+            let lower = &self.neighbours[index];
+            let may_yield = || {
+                let comes_near = || {
+                    let closing = patch.relative(Rough::of(velocity), Rough::default(), 0.0).normal;
+                    patch.is_loaded() || patch.gap_after(closing * self.laws.seconds as f32) <= 0.0
+                };
+                lower.speed > 0.0 || lower.motion.bearing == glam::Vec3::ZERO || is_brisk && comes_near()
+            };
+            if lower.is_dynamic && (is_news || !lower.is_paired || lower.substeps == 0 && may_yield()) {
+                let blow = self.blow(momentum, patch.normal(), patch.gap.into(), patch.friction());
+                self.send_give_up(index, blow, post);
+            }
+        }
+        for index in 0..self.neighbours.len() {
+            let neighbour = &mut self.neighbours[index];
+            if neighbour.is_lower && neighbour.clearance.is_infinite() || !neighbour.is_dynamic {
+                continue;
+            }
+            if neighbour.is_lower && std::mem::take(&mut neighbour.is_paired) {
+                post.send(&neighbour.address, Delivery::NextRound, Letter::State(StateChange::Parted));
+            }
+            if is_news {
+                let blow = if neighbour.is_lower { DVec3::ZERO } else { self.blow_on_upper(index, momentum) };
+                self.send_give_up(index, blow, post);
             }
         }
     }
 
-    /// Passes changed loads down through a body that did not relax. If it cannot bear them, it starts to move.
-    pub(super) fn hold(&mut self, post: &mut Outbox<'_>) {
-        if self.trial.relaxation.has_joined() {
-            return;
+    /// The part of `momentum` that a contact can pass on: what closes it, and friction within its cone.
+    fn blow(&self, momentum: DVec3, normal: DVec3, gap: f64, friction: f64) -> DVec3 {
+        let closing = (-momentum.dot(normal)).max(0.0);
+        let reaches = gap <= self.profile.scale.skin() + closing / self.inertia.mass * self.laws.seconds;
+        let across = momentum.reject_from_normalized(normal).clamp_length_max(friction * closing);
+        if reaches { across - normal * closing } else { DVec3::ZERO }
+    }
+
+    fn blow_on_upper(&self, index: usize, momentum: DVec3) -> DVec3 {
+        if momentum == DVec3::ZERO {
+            return momentum;
         }
-        if self.is_unbalanced {
-            let before = self.trial.velocity;
-            self.solve(PASSES_WEDGED, false);
-            // The loads were worked out against a body that could not yield, and would fling a light one.
-            let radius = self.profile.radius;
-            let fastest = self.uppers().map(|upper| upper.motion.velocity.speed(upper.radius)).fold(0.0, f64::max);
-            let limit = fastest + self.laws.gravity.length() * self.laws.seconds + self.profile.scale.jitter();
-            let change = self.trial.velocity - before;
-            if change != Spatial::ZERO {
-                let imbalance = self.inertia.matrix(self.pose.rotation).apply(change).strength(radius);
-                let held = if self.is_still { self.leniency() * self.borne() / imbalance } else { 0.0 };
-                self.trial.velocity = before + change * (1.0 - held).max(0.01).min(limit / change.speed(radius));
-                self.trial.is_dislodged = self.is_wedged;
-            }
+        let upper = &self.neighbours[index];
+        let separation = self.separation(upper);
+        self.blow(momentum, separation.normal, separation.distance, self.law(upper).static_friction)
+    }
+
+    fn send_give_up(&mut self, index: usize, blow: DVec3, post: &mut Outbox<'_>) {
+        let (substeps, neighbour) = (self.relaxation.substeps, &self.neighbours[index]);
+        let is_paired = neighbour.is_lower && neighbour.clearance.is_infinite();
+        let is_unheralded = self.announced.substeps == 0 && !neighbour.is_lower;
+        let (velocity, loaded) = self.trial.first_substep;
+        let news = GiveUp {
+            substeps,
+            patience: self.patience,
+            is_paired,
+            loaded,
+            momentum: blow.as_vec3(),
+            velocity: is_unheralded.then_some(velocity),
+        };
+        let stamp = post.shared_stamp(u32::from(substeps));
+        post.forward(&neighbour.address, Delivery::NextRound, stamp, Letter::State(StateChange::GaveUp(news)));
+        self.neighbours[index].is_paired |= is_paired;
+    }
+
+    /// The first pass comes when all upper partners have made theirs.
+    fn await_uppers(&mut self, post: &mut Outbox<'_>) {
+        let (state, frame) = (&mut self.relaxation, post.turn().frame);
+        let partners = (0..).zip(&self.neighbours).filter(|(_, upper)| !upper.is_lower && upper.is_paired);
+        state.uppers.clear();
+        state.uppers.extend(partners.map(|(index, _)| index));
+        state.awaited = state.uppers.len() as u32;
+        post.wait_for(state.uppers.len(), Stage::Commit.during(frame));
+        if state.uppers.is_empty() {
+            post.book(Stage::Relax.during(frame));
         }
-        self.send_loads(Stage::Hold, self.leniency() / 4.0, post);
     }
 }

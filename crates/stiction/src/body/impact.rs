@@ -54,10 +54,10 @@ impl Dynamic {
         let mut earliest: Option<(f64, usize)> = None;
         for (place, (support, contact)) in self.supports.iter().zip(&self.contacts).enumerate() {
             let neighbour = &self.neighbours[contact.neighbour];
-            if neighbour.law.restitution == 0.0 || neighbour.rebound > 0.0 || count >= MOST_IMPACTS {
+            if contact.law.restitution == 0.0 || neighbour.blows().rebound > 0.0 || count >= MOST_IMPACTS {
                 continue;
             }
-            let relative = (support.patch.relative(course, neighbour.agreed_velocity) - contact.carry).normal;
+            let relative = (support.patch.relative(course, self.velocity_of(neighbour)) - contact.carry).normal;
             // A hop shorter than a frame cannot be followed.
             let slowest =
                 contact.scale.bounce() + self.laws.gravity.dot(support.patch.normal()).abs() * self.laws.seconds;
@@ -105,9 +105,10 @@ impl Dynamic {
     fn strike(&mut self, place: usize, time: f64, post: &mut Outbox<'_>) {
         let (support, contact) = (&self.supports[place], &self.contacts[place]);
         let (patch, laws) = (&support.patch, &*self.laws);
+        let theirs = self.velocity_of(&self.neighbours[contact.neighbour]);
         let neighbour = &mut self.neighbours[contact.neighbour];
-        let (normal, restitution) = (patch.normal(), neighbour.law.restitution);
-        let before = patch.relative(self.trial.impacts.course, neighbour.agreed_velocity) - contact.carry;
+        let (normal, restitution) = (patch.normal(), contact.law.restitution);
+        let before = patch.relative(self.trial.impacts.course, theirs) - contact.carry;
         // A course is the mean velocity of its step, and a falling body is slower than that early on and faster late.
         let lag =
             (self.announced.fall(laws) - neighbour.motion.fall(laws)).linear.dot(normal) * (time / laws.seconds - 0.5);
@@ -127,7 +128,7 @@ impl Dynamic {
             // A body with a support behind it is no free mass. The sweeps know what it is, so they make the bounce.
             let fastest = limits.iter().min_by(|left, right| left.allowance.total_cmp(&right.allowance));
             let Some(fastest) = fastest else { return };
-            neighbour.rebound = (-fastest.allowance).max(f64::MIN_POSITIVE);
+            neighbour.blows_mut().rebound = (-fastest.allowance).max(f64::MIN_POSITIVE);
             if !self.announced.is_backed(normal) {
                 let change = Spatial::along(normal * -fastest.slack(before.normal));
                 self.trial.impacts.rebounds += change;
@@ -161,8 +162,8 @@ impl Dynamic {
             self.heat += (-answer.impulse.friction.dot(mean(&answer).tangent)).max(0.0);
         }
         let load = patch.load(&answer.impulse);
-        neighbour.impacts.0 += answer.impulse.normal.x;
-        neighbour.impacts.1 += load.friction.linear.length();
+        neighbour.blows_mut().normal += answer.impulse.normal.x;
+        neighbour.blows_mut().friction += load.friction.linear.length();
         if lower.is_some() {
             let letter = Letter::impact(load.reaction(patch.offset), time);
             post.send(&neighbour.address, Delivery::NextRound, letter);
@@ -183,7 +184,7 @@ impl Dynamic {
     pub(super) fn note_strike(&mut self, index: usize, velocity: Spatial, shift: Spatial, post: &mut Outbox<'_>) {
         self.rouse(post);
         let neighbour = &mut self.neighbours[index];
-        (neighbour.agreed_velocity, neighbour.shift) = (velocity, shift);
+        (neighbour.bond().agreed_velocity, neighbour.blows_mut().shift) = (Some(velocity), shift);
         self.trial.impacts.is_stale = true;
     }
 
@@ -210,14 +211,18 @@ impl Dynamic {
         impacts.shift -= change * time;
 
         impacts.boundary_shift -= change * time.min(self.laws.seconds / 2.0);
-        (impacts.time, impacts.is_stale, self.is_still) = (time, true, false);
+        (impacts.time, impacts.is_stale, self.is_still, self.is_wedged) = (time, true, false, false);
     }
 
     fn tell_course(&mut self, post: &mut Outbox<'_>) {
         let Impacts { course: velocity, shift, .. } = self.trial.impacts;
         for upper in self.neighbours.iter_mut().filter(|neighbour| !neighbour.is_lower) {
-            upper.agreed_velocity = velocity;
-            post.send(&upper.address, Delivery::NextRound, Letter::State(StateChange::Struck { velocity, shift }));
+            upper.bond().agreed_velocity = Some(velocity);
+            post.send(
+                &upper.address,
+                Delivery::NextRound,
+                Letter::State(StateChange::Struck(Box::new((velocity, shift)))),
+            );
         }
     }
 }

@@ -20,12 +20,12 @@ impl Dynamic {
     /// Starts the frame from a pose and velocity that the body's own motion did not lead to.
     pub(super) fn jolt(&mut self, pose: Pose, velocity: Spatial, post: &mut Outbox<'_>) {
         let frame = post.turn().frame;
-        let level = level(pose.position, self.profile.solid.thickness(), self.announced.level, &self.laws);
+        let level = level(pose.position, self.profile.thickness, self.announced.level, &self.laws);
         let Motion { bearing, falls, substeps, .. } = self.announced;
         let motion = Motion { level, bearing, falls, substeps, ..Motion::starting(frame, pose, velocity, &self.laws) };
         (self.boundary, self.pose, self.velocity) = (pose, motion.pose, velocity);
         self.coming_spin = self.inertia.precess(self.pose.rotation, velocity.angular, self.laws.seconds);
-        (self.is_still, self.is_wedged, self.patches_are_stale) = (false, false, true);
+        (self.is_still, self.is_wedged, self.patches_are_stale, self.glide) = (false, false, true, None);
         self.announce(motion, post);
         self.watch_bounds(frame);
         if velocity != Spatial::ZERO {
@@ -43,7 +43,7 @@ impl Dynamic {
             let step = self.clear_half_step(planned, is_jolted, frame);
             if step != planned {
                 self.pose = self.boundary.moved(step);
-                (self.is_still, self.patches_are_stale) = (false, true);
+                (self.is_still, self.is_wedged, self.patches_are_stale, self.glide) = (false, false, true, None);
                 let detour = (step.linear - whole.linear).as_vec3();
                 self.announce(
                     Motion { pose: self.pose, detour, detours: old.detours + 1, is_jolted: true, ..old },
@@ -58,7 +58,7 @@ impl Dynamic {
         let own = Placed::new(self.profile.solid, DVec3::ZERO, self.boundary.rotation);
         let meet = |neighbour: &Neighbour| {
             let motion = neighbour.motion.at(frame, &self.laws);
-            let (start, scale) = (motion.start(&self.laws), self.profile.scale.smaller(neighbour.scale));
+            let (start, scale) = (motion.start(&self.laws), self.profile.scale.smaller(neighbour.profile.scale));
             let other = Placed::new(neighbour.profile.solid, start.position - self.boundary.position, start.rotation);
             (other, separate(&own, &other, scale.skin()), motion, scale, neighbour.is_dynamic)
         };

@@ -1,4 +1,4 @@
-//! The start of a body's frame: who is lower, what each neighbour is expected to do, and what to do next.
+//! The start of a body's frame: what each neighbour is expected to do, and what to do next.
 
 use glam::DVec3;
 
@@ -12,25 +12,39 @@ const PATCH_LIFETIME: u64 = 64;
 impl Dynamic {
     pub(super) fn meet(&mut self, post: &mut Outbox<'_>) {
         let frame = post.turn().frame;
-        if self.trial.frame == Some(frame) {
+        if std::mem::replace(&mut self.met, Some(frame)) == Some(frame) || self.trial.frame == Some(frame) {
+            return;
+        }
+        self.rank_neighbours();
+        if self.is_resting && self.is_still && !self.is_unbalanced && self.pushes.is_empty() && !self.is_watchful() {
+            self.adopt_contacts();
+            if self.neighbours.iter().any(|neighbour| neighbour.is_fast) {
+                self.watch_bounds(frame + 1);
+            }
             return;
         }
         self.begin(frame);
         if self.neighbours.iter().all(|neighbour| !neighbour.is_dynamic) && self.next_impact().is_none() {
             // No mail can come, so the whole frame takes this one wake-up.
+            if self.patches_are_stale {
+                self.find_patches(0.0);
+            }
             if self.is_unbalanced {
                 self.solve_alone();
             }
+            self.is_dislodged = false;
             return self.commit(post);
         }
-        post.book(Stage::Commit.during(frame));
+        if self.must_relax() && !self.laws.has_bounces {
+            return self.join(DVec3::ZERO, post);
+        }
         self.book_impact(post);
-        if self.must_relax() && self.laws.has_bounces {
+        if self.must_relax() {
             // Impacts may yet change its contacts.
-            post.book(Stage::Refuse.during(frame));
-        } else if self.must_relax() {
-            self.join(DVec3::ZERO, post);
-        } else if self.is_unbalanced {
+            return post.book(Stage::Refuse.during(frame));
+        }
+        post.book(Stage::Commit.during(frame));
+        if self.is_unbalanced {
             post.book(self.turn(Stage::Down(0), frame));
         }
     }
@@ -49,12 +63,12 @@ impl Dynamic {
     }
 
     fn begin(&mut self, frame: u64) {
+        self.start_bonds(frame);
         let (laws, rotation) = (&*self.laws, self.pose.rotation);
         let mobility = self.inertia.mobility(rotation);
         let had_pushes = self.pushes.len();
         self.pushes.retain(|push| !push.is_over(frame));
-        let pushed =
-            self.pushes.iter().fold(Spatial::ZERO, |sum, push| sum + push.impulse(frame, laws.seconds, rotation));
+        let pushed = self.pushes.iter().fold(self.debt, |sum, push| sum + push.impulse(frame, laws.seconds, rotation));
 
         let free =
             Spatial::new(self.velocity.linear + laws.gravity * laws.seconds, self.coming_spin) + mobility.apply(pushed);
@@ -62,41 +76,49 @@ impl Dynamic {
         let expected = self.announced.expected(frame, laws);
         self.trial = Trial::new(Some(frame), mobility, free, self.velocity);
         self.trial.impacts.course = expected;
+        (self.relaxation.substeps, self.relaxation.pass) = (0, 0);
+        self.relaxation.contacts.clear();
+        let has_glided = self.glide.take().is_some();
+        if self.announced.substeps > 0 && !laws.has_bounces {
+            return self.begin_relaxed();
+        }
 
-        let rank = (self.announced.level, self.inertia.mass, self.id);
         let mut moves_apart = self.velocity.angular != DVec3::ZERO;
-        for neighbour in &mut self.neighbours {
-            let is_lower = !neighbour.is_dynamic || (neighbour.level, neighbour.mass, neighbour.id) < rank;
-            if is_lower != neighbour.is_lower {
-                neighbour.is_inherited = is_lower && !neighbour.load.is_zero();
-                (neighbour.is_lower, neighbour.coupling, neighbour.touch) = (is_lower, None, None);
-                self.patches_are_stale = true;
-            }
-            if neighbour.is_engaged {
-                neighbour.start_frame();
-            }
-            neighbour.substeps = 0;
-            if !is_lower && self.announced.substeps == 0 {
-                neighbour.agreed_velocity = expected;
-            } else if is_lower {
-                neighbour.substeps = neighbour.motion.substeps;
-                neighbour.agreed_velocity = neighbour.motion.expected(frame, laws);
-                let apart = (neighbour.agreed_velocity - expected).speed(self.profile.radius);
-                moves_apart |=
-                    apart > self.profile.scale.stillness() || neighbour.agreed_velocity.angular != DVec3::ZERO;
+        for neighbour in &self.neighbours {
+            if neighbour.is_lower && !moves_apart && (neighbour.speed > 0.0 || expected != Spatial::ZERO) {
+                let theirs = neighbour.motion.expected(frame, laws);
+                let apart = (theirs - expected).speed(self.profile.radius);
+                moves_apart = apart > self.profile.scale.stillness() || theirs.angular != DVec3::ZERO;
             }
         }
-        let is_old = self.velocity != Spatial::ZERO && (frame + u64::from(self.id)).is_multiple_of(PATCH_LIFETIME);
+        let is_old = self.velocity != Spatial::ZERO
+            && (has_glided || (frame + u64::from(self.id)).is_multiple_of(PATCH_LIFETIME));
         if self.patches_are_stale || moves_apart || is_old {
             self.find_patches(0.0);
         } else {
             for (support, contact) in self.supports.iter().zip(&mut self.contacts) {
-                let neighbour = &mut self.neighbours[contact.neighbour];
-                neighbour.is_engaged = true;
-                contact.first_slip =
-                    (support.patch.relative(self.velocity, neighbour.agreed_velocity) - contact.carry).tangent;
+                let theirs = self.neighbours[contact.neighbour].velocity(frame, laws);
+                contact.first_slip = (support.patch.relative(self.velocity, theirs) - contact.carry).tangent;
                 (contact.began_kinetic, contact.has_reversed) = (contact.is_kinetic, false);
             }
         }
+    }
+
+    /// Clears what was said in earlier frames, once.
+    pub(super) fn start_bonds(&mut self, frame: u64) {
+        if std::mem::replace(&mut self.bonds_frame, frame) != frame {
+            self.neighbours.iter_mut().for_each(super::neighbour::Neighbour::start_frame);
+        }
+    }
+
+    /// A body that has announced relaxation makes no exact patches. It keeps what it knows of who is out of reach.
+    fn begin_relaxed(&mut self) {
+        let travel = if self.announced.is_jolted { f32::INFINITY } else { self.last_travel };
+        for neighbour in &mut self.neighbours {
+            let closed = travel + neighbour.speed * self.laws.seconds as f32;
+            neighbour.clearance =
+                if neighbour.clearance.is_finite() { (neighbour.clearance - closed).max(0.0) } else { 0.0 };
+        }
+        self.patches_are_stale = true;
     }
 }

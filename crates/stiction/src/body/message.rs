@@ -3,23 +3,26 @@
 use std::fmt::{self, Display, Formatter};
 use std::sync::Arc;
 
-use glam::DVec3;
+use glam::Vec3;
 
 use super::motion::Motion;
 use super::{Address, Order, Profile};
 use crate::mail::Message;
 use crate::mechanics::patch::Load;
+use crate::mechanics::rough::{Packed, PackedLoad};
 use crate::mechanics::spatial::{Spatial, Symmetric};
 
 pub(crate) const NORMAL_LOAD: usize = 0;
 pub(crate) const FRICTION: usize = 1;
 pub(crate) const STATE_CHANGE: usize = 2;
 
-/// The contents of one envelope. What is large and rare is boxed, so that an envelope is two cache lines.
+/// The contents of one envelope. What is large and rare is boxed, so that an envelope is 80 bytes.
 #[derive(Clone, Debug)]
 pub(crate) enum Letter {
     /// From the upper body of a contact to the lower one.
-    Load(NormalLoad, Friction),
+    Load(Box<(NormalLoad, Friction)>),
+    /// The same, from a pass of relaxation.
+    Pass(NormalLoad<Packed>, Friction<Packed>),
     /// A load from a sweep, and how it would change if the recipient moved otherwise.
     Sweep(Box<(NormalLoad, Friction, Reliance)>),
     /// An impact, this many seconds after the middle of the frame. It adds to the contact's load.
@@ -31,14 +34,14 @@ pub(crate) enum Letter {
 
 /// The whole push of a contact on the recipient over a frame, about its centre. It replaces the last one.
 #[derive(Clone, Debug)]
-pub(crate) struct NormalLoad {
-    pub impulse: Spatial,
+pub(crate) struct NormalLoad<Impulse = Spatial> {
+    pub impulse: Impulse,
 }
 
 /// The whole friction of a contact on the recipient over a frame, about its centre. It replaces the last one.
 #[derive(Clone, Debug)]
-pub(crate) struct Friction {
-    pub impulse: Spatial,
+pub(crate) struct Friction<Impulse = Spatial> {
+    pub impulse: Impulse,
 }
 
 /// The load is `sent - inertia · (velocity - assumed)`, for as long as the contact holds as it does now.
@@ -51,21 +54,49 @@ pub(crate) struct Reliance {
 #[derive(Clone, Debug)]
 pub(crate) enum StateChange {
     /// Sent once to a new neighbour, and again if the profile changes.
-    Introduction(Box<(Address, Arc<Profile>, Motion)>),
+    Introduction(Address, Arc<Profile>, Arc<Motion>),
     /// The sender is not where its neighbours would predict.
     Moved(Arc<Motion>),
     /// A flood: the sender may have lost its support, and bears nothing until it says otherwise.
     Unsettled(Arc<Motion>),
     /// A flood's start: the sender has left the world.
     Gone,
-    /// An impact changed the sender's course, which now runs as if from its pose moved by `shift`.
-    Struck { velocity: Spatial, shift: Spatial },
+    /// An impact changed the sender's course: its velocity, and the shift of the pose that it runs as if from.
+    Struck(Box<(Spatial, Spatial)>),
     /// The answer to a sweep's load, if the sender moves otherwise than was assumed.
     Yielded(Box<Yield>),
-    /// A flood: the sweeps are abandoned for this many substeps of relaxation. `momentum` is what may be passed on.
-    GaveUp { substeps: u8, patience: u8, momentum: DVec3 },
-    /// The sender's progress in relaxation, how many contacts are loading it, and whether it means to rest after.
-    Passed { velocity: Spatial, displacement: Spatial, loaded: u32, settles: bool },
+    /// A flood: the sweeps are abandoned for relaxation.
+    GaveUp(GiveUp),
+    /// The sender no longer relaxes against the recipient.
+    Parted,
+    /// The sender has made a pass of relaxation.
+    Passed(Progress),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct GiveUp {
+    pub substeps: u8,
+    pub patience: u8,
+    /// The sender has a patch on the recipient, and will have in each frame until it says otherwise.
+    pub is_paired: bool,
+    /// How many contacts load the sender.
+    pub loaded: u8,
+    /// The blow that the recipient may get.
+    pub momentum: Vec3,
+    /// What the sender's first substep starts with, unless it has announced that.
+    pub velocity: Option<Packed>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Progress {
+    pub velocity: Packed,
+    pub displacement: Packed,
+    /// How many contacts load the sender.
+    pub loaded: u8,
+    /// It means to rest after this frame.
+    pub settles: bool,
+    /// A command or a moving support drives it.
+    pub is_driven: bool,
 }
 
 /// The lower body's velocity under `load`, and how it would change with the load. No mobility means held fast.
@@ -78,7 +109,11 @@ pub(crate) struct Yield {
 
 impl Letter {
     pub fn load(load: Load) -> Self {
-        Self::Load(NormalLoad { impulse: load.normal }, Friction { impulse: load.friction })
+        Self::Load(Box::new((NormalLoad { impulse: load.normal }, Friction { impulse: load.friction })))
+    }
+
+    pub fn pass(load: PackedLoad) -> Self {
+        Self::Pass(NormalLoad { impulse: load.normal }, Friction { impulse: load.friction })
     }
 
     pub fn sweep(load: Load, reliance: Reliance) -> Self {
@@ -97,9 +132,17 @@ impl NormalLoad {
 }
 
 impl Message for Letter {
+    #[inline]
     fn parts(&self, mut visit: impl FnMut(usize, &'static str, &dyn Display)) {
         let (normal, friction) = match self {
-            Self::Load(normal, friction) => (normal, friction),
+            Self::Pass(normal, friction) => {
+                visit(NORMAL_LOAD, "NormalLoad", normal);
+                if friction.impulse != Packed::default() {
+                    visit(FRICTION, "Friction", friction);
+                }
+                return;
+            }
+            Self::Load(load) => (&load.0, &load.1),
             Self::Sweep(sweep) => (&sweep.0, &sweep.1),
             Self::Impact(impact) => (&impact.0, &impact.1),
             Self::State(change) => return visit(STATE_CHANGE, "StateChange", change),
@@ -125,17 +168,30 @@ impl Display for Friction {
     }
 }
 
+impl Display for NormalLoad<Packed> {
+    fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
+        NormalLoad { impulse: self.impulse.exact() }.fmt(formatter)
+    }
+}
+
+impl Display for Friction<Packed> {
+    fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
+        Friction { impulse: self.impulse.exact() }.fmt(formatter)
+    }
+}
+
 impl Display for StateChange {
     fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Introduction(_) => write!(formatter, "introduction"),
+            Self::Introduction(..) => write!(formatter, "introduction"),
             Self::Moved(motion) => write!(formatter, "moves at {:.4} m/s", motion.velocity.linear),
             Self::Unsettled(_) => write!(formatter, "unsettled"),
             Self::Gone => write!(formatter, "gone"),
-            Self::Struck { velocity, .. } => write!(formatter, "struck to {:.4} m/s", velocity.linear),
+            Self::Struck(course) => write!(formatter, "struck to {:.4} m/s", course.0.linear),
             Self::Yielded(answer) => write!(formatter, "yields at {:.4} m/s", answer.velocity.linear),
-            Self::GaveUp { substeps, .. } => write!(formatter, "gives up for {substeps} substeps"),
-            Self::Passed { velocity, .. } => write!(formatter, "relaxes at {:.4} m/s", velocity.linear),
+            Self::Parted => write!(formatter, "parts"),
+            Self::GaveUp(GiveUp { substeps, .. }) => write!(formatter, "gives up for {substeps} substeps"),
+            Self::Passed(Progress { velocity, .. }) => write!(formatter, "relaxes at {:.4} m/s", velocity.linear),
         }
     }
 }

@@ -5,10 +5,13 @@
 //! [`anchor`]s.
 
 mod anchor;
+mod announce;
 mod bounds;
 mod commit;
 mod dynamic;
 mod give_up;
+mod glide;
+mod hold;
 mod impact;
 mod jolt;
 mod meet;
@@ -19,9 +22,13 @@ mod order;
 mod patches;
 mod push;
 mod push_out;
+mod rank;
 mod relax;
 mod report;
+mod rest;
+mod soften;
 mod stage;
+mod supports;
 mod sweep;
 mod touch;
 
@@ -71,7 +78,7 @@ impl Laws {
 }
 
 /// What a body tells a new neighbour about itself.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Profile {
     pub solid: Solid,
     pub surface: Surface,
@@ -81,11 +88,14 @@ pub(crate) struct Profile {
     pub belt: DVec3,
     scale: Scale,
     radius: f64,
+    swing: f64,
+    thickness: f64,
 }
 
 impl Profile {
     pub fn new(solid: Solid, surface: Surface, inertia: Option<Inertia>, belt: DVec3) -> Self {
-        Self { solid, surface, inertia, belt, scale: Scale::of(solid.size()), radius: solid.radius() }
+        let (radius, swing, thickness) = (solid.radius(), solid.swing(), solid.thickness());
+        Self { solid, surface, inertia, belt, scale: Scale::of(solid.size()), radius, swing, thickness }
     }
 
     fn mass(&self) -> f64 {

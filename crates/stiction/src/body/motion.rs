@@ -4,6 +4,7 @@ use glam::DVec3;
 
 use super::Laws;
 use crate::mechanics::pose::Pose;
+use crate::mechanics::rough::Packed;
 use crate::mechanics::spatial::Spatial;
 
 #[derive(Clone, Copy, Debug)]
@@ -13,12 +14,15 @@ pub(crate) struct Motion {
     pub pose: Pose,
     /// At the start of `frame`.
     pub velocity: Spatial,
-    /// Height against gravity, rounded. Of two neighbours, the one with the higher level is the upper one.
+    /// Height against gravity, rounded. See [`super::rank`].
     pub level: f64,
     /// The direction in which its supports push it, or zero.
     pub bearing: glam::Vec3,
     /// The substeps with which it will relax whatever its neighbours do, or zero if it will try the sweeps.
     pub substeps: u8,
+    /// If it will relax: what its first substep adds to `velocity`, and how many contacts load it.
+    pub lead: Packed,
+    pub loaded: u8,
     /// Gravity alone acts on it.
     pub falls: bool,
     /// Its pose or velocity was set by a command at the start of `frame`.
@@ -38,6 +42,8 @@ impl Motion {
             level: f64::NEG_INFINITY,
             bearing: glam::Vec3::ZERO,
             substeps: 0,
+            lead: Packed::default(),
+            loaded: 0,
             falls: false,
             is_jolted: true,
             detour: glam::Vec3::ZERO,
@@ -50,13 +56,10 @@ impl Motion {
         if frame <= self.frame {
             return *self;
         }
-        let frames = (frame - self.frame) as f64;
-        let gain = self.fall(laws) * frames;
-        let step = (self.velocity + gain * ((frames + 1.0) / (2.0 * frames))) * (frames * laws.seconds);
         Self {
             frame,
-            pose: self.pose.moved(step),
-            velocity: self.velocity + gain,
+            pose: self.pose_at(frame, laws),
+            velocity: self.velocity_at(frame, laws),
             is_jolted: false,
             detour: glam::Vec3::ZERO,
             detours: 0,
@@ -64,13 +67,27 @@ impl Motion {
         }
     }
 
-    /// The velocity that it will end `frame` with, if nothing new happens.
-    pub fn expected(&self, frame: u64, laws: &Laws) -> Spatial {
+    /// In the middle of `frame`.
+    pub fn pose_at(&self, frame: u64, laws: &Laws) -> Pose {
+        if frame <= self.frame {
+            return self.pose;
+        }
+        let frames = (frame - self.frame) as f64;
+        self.pose.moved((self.velocity + self.fall(laws) * ((frames + 1.0) / 2.0)) * (frames * laws.seconds))
+    }
+
+    /// At the start of `frame`.
+    pub fn velocity_at(&self, frame: u64, laws: &Laws) -> Spatial {
         if self.falls {
-            self.velocity + self.fall(laws) * (frame.saturating_sub(self.frame) + 1) as f64
+            self.velocity + self.fall(laws) * frame.saturating_sub(self.frame) as f64
         } else {
             self.velocity
         }
+    }
+
+    /// The velocity that it will end `frame` with, if nothing new happens.
+    pub fn expected(&self, frame: u64, laws: &Laws) -> Spatial {
+        self.velocity_at(frame.max(self.frame) + 1, laws)
     }
 
     /// The velocity that it gains in a frame.

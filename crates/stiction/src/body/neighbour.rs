@@ -2,70 +2,82 @@
 
 use std::sync::Arc;
 
+use glam::DVec3;
+
 use super::motion::Motion;
 use super::report::ContactState;
 use super::{Address, Laws, Profile};
-use crate::mail::Id;
 use crate::mechanics::contact::Answer;
 use crate::mechanics::normal::Bearing;
 use crate::mechanics::patch::Load;
+use crate::mechanics::rough::PackedLoad;
 use crate::mechanics::spatial::{Spatial, Symmetric};
-use crate::mechanics::surface::Coefficients;
-use crate::mechanics::tolerance::Scale;
 
-/// The fields keep this order, since most neighbours are out of reach and only the first cache line is read of those.
+/// Two cache lines. Most neighbours are out of reach, and only the first is read of those.
 #[repr(C, align(64))]
 pub(super) struct Neighbour {
     pub address: Address,
-    pub id: Id,
+    pub profile: Arc<Profile>,
+    /// As it last announced.
+    pub motion: Arc<Motion>,
+    pub bond: Option<Box<Bond>>,
     pub is_dynamic: bool,
     /// Whether this body, being the upper one, solves the contact.
     pub is_lower: bool,
-    /// False only if it has no load, patch or touch, and has said nothing of them in this frame.
-    pub is_engaged: bool,
-    /// It moves fast enough to throw this body further than the search for neighbours allows for.
-    pub is_fast: bool,
-    /// The substeps of its give-up in this frame, or zero.
-    pub substeps: u8,
-    /// The lower body has spoken since the load was last sent.
-    pub awaits_answer: bool,
-    /// Copies, from its motion and its profile.
-    pub level: f64,
-    pub mass: f64,
-    /// A distance that it is known to exceed, if it is lower and has no patch.
-    pub clearance: f64,
-    /// The speed at which a bounce that was left to the sweeps must part.
-    pub rebound: f64,
-    /// The contact's load on this body, as last sent or received.
-    pub load: Load,
-    /// The lower body's velocity as both ends believe it.
-    pub agreed_velocity: Spatial,
-    /// How far impacts in this frame have moved its course, or relaxation has moved it.
-    pub shift: Spatial,
-    /// The load on this body that goes with `agreed_velocity`.
-    pub agreed_load: Spatial,
-    /// An upper neighbour's inertia as felt through the contact, or a lower one's mobility.
-    pub coupling: Option<Box<Symmetric>>,
-    pub profile: Arc<Profile>,
-    /// Copies from the profile, which lies elsewhere in memory.
-    pub radius: f64,
-    pub swing: f64,
-    pub scale: Scale,
-    /// As it last announced.
-    pub motion: Motion,
-    /// The sizes of this frame's impacts: normal, then friction.
-    pub impacts: (f64, f64),
-    /// Kept by the upper body.
-    pub touch: Option<Touching>,
+    /// Which of the two is lower must be worked out again.
+    pub is_unranked: bool,
     /// The order of the pair has changed, and the new upper body has yet to look at the contact.
     pub is_inherited: bool,
+    /// The upper of the two relaxes against the lower, and both know it.
+    pub is_paired: bool,
+    /// It moves fast enough to throw this body further than the search for neighbours allows for.
+    pub is_fast: bool,
+    /// The substeps with which it relaxes in this frame, or zero.
+    pub substeps: u8,
+    /// How many contacts loaded it when it last said.
+    pub loaded: u8,
+    /// A distance that it is known to exceed, if it is lower. Infinite while it has a patch.
+    pub clearance: f32,
+    /// The fastest that any point of it moves. Infinite in free fall.
+    pub speed: f32,
+    /// The normal impulse of the frame, or the pass, before.
+    pub earlier_press: f32,
+    /// The normal impulse of the last exact answer, which relaxation bears without sagging.
+    pub preload: f32,
+    /// The load that relaxation starts from, which leaves out a frame's impact.
+    pub steady: PackedLoad,
+    /// Kept by the upper body.
+    pub touch: Option<Touching>,
+}
+
+/// What the two ends of a contact have agreed. A pair in which both relax needs none.
+#[derive(Default)]
+pub(super) struct Bond {
+    /// The contact's load on this body, as last sent or received.
+    pub load: Load,
+    /// The load on this body that goes with `agreed_velocity`.
+    pub agreed_load: Spatial,
+    /// The lower body's velocity as both ends believe it, if it is not as announced.
+    pub agreed_velocity: Option<Spatial>,
+    /// An upper neighbour's inertia as felt through the contact, or a lower one's mobility.
+    pub coupling: Option<Box<Symmetric>>,
+    pub blows: Option<Box<Blows>>,
+    /// The lower body has spoken since the load was last sent.
+    pub awaits_answer: bool,
     /// What the last solve found, to start the next.
     pub memory: Memory,
-    pub law: Coefficients,
-    /// The load that relaxation starts from. Both ends work it out alike, leaving out a frame's impact.
-    pub steady: Load,
-    /// The normal impulse of the frame, or the pass, before.
-    pub earlier_press: f64,
+}
+
+/// This frame's elastic impacts.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Blows {
+    /// How far they have moved the neighbour's course.
+    pub shift: Spatial,
+    /// The speed at which a bounce that was left to the sweeps must part.
+    pub rebound: f64,
+    /// The sizes of those between the two bodies.
+    pub normal: f64,
+    pub friction: f64,
 }
 
 /// A contact as it was committed. Loads are in newtons.
@@ -75,7 +87,7 @@ pub(super) struct Touching {
     pub normal_load: f64,
     pub friction: f64,
     /// Metres.
-    pub overlap: f64,
+    pub overlap: f32,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -92,73 +104,123 @@ impl Memory {
 }
 
 impl Neighbour {
-    pub fn new(address: Address, profile: Arc<Profile>, motion: Motion, law: Coefficients) -> Self {
+    pub fn new(address: Address, profile: Arc<Profile>, motion: Arc<Motion>) -> Self {
         let is_dynamic = profile.inertia.is_some();
         Self {
-            id: address.id,
             address,
-            mass: profile.mass(),
-            radius: profile.radius,
-            swing: profile.solid.swing(),
-            scale: profile.scale,
             profile,
-            is_dynamic,
             motion,
-            law,
+            bond: None,
+            is_dynamic,
             is_lower: !is_dynamic,
-            is_engaged: false,
-            is_fast: false,
-            level: motion.level,
-            load: Load::default(),
-            steady: Load::default(),
-            earlier_press: 0.0,
-            agreed_velocity: Spatial::ZERO,
-            agreed_load: Spatial::ZERO,
-            coupling: None,
-            shift: Spatial::ZERO,
-            awaits_answer: false,
-            substeps: 0,
-            clearance: 0.0,
-            rebound: 0.0,
-            impacts: (0.0, 0.0),
-            touch: None,
+            is_unranked: is_dynamic,
             is_inherited: false,
-            memory: Memory::default(),
+            is_paired: false,
+            is_fast: false,
+            substeps: 0,
+            loaded: 0,
+            clearance: 0.0,
+            speed: 0.0,
+            earlier_press: 0.0,
+            preload: 0.0,
+            steady: PackedLoad::default(),
+            touch: None,
         }
     }
 
     /// Takes in an announcement. `own` is the profile of the body that keeps this entry.
-    pub fn learn(&mut self, motion: &Motion, own: &Profile, laws: &Laws) {
-        (self.motion, self.level) = (*motion, motion.level);
-        self.is_fast = motion.falls || motion.velocity.linear.length() * laws.seconds > own.solid.thickness() / 8.0;
+    pub fn learn(&mut self, motion: &Arc<Motion>, own: &Profile, laws: &Laws) {
+        self.is_unranked |=
+            self.is_dynamic && (motion.level, motion.substeps) != (self.motion.level, self.motion.substeps);
+        (self.motion, self.loaded) = (motion.clone(), motion.loaded);
+        let Spatial { linear, angular } = motion.velocity;
+        let swing = if angular == DVec3::ZERO { 0.0 } else { angular.length() * self.profile.radius };
+        let falls = motion.falls && laws.gravity != DVec3::ZERO;
+        self.speed = if falls { f32::INFINITY } else { (linear.length() + swing) as f32 };
+        self.is_fast = falls || linear.length() * laws.seconds > own.thickness / 8.0;
+        if self.clearance.is_finite() {
+            self.clearance = 0.0;
+        }
+    }
+
+    pub fn bond(&mut self) -> &mut Bond {
+        self.bond.get_or_insert_with(|| {
+            let load = self.steady.exact();
+            let agreed_load = if self.is_dynamic { load.total() } else { Spatial::ZERO };
+            Box::new(Bond { load, agreed_load, ..Bond::default() })
+        })
+    }
+
+    /// The contact's load on this body.
+    pub fn load(&self) -> Load {
+        self.bond.as_ref().map_or_else(|| self.steady.exact(), |bond| bond.load)
+    }
+
+    pub fn is_loaded(&self) -> bool {
+        !self.bond.as_ref().map_or_else(|| self.steady.is_zero(), |bond| bond.load.is_zero())
+    }
+
+    pub fn agreed_load(&self) -> Spatial {
+        self.bond.as_ref().map_or_else(|| self.steady.exact().total(), |bond| bond.agreed_load)
+    }
+
+    pub fn agreed_velocity(&self) -> Option<Spatial> {
+        self.bond.as_ref()?.agreed_velocity
+    }
+
+    /// The velocity that a lower neighbour will end `frame` with, as far as this body knows.
+    pub fn velocity(&self, frame: u64, laws: &Laws) -> Spatial {
+        self.agreed_velocity().unwrap_or_else(|| self.motion.expected(frame, laws))
+    }
+
+    pub fn coupling(&self) -> Option<&Symmetric> {
+        self.bond.as_ref()?.coupling.as_deref()
+    }
+
+    pub fn blows(&self) -> Blows {
+        self.bond.as_ref().and_then(|bond| bond.blows.as_deref()).copied().unwrap_or_default()
+    }
+
+    pub fn blows_mut(&mut self) -> &mut Blows {
+        self.bond().blows.get_or_insert_default()
     }
 
     /// Clears what was said in the last frame.
     pub fn start_frame(&mut self) {
-        (self.shift, self.rebound, self.impacts, self.awaits_answer) = (Spatial::ZERO, 0.0, (0.0, 0.0), false);
+        let Some(bond) = &mut self.bond else { return };
+        (bond.blows, bond.agreed_velocity, bond.awaits_answer) = (None, None, false);
         if self.is_dynamic {
-            self.agreed_load = self.load.total();
+            bond.agreed_load = bond.load.total();
         }
-        let has_history =
-            self.touch.is_some() || self.is_inherited || self.coupling.is_some() || !self.steady.is_zero();
-        self.is_engaged = has_history || !self.load.is_zero();
+        if bond.load.is_zero() && bond.coupling.is_none() && bond.agreed_load == Spatial::ZERO && self.steady.is_zero()
+        {
+            self.bond = None;
+        }
     }
 
     /// Keeps `load` for relaxation to start from, but not a sudden rise in it: an impact would be repeated.
-    pub fn keep_steady(&mut self, load: Load) {
-        let press = load.normal.linear.length();
-        let share = if press > 1.5 * self.earlier_press { 1.5 * self.earlier_press / press } else { 1.0 };
-        self.steady = Load { normal: load.normal * share, friction: load.friction * share };
-        self.earlier_press = press;
+    pub fn keep_steady(&mut self, load: PackedLoad) {
+        let press = load.press();
+        self.steady =
+            if press > 1.5 * self.earlier_press { load.scaled(1.5 * self.earlier_press / press) } else { load };
+        (self.earlier_press, self.preload) = (press, self.preload.min(2.0 * press));
     }
 
     /// Forgets the load, as the other end does at the same moment.
     pub fn unload(&mut self) {
-        (self.load, self.agreed_load, self.coupling) = (Load::default(), Spatial::ZERO, None);
+        let bond = self.bond();
+        (bond.load, bond.agreed_load, bond.coupling) = (Load::default(), Spatial::ZERO, None);
     }
 
-    /// Whether its surface stands still, as far as this frame's mail says.
+    /// Whether it may carry a body with the motion `own`. A relaxing body is the upper one wherever it lies.
+    pub fn is_beneath(&self, own: &Motion) -> bool {
+        let is_ranked_by_height = !self.is_dynamic || (self.motion.substeps > 0) == (own.substeps > 0);
+        if is_ranked_by_height { self.is_lower } else { self.motion.level < own.level }
+    }
+
+    /// Whether a lower neighbour's surface stands still, as far as this frame's mail says.
     pub fn is_stationary(&self) -> bool {
-        self.agreed_velocity == Spatial::ZERO && (self.is_dynamic || self.profile.belt == glam::DVec3::ZERO)
+        self.agreed_velocity().map_or(self.speed == 0.0, |velocity| velocity == Spatial::ZERO)
+            && (self.is_dynamic || self.profile.belt == DVec3::ZERO)
     }
 }

@@ -9,7 +9,7 @@ use super::message::{Letter, StateChange};
 use super::motion::Motion;
 use super::neighbour::Neighbour;
 use super::report::{EventKind, Report};
-use super::{Address, Outbox, Profile, Push, Stage};
+use super::{Address, Laws, Outbox, Profile, Push, Stage};
 use crate::mail::{Delivery, Id, Stamp};
 use crate::mechanics::pose::Pose;
 use crate::mechanics::spatial::Spatial;
@@ -26,12 +26,12 @@ pub(crate) enum Order {
     },
     Far(Id),
     /// An impulse and moment in world axes, at a point in the body's axes.
-    Impulse(Spatial, DVec3),
+    Impulse(Box<(Spatial, DVec3)>),
     Push(Box<Push>),
     ClearPushes,
-    SetVelocity(Option<DVec3>, Option<DVec3>),
-    SetPose(Option<DVec3>, Option<DQuat>),
-    SetSurface(Surface),
+    SetVelocity(Box<(Option<DVec3>, Option<DVec3>)>),
+    SetPose(Box<(Option<DVec3>, Option<DQuat>)>),
+    SetSurface(Box<Surface>),
     Leave,
     Census,
 }
@@ -44,9 +44,15 @@ pub(super) fn news_delivery(motion: &Motion, post: &Outbox<'_>) -> Delivery {
     Delivery::At(if is_sudden { Stage::Jolt } else { Stage::Meet }.during(motion.frame))
 }
 
-pub(super) fn introduce(to: &Address, profile: &Arc<Profile>, motion: Motion, post: &mut Outbox<'_>) {
-    let introduction = StateChange::Introduction(Box::new((post.address().clone(), profile.clone(), motion)));
-    post.send(to, news_delivery(&motion, post), Letter::State(introduction));
+pub(super) fn introduce(
+    to: &Address,
+    profile: &Arc<Profile>,
+    motion: &Arc<Motion>,
+    laws: &Laws,
+    post: &mut Outbox<'_>,
+) {
+    let introduction = StateChange::Introduction(post.address().clone(), profile.clone(), motion.clone());
+    post.send(to, news_delivery(&motion.at(post.turn().frame, laws), post), Letter::State(introduction));
 }
 
 impl Dynamic {
@@ -56,7 +62,7 @@ impl Dynamic {
             Order::Census => return self.census(),
             Order::Near { address, is_dynamic } => {
                 if is_dynamic {
-                    introduce(&address, &self.profile, self.announced.at(frame, &self.laws), post);
+                    introduce(&address, &self.profile, &self.latest_motion(), &self.laws, post);
                 }
                 return;
             }
@@ -66,17 +72,20 @@ impl Dynamic {
                 }
             }
             Order::Start => self.jolt(self.boundary, self.velocity, post),
-            Order::Impulse(impulse, point) => {
+            Order::Impulse(parts) => {
+                let (impulse, point) = *parts;
                 let rotation = self.boundary.rotation;
                 let change = self.inertia.mobility(rotation).apply(impulse.about(-(rotation * point)));
                 self.jolt(self.boundary, self.velocity + change, post);
             }
-            Order::SetVelocity(linear, angular) => {
+            Order::SetVelocity(parts) => {
+                let (linear, angular) = *parts;
                 let velocity =
                     Spatial::new(linear.unwrap_or(self.velocity.linear), angular.unwrap_or(self.velocity.angular));
                 self.jolt(self.boundary, velocity, post);
             }
-            Order::SetPose(position, rotation) => {
+            Order::SetPose(parts) => {
+                let (position, rotation) = *parts;
                 let Pose { position: old_position, rotation: old_rotation } = self.boundary;
                 let pose =
                     Pose { position: position.unwrap_or(old_position), rotation: rotation.unwrap_or(old_rotation) };
@@ -86,12 +95,9 @@ impl Dynamic {
             Order::Push(push) => self.pushes.push(*push),
             Order::ClearPushes => self.pushes.clear(),
             Order::SetSurface(surface) => {
-                self.profile = Arc::new(Profile { surface, ..Profile::clone(&self.profile) });
-                for neighbour in &mut self.neighbours {
-                    neighbour.law = self.laws.pairing.between(&surface, &neighbour.profile.surface);
-                    if neighbour.is_dynamic {
-                        introduce(&neighbour.address, &self.profile, self.announced.at(frame, &self.laws), post);
-                    }
+                self.profile = Arc::new(Profile { surface: *surface, ..Profile::clone(&self.profile) });
+                for neighbour in self.neighbours.iter().filter(|neighbour| neighbour.is_dynamic) {
+                    introduce(&neighbour.address, &self.profile, &self.latest_motion(), &self.laws, post);
                 }
                 self.patches_are_stale = true;
             }
@@ -101,21 +107,24 @@ impl Dynamic {
         post.book(Stage::Meet.during(frame));
     }
 
-    pub(super) fn welcome(&mut self, address: Address, profile: Arc<Profile>, motion: Motion) {
-        let law = self.laws.pairing.between(&self.profile.surface, &profile.surface);
+    fn latest_motion(&self) -> Arc<Motion> {
+        if self.broadcast.frame == self.announced.frame { self.broadcast.clone() } else { Arc::new(self.announced) }
+    }
+
+    pub(super) fn welcome(&mut self, address: &Address, profile: &Arc<Profile>, motion: &Arc<Motion>, frame: u64) {
         let place = self.ids.binary_search(&address.id);
         match place {
-            Ok(index) => {
-                let known = &mut self.neighbours[index];
-                (known.profile, known.law) = (profile, law);
-            }
+            Ok(index) => self.neighbours[index].profile = profile.clone(),
             Err(index) => {
-                self.ids.insert(index, address.id);
-                let mut neighbour = Neighbour::new(address, profile, motion, law);
-                if motion.velocity.linear == self.velocity.linear {
+                let mut neighbour = Neighbour::new(address.clone(), profile.clone(), motion.clone());
+                if motion.velocity_at(frame, &self.laws).linear == self.velocity.linear {
                     // Two that start together have no impact, so their first load is a steady one.
-                    neighbour.earlier_press = f64::INFINITY;
+                    neighbour.earlier_press = f32::INFINITY;
                 }
+                if self.neighbours.len() == self.neighbours.capacity() {
+                    self.neighbours.reserve_exact(2 + self.neighbours.len() / 8);
+                }
+                self.ids.insert(index, address.id);
                 self.neighbours.insert(index, neighbour);
                 self.contacts
                     .iter_mut()
@@ -124,25 +133,27 @@ impl Dynamic {
                 self.mark_changed();
             }
         }
-        self.neighbours[place.unwrap_or_else(|index| index)].learn(&motion, &self.profile, &self.laws);
+        self.neighbours[place.unwrap_or_else(|index| index)].learn(motion, &self.profile, &self.laws);
+        // A wedged body would otherwise not look at a new material, or at what is put into it.
+        self.is_unbalanced |= place.is_ok() || motion.is_jolted && motion.frame == frame;
         self.patches_are_stale = true;
     }
 
     /// Drops a neighbour, and says whether the two were in contact.
     pub(super) fn forget(&mut self, id: Id) -> bool {
         let Some(index) = self.find(id) else { return false };
+        self.drop_support(index);
         self.ids.remove(index);
         let neighbour = self.neighbours.remove(index);
-        if let Some(place) = self.place_of(index) {
-            self.contacts.remove(place);
-            self.supports.remove(place);
+        if self.neighbours.capacity() > 4 + self.neighbours.len() * 5 / 4 {
+            self.neighbours.shrink_to(self.neighbours.len() + 1);
         }
         self.contacts.iter_mut().filter(|contact| contact.neighbour > index).for_each(|contact| contact.neighbour -= 1);
         if neighbour.touch.is_some() {
             self.laws.report(Report::Event(self.id, EventKind::ContactEnded, Some(id)));
         }
         self.mark_changed();
-        let touched = neighbour.touch.is_some() || !neighbour.load.is_zero();
+        let touched = neighbour.touch.is_some() || neighbour.is_loaded();
         self.patches_are_stale |= touched;
         touched
     }
@@ -150,12 +161,13 @@ impl Dynamic {
     /// Acts on news that neighbour `index` may no longer bear this body.
     pub(super) fn lose_support(&mut self, index: usize, stamp: Stamp, post: &mut Outbox<'_>) {
         let neighbour = &mut self.neighbours[index];
-        let was_carried = neighbour.is_lower && !neighbour.load.is_zero();
+        let is_beneath = neighbour.is_beneath(&self.announced);
+        let was_carried = is_beneath && neighbour.is_loaded();
         if was_carried {
             neighbour.unload();
         }
-        let from = neighbour.id;
-        if was_carried || self.seen.has(stamp) && neighbour.is_lower {
+        let from = self.ids[index];
+        if was_carried || self.seen.has(stamp) && is_beneath {
             if self.seen.has(stamp) { post.drop_duplicate(from, stamp) } else { self.unsettle(stamp, post) }
         }
         post.book(Stage::Meet.during(post.turn().frame));
@@ -166,11 +178,11 @@ impl Dynamic {
         self.seen.insert(stamp);
         let frame = post.turn().frame;
         self.announced = Motion { falls: true, ..self.announced.at(frame, &self.laws) };
-        self.broadcast = self.announced;
+        self.broadcast = Arc::new(self.announced);
         (self.is_still, self.is_unbalanced, self.patches_are_stale) = (false, true, true);
         for neighbour in self.neighbours.iter_mut().filter(|neighbour| neighbour.is_dynamic) {
-            if neighbour.is_lower {
-                let news = StateChange::Moved(Arc::new(self.announced));
+            if neighbour.is_beneath(&self.announced) {
+                let news = StateChange::Moved(self.broadcast.clone());
                 post.send(&neighbour.address, Delivery::At(Stage::Meet.during(frame)), Letter::State(news));
             } else {
                 neighbour.unload();
@@ -178,7 +190,7 @@ impl Dynamic {
                     &neighbour.address,
                     Delivery::NextRound,
                     stamp,
-                    Letter::State(StateChange::Unsettled(Arc::new(self.announced))),
+                    Letter::State(StateChange::Unsettled(self.broadcast.clone())),
                 );
             }
         }
@@ -189,7 +201,7 @@ impl Dynamic {
         for neighbour in self.neighbours.drain(..) {
             post.forward(&neighbour.address, Delivery::NextRound, stamp, Letter::State(StateChange::Gone));
             if neighbour.touch.is_some() {
-                self.laws.report(Report::Event(self.id, EventKind::ContactEnded, Some(neighbour.id)));
+                self.laws.report(Report::Event(self.id, EventKind::ContactEnded, Some(neighbour.address.id)));
             }
         }
         self.laws.report(Report::Left(self.id, self.heat));

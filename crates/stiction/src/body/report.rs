@@ -54,6 +54,14 @@ pub enum ContactState {
 }
 
 impl ContactState {
+    pub(super) fn of(slides: bool, turns: bool) -> Self {
+        match (slides, turns) {
+            (true, _) => Self::Sliding,
+            (false, true) => Self::Rolling,
+            (false, false) => Self::Sticking,
+        }
+    }
+
     /// The word for it in output: `sticking`, `sliding` or `rolling`.
     pub fn as_str(self) -> &'static str {
         match self {

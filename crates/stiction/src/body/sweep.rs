@@ -12,9 +12,10 @@ use super::{Outbox, Stage};
 use crate::mail::Delivery;
 use crate::mechanics::friction::Ball;
 use crate::mechanics::patch::Load;
+use crate::mechanics::rough::PackedLoad;
 use crate::mechanics::spatial::{Spatial, Symmetric};
 use crate::mechanics::supports::Carrier;
-use crate::mechanics::tolerance::{AGREEMENT, PRECISION, SHARED, WEDGED};
+use crate::mechanics::tolerance::{AGREEMENT, PRECISION};
 
 /// Gauss-Seidel passes over one body's supports: for a body that no other dynamic one rests on or bears, for one
 /// that is solved again in each sweep, and for one whose loads are rough anyway.
@@ -27,30 +28,54 @@ pub(super) const LOOK_BACK: usize = 3;
 
 impl Dynamic {
     pub(super) fn take_load(&mut self, index: usize, load: Load, reliance: Option<&Reliance>, post: &mut Outbox<'_>) {
-        self.rouse(post);
+        let frame = post.turn().frame;
+        let is_held = Stage::of(post.turn()) == Stage::Hold || self.neighbours[index].substeps > 0;
+        let is_taken_as_still = reliance.is_none_or(|reliance| reliance.assumed == Spatial::ZERO);
+        self.start_bonds(frame);
+        if self.is_wedged && self.holds(frame) && is_taken_as_still && (is_held || self.is_surrounded()) {
+            self.is_reloaded = true;
+            self.mark_changed();
+        } else {
+            self.rouse(post);
+            self.is_unbalanced = true;
+        }
+        if self.neighbours[index].is_lower {
+            self.cede(index);
+            post.book(Stage::Meet.during(frame + 1));
+        }
         let upper = &mut self.neighbours[index];
-        upper.load = load;
-        upper.agreed_load = upper.load.total();
-        upper.agreed_velocity = reliance.map_or(upper.agreed_velocity, |reliance| reliance.assumed);
-        upper.coupling = reliance.map(|reliance| Box::new(reliance.inertia));
-        self.is_unbalanced = true;
+        let bond = upper.bond();
+        (bond.load, bond.agreed_load) = (load, load.total());
+        bond.agreed_velocity = reliance.map(|reliance| reliance.assumed).or(bond.agreed_velocity);
+        bond.coupling = reliance.map(|reliance| Box::new(reliance.inertia));
+        if upper.substeps > 0 && Stage::of(post.turn()) == Stage::Hold {
+            upper.steady = PackedLoad::of(load);
+            upper.earlier_press = upper.steady.press();
+        }
     }
 
     pub(super) fn note_yield(&mut self, index: usize, answer: &Yield, post: &mut Outbox<'_>) {
         self.rouse(post);
         let support = self.place_of(index).map(|place| &self.supports[place]);
         let lower = &mut self.neighbours[index];
-        lower.agreed_velocity = answer.velocity;
-        lower.agreed_load = support.map_or(Spatial::ZERO, |support| -answer.load.about(-support.patch.offset));
-        (lower.coupling, lower.awaits_answer) = (answer.mobility.map(Box::new), !lower.load.is_zero());
+        if !lower.is_lower {
+            return;
+        }
+        let bond = lower.bond();
+        bond.agreed_velocity = Some(answer.velocity);
+        bond.agreed_load = support.map_or(Spatial::ZERO, |support| -answer.load.about(-support.patch.offset));
+        (bond.coupling, bond.awaits_answer) = (answer.mobility.map(Box::new), !bond.load.is_zero());
         self.is_unbalanced = true;
+        if self.relaxation.has_joined() && lower.clearance.is_finite() {
+            self.reach_for(index, post);
+        }
     }
 
     pub(super) fn sweep_down(&mut self, sweep: u16, post: &mut Outbox<'_>) {
         if !self.solve_in_turn(Stage::Down(sweep), post) {
             return;
         }
-        self.send_loads(Stage::Down(sweep), AGREEMENT, post);
+        self.send_loads(Stage::Down(sweep), self.agreement(), post);
         if self.is_unbalanced || self.uppers().any(|upper| self.surprises(upper)) {
             post.book(self.turn(Stage::Up(sweep), post.turn().frame));
         }
@@ -62,10 +87,12 @@ impl Dynamic {
         }
         self.send_yields(sweep, post);
         let Some(change) = self.unsent_change() else { return };
-        let earlier = std::mem::replace(&mut self.trial.changes[usize::from(sweep) % LOOK_BACK], (sweep, change));
+        let earlier = self.trial.changes[usize::from(sweep) % LOOK_BACK].replace((sweep, change as f32));
         // What has not shrunk tenfold in three sweeps will not reach agreement in those that are left.
-        let is_comparable = earlier.0 / SWEEPS_PER_TRIAL == sweep / SWEEPS_PER_TRIAL;
-        if (sweep + 1).is_multiple_of(SWEEPS_PER_TRIAL) || is_comparable && change > 0.1 * earlier.1 {
+        let is_stuck = earlier.is_some_and(|(earlier, before)| {
+            earlier / SWEEPS_PER_TRIAL == sweep / SWEEPS_PER_TRIAL && change as f32 > 0.1 * before
+        });
+        if (sweep + 1).is_multiple_of(SWEEPS_PER_TRIAL) || is_stuck {
             self.run_out_of_sweeps(post);
         } else {
             post.book(self.turn(Stage::Down(sweep + 1), post.turn().frame));
@@ -79,16 +106,21 @@ impl Dynamic {
         if post.turn() != self.turn(stage, frame) {
             return false;
         }
+        self.weigh(post);
+        if self.trial.frame != Some(frame) || self.relaxation.has_joined() {
+            return false;
+        }
         if self.is_unbalanced {
-            let is_alone = self.neighbours.iter().all(|neighbour| !neighbour.is_dynamic || neighbour.load.is_zero())
+            let is_alone = self.neighbours.iter().all(|neighbour| !neighbour.is_dynamic || !neighbour.is_loaded())
                 && self.contacts.iter().all(|contact| !self.neighbours[contact.neighbour].is_dynamic);
             self.solve(if is_alone { PASSES_ALONE } else { PASSES_IN_COMPANY }, true);
             if !self.trial.velocity.is_finite() {
                 self.give_up(post);
                 return false;
             }
-            if self.lowers().any(|lower| lower.substeps > 0) {
-                // The answer reaches a neighbour that has already given up.
+            let is_in_heap = || self.is_wedged && self.is_surrounded() || self.uppers().any(|upper| upper.is_paired);
+            if self.lowers().any(|lower| lower.substeps > 0) || self.trial.velocity != Spatial::ZERO && is_in_heap() {
+                // The answer reaches a neighbour that has already given up, or that soon would.
                 self.join(glam::DVec3::ZERO, post);
                 return false;
             }
@@ -136,7 +168,7 @@ impl Dynamic {
     /// A static contact that slips turns kinetic. A kinetic one whose slip reverses has stopped, so static may hold it.
     fn should_switch(&self, place: usize) -> bool {
         let (support, contact) = (&self.supports[place], &self.contacts[place]);
-        let law = &self.neighbours[contact.neighbour].law;
+        let law = &contact.law;
         if law.static_friction == law.kinetic_friction
             || !support.is_loaded()
             || support.answer.sticks
@@ -156,7 +188,7 @@ impl Dynamic {
 
     /// The body's inertia with all that it carries, or None if it carries nothing.
     fn laden_inertia(&self) -> Option<Symmetric> {
-        let mut felt = self.uppers().filter_map(|upper| upper.coupling.as_deref()).peekable();
+        let mut felt = self.uppers().filter_map(Neighbour::coupling).peekable();
         felt.peek()?;
         let mut inertia = self.inertia.matrix(self.pose.rotation);
         felt.for_each(|felt| inertia.add_scaled(felt, 1.0));
@@ -167,14 +199,15 @@ impl Dynamic {
     pub(super) fn solve(&mut self, passes: usize, is_coupled: bool) {
         let laden = self.laden_inertia().filter(|_| is_coupled);
         let mobility = laden.map_or_else(|| self.trial.mobility.matrix(), |inertia| inertia.inverse());
-        let pressed =
-            self.uppers().fold(Spatial::ZERO, |sum, upper| match upper.coupling.as_deref().filter(|_| is_coupled) {
-                Some(felt) => sum + upper.agreed_load + felt.apply(upper.agreed_velocity - self.trial.free),
-                None => sum + upper.load.total(),
-            });
+        let pressed = self.uppers().fold(Spatial::ZERO, |sum, upper| match upper.coupling().filter(|_| is_coupled) {
+            Some(felt) => sum + upper.agreed_load() + felt.apply(self.believed_by(upper) - self.trial.free),
+            None if upper.is_loaded() => sum + upper.load().total(),
+            None => sum,
+        });
         let carrier =
             Carrier { mobility, free: self.trial.free + mobility.apply(pressed), radius: self.profile.radius };
         let passes = if self.is_wedged && self.is_still { PASSES_WEDGED } else { passes };
+        let frame = self.frame();
         let mut velocity;
         loop {
             for (support, contact) in self.supports.iter_mut().zip(&self.contacts) {
@@ -183,11 +216,12 @@ impl Dynamic {
                     Some(_) => patch.response(patch.origin, &mobility),
                     None => patch.free_response(patch.origin, &self.trial.mobility),
                 };
-                let yielding = lower.coupling.as_deref().filter(|_| is_coupled);
+                let yielding = lower.coupling().filter(|_| is_coupled);
                 support.yielding = yielding.map(|mobility| patch.response(patch.lower_origin(), mobility));
-                support.unloaded = patch.motion(patch.lower_origin(), lower.agreed_velocity) + contact.carry;
+                support.unloaded =
+                    patch.motion(patch.lower_origin(), lower.velocity(frame, &self.laws)) + contact.carry;
                 if let Some(response) = &support.yielding {
-                    support.unloaded = support.unloaded + response.apply(&patch.components(lower.agreed_load));
+                    support.unloaded = support.unloaded + response.apply(&patch.components(lower.agreed_load()));
                 }
             }
             (velocity, self.trial.doubt) = carrier.solve(&mut self.supports, passes);
@@ -198,9 +232,15 @@ impl Dynamic {
         let (radius, stillness) = (self.profile.radius, self.profile.scale.stillness());
         let momentum = || laden.unwrap_or_else(|| self.inertia.matrix(self.pose.rotation)).apply(velocity);
         let is_exactly_still = velocity.speed(radius) <= stillness;
-        self.trial.holds_fast = !is_exactly_still
-            && self.may_hold_fast(is_coupled)
-            && momentum().strength(radius) <= self.leniency() * self.borne();
+        (self.trial.holds_fast, self.debt) = (false, Spatial::ZERO);
+        if !is_exactly_still && self.is_still {
+            let (momentum, (forgiven, sheddable)) = (momentum(), self.allowances(is_coupled));
+            let excess = momentum.strength(radius) - forgiven;
+            self.trial.holds_fast = excess <= sheddable;
+            if self.trial.holds_fast && excess > 0.0 {
+                self.debt = momentum * (excess / (excess + forgiven));
+            }
+        }
         // Rounding must not pass for motion, or for news.
         self.trial.velocity = match velocity {
             _ if is_exactly_still || self.trial.holds_fast => Spatial::ZERO,
@@ -210,16 +250,15 @@ impl Dynamic {
         (self.is_unbalanced, self.trial.is_solved) = (false, true);
     }
 
-    /// In a pile the sharing of loads is open, and a slight imbalance would be taken up by a different sharing.
-    fn may_hold_fast(&self, is_coupled: bool) -> bool {
-        let is_in_pile = self.is_wedged || !is_coupled || self.lowers().filter(|lower| lower.is_dynamic).count() > 1;
-        self.is_still && self.pushes.is_empty() && is_in_pile && self.lowers().all(Neighbour::is_stationary)
+    /// The share of its load by which one must change to be sent. Those in a resting heap are rough anyway.
+    fn agreement(&self) -> f64 {
+        let is_rough = self.is_wedged && self.trial.velocity == Spatial::ZERO && self.is_surrounded();
+        if is_rough { self.leniency() / 4.0 } else { AGREEMENT }
     }
 
-    /// The share of its load by which a body that holds fast may be out of balance.
-    pub(super) fn leniency(&self) -> f64 {
-        let is_surrounded = self.neighbours.iter().filter(|neighbour| !neighbour.load.is_zero()).count() > 2;
-        if self.is_wedged && is_surrounded { WEDGED } else { SHARED }
+    /// This body's velocity as `upper` believes it.
+    fn believed_by(&self, upper: &Neighbour) -> Spatial {
+        upper.agreed_velocity().unwrap_or(self.trial.impacts.course)
     }
 
     /// The sum of the normal impulses on its supports.
@@ -236,7 +275,7 @@ impl Dynamic {
         let borne = self.supports.iter().zip(&self.contacts).enumerate();
         let parted = self.neighbours.iter().enumerate().filter(|(index, neighbour)| {
             neighbour.is_lower
-                && !neighbour.load.is_zero()
+                && neighbour.is_loaded()
                 && self.contacts.iter().all(|contact| contact.neighbour != *index)
         });
         borne
@@ -248,25 +287,30 @@ impl Dynamic {
 
     fn is_news(&self, index: usize, load: &Load, tolerance: f64) -> bool {
         let lower = &self.neighbours[index];
-        let change = load.total() - lower.load.total();
+        let change = load.total() - lower.load().total();
         // A millionth of a heavy body's load is no small thing to a light one that is free to move.
         let moves = |mobility: &Symmetric| {
-            mobility.apply(Spatial::along(change.linear)).speed(lower.radius) > 10.0 * lower.scale.slip()
+            mobility.apply(Spatial::along(change.linear)).speed(lower.profile.radius)
+                > 10.0 * lower.profile.scale.slip()
         };
         let matters = || {
             change.strength(self.profile.radius) > tolerance
-                || tolerance <= AGREEMENT * self.borne() && lower.coupling.as_deref().is_some_and(moves)
+                || tolerance <= AGREEMENT * self.borne() && lower.coupling().is_some_and(moves)
         };
-        lower.is_dynamic && (lower.awaits_answer || matters())
+        lower.is_dynamic
+            && lower.substeps == 0
+            && (lower.bond.as_ref().is_some_and(|bond| bond.awaits_answer) || matters())
     }
 
     /// The largest change in a load that has yet to be sent.
     fn unsent_change(&self) -> Option<f64> {
-        let tolerance = AGREEMENT * self.borne();
+        let tolerance = self.agreement() * self.borne();
         let news = self.solved_loads().filter(|(index, _, load)| self.is_news(*index, load, tolerance));
-        news.map(|(index, _, load)| (load.total() - self.neighbours[index].load.total()).strength(self.profile.radius))
-            .chain(self.is_unbalanced.then_some(self.trial.doubt))
-            .reduce(f64::max)
+        news.map(|(index, _, load)| {
+            (load.total() - self.neighbours[index].load().total()).strength(self.profile.radius)
+        })
+        .chain(self.is_unbalanced.then_some(self.trial.doubt))
+        .reduce(f64::max)
     }
 
     /// Sends the loads that have changed by more than `share` of all that the body bears, to be read in `stage`.
@@ -282,40 +326,44 @@ impl Dynamic {
             if load.friction.strength(self.profile.radius) <= PRECISION * load.normal.linear.length() {
                 load.friction = Spatial::ZERO;
             }
+            let mut assumed = self.velocity_of(&self.neighbours[index]);
             let lower = &mut self.neighbours[index];
+            let bond = lower.bond();
             let support = place.map(|place| &self.supports[place]);
             let offset = support.map_or(glam::DVec3::ZERO, |support| support.patch.offset);
             let reliance = support.filter(|support| support.is_loaded() && stage != Stage::Hold).map(|support| {
-                if let Some(mobility) = &lower.coupling {
-                    lower.agreed_velocity += mobility.apply(-(load.total() - lower.agreed_load).about(offset));
+                if let Some(mobility) = &bond.coupling {
+                    assumed += mobility.apply(-(load.total() - bond.agreed_load).about(offset));
+                    bond.agreed_velocity = Some(assumed);
                 }
                 // Each of several supports feels its share, or the inertia would double with every row of a pyramid.
                 let inertia =
                     support.felt_below(self.trial.velocity, self.profile.scale.slip(), (bearers as f64).recip());
-                Reliance { assumed: lower.agreed_velocity, inertia }
+                Reliance { assumed, inertia }
             });
             let reaction = load.reaction(offset);
             let letter = reliance.map_or_else(|| Letter::load(reaction), |reliance| Letter::sweep(reaction, reliance));
-            (lower.load, lower.agreed_load, lower.awaits_answer) = (load, load.total(), false);
+            (bond.load, bond.agreed_load, bond.awaits_answer) = (load, load.total(), false);
             post.send(&lower.address, Delivery::At(stage.at_level(post.turn().frame, lower.motion.level)), letter);
         }
     }
 
     /// The load of `upper` at the solved velocity, if its contact holds as it said.
     fn leaning(&self, upper: &Neighbour) -> Spatial {
-        let change = upper.coupling.as_deref().map(|felt| felt.apply(self.trial.velocity - upper.agreed_velocity));
-        upper.agreed_load - change.unwrap_or_default()
+        let change = upper.coupling().map(|felt| felt.apply(self.trial.velocity - self.believed_by(upper)));
+        upper.agreed_load() - change.unwrap_or_default()
     }
 
     /// Whether the solved velocity is news to `upper`.
     fn surprises(&self, upper: &Neighbour) -> bool {
-        let (radius, scale) = (self.profile.radius, self.profile.scale.smaller(upper.scale));
+        let (radius, scale) = (self.profile.radius, self.profile.scale.smaller(upper.profile.scale));
         let tolerance = scale.stillness() + AGREEMENT * (self.trial.velocity - self.velocity).speed(radius);
         let leans = || {
-            (self.leaning(upper) - upper.agreed_load).strength(radius)
-                > 30.0 * AGREEMENT * upper.agreed_load.strength(radius)
+            upper.coupling().is_some()
+                && (self.leaning(upper) - upper.agreed_load()).strength(radius)
+                    > 30.0 * AGREEMENT * upper.agreed_load().strength(radius)
         };
-        (self.trial.velocity - upper.agreed_velocity).speed(radius) > tolerance || leans()
+        (self.trial.velocity - self.believed_by(upper)).speed(radius) > tolerance || leans()
     }
 
     fn send_yields(&mut self, sweep: u16, post: &mut Outbox<'_>) {
@@ -326,7 +374,7 @@ impl Dynamic {
             if upper.is_lower || !self.surprises(upper) {
                 continue;
             }
-            let mobility = match upper.coupling.as_deref() {
+            let mobility = match upper.coupling() {
                 Some(felt) => {
                     let mut others = laden;
                     others.add_scaled(felt, -1.0);
@@ -336,7 +384,8 @@ impl Dynamic {
             };
             let answer = Yield { velocity: self.trial.velocity, load: self.leaning(upper), mobility };
             let upper = &mut self.neighbours[index];
-            (upper.agreed_velocity, upper.agreed_load) = (answer.velocity, answer.load);
+            let bond = upper.bond();
+            (bond.agreed_velocity, bond.agreed_load) = (Some(answer.velocity), answer.load);
             let turn = Stage::Up(sweep).at_level(post.turn().frame, upper.motion.level);
             post.send(&upper.address, Delivery::At(turn), Letter::State(StateChange::Yielded(Box::new(answer))));
         }

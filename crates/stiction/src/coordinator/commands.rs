@@ -13,6 +13,8 @@ use crate::mechanics::solid::Solid;
 use crate::mechanics::spatial::Spatial;
 use crate::scene::{Action, Blueprint, Body, Cue};
 
+const RECENT_PROFILES: usize = 16;
+
 impl World {
     /// Spawns a body's task. If it has no name, it gets one that is neither in use nor `is_reserved`.
     pub fn add(&mut self, body: &Body, is_reserved: impl Fn(&str) -> bool) -> Result<Id, Error> {
@@ -34,7 +36,7 @@ impl World {
 
         let name: Arc<str> = name.into();
         let (address, office, laws) = (self.office.open(id, name.clone()), self.office.clone(), self.laws.clone());
-        let profile = Profile::new(solid, surface, inertia, belt);
+        let profile = self.shared(Profile::new(solid, surface, inertia, belt));
         match inertia {
             Some(inertia) => {
                 tokio::spawn(serve(Dynamic::new(id, laws, profile, inertia, pose, velocity), address.clone(), office))
@@ -59,6 +61,17 @@ impl World {
             .bodies
             .insert(id, BodyState { name, kind: body.kind, mass: inertia.map(|inertia| inertia.mass), state });
         Ok(id)
+    }
+
+    /// Bodies that are alike share one profile, which then stays in the cache.
+    fn shared(&mut self, profile: Profile) -> Arc<Profile> {
+        if let Some(known) = self.profiles.iter().find(|known| ***known == profile) {
+            return known.clone();
+        }
+        let profile = Arc::new(profile);
+        self.profiles.truncate(RECENT_PROFILES - 1);
+        self.profiles.push_front(profile.clone());
+        profile
     }
 
     pub fn remove(&mut self, id: Id) {
@@ -111,16 +124,17 @@ impl World {
             frames: self.frames_of(action, at),
         };
         let orders = [
-            surface.map(|(surface, _)| Order::SetSurface(surface)),
-            (action.position.is_some() || rotation.is_some()).then_some(Order::SetPose(action.position, rotation)),
+            surface.map(|(surface, _)| Order::SetSurface(Box::new(surface))),
+            (action.position.is_some() || rotation.is_some())
+                .then(|| Order::SetPose(Box::new((action.position, rotation)))),
             action
                 .velocity
                 .or(action.angular_velocity)
-                .map(|_| Order::SetVelocity(action.velocity, action.angular_velocity)),
+                .map(|_| Order::SetVelocity(Box::new((action.velocity, action.angular_velocity)))),
             action
                 .impulse
                 .or(action.angular_impulse)
-                .map(|_| Order::Impulse(both(action.impulse, action.angular_impulse), point)),
+                .map(|_| Order::Impulse(Box::new((both(action.impulse, action.angular_impulse), point)))),
             action.clears_forces.then_some(Order::ClearPushes),
             action.pushes().then(|| Order::Push(Box::new(push()))),
         ];

@@ -79,7 +79,7 @@ async fn without_normal_load_messages_the_base_feels_only_its_own_weight() {
     let withhold = |mail: &mut Mail| {
         for envelope in mail {
             match &mut envelope.message {
-                Letter::Load(normal_load, _) => normal_load.impulse = Default::default(),
+                Letter::Load(load) => load.0.impulse = Default::default(),
                 Letter::Sweep(sweep) => sweep.0.impulse = Default::default(),
                 _ => {}
             }

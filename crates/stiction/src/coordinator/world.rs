@@ -1,6 +1,6 @@
 //! The coordinator's own state, and the course of a frame.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
@@ -11,7 +11,7 @@ use tracing::{debug, debug_span, warn};
 use super::frame::{Event, Frame, Register};
 use super::proximity::{Proximity, Slot};
 use super::statistics::Timings;
-use crate::body::{Address, EventKind, Laws, Letter, Order, Report, Stage};
+use crate::body::{Address, EventKind, Laws, Letter, Order, Profile, Report, Stage};
 use crate::error::Error;
 use crate::limits::{MAX_EVENTS, max_pairs};
 use crate::mail::{Id, Office};
@@ -39,6 +39,7 @@ pub(super) struct World {
     pub members: Vec<Option<Member>>,
     pub free_slots: Vec<Slot>,
     pub proximity: Proximity,
+    pub profiles: VecDeque<Arc<Profile>>,
     /// Admitted commands, held until the next frame starts.
     pub orders: Vec<(Address, Order)>,
     /// Bodies that say goodbye in the next frame, with the neighbours to tell in case they cannot.
@@ -87,6 +88,7 @@ impl World {
             members: Vec::new(),
             free_slots: Vec::new(),
             proximity: Proximity::default(),
+            profiles: VecDeque::new(),
             orders: Vec::new(),
             leaving: BTreeMap::new(),
             timeline,

@@ -4,38 +4,48 @@
 //! neighbour sends a few envelopes at most between two of the owner's wake-ups.
 
 use std::sync::Arc;
-
 use std::task::{Context, Poll, Waker};
 
 use parking_lot::Mutex;
 
+use super::desk::Desk;
 use super::{Envelope, Id, Turn};
+use crate::cache::{self, Extent, SharedExtent};
 
+/// The stretches of memory that an actor may name for its next wake-up.
+pub(crate) const FOOTPRINT: usize = 4;
+
+/// What a sender reads comes first.
+#[repr(C)]
 pub(crate) struct Mailbox<Message> {
-    pub id: Id,
-    pub name: Arc<str>,
     pub(super) inner: Mutex<Inner<Message>>,
+    pub id: Id,
+    pub(super) footprint: [SharedExtent; FOOTPRINT],
+    pub name: Arc<str>,
 }
 
+#[repr(C)]
 pub(super) struct Inner<Message> {
     /// In order of round. The last `latest` of them are of `latest_round`.
     envelopes: Vec<Envelope<Message>>,
-    latest: usize,
+    latest: u32,
     latest_round: u32,
-    /// Counted envelopes that have come, less those that the owner has waited for.
-    pub credit: i32,
-    pub is_waiting: bool,
+    /// The counted envelopes that the owner still waits for.
+    pub awaited: u32,
+    pub is_closed: bool,
     /// The last bookings made, so that a run of mail makes one.
     pub booked_round: u64,
     pub booked_turn: Turn,
-    pub is_closed: bool,
-    called_round: u64,
-    is_due: bool,
+    /// The owner is due while this is here.
+    desk: Option<Box<Desk<Message>>>,
     waker: Option<Waker>,
 }
 
+/// The desk, and the mail of earlier rounds.
+type WakeUp<Message> = (Box<Desk<Message>>, Vec<Envelope<Message>>);
+
 impl<Message> Inner<Message> {
-    /// `spare` gives a list to write in. One that the sender's thread has just read is still in its cache.
+    #[inline(always)]
     pub fn put(&mut self, envelope: Envelope<Message>, spare: impl FnOnce() -> Vec<Envelope<Message>>) {
         if self.envelopes.capacity() == 0 {
             self.envelopes = spare();
@@ -52,44 +62,52 @@ impl<Message> Mailbox<Message> {
             envelopes: Vec::new(),
             latest: 0,
             latest_round: 0,
-            credit: 0,
-            is_waiting: false,
+            awaited: 0,
             booked_round: 0,
             booked_turn: Turn::default(),
             is_closed: false,
-            called_round: 0,
-            is_due: false,
+            desk: None,
             waker: None,
         };
-        Arc::new(Self { id, name, inner: Mutex::new(inner) })
+        Arc::new(Self { id, name, inner: Mutex::new(inner), footprint: Default::default() })
     }
 
-    /// Wakes the owner for `round`, unless it has been woken for it or is gone.
-    pub(super) fn call(&self, round: u64) -> bool {
+    /// Wakes the owner, or gives the desk back if it is gone.
+    pub(super) fn call(&self, desk: Box<Desk<Message>>) -> Option<Box<Desk<Message>>> {
         let mut inner = self.inner.lock();
-        if inner.called_round == round || inner.is_closed {
-            return false;
+        if inner.is_closed {
+            return Some(desk);
         }
-        (inner.called_round, inner.is_due) = (round, true);
+        inner.desk = Some(desk);
         if let Some(waker) = &inner.waker {
             waker.wake_by_ref();
         }
-        true
+        None
     }
 
-    /// Ready with the mail of earlier rounds once the owner is due, and with None once the mailbox is closed.
-    pub(super) fn poll_due(&self, context: &Context<'_>) -> Poll<Option<Vec<Envelope<Message>>>> {
+    /// Asks the cache for the owner's task, its mail and what it has named.
+    pub(super) fn warm_up(&self) {
+        if let Some(inner) = self.inner.try_lock() {
+            let mail = Extent::of(&inner.envelopes[..]);
+            let task = inner.waker.as_ref().map(|waker| waker.data().addr());
+            drop(inner);
+            cache::fetch_at(task.unwrap_or_default(), 128);
+            mail.fetch();
+        }
+        self.footprint.iter().for_each(|extent| extent.get().fetch());
+    }
+
+    /// Ready once the owner is due, and with None once the mailbox is closed.
+    pub(super) fn poll_due(&self, context: &Context<'_>) -> Poll<Option<WakeUp<Message>>> {
         let mut inner = self.inner.lock();
-        if inner.is_due {
-            inner.is_due = false;
-            let ready =
-                inner.envelopes.len() - if inner.latest_round == inner.called_round as u32 { inner.latest } else { 0 };
-            if ready == 0 {
-                return Poll::Ready(Some(Vec::new()));
+        if let Some(desk) = inner.desk.take() {
+            let unripe = if inner.latest_round == desk.clock.round as u32 { inner.latest as usize } else { 0 };
+            let ripe = inner.envelopes.len().saturating_sub(unripe);
+            if ripe == 0 {
+                return Poll::Ready(Some((desk, Vec::new())));
             }
-            crate::cache::fetch(&inner.envelopes[..ready]);
-            let later = inner.envelopes.split_off(ready);
-            return Poll::Ready(Some(std::mem::replace(&mut inner.envelopes, later)));
+            let later = inner.envelopes.split_off(ripe);
+            return Poll::Ready(Some((desk, std::mem::replace(&mut inner.envelopes, later))));
         }
         if inner.is_closed {
             return Poll::Ready(None);

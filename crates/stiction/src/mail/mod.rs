@@ -3,6 +3,7 @@
 //! Mail sent in one round is read in a later one, sorted by round, sender and the sender's own order. Nothing
 //! that an actor sees therefore depends on how tasks were scheduled.
 
+mod desk;
 mod flood;
 mod mailbox;
 mod office;
@@ -12,9 +13,10 @@ mod tests;
 
 use std::fmt;
 
+pub(crate) use desk::Tally;
 pub(crate) use flood::Seen;
 pub(crate) use mailbox::Mailbox;
-pub(crate) use office::{Office, Tally};
+pub(crate) use office::Office;
 pub(crate) use post::{Actor, Delivery, Post, serve};
 
 /// An actor's number. It is never used again.

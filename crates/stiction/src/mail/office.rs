@@ -1,77 +1,45 @@
 //! The schedule of rounds. The last actor to finish a round starts the next, so silence is an answer.
+//!
+//! Those due in a round are woken in a few lines, one for each worker: an actor that has finished wakes the next. The
+//! runtime's queues then stay short, no one thread does all the waking, and each line knows what to fetch ahead.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
-use parking_lot::{Mutex, MutexGuard, RwLock};
+use parking_lot::{Mutex, RwLock};
 use tokio::sync::Notify;
 use tracing::Span;
 
-use super::{Envelope, Id, KINDS, Mailbox, OUTSIDE, Turn};
+use super::desk::{Clock, Desk};
+use super::{Envelope, Id, Mailbox, OUTSIDE, Tally, Turn};
 
-/// Threads beyond this many share a desk.
-const DESKS: usize = 16;
+/// A further line starts only for this many more actors. Waking a thread costs as much as running them.
+const WORTH_A_LINE: usize = 16;
 
-/// Counts since the start.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Tally {
-    pub sent: [u64; KINDS],
-    pub duplicates: u64,
-    pub wake_ups: u64,
-    pub rounds: u64,
-    /// What the actors count for themselves.
-    pub marks: [u64; KINDS],
-    /// The most envelopes read in one wake-up.
-    pub fullest_mailbox: usize,
-}
-
-/// One thread's bookings and counts, on cache lines of its own.
-#[repr(align(128))]
-pub(super) struct Desk<Message> {
-    pub next_round: Vec<Arc<Mailbox<Message>>>,
-    pub later: Vec<(Turn, Arc<Mailbox<Message>>)>,
-    pub tally: Tally,
-    /// Room to sort mail in: round, sender, serial and the envelope's place, 32 bits each.
-    pub order: Vec<u128>,
-    /// Empty lists, the most recently read last.
-    pub spare_lists: Vec<Vec<Envelope<Message>>>,
-    /// A copy of the schedule's, so that reading it contends with no other thread.
-    pub clock: Clock,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Clock {
-    pub round: u64,
-    pub turn: Turn,
-}
+/// The most actors that a line takes at once, and the fewest that it keeps ahead of it.
+const LARGEST_BATCH: usize = 64;
+const LOOK_AHEAD: usize = 3;
 
 struct Schedule<Message> {
     clock: Clock,
     /// The barrier: no turn from this one on is taken.
     limit: Turn,
     turns: BTreeMap<Turn, Vec<Arc<Mailbox<Message>>>>,
-    due: Vec<Arc<Mailbox<Message>>>,
+    /// Those due in this round that no line has taken, and those due in the next.
+    due: VecDeque<Arc<Mailbox<Message>>>,
+    next_round: Vec<Arc<Mailbox<Message>>>,
+    /// The lines that are running, and the desks of the others.
+    lines: usize,
+    #[allow(clippy::vec_box, reason = "a desk is handed from task to task in its box")]
+    idle_desks: Vec<Box<Desk<Message>>>,
+    waiting: isize,
+    deadline: Turn,
     outside_serial: u32,
-    uncounted: Tally,
+    tally: Tally,
     /// The wall time spent in each stage, and when the present one began.
     stage_times: Vec<Duration>,
     stage_start: Option<Instant>,
-}
-
-impl<Message> Schedule<Message> {
-    /// Ends the timing of the present stage, and starts that of the next if there `is_more`.
-    fn time_stage(&mut self, is_more: bool) {
-        if self.stage_start.is_none() && !is_more {
-            return;
-        }
-        let (now, stage) = (Instant::now(), usize::from(self.clock.turn.stage));
-        if let Some(start) = std::mem::replace(&mut self.stage_start, is_more.then_some(now)) {
-            self.stage_times.resize(self.stage_times.len().max(stage + 1), Duration::ZERO);
-            self.stage_times[stage] += now - start;
-        }
-    }
 }
 
 /// A test's hand in the mail, applied to what an actor is about to read.
@@ -79,68 +47,66 @@ impl<Message> Schedule<Message> {
 pub(crate) type Interference<Message> = Box<dyn Fn(&mut Vec<Envelope<Message>>) + Send + Sync>;
 
 pub(crate) struct Office<Message> {
-    desks: Vec<Mutex<Desk<Message>>>,
-    /// How many desks any thread has used.
-    desks_used: AtomicUsize,
     schedule: Mutex<Schedule<Message>>,
-    /// Actors yet to finish the present round.
-    unfinished: AtomicUsize,
+    workers: usize,
     barrier: Notify,
     /// Read only while tracing is on.
     pub(super) span: RwLock<Span>,
-    names: RwLock<HashMap<Id, Arc<str>>>,
+    mailboxes: RwLock<HashMap<Id, Arc<Mailbox<Message>>>>,
     #[cfg(test)]
     pub interference: std::sync::OnceLock<Interference<Message>>,
 }
 
 impl<Message> Office<Message> {
+    /// For actors on the present runtime.
     pub fn new() -> Self {
-        let clock = Clock::default();
-        let desk = |_| {
-            Mutex::new(Desk {
-                next_round: Vec::new(),
-                later: Vec::new(),
-                order: Vec::new(),
-                spare_lists: Vec::new(),
-                tally: Tally::default(),
-                clock,
-            })
-        };
         let schedule = Schedule {
-            clock,
-            limit: clock.turn,
+            clock: Clock::default(),
+            limit: Turn::default(),
             turns: BTreeMap::new(),
-            due: Vec::new(),
+            due: VecDeque::new(),
+            next_round: Vec::new(),
+            lines: 0,
+            idle_desks: Vec::new(),
+            waiting: 0,
+            deadline: Turn::default(),
             outside_serial: 0,
-            uncounted: Tally::default(),
+            tally: Tally::default(),
             stage_times: Vec::new(),
             stage_start: None,
         };
         Self {
-            desks: (0..DESKS).map(desk).collect(),
-            desks_used: AtomicUsize::new(0),
             schedule: Mutex::new(schedule),
-            unfinished: AtomicUsize::new(0),
+            workers: tokio::runtime::Handle::try_current().map_or(1, |runtime| runtime.metrics().num_workers()),
             barrier: Notify::new(),
             span: RwLock::new(Span::none()),
-            names: RwLock::default(),
+            mailboxes: RwLock::default(),
             #[cfg(test)]
             interference: std::sync::OnceLock::new(),
         }
     }
 
     pub fn open(&self, id: Id, name: Arc<str>) -> Arc<Mailbox<Message>> {
-        self.names.write().insert(id, name.clone());
-        Mailbox::new(id, name)
+        let mailbox = Mailbox::new(id, name);
+        self.mailboxes.write().insert(id, mailbox.clone());
+        mailbox
     }
 
     pub fn close(&self, mailbox: &Mailbox<Message>) {
-        self.names.write().remove(&mailbox.id);
+        self.mailboxes.write().remove(&mailbox.id);
         mailbox.close();
     }
 
+    #[cfg(test)]
+    pub(super) fn interfere(&self, mut mail: Vec<Envelope<Message>>) -> Vec<Envelope<Message>> {
+        if let Some(interfere) = self.interference.get() {
+            interfere(&mut mail);
+        }
+        mail
+    }
+
     pub(super) fn name(&self, id: Id) -> Arc<str> {
-        self.names.read().get(&id).cloned().unwrap_or_else(|| format!("#{id}").into())
+        self.mailboxes.read().get(&id).map_or_else(|| format!("#{id}").into(), |mailbox| mailbox.name.clone())
     }
 
     /// Sends from outside, while no round runs. The recipient is woken at `turn`.
@@ -151,43 +117,39 @@ impl<Message> Office<Message> {
         let stamp = turn.stamp(OUTSIDE, serial);
         let mut inner = to.inner.lock();
         if !inner.is_closed {
-            inner.put(Envelope { from: OUTSIDE, stamp, serial, round: schedule.clock.round as u32, message }, Vec::new);
+            let envelope = Envelope { from: OUTSIDE, stamp, serial, round: schedule.clock.round as u32, message };
+            inner.put(envelope, || Vec::with_capacity(1));
             schedule.turns.entry(turn).or_default().push(to.clone());
         }
     }
 
     /// Runs rounds, inside `span`, until no mail is due before `limit`.
     pub async fn run_until(&self, limit: Turn, span: &Span) {
+        let desk = {
+            let mut schedule = self.schedule.lock();
+            if schedule.turns.first_key_value().is_none_or(|(next, _)| *next >= limit) {
+                return;
+            }
+            (schedule.limit, schedule.lines) = (limit, 1);
+            schedule.idle_desks.pop().unwrap_or_else(Desk::new)
+        };
         *self.span.write() = span.clone();
-        self.schedule.lock().limit = limit;
-        if self.start_round() {
-            self.barrier.notified().await;
-        }
+        self.wake_next(desk);
+        self.barrier.notified().await;
         *self.span.write() = Span::none();
     }
 
     /// As [`Self::run_until`], but left out of the counts, so that reading a world does not change them.
     pub async fn run_uncounted_until(&self, limit: Turn, span: &Span) {
-        let before = self.tally();
+        let Tally { rounds, wake_ups, fullest_mailbox, .. } = self.tally();
         self.run_until(limit, span).await;
-        let after = self.tally();
-        let uncounted = &mut self.schedule.lock().uncounted;
-        uncounted.rounds += after.rounds - before.rounds;
-        uncounted.wake_ups += after.wake_ups - before.wake_ups;
+        let tally = &mut self.schedule.lock().tally;
+        *tally = Tally { rounds, wake_ups, fullest_mailbox, ..*tally };
     }
 
+    /// As of the last round that has ended.
     pub fn tally(&self) -> Tally {
-        let schedule = self.schedule.lock();
-        let mut sum = Tally { rounds: schedule.clock.round - schedule.uncounted.rounds, ..Tally::default() };
-        for desk in &self.desks {
-            let tally = desk.lock().tally;
-            sum.sent = std::array::from_fn(|kind| sum.sent[kind] + tally.sent[kind]);
-            sum.marks = std::array::from_fn(|kind| sum.marks[kind] + tally.marks[kind]);
-            sum.fullest_mailbox = sum.fullest_mailbox.max(tally.fullest_mailbox);
-            sum.duplicates += tally.duplicates;
-            sum.wake_ups += tally.wake_ups;
-        }
-        Tally { wake_ups: sum.wake_ups - schedule.uncounted.wake_ups, ..sum }
+        self.schedule.lock().tally
     }
 
     /// The wall time of all rounds so far, by the stage of their turn.
@@ -195,77 +157,102 @@ impl<Message> Office<Message> {
         self.schedule.lock().stage_times.clone()
     }
 
-    /// The calling thread's desk.
-    pub(super) fn desk(&self) -> MutexGuard<'_, Desk<Message>> {
-        static THREADS: AtomicUsize = AtomicUsize::new(0);
-        thread_local!(static PLACE: usize = THREADS.fetch_add(1, Ordering::Relaxed) % DESKS);
-        let place = PLACE.with(|place| *place);
-        if self.desks_used.load(Ordering::Acquire) <= place {
-            // A desk that no round has visited has a stale clock.
-            let schedule = self.schedule.lock();
-            for desk in self.desks.iter().take(place + 1).skip(self.desks_used.load(Ordering::Acquire)) {
-                desk.lock().clock = schedule.clock;
-            }
-            self.desks_used.fetch_max(place + 1, Ordering::AcqRel);
-        }
-        self.desks[place].lock()
-    }
-
-    /// Called by each actor at the end of its wake-up.
-    pub(super) fn finish(&self) {
-        if self.unfinished.fetch_sub(1, Ordering::AcqRel) == 1 && !self.start_round() {
-            self.barrier.notify_one();
-        }
-    }
-
-    /// Wakes those due next. Returns false if the barrier is reached instead.
-    fn start_round(&self) -> bool {
+    /// Hands the desk to the next actor that is due. If the round is over, it starts the next or opens the barrier.
+    pub(super) fn wake_next(&self, mut desk: Box<Desk<Message>>) {
         loop {
-            let Some((round, mut due)) = self.advance() else { return false };
-            // The extra one keeps the round open until all have been called.
-            self.unfinished.store(due.len() + 1, Ordering::Release);
-            // Actors made together lie together in memory and are often neighbours. The order changes no result.
-            due.sort_unstable_by_key(Arc::as_ptr);
-            let mut absent = 0;
-            for (place, mailbox) in due.iter().enumerate() {
-                if let Some(later) = due.get(place + 8) {
-                    crate::cache::fetch(&**later);
-                }
-                absent += usize::from(!mailbox.call(round));
+            if desk.queue.len() < LOOK_AHEAD && !desk.has_all {
+                self.schedule.lock().hand_out(&mut desk);
             }
-            due.clear();
-            self.schedule.lock().due = due;
-            if self.unfinished.fetch_sub(absent + 1, Ordering::AcqRel) != absent + 1 {
-                return true;
-            }
+            let next = match desk.queue.pop_front() {
+                Some(mailbox) => mailbox.call(desk),
+                None => self.end_line(desk),
+            };
+            let Some(returned) = next else { return };
+            desk = returned;
         }
     }
 
-    /// Gathers the bookings, moves the clock on, and returns the new round with those due in it.
-    fn advance(&self) -> Option<(u64, Vec<Arc<Mailbox<Message>>>)> {
+    /// Gives the desk back, filled, if this line was the last of its round and there is another.
+    fn end_line(&self, mut desk: Box<Desk<Message>>) -> Option<Box<Desk<Message>>> {
         let mut schedule = self.schedule.lock();
-        let desks = &self.desks[..self.desks_used.load(Ordering::Acquire)];
-        let mut due = std::mem::take(&mut schedule.due);
-        for desk in desks {
-            let mut desk = desk.lock();
-            due.append(&mut desk.next_round);
-            for (turn, mailbox) in desk.later.drain(..) {
-                schedule.turns.entry(turn).or_default().push(mailbox);
+        schedule.take_in(&mut desk);
+        schedule.lines -= 1;
+        if schedule.lines > 0 || !self.advance(&mut schedule) {
+            schedule.idle_desks.push(desk);
+            if schedule.lines == 0 {
+                drop(schedule);
+                self.barrier.notify_one();
             }
+            return None;
         }
+        schedule.lines = (schedule.due.len() / WORTH_A_LINE).clamp(1, self.workers);
+        schedule.hand_out(&mut desk);
+        let mut others = Vec::new();
+        for _ in 1..schedule.lines {
+            let mut other = schedule.idle_desks.pop().unwrap_or_else(Desk::new);
+            schedule.hand_out(&mut other);
+            others.push(other);
+        }
+        drop(schedule);
+        // This line is still running, so none of these can end the round.
+        others.into_iter().for_each(|other| self.wake_next(other));
+        Some(desk)
+    }
+
+    /// Moves the clock on to the next round. Returns false if the barrier is reached instead.
+    fn advance(&self, schedule: &mut Schedule<Message>) -> bool {
+        let mut due = std::mem::take(&mut schedule.next_round);
         if due.is_empty() {
-            let limit = schedule.limit;
+            let (limit, deadline) = (schedule.limit, schedule.deadline);
+            if schedule.waiting > 0 && schedule.turns.first_key_value().is_none_or(|(next, _)| *next >= deadline) {
+                // A sender has failed. This is rare, so no list of those that wait is kept.
+                let mailboxes = self.mailboxes.read();
+                let waits = |mailbox: &&Arc<Mailbox<Message>>| std::mem::take(&mut mailbox.inner.lock().awaited) > 0;
+                schedule.turns.entry(deadline).or_default().extend(mailboxes.values().filter(waits).cloned());
+                schedule.waiting = 0;
+            }
             let next = schedule.turns.first_entry().filter(|next| *next.key() < limit).map(|next| next.remove_entry());
             let stage = next.as_ref().map(|(turn, _)| turn.stage);
             if stage != Some(schedule.clock.turn.stage) || schedule.stage_start.is_none() {
                 schedule.time_stage(stage.is_some());
             }
-            (schedule.clock.turn, due) = next?;
+            let Some(next) = next else { return false };
+            (schedule.clock.turn, due) = next;
         }
+        // Actors made together lie together in memory and are often neighbours. The order changes no result.
+        due.sort_unstable_by_key(Arc::as_ptr);
+        due.dedup_by_key(|mailbox| Arc::as_ptr(mailbox));
+        schedule.next_round = std::mem::replace(&mut schedule.due, due.into()).into();
         (schedule.clock.round, schedule.outside_serial) = (schedule.clock.round + 1, 0);
-        for desk in desks {
-            desk.lock().clock = schedule.clock;
+        schedule.tally.rounds += 1;
+        true
+    }
+}
+
+impl<Message> Schedule<Message> {
+    /// Batches shrink toward the end of a round, so that the lines finish together.
+    fn hand_out(&mut self, desk: &mut Desk<Message>) {
+        let batch = (self.due.len() / (2 * self.lines)).clamp(LOOK_AHEAD, LARGEST_BATCH).min(self.due.len());
+        desk.queue.extend(self.due.drain(..batch));
+        (desk.has_all, desk.clock) = (self.due.is_empty(), self.clock);
+    }
+
+    fn take_in(&mut self, desk: &mut Desk<Message>) {
+        self.next_round.append(&mut desk.next_round);
+        for (turn, mailbox) in desk.later.drain(..) {
+            self.turns.entry(turn).or_default().push(mailbox);
         }
-        Some((schedule.clock.round, due))
+        self.tally.add(&std::mem::take(&mut desk.tally));
+        (self.waiting, self.deadline) =
+            (self.waiting + std::mem::take(&mut desk.waiting), self.deadline.max(desk.deadline));
+    }
+
+    /// Ends the timing of the present stage, and starts that of the next if there `is_more`.
+    fn time_stage(&mut self, is_more: bool) {
+        let (now, stage) = (Instant::now(), usize::from(self.clock.turn.stage));
+        if let Some(start) = std::mem::replace(&mut self.stage_start, is_more.then_some(now)) {
+            self.stage_times.resize(self.stage_times.len().max(stage + 1), Duration::ZERO);
+            self.stage_times[stage] += now - start;
+        }
     }
 }

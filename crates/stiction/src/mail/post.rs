@@ -4,17 +4,16 @@ use std::future::poll_fn;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use tracing::level_filters::LevelFilter;
-use tracing::{Span, debug, debug_span, trace};
+use std::task::{Poll, ready};
 
-use super::office::Desk;
+use tracing::{Level, debug, debug_span, enabled, trace};
+
+use super::desk::Desk;
+use super::mailbox::FOOTPRINT;
 use super::{Envelope, Id, Mailbox, Message, OUTSIDE, Office, Stamp, Turn};
+use crate::cache::Extent;
 
 const TARGET: &str = "stiction::mail";
-
-/// The envelopes that a new list has room for, and the most lists that a thread keeps for use again.
-const LIST_LENGTH: usize = 8;
-const SPARE_LISTS: usize = 8192;
 
 /// When an envelope wakes its recipient. It is read at the first wake-up in any later round.
 #[derive(Clone, Copy, Debug)]
@@ -30,8 +29,13 @@ pub(crate) enum Delivery {
 pub(crate) trait Actor: Send + 'static {
     type Message: Message;
 
-    /// Asks the cache for what the handlers will read in `turn`.
-    fn warm_up(&self, _turn: Turn) {}
+    /// Called first in each wake-up, with the mail that it will receive in no fixed order.
+    fn wake(&mut self, _turn: Turn, _mail: &[Envelope<Self::Message>]) {}
+
+    /// The memory that its next wake-up will read, to be fetched while the actor before it runs.
+    fn footprint(&self) -> [Extent; FOOTPRINT] {
+        Default::default()
+    }
 
     fn receive(&mut self, envelope: &Envelope<Self::Message>, post: &mut Post<'_, Self::Message>);
 
@@ -91,14 +95,12 @@ impl<M: Message> Post<'_, M> {
         }
     }
 
-    /// Asks to be woken once `count` more counted envelopes have come, for one wake-up in place of many.
-    pub fn wait_for(&mut self, count: usize) {
-        let mut inner = self.own.inner.lock();
-        inner.credit -= count as i32;
-        inner.is_waiting = inner.credit < 0;
-        if !inner.is_waiting {
-            self.desk.next_round.push(self.own.clone());
-        }
+    /// Asks to be woken once `count` counted envelopes have come, for one wake-up in place of many, or at `deadline`
+    /// if they never do. It replaces any earlier wait, and none of them may be sent before the next round.
+    pub fn wait_for(&mut self, count: usize, deadline: Turn) {
+        let before = std::mem::replace(&mut self.own.inner.lock().awaited, count as u32);
+        self.desk.waiting += isize::from(count > 0) - isize::from(before > 0);
+        self.desk.deadline = deadline;
     }
 
     /// Adds one to the actors' own count of `kind`.
@@ -127,7 +129,7 @@ impl<M: Message> Post<'_, M> {
             return;
         }
         let envelope = Envelope { from: self.own.id, stamp, serial: *self.serial, round: round as u32, message };
-        inner.put(envelope, || self.desk.spare_lists.pop().unwrap_or_else(|| Vec::with_capacity(LIST_LENGTH)));
+        inner.put(envelope, || self.desk.spare_list());
         match delivery {
             Delivery::At(turn) if turn > self.desk.clock.turn => {
                 if std::mem::replace(&mut inner.booked_turn, turn) != turn {
@@ -140,11 +142,11 @@ impl<M: Message> Post<'_, M> {
                 }
             }
             Delivery::Counted => {
-                inner.credit += 1;
-                if inner.is_waiting && inner.credit >= 0 {
-                    inner.is_waiting = false;
+                if inner.awaited == 1 {
+                    self.desk.waiting -= 1;
                     self.desk.next_round.push(to.clone());
                 }
+                inner.awaited = inner.awaited.saturating_sub(1);
             }
         }
     }
@@ -164,7 +166,8 @@ impl<M: Message> Post<'_, M> {
 
     /// Hands `mail` to `actor` in a fixed order, once each, and lets it act.
     fn run(&mut self, actor: &mut impl Actor<Message = M>, mail: &[Envelope<M>]) {
-        actor.warm_up(self.turn());
+        actor.wake(self.turn(), mail);
+        self.desk.look_ahead();
         // Envelopes are large, so their keys are sorted and they stay where they are.
         let mut order = std::mem::take(&mut self.desk.order);
         let now = self.desk.clock.round as u32;
@@ -192,39 +195,39 @@ impl<M: Message> Post<'_, M> {
 }
 
 /// An actor's task: sleeps until it is due, runs its handlers, and ends when its mailbox closes.
-pub(crate) async fn serve<A: Actor>(mut actor: A, mailbox: Arc<Mailbox<A::Message>>, office: Arc<Office<A::Message>>) {
-    let (mut frame, mut serial, mut has_failed) = (0, 0, false);
-    let state = std::ptr::from_ref(&actor).addr();
-    while let Some(mut mail) = poll_fn(|context| mailbox.poll_due(context)).await {
-        crate::cache::fetch_at(state, size_of::<A>());
-        #[cfg(test)]
-        if let Some(interfere) = office.interference.get() {
-            interfere(&mut mail);
-        }
-        let mut desk = office.desk();
-        desk.tally.wake_ups += 1;
-        desk.tally.fullest_mailbox = desk.tally.fullest_mailbox.max(mail.len());
-
-        if std::mem::replace(&mut frame, desk.clock.turn.frame) != frame {
-            serial = 0;
-        }
-        let is_traced = LevelFilter::current() >= LevelFilter::DEBUG;
-        let span = if is_traced {
-            debug_span!(target: TARGET, parent: &*office.span.read(), "body", name = &*mailbox.name)
-        } else {
-            Span::none()
-        };
-        let mut post = Post { office: &office, desk: &mut desk, own: &mailbox, serial: &mut serial, is_traced };
-        // A panic must still finish the round, or the barrier would wait for ever.
-        if !has_failed && span.in_scope(|| catch_unwind(AssertUnwindSafe(|| post.run(&mut actor, &mail)))).is_err() {
-            has_failed = true;
-            actor.fail();
-        }
-        mail.clear();
-        if (LIST_LENGTH..=4 * LIST_LENGTH).contains(&mail.capacity()) && desk.spare_lists.len() < SPARE_LISTS {
-            desk.spare_lists.push(mail);
-        }
-        drop((span, desk));
-        office.finish();
+#[allow(clippy::manual_async_fn, reason = "an async function would hold the actor twice")]
+pub(crate) fn serve<A: Actor>(
+    mut actor: A,
+    mailbox: Arc<Mailbox<A::Message>>,
+    office: Arc<Office<A::Message>>,
+) -> impl Future<Output = ()> {
+    async move {
+        let (mut frame, mut serial, mut has_failed) = (0, 0, false);
+        poll_fn(|context| {
+            loop {
+                let Some((mut desk, mail)) = ready!(mailbox.poll_due(context)) else { return Poll::Ready(()) };
+                #[cfg(test)]
+                let mail = office.interfere(mail);
+                desk.tally.wake_ups += 1;
+                desk.tally.fullest_mailbox = desk.tally.fullest_mailbox.max(mail.len());
+                if std::mem::replace(&mut frame, desk.clock.turn.frame) != frame {
+                    serial = 0;
+                }
+                let span =
+                    debug_span!(target: TARGET, parent: &*office.span.read(), "body", name = &*mailbox.name).entered();
+                let is_traced = enabled!(target: TARGET, Level::DEBUG);
+                let mut post = Post { office: &office, desk: &mut desk, own: &mailbox, serial: &mut serial, is_traced };
+                // A panic must still finish the round, or the barrier would wait for ever.
+                if !has_failed && catch_unwind(AssertUnwindSafe(|| post.run(&mut actor, &mail))).is_err() {
+                    has_failed = true;
+                    actor.fail();
+                }
+                mailbox.footprint.iter().zip(actor.footprint()).for_each(|(shared, extent)| shared.set(extent));
+                desk.keep_list(mail);
+                drop(span);
+                office.wake_next(desk);
+            }
+        })
+        .await;
     }
 }

@@ -153,7 +153,7 @@ impl Separation {
 }
 
 /// The normal of a face of `lower` so wide that `upper` is clear of all its edges. Ground of any size is then exact.
-fn broad_face(upper: &Placed, lower: &Placed) -> Option<DVec3> {
+pub(crate) fn broad_face(upper: &Placed, lower: &Placed) -> Option<DVec3> {
     match lower.solid {
         Solid::Plane => Some(lower.axes.y_axis),
         Solid::Cuboid { half } => {

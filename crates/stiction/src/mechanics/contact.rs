@@ -3,7 +3,7 @@
 use arrayvec::ArrayVec;
 use glam::{DMat3, DVec2, DVec3};
 
-use super::friction::{Ball, Grip, bounded, resist_rolling, roughly_bounded};
+use super::friction::{Ball, Grip, bounded, resist_rolling};
 use super::normal::{self, Bearing, Limit};
 use super::patch::{Impulse, Relative, Response, tilting};
 use super::spatial::invert;
@@ -128,45 +128,19 @@ impl Problem<'_> {
             }
             last_change = change;
             answer.impulse.normal += change * share;
-            self.rub(free, answer, |response, slip, limit| bounded(response, slip, limit, PRECISION));
+            self.rub(free, answer);
         }
         false
     }
 
     /// Sets the friction for the normal load as it stands.
-    fn rub(&self, free: Relative, answer: &mut Answer, method: impl Fn(&DMat3, DVec3, f64) -> (DVec3, bool)) {
+    fn rub(&self, free: Relative, answer: &mut Answer) {
         let load = answer.impulse.normal;
         let ball = Ball::under(load, self.grip.arm);
         let slip = ball.slip(free.tangent + self.response.cross * load);
-        let (friction, sticks) = method(&ball.response(&self.response.tangent), slip, self.grip.sliding * load.x);
+        let (friction, sticks) =
+            bounded(&ball.response(&self.response.tangent), slip, self.grip.sliding * load.x, PRECISION);
         (answer.impulse.friction, answer.sticks) = (ball.directions * friction, sticks);
-    }
-
-    /// One step of relaxation on the normal load. `compliance` is zero for a rigid contact.
-    pub fn relax_load(&self, free: Relative, compliance: &DMat3, answer: &mut Answer) {
-        let Impulse { friction, rolling, .. } = answer.impulse;
-        let closing =
-            free.normal + self.response.cross.mul_transpose_vec3(friction) + self.response.normal * tilting(rolling);
-        answer.impulse.normal =
-            normal::solve(self.limits, &(self.response.normal + *compliance), closing, &mut answer.bearing);
-    }
-
-    /// One step of relaxation on friction and rolling resistance.
-    pub fn relax_friction(&self, free: Relative, answer: &mut Answer) {
-        // A spring's load dies away without ever being zero, and would end in underflow.
-        if answer.impulse.normal.x * self.response.normal.x_axis.x <= 1e-14 {
-            *answer = Answer { bearing: answer.bearing, ..Answer::default() };
-            return;
-        }
-        if self.grip.rolling == 0.0 {
-            self.rub(free, answer, roughly_bounded);
-            return;
-        }
-        let turning = (free + self.response.apply(&answer.impulse)).normal;
-        let limit = self.grip.rolling * answer.impulse.normal.x;
-        let (rolling, stops) = resist_rolling(&self.response.normal, turning, answer.impulse.rolling, limit);
-        (answer.impulse.rolling, answer.stops_rolling) = (rolling, stops);
-        self.rub(free + self.response.apply(&Impulse { rolling, ..Impulse::default() }), answer, roughly_bounded);
     }
 }
 

@@ -74,18 +74,6 @@ pub(crate) fn bounded(response: &DMat3, free: DVec3, limit: f64, precision: f64)
     }
 }
 
-/// A step toward [`bounded`]'s answer, at the cost of one inversion. `response · x + free` is the slip that `x` leaves.
-pub(crate) fn roughly_bounded(response: &DMat3, free: DVec3, limit: f64) -> (DVec3, bool) {
-    let stopping = -(invert(response) * free);
-    if stopping.length_squared() <= limit * limit {
-        return (stopping, true);
-    }
-    // Scaling back alone would not oppose the slip, so a step of projected descent follows.
-    let scaled = stopping * (limit / stopping.length());
-    let trace = response.x_axis.x + response.y_axis.y + response.z_axis.z;
-    ((scaled - (*response * scaled + free) / trace).clamp_length_max(limit), false)
-}
-
 /// The moment within `limit` that best stops `turning`, given the `normal` group's response and the moment so far.
 pub(crate) fn resist_rolling(response: &DMat3, turning: DVec3, moment: DVec2, limit: f64) -> (DVec2, bool) {
     // A trace of compliance, for a tilt that the rest of the patch already holds.

@@ -12,7 +12,7 @@ pub(crate) struct Inertia {
 }
 
 /// The inverse inertia of a free body, in world axes.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Mobility {
     pub linear: f64,
     pub angular: DMat3,

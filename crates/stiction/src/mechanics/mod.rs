@@ -8,6 +8,8 @@ pub(crate) mod inertia;
 pub(crate) mod normal;
 pub(crate) mod patch;
 pub(crate) mod pose;
+pub(crate) mod rough;
+pub(crate) mod soft;
 pub(crate) mod solid;
 pub(crate) mod spatial;
 pub(crate) mod supports;

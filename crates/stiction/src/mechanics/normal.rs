@@ -34,6 +34,10 @@ pub(crate) struct Bearing {
 }
 
 impl Bearing {
+    pub fn is_shared(&self) -> bool {
+        self.count > 1
+    }
+
     fn indices(&self) -> &[u8] {
         &self.corners[..usize::from(self.count)]
     }
@@ -55,11 +59,20 @@ impl Bearing {
 
 /// The impulse that stops `free` from breaking any of `limits`.
 pub(crate) fn solve(limits: &[Limit], response: &DMat3, free: DVec3, bearing: &mut Bearing) -> DVec3 {
+    search(limits, response, free, bearing, 1e-11)
+}
+
+/// As [`solve`], for numbers that were rounded to single precision.
+pub(crate) fn solve_roughly(limits: &[Limit], response: &DMat3, free: DVec3, bearing: &mut Bearing) -> DVec3 {
+    search(limits, response, free, bearing, 1e-4)
+}
+
+fn search(limits: &[Limit], response: &DMat3, free: DVec3, bearing: &mut Bearing, precision: f64) -> DVec3 {
     let (mut deepest, worst) = tightest(limits, free);
     if worst >= 0.0 {
         return DVec3::ZERO;
     }
-    let tolerance = 1e-11 * worst;
+    let tolerance = precision * worst;
     if let Some(impulse) = reuse(limits, response, free, bearing, tolerance) {
         return impulse;
     }

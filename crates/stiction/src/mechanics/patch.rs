@@ -8,7 +8,7 @@ use std::ops::{Add, Mul, Sub};
 use arrayvec::ArrayVec;
 use glam::{DMat3, DVec2, DVec3, Vec3Swizzles};
 
-use super::collide::Points;
+use super::collide::{Point, Points};
 use super::inertia::Mobility;
 use super::spatial::{Spatial, Symmetric};
 
@@ -106,6 +106,10 @@ impl Patch {
     pub fn new(normal: DVec3, points: &Points, offset: DVec3, skin: f64) -> Self {
         let (first, second) = normal.any_orthonormal_pair();
         let axes = DMat3::from_cols(first, second, normal);
+        if let [Point { position: origin, gap }] = points[..] {
+            let corners = [Corner { row: DVec3::X, gap }].into_iter().collect();
+            return Self { axes, origin, offset, corners, arm: 0.0, gap };
+        }
         let gap = points.iter().map(|point| point.gap).fold(f64::INFINITY, f64::min);
         let touching = || points.iter().filter(|point| point.gap <= gap + 2.0 * skin);
         let origin = touching().map(|point| point.position).sum::<DVec3>() / touching().count().max(1) as f64;

@@ -67,6 +67,17 @@ impl Bounds {
             && self.centre.distance(other.centre) + other.radius <= self.radius
     }
 
+    /// How many times `other`, which is inside, can make `step` and stay so.
+    pub fn room(&self, other: &Self, step: DVec3) -> f64 {
+        let gaps = DVec3::select(step.cmpgt(DVec3::ZERO), self.high - other.high, other.low - self.low);
+        let (apart, spare, square) = (other.centre - self.centre, self.radius - other.radius, step.length_squared());
+        // The larger root of |apart + n step| = spare.
+        let along = apart.dot(step);
+        let root =
+            ((along * along + square * (spare * spare - apart.length_squared())).max(0.0).sqrt() - along) / square;
+        (gaps / step.abs()).min_element().min(root)
+    }
+
     /// For two whose boxes meet: whether each one's ball reaches the other's ball and box.
     pub fn balls_meet(&self, other: &Self) -> bool {
         let reaches = |ball: &Self, to: &Self| {

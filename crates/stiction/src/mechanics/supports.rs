@@ -25,15 +25,6 @@ pub(crate) struct Support {
 }
 
 impl Support {
-    /// Asks the cache for what a solve reads.
-    pub fn warm_up(&self) {
-        use crate::cache::fetch;
-        fetch(&self.patch);
-        fetch(&self.own);
-        fetch(&self.yielding);
-        fetch(&self.answer);
-    }
-
     pub fn relative(&self, velocity: Spatial) -> Relative {
         let relative = self.patch.motion(self.patch.origin, velocity) - self.unloaded;
         self.yielding.as_ref().map_or(relative, |lower| relative + lower.apply(&self.answer.impulse))

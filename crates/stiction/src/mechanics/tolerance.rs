@@ -85,6 +85,11 @@ impl Scale {
         0.015 * self.speed
     }
 
+    /// How long a pile may take to shed a blow without moving: `√(2 slop / g)`, the time to stop within the slop.
+    pub fn shedding(self) -> f64 {
+        (2.0 * self.slop() / GRAVITY).sqrt()
+    }
+
     /// Relaxation's substeps in a frame. Its sag grows as `gravity · substep²`, which must stay small beside the size.
     pub fn substeps(self, frame_seconds: f64, gravity: f64) -> u8 {
         let wanted = frame_seconds * 210.0 * (gravity.max(GRAVITY) / GRAVITY / self.size).sqrt();

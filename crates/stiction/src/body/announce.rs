@@ -1,0 +1,92 @@
+//! Telling neighbours of a motion that they would not predict.
+
+use std::sync::Arc;
+
+use glam::DVec3;
+
+use super::dynamic::Dynamic;
+use super::message::{Letter, StateChange};
+use super::motion::{Motion, level};
+use super::order::news_delivery;
+use super::{Outbox, Stage};
+use crate::mail::Delivery;
+use crate::mechanics::rough::Packed;
+use crate::mechanics::spatial::Spatial;
+
+/// All neighbours hear from a relaxing body this often, since one that was a partner predicts from other news.
+const ROUGH_FRAMES: u64 = 8;
+
+impl Dynamic {
+    /// Tells every dynamic neighbour. Fixed and kinematic ones have no use for it.
+    pub(super) fn announce(&mut self, motion: Motion, post: &mut Outbox<'_>) {
+        self.is_unranked |= (motion.level, motion.substeps) != (self.announced.level, self.announced.substeps);
+        (self.announced, self.broadcast) = (motion, Arc::new(motion));
+        let delivery = news_delivery(&motion, post);
+        for neighbour in self.neighbours.iter().filter(|neighbour| neighbour.is_dynamic) {
+            post.send(&neighbour.address, delivery, Letter::State(StateChange::Moved(self.broadcast.clone())));
+        }
+    }
+
+    pub(super) fn announce_if_news(&mut self, frame: u64, post: &mut Outbox<'_>) {
+        let substeps = if self.was_relaxed { self.plan_relaxation(frame) } else { 0 };
+        let (profile, laws) = (&*self.profile, &*self.laws);
+        let motion = Motion {
+            frame,
+            pose: self.pose,
+            velocity: Spatial::new(self.velocity.linear, self.coming_spin),
+            level: level(self.pose.position, profile.thickness, self.announced.level, laws),
+            bearing: self.bearing().normalize_or_zero().as_vec3(),
+            substeps,
+            lead: if substeps > 0 { Packed::of(self.lead(substeps)) } else { Packed::default() },
+            loaded: if substeps > 0 { self.relaxation.loaded } else { 0 },
+            falls: !self.is_still
+                && self.pushes.is_empty()
+                && self.neighbours.iter().all(|neighbour| !neighbour.is_loaded()),
+            is_jolted: false,
+            detour: glam::Vec3::ZERO,
+            detours: 0,
+        };
+        let (told, pose) = (&*self.broadcast, self.broadcast.pose_at(frame, laws));
+        let (velocity, error) = (told.velocity_at(frame, laws), motion.pose.distance(pose, profile.radius));
+        let speed_error = (motion.velocity - velocity).speed(profile.radius);
+        let is_ranked_alike = (motion.level, substeps) == (told.level, told.substeps);
+        let is_roughly_known = error + speed_error * laws.seconds < profile.scale.margin() / 4.0;
+        if substeps > 0 && frame - told.frame < ROUGH_FRAMES && is_ranked_alike && is_roughly_known {
+            return self.tell_partners(motion, post);
+        }
+        let is_news = self.announced.substeps > 0
+            || !is_ranked_alike
+            || motion.falls != told.falls
+            || motion.bearing.distance_squared(told.bearing) > 0.1
+            || error > profile.scale.drift()
+            || speed_error > 1e-3 * profile.scale.stillness()
+            || (motion.velocity == Spatial::ZERO) != (velocity == Spatial::ZERO);
+        if is_news {
+            self.announce(motion, post);
+        }
+    }
+
+    /// Those that will solve a contact with it need its exact pose: upper partners, and lower ones that may rise above it.
+    fn tell_partners(&mut self, motion: Motion, post: &mut Outbox<'_>) {
+        self.announced = motion;
+        let state = &self.relaxation;
+        let uppers = state.uppers.iter().map(|index| &self.neighbours[*index as usize]);
+        let lowers = state.contacts.iter().map(|contact| &self.neighbours[contact.neighbour]);
+        let mut shared = None;
+        for partner in uppers.chain(lowers.filter(|lower| lower.is_unranked && lower.substeps > 0)) {
+            let news = StateChange::Moved(shared.get_or_insert_with(|| Arc::new(motion)).clone());
+            post.send(&partner.address, Delivery::At(Stage::Meet.during(motion.frame)), Letter::State(news));
+        }
+    }
+
+    /// The sum of the normal loads that hold it up.
+    fn bearing(&self) -> DVec3 {
+        if self.was_relaxed || self.is_wedged || self.uppers().any(|upper| upper.substeps > 0) {
+            // A contact above it may be among those that it solves, and one below it not.
+            let pushes = self.neighbours.iter().filter(|neighbour| neighbour.is_loaded());
+            let pushes = pushes.map(|neighbour| neighbour.load().normal.linear);
+            return pushes.filter(|push| push.dot(self.laws.gravity) < 0.0).sum();
+        }
+        self.supports.iter().map(|support| support.patch.normal() * support.answer.impulse.normal.x).sum()
+    }
+}

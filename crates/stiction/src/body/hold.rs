@@ -1,0 +1,157 @@
+//! How a body that stands still takes blows and changed loads without moving.
+//!
+//! It counts as fixed to relaxing neighbours, above it or below, and is not softened. It moves only when it is further
+//! out of balance than its pile would take up.
+
+use glam::DVec3;
+
+use super::dynamic::Dynamic;
+use super::neighbour::Neighbour;
+use super::sweep::PASSES_WEDGED;
+use super::{Outbox, Stage};
+use crate::mechanics::spatial::Spatial;
+use crate::mechanics::tolerance::{SHARED, WEDGED};
+
+impl Dynamic {
+    /// Whether it stands still in `frame`, as far as it knows.
+    pub(super) fn holds(&self, frame: u64) -> bool {
+        let has_tried = self.trial.frame == Some(frame);
+        (self.is_still || has_tried && self.trial.is_solved)
+            && self.velocity == Spatial::ZERO
+            && (!has_tried || self.trial.velocity == Spatial::ZERO)
+    }
+
+    fn loaded(&self) -> impl Iterator<Item = &Neighbour> {
+        self.neighbours.iter().filter(|neighbour| neighbour.is_loaded())
+    }
+
+    fn lifts(&self, neighbour: &Neighbour) -> bool {
+        neighbour.load().total().linear.dot(self.laws.gravity) < 0.0
+    }
+
+    /// The sums of the normal impulses that hold it up, and of the others.
+    fn burdens(&self) -> (f64, f64) {
+        self.loaded().fold((0.0, 0.0), |(up, down), neighbour| {
+            let press = neighbour.load().normal.linear.length();
+            if self.lifts(neighbour) { (up + press, down) } else { (up, down + press) }
+        })
+    }
+
+    pub(super) fn is_surrounded(&self) -> bool {
+        self.loaded().nth(2).is_some()
+    }
+
+    /// The share of its load by which a body that holds fast may be out of balance.
+    pub(super) fn leniency(&self) -> f64 {
+        if self.is_wedged && self.is_surrounded() { WEDGED } else { SHARED }
+    }
+
+    /// How well its contacts can resist a push from the side, from 0 to 1: by friction, or by facing several ways.
+    fn purchase(&self) -> f64 {
+        let up = self.laws.gravity.normalize_or_zero();
+        let (mut friction, mut slant) = (f64::INFINITY, 0.0_f64);
+        for neighbour in self.loaded() {
+            friction = friction.min(self.law(neighbour).static_friction);
+            slant = slant.max(neighbour.load().normal.linear.normalize().cross(up).length());
+        }
+        (4.0 * (friction + slant)).min(1.0)
+    }
+
+    /// The imbalance that it is forgiven in each frame, and the blow that it may shed over the frames that follow.
+    ///
+    /// In a pile the sharing of loads is open, and a slight imbalance would be taken up by a different sharing. A blow
+    /// would have to move all that presses on the body, which stops within the slop if the blow is small beside that.
+    pub(super) fn allowances(&self, is_coupled: bool) -> (f64, f64) {
+        if !self.is_still || !self.pushes.is_empty() || !self.lowers().all(Neighbour::is_stationary) {
+            return (0.0, 0.0);
+        }
+        let is_shared = self.is_wedged || !is_coupled || self.lowers().filter(|lower| lower.is_dynamic).count() > 1;
+        let ceded = self.uppers().filter(|upper| upper.substeps > 0 && self.lifts(upper));
+        let borne = self.borne() + ceded.map(|upper| upper.load().normal.linear.length()).sum::<f64>();
+        let purchase = self.purchase();
+        (if is_shared { self.leniency() * borne * purchase } else { 0.0 }, self.sheddable() * purchase)
+    }
+
+    fn sheddable(&self) -> f64 {
+        if self.is_wedged || !self.is_surrounded() {
+            return 0.0;
+        }
+        let scale = self.profile.scale;
+        // It may be left alone with the blow, which must not then fling it.
+        (self.burdens().1 / self.laws.seconds * scale.shedding()).min(self.inertia.mass * scale.speed / 2.0)
+    }
+
+    /// Whether a body that holds must relax with neighbour `index`, and if so the part of `blow` that it cannot take.
+    pub(super) fn gives_way(&self, index: usize, blow: DVec3) -> Option<DVec3> {
+        let neighbour = &self.neighbours[index];
+        let (borne, pressed) = self.burdens();
+        let up = self.announced.bearing.as_dvec3();
+        let down = (-blow.dot(up)).max(0.0);
+        let across = blow + up * down;
+        let friction = self.loaded().map(|neighbour| self.law(neighbour).static_friction).reduce(f64::min);
+        let grip = friction.unwrap_or(0.0) * (borne.max(pressed) + down);
+        let left_over = across.normalize_or_zero() * (across.length() - grip).max(0.0);
+
+        let is_pinned = self.pushes.is_empty()
+            && (self.is_wedged && self.loaded().nth(1).is_some() || self.is_surrounded() && pressed > 0.0);
+        let is_brisk = f64::from(neighbour.speed) > 4.0 * neighbour.profile.scale.jitter();
+        let relies = || self.lifts(neighbour) && neighbour.load().normal.linear.length() > self.leniency() * borne;
+        let is_loose = friction.is_none() && (neighbour.is_paired || neighbour.clearance.is_infinite());
+        let is_borne = neighbour.is_loaded() && (neighbour.is_lower || self.lifts(neighbour));
+        (left_over != DVec3::ZERO || is_loose || is_borne && (!is_pinned || is_brisk && relies())).then_some(left_over)
+    }
+
+    /// Wakes a wedged body whose loads have changed, unless they still nearly balance.
+    pub(super) fn weigh(&mut self, post: &mut Outbox<'_>) {
+        if !std::mem::take(&mut self.is_reloaded) {
+            return;
+        }
+        let weight = Spatial::along(self.laws.gravity * (self.inertia.mass * self.laws.seconds));
+        let imbalance = self.loaded().fold(weight, |sum, neighbour| sum + neighbour.load().total());
+        let (size, forgiven) =
+            (imbalance.strength(self.profile.radius), self.leniency() * self.burdens().0 * self.purchase());
+        if size <= forgiven {
+            return;
+        }
+        if Stage::of(post.turn()) != Stage::Hold {
+            self.join(DVec3::ZERO, post);
+        } else if self.trial.frame != Some(post.turn().frame) && self.is_surrounded() {
+            // A rigid answer would share the loads otherwise than the heap's soft contacts do, and stir it for ever.
+            let most = self.inertia.mass * self.speed_limit();
+            self.debt = imbalance * ((size - forgiven).min(most) / size);
+            (self.is_dislodged, self.is_unbalanced) = (true, true);
+
+            post.book(Stage::Meet.during(post.turn().frame + 1));
+        } else {
+            self.rouse(post);
+            self.is_unbalanced = true;
+        }
+    }
+
+    /// Relaxed loads were worked out against a body that could not yield, and would fling a light one past this.
+    fn speed_limit(&self) -> f64 {
+        let fastest = self.uppers().map(|upper| upper.motion.velocity.speed(upper.profile.radius)).fold(0.0, f64::max);
+        fastest + self.laws.gravity.length() * self.laws.seconds + self.profile.scale.jitter()
+    }
+
+    /// Passes changed loads down through a body that did not relax. If it cannot bear them, it starts to move.
+    pub(super) fn hold(&mut self, post: &mut Outbox<'_>) {
+        self.weigh(post);
+        if self.trial.frame != Some(post.turn().frame) || self.relaxation.has_joined() {
+            return;
+        }
+        if self.is_unbalanced {
+            let before = self.trial.velocity;
+            self.solve(PASSES_WEDGED, false);
+            let (radius, limit) = (self.profile.radius, self.speed_limit());
+            let change = self.trial.velocity - before;
+            if change != Spatial::ZERO {
+                let imbalance = self.inertia.matrix(self.pose.rotation).apply(change).strength(radius);
+                let held = self.allowances(false).0 / imbalance;
+                self.trial.velocity = before + change * (1.0 - held).max(0.01).min(limit / change.speed(radius));
+                self.is_dislodged = self.is_wedged || self.is_still && self.is_surrounded();
+            }
+        }
+        self.send_loads(Stage::Hold, self.leniency() / 4.0, post);
+    }
+}

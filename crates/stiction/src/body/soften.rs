@@ -1,0 +1,239 @@
+//! The start and the end of a relaxed frame: patches become soft ones, and their answers become the contacts' state.
+
+use glam::{DVec3, Vec3A, Vec3Swizzles};
+
+use super::dynamic::Dynamic;
+use super::message::Letter;
+use super::neighbour::{Neighbour, Touching};
+use super::patches::{Contact, Meeting, SEAM};
+use super::relax::SoftContact;
+use super::report::ContactState;
+use super::{Outbox, Stage};
+use crate::mail::Delivery;
+use crate::mechanics::patch::{Load, Patch};
+use crate::mechanics::rough::{Packed, PackedLoad, Rough, RoughMobility};
+use crate::mechanics::soft::{Groups, SoftPatch, Terms};
+use crate::mechanics::spatial::Spatial;
+use crate::mechanics::tolerance::SHARED;
+
+impl Dynamic {
+    pub(super) fn soften(&mut self, patch: &Patch, contact: &Contact) {
+        let neighbour = &self.neighbours[contact.neighbour];
+        let terms = Terms {
+            grip: contact.grip(contact.began_kinetic, patch),
+            scale: contact.scale,
+            reduced_mass: self.inertia.mass / (1.0 + self.inertia.mass / neighbour.profile.mass()),
+            carry: contact.carry,
+            rebound: neighbour.blows().rebound,
+            preload: neighbour.preload,
+            is_anchored: !neighbour.is_dynamic,
+            is_rigid: contact.was_struck,
+        };
+        self.relaxation.contacts.push(SoftContact {
+            neighbour: contact.neighbour,
+            is_partner: false,
+            sharing: 0,
+            settles: false,
+            is_driven: false,
+            began_kinetic: contact.began_kinetic,
+            was_struck: contact.was_struck,
+            first_slip: contact.first_slip.as_vec3a(),
+            patch: SoftPatch::new(patch, &terms, &neighbour.steady),
+        });
+    }
+
+    /// Adds soft patches on the `wanted` lower neighbours that have none, and that `course` brings within reach.
+    pub(super) fn soften_more(&mut self, course: Spatial, leeway: f64, wanted: impl Fn(&Neighbour) -> bool) {
+        let meetings = self.find_meetings(course, leeway, self.trial.impacts.time, |_, neighbour| {
+            neighbour.clearance.is_finite() && wanted(neighbour)
+        });
+        self.relaxation.contacts.reserve_exact(meetings.len());
+        for Meeting { patch, contact } in &meetings {
+            self.soften(patch, contact);
+        }
+    }
+
+    /// Discards what the sweeps tried, and starts from the loads of the frame before.
+    pub(super) fn start_passes(&mut self, frame: u64) {
+        let (share, start) = (f64::from(self.relaxation.substeps).recip(), self.velocity + self.trial.impacts.change);
+        if self.announced.substeps == 0 {
+            self.take_over_contacts();
+        }
+        let (is_calm, state) = (self.is_calm(), &mut self.relaxation);
+        (state.velocity, state.gain) = (start, (self.trial.free - start) * share);
+        (state.displacement, state.load_sum, state.own_load) = (Spatial::ZERO, Spatial::ZERO, Rough::default());
+        (state.mobility, state.linear_mobility) =
+            (RoughMobility::of(&self.trial.mobility, share), share / self.inertia.mass);
+        (state.step, state.radius, state.is_calm) = (self.laws.seconds * share, self.profile.radius, is_calm);
+        self.start_contacts(0, frame);
+    }
+
+    /// Uppers that stand still have ceded their contacts to a body that gave up in this frame.
+    fn take_over_contacts(&mut self) {
+        for index in 0..self.neighbours.len() {
+            let upper = &self.neighbours[index];
+            if !upper.is_lower && upper.substeps == 0 && upper.speed == 0.0 {
+                self.cede(index);
+            }
+        }
+        self.soften_more(self.trial.impacts.course, self.leeway(), |lower| lower.is_unranked && lower.substeps == 0);
+    }
+
+    /// Readies the contacts from place `first` on.
+    fn start_contacts(&mut self, first: usize, frame: u64) {
+        let share = f64::from(self.relaxation.substeps).recip();
+        for place in first..self.relaxation.contacts.len() {
+            let (state, laws) = (&mut self.relaxation, &*self.laws);
+            let contact = &mut state.contacts[place];
+            let lower = &mut self.neighbours[contact.neighbour];
+            contact.is_partner = lower.substeps > 0;
+            if !contact.is_partner {
+                // The bond keeps the load that it was told, which the passes would write over.
+                lower.bond();
+            }
+            let announced = || {
+                let motion = &*lower.motion;
+                motion.expected(frame, laws) - motion.fall(laws) * (1.0 - share)
+            };
+            contact.patch.lower = match lower.agreed_velocity() {
+                Some(velocity) if contact.is_partner => Rough::of(velocity),
+                _ if contact.is_partner && !lower.motion.falls => Rough::of(announced()) + lower.motion.lead.rough(),
+                _ if contact.is_partner || !lower.is_dynamic => Rough::of(announced()),
+                _ => Rough::default(),
+            };
+            contact.is_driven = !lower.is_dynamic && !lower.is_stationary();
+            contact.settles = !contact.is_partner && !contact.is_driven;
+            if contact.patch.is_loaded() {
+                state.own_load = state.own_load + contact.patch.loads()[0].total();
+            }
+            let sharing = lower.loaded.saturating_add(u8::from(!contact.patch.is_loaded())).max(1);
+            let sharing = if contact.is_partner { sharing } else { 0 };
+            self.share(place, sharing, frame);
+        }
+        let anchors = self.neighbours.iter().filter(|neighbour| !neighbour.is_dynamic);
+        self.relaxation.anchor_clearance = anchors
+            .map(|anchor| anchor.clearance)
+            .filter(|clearance| *clearance != SEAM)
+            .fold(f32::INFINITY, f32::min)
+            .into();
+    }
+
+    /// Divides the lower body's mass among `sharing` contacts.
+    pub(super) fn share(&mut self, place: usize, sharing: u8, frame: u64) {
+        let state = &mut self.relaxation;
+        let contact = &mut state.contacts[place];
+        let lower = &self.neighbours[contact.neighbour];
+        let mobility = lower.profile.inertia.map(|inertia| {
+            let rotation = lower.motion.pose_at(frame, &self.laws).rotation;
+            RoughMobility::of(&inertia.mobility(rotation), f64::from(state.substeps).recip())
+        });
+        contact.sharing = sharing;
+        contact.patch.set_masses(&state.mobility, mobility.as_ref(), sharing);
+    }
+
+    /// A body that was struck on the way must still not pass through a wall.
+    pub(super) fn look_for_walls(&mut self) {
+        let state = &self.relaxation;
+        if state.velocity.speed(state.radius) * state.step * f64::from(state.substeps) > state.anchor_clearance {
+            let first = state.contacts.len();
+            self.soften_more(state.velocity, 0.0, |neighbour| !neighbour.is_dynamic);
+            self.start_contacts(first, self.frame());
+        }
+    }
+
+    /// What the first substep of a frame would add to the velocity, under the steady loads.
+    pub(super) fn lead(&self, substeps: u8) -> Spatial {
+        let load = self.neighbours.iter().fold(Rough::default(), |sum, neighbour| sum + neighbour.steady.total());
+        let gain = self.trial.free - self.trial.start - self.trial.impacts.change;
+        (gain + self.trial.mobility.apply(load.exact())) * f64::from(substeps).recip()
+    }
+
+    /// As [`Self::lead`], for neighbours.
+    pub(super) fn first_velocity(&self, substeps: u8) -> Packed {
+        Packed::of(self.velocity + self.trial.impacts.change + self.lead(substeps))
+    }
+
+    /// Keeps the last loads to start the next frame from, and commits the mean ones.
+    pub(super) fn end_passes(&mut self, post: &mut Outbox<'_>) {
+        self.trial.velocity = self.relaxation.velocity;
+        for place in 0..self.relaxation.contacts.len() {
+            self.commit_soft_contact(place, post);
+        }
+        for index in 0..self.neighbours.len() {
+            let neighbour = &mut self.neighbours[index];
+            let has_patch = if neighbour.is_lower { neighbour.clearance.is_infinite() } else { neighbour.is_paired };
+            if !has_patch
+                && neighbour.earlier_press == 0.0
+                && neighbour.bond.is_none()
+                && !neighbour.is_inherited
+                && neighbour.touch.is_none()
+            {
+                continue;
+            }
+            if !has_patch && neighbour.is_lower && neighbour.substeps == 0 {
+                neighbour.bond();
+            }
+            neighbour.keep_steady(if has_patch { neighbour.steady } else { PackedLoad::default() });
+            let blows = neighbour.blows();
+            if neighbour.substeps > 0 {
+                neighbour.bond = None;
+            }
+            if neighbour.is_lower && !has_patch {
+                self.tell_holder(index, Load::default(), DVec3::ZERO, post);
+                self.note_touch(index, self.touch_by(blows));
+            }
+        }
+        let (state, is_pushed) = (&mut self.relaxation, !self.pushes.is_empty());
+        state.is_driven =
+            is_pushed || state.contacts.iter().any(|contact| contact.is_driven && contact.patch.is_loaded());
+    }
+
+    fn commit_soft_contact(&mut self, place: usize, post: &mut Outbox<'_>) {
+        let (state, seconds) = (&mut self.relaxation, self.laws.seconds);
+        let SoftContact { neighbour: index, is_partner, began_kinetic, was_struck, first_slip, ref mut patch, .. } =
+            state.contacts[place];
+        let lower = &self.neighbours[index];
+        let (scale, blows) = (self.profile.scale.smaller(lower.profile.scale), lower.blows());
+        patch.average(state.substeps);
+        let relative = patch.relative(Rough::of(state.velocity), patch.lower, 1.0);
+        let near = if lower.touch.is_some() { scale.slop() } else { scale.skin() };
+        let touches = patch.is_loaded()
+            || blows.normal > 0.0
+            || f64::from(patch.gap_after(relative.normal * seconds as f32)) <= near;
+        let touch = touches.then(|| {
+            let slides = !(patch.is_loaded() && patch.sticks) && patch.slip(relative) > scale.jitter();
+            let (sliding, rolling) = patch.work(Groups { tangent: (first_slip + relative.tangent) / 2.0, ..relative });
+            self.heat += if slides || began_kinetic { sliding.max(0.0) } else { 0.0 } + rolling.max(0.0);
+            let turning = Vec3A::from((relative.normal.yz(), relative.tangent.z)).length();
+            let (normal, friction) = patch.sizes();
+            Touching {
+                state: ContactState::of(slides, f64::from(turning) * scale.size > scale.jitter()),
+                normal_load: (blows.normal + normal) / seconds,
+                friction: (blows.friction + friction) / seconds,
+                overlap: if was_struck { 0.0 } else { (-patch.gap).max(0.0) },
+            }
+        });
+        if !is_partner {
+            let (load, offset) = (patch.loads()[0].exact(), patch.offset());
+            self.tell_holder(index, load, offset, post);
+        }
+        self.note_touch(index, touch);
+    }
+
+    /// Gives a frame's load to a lower neighbour that did not relax. A slight change is not worth waking it for.
+    fn tell_holder(&mut self, index: usize, load: Load, offset: DVec3, post: &mut Outbox<'_>) {
+        let lower = &mut self.neighbours[index];
+        if !lower.is_dynamic {
+            return self.tell_anchor(index, load, offset, SHARED / 4.0, post);
+        }
+        if lower.substeps > 0 {
+            return;
+        }
+        let (told, radius) = (lower.bond().load.total(), self.profile.radius);
+        if (load.total() - told).strength(radius) > SHARED / 4.0 * told.linear.length() {
+            let turn = Stage::Hold.at_level(post.turn().frame, lower.motion.level);
+            post.send(&lower.address, Delivery::At(turn), Letter::load(load.reaction(offset)));
+            lower.bond().load = load;
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! The patches that a body solves exactly.
+
+use super::dynamic::Dynamic;
+use super::neighbour::{Memory, Neighbour};
+use super::patches::{Meeting, closing};
+use crate::mechanics::contact::Answer;
+use crate::mechanics::normal::{Limit, Limits};
+use crate::mechanics::patch::{Patch, Relative};
+use crate::mechanics::spatial::Spatial;
+use crate::mechanics::supports::Support;
+use crate::mechanics::tolerance::Scale;
+
+impl Dynamic {
+    /// The place among the supports of neighbour `index`, if it is one.
+    pub(super) fn place_of(&self, index: usize) -> Option<usize> {
+        self.contacts.iter().position(|contact| contact.neighbour == index)
+    }
+
+    /// The neighbours that are supports, in the same order.
+    pub(super) fn lowers(&self) -> impl Iterator<Item = &Neighbour> + Clone {
+        self.contacts.iter().map(|contact| &self.neighbours[contact.neighbour])
+    }
+
+    pub(super) fn drop_support(&mut self, index: usize) {
+        if let Some(place) = self.place_of(index) {
+            self.contacts.remove(place);
+            self.supports.remove(place);
+        }
+    }
+
+    /// Works out every patch afresh, for the courses as they stand `time` seconds after the middle of the frame.
+    pub(super) fn find_patches(&mut self, time: f64) {
+        for (support, contact) in self.supports.drain(..).zip(self.contacts.drain(..)) {
+            if let Some(bond) = &mut self.neighbours[contact.neighbour].bond {
+                bond.memory = Memory::of(&support.answer);
+            }
+        }
+        self.neighbours.iter_mut().for_each(|neighbour| neighbour.clearance = 0.0);
+        let course = self.trial.impacts.course;
+        let meetings = self.find_meetings(course, self.leeway(), time, |_, _| true);
+        self.add_supports(meetings, course);
+        (self.patches_are_stale, self.trial.has_new_patches, self.is_unbalanced) = (false, true, true);
+    }
+
+    /// Adds the patches that `velocity` brings within reach, and says whether there were any.
+    pub(super) fn find_more_patches(&mut self, velocity: Spatial, wanted: impl Fn(&Neighbour) -> bool) -> bool {
+        let meetings = self.find_meetings(velocity, 0.0, self.trial.impacts.time, |body, lower| {
+            let travel =
+                || closing(&body.profile, velocity, &lower.profile, body.velocity_of(lower)) * body.laws.seconds;
+            lower.clearance.is_finite() && wanted(lower) && f64::from(lower.clearance) < travel()
+        });
+        let has_more = !meetings.is_empty();
+        self.add_supports(meetings, velocity);
+        has_more
+    }
+
+    fn add_supports(&mut self, meetings: Vec<Meeting>, course: Spatial) {
+        self.supports.reserve_exact(meetings.len());
+        self.contacts.reserve_exact(meetings.len());
+        for Meeting { patch, contact } in meetings {
+            let (frame, theirs) = (self.frame(), self.velocity_of(&self.neighbours[contact.neighbour]));
+            let (lower, normal) = (&mut self.neighbours[contact.neighbour], patch.normal());
+            let strikes =
+                (theirs.linear - course.linear).dot(normal).min(theirs.linear.length()) > contact.scale.jitter();
+            let is_free = strikes && lower.substeps == 0 && !lower.is_loaded() && !lower.motion.is_backed(-normal);
+            if let Some(inertia) = lower.profile.inertia.filter(|_| is_free) {
+                // A support is first taken to be immovable, but a pebble taken so would shake a wall before it could answer.
+                let mobility = inertia.mobility(lower.motion.pose_at(frame, &self.laws).rotation);
+                lower.bond().coupling.get_or_insert_with(|| Box::new(mobility.matrix()));
+            }
+            let grip = contact.grip(contact.is_kinetic, &patch);
+            let rolls = grip.rolling > 0.0;
+            let Memory { bearing, sticks, stops_rolling } =
+                lower.bond.as_ref().map(|bond| bond.memory).unwrap_or_default();
+            let impulse = patch.impulse(&lower.load(), rolls);
+            self.supports.push(Support {
+                limits: limits(&patch, contact.scale, lower.blows().rebound, self.laws.seconds),
+                grip,
+                unloaded: Relative::default(),
+                yielding: None,
+                own: patch.free_response(patch.origin, &self.trial.mobility),
+                answer: Answer { impulse, bearing, sticks, stops_rolling: stops_rolling && rolls },
+                patch,
+            });
+            self.contacts.push(contact);
+        }
+    }
+
+    pub(super) fn set_kinetic(&mut self, place: usize, is_kinetic: bool) {
+        let (support, contact) = (&mut self.supports[place], &mut self.contacts[place]);
+        (contact.is_kinetic, support.grip) = (is_kinetic, contact.grip(is_kinetic, &support.patch));
+    }
+}
+
+/// A corner may close its gap within the frame, and no more. Overlap is left to push-out, which adds no energy.
+fn limits(patch: &Patch, scale: Scale, rebound: f64, seconds: f64) -> Limits {
+    let allowance = |gap: f64| match gap {
+        _ if rebound > 0.0 && gap <= patch.gap + scale.skin() => -rebound,
+        _ if gap <= scale.skin() => 0.0,
+        _ => gap / seconds,
+    };
+    patch.corners.iter().map(|corner| Limit { row: corner.row, allowance: allowance(corner.gap) }).collect()
+}

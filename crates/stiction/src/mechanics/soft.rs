@@ -1,0 +1,421 @@
+//! A patch as a stiff, heavily damped spring (the soft step of Catto 2024), for relaxation.
+//!
+//! Vectors are in the two groups of [`super::patch`]. Impulses are those of a whole frame, in units of the pair's
+//! reduced mass, so that every number is near 1 whatever the masses.
+
+use std::f32::consts::TAU;
+
+use glam::{DVec3, Mat3A, Vec2, Vec3A, Vec3Swizzles, Vec4};
+
+use super::friction::{Grip, resist_rolling};
+use super::normal::{self, Bearing, Limit, Limits};
+use super::patch::{Corner, Patch, Relative};
+use super::rough::{PackedLoad, Rough, RoughMobility};
+use super::tolerance::Scale;
+
+/// The spring's natural frequency, in cycles for each substep. It is doubled against fixed and kinematic bodies.
+const FREQUENCY: f32 = 0.125;
+const DAMPING_RATIO: f32 = 10.0;
+
+/// The gap of a lane that holds no corner.
+const NO_CORNER: f32 = 1e20;
+
+/// Four corners side by side, for vector instructions.
+#[derive(Clone, Copy)]
+struct Corners {
+    /// The last two elements of each [`Corner::row`].
+    tilts: [Vec4; 2],
+    gaps: Vec4,
+}
+
+impl Corners {
+    const NONE: Self = Self { tilts: [Vec4::ZERO; 2], gaps: Vec4::splat(NO_CORNER) };
+
+    /// Each corner's share of a motion in the `normal` group.
+    fn along(&self, motion: Vec3A) -> Vec4 {
+        self.tilts[0] * motion.y + self.tilts[1] * motion.z + motion.x
+    }
+
+    fn row(&self, lane: usize) -> Vec3A {
+        Vec3A::new(1.0, self.tilts[0][lane], self.tilts[1][lane])
+    }
+}
+
+/// A motion, or an impulse, in the patch's directions.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Groups {
+    pub tangent: Vec3A,
+    pub normal: Vec3A,
+}
+
+/// `[tangent cross; crossᵀ normal]`, as in [`super::patch::Response`].
+#[derive(Clone, Copy, Default)]
+struct Response {
+    tangent: Mat3A,
+    cross: Mat3A,
+    normal: Mat3A,
+}
+
+/// What a soft patch takes from its pair of bodies.
+pub(crate) struct Terms {
+    pub grip: Grip,
+    pub scale: Scale,
+    pub reduced_mass: f64,
+    /// The lower surface's motion beyond its body's velocity.
+    pub carry: Relative,
+    /// The speed at which a bounce must part.
+    pub rebound: f64,
+    /// The normal impulse that it bears without sinking.
+    pub preload: f32,
+    pub is_anchored: bool,
+    /// Overlap is only the mark of a bounce, and is not sprung.
+    pub is_rigid: bool,
+}
+
+pub(crate) struct SoftPatch {
+    /// The lower body's velocity, and how far it has moved in this frame.
+    pub lower: Rough,
+    pub lower_shift: Rough,
+    axes: Mat3A,
+    origin: Vec3A,
+    lower_origin: Vec3A,
+    carry: Groups,
+    corners: Corners,
+    response: Response,
+    compliance: Mat3A,
+    impulse: Groups,
+    sum: Groups,
+    rolling: Vec2,
+    rolling_sum: Vec2,
+    /// A ninth corner is left out.
+    more_corners: Option<Box<Corners>>,
+    unit: f32,
+    sliding: f32,
+    arm: f32,
+    rolling_arm: f32,
+    skin: f32,
+    spring_back: f32,
+    rebound: f32,
+    preload: f32,
+    /// The spring's phase in a substep.
+    turn: f32,
+    pub gap: f32,
+    bearing: Bearing,
+    is_rigid: bool,
+    pub sticks: bool,
+}
+
+impl SoftPatch {
+    /// Starts from the part of `load` that the patch can carry.
+    pub fn new(patch: &Patch, terms: &Terms, load: &PackedLoad) -> Self {
+        let gather = |some: &[Corner]| {
+            let mut corners = Corners::NONE;
+            for (lane, corner) in some.iter().take(4).enumerate() {
+                (corners.tilts[0][lane], corners.tilts[1][lane]) = (corner.row.y as f32, corner.row.z as f32);
+                corners.gaps[lane] = corner.gap as f32;
+            }
+            corners
+        };
+        let [first, second, normal] = [0, 1, 2].map(|axis| patch.axes.col(axis).as_vec3a());
+        let unit = terms.reduced_mass as f32;
+        let mut soft = Self {
+            lower: Rough::default(),
+            lower_shift: Rough::default(),
+            axes: Mat3A::from_cols(first, second, normal),
+            origin: patch.origin.as_vec3a(),
+            lower_origin: patch.lower_origin().as_vec3a(),
+            carry: Groups { tangent: terms.carry.tangent.as_vec3a(), normal: terms.carry.normal.as_vec3a() },
+            corners: gather(&patch.corners),
+            response: Response::default(),
+            compliance: Mat3A::ZERO,
+            impulse: Groups::default(),
+            sum: Groups::default(),
+            rolling: Vec2::ZERO,
+            rolling_sum: Vec2::ZERO,
+            more_corners: (patch.corners.len() > 4).then(|| Box::new(gather(&patch.corners[4..]))),
+            unit,
+            sliding: terms.grip.sliding as f32,
+            arm: if terms.grip.arm > terms.scale.skin() { terms.grip.arm as f32 } else { 0.0 },
+            rolling_arm: terms.grip.rolling as f32,
+            skin: terms.scale.skin() as f32,
+            spring_back: terms.scale.spring_back() as f32,
+            rebound: terms.rebound as f32,
+            preload: terms.preload / unit,
+            turn: TAU * FREQUENCY * if terms.is_anchored { 2.0 } else { 1.0 },
+            gap: patch.gap as f32,
+            bearing: Bearing::default(),
+            is_rigid: terms.is_rigid,
+            sticks: false,
+        };
+        if !load.is_zero() {
+            let (inverse, factor) = (soft.axes.transpose(), unit.recip());
+            let [(press, tilt), (slide, turn)] = [load.normal, load.friction].map(|part| {
+                let part = part.rough() * factor;
+                (inverse * part.linear, inverse * (part.angular - soft.origin.cross(part.linear)))
+            });
+            if press.z > 0.0 {
+                soft.impulse = Groups { tangent: slide.with_z(turn.z), normal: tilt.zxy().with_x(press.z) };
+                soft.rolling = if soft.rolling_arm > 0.0 { turn.xy() } else { Vec2::ZERO };
+            }
+        }
+        soft
+    }
+
+    /// The patch that it was made from, to single precision.
+    pub fn patch(&self) -> Patch {
+        let corners = self.all_corners().flat_map(|corners| {
+            (0..4).map(|lane| Corner { row: corners.row(lane).as_dvec3(), gap: f64::from(corners.gaps[lane]) })
+        });
+        Patch {
+            axes: self.axes.as_dmat3(),
+            origin: self.origin.as_dvec3(),
+            offset: self.offset(),
+            corners: corners.filter(|corner| corner.gap < f64::from(NO_CORNER)).collect(),
+            arm: f64::from(self.arm),
+            gap: f64::from(self.gap),
+        }
+    }
+
+    fn all_corners(&self) -> impl Iterator<Item = &Corners> {
+        std::iter::once(&self.corners).chain(self.more_corners.as_deref())
+    }
+
+    pub fn normal(&self) -> DVec3 {
+        self.axes.z_axis.as_dvec3()
+    }
+
+    /// The lower body's centre, from the upper one's.
+    pub fn offset(&self) -> DVec3 {
+        self.origin.as_dvec3() - self.lower_origin.as_dvec3()
+    }
+
+    pub fn friction(&self) -> f64 {
+        f64::from(self.sliding)
+    }
+
+    pub fn is_loaded(&self) -> bool {
+        self.impulse.normal.x > 0.0
+    }
+
+    /// Takes in a substep's mobilities. The lower body's mass is divided among `sharing` contacts, and with none
+    /// it does not yield.
+    pub fn set_masses(&mut self, upper: &RoughMobility, lower: Option<&RoughMobility>, sharing: u8) {
+        self.response = self.free_response(self.origin, upper);
+        let mut whole = self.response.normal;
+        if let Some(lower) = lower {
+            let (theirs, weight) = (self.free_response(self.lower_origin, lower), f32::from(sharing));
+            whole += theirs.normal;
+            self.response.tangent += theirs.tangent * weight;
+            self.response.cross += theirs.cross * weight;
+            self.response.normal += theirs.normal * weight;
+        }
+        // The spring is that of the two whole masses, or it would jump whenever a support is shared anew or rests.
+        self.compliance = whole * (self.turn * (2.0 * DAMPING_RATIO + self.turn)).recip();
+    }
+
+    fn free_response(&self, origin: Vec3A, mobility: &RoughMobility) -> Response {
+        let inverse = self.axes.transpose();
+        let turning = inverse * ((mobility.angular * self.unit) * self.axes);
+        let (lever, mass) = (inverse * origin, mobility.linear * self.unit);
+        // A unit impulse's spin, and the velocity of the patch that goes with it.
+        let [x, y, z] = Vec3A::AXES.map(|unit| {
+            let spin = turning * lever.cross(unit);
+            (unit * mass + spin.cross(lever), spin)
+        });
+        let [about_x, about_y, about_z] = [0, 1, 2].map(|axis| (turning.col(axis).cross(lever), turning.col(axis)));
+        let tangent = |(linear, angular): (Vec3A, Vec3A)| linear.with_z(angular.z);
+        let normal = |(linear, angular): (Vec3A, Vec3A)| angular.zxy().with_x(linear.z);
+        Response {
+            tangent: Mat3A::from_cols(tangent(x), tangent(y), tangent(about_z)),
+            cross: Mat3A::from_cols(tangent(z), tangent(about_x), tangent(about_y)),
+            normal: Mat3A::from_cols(normal(z), normal(about_x), normal(about_y)),
+        }
+    }
+
+    /// The upper body's motion less the lower one's, with what the surface carries in `seconds`.
+    #[inline(always)]
+    pub fn relative(&self, upper: Rough, lower: Rough, seconds: f32) -> Groups {
+        let inverse = self.axes.transpose();
+        let linear = inverse * (upper.at(self.origin) - lower.at(self.lower_origin));
+        let angular = inverse * (upper.angular - lower.angular);
+        Groups {
+            tangent: linear.with_z(angular.z) - self.carry.tangent * seconds,
+            normal: angular.zxy().with_x(linear.z) - self.carry.normal * seconds,
+        }
+    }
+
+    /// The smallest gap once the bodies have `moved`, in the `normal` group.
+    pub fn gap_after(&self, moved: Vec3A) -> f32 {
+        self.all_corners().map(|corners| (corners.gaps + corners.along(moved)).min_element()).fold(NO_CORNER, f32::min)
+    }
+
+    /// The load on the upper body, and that on the lower one.
+    #[inline(always)]
+    pub fn loads(&self) -> [PackedLoad; 2] {
+        let Mat3A { x_axis, y_axis, z_axis } = self.axes;
+        let (press, slide) = (self.impulse.normal * self.unit, self.impulse.tangent * self.unit);
+        let rolling = self.rolling * self.unit;
+        let normal = (z_axis * press.x, x_axis * press.y + y_axis * press.z);
+        let friction =
+            (x_axis * slide.x + y_axis * slide.y, z_axis * slide.z + x_axis * rolling.x + y_axis * rolling.y);
+        [(self.origin, 1.0), (self.lower_origin, -1.0)].map(|(origin, sign)| {
+            let about = |(linear, moment): (Vec3A, Vec3A)| {
+                (Rough { linear, angular: moment + origin.cross(linear) } * sign).packed()
+            };
+            PackedLoad { normal: about(normal), friction: about(friction) }
+        })
+    }
+
+    /// The size of the normal impulse, and of the sliding friction.
+    pub fn sizes(&self) -> (f64, f64) {
+        let unit = f64::from(self.unit);
+        (f64::from(self.impulse.normal.x) * unit, f64::from(self.impulse.tangent.xy().length()) * unit)
+    }
+
+    /// The work of sliding friction and of rolling resistance on this relative `velocity`.
+    pub fn work(&self, velocity: Groups) -> (f64, f64) {
+        let parts = (self.impulse.tangent.dot(velocity.tangent), self.rolling.dot(velocity.normal.yz()));
+        (-f64::from(parts.0) * f64::from(self.unit), -f64::from(parts.1) * f64::from(self.unit))
+    }
+
+    /// The speed of the slip that friction resists.
+    pub fn slip(&self, velocity: Groups) -> f64 {
+        f64::from((self.ball().transpose() * velocity.tangent).length())
+    }
+
+    /// See [`super::friction::Ball`].
+    fn ball(&self) -> Mat3A {
+        let press = self.impulse.normal;
+        let lever = if press.x > 0.0 { press * -press.x.recip() } else { Vec3A::ZERO };
+        Mat3A::from_cols(Vec3A::X.with_z(lever.y), Vec3A::Y.with_z(lever.z), Vec3A::Z * self.arm)
+    }
+
+    /// Replaces the last substep's impulse with the mean of all `substeps`.
+    pub fn average(&mut self, substeps: u8) {
+        let share = f32::from(substeps).recip();
+        self.impulse = Groups { tangent: self.sum.tangent * share, normal: self.sum.normal * share };
+        self.rolling = self.rolling_sum * share;
+    }
+
+    /// One pass, for an upper body at `velocity` that has `moved` in the `elapsed` seconds. `rate` is substeps a
+    /// second. Returns the change in the impulse on that body.
+    #[inline]
+    pub fn relax(&mut self, velocity: Rough, moved: Rough, elapsed: f32, rate: f32) -> Option<Rough> {
+        let (before, rolled) = (self.impulse, self.rolling);
+        let relative = self.relative(velocity, self.lower, 1.0);
+        let moved = self.relative(moved, self.lower_shift, elapsed).normal;
+        let preloaded = if self.preload > 0.0 { (self.preload / before.normal.x).min(1.0) } else { 0.0 };
+        let sinking = self.compliance * before.normal;
+        let allow = |corners: &Corners| self.allowances(corners, moved, sinking * (1.0 - preloaded), rate);
+        let allowances = (allow(&self.corners), self.more_corners.as_deref().map_or(Corners::NONE.gaps, allow));
+        if !self.is_loaded() && self.slack(allowances, relative.normal) >= 0.0 {
+            return None;
+        }
+
+        let Response { cross, normal, .. } = self.response;
+        let closing = relative.normal - normal * before.normal;
+        self.impulse.normal = if self.gap_after(moved) <= 0.0 && !self.is_rigid {
+            self.press(allowances, &(normal + self.compliance), closing - sinking * preloaded)
+        } else {
+            self.press(allowances, &normal, closing)
+        };
+        let pressed = self.impulse.normal - before.normal;
+        let mut tilted = pressed;
+        // A spring's load dies away without ever being zero, and would end in underflow.
+        if self.impulse.normal.x * normal.x_axis.x <= 1e-10 {
+            (self.impulse, self.rolling, self.sticks) = (Groups::default(), Vec2::ZERO, false);
+            tilted = -before.normal - rolled.extend(0.0).zxy().to_vec3a();
+        } else {
+            if self.rolling_arm > 0.0 {
+                let (turning, limit) = (relative.normal + normal * pressed, self.rolling_arm * self.impulse.normal.x);
+                let moment = resist_rolling(&normal.as_dmat3(), turning.as_dvec3(), rolled.as_dvec2(), limit.into());
+                self.rolling = moment.0.as_vec2();
+                self.rolling_sum += self.rolling;
+                tilted += (self.rolling - rolled).extend(0.0).zxy().to_vec3a();
+            }
+            self.rub(relative.tangent + cross * tilted - self.response.tangent * before.tangent);
+            self.sum = Groups {
+                tangent: self.sum.tangent + self.impulse.tangent,
+                normal: self.sum.normal + self.impulse.normal,
+            };
+        }
+        let rubbed = self.impulse.tangent - before.tangent;
+        let linear = self.axes * rubbed.with_z(tilted.x);
+        Some(
+            Rough { linear, angular: self.origin.cross(linear) + self.axes * tilted.yzx().with_z(rubbed.z) }
+                * self.unit,
+        )
+    }
+
+    /// The speed at which each corner may close.
+    #[inline(always)]
+    fn allowances(&self, corners: &Corners, moved: Vec3A, sinking: Vec3A, rate: f32) -> Vec4 {
+        let gaps = corners.gaps + corners.along(moved);
+        let mut allowances = gaps.max(Vec4::ZERO) * rate;
+        if !self.is_rigid {
+            let spring = (gaps + self.skin).min(Vec4::ZERO) * (rate * self.turn / (2.0 * DAMPING_RATIO + self.turn));
+            // Overlap may hold up the load that there is, but not throw the bodies apart.
+            allowances += spring.max(-corners.along(sinking).max(Vec4::ZERO) - self.spring_back);
+        }
+        if self.rebound > 0.0 {
+            let touches = corners.gaps.cmple(Vec4::splat(self.gap + self.skin));
+            allowances = Vec4::select(touches, Vec4::splat(-self.rebound), allowances);
+        }
+        allowances
+    }
+
+    /// The least of [`Limit::slack`].
+    #[inline(always)]
+    fn slack(&self, allowances: (Vec4, Vec4), velocity: Vec3A) -> f32 {
+        let first = self.corners.along(velocity) + allowances.0;
+        self.more_corners.as_deref().map_or(first, |more| first.min(more.along(velocity) + allowances.1)).min_element()
+    }
+
+    /// The normal impulse. Most patches in a heap bear on one corner, which needs no search.
+    #[inline(always)]
+    fn press(&mut self, allowances: (Vec4, Vec4), response: &Mat3A, closing: Vec3A) -> Vec3A {
+        if self.more_corners.is_none() && !self.bearing.is_shared() {
+            let slacks = self.corners.along(closing) + allowances.0;
+            let worst = slacks.min_element();
+            if worst >= 0.0 {
+                return Vec3A::ZERO;
+            }
+            let row = self.corners.row(slacks.cmpeq(Vec4::splat(worst)).bitmask().trailing_zeros() as usize % 4);
+            let opening = *response * row;
+            let load = -worst / row.dot(opening);
+            if (slacks + self.corners.along(opening * load)).min_element() >= 1e-4 * worst {
+                return row * load;
+            }
+        }
+        let mut limits = Limits::new();
+        for (corners, allowances) in self.all_corners().zip([allowances.0, allowances.1]) {
+            for lane in (0..4).take_while(|lane| corners.gaps[*lane] < NO_CORNER) {
+                limits.push(Limit { row: corners.row(lane).as_dvec3(), allowance: allowances[lane].into() });
+            }
+        }
+        normal::solve_roughly(&limits, &response.as_dmat3(), closing.as_dvec3(), &mut self.bearing).as_vec3a()
+    }
+
+    /// A step toward the friction that best stops `free`, the slip without it.
+    #[inline(always)]
+    fn rub(&mut self, free: Vec3A) {
+        let (ball, limit) = (self.ball(), self.sliding * self.impulse.normal.x);
+        let inverse = ball.transpose();
+        let (mut response, slip) = (inverse * (self.response.tangent * ball), inverse * free);
+        if self.arm == 0.0 {
+            // A point resists no twist, so any positive value keeps that element at zero.
+            response.z_axis.z = response.x_axis.x;
+        }
+        let Mat3A { x_axis, y_axis, z_axis } = response;
+        let cofactors = Mat3A::from_cols(y_axis.cross(z_axis), z_axis.cross(x_axis), x_axis.cross(y_axis));
+        let mut friction = cofactors * slip * -x_axis.dot(cofactors.x_axis).recip();
+        let square = friction.length_squared();
+        self.sticks = square <= limit * limit;
+        if !self.sticks {
+            // Scaling back alone would not oppose the slip, so a step of projected descent follows.
+            let scaled = if square.is_finite() { friction * (limit / square.sqrt()) } else { Vec3A::ZERO };
+            friction = (scaled - (response * scaled + slip) / (x_axis.x + y_axis.y + z_axis.z)).clamp_length_max(limit);
+        }
+        self.impulse.tangent = ball * friction;
+    }
+}
