@@ -28,7 +28,7 @@ impl Dynamic {
     }
 
     pub(super) fn announce_if_news(&mut self, frame: u64, post: &mut Outbox<'_>) {
-        let substeps = if self.was_relaxed { self.plan_relaxation(frame) } else { 0 };
+        let substeps = self.plan_relaxation(frame);
         let (profile, laws) = (&*self.profile, &*self.laws);
         let motion = Motion {
             frame,
@@ -42,6 +42,7 @@ impl Dynamic {
             falls: !self.is_still
                 && self.pushes.is_empty()
                 && self.neighbours.iter().all(|neighbour| !neighbour.is_loaded()),
+            is_piled: self.is_piled(),
             is_jolted: false,
             detour: glam::Vec3::ZERO,
             detours: 0,
@@ -51,12 +52,13 @@ impl Dynamic {
         let speed_error = (motion.velocity - velocity).speed(profile.radius);
         let is_ranked_alike = (motion.level, substeps) == (told.level, told.substeps);
         let is_roughly_known = error + speed_error * laws.seconds < profile.scale.margin() / 4.0;
-        if substeps > 0 && frame - told.frame < ROUGH_FRAMES && is_ranked_alike && is_roughly_known {
+        if substeps > 0 && self.was_relaxed && frame - told.frame < ROUGH_FRAMES && is_ranked_alike && is_roughly_known
+        {
             return self.tell_partners(motion, post);
         }
         let is_news = self.announced.substeps > 0
             || !is_ranked_alike
-            || motion.falls != told.falls
+            || (motion.falls, motion.is_piled) != (told.falls, told.is_piled)
             || motion.bearing.distance_squared(told.bearing) > 0.1
             || error > profile.scale.drift()
             || speed_error > 1e-3 * profile.scale.stillness()

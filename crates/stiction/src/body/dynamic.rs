@@ -107,6 +107,8 @@ pub(super) struct Trial {
     pub doubt: f64,
     /// It stands still by its [`Dynamic::allowances`], where an exact answer would move.
     pub holds_fast: bool,
+    /// It holds fast past its allowances, in case a later sweep takes the load back.
+    pub is_overloaded: bool,
     pub is_committed: bool,
     /// The last few sweeps, each with how much the loads changed in it.
     pub changes: [Option<(u16, f32)>; LOOK_BACK],
@@ -228,6 +230,8 @@ impl Dynamic {
             StateChange::Struck(course) => self.note_strike(index, course.0, course.1, post),
             StateChange::Yielded(answer) => self.note_yield(index, answer, post),
             StateChange::GaveUp(news) => self.note_give_up(index, news, stamp, post),
+            StateChange::Refused if self.has_joined(post.turn().frame) => {}
+            StateChange::Refused => self.give_up(post),
             StateChange::Parted => self.note_parting(index, post),
         }
     }
@@ -337,6 +341,7 @@ impl Actor for Dynamic {
             Stage::Down(sweep) => self.sweep_down(sweep, post),
             Stage::Up(sweep) => self.sweep_up(sweep, post),
             Stage::Switch(sweep) => self.switch_and_retry(sweep, post),
+            Stage::Verdict => self.judge_hold(post),
             Stage::Hold => self.hold(post),
             Stage::Commit => self.commit(post),
             Stage::Census | Stage::Orders | Stage::Introduce | Stage::Reintroduce | Stage::Refuse | Stage::End => {}

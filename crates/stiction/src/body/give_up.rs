@@ -4,6 +4,7 @@ use glam::DVec3;
 
 use super::dynamic::Dynamic;
 use super::message::{GiveUp, Letter, StateChange};
+use super::neighbour::Neighbour;
 use super::relax::SoftContact;
 use super::{Outbox, Stage};
 use crate::mail::{Delivery, Stamp};
@@ -13,11 +14,14 @@ use crate::mechanics::rough::Rough;
 const LONGEST_PATIENCE: u8 = 32;
 
 impl Dynamic {
-    /// The substeps to announce for `frame`, after a frame of relaxation: zero, if the sweeps are worth a try.
+    /// The substeps to announce for `frame`: zero, if the sweeps are worth a try.
     ///
     /// Failed sweeps are dear, and they fail where loops of contacts are in motion. A pile that is slow will rest
     /// without them, but one that rides along as a whole needs them.
     pub(super) fn plan_relaxation(&mut self, frame: u64) -> u8 {
+        if !self.was_relaxed {
+            return if self.nears_pile() { self.own_substeps() } else { 0 };
+        }
         let state = &self.relaxation;
         let loaded = || state.contacts.iter().filter(|contact| contact.patch.is_loaded());
         let shifts = |contact: &SoftContact| {
@@ -31,11 +35,29 @@ impl Dynamic {
         }
         let waits = !frame.is_multiple_of(u64::from(self.patience)) && state.has_partners();
         match () {
-            () if self.is_still || !(is_in_pile || waits) => 0,
+            () if self.is_still || !(is_in_pile || waits || self.nears_pile()) => 0,
             // The small body that needed more substeps may have left.
             () if frame.is_multiple_of(u64::from(LONGEST_PATIENCE)) => self.own_substeps(),
             () => state.substeps,
         }
+    }
+
+    /// Whether it is about to strike a standing pile from beside or below. It then relaxes, which makes it the upper
+    /// body: a pile that took it for a support would be shaken by every wrong guess at how it yields.
+    fn nears_pile(&self) -> bool {
+        let is_near = |neighbour: &Neighbour| {
+            let separation = self.separation(neighbour);
+            let closing = (-self.velocity.linear.dot(separation.normal)).max(0.0)
+                + self.velocity.angular.length() * self.profile.swing;
+            separation.distance < 2.0 * closing * self.laws.seconds + self.profile.scale.slop()
+        };
+        let is_higher = |neighbour: &Neighbour| {
+            neighbour.motion.is_piled && neighbour.motion.level > self.announced.level - self.profile.thickness / 4.0
+        };
+        !self.is_still
+            && self.neighbours.iter().any(|neighbour| {
+                neighbour.is_dynamic && neighbour.speed == 0.0 && is_higher(neighbour) && is_near(neighbour)
+            })
     }
 
     fn own_substeps(&self) -> u8 {
@@ -49,11 +71,15 @@ impl Dynamic {
 
     /// The trial's last sweep has left this body with loads to send.
     pub(super) fn run_out_of_sweeps(&mut self, post: &mut Outbox<'_>) {
-        if self.holds(post.turn().frame) && self.lowers().all(|lower| lower.is_stationary()) {
-            post.book(self.turn(Stage::Hold, post.turn().frame));
-        } else {
-            self.give_up(post);
+        let frame = post.turn().frame;
+        if !self.holds(frame) || !self.is_piled() && !self.lowers().all(|lower| lower.is_stationary()) {
+            return self.give_up(post);
         }
+        // Softening a body in a pile would shake all of it, so what strikes it must relax alone.
+        for lower in self.lowers().filter(|lower| !lower.is_stationary()) {
+            post.send(&lower.address, Delivery::NextRound, Letter::State(StateChange::Refused));
+        }
+        post.book(self.turn(Stage::Hold, frame));
     }
 
     pub(super) fn give_up(&mut self, post: &mut Outbox<'_>) {

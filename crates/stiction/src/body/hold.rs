@@ -41,6 +41,23 @@ impl Dynamic {
         self.loaded().nth(2).is_some()
     }
 
+    /// Whether all that bore it in the last frame stands still. A newcomer that strikes it from below does not count.
+    fn stands_firm(&self) -> bool {
+        self.lowers().all(|lower| lower.is_stationary() || lower.is_dynamic && !self.bore(lower))
+    }
+
+    fn bore(&self, lower: &Neighbour) -> bool {
+        lower.steady.normal.linear.as_dvec3().dot(self.announced.bearing.as_dvec3())
+            > 0.5 * f64::from(lower.steady.press())
+    }
+
+    /// Whether it lies in a pile that stands. If such a body moves, its loops of contacts are past the sweeps.
+    pub(super) fn is_piled(&self) -> bool {
+        let was_surrounded = || self.neighbours.iter().filter(|neighbour| !neighbour.steady.is_zero()).nth(2).is_some();
+        let is_pressed = || self.is_wedged || self.burdens().1 > 0.0;
+        self.is_still && self.pushes.is_empty() && was_surrounded() && is_pressed() && self.stands_firm()
+    }
+
     /// The share of its load by which a body that holds fast may be out of balance.
     pub(super) fn leniency(&self) -> f64 {
         if self.is_wedged && self.is_surrounded() { WEDGED } else { SHARED }
@@ -62,7 +79,7 @@ impl Dynamic {
     /// In a pile the sharing of loads is open, and a slight imbalance would be taken up by a different sharing. A blow
     /// would have to move all that presses on the body, which stops within the slop if the blow is small beside that.
     pub(super) fn allowances(&self, is_coupled: bool) -> (f64, f64) {
-        if !self.is_still || !self.pushes.is_empty() || !self.lowers().all(Neighbour::is_stationary) {
+        if !self.is_still || !self.pushes.is_empty() || !self.stands_firm() {
             return (0.0, 0.0);
         }
         let is_shared = self.is_wedged || !is_coupled || self.lowers().filter(|lower| lower.is_dynamic).count() > 1;
@@ -78,7 +95,7 @@ impl Dynamic {
         }
         let scale = self.profile.scale;
         // It may be left alone with the blow, which must not then fling it.
-        (self.burdens().1 / self.laws.seconds * scale.shedding()).min(self.inertia.mass * scale.speed / 2.0)
+        (self.burdens().1 / self.laws.seconds * scale.shedding()).min(self.inertia.mass * scale.speed * 1.5)
     }
 
     /// Whether a body that holds must relax with neighbour `index`, and if so the part of `blow` that it cannot take.
@@ -89,16 +106,22 @@ impl Dynamic {
         let down = (-blow.dot(up)).max(0.0);
         let across = blow + up * down;
         let friction = self.loaded().map(|neighbour| self.law(neighbour).static_friction).reduce(f64::min);
-        let grip = friction.unwrap_or(0.0) * (borne.max(pressed) + down);
+        let grip = friction.unwrap_or(0.0) * (borne.max(pressed) + down) + self.sheddable();
         let left_over = across.normalize_or_zero() * (across.length() - grip).max(0.0);
 
-        let is_pinned = self.pushes.is_empty()
-            && (self.is_wedged && self.loaded().nth(1).is_some() || self.is_surrounded() && pressed > 0.0);
+        let is_pinned = self.announced.is_piled && self.pushes.is_empty()
+            || self.is_wedged && self.pushes.is_empty() && self.loaded().nth(1).is_some();
         let is_brisk = f64::from(neighbour.speed) > 4.0 * neighbour.profile.scale.jitter();
-        let relies = || self.lifts(neighbour) && neighbour.load().normal.linear.length() > self.leniency() * borne;
+        let relies = || self.bore(neighbour) && f64::from(neighbour.steady.press()) > self.leniency() * borne;
         let is_loose = friction.is_none() && (neighbour.is_paired || neighbour.clearance.is_infinite());
         let is_borne = neighbour.is_loaded() && (neighbour.is_lower || self.lifts(neighbour));
         (left_over != DVec3::ZERO || is_loose || is_borne && (!is_pinned || is_brisk && relies())).then_some(left_over)
+    }
+
+    pub(super) fn judge_hold(&mut self, post: &mut Outbox<'_>) {
+        if self.trial.frame == Some(post.turn().frame) && self.trial.is_overloaded {
+            self.give_up(post);
+        }
     }
 
     /// Wakes a wedged body whose loads have changed, unless they still nearly balance.

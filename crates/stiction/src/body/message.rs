@@ -67,6 +67,8 @@ pub(crate) enum StateChange {
     Yielded(Box<Yield>),
     /// A flood: the sweeps are abandoned for relaxation.
     GaveUp(GiveUp),
+    /// The sender holds still in a pile, and asks the recipient to give up.
+    Refused,
     /// The sender no longer relaxes against the recipient.
     Parted,
     /// The sender has made a pass of relaxation.
@@ -189,6 +191,7 @@ impl Display for StateChange {
             Self::Gone => write!(formatter, "gone"),
             Self::Struck(course) => write!(formatter, "struck to {:.4} m/s", course.0.linear),
             Self::Yielded(answer) => write!(formatter, "yields at {:.4} m/s", answer.velocity.linear),
+            Self::Refused => write!(formatter, "refuses"),
             Self::Parted => write!(formatter, "parts"),
             Self::GaveUp(GiveUp { substeps, .. }) => write!(formatter, "gives up for {substeps} substeps"),
             Self::Passed(Progress { velocity, .. }) => write!(formatter, "relaxes at {:.4} m/s", velocity.linear),

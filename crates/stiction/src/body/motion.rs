@@ -23,6 +23,8 @@ pub(crate) struct Motion {
     /// If it will relax: what its first substep adds to `velocity`, and how many contacts load it.
     pub lead: Packed,
     pub loaded: u8,
+    /// It stands still in a pile.
+    pub is_piled: bool,
     /// Gravity alone acts on it.
     pub falls: bool,
     /// Its pose or velocity was set by a command at the start of `frame`.
@@ -44,6 +46,7 @@ impl Motion {
             substeps: 0,
             lead: Packed::default(),
             loaded: 0,
+            is_piled: false,
             falls: false,
             is_jolted: true,
             detour: glam::Vec3::ZERO,

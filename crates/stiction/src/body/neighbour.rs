@@ -42,8 +42,6 @@ pub(super) struct Neighbour {
     pub speed: f32,
     /// The normal impulse of the frame, or the pass, before.
     pub earlier_press: f32,
-    /// The normal impulse of the last exact answer, which relaxation bears without sagging.
-    pub preload: f32,
     /// The load that relaxation starts from, which leaves out a frame's impact.
     pub steady: PackedLoad,
     /// Kept by the upper body.
@@ -122,7 +120,7 @@ impl Neighbour {
             clearance: 0.0,
             speed: 0.0,
             earlier_press: 0.0,
-            preload: 0.0,
+
             steady: PackedLoad::default(),
             touch: None,
         }
@@ -203,7 +201,7 @@ impl Neighbour {
         let press = load.press();
         self.steady =
             if press > 1.5 * self.earlier_press { load.scaled(1.5 * self.earlier_press / press) } else { load };
-        (self.earlier_press, self.preload) = (press, self.preload.min(2.0 * press));
+        self.earlier_press = press;
     }
 
     /// Forgets the load, as the other end does at the same moment.

@@ -177,7 +177,7 @@ impl Dynamic {
     fn unsettle(&mut self, stamp: Stamp, post: &mut Outbox<'_>) {
         self.seen.insert(stamp);
         let frame = post.turn().frame;
-        self.announced = Motion { falls: true, ..self.announced.at(frame, &self.laws) };
+        self.announced = Motion { falls: true, is_piled: false, ..self.announced.at(frame, &self.laws) };
         self.broadcast = Arc::new(self.announced);
         (self.is_still, self.is_unbalanced, self.patches_are_stale) = (false, true, true);
         for neighbour in self.neighbours.iter_mut().filter(|neighbour| neighbour.is_dynamic) {

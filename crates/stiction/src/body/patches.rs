@@ -235,6 +235,8 @@ impl Dynamic {
     /// Whether the neighbour lies wholly below a plane that the body stands on, as the next tile's edge does.
     fn is_seam<'a>(&self, patch: &Patch, contact: &Contact, mut floors: impl Iterator<Item = &'a Patch>) -> bool {
         let (neighbour, slop) = (&self.neighbours[contact.neighbour], contact.scale.slop());
+        // A face that bears the body is no seam, even if the one beside it stands a little proud.
+        let bears = || neighbour.load().normal.linear.normalize_or_zero().dot(patch.normal()) > 0.99;
         neighbour.substeps == 0
             && floors.any(|floor| {
                 let normal = floor.normal();
@@ -245,6 +247,7 @@ impl Dynamic {
                 let rotation = neighbour.motion.pose_at(self.frame(), &self.laws).rotation;
                 neighbour.profile.solid.reach(rotation.conjugate() * normal) <= height
             })
+            && !bears()
     }
 }
 

@@ -45,7 +45,8 @@ impl Dynamic {
     /// The displacement that takes the body out of its supports. It changes no velocity, so it adds no kinetic energy.
     pub(super) fn push_out(&mut self) -> Spatial {
         let seconds = self.laws.seconds;
-        let is_settled = self.is_dislodged || self.is_wedged && self.trial.velocity == Spatial::ZERO;
+        let is_settled =
+            self.is_dislodged || (self.is_wedged || self.announced.is_piled) && self.trial.velocity == Spatial::ZERO;
         let overlaps = match () {
             () if self.relaxation.has_joined() => self.soft_overlaps(),
             () if self.trial.has_new_patches && self.trial.is_solved && !is_settled => self.overlaps(),

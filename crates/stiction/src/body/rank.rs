@@ -55,6 +55,8 @@ impl Dynamic {
     pub(super) fn cede(&mut self, index: usize) {
         self.trade_places(index);
         self.neighbours[index].is_unranked = true;
+        // What the sweeps made of that contact no longer counts.
+        self.trial.is_overloaded = false;
         if let Some(bond) = &mut self.neighbours[index].bond {
             bond.agreed_velocity = None;
         }

@@ -25,7 +25,7 @@ impl Dynamic {
             reduced_mass: self.inertia.mass / (1.0 + self.inertia.mass / neighbour.profile.mass()),
             carry: contact.carry,
             rebound: neighbour.blows().rebound,
-            preload: neighbour.preload,
+
             is_anchored: !neighbour.is_dynamic,
             is_rigid: contact.was_struck,
         };

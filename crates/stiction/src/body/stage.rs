@@ -35,6 +35,8 @@ pub(crate) enum Stage {
     Up(u16),
     /// After a trial's last sweep, contacts that slipped turn kinetic, and those that reversed turn static.
     Switch(u16),
+    /// Bodies in piles have held still through the sweeps. Those that could not have done so give up.
+    Verdict,
     /// Bodies that gave up relax, each pass as soon as its mail is in.
     Relax,
     /// The loads of relaxed bodies travel down through those that held still.
@@ -60,7 +62,9 @@ impl Stage {
                 let step = turn.stage - FIRST_SWEEP;
                 [Self::Down, Self::Up, Self::Switch][usize::from(step % 3)](step / 3)
             }
-            later => [Self::Relax, Self::Hold, Self::Commit, Self::End][usize::from(later - AFTER_SWEEPS)],
+            later => {
+                [Self::Verdict, Self::Relax, Self::Hold, Self::Commit, Self::End][usize::from(later - AFTER_SWEEPS)]
+            }
         }
     }
 
@@ -78,10 +82,11 @@ impl Stage {
             Self::Down(sweep) => FIRST_SWEEP + 3 * sweep,
             Self::Up(sweep) => FIRST_SWEEP + 3 * sweep + 1,
             Self::Switch(sweep) => FIRST_SWEEP + 3 * sweep + 2,
-            Self::Relax => AFTER_SWEEPS,
-            Self::Hold => AFTER_SWEEPS + 1,
-            Self::Commit => AFTER_SWEEPS + 2,
-            Self::End => AFTER_SWEEPS + 3,
+            Self::Verdict => AFTER_SWEEPS,
+            Self::Relax => AFTER_SWEEPS + 1,
+            Self::Hold => AFTER_SWEEPS + 2,
+            Self::Commit => AFTER_SWEEPS + 3,
+            Self::End => AFTER_SWEEPS + 4,
         };
         Turn { frame, stage, place: 0 }
     }

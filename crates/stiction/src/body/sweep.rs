@@ -118,6 +118,9 @@ impl Dynamic {
                 self.give_up(post);
                 return false;
             }
+            if self.trial.is_overloaded {
+                post.book(Stage::Verdict.during(frame));
+            }
             let is_in_heap = || self.is_wedged && self.is_surrounded() || self.uppers().any(|upper| upper.is_paired);
             if self.lowers().any(|lower| lower.substeps > 0) || self.trial.velocity != Spatial::ZERO && is_in_heap() {
                 // The answer reaches a neighbour that has already given up, or that soon would.
@@ -197,9 +200,12 @@ impl Dynamic {
 
     /// Solves all supports. Unless `is_coupled`, neighbours are taken to keep their loads and velocities.
     pub(super) fn solve(&mut self, passes: usize, is_coupled: bool) {
-        let laden = self.laden_inertia().filter(|_| is_coupled);
+        // A body in a pile means to stand still, so the inertia of what it carries does not come into it.
+        let is_piled = is_coupled && self.is_piled();
+        let is_laden = is_coupled && !is_piled;
+        let laden = if is_laden { self.laden_inertia() } else { None };
         let mobility = laden.map_or_else(|| self.trial.mobility.matrix(), |inertia| inertia.inverse());
-        let pressed = self.uppers().fold(Spatial::ZERO, |sum, upper| match upper.coupling().filter(|_| is_coupled) {
+        let pressed = self.uppers().fold(Spatial::ZERO, |sum, upper| match upper.coupling().filter(|_| is_laden) {
             Some(felt) => sum + upper.agreed_load() + felt.apply(self.believed_by(upper) - self.trial.free),
             None if upper.is_loaded() => sum + upper.load().total(),
             None => sum,
@@ -232,11 +238,12 @@ impl Dynamic {
         let (radius, stillness) = (self.profile.radius, self.profile.scale.stillness());
         let momentum = || laden.unwrap_or_else(|| self.inertia.matrix(self.pose.rotation)).apply(velocity);
         let is_exactly_still = velocity.speed(radius) <= stillness;
-        (self.trial.holds_fast, self.debt) = (false, Spatial::ZERO);
+        (self.trial.holds_fast, self.trial.is_overloaded, self.debt) = (false, false, Spatial::ZERO);
         if !is_exactly_still && self.is_still {
             let (momentum, (forgiven, sheddable)) = (momentum(), self.allowances(is_coupled));
             let excess = momentum.strength(radius) - forgiven;
-            self.trial.holds_fast = excess <= sheddable;
+            self.trial.is_overloaded = is_piled && excess > sheddable;
+            self.trial.holds_fast = is_piled || excess <= sheddable;
             if self.trial.holds_fast && excess > 0.0 {
                 self.debt = momentum * (excess / (excess + forgiven));
             }

@@ -8,6 +8,7 @@ use super::{Outbox, Stage};
 use crate::mail::Delivery;
 use crate::mechanics::patch::Load;
 use crate::mechanics::rough::PackedLoad;
+
 use crate::mechanics::tolerance::AGREEMENT;
 use glam::{DVec3, Vec3Swizzles};
 
@@ -30,8 +31,6 @@ impl Dynamic {
             let neighbour = &mut self.neighbours[index];
             if let Some(bond) = neighbour.bond.as_ref().filter(|_| !self.is_wedged && !self.is_dislodged) {
                 neighbour.keep_steady(PackedLoad::of(bond.load));
-                neighbour.preload =
-                    if self.is_still && neighbour.substeps == 0 { neighbour.steady.press() } else { neighbour.preload };
             }
         }
     }

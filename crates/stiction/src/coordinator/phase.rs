@@ -40,7 +40,7 @@ impl Phase {
             Stage::Orders | Stage::Introduce | Stage::Jolt | Stage::Reintroduce => Self::Introductions,
             Stage::Meet => Self::Contacts,
             Stage::Impact => Self::Impacts,
-            Stage::Down(_) | Stage::Up(_) | Stage::Switch(_) | Stage::Hold => Self::Sweeps,
+            Stage::Down(_) | Stage::Up(_) | Stage::Switch(_) | Stage::Verdict | Stage::Hold => Self::Sweeps,
             Stage::Refuse | Stage::Relax => Self::Relaxation,
             Stage::Commit | Stage::End => Self::Commit,
         })

@@ -65,8 +65,7 @@ pub(crate) struct Terms {
     pub carry: Relative,
     /// The speed at which a bounce must part.
     pub rebound: f64,
-    /// The normal impulse that it bears without sinking.
-    pub preload: f32,
+
     pub is_anchored: bool,
     /// Overlap is only the mark of a bounce, and is not sprung.
     pub is_rigid: bool,
@@ -96,7 +95,6 @@ pub(crate) struct SoftPatch {
     skin: f32,
     spring_back: f32,
     rebound: f32,
-    preload: f32,
     /// The spring's phase in a substep.
     turn: f32,
     pub gap: f32,
@@ -140,7 +138,7 @@ impl SoftPatch {
             skin: terms.scale.skin() as f32,
             spring_back: terms.scale.spring_back() as f32,
             rebound: terms.rebound as f32,
-            preload: terms.preload / unit,
+
             turn: TAU * FREQUENCY * if terms.is_anchored { 2.0 } else { 1.0 },
             gap: patch.gap as f32,
             bearing: Bearing::default(),
@@ -211,6 +209,11 @@ impl SoftPatch {
         }
         // The spring is that of the two whole masses, or it would jump whenever a support is shared anew or rests.
         self.compliance = whole * (self.turn * (2.0 * DAMPING_RATIO + self.turn)).recip();
+    }
+
+    /// The share of an overlap that the spring undoes in a substep.
+    fn recovery(&self) -> f32 {
+        self.turn / (2.0 * DAMPING_RATIO + self.turn)
     }
 
     fn free_response(&self, origin: Vec3A, mobility: &RoughMobility) -> Response {
@@ -304,9 +307,9 @@ impl SoftPatch {
         let (before, rolled) = (self.impulse, self.rolling);
         let relative = self.relative(velocity, self.lower, 1.0);
         let moved = self.relative(moved, self.lower_shift, elapsed).normal;
-        let preloaded = if self.preload > 0.0 { (self.preload / before.normal.x).min(1.0) } else { 0.0 };
+
         let sinking = self.compliance * before.normal;
-        let allow = |corners: &Corners| self.allowances(corners, moved, sinking * (1.0 - preloaded), rate);
+        let allow = |corners: &Corners| self.allowances(corners, moved, sinking, rate);
         let allowances = (allow(&self.corners), self.more_corners.as_deref().map_or(Corners::NONE.gaps, allow));
         if !self.is_loaded() && self.slack(allowances, relative.normal) >= 0.0 {
             return None;
@@ -315,7 +318,7 @@ impl SoftPatch {
         let Response { cross, normal, .. } = self.response;
         let closing = relative.normal - normal * before.normal;
         self.impulse.normal = if self.gap_after(moved) <= 0.0 && !self.is_rigid {
-            self.press(allowances, &(normal + self.compliance), closing - sinking * preloaded)
+            self.press(allowances, &(normal + self.compliance), closing)
         } else {
             self.press(allowances, &normal, closing)
         };
@@ -353,7 +356,7 @@ impl SoftPatch {
         let gaps = corners.gaps + corners.along(moved);
         let mut allowances = gaps.max(Vec4::ZERO) * rate;
         if !self.is_rigid {
-            let spring = (gaps + self.skin).min(Vec4::ZERO) * (rate * self.turn / (2.0 * DAMPING_RATIO + self.turn));
+            let spring = (gaps + self.skin).min(Vec4::ZERO) * (rate * self.recovery());
             // Overlap may hold up the load that there is, but not throw the bodies apart.
             allowances += spring.max(-corners.along(sinking).max(Vec4::ZERO) - self.spring_back);
         }
