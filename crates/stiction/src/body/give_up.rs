@@ -227,7 +227,7 @@ impl Dynamic {
                 lower.speed > 0.0 || lower.motion.bearing == glam::Vec3::ZERO || is_brisk && comes_near()
             };
             if lower.is_dynamic && (is_news || !lower.is_paired || lower.substeps == 0 && may_yield()) {
-                let blow = self.blow(momentum, patch.normal(), patch.gap.into(), patch.friction());
+                let blow = self.blow(momentum, passed_on, patch.normal(), patch.gap.into(), patch.friction());
                 self.send_give_up(index, blow, post);
             }
         }
@@ -240,27 +240,31 @@ impl Dynamic {
                 post.send(&neighbour.address, Delivery::NextRound, Letter::State(StateChange::Parted));
             }
             if is_news {
-                let blow = if neighbour.is_lower { DVec3::ZERO } else { self.blow_on_upper(index, momentum) };
+                let blow =
+                    if neighbour.is_lower { DVec3::ZERO } else { self.blow_on_upper(index, momentum, passed_on) };
                 self.send_give_up(index, blow, post);
             }
         }
     }
 
     /// The part of `momentum` that a contact can pass on: what closes it, and friction within its cone.
-    fn blow(&self, momentum: DVec3, normal: DVec3, gap: f64, friction: f64) -> DVec3 {
+    ///
+    /// A body that is itself struck, by `passed_on`, may also turn and jam against what it would have slid past.
+    fn blow(&self, momentum: DVec3, passed_on: DVec3, normal: DVec3, gap: f64, friction: f64) -> DVec3 {
         let closing = (-momentum.dot(normal)).max(0.0);
-        let reaches = gap <= self.profile.scale.skin() + closing / self.inertia.mass * self.laws.seconds;
-        let across = momentum.reject_from_normalized(normal).clamp_length_max(friction * closing);
+        let jamming = passed_on.length() / 2.0;
+        let reaches = gap <= self.profile.scale.skin() + closing.max(jamming) / self.inertia.mass * self.laws.seconds;
+        let across = momentum.reject_from_normalized(normal).clamp_length_max((friction * closing).max(jamming));
         if reaches { across - normal * closing } else { DVec3::ZERO }
     }
 
-    fn blow_on_upper(&self, index: usize, momentum: DVec3) -> DVec3 {
+    fn blow_on_upper(&self, index: usize, momentum: DVec3, passed_on: DVec3) -> DVec3 {
         if momentum == DVec3::ZERO {
             return momentum;
         }
         let upper = &self.neighbours[index];
         let separation = self.separation(upper);
-        self.blow(momentum, separation.normal, separation.distance, self.law(upper).static_friction)
+        self.blow(momentum, passed_on, separation.normal, separation.distance, self.law(upper).static_friction)
     }
 
     fn send_give_up(&mut self, index: usize, blow: DVec3, post: &mut Outbox<'_>) {

@@ -10,7 +10,7 @@ use super::neighbour::Neighbour;
 use super::sweep::PASSES_WEDGED;
 use super::{Outbox, Stage};
 use crate::mechanics::spatial::Spatial;
-use crate::mechanics::tolerance::{SHARED, WEDGED};
+use crate::mechanics::tolerance::{AGREEMENT, SHARED, WEDGED};
 
 impl Dynamic {
     /// Whether it stands still in `frame`, as far as it knows.
@@ -89,6 +89,14 @@ impl Dynamic {
         (if is_shared { self.leniency() * borne * purchase } else { 0.0 }, self.sheddable() * purchase)
     }
 
+    /// The debt for an `imbalance` of which `kept` is not forgiven. Its level part never is, which conserves momentum:
+    /// the ground takes any push from above, but one from the side only by friction.
+    pub(super) fn owed(&self, imbalance: Spatial, kept: Spatial) -> Spatial {
+        let (down, rest) = (self.laws.gravity.normalize_or_zero(), (imbalance - kept).linear);
+        let most = self.inertia.mass * self.speed_limit().max(self.profile.scale.speed);
+        kept + Spatial::along((rest - down * rest.dot(down)).clamp_length_max(most))
+    }
+
     fn sheddable(&self) -> f64 {
         if self.is_wedged || !self.is_surrounded() {
             return 0.0;
@@ -141,7 +149,7 @@ impl Dynamic {
         } else if self.trial.frame != Some(post.turn().frame) && self.is_surrounded() {
             // A rigid answer would share the loads otherwise than the heap's soft contacts do, and stir it for ever.
             let most = self.inertia.mass * self.speed_limit();
-            self.debt = imbalance * ((size - forgiven).min(most) / size);
+            self.debt = self.owed(imbalance, imbalance * ((size - forgiven).min(most) / size));
             (self.is_dislodged, self.is_unbalanced) = (true, true);
 
             post.book(Stage::Meet.during(post.turn().frame + 1));
@@ -169,12 +177,14 @@ impl Dynamic {
             let (radius, limit) = (self.profile.radius, self.speed_limit());
             let change = self.trial.velocity - before;
             if change != Spatial::ZERO {
-                let imbalance = self.inertia.matrix(self.pose.rotation).apply(change).strength(radius);
-                let held = self.allowances(false).0 / imbalance;
-                self.trial.velocity = before + change * (1.0 - held).max(0.01).min(limit / change.speed(radius));
+                let imbalance = self.inertia.matrix(self.pose.rotation).apply(change);
+                let held = self.allowances(false).0 / imbalance.strength(radius);
+                let share = (1.0 - held).max(0.01).min(limit / change.speed(radius));
+                self.trial.velocity = before + change * share;
+                self.debt = self.owed(imbalance * (1.0 - share), Spatial::ZERO);
                 self.is_dislodged = self.is_wedged || self.is_still && self.is_surrounded();
             }
         }
-        self.send_loads(Stage::Hold, self.leniency() / 4.0, post);
+        self.send_loads(Stage::Hold, if self.is_wedged { self.leniency() / 4.0 } else { 100.0 * AGREEMENT }, post);
     }
 }

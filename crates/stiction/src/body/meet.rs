@@ -119,6 +119,6 @@ impl Dynamic {
             neighbour.clearance =
                 if neighbour.clearance.is_finite() { (neighbour.clearance - closed).max(0.0) } else { 0.0 };
         }
-        self.patches_are_stale = true;
+        (self.supports, self.contacts, self.patches_are_stale) = (Vec::new(), Vec::new(), true);
     }
 }

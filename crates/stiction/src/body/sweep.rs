@@ -244,8 +244,10 @@ impl Dynamic {
             let excess = momentum.strength(radius) - forgiven;
             self.trial.is_overloaded = is_piled && excess > sheddable;
             self.trial.holds_fast = is_piled || excess <= sheddable;
-            if self.trial.holds_fast && excess > 0.0 {
-                self.debt = momentum * (excess / (excess + forgiven));
+            if self.trial.holds_fast {
+                let kept = momentum * (excess.max(0.0) / (excess + forgiven));
+                let is_slight = momentum.strength(radius) <= 100.0 * AGREEMENT * self.borne();
+                self.debt = if self.is_wedged || is_slight { kept } else { self.owed(momentum, kept) };
             }
         }
         // Rounding must not pass for motion, or for news.
