@@ -13,14 +13,11 @@ use crate::mail::Delivery;
 use crate::mechanics::rough::Packed;
 use crate::mechanics::spatial::Spatial;
 
-/// All neighbours hear from a relaxing body this often, since one that was a partner predicts from other news.
-const ROUGH_FRAMES: u64 = 8;
-
 impl Dynamic {
     /// Tells every dynamic neighbour. Fixed and kinematic ones have no use for it.
     pub(super) fn announce(&mut self, motion: Motion, post: &mut Outbox<'_>) {
         self.is_unranked |= (motion.level, motion.substeps) != (self.announced.level, self.announced.substeps);
-        (self.announced, self.broadcast) = (motion, Arc::new(motion));
+        (self.announced, self.broadcast, self.is_broadcast_due) = (motion, Arc::new(motion), false);
         let delivery = news_delivery(&motion, post);
         for neighbour in self.neighbours.iter().filter(|neighbour| neighbour.is_dynamic) {
             post.send(&neighbour.address, delivery, Letter::State(StateChange::Moved(self.broadcast.clone())));
@@ -52,8 +49,7 @@ impl Dynamic {
         let speed_error = (motion.velocity - velocity).speed(profile.radius);
         let is_ranked_alike = (motion.level, substeps) == (told.level, told.substeps);
         let is_roughly_known = error + speed_error * laws.seconds < profile.scale.margin() / 4.0;
-        if substeps > 0 && self.was_relaxed && frame - told.frame < ROUGH_FRAMES && is_ranked_alike && is_roughly_known
-        {
+        if substeps > 0 && self.was_relaxed && !self.is_broadcast_due && is_ranked_alike && is_roughly_known {
             return self.tell_partners(motion, post);
         }
         let is_news = self.announced.substeps > 0
@@ -75,7 +71,9 @@ impl Dynamic {
         let uppers = state.uppers.iter().map(|index| &self.neighbours[*index as usize]);
         let lowers = state.contacts.iter().map(|contact| &self.neighbours[contact.neighbour]);
         let mut shared = None;
-        for partner in uppers.chain(lowers.filter(|lower| lower.is_unranked && lower.substeps > 0)) {
+        let lowers = lowers.filter(|lower| lower.is_unranked && lower.substeps > 0);
+        self.is_broadcast_due = lowers.clone().next().is_some();
+        for partner in uppers.chain(lowers) {
             let news = StateChange::Moved(shared.get_or_insert_with(|| Arc::new(motion)).clone());
             post.send(&partner.address, Delivery::At(Stage::Meet.during(motion.frame)), Letter::State(news));
         }

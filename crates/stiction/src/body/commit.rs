@@ -101,9 +101,8 @@ impl Dynamic {
 
     /// Patches are most of a body's memory. A wedged body works them out again when it needs them.
     fn release_memory(&mut self) {
-        let contacts = &mut self.relaxation.contacts;
-        if self.announced.substeps == 0 || contacts.capacity() > contacts.len() + 1 {
-            *contacts = Vec::new();
+        if self.announced.substeps == 0 {
+            self.relaxation.contacts = Vec::new();
         }
         if self.is_wedged && !self.supports.is_empty() && !self.is_watchful() {
             (self.supports, self.contacts, self.patches_are_stale) = (Vec::new(), Vec::new(), true);

@@ -47,6 +47,8 @@ pub(crate) struct Dynamic {
     pub(super) is_reloaded: bool,
     /// Relaxed loads have moved it from its place in a pile, so it relaxes next.
     pub(super) is_dislodged: bool,
+    /// A neighbour that is no longer a partner predicts from other news than the rest.
+    pub(super) is_broadcast_due: bool,
     /// Its own rank has changed.
     pub(super) is_unranked: bool,
     pub(super) patches_are_stale: bool,
@@ -148,6 +150,7 @@ impl Dynamic {
             is_unbalanced: true,
             is_reloaded: false,
             is_dislodged: false,
+            is_broadcast_due: false,
             is_unranked: true,
             patches_are_stale: true,
             was_relaxed: false,

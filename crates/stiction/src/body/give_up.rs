@@ -46,7 +46,7 @@ impl Dynamic {
     /// body: a pile that took it for a support would be shaken by every wrong guess at how it yields.
     fn nears_pile(&self) -> bool {
         let is_near = |neighbour: &Neighbour| {
-            let separation = self.separation(neighbour);
+            let separation = self.separation(neighbour, self.frame() + 1);
             let closing = (-self.velocity.linear.dot(separation.normal)).max(0.0)
                 + self.velocity.angular.length() * self.profile.swing;
             separation.distance < 2.0 * closing * self.laws.seconds + self.profile.scale.slop()
@@ -115,7 +115,7 @@ impl Dynamic {
             self.patience = self.patience.max(news.patience);
         }
         if has_joined {
-            if self.seen.has(stamp) || self.relaxation.substeps > news.substeps {
+            if self.relaxation.substeps >= news.substeps {
                 post.drop_duplicate(self.ids[index], stamp);
             }
             if is_in_reach {
@@ -152,6 +152,7 @@ impl Dynamic {
 
     pub(super) fn note_parting(&mut self, index: usize, post: &mut Outbox<'_>) {
         self.neighbours[index].is_paired = false;
+        self.is_broadcast_due = true;
         if self.has_joined(post.turn().frame) {
             self.await_uppers(post);
         }
@@ -179,7 +180,6 @@ impl Dynamic {
         };
         let substeps = partners.map(|partner| partner.substeps).fold(least, u8::max);
         if std::mem::replace(&mut self.relaxation.substeps, substeps) != substeps {
-            self.seen.insert(post.shared_stamp(u32::from(substeps)));
             self.spread(passed_on, post);
         }
         self.await_uppers(post);
@@ -188,7 +188,7 @@ impl Dynamic {
     /// Makes every patch a soft one, and takes back the contacts that it had ceded.
     fn soften_all(&mut self) {
         let (supports, contacts) = (std::mem::take(&mut self.supports), std::mem::take(&mut self.contacts));
-        self.relaxation.contacts.reserve_exact(supports.len());
+        self.relaxation.make_room(supports.len());
         for (support, contact) in supports.iter().zip(&contacts) {
             self.soften(&support.patch, contact);
         }
@@ -263,7 +263,7 @@ impl Dynamic {
             return momentum;
         }
         let upper = &self.neighbours[index];
-        let separation = self.separation(upper);
+        let separation = self.separation(upper, self.frame());
         self.blow(momentum, passed_on, separation.normal, separation.distance, self.law(upper).static_friction)
     }
 

@@ -16,10 +16,17 @@ impl Dynamic {
             return;
         }
         self.rank_neighbours();
-        if self.is_resting && self.is_still && !self.is_unbalanced && self.pushes.is_empty() && !self.is_watchful() {
-            self.adopt_contacts();
-            if self.neighbours.iter().any(|neighbour| neighbour.is_fast) {
-                self.watch_bounds(frame + 1);
+        if self.is_resting
+            && self.is_still
+            && !self.is_unbalanced
+            && self.pushes.is_empty()
+            && !self.is_approached(frame)
+        {
+            self.adopt_contacts(frame);
+            let is_threatened =
+                self.neighbours.iter().any(|neighbour| neighbour.is_fast) && self.watch_bounds(frame + 1);
+            if is_threatened || self.is_watchful() {
+                post.book(Stage::Meet.during(frame + 1));
             }
             return;
         }

@@ -62,7 +62,7 @@ impl Dynamic {
             Order::Census => return self.census(),
             Order::Near { address, is_dynamic } => {
                 if is_dynamic {
-                    introduce(&address, &self.profile, &self.latest_motion(), &self.laws, post);
+                    introduce(&address, &self.profile, &self.broadcast, &self.laws, post);
                 }
                 return;
             }
@@ -97,7 +97,7 @@ impl Dynamic {
             Order::SetSurface(surface) => {
                 self.profile = Arc::new(Profile { surface: *surface, ..Profile::clone(&self.profile) });
                 for neighbour in self.neighbours.iter().filter(|neighbour| neighbour.is_dynamic) {
-                    introduce(&neighbour.address, &self.profile, &self.latest_motion(), &self.laws, post);
+                    introduce(&neighbour.address, &self.profile, &self.broadcast, &self.laws, post);
                 }
                 self.patches_are_stale = true;
             }
@@ -105,10 +105,6 @@ impl Dynamic {
         }
         self.is_unbalanced = true;
         post.book(Stage::Meet.during(frame));
-    }
-
-    fn latest_motion(&self) -> Arc<Motion> {
-        if self.broadcast.frame == self.announced.frame { self.broadcast.clone() } else { Arc::new(self.announced) }
     }
 
     pub(super) fn welcome(&mut self, address: &Address, profile: &Arc<Profile>, motion: &Arc<Motion>, frame: u64) {

@@ -73,8 +73,8 @@ impl Dynamic {
     }
 
     /// From a neighbour where it last said it was, with the normal pointing at this body.
-    pub(super) fn separation(&self, neighbour: &Neighbour) -> Separation {
-        let Pose { position, rotation } = neighbour.motion.pose_at(self.frame(), &self.laws);
+    pub(super) fn separation(&self, neighbour: &Neighbour, frame: u64) -> Separation {
+        let Pose { position, rotation } = neighbour.motion.pose_at(frame, &self.laws);
         let own = Placed::new(self.profile.solid, DVec3::ZERO, self.pose.rotation);
         let other = Placed::new(neighbour.profile.solid, position - self.pose.position, rotation);
         separate(&own, &other, self.profile.scale.skin())

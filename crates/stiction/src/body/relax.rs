@@ -76,6 +76,14 @@ impl Relaxation {
         !self.uppers.is_empty() || self.contacts.iter().any(|contact| contact.is_partner)
     }
 
+    /// Contacts are most of a body's memory, so the list has little room to spare.
+    pub fn make_room(&mut self, more: usize) {
+        if self.contacts.is_empty() && more > 0 && !(more..=more + 1).contains(&self.contacts.capacity()) {
+            self.contacts = Vec::with_capacity(more);
+        }
+        self.contacts.reserve_exact(more);
+    }
+
     pub fn is_between_passes(&self) -> bool {
         self.pass > 0 && self.pass + 1 < self.substeps
     }

@@ -2,6 +2,7 @@
 
 use super::dynamic::Dynamic;
 use super::neighbour::{Neighbour, Touching};
+use super::patches::closing;
 use super::relax::SoftContact;
 use super::report::ContactState;
 use crate::mechanics::spatial::Spatial;
@@ -90,8 +91,21 @@ impl Dynamic {
             })
     }
 
+    /// Whether a body at rest must work out its patches in `frame`. Most of what a wedged one watches keeps its distance.
+    pub(super) fn is_approached(&self, frame: u64) -> bool {
+        let approaches = |lower: &Neighbour| {
+            let velocity = lower.motion.expected(frame, &self.laws);
+            let travel = closing(&self.profile, Spatial::ZERO, &lower.profile, velocity) * self.laws.seconds;
+            lower.is_loaded() || self.separation(lower, frame).distance < travel - self.profile.scale.slop()
+        };
+        if !self.is_wedged || self.debt != Spatial::ZERO {
+            return self.is_watchful();
+        }
+        self.neighbours.iter().any(|lower| lower.is_lower && lower.speed > 0.0 && approaches(lower))
+    }
+
     /// Reports the contacts that a wedged body has taken over as they were left, with no solve.
-    pub(super) fn adopt_contacts(&mut self) {
+    pub(super) fn adopt_contacts(&mut self, frame: u64) {
         for index in 0..self.neighbours.len() {
             let lower = &self.neighbours[index];
             if lower.is_inherited {
@@ -99,7 +113,7 @@ impl Dynamic {
                     state: ContactState::Sticking,
                     normal_load: lower.load().normal.linear.length() / self.laws.seconds,
                     friction: lower.load().friction.linear.length() / self.laws.seconds,
-                    overlap: (-self.separation(lower).distance).max(0.0) as f32,
+                    overlap: (-self.separation(lower, frame).distance).max(0.0) as f32,
                 };
                 self.note_touch(index, Some(touch));
             }

@@ -47,7 +47,7 @@ impl Dynamic {
         let meetings = self.find_meetings(course, leeway, self.trial.impacts.time, |_, neighbour| {
             neighbour.clearance.is_finite() && wanted(neighbour)
         });
-        self.relaxation.contacts.reserve_exact(meetings.len());
+        self.relaxation.make_room(meetings.len());
         for Meeting { patch, contact } in &meetings {
             self.soften(patch, contact);
         }

@@ -67,14 +67,15 @@ impl Proximity {
         changed.sort_unstable();
         changed.dedup();
         self.update_tree(&changed);
-        let mut found = Vec::new();
+        // Nothing is sent until the count is known, since the mail would take far more memory than the pairs.
+        let (mut found, mut news) = (Vec::new(), Vec::new());
         for &slot in &changed {
             self.find(slot, &mut found);
             let before = std::mem::take(&mut self.entries[slot as usize].near);
             for (these, those, are_near) in [(&before, &found, false), (&found, &before, true)] {
                 for &other in these.iter().filter(|other| those.binary_search(other).is_err()) {
                     self.link(other, slot, are_near);
-                    notify(slot, other, are_near);
+                    news.push((slot, other, are_near));
                 }
             }
             self.pairs = self.pairs + found.len() - before.len();
@@ -83,6 +84,7 @@ impl Proximity {
                 return false;
             }
         }
+        news.into_iter().for_each(|(first, second, are_near)| notify(first, second, are_near));
         true
     }
 

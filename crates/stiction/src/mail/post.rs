@@ -167,7 +167,6 @@ impl<M: Message> Post<'_, M> {
     /// Hands `mail` to `actor` in a fixed order, once each, and lets it act.
     fn run(&mut self, actor: &mut impl Actor<Message = M>, mail: &[Envelope<M>]) {
         actor.wake(self.turn(), mail);
-        self.desk.look_ahead();
         // Envelopes are large, so their keys are sorted and they stay where they are.
         let mut order = std::mem::take(&mut self.desk.order);
         let now = self.desk.clock.round as u32;
@@ -190,6 +189,7 @@ impl<M: Message> Post<'_, M> {
             actor.receive(envelope, self);
         }
         self.desk.order = order;
+        self.desk.look_ahead();
         actor.act(self);
     }
 }
