@@ -121,7 +121,7 @@ impl Anchor {
             && let Some(bounds) = renewed(&self.bounds, &self.profile, pose, behind, step, 0.0, 6.0)
         {
             self.bounds = bounds;
-            self.laws.report(Report::Bounds(self.id, bounds));
+            self.laws.report(Report::Bounds(self.id, Box::new(bounds)));
         }
         if step != Spatial::ZERO {
             post.book(Stage::End.during(frame));

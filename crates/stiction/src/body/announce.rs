@@ -17,7 +17,8 @@ impl Dynamic {
     /// Tells every dynamic neighbour. Fixed and kinematic ones have no use for it.
     pub(super) fn announce(&mut self, motion: Motion, post: &mut Outbox<'_>) {
         self.is_unranked |= (motion.level, motion.substeps) != (self.announced.level, self.announced.substeps);
-        (self.announced, self.broadcast, self.is_broadcast_due) = (motion, Arc::new(motion), false);
+        self.announced = Arc::new(motion);
+        (self.broadcast, self.is_broadcast_due) = (self.announced.clone(), false);
         let delivery = news_delivery(&motion, post);
         for neighbour in self.neighbours.iter().filter(|neighbour| neighbour.is_dynamic) {
             post.send(&neighbour.address, delivery, Letter::State(StateChange::Moved(self.broadcast.clone())));
@@ -66,15 +67,15 @@ impl Dynamic {
 
     /// Those that will solve a contact with it need its exact pose: upper partners, and lower ones that may rise above it.
     fn tell_partners(&mut self, motion: Motion, post: &mut Outbox<'_>) {
-        self.announced = motion;
+        self.announced = Arc::new(motion);
         let state = &self.relaxation;
-        let uppers = state.uppers.iter().map(|index| &self.neighbours[*index as usize]);
-        let lowers = state.contacts.iter().map(|contact| &self.neighbours[contact.neighbour]);
-        let mut shared = None;
+        let uppers = state.uppers.iter().map(|upper| &self.neighbours[upper.neighbour as usize]);
+        let lowers = state.contacts.iter().map(|contact| &self.neighbours[contact.neighbour()]);
+
         let lowers = lowers.filter(|lower| lower.is_unranked && lower.substeps > 0);
         self.is_broadcast_due = lowers.clone().next().is_some();
         for partner in uppers.chain(lowers) {
-            let news = StateChange::Moved(shared.get_or_insert_with(|| Arc::new(motion)).clone());
+            let news = StateChange::Moved(self.announced.clone());
             post.send(&partner.address, Delivery::At(Stage::Meet.during(motion.frame)), Letter::State(news));
         }
     }

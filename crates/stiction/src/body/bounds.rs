@@ -55,7 +55,7 @@ impl Dynamic {
             renewed(&self.bounds, &self.profile, self.pose, behind, self.velocity * laws.seconds, leeway, foresight)
         {
             self.bounds = bounds;
-            laws.report(Report::Bounds(self.id, bounds));
+            laws.report(Report::Bounds(self.id, Box::new(bounds)));
         }
         thrown > 0.0
     }

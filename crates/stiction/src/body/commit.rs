@@ -55,9 +55,9 @@ impl Dynamic {
     fn step(&mut self, is_relaxed: bool, pushed_out: Spatial) {
         let (seconds, impacts) = (self.laws.seconds, &self.trial.impacts);
         let travel = if is_relaxed { self.relaxation.displacement } else { self.trial.velocity * seconds };
-        let whole = travel + impacts.shift + pushed_out;
+        let whole = travel + impacts.shift() + pushed_out;
         let step = self.confine(whole);
-        let half = if step == whole { travel * 0.5 + impacts.boundary_shift + pushed_out } else { step * 0.5 };
+        let half = if step == whole { travel * 0.5 + impacts.boundary_shift() + pushed_out } else { step * 0.5 };
         let rotation = self.pose.rotation;
         (self.boundary, self.pose) = (self.pose.moved(half), self.pose.moved(step));
         self.velocity = self.trial.velocity;
@@ -102,7 +102,7 @@ impl Dynamic {
     /// Patches are most of a body's memory. A wedged body works them out again when it needs them.
     fn release_memory(&mut self) {
         if self.announced.substeps == 0 {
-            self.relaxation.contacts = Vec::new();
+            (self.relaxation.contacts, self.relaxation.uppers) = (Vec::new(), Vec::new());
         }
         if self.is_wedged && !self.supports.is_empty() && !self.is_watchful() {
             (self.supports, self.contacts, self.patches_are_stale) = (Vec::new(), Vec::new(), true);

@@ -14,7 +14,7 @@ use super::sweep::LOOK_BACK;
 use super::{Laws, Outbox, Profile, Push, Stage};
 
 use crate::cache::{self, Extent};
-use crate::mail::{Actor, Envelope, Id, Seen, Stamp, Turn};
+use crate::mail::{Actor, Envelope, FOOTPRINT, Id, Seen, Stamp, Turn};
 use crate::mechanics::inertia::{Inertia, Mobility};
 use crate::mechanics::pose::{Bounds, Pose};
 use crate::mechanics::rough::{Packed, PackedLoad};
@@ -68,7 +68,7 @@ pub(crate) struct Dynamic {
     /// The spin after the coming frame's gyroscopic torque. Neighbours are told this one, so that impacts use it.
     pub(super) coming_spin: glam::DVec3,
     /// The part of `velocity` from impacts between the frame's end and `pose`.
-    pub(super) velocity_to_come: Spatial,
+    pub(super) velocity_to_come: Option<Box<Spatial>>,
     /// The impulse that it held still against and has yet to pass on.
     pub(super) debt: Spatial,
     pub(super) pushes: Vec<Push>,
@@ -77,7 +77,7 @@ pub(crate) struct Dynamic {
     pub(super) supports: Vec<Support>,
     pub(super) contacts: Vec<Contact>,
     /// What neighbours predict from.
-    pub(super) announced: Motion,
+    pub(super) announced: Arc<Motion>,
     /// The last announcement that went to all. Neighbours out of reach of a relaxing body need only a rough pose.
     pub(super) broadcast: Arc<Motion>,
     /// The box that the coordinator finds neighbours with.
@@ -134,7 +134,7 @@ impl Dynamic {
         pose: Pose,
         velocity: Spatial,
     ) -> Self {
-        let announced = Motion::starting(0, pose, velocity, &laws);
+        let announced = Arc::new(Motion::starting(0, pose, velocity, &laws));
         Self {
             relaxation: Relaxation::default(),
             neighbours: Vec::new(),
@@ -163,14 +163,14 @@ impl Dynamic {
             boundary: pose,
             velocity,
             coming_spin: velocity.angular,
-            velocity_to_come: Spatial::ZERO,
+            velocity_to_come: None,
             debt: Spatial::ZERO,
             pushes: Vec::new(),
             heat: 0.0,
             supports: Vec::new(),
             contacts: Vec::new(),
+            broadcast: announced.clone(),
             announced,
-            broadcast: Arc::new(announced),
             bounds: Bounds::default(),
             seen: Seen::default(),
             last_travel: f32::INFINITY,
@@ -197,17 +197,17 @@ impl Dynamic {
             self.mark_changed();
         }
         let touch = |(neighbour, &lower): (&Neighbour, &Id)| {
-            let Touching { state, normal_load, friction, overlap } = neighbour.touch?;
+            let Touching { state, normal_load, friction, overlap } = neighbour.touch()?;
             Some(Touch { lower, normal_load, friction, overlap: overlap.into(), state })
         };
         let impulse = if self.was_relaxed && !self.is_still {
-            self.relaxation.load_sum.linear / f64::from(self.relaxation.substeps)
+            self.relaxation.load_sum / f64::from(self.relaxation.substeps)
         } else {
             self.neighbours.iter().map(|neighbour| neighbour.load().total().linear).sum()
         };
         let state = State {
             pose: self.boundary,
-            velocity: self.velocity - self.velocity_to_come,
+            velocity: self.velocity - self.velocity_to_come.as_deref().copied().unwrap_or_default(),
             is_resting: self.is_resting,
             heat: self.heat,
             contact_force: impulse / self.laws.seconds,
@@ -219,8 +219,7 @@ impl Dynamic {
 
     fn hear(&mut self, index: usize, change: &StateChange, stamp: Stamp, post: &mut Outbox<'_>) {
         match change {
-            StateChange::Passed(progress) => self.note_pass(index, progress),
-            StateChange::Introduction(..) => {}
+            StateChange::Passed(_) | StateChange::Introduction(..) => {}
             StateChange::Moved(motion) => self.note_motion(index, motion),
             StateChange::Unsettled(motion) => {
                 self.note_motion(index, motion);
@@ -247,6 +246,10 @@ impl Dynamic {
         self.is_unbalanced |= neighbour.is_lower && motion.is_jolted;
     }
 
+    fn fetch_records(&self) {
+        self.neighbours.iter().take(32).filter_map(|neighbour| neighbour.record.as_deref()).for_each(cache::fetch);
+    }
+
     /// Asks the cache for what lies beyond its [`Actor::footprint`].
     fn warm_up(&self, turn: Turn, mail: &[Envelope<Letter>]) {
         let state = &self.relaxation;
@@ -255,13 +258,14 @@ impl Dynamic {
         match Stage::of(turn) {
             Stage::Relax => {
                 for contact in &state.contacts {
-                    mailbox(contact.neighbour);
+                    mailbox(contact.neighbour());
                 }
-                for index in &state.uppers {
-                    mailbox(*index as usize);
+                for upper in &state.uppers {
+                    mailbox(upper.neighbour as usize);
                 }
                 if state.pass + 1 == state.substeps {
                     cache::fetch(&*self.broadcast);
+                    self.fetch_records();
                 }
             }
             Stage::Meet => {
@@ -273,6 +277,7 @@ impl Dynamic {
                 for neighbour in self.neighbours.iter().take(32) {
                     cache::fetch_start(&*neighbour.motion, 1);
                 }
+                self.fetch_records();
             }
             _ => {}
         }
@@ -287,28 +292,36 @@ impl Actor for Dynamic {
         self.catch_up(turn.frame);
     }
 
-    fn footprint(&self) -> [Extent; 4] {
-        let state = &self.relaxation;
-        [
-            if state.is_between_passes() {
-                Extent::start_of(self, offset_of!(Self, inertia))
-            } else {
-                Extent::of(self)
-            },
-            Extent::of(&self.ids[..]),
-            Extent::of(&self.neighbours[..]),
-            if state.contacts.is_empty() { Extent::of(&self.supports[..]) } else { Extent::of(&state.contacts[..]) },
-        ]
+    fn footprint(&self) -> [Extent; FOOTPRINT] {
+        let (state, neighbours) = (&self.relaxation, Extent::of(&self.neighbours[..]));
+        let (contacts, uppers) = (Extent::of(&state.contacts[..]), Extent::of(&state.uppers[..]));
+        if state.is_between_passes() {
+            return [
+                Extent::start_of(self, offset_of!(Self, inertia)),
+                neighbours,
+                contacts,
+                uppers,
+                Extent::default(),
+                Extent::default(),
+            ];
+        }
+        let patches = if state.contacts.is_empty() { Extent::of(&self.supports[..]) } else { contacts };
+        [Extent::of(self), neighbours, patches, uppers, Extent::of(&self.ids[..]), Extent::of(&*self.announced)]
     }
 
     fn receive(&mut self, envelope: &Envelope<Letter>, post: &mut Outbox<'_>) {
         if self.has_left {
             return;
         }
-        match (&envelope.message, self.find(envelope.from)) {
-            (Letter::Pass(normal, friction), Some(index)) => {
-                self.take_pass(index, PackedLoad { normal: normal.impulse, friction: friction.impulse })
+        match &envelope.message {
+            Letter::Pass(normal, friction) => {
+                return self
+                    .take_pass(envelope.from, PackedLoad { normal: normal.impulse, friction: friction.impulse });
             }
+            Letter::State(StateChange::Passed(progress)) => return self.note_pass(envelope.from, progress),
+            _ => {}
+        }
+        match (&envelope.message, self.find(envelope.from)) {
             (Letter::Order(order), _) => self.obey(order.clone(), post),
             (Letter::State(StateChange::Introduction(address, profile, motion)), _) => {
                 self.welcome(address, profile, motion, post.turn().frame)
@@ -318,7 +331,7 @@ impl Actor for Dynamic {
             (Letter::Sweep(sweep), Some(index)) => self.take_load(index, sweep.0.with(&sweep.1), Some(&sweep.2), post),
             (Letter::Impact(impact), Some(_)) => self.take_impact(impact.0.with(&impact.1).total(), impact.2, post),
             // The sender has since moved away.
-            (_, None) => {}
+            (Letter::Pass(..), _) | (_, None) => {}
         }
     }
 

@@ -5,10 +5,10 @@ use glam::DVec3;
 use super::dynamic::Dynamic;
 use super::message::{GiveUp, Letter, StateChange};
 use super::neighbour::Neighbour;
-use super::relax::SoftContact;
+use super::relax::{SoftContact, Upper};
 use super::{Outbox, Stage};
 use crate::mail::{Delivery, Stamp};
-use crate::mechanics::rough::Rough;
+use crate::mechanics::rough::{PackedLoad, Rough};
 
 /// A body whose sweeps keep failing still tries them once in this many frames.
 const LONGEST_PATIENCE: u8 = 32;
@@ -27,7 +27,7 @@ impl Dynamic {
         let shifts = |contact: &SoftContact| {
             (contact.patch.lower.exact() - self.velocity).speed(self.profile.radius) > self.profile.scale.jitter()
         };
-        let bearers = loaded().filter(|contact| self.neighbours[contact.neighbour].is_dynamic).count();
+        let bearers = loaded().filter(|contact| self.neighbours[contact.neighbour()].is_dynamic).count();
         let is_in_pile = (bearers > 1 || loaded().count() + usize::from(state.loaded) > 2)
             && (self.slow_frames > 0 && !state.is_driven || loaded().any(shifts));
         if is_in_pile {
@@ -101,7 +101,7 @@ impl Dynamic {
         neighbour.is_unranked |= news.substeps != neighbour.motion.substeps;
         (neighbour.substeps, neighbour.loaded) = (news.substeps, news.loaded);
         if let Some(velocity) = news.velocity.filter(|_| neighbour.is_lower) {
-            neighbour.bond().agreed_velocity = Some(velocity.exact());
+            neighbour.bond().agree_on_velocity(Some(velocity.exact()));
         }
         if news.is_paired {
             neighbour.is_paired = true;
@@ -172,7 +172,7 @@ impl Dynamic {
             }
             self.soften_all();
         }
-        let lowers = self.relaxation.contacts.iter().map(|contact| &self.neighbours[contact.neighbour]);
+        let lowers = self.relaxation.contacts.iter().map(|contact| &self.neighbours[contact.neighbour()]);
         let partners = lowers.chain(self.uppers().filter(|upper| upper.is_paired));
         let least = match self.relaxation.substeps.max(self.announced.substeps) {
             0 => self.own_substeps(),
@@ -210,14 +210,15 @@ impl Dynamic {
         self.is_unranked |= is_news;
         self.trial.first_substep.1 = self.announced.loaded;
         if self.announced.substeps == 0 {
-            let loaded = self.uppers().filter(|upper| !upper.steady.is_zero()).count().min(255) as u8;
+            let loaded = self.uppers().filter(|upper| !upper.steady().is_zero()).count().min(255) as u8;
             self.trial.first_substep = (self.first_velocity(self.relaxation.substeps), loaded);
         }
-        let velocity = self.velocity + self.trial.impacts.change;
+        let velocity = self.velocity + self.trial.impacts.change();
         let momentum = velocity.linear * self.inertia.mass + passed_on;
         let is_brisk = passed_on != DVec3::ZERO || velocity.speed(self.profile.radius) > self.profile.scale.jitter();
         for place in 0..self.relaxation.contacts.len() {
-            let SoftContact { neighbour: index, ref patch, .. } = self.relaxation.contacts[place];
+            let contact = &self.relaxation.contacts[place];
+            let (index, patch) = (contact.neighbour(), &contact.patch);
             let lower = &self.neighbours[index];
             let may_yield = || {
                 let comes_near = || {
@@ -290,7 +291,13 @@ impl Dynamic {
         let (state, frame) = (&mut self.relaxation, post.turn().frame);
         let partners = (0..).zip(&self.neighbours).filter(|(_, upper)| !upper.is_lower && upper.is_paired);
         state.uppers.clear();
-        state.uppers.extend(partners.map(|(index, _)| index));
+        state.uppers.reserve_exact(partners.clone().count());
+        state.uppers.extend(partners.map(|(neighbour, _)| Upper {
+            neighbour,
+            id: self.ids[neighbour as usize],
+            load: PackedLoad::ZERO,
+            earlier_press: 0.0,
+        }));
         state.awaited = state.uppers.len() as u32;
         post.wait_for(state.uppers.len(), Stage::Commit.during(frame));
         if state.uppers.is_empty() {

@@ -47,13 +47,14 @@ impl Dynamic {
     }
 
     fn bore(&self, lower: &Neighbour) -> bool {
-        lower.steady.normal.linear.as_dvec3().dot(self.announced.bearing.as_dvec3())
-            > 0.5 * f64::from(lower.steady.press())
+        lower.steady().normal.linear.as_dvec3().dot(self.announced.bearing.as_dvec3())
+            > 0.5 * f64::from(lower.steady().press())
     }
 
     /// Whether it lies in a pile that stands. If such a body moves, its loops of contacts are past the sweeps.
     pub(super) fn is_piled(&self) -> bool {
-        let was_surrounded = || self.neighbours.iter().filter(|neighbour| !neighbour.steady.is_zero()).nth(2).is_some();
+        let was_surrounded =
+            || self.neighbours.iter().filter(|neighbour| !neighbour.steady().is_zero()).nth(2).is_some();
         let is_pressed = || self.is_wedged || self.burdens().1 > 0.0;
         self.is_still && self.pushes.is_empty() && was_surrounded() && is_pressed() && self.stands_firm()
     }
@@ -120,7 +121,7 @@ impl Dynamic {
         let is_pinned = self.announced.is_piled && self.pushes.is_empty()
             || self.is_wedged && self.pushes.is_empty() && self.loaded().nth(1).is_some();
         let is_brisk = f64::from(neighbour.speed) > 4.0 * neighbour.profile.scale.jitter();
-        let relies = || self.bore(neighbour) && f64::from(neighbour.steady.press()) > self.leniency() * borne;
+        let relies = || self.bore(neighbour) && f64::from(neighbour.steady().press()) > self.leniency() * borne;
         let is_loose = friction.is_none() && (neighbour.is_paired || neighbour.clearance.is_infinite());
         let is_borne = neighbour.is_loaded() && (neighbour.is_lower || self.lifts(neighbour));
         (left_over != DVec3::ZERO || is_loose || is_borne && (!is_pinned || is_brisk && relies())).then_some(left_over)

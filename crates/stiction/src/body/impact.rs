@@ -23,27 +23,49 @@ const MOST_IMPACTS: u32 = 48;
 pub(super) struct Impacts {
     /// The velocity that neighbours expect, with this frame's impacts.
     pub course: Spatial,
+    pub count: u32,
+    /// Seconds after the middle of the frame of the latest one that this body knows of.
+    pub time: f64,
+    is_stale: bool,
+    /// Most bodies have no impact in most frames.
+    effects: Option<Box<Effects>>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Effects {
     /// The change of velocity that they made.
-    pub change: Spatial,
-    pub shift: Spatial,
+    change: Spatial,
+    shift: Spatial,
     /// The shift as of the frame's end, which comes half way along the step.
-    pub boundary_shift: Spatial,
+    boundary_shift: Spatial,
     /// The change of velocity from impacts after the frame's end, which users are not yet to see.
     late: Spatial,
     /// The change that bounces left to the sweeps are expected to make.
     rebounds: Spatial,
-    pub count: u32,
-    /// Seconds after the middle of the frame of the latest one that this body knows of.
-    pub time: f64,
     booked: Option<Turn>,
-    is_stale: bool,
 }
 
 impl Impacts {
     /// The part of `velocity`, the frame's answer, that comes after its end. None, if more followed those impacts.
-    pub fn still_to_come(&self, velocity: Spatial, radius: f64) -> Spatial {
-        let followed = velocity - self.course - self.rebounds;
-        if followed.speed(radius) < self.late.speed(radius) / 4.0 { self.late } else { Spatial::ZERO }
+    pub fn still_to_come(&self, velocity: Spatial, radius: f64) -> Option<Box<Spatial>> {
+        let Effects { rebounds, late, .. } = **self.effects.as_ref()?;
+        ((velocity - self.course - rebounds).speed(radius) < late.speed(radius) / 4.0).then(|| Box::new(late))
+    }
+
+    pub fn change(&self) -> Spatial {
+        self.effects.as_ref().map_or(Spatial::ZERO, |effects| effects.change)
+    }
+
+    pub fn shift(&self) -> Spatial {
+        self.effects.as_ref().map_or(Spatial::ZERO, |effects| effects.shift)
+    }
+
+    pub fn boundary_shift(&self) -> Spatial {
+        self.effects.as_ref().map_or(Spatial::ZERO, |effects| effects.boundary_shift)
+    }
+
+    fn effects(&mut self) -> &mut Effects {
+        self.effects.get_or_insert_default()
     }
 }
 
@@ -74,20 +96,23 @@ impl Dynamic {
 
     pub(super) fn book_impact(&mut self, post: &mut Outbox<'_>) {
         let now = post.turn();
-        self.trial.impacts.booked = self.next_impact().map(|(time, _)| {
+        let booked = self.next_impact().map(|(time, _)| {
             let turn_at =
                 |tick: u64| Turn { place: tick << 32 | u64::from(self.id), ..Stage::Impact.during(now.frame) };
             let tick = ((time / self.laws.seconds * 1e9) as u64).max(now.place >> 32);
             if turn_at(tick) > now { turn_at(tick) } else { turn_at(tick + 1) }
         });
-        if let Some(turn) = self.trial.impacts.booked {
+        if booked.is_some() || self.trial.impacts.effects.is_some() {
+            self.trial.impacts.effects().booked = booked;
+        }
+        if let Some(turn) = booked {
             post.book(turn);
         }
     }
 
     pub(super) fn collide(&mut self, post: &mut Outbox<'_>) {
         let now = post.turn();
-        if self.trial.impacts.booked == Some(now)
+        if self.trial.impacts.effects.as_ref().is_some_and(|effects| effects.booked == Some(now))
             && let Some((time, place)) = self.next_impact()
         {
             self.strike(place, time, post);
@@ -131,7 +156,7 @@ impl Dynamic {
             neighbour.blows_mut().rebound = (-fastest.allowance).max(f64::MIN_POSITIVE);
             if !self.announced.is_backed(normal) {
                 let change = Spatial::along(normal * -fastest.slack(before.normal));
-                self.trial.impacts.rebounds += change;
+                self.trial.impacts.effects().rebounds += change;
                 self.note_if_late(change, time);
                 self.shift_course(change, time);
                 self.tell_course(post);
@@ -167,7 +192,7 @@ impl Dynamic {
         if lower.is_some() {
             let letter = Letter::impact(load.reaction(patch.offset), time);
             post.send(&neighbour.address, Delivery::NextRound, letter);
-            self.trial.impacts.late = Spatial::ZERO;
+            self.trial.impacts.effects().late = Spatial::ZERO;
         } else {
             self.note_if_late(self.trial.mobility.apply(load.total()), time);
         }
@@ -177,14 +202,15 @@ impl Dynamic {
     pub(super) fn take_impact(&mut self, impulse: Spatial, time: f64, post: &mut Outbox<'_>) {
         self.rouse(post);
         self.trial.impacts.count += 1;
-        self.trial.impacts.late = Spatial::ZERO;
+        self.trial.impacts.effects().late = Spatial::ZERO;
         self.change_course(impulse, time, post);
     }
 
     pub(super) fn note_strike(&mut self, index: usize, velocity: Spatial, shift: Spatial, post: &mut Outbox<'_>) {
         self.rouse(post);
         let neighbour = &mut self.neighbours[index];
-        (neighbour.bond().agreed_velocity, neighbour.blows_mut().shift) = (Some(velocity), shift);
+        neighbour.bond().agree_on_velocity(Some(velocity));
+        neighbour.blows_mut().shift = shift;
         self.trial.impacts.is_stale = true;
     }
 
@@ -193,7 +219,7 @@ impl Dynamic {
         self.trial.free += change;
         self.trial.velocity += change;
         self.trial.impacts.course += change;
-        self.trial.impacts.change += change;
+        self.trial.impacts.effects().change += change;
         self.shift_course(change, time);
         self.tell_course(post);
     }
@@ -202,22 +228,22 @@ impl Dynamic {
     /// show, and would seem to gain momentum or energy.
     fn note_if_late(&mut self, change: Spatial, time: f64) {
         if time > self.laws.seconds / 2.0 {
-            self.trial.impacts.late += change;
+            self.trial.impacts.effects().late += change;
         }
     }
 
     fn shift_course(&mut self, change: Spatial, time: f64) {
         let impacts = &mut self.trial.impacts;
-        impacts.shift -= change * time;
+        impacts.effects().shift -= change * time;
 
-        impacts.boundary_shift -= change * time.min(self.laws.seconds / 2.0);
+        impacts.effects().boundary_shift -= change * time.min(self.laws.seconds / 2.0);
         (impacts.time, impacts.is_stale, self.is_still, self.is_wedged) = (time, true, false, false);
     }
 
     fn tell_course(&mut self, post: &mut Outbox<'_>) {
-        let Impacts { course: velocity, shift, .. } = self.trial.impacts;
+        let (velocity, shift) = (self.trial.impacts.course, self.trial.impacts.shift());
         for upper in self.neighbours.iter_mut().filter(|neighbour| !neighbour.is_lower) {
-            upper.bond().agreed_velocity = Some(velocity);
+            upper.bond().agree_on_velocity(Some(velocity));
             post.send(
                 &upper.address,
                 Delivery::NextRound,

@@ -21,7 +21,7 @@ impl Dynamic {
     pub(super) fn jolt(&mut self, pose: Pose, velocity: Spatial, post: &mut Outbox<'_>) {
         let frame = post.turn().frame;
         let level = level(pose.position, self.profile.thickness, self.announced.level, &self.laws);
-        let Motion { bearing, falls, substeps, .. } = self.announced;
+        let Motion { bearing, falls, substeps, .. } = *self.announced;
         let motion = Motion { level, bearing, falls, substeps, ..Motion::starting(frame, pose, velocity, &self.laws) };
         (self.boundary, self.pose, self.velocity) = (pose, motion.pose, velocity);
         self.coming_spin = self.inertia.precess(self.pose.rotation, velocity.angular, self.laws.seconds);

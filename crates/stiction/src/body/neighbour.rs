@@ -13,7 +13,7 @@ use crate::mechanics::patch::Load;
 use crate::mechanics::rough::PackedLoad;
 use crate::mechanics::spatial::{Spatial, Symmetric};
 
-/// Two cache lines. Most neighbours are out of reach, and only the first is read of those.
+/// One cache line. Most neighbours are out of reach, and have neither a bond nor a record.
 #[repr(C, align(64))]
 pub(super) struct Neighbour {
     pub address: Address,
@@ -21,6 +21,7 @@ pub(super) struct Neighbour {
     /// As it last announced.
     pub motion: Arc<Motion>,
     pub bond: Option<Box<Bond>>,
+    pub record: Option<Box<Record>>,
     pub is_dynamic: bool,
     /// Whether this body, being the upper one, solves the contact.
     pub is_lower: bool,
@@ -40,7 +41,12 @@ pub(super) struct Neighbour {
     pub clearance: f32,
     /// The fastest that any point of it moves. Infinite in free fall.
     pub speed: f32,
-    /// The normal impulse of the frame, or the pass, before.
+}
+
+/// What is kept of a contact from one frame to the next.
+#[derive(Default)]
+pub(super) struct Record {
+    /// The whole of the last normal impulse.
     pub earlier_press: f32,
     /// The load that relaxation starts from, which leaves out a frame's impact.
     pub steady: PackedLoad,
@@ -53,10 +59,8 @@ pub(super) struct Neighbour {
 pub(super) struct Bond {
     /// The contact's load on this body, as last sent or received.
     pub load: Load,
-    /// The load on this body that goes with `agreed_velocity`.
-    pub agreed_load: Spatial,
-    /// The lower body's velocity as both ends believe it, if it is not as announced.
-    pub agreed_velocity: Option<Spatial>,
+    /// Set only where it differs from what is announced and from `load`.
+    pub agreed: Option<Box<Agreed>>,
     /// An upper neighbour's inertia as felt through the contact, or a lower one's mobility.
     pub coupling: Option<Box<Symmetric>>,
     pub blows: Option<Box<Blows>>,
@@ -64,6 +68,30 @@ pub(super) struct Bond {
     pub awaits_answer: bool,
     /// What the last solve found, to start the next.
     pub memory: Memory,
+}
+
+/// The lower body's velocity as both ends believe it, and the load on this body that goes with it. An anchor's `load`
+/// is the one that it was told.
+pub(super) struct Agreed {
+    pub velocity: Option<Spatial>,
+    pub load: Option<Spatial>,
+}
+
+impl Bond {
+    pub fn agreed_load(&self) -> Spatial {
+        self.agreed.as_ref().and_then(|agreed| agreed.load).unwrap_or_else(|| self.load.total())
+    }
+
+    pub fn agree(&mut self, velocity: Option<Spatial>, load: Option<Spatial>) {
+        match &mut self.agreed {
+            Some(agreed) => **agreed = Agreed { velocity, load },
+            None => self.agreed = (velocity.is_some() || load.is_some()).then(|| Box::new(Agreed { velocity, load })),
+        }
+    }
+
+    pub fn agree_on_velocity(&mut self, velocity: Option<Spatial>) {
+        self.agree(velocity, self.agreed.as_ref().and_then(|agreed| agreed.load));
+    }
 }
 
 /// This frame's elastic impacts.
@@ -109,6 +137,7 @@ impl Neighbour {
             profile,
             motion,
             bond: None,
+            record: None,
             is_dynamic,
             is_lower: !is_dynamic,
             is_unranked: is_dynamic,
@@ -119,10 +148,6 @@ impl Neighbour {
             loaded: 0,
             clearance: 0.0,
             speed: 0.0,
-            earlier_press: 0.0,
-
-            steady: PackedLoad::default(),
-            touch: None,
         }
     }
 
@@ -141,29 +166,50 @@ impl Neighbour {
         }
     }
 
+    pub fn record(&mut self) -> &mut Record {
+        self.record.get_or_insert_default()
+    }
+
+    pub fn steady(&self) -> &PackedLoad {
+        self.record.as_ref().map_or(&PackedLoad::ZERO, |record| &record.steady)
+    }
+
+    pub fn touch(&self) -> Option<Touching> {
+        self.record.as_ref()?.touch
+    }
+
+    /// Returns the touch that it replaces.
+    pub fn set_touch(&mut self, touch: Option<Touching>) -> Option<Touching> {
+        if touch.is_none() && self.record.is_none() {
+            return None;
+        }
+        std::mem::replace(&mut self.record().touch, touch)
+    }
+
     pub fn bond(&mut self) -> &mut Bond {
         self.bond.get_or_insert_with(|| {
-            let load = self.steady.exact();
-            let agreed_load = if self.is_dynamic { load.total() } else { Spatial::ZERO };
-            Box::new(Bond { load, agreed_load, ..Bond::default() })
+            let load = self.record.as_ref().map(|record| record.steady.exact()).unwrap_or_default();
+            let mut bond = Box::new(Bond { load, ..Bond::default() });
+            bond.agree(None, (!self.is_dynamic).then_some(Spatial::ZERO));
+            bond
         })
     }
 
     /// The contact's load on this body.
     pub fn load(&self) -> Load {
-        self.bond.as_ref().map_or_else(|| self.steady.exact(), |bond| bond.load)
+        self.bond.as_ref().map_or_else(|| self.steady().exact(), |bond| bond.load)
     }
 
     pub fn is_loaded(&self) -> bool {
-        !self.bond.as_ref().map_or_else(|| self.steady.is_zero(), |bond| bond.load.is_zero())
+        !self.bond.as_ref().map_or_else(|| self.steady().is_zero(), |bond| bond.load.is_zero())
     }
 
     pub fn agreed_load(&self) -> Spatial {
-        self.bond.as_ref().map_or_else(|| self.steady.exact().total(), |bond| bond.agreed_load)
+        self.bond.as_ref().map_or_else(|| self.steady().exact().total(), |bond| bond.agreed_load())
     }
 
     pub fn agreed_velocity(&self) -> Option<Spatial> {
-        self.bond.as_ref()?.agreed_velocity
+        self.bond.as_ref()?.agreed.as_ref()?.velocity
     }
 
     /// The velocity that a lower neighbour will end `frame` with, as far as this body knows.
@@ -186,28 +232,35 @@ impl Neighbour {
     /// Clears what was said in the last frame.
     pub fn start_frame(&mut self) {
         let Some(bond) = &mut self.bond else { return };
-        (bond.blows, bond.agreed_velocity, bond.awaits_answer) = (None, None, false);
+        (bond.blows, bond.awaits_answer) = (None, false);
         if self.is_dynamic {
-            bond.agreed_load = bond.load.total();
+            bond.agreed = None;
         }
-        if bond.load.is_zero() && bond.coupling.is_none() && bond.agreed_load == Spatial::ZERO && self.steady.is_zero()
+        if bond.load.is_zero()
+            && bond.coupling.is_none()
+            && bond.agreed_load() == Spatial::ZERO
+            && self.steady().is_zero()
         {
             self.bond = None;
         }
     }
 
     /// Keeps `load` for relaxation to start from, but not a sudden rise in it: an impact would be repeated.
-    pub fn keep_steady(&mut self, load: PackedLoad) {
-        let press = load.press();
-        self.steady =
-            if press > 1.5 * self.earlier_press { load.scaled(1.5 * self.earlier_press / press) } else { load };
-        self.earlier_press = press;
+    /// `earlier` is the normal impulse of the pass before, if there was one.
+    pub fn keep_steady(&mut self, load: PackedLoad, earlier: Option<f32>) {
+        if load.is_zero() && self.touch().is_none() {
+            self.record = None;
+            return;
+        }
+        let (press, record) = (load.press(), self.record());
+        let most = 1.5 * earlier.unwrap_or(record.earlier_press);
+        (record.steady, record.earlier_press) = (if press > most { load.scaled(most / press) } else { load }, press);
     }
 
     /// Forgets the load, as the other end does at the same moment.
     pub fn unload(&mut self) {
         let bond = self.bond();
-        (bond.load, bond.agreed_load, bond.coupling) = (Load::default(), Spatial::ZERO, None);
+        (bond.load, bond.agreed, bond.coupling) = (Load::default(), None, None);
     }
 
     /// Whether it may carry a body with the motion `own`. A relaxing body is the upper one wherever it lies.

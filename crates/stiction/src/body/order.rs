@@ -113,9 +113,11 @@ impl Dynamic {
             Ok(index) => self.neighbours[index].profile = profile.clone(),
             Err(index) => {
                 let mut neighbour = Neighbour::new(address.clone(), profile.clone(), motion.clone());
-                if motion.velocity_at(frame, &self.laws).linear == self.velocity.linear {
+                if motion.velocity_at(frame, &self.laws).linear == self.velocity.linear
+                    && self.trial.frame.is_none() | (motion.frame == frame && motion.is_jolted)
+                {
                     // Two that start together have no impact, so their first load is a steady one.
-                    neighbour.earlier_press = f32::INFINITY;
+                    neighbour.record().earlier_press = f32::INFINITY;
                 }
                 if self.neighbours.len() == self.neighbours.capacity() {
                     self.neighbours.reserve_exact(2 + self.neighbours.len() / 8);
@@ -145,11 +147,11 @@ impl Dynamic {
             self.neighbours.shrink_to(self.neighbours.len() + 1);
         }
         self.contacts.iter_mut().filter(|contact| contact.neighbour > index).for_each(|contact| contact.neighbour -= 1);
-        if neighbour.touch.is_some() {
+        if neighbour.touch().is_some() {
             self.laws.report(Report::Event(self.id, EventKind::ContactEnded, Some(id)));
         }
         self.mark_changed();
-        let touched = neighbour.touch.is_some() || neighbour.is_loaded();
+        let touched = neighbour.touch().is_some() || neighbour.is_loaded();
         self.patches_are_stale |= touched;
         touched
     }
@@ -173,8 +175,8 @@ impl Dynamic {
     fn unsettle(&mut self, stamp: Stamp, post: &mut Outbox<'_>) {
         self.seen.insert(stamp);
         let frame = post.turn().frame;
-        self.announced = Motion { falls: true, is_piled: false, ..self.announced.at(frame, &self.laws) };
-        self.broadcast = Arc::new(self.announced);
+        self.announced = Arc::new(Motion { falls: true, is_piled: false, ..self.announced.at(frame, &self.laws) });
+        self.broadcast = self.announced.clone();
         (self.is_still, self.is_unbalanced, self.patches_are_stale) = (false, true, true);
         for neighbour in self.neighbours.iter_mut().filter(|neighbour| neighbour.is_dynamic) {
             if neighbour.is_beneath(&self.announced) {
@@ -196,7 +198,7 @@ impl Dynamic {
         let stamp = post.new_stamp();
         for neighbour in self.neighbours.drain(..) {
             post.forward(&neighbour.address, Delivery::NextRound, stamp, Letter::State(StateChange::Gone));
-            if neighbour.touch.is_some() {
+            if neighbour.touch().is_some() {
                 self.laws.report(Report::Event(self.id, EventKind::ContactEnded, Some(neighbour.address.id)));
             }
         }

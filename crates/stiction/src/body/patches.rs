@@ -127,7 +127,7 @@ impl Dynamic {
         let (scale, theirs) = (self.profile.scale.smaller(neighbour.profile.scale), self.velocity_of(neighbour));
         let (mut own_pose, mut pose) = (self.pose, neighbour.motion.pose_at(frame, &self.laws));
         if self.laws.has_bounces {
-            (own_pose, pose) = (own_pose.moved(self.trial.impacts.shift), pose.moved(neighbour.blows().shift));
+            (own_pose, pose) = (own_pose.moved(self.trial.impacts.shift()), pose.moved(neighbour.blows().shift));
         }
         let drift = theirs.linear - course.linear;
         let travel = closing(&self.profile, course, &neighbour.profile, theirs) * (seconds - time) + scale.margin();
@@ -190,7 +190,7 @@ impl Dynamic {
         let (seconds, scale) = (self.laws.seconds, self.profile.scale.smaller(neighbour.profile.scale));
         let velocity = neighbour.motion.velocity_at(frame, &self.laws);
         let sticks = neighbour.is_loaded()
-            && neighbour.touch.map_or(neighbour.is_inherited, |touch| touch.state != ContactState::Sliding);
+            && neighbour.touch().map_or(neighbour.is_inherited, |touch| touch.state != ContactState::Sliding);
         let was_struck = self.trial.impacts.count > 0 || neighbour.blows().shift != Spatial::ZERO;
         let (own, theirs) = if was_struck {
             (self.trial.impacts.course, self.velocity_of(neighbour))

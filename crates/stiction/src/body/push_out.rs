@@ -66,7 +66,7 @@ impl Dynamic {
                 let deepest = overlap.gaps().map(|(_, gap)| gap).fold(0.0, f64::min);
                 // Every corner is eased by the same share, so that a deep overlap does not turn the body.
                 // A body stopped after a bounce gives back its shift at once, or it would end inside the wall.
-                let most = overlap.scale.push_out() * seconds + self.trial.impacts.shift.speed(self.profile.radius);
+                let most = overlap.scale.push_out() * seconds + self.trial.impacts.shift().speed(self.profile.radius);
                 let share = (most / -deepest).min(1.0);
                 let limit =
                     |(row, gap): (DVec3, f64)| Limit { row, allowance: if gap < 0.0 { gap * share } else { gap } };
@@ -103,9 +103,10 @@ impl Dynamic {
     fn soft_overlaps(&self) -> Vec<Overlap> {
         let (state, seconds) = (&self.relaxation, self.laws.seconds as f32);
         let scale =
-            |contact: &SoftContact| self.profile.scale.smaller(self.neighbours[contact.neighbour].profile.scale);
+            |contact: &SoftContact| self.profile.scale.smaller(self.neighbours[contact.neighbour()].profile.scale);
         let overlap = |contact: &SoftContact| {
-            let moved = contact.patch.relative(Rough::of(state.displacement), contact.patch.lower * seconds, seconds);
+            let moved =
+                contact.patch.relative(Rough::of(state.displacement), contact.patch.lower.rough() * seconds, seconds);
             let (moved, scale) = (moved.normal.as_dvec3(), scale(contact));
             Overlap { patch: contact.patch.patch(), moved: moved + DVec3::X * scale.margin(), scale }
         };

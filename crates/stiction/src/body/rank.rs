@@ -44,7 +44,7 @@ impl Dynamic {
         if let Some(bond) = &mut neighbour.bond {
             (bond.coupling, bond.awaits_answer) = (None, false);
         }
-        if neighbour.touch.take().is_some() && !neighbour.is_loaded() {
+        if neighbour.set_touch(None).is_some() && !neighbour.is_loaded() {
             self.laws.report(Report::Event(self.id, EventKind::ContactEnded, Some(self.ids[index])));
         }
         self.patches_are_stale |= neighbour.is_lower;
@@ -58,7 +58,7 @@ impl Dynamic {
         // What the sweeps made of that contact no longer counts.
         self.trial.is_overloaded = false;
         if let Some(bond) = &mut self.neighbours[index].bond {
-            bond.agreed_velocity = None;
+            bond.agreed = None;
         }
     }
 }

@@ -5,12 +5,12 @@
 //! from above and the last pass's velocities from below. Bodies that load one support at once each see its mass
 //! divided among them (Tonge, Benevolenski and Voroshilov 2012). Two neighbours that relax on a patch are *partners*.
 
-use glam::Vec3A;
+use glam::{DVec3, Vec3};
 
 use super::dynamic::Dynamic;
 use super::message::{Letter, Progress, StateChange};
 use super::{Outbox, Stage};
-use crate::mail::Delivery;
+use crate::mail::{Delivery, Id};
 use crate::mechanics::rough::{PackedLoad, Rough, RoughMobility};
 use crate::mechanics::soft::SoftPatch;
 use crate::mechanics::spatial::Spatial;
@@ -19,7 +19,10 @@ use crate::mechanics::spatial::Spatial;
 #[repr(C)]
 pub(super) struct SoftContact {
     /// Its place in the DIG list.
-    pub neighbour: usize,
+    pub place: u32,
+    pub id: Id,
+    /// The normal impulse of the pass before the last.
+    pub earlier_press: f32,
     pub is_partner: bool,
     /// Among how many contacts the lower body's mass is divided, or zero if it does not yield.
     pub sharing: u8,
@@ -29,16 +32,30 @@ pub(super) struct SoftContact {
     pub began_kinetic: bool,
     pub was_struck: bool,
     /// At the start of the frame, in the `tangent` group.
-    pub first_slip: Vec3A,
+    pub first_slip: Vec3,
     pub patch: SoftPatch,
+}
+
+impl SoftContact {
+    pub fn neighbour(&self) -> usize {
+        self.place as usize
+    }
+}
+
+/// An upper partner, with its latest load and the normal impulse of the one before.
+pub(super) struct Upper {
+    pub neighbour: u32,
+    pub id: Id,
+    pub load: PackedLoad,
+    pub earlier_press: f32,
 }
 
 /// All that a pass reads, but for the DIG list.
 #[derive(Default)]
 pub(super) struct Relaxation {
     pub contacts: Vec<SoftContact>,
-    /// The places in the DIG list of the upper partners.
-    pub uppers: Vec<u32>,
+    /// By id.
+    pub uppers: Vec<Upper>,
     /// Zero unless the body has given up in this frame.
     pub substeps: u8,
     /// Passes made so far.
@@ -61,7 +78,7 @@ pub(super) struct Relaxation {
     pub gain: Spatial,
     /// The loads of `contacts`, and the sum of all loads over the passes.
     pub own_load: Rough,
-    pub load_sum: Spatial,
+    pub load_sum: DVec3,
     /// A substep's.
     pub mobility: RoughMobility,
     pub linear_mobility: f64,
@@ -106,21 +123,23 @@ impl Dynamic {
         }
     }
 
-    pub(super) fn take_pass(&mut self, index: usize, load: PackedLoad) {
-        let (upper, state) = (&mut self.neighbours[index], &mut self.relaxation);
+    pub(super) fn take_pass(&mut self, from: Id, load: PackedLoad) {
+        let state = &mut self.relaxation;
+        let Ok(place) = state.uppers.binary_search_by_key(&from, |upper| upper.id) else { return };
+        let upper = &mut state.uppers[place];
         if state.pass + 1 == state.substeps {
-            upper.earlier_press = upper.steady.press();
+            upper.earlier_press = upper.load.press();
         }
-        upper.steady = load;
+        upper.load = load;
         state.awaited = state.awaited.saturating_sub(1);
     }
 
-    pub(super) fn note_pass(&mut self, index: usize, progress: &Progress) {
+    pub(super) fn note_pass(&mut self, from: Id, progress: &Progress) {
         let state = &mut self.relaxation;
+        let Some(place) = state.contacts.iter().position(|contact| contact.id == from) else { return };
         state.awaited = state.awaited.saturating_sub(1);
-        let Some(place) = state.contacts.iter().position(|contact| contact.neighbour == index) else { return };
         let contact = &mut state.contacts[place];
-        (contact.patch.lower, contact.patch.lower_shift) = (progress.velocity.rough(), progress.displacement.rough());
+        (contact.patch.lower, contact.patch.lower_shift) = (progress.velocity, progress.displacement);
         (contact.settles, contact.is_driven) = (progress.settles, progress.is_driven);
         let sharing = progress.loaded.saturating_add(u8::from(!contact.patch.is_loaded())).max(1);
         if sharing != contact.sharing {
@@ -134,9 +153,9 @@ impl Dynamic {
         } else if self.relaxation.anchor_clearance.is_finite() {
             self.look_for_walls();
         }
-        let (state, neighbours) = (&mut self.relaxation, &mut self.neighbours);
+        let (state, neighbours) = (&mut self.relaxation, &self.neighbours);
         let (mut load, mut loaded) = (Spatial::ZERO, 0_u8);
-        for upper in state.uppers.iter().map(|index| &neighbours[*index as usize].steady) {
+        for upper in state.uppers.iter().map(|upper| &upper.load) {
             load += upper.total().exact();
             loaded = loaded.saturating_add(u8::from(!upper.is_zero()));
         }
@@ -147,31 +166,29 @@ impl Dynamic {
         state.pass += 1;
         (state.own_load, state.loaded, state.awaited) = (Rough::default(), loaded, state.uppers.len() as u32);
         for contact in &mut state.contacts {
-            let lower = &mut neighbours[contact.neighbour];
             if state.pass == state.substeps {
-                lower.earlier_press = contact.patch.sizes().0 as f32;
+                contact.earlier_press = contact.patch.sizes().0 as f32;
             }
             if !contact.is_partner {
-                contact.patch.lower_shift = contact.patch.lower * elapsed;
+                contact.patch.lower_shift = (contact.patch.lower.rough() * elapsed).packed();
             }
             let mut reaction = PackedLoad::default();
             if let Some(change) = contact.patch.relax(velocity, moved, elapsed, rate) {
                 velocity = velocity + state.mobility.apply(change);
-                [lower.steady, reaction] = contact.patch.loads();
-                let total = lower.steady.total();
+                let own;
+                [own, reaction] = contact.patch.loads();
+                let total = own.total();
                 (load, state.own_load) = (load + total.exact(), state.own_load + total);
-            } else {
-                lower.steady = reaction;
             }
             if contact.is_partner {
-                post.send(&lower.address, Delivery::Counted, Letter::pass(reaction));
+                post.send(&neighbours[contact.neighbour()].address, Delivery::Counted, Letter::pass(reaction));
                 state.awaited += 1;
             }
         }
         let change = state.change(load);
         state.velocity += change;
         state.displacement += state.velocity * state.step;
-        state.load_sum += load;
+        state.load_sum += load.linear;
         if state.pass < state.substeps && state.awaited > 0 {
             self.send_progress(change, post);
         }
@@ -187,8 +204,8 @@ impl Dynamic {
             settles: self.settles(),
             is_driven: state.is_driven,
         };
-        for index in &state.uppers {
-            let upper = &self.neighbours[*index as usize];
+        for upper in &state.uppers {
+            let upper = &self.neighbours[upper.neighbour as usize];
             post.send(&upper.address, Delivery::Counted, Letter::State(StateChange::Passed(progress)));
         }
         post.wait_for(state.awaited as usize, Stage::Commit.during(post.turn().frame));

@@ -9,7 +9,7 @@ use crate::mechanics::spatial::Spatial;
 #[derive(Debug)]
 pub(crate) enum Report {
     /// The body stays inside this box until it says otherwise.
-    Bounds(Id, Bounds),
+    Bounds(Id, Box<Bounds>),
     /// The body's last census is out of date.
     Changed(Id),
     Event(Id, EventKind, Option<Id>),

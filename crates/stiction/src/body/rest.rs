@@ -44,7 +44,7 @@ impl Dynamic {
     /// Whether it has been slow for long enough to rest, and what it carries is slow too.
     pub(super) fn is_calm(&self) -> bool {
         let is_slow =
-            |upper: &Neighbour| upper.steady.is_zero() || f64::from(upper.speed) < 2.0 * upper.profile.scale.jitter();
+            |upper: &Neighbour| upper.steady().is_zero() || f64::from(upper.speed) < 2.0 * upper.profile.scale.jitter();
         f64::from(self.slow_frames) * self.laws.seconds >= DROWSY_SECONDS && self.uppers().all(is_slow)
     }
 

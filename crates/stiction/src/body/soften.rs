@@ -30,15 +30,17 @@ impl Dynamic {
             is_rigid: contact.was_struck,
         };
         self.relaxation.contacts.push(SoftContact {
-            neighbour: contact.neighbour,
+            place: contact.neighbour as u32,
+            id: self.ids[contact.neighbour],
+            earlier_press: 0.0,
             is_partner: false,
             sharing: 0,
             settles: false,
             is_driven: false,
             began_kinetic: contact.began_kinetic,
             was_struck: contact.was_struck,
-            first_slip: contact.first_slip.as_vec3a(),
-            patch: SoftPatch::new(patch, &terms, &neighbour.steady),
+            first_slip: contact.first_slip.as_vec3(),
+            patch: SoftPatch::new(patch, &terms, neighbour.steady()),
         });
     }
 
@@ -55,13 +57,13 @@ impl Dynamic {
 
     /// Discards what the sweeps tried, and starts from the loads of the frame before.
     pub(super) fn start_passes(&mut self, frame: u64) {
-        let (share, start) = (f64::from(self.relaxation.substeps).recip(), self.velocity + self.trial.impacts.change);
+        let (share, start) = (f64::from(self.relaxation.substeps).recip(), self.velocity + self.trial.impacts.change());
         if self.announced.substeps == 0 {
             self.take_over_contacts();
         }
         let (is_calm, state) = (self.is_calm(), &mut self.relaxation);
         (state.velocity, state.gain) = (start, (self.trial.free - start) * share);
-        (state.displacement, state.load_sum, state.own_load) = (Spatial::ZERO, Spatial::ZERO, Rough::default());
+        (state.displacement, state.load_sum, state.own_load) = (Spatial::ZERO, DVec3::ZERO, Rough::default());
         (state.mobility, state.linear_mobility) =
             (RoughMobility::of(&self.trial.mobility, share), share / self.inertia.mass);
         (state.step, state.radius, state.is_calm) = (self.laws.seconds * share, self.profile.radius, is_calm);
@@ -85,12 +87,8 @@ impl Dynamic {
         for place in first..self.relaxation.contacts.len() {
             let (state, laws) = (&mut self.relaxation, &*self.laws);
             let contact = &mut state.contacts[place];
-            let lower = &mut self.neighbours[contact.neighbour];
+            let lower = &self.neighbours[contact.neighbour()];
             contact.is_partner = lower.substeps > 0;
-            if !contact.is_partner {
-                // The bond keeps the load that it was told, which the passes would write over.
-                lower.bond();
-            }
             let announced = || {
                 let motion = &*lower.motion;
                 motion.expected(frame, laws) - motion.fall(laws) * (1.0 - share)
@@ -100,7 +98,8 @@ impl Dynamic {
                 _ if contact.is_partner && !lower.motion.falls => Rough::of(announced()) + lower.motion.lead.rough(),
                 _ if contact.is_partner || !lower.is_dynamic => Rough::of(announced()),
                 _ => Rough::default(),
-            };
+            }
+            .packed();
             contact.is_driven = !lower.is_dynamic && !lower.is_stationary();
             contact.settles = !contact.is_partner && !contact.is_driven;
             if contact.patch.is_loaded() {
@@ -122,7 +121,7 @@ impl Dynamic {
     pub(super) fn share(&mut self, place: usize, sharing: u8, frame: u64) {
         let state = &mut self.relaxation;
         let contact = &mut state.contacts[place];
-        let lower = &self.neighbours[contact.neighbour];
+        let lower = &self.neighbours[contact.neighbour()];
         let mobility = lower.profile.inertia.map(|inertia| {
             let rotation = lower.motion.pose_at(frame, &self.laws).rotation;
             RoughMobility::of(&inertia.mobility(rotation), f64::from(state.substeps).recip())
@@ -143,14 +142,14 @@ impl Dynamic {
 
     /// What the first substep of a frame would add to the velocity, under the steady loads.
     pub(super) fn lead(&self, substeps: u8) -> Spatial {
-        let load = self.neighbours.iter().fold(Rough::default(), |sum, neighbour| sum + neighbour.steady.total());
-        let gain = self.trial.free - self.trial.start - self.trial.impacts.change;
+        let load = self.neighbours.iter().fold(Rough::default(), |sum, neighbour| sum + neighbour.steady().total());
+        let gain = self.trial.free - self.trial.start - self.trial.impacts.change();
         (gain + self.trial.mobility.apply(load.exact())) * f64::from(substeps).recip()
     }
 
     /// As [`Self::lead`], for neighbours.
     pub(super) fn first_velocity(&self, substeps: u8) -> Packed {
-        Packed::of(self.velocity + self.trial.impacts.change + self.lead(substeps))
+        Packed::of(self.velocity + self.trial.impacts.change() + self.lead(substeps))
     }
 
     /// Keeps the last loads to start the next frame from, and commits the mean ones.
@@ -159,28 +158,16 @@ impl Dynamic {
         for place in 0..self.relaxation.contacts.len() {
             self.commit_soft_contact(place, post);
         }
+        for upper in &self.relaxation.uppers {
+            let neighbour = &mut self.neighbours[upper.neighbour as usize];
+            neighbour.keep_steady(upper.load, Some(upper.earlier_press));
+            neighbour.bond = None;
+        }
         for index in 0..self.neighbours.len() {
-            let neighbour = &mut self.neighbours[index];
+            let neighbour = &self.neighbours[index];
             let has_patch = if neighbour.is_lower { neighbour.clearance.is_infinite() } else { neighbour.is_paired };
-            if !has_patch
-                && neighbour.earlier_press == 0.0
-                && neighbour.bond.is_none()
-                && !neighbour.is_inherited
-                && neighbour.touch.is_none()
-            {
-                continue;
-            }
-            if !has_patch && neighbour.is_lower && neighbour.substeps == 0 {
-                neighbour.bond();
-            }
-            neighbour.keep_steady(if has_patch { neighbour.steady } else { PackedLoad::default() });
-            let blows = neighbour.blows();
-            if neighbour.substeps > 0 {
-                neighbour.bond = None;
-            }
-            if neighbour.is_lower && !has_patch {
-                self.tell_holder(index, Load::default(), DVec3::ZERO, post);
-                self.note_touch(index, self.touch_by(blows));
+            if !has_patch && (neighbour.record.is_some() || neighbour.bond.is_some() || neighbour.is_inherited) {
+                self.let_go(index, post);
             }
         }
         let (state, is_pushed) = (&mut self.relaxation, !self.pushes.is_empty());
@@ -188,21 +175,37 @@ impl Dynamic {
             is_pushed || state.contacts.iter().any(|contact| contact.is_driven && contact.patch.is_loaded());
     }
 
+    /// Ends a contact that has no patch in this frame.
+    fn let_go(&mut self, index: usize, post: &mut Outbox<'_>) {
+        if self.neighbours[index].is_lower {
+            self.note_touch(index, self.touch_by(self.neighbours[index].blows()));
+            self.tell_holder(index, Load::default(), DVec3::ZERO, post);
+        }
+        let neighbour = &mut self.neighbours[index];
+        neighbour.keep_steady(PackedLoad::ZERO, None);
+        if neighbour.substeps > 0 || !neighbour.is_lower {
+            neighbour.bond = None;
+        }
+    }
+
     fn commit_soft_contact(&mut self, place: usize, post: &mut Outbox<'_>) {
+        let index = self.relaxation.contacts[place].neighbour();
         let (state, seconds) = (&mut self.relaxation, self.laws.seconds);
-        let SoftContact { neighbour: index, is_partner, began_kinetic, was_struck, first_slip, ref mut patch, .. } =
+        let SoftContact { is_partner, began_kinetic, was_struck, first_slip, earlier_press, ref mut patch, .. } =
             state.contacts[place];
         let lower = &self.neighbours[index];
         let (scale, blows) = (self.profile.scale.smaller(lower.profile.scale), lower.blows());
+        let last = if patch.is_loaded() { patch.loads()[0] } else { PackedLoad::ZERO };
         patch.average(state.substeps);
-        let relative = patch.relative(Rough::of(state.velocity), patch.lower, 1.0);
-        let near = if lower.touch.is_some() { scale.slop() } else { scale.skin() };
+        let relative = patch.relative(Rough::of(state.velocity), patch.lower.rough(), 1.0);
+        let near = if lower.touch().is_some() { scale.slop() } else { scale.skin() };
         let touches = patch.is_loaded()
             || blows.normal > 0.0
             || f64::from(patch.gap_after(relative.normal * seconds as f32)) <= near;
         let touch = touches.then(|| {
             let slides = !(patch.is_loaded() && patch.sticks) && patch.slip(relative) > scale.jitter();
-            let (sliding, rolling) = patch.work(Groups { tangent: (first_slip + relative.tangent) / 2.0, ..relative });
+            let (sliding, rolling) =
+                patch.work(Groups { tangent: (Vec3A::from(first_slip) + relative.tangent) / 2.0, ..relative });
             self.heat += if slides || began_kinetic { sliding.max(0.0) } else { 0.0 } + rolling.max(0.0);
             let turning = Vec3A::from((relative.normal.yz(), relative.tangent.z)).length();
             let (normal, friction) = patch.sizes();
@@ -218,6 +221,11 @@ impl Dynamic {
             self.tell_holder(index, load, offset, post);
         }
         self.note_touch(index, touch);
+        let lower = &mut self.neighbours[index];
+        lower.keep_steady(last, Some(earlier_press));
+        if is_partner {
+            lower.bond = None;
+        }
     }
 
     /// Gives a frame's load to a lower neighbour that did not relax. A slight change is not worth waking it for.

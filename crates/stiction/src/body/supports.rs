@@ -1,10 +1,12 @@
 //! The patches that a body solves exactly.
 
+use smallvec::SmallVec;
+
 use super::dynamic::Dynamic;
 use super::neighbour::{Memory, Neighbour};
 use super::patches::{Meeting, closing};
 use crate::mechanics::contact::Answer;
-use crate::mechanics::normal::{Limit, Limits};
+
 use crate::mechanics::patch::{Patch, Relative};
 use crate::mechanics::spatial::Spatial;
 use crate::mechanics::supports::Support;
@@ -74,11 +76,11 @@ impl Dynamic {
                 lower.bond.as_ref().map(|bond| bond.memory).unwrap_or_default();
             let impulse = patch.impulse(&lower.load(), rolls);
             self.supports.push(Support {
-                limits: limits(&patch, contact.scale, lower.blows().rebound, self.laws.seconds),
+                allowances: allowances(&patch, contact.scale, lower.blows().rebound, self.laws.seconds),
                 grip,
                 unloaded: Relative::default(),
                 yielding: None,
-                own: patch.free_response(patch.origin, &self.trial.mobility),
+
                 answer: Answer { impulse, bearing, sticks, stops_rolling: stops_rolling && rolls },
                 patch,
             });
@@ -93,11 +95,11 @@ impl Dynamic {
 }
 
 /// A corner may close its gap within the frame, and no more. Overlap is left to push-out, which adds no energy.
-fn limits(patch: &Patch, scale: Scale, rebound: f64, seconds: f64) -> Limits {
+fn allowances(patch: &Patch, scale: Scale, rebound: f64, seconds: f64) -> SmallVec<[f64; 4]> {
     let allowance = |gap: f64| match gap {
         _ if rebound > 0.0 && gap <= patch.gap + scale.skin() => -rebound,
         _ if gap <= scale.skin() => 0.0,
         _ => gap / seconds,
     };
-    patch.corners.iter().map(|corner| Limit { row: corner.row, allowance: allowance(corner.gap) }).collect()
+    patch.corners.iter().map(|corner| allowance(corner.gap)).collect()
 }

@@ -44,13 +44,14 @@ impl Dynamic {
             post.book(Stage::Meet.during(frame + 1));
         }
         let upper = &mut self.neighbours[index];
+        let assumed = reliance.map(|reliance| reliance.assumed).or(upper.agreed_velocity());
+        let course = if self.trial.frame == Some(frame) { self.trial.impacts.course } else { Spatial::ZERO };
         let bond = upper.bond();
-        (bond.load, bond.agreed_load) = (load, load.total());
-        bond.agreed_velocity = reliance.map(|reliance| reliance.assumed).or(bond.agreed_velocity);
+        bond.load = load;
+        bond.agree(assumed.filter(|assumed| *assumed != course || self.laws.has_bounces), None);
         bond.coupling = reliance.map(|reliance| Box::new(reliance.inertia));
         if upper.substeps > 0 && Stage::of(post.turn()) == Stage::Hold {
-            upper.steady = PackedLoad::of(load);
-            upper.earlier_press = upper.steady.press();
+            upper.keep_steady(PackedLoad::of(load), Some(f32::INFINITY));
         }
     }
 
@@ -62,8 +63,8 @@ impl Dynamic {
             return;
         }
         let bond = lower.bond();
-        bond.agreed_velocity = Some(answer.velocity);
-        bond.agreed_load = support.map_or(Spatial::ZERO, |support| -answer.load.about(-support.patch.offset));
+        let load = support.map_or(Spatial::ZERO, |support| -answer.load.about(-support.patch.offset));
+        bond.agree(Some(answer.velocity), Some(load));
         (bond.coupling, bond.awaits_answer) = (answer.mobility.map(Box::new), !bond.load.is_zero());
         self.is_unbalanced = true;
         if self.relaxation.has_joined() && lower.clearance.is_finite() {
@@ -218,12 +219,9 @@ impl Dynamic {
         loop {
             for (support, contact) in self.supports.iter_mut().zip(&self.contacts) {
                 let (patch, lower) = (&support.patch, &self.neighbours[contact.neighbour]);
-                support.own = match laden {
-                    Some(_) => patch.response(patch.origin, &mobility),
-                    None => patch.free_response(patch.origin, &self.trial.mobility),
-                };
+
                 let yielding = lower.coupling().filter(|_| is_coupled);
-                support.yielding = yielding.map(|mobility| patch.response(patch.lower_origin(), mobility));
+                support.yielding = yielding.map(|mobility| Box::new(patch.response(patch.lower_origin(), mobility)));
                 support.unloaded =
                     patch.motion(patch.lower_origin(), lower.velocity(frame, &self.laws)) + contact.carry;
                 if let Some(response) = &support.yielding {
@@ -331,28 +329,37 @@ impl Dynamic {
         let bearers = bearers
             .filter(|(support, contact)| support.is_loaded() && self.neighbours[contact.neighbour].is_dynamic)
             .count();
+        let is_laden = !news.is_empty() && stage != Stage::Hold && !self.is_piled();
+        let laden = if is_laden { self.laden_inertia() } else { None };
+        let mobility = laden.map_or_else(|| self.trial.mobility.matrix(), |inertia| inertia.inverse());
         for (index, place, mut load) in news {
             if load.friction.strength(self.profile.radius) <= PRECISION * load.normal.linear.length() {
                 load.friction = Spatial::ZERO;
             }
             let mut assumed = self.velocity_of(&self.neighbours[index]);
             let lower = &mut self.neighbours[index];
+            let mut agreed = lower.agreed_velocity();
             let bond = lower.bond();
             let support = place.map(|place| &self.supports[place]);
             let offset = support.map_or(glam::DVec3::ZERO, |support| support.patch.offset);
             let reliance = support.filter(|support| support.is_loaded() && stage != Stage::Hold).map(|support| {
                 if let Some(mobility) = &bond.coupling {
-                    assumed += mobility.apply(-(load.total() - bond.agreed_load).about(offset));
-                    bond.agreed_velocity = Some(assumed);
+                    assumed += mobility.apply(-(load.total() - bond.agreed_load()).about(offset));
+                    agreed = Some(assumed);
                 }
                 // Each of several supports feels its share, or the inertia would double with every row of a pyramid.
-                let inertia =
-                    support.felt_below(self.trial.velocity, self.profile.scale.slip(), (bearers as f64).recip());
+                let inertia = support.felt_below(
+                    &mobility,
+                    self.trial.velocity,
+                    self.profile.scale.slip(),
+                    (bearers as f64).recip(),
+                );
                 Reliance { assumed, inertia }
             });
             let reaction = load.reaction(offset);
             let letter = reliance.map_or_else(|| Letter::load(reaction), |reliance| Letter::sweep(reaction, reliance));
-            (bond.load, bond.agreed_load, bond.awaits_answer) = (load, load.total(), false);
+            (bond.load, bond.awaits_answer) = (load, false);
+            bond.agree(agreed, None);
             post.send(&lower.address, Delivery::At(stage.at_level(post.turn().frame, lower.motion.level)), letter);
         }
     }
@@ -393,8 +400,7 @@ impl Dynamic {
             };
             let answer = Yield { velocity: self.trial.velocity, load: self.leaning(upper), mobility };
             let upper = &mut self.neighbours[index];
-            let bond = upper.bond();
-            (bond.agreed_velocity, bond.agreed_load) = (Some(answer.velocity), answer.load);
+            upper.bond().agree(Some(answer.velocity), Some(answer.load));
             let turn = Stage::Up(sweep).at_level(post.turn().frame, upper.motion.level);
             post.send(&upper.address, Delivery::At(turn), Letter::State(StateChange::Yielded(Box::new(answer))));
         }

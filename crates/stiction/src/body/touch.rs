@@ -30,7 +30,7 @@ impl Dynamic {
             // In a heap, relaxation must start again from the loads that go with the overlaps as they were left.
             let neighbour = &mut self.neighbours[index];
             if let Some(bond) = neighbour.bond.as_ref().filter(|_| !self.is_wedged && !self.is_dislodged) {
-                neighbour.keep_steady(PackedLoad::of(bond.load));
+                neighbour.keep_steady(PackedLoad::of(bond.load), None);
             }
         }
     }
@@ -62,7 +62,7 @@ impl Dynamic {
             self.heat += (-impulse.rolling.dot(first + turning.xy()) / 2.0).max(0.0);
         }
         let gap = support.patch.corners.iter().map(|corner| corner.gap + corner.row.dot(relative.normal) * seconds);
-        let near = if neighbour.touch.is_some() { scale.slop() } else { scale.skin() };
+        let near = if neighbour.touch().is_some() { scale.slop() } else { scale.skin() };
         let touches = support.is_loaded() || normal_load > 0.0 || gap.fold(f64::INFINITY, f64::min) <= near;
         let state = ContactState::of(slides, turning.length() * scale.size > threshold);
         let overlap = if contact.was_struck { 0.0 } else { (-support.patch.gap).max(0.0) as f32 };
@@ -80,7 +80,7 @@ impl Dynamic {
     pub(super) fn note_touch(&mut self, index: usize, touch: Option<Touching>) {
         let neighbour = &mut self.neighbours[index];
         let slides = |touch: Option<Touching>| touch.map(|touch| touch.state == ContactState::Sliding);
-        let kind = match (slides(neighbour.touch), slides(touch)) {
+        let kind = match (slides(neighbour.touch()), slides(touch)) {
             (None, None) if neighbour.is_inherited => Some(EventKind::ContactEnded),
             (None, Some(_)) if !neighbour.is_inherited => Some(EventKind::ContactBegan),
             (Some(_), None) => Some(EventKind::ContactEnded),
@@ -88,7 +88,8 @@ impl Dynamic {
             (Some(true), Some(false)) => Some(EventKind::Stuck),
             _ => None,
         };
-        (neighbour.touch, neighbour.is_inherited) = (touch, false);
+        neighbour.set_touch(touch);
+        neighbour.is_inherited = false;
         if let Some(kind) = kind {
             self.laws.report(Report::Event(self.id, kind, Some(self.ids[index])));
         }
@@ -98,9 +99,11 @@ impl Dynamic {
     pub(super) fn tell_anchor(&mut self, index: usize, load: Load, offset: DVec3, share: f64, post: &mut Outbox<'_>) {
         let anchor = &mut self.neighbours[index];
         let (total, bond) = (load.total(), anchor.bond());
+        let told = bond.agreed_load();
+        let is_news = total.linear.distance(told.linear) > share * told.linear.length();
         bond.load = load;
-        if total.linear.distance(bond.agreed_load.linear) > share * bond.agreed_load.linear.length() {
-            bond.agreed_load = total;
+        bond.agree(None, Some(if is_news { total } else { told }));
+        if is_news {
             post.send(
                 &anchor.address,
                 Delivery::At(Stage::End.during(post.turn().frame)),

@@ -172,7 +172,7 @@ impl World {
             match report {
                 Report::Bounds(id, bounds) => {
                     if let Some(&slot) = self.slots.get(&id) {
-                        self.proximity.set_bounds(slot, bounds);
+                        self.proximity.set_bounds(slot, *bounds);
                     }
                 }
                 Report::Changed(id) => self.changed.push(id),

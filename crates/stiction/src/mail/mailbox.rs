@@ -13,7 +13,7 @@ use super::{Envelope, Id, Turn};
 use crate::cache::{self, Extent, SharedExtent};
 
 /// The stretches of memory that an actor may name for its next wake-up.
-pub(crate) const FOOTPRINT: usize = 4;
+pub(crate) const FOOTPRINT: usize = 6;
 
 /// What a sender reads comes first.
 #[repr(C)]

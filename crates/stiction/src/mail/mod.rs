@@ -15,7 +15,7 @@ use std::fmt;
 
 pub(crate) use desk::Tally;
 pub(crate) use flood::Seen;
-pub(crate) use mailbox::Mailbox;
+pub(crate) use mailbox::{FOOTPRINT, Mailbox};
 pub(crate) use office::Office;
 pub(crate) use post::{Actor, Delivery, Post, serve};
 

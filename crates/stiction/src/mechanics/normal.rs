@@ -4,8 +4,8 @@
 //! `0 ≤ xᵢ ⊥ eᵢ·(u + W λ) + bᵢ ≥ 0`. At most three corners are needed. The method is the dual active set of
 //! Goldfarb and Idnani (1983), which also copes with four corners in one plane.
 
-use arrayvec::ArrayVec;
 use glam::{DMat3, DVec3};
+use smallvec::SmallVec;
 
 use super::spatial::invert;
 
@@ -24,7 +24,7 @@ impl Limit {
     }
 }
 
-pub(crate) type Limits = ArrayVec<Limit, 9>;
+pub(crate) type Limits = SmallVec<[Limit; 4]>;
 
 /// The corners that bear load. The last answer's are tried first.
 #[derive(Clone, Copy, Debug, Default)]

@@ -8,6 +8,8 @@ use std::ops::{Add, Mul, Sub};
 use arrayvec::ArrayVec;
 use glam::{DMat3, DVec2, DVec3, Vec3Swizzles};
 
+use smallvec::{SmallVec, smallvec};
+
 use super::collide::{Point, Points};
 use super::inertia::Mobility;
 use super::spatial::{Spatial, Symmetric};
@@ -94,7 +96,7 @@ pub(crate) struct Patch {
     pub origin: DVec3,
     /// The lower body's centre, from the upper one's.
     pub offset: DVec3,
-    pub corners: ArrayVec<Corner, 9>,
+    pub corners: SmallVec<[Corner; 4]>,
     /// The mean distance of the touching region from its middle: the lever of its friction against twisting.
     pub arm: f64,
     /// The smallest gap.
@@ -107,7 +109,7 @@ impl Patch {
         let (first, second) = normal.any_orthonormal_pair();
         let axes = DMat3::from_cols(first, second, normal);
         if let [Point { position: origin, gap }] = points[..] {
-            let corners = [Corner { row: DVec3::X, gap }].into_iter().collect();
+            let corners = smallvec![Corner { row: DVec3::X, gap }];
             return Self { axes, origin, offset, corners, arm: 0.0, gap };
         }
         let gap = points.iter().map(|point| point.gap).fold(f64::INFINITY, f64::min);
@@ -183,6 +185,10 @@ impl Patch {
 
     /// The response of any body, however it is held.
     pub fn response(&self, origin: DVec3, mobility: &Symmetric) -> Response {
+        let linear = mobility.linear.x_axis.x;
+        if *mobility == Symmetric::blocks(linear, mobility.angular) {
+            return self.free_response(origin, &Mobility { linear, angular: mobility.angular });
+        }
         let moved =
             |tangent: DVec3, normal: DVec3| self.motion(origin, mobility.apply(self.wrench(origin, tangent, normal)));
         let slid = DVec3::AXES.map(|unit| moved(unit, DVec3::ZERO).tangent);

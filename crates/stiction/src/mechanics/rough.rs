@@ -55,6 +55,8 @@ impl Rough {
 }
 
 impl Packed {
+    pub const ZERO: Self = Self { linear: Vec3::ZERO, angular: Vec3::ZERO };
+
     pub fn of(exact: Spatial) -> Self {
         Self { linear: exact.linear.as_vec3(), angular: exact.angular.as_vec3() }
     }
@@ -69,6 +71,8 @@ impl Packed {
 }
 
 impl PackedLoad {
+    pub const ZERO: Self = Self { normal: Packed::ZERO, friction: Packed::ZERO };
+
     pub fn of(load: Load) -> Self {
         Self { normal: Packed::of(load.normal), friction: Packed::of(load.friction) }
     }

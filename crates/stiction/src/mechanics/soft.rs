@@ -10,7 +10,7 @@ use glam::{DVec3, Mat3A, Vec2, Vec3A, Vec3Swizzles, Vec4};
 use super::friction::{Grip, resist_rolling};
 use super::normal::{self, Bearing, Limit, Limits};
 use super::patch::{Corner, Patch, Relative};
-use super::rough::{PackedLoad, Rough, RoughMobility};
+use super::rough::{Packed, PackedLoad, Rough, RoughMobility};
 use super::tolerance::Scale;
 
 /// The spring's natural frequency, in cycles for each substep. It is doubled against fixed and kinematic bodies.
@@ -71,30 +71,35 @@ pub(crate) struct Terms {
     pub is_rigid: bool,
 }
 
+/// What few patches have.
+struct Extras {
+    carry: Groups,
+    /// A ninth corner is left out.
+    corners: Option<Corners>,
+    rolling: Vec2,
+    rolling_sum: Vec2,
+    rolling_arm: f32,
+    rebound: f32,
+}
+
 pub(crate) struct SoftPatch {
     /// The lower body's velocity, and how far it has moved in this frame.
-    pub lower: Rough,
-    pub lower_shift: Rough,
+    pub lower: Packed,
+    pub lower_shift: Packed,
     axes: Mat3A,
     origin: Vec3A,
     lower_origin: Vec3A,
-    carry: Groups,
     corners: Corners,
     response: Response,
     compliance: Mat3A,
     impulse: Groups,
     sum: Groups,
-    rolling: Vec2,
-    rolling_sum: Vec2,
-    /// A ninth corner is left out.
-    more_corners: Option<Box<Corners>>,
+    extras: Option<Box<Extras>>,
     unit: f32,
     sliding: f32,
     arm: f32,
-    rolling_arm: f32,
     skin: f32,
     spring_back: f32,
-    rebound: f32,
     /// The spring's phase in a substep.
     turn: f32,
     pub gap: f32,
@@ -116,28 +121,37 @@ impl SoftPatch {
         };
         let [first, second, normal] = [0, 1, 2].map(|axis| patch.axes.col(axis).as_vec3a());
         let unit = terms.reduced_mass as f32;
+        let has_extras = patch.corners.len() > 4
+            || terms.carry != Relative::default()
+            || terms.grip.rolling > 0.0
+            || terms.rebound > 0.0;
+        let extras = || Extras {
+            carry: Groups { tangent: terms.carry.tangent.as_vec3a(), normal: terms.carry.normal.as_vec3a() },
+            corners: (patch.corners.len() > 4).then(|| gather(&patch.corners[4..])),
+            rolling: Vec2::ZERO,
+            rolling_sum: Vec2::ZERO,
+            rolling_arm: terms.grip.rolling as f32,
+            rebound: terms.rebound as f32,
+        };
         let mut soft = Self {
-            lower: Rough::default(),
-            lower_shift: Rough::default(),
+            lower: Packed::ZERO,
+            lower_shift: Packed::ZERO,
             axes: Mat3A::from_cols(first, second, normal),
             origin: patch.origin.as_vec3a(),
             lower_origin: patch.lower_origin().as_vec3a(),
-            carry: Groups { tangent: terms.carry.tangent.as_vec3a(), normal: terms.carry.normal.as_vec3a() },
+
             corners: gather(&patch.corners),
             response: Response::default(),
             compliance: Mat3A::ZERO,
             impulse: Groups::default(),
             sum: Groups::default(),
-            rolling: Vec2::ZERO,
-            rolling_sum: Vec2::ZERO,
-            more_corners: (patch.corners.len() > 4).then(|| Box::new(gather(&patch.corners[4..]))),
+            extras: has_extras.then(|| Box::new(extras())),
             unit,
             sliding: terms.grip.sliding as f32,
             arm: if terms.grip.arm > terms.scale.skin() { terms.grip.arm as f32 } else { 0.0 },
-            rolling_arm: terms.grip.rolling as f32,
+
             skin: terms.scale.skin() as f32,
             spring_back: terms.scale.spring_back() as f32,
-            rebound: terms.rebound as f32,
 
             turn: TAU * FREQUENCY * if terms.is_anchored { 2.0 } else { 1.0 },
             gap: patch.gap as f32,
@@ -153,7 +167,9 @@ impl SoftPatch {
             });
             if press.z > 0.0 {
                 soft.impulse = Groups { tangent: slide.with_z(turn.z), normal: tilt.zxy().with_x(press.z) };
-                soft.rolling = if soft.rolling_arm > 0.0 { turn.xy() } else { Vec2::ZERO };
+                if let Some(extras) = soft.extras.as_mut().filter(|extras| extras.rolling_arm > 0.0) {
+                    extras.rolling = turn.xy();
+                }
             }
         }
         soft
@@ -174,8 +190,16 @@ impl SoftPatch {
         }
     }
 
+    fn more_corners(&self) -> Option<&Corners> {
+        self.extras.as_ref()?.corners.as_ref()
+    }
+
+    fn rolling(&self) -> Vec2 {
+        self.extras.as_ref().map_or(Vec2::ZERO, |extras| extras.rolling)
+    }
+
     fn all_corners(&self) -> impl Iterator<Item = &Corners> {
-        std::iter::once(&self.corners).chain(self.more_corners.as_deref())
+        std::iter::once(&self.corners).chain(self.more_corners())
     }
 
     pub fn normal(&self) -> DVec3 {
@@ -241,9 +265,13 @@ impl SoftPatch {
         let inverse = self.axes.transpose();
         let linear = inverse * (upper.at(self.origin) - lower.at(self.lower_origin));
         let angular = inverse * (upper.angular - lower.angular);
-        Groups {
-            tangent: linear.with_z(angular.z) - self.carry.tangent * seconds,
-            normal: angular.zxy().with_x(linear.z) - self.carry.normal * seconds,
+        let (tangent, normal) = (linear.with_z(angular.z), angular.zxy().with_x(linear.z));
+        match &self.extras {
+            Some(extras) => Groups {
+                tangent: tangent - extras.carry.tangent * seconds,
+                normal: normal - extras.carry.normal * seconds,
+            },
+            None => Groups { tangent, normal },
         }
     }
 
@@ -257,7 +285,7 @@ impl SoftPatch {
     pub fn loads(&self) -> [PackedLoad; 2] {
         let Mat3A { x_axis, y_axis, z_axis } = self.axes;
         let (press, slide) = (self.impulse.normal * self.unit, self.impulse.tangent * self.unit);
-        let rolling = self.rolling * self.unit;
+        let rolling = self.rolling() * self.unit;
         let normal = (z_axis * press.x, x_axis * press.y + y_axis * press.z);
         let friction =
             (x_axis * slide.x + y_axis * slide.y, z_axis * slide.z + x_axis * rolling.x + y_axis * rolling.y);
@@ -277,7 +305,7 @@ impl SoftPatch {
 
     /// The work of sliding friction and of rolling resistance on this relative `velocity`.
     pub fn work(&self, velocity: Groups) -> (f64, f64) {
-        let parts = (self.impulse.tangent.dot(velocity.tangent), self.rolling.dot(velocity.normal.yz()));
+        let parts = (self.impulse.tangent.dot(velocity.tangent), self.rolling().dot(velocity.normal.yz()));
         (-f64::from(parts.0) * f64::from(self.unit), -f64::from(parts.1) * f64::from(self.unit))
     }
 
@@ -297,20 +325,22 @@ impl SoftPatch {
     pub fn average(&mut self, substeps: u8) {
         let share = f32::from(substeps).recip();
         self.impulse = Groups { tangent: self.sum.tangent * share, normal: self.sum.normal * share };
-        self.rolling = self.rolling_sum * share;
+        if let Some(extras) = &mut self.extras {
+            extras.rolling = extras.rolling_sum * share;
+        }
     }
 
     /// One pass, for an upper body at `velocity` that has `moved` in the `elapsed` seconds. `rate` is substeps a
     /// second. Returns the change in the impulse on that body.
     #[inline]
     pub fn relax(&mut self, velocity: Rough, moved: Rough, elapsed: f32, rate: f32) -> Option<Rough> {
-        let (before, rolled) = (self.impulse, self.rolling);
-        let relative = self.relative(velocity, self.lower, 1.0);
-        let moved = self.relative(moved, self.lower_shift, elapsed).normal;
+        let (before, rolled) = (self.impulse, self.rolling());
+        let relative = self.relative(velocity, self.lower.rough(), 1.0);
+        let moved = self.relative(moved, self.lower_shift.rough(), elapsed).normal;
 
         let sinking = self.compliance * before.normal;
         let allow = |corners: &Corners| self.allowances(corners, moved, sinking, rate);
-        let allowances = (allow(&self.corners), self.more_corners.as_deref().map_or(Corners::NONE.gaps, allow));
+        let allowances = (allow(&self.corners), self.more_corners().map_or(Corners::NONE.gaps, allow));
         if !self.is_loaded() && self.slack(allowances, relative.normal) >= 0.0 {
             return None;
         }
@@ -326,15 +356,18 @@ impl SoftPatch {
         let mut tilted = pressed;
         // A spring's load dies away without ever being zero, and would end in underflow.
         if self.impulse.normal.x * normal.x_axis.x <= 1e-10 {
-            (self.impulse, self.rolling, self.sticks) = (Groups::default(), Vec2::ZERO, false);
+            (self.impulse, self.sticks) = (Groups::default(), false);
+            if let Some(extras) = &mut self.extras {
+                extras.rolling = Vec2::ZERO;
+            }
             tilted = -before.normal - rolled.extend(0.0).zxy().to_vec3a();
         } else {
-            if self.rolling_arm > 0.0 {
-                let (turning, limit) = (relative.normal + normal * pressed, self.rolling_arm * self.impulse.normal.x);
+            if let Some(extras) = self.extras.as_mut().filter(|extras| extras.rolling_arm > 0.0) {
+                let (turning, limit) = (relative.normal + normal * pressed, extras.rolling_arm * self.impulse.normal.x);
                 let moment = resist_rolling(&normal.as_dmat3(), turning.as_dvec3(), rolled.as_dvec2(), limit.into());
-                self.rolling = moment.0.as_vec2();
-                self.rolling_sum += self.rolling;
-                tilted += (self.rolling - rolled).extend(0.0).zxy().to_vec3a();
+                extras.rolling = moment.0.as_vec2();
+                extras.rolling_sum += extras.rolling;
+                tilted += (extras.rolling - rolled).extend(0.0).zxy().to_vec3a();
             }
             self.rub(relative.tangent + cross * tilted - self.response.tangent * before.tangent);
             self.sum = Groups {
@@ -360,9 +393,9 @@ impl SoftPatch {
             // Overlap may hold up the load that there is, but not throw the bodies apart.
             allowances += spring.max(-corners.along(sinking).max(Vec4::ZERO) - self.spring_back);
         }
-        if self.rebound > 0.0 {
+        if let Some(extras) = self.extras.as_ref().filter(|extras| extras.rebound > 0.0) {
             let touches = corners.gaps.cmple(Vec4::splat(self.gap + self.skin));
-            allowances = Vec4::select(touches, Vec4::splat(-self.rebound), allowances);
+            allowances = Vec4::select(touches, Vec4::splat(-extras.rebound), allowances);
         }
         allowances
     }
@@ -371,13 +404,13 @@ impl SoftPatch {
     #[inline(always)]
     fn slack(&self, allowances: (Vec4, Vec4), velocity: Vec3A) -> f32 {
         let first = self.corners.along(velocity) + allowances.0;
-        self.more_corners.as_deref().map_or(first, |more| first.min(more.along(velocity) + allowances.1)).min_element()
+        self.more_corners().map_or(first, |more| first.min(more.along(velocity) + allowances.1)).min_element()
     }
 
     /// The normal impulse. Most patches in a heap bear on one corner, which needs no search.
     #[inline(always)]
     fn press(&mut self, allowances: (Vec4, Vec4), response: &Mat3A, closing: Vec3A) -> Vec3A {
-        if self.more_corners.is_none() && !self.bearing.is_shared() {
+        if self.more_corners().is_none() && !self.bearing.is_shared() {
             let slacks = self.corners.along(closing) + allowances.0;
             let worst = slacks.min_element();
             if worst >= 0.0 {

@@ -2,10 +2,11 @@
 
 use arrayvec::ArrayVec;
 use glam::DVec3;
+use smallvec::SmallVec;
 
 use super::contact::{self, Answer, Problem};
 use super::friction::{Ball, Grip};
-use super::normal::Limits;
+use super::normal::{Limit, Limits};
 use super::patch::{Impulse, Patch, Relative, Response};
 use super::spatial::{Spatial, Symmetric};
 use super::tolerance::PRECISION;
@@ -13,18 +14,22 @@ use super::tolerance::PRECISION;
 /// A contact with a lower body.
 pub(crate) struct Support {
     pub patch: Patch,
-    pub limits: Limits,
+    /// Each corner's [`Limit::allowance`].
+    pub allowances: SmallVec<[f64; 4]>,
     pub grip: Grip,
     /// The lower body's motion at the patch, were the impulse zero.
     pub unloaded: Relative,
     /// How the lower body yields, unless it is held fast.
-    pub yielding: Option<Response>,
-    /// The upper body's response.
-    pub own: Response,
+    pub yielding: Option<Box<Response>>,
+
     pub answer: Answer,
 }
 
 impl Support {
+    fn limits(&self) -> impl Iterator<Item = Limit> {
+        self.patch.corners.iter().zip(&self.allowances).map(|(corner, &allowance)| Limit { row: corner.row, allowance })
+    }
+
     pub fn relative(&self, velocity: Spatial) -> Relative {
         let relative = self.patch.motion(self.patch.origin, velocity) - self.unloaded;
         self.yielding.as_ref().map_or(relative, |lower| relative + lower.apply(&self.answer.impulse))
@@ -39,8 +44,9 @@ impl Support {
         Ball::under(self.answer.impulse.normal, self.grip.arm).slip(self.relative(velocity).tangent).length()
     }
 
-    fn response(&self) -> Response {
-        let mut response = self.own;
+    /// The pair's response, for an upper body of this `mobility`.
+    fn response(&self, mobility: &Symmetric) -> Response {
+        let mut response = self.patch.response(self.patch.origin, mobility);
         if let Some(lower) = &self.yielding {
             response.add_scaled(lower, 1.0);
         }
@@ -55,7 +61,13 @@ impl Support {
             impulse.friction.dot(motion.tangent) + impulse.normal.dot(motion.normal)
         };
         let mut found = ArrayVec::<(Impulse, f64), 6>::new();
-        let rows = contact::held(&self.limits, self.grip, &self.answer, self.relative(velocity).normal, closed);
+        let rows = contact::held(
+            &self.limits().collect::<Limits>(),
+            self.grip,
+            &self.answer,
+            self.relative(velocity).normal,
+            closed,
+        );
         for (friction, normal) in rows {
             let row = Impulse { friction, normal, ..Impulse::default() };
             let moved = response.apply(&row);
@@ -70,9 +82,9 @@ impl Support {
     }
 
     /// The inertia that the lower body feels through this patch, about its own centre.
-    pub fn felt_below(&self, velocity: Spatial, closed: f64, share: f64) -> Symmetric {
+    pub fn felt_below(&self, mobility: &Symmetric, velocity: Spatial, closed: f64, share: f64) -> Symmetric {
         let mut felt = Symmetric::ZERO;
-        for (row, weight) in self.independent(&self.own, velocity, closed) {
+        for (row, weight) in self.independent(&self.patch.response(self.patch.origin, mobility), velocity, closed) {
             felt.add_outer(self.patch.wrench(self.patch.lower_origin(), row.friction, row.normal), weight * share);
         }
         felt
@@ -113,7 +125,7 @@ impl Carrier {
     pub fn solve(&self, supports: &mut [Support], passes: usize) -> (Spatial, f64) {
         if let [only] = supports {
             let mut velocity = self.free + self.mobility.apply(only.patch.total(&only.answer.impulse));
-            self.improve(only, &mut velocity, 40);
+            self.improve(only, &only.response(&self.mobility), &mut velocity, 40);
             return (velocity, 0.0);
         }
         if supports.is_empty() {
@@ -123,14 +135,15 @@ impl Carrier {
             self.share(supports);
         }
         let mut velocity = self.velocity(supports);
-        // For each support: the search direction, and the last pass's step.
-        let mut search = vec![(Impulse::default(), Impulse::default()); supports.len()];
+        // For each support: the search direction, the last pass's step, and the response.
+        let start = |support: &Support| (Impulse::default(), Impulse::default(), support.response(&self.mobility));
+        let mut search: Vec<_> = supports.iter().map(start).collect();
         let mut last_square = f64::INFINITY;
         for pass in 1.. {
             let (mut square, mut load): (f64, f64) = (0.0, 0.0);
-            for (support, (_, step)) in supports.iter_mut().zip(&mut search) {
+            for (support, (_, step, response)) in supports.iter_mut().zip(&mut search) {
                 let before = support.answer.impulse;
-                square += self.improve(support, &mut velocity, 3).strength(self.radius).powi(2);
+                square += self.improve(support, response, &mut velocity, 3).strength(self.radius).powi(2);
                 *step = support.answer.impulse - before;
                 load = load.max(support.answer.impulse.normal.x);
             }
@@ -140,7 +153,7 @@ impl Carrier {
             let ratio = square / std::mem::replace(&mut last_square, square);
             // The last passes are plain, so that the answer ends within every limit.
             let ratio = if ratio > 1.0 || pass + 2 >= passes { 0.0 } else { ratio };
-            for (support, (direction, step)) in supports.iter_mut().zip(&mut search) {
+            for (support, (direction, step, _)) in supports.iter_mut().zip(&mut search) {
                 support.answer.impulse = support.answer.impulse + *direction * ratio;
                 *direction = *direction * ratio + *step;
             }
@@ -150,14 +163,11 @@ impl Carrier {
     }
 
     /// Solves one support with the others as they stand, and returns the change in its impulse.
-    fn improve(&self, support: &mut Support, velocity: &mut Spatial, rounds: usize) -> Spatial {
-        let (response, before) = (support.response(), support.answer.impulse);
+    fn improve(&self, support: &mut Support, response: &Response, velocity: &mut Spatial, rounds: usize) -> Spatial {
+        let before = support.answer.impulse;
         let free = support.relative(*velocity) - response.apply(&before);
-        Problem { limits: &support.limits, grip: support.grip, response: &response }.improve(
-            free,
-            &mut support.answer,
-            rounds,
-        );
+        let limits: Limits = support.limits().collect();
+        Problem { limits: &limits, grip: support.grip, response }.improve(free, &mut support.answer, rounds);
         let step = support.patch.total(&(support.answer.impulse - before));
         *velocity += self.mobility.apply(step);
         step
@@ -178,7 +188,7 @@ impl Carrier {
         let springs = |support: &Support, visit: &mut dyn FnMut(Impulse, f64)| {
             let slides = support.is_loaded() && !support.answer.sticks && support.grip.sliding > 0.0;
             let relative = support.relative(velocity);
-            for limit in support.limits.iter().filter(|limit| limit.allowance == 0.0) {
+            for limit in support.limits().filter(|limit| limit.allowance == 0.0) {
                 visit(Impulse { normal: limit.row, ..Impulse::default() }, limit.slack(relative.normal));
                 if support.grip.sliding > 0.0 && !slides {
                     let directions = Ball::under(limit.row, 0.0).directions;
@@ -188,7 +198,7 @@ impl Carrier {
                 }
             }
         };
-        let touches = |support: &&Support| support.limits.iter().any(|limit| limit.allowance == 0.0);
+        let touches = |support: &&Support| support.limits().any(|limit| limit.allowance == 0.0);
         if supports.iter().filter(touches).count() < 2 {
             return;
         }
