@@ -82,3 +82,10 @@ pub(crate) fn fetch_shared<Value>(value: &std::sync::Arc<Value>) {
     let counts = 2 * size_of::<usize>();
     fetch_at(std::sync::Arc::as_ptr(value).addr() - counts, size_of::<Value>() + counts);
 }
+
+/// Starts to fetch the counts of a shared value, and the start of the value.
+#[inline]
+pub(crate) fn fetch_counts<Value>(value: &std::sync::Arc<Value>) {
+    let counts = 2 * size_of::<usize>();
+    fetch_at(std::sync::Arc::as_ptr(value).addr() - counts, 2 * counts);
+}

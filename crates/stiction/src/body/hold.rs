@@ -65,7 +65,7 @@ impl Dynamic {
     }
 
     /// How well its contacts can resist a push from the side, from 0 to 1: by friction, or by facing several ways.
-    fn purchase(&self) -> f64 {
+    pub(super) fn purchase(&self) -> f64 {
         let up = self.laws.gravity.normalize_or_zero();
         let (mut friction, mut slant) = (f64::INFINITY, 0.0_f64);
         for neighbour in self.loaded() {

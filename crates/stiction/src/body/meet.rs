@@ -51,9 +51,21 @@ impl Dynamic {
             return post.book(Stage::Refuse.during(frame));
         }
         post.book(Stage::Commit.during(frame));
+        if self.is_unbalanced && self.is_in_flight() {
+            // It goes as its neighbours expect, so it needs no turn in the sweeps unless a load comes.
+            self.solve_alone();
+            self.is_unbalanced = !self.supports.is_empty();
+        }
         if self.is_unbalanced {
             post.book(self.turn(Stage::Down(0), frame));
         }
+    }
+
+    fn is_in_flight(&self) -> bool {
+        let surprise = (self.trial.free - self.trial.impacts.course).speed(self.profile.radius);
+        self.supports.is_empty()
+            && surprise <= 1e-3 * self.profile.scale.stillness()
+            && self.neighbours.iter().all(|neighbour| neighbour.bond.is_none() && !neighbour.is_loaded())
     }
 
     /// Readies a body that mail reaches later in the frame.

@@ -1,13 +1,14 @@
 //! The actor that is one body: its state, its neighbours and its handlers.
 //!
-//! [`stage`] lists what happens in a frame, in order, and [`message`] what bodies say. A dynamic body's handlers
-//! are in [`dynamic`], which hands each stage to the module of the same name. Fixed and kinematic bodies are
+//! [`stage`] lists what happens in a frame, in order, and [`message`] what bodies say. A dynamic body's state
+//! is in [`dynamic`], and [`dispatch`] hands each message and stage to its handler. Fixed and kinematic bodies are
 //! [`anchor`]s.
 
 mod anchor;
 mod announce;
 mod bounds;
 mod commit;
+mod dispatch;
 mod dynamic;
 mod give_up;
 mod glide;
@@ -27,9 +28,11 @@ mod relax;
 mod report;
 mod rest;
 mod soften;
+mod spread;
 mod stage;
 mod supports;
 mod sweep;
+mod sweep_mail;
 mod touch;
 
 use std::sync::Arc;

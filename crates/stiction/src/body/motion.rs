@@ -7,21 +7,15 @@ use crate::mechanics::pose::Pose;
 use crate::mechanics::rough::Packed;
 use crate::mechanics::spatial::Spatial;
 
+/// What ranks it comes first, since that is all that is read of one that is replaced.
 #[derive(Clone, Copy, Debug)]
+#[repr(C)]
 pub(crate) struct Motion {
-    pub frame: u64,
-    /// In the middle of `frame`, where contacts are found.
-    pub pose: Pose,
-    /// At the start of `frame`.
-    pub velocity: Spatial,
     /// Height against gravity, rounded. See [`super::rank`].
     pub level: f64,
-    /// The direction in which its supports push it, or zero.
-    pub bearing: glam::Vec3,
     /// The substeps with which it will relax whatever its neighbours do, or zero if it will try the sweeps.
     pub substeps: u8,
-    /// If it will relax: what its first substep adds to `velocity`, and how many contacts load it.
-    pub lead: Packed,
+    /// How many contacts load it, if it will relax.
     pub loaded: u8,
     /// It stands still in a pile.
     pub is_piled: bool,
@@ -29,9 +23,19 @@ pub(crate) struct Motion {
     pub falls: bool,
     /// Its pose or velocity was set by a command at the start of `frame`.
     pub is_jolted: bool,
-    /// How far a jolt has put it from where half a step leads, and how often that has been changed.
-    pub detour: glam::Vec3,
+    /// How often `detour` has been changed.
     pub detours: u8,
+    pub frame: u64,
+    /// In the middle of `frame`, where contacts are found.
+    pub pose: Pose,
+    /// At the start of `frame`.
+    pub velocity: Spatial,
+    /// The direction in which its supports push it, or zero.
+    pub bearing: glam::Vec3,
+    /// What its first substep adds to `velocity`, if it will relax.
+    pub lead: Packed,
+    /// How far a jolt has put it from where half a step leads.
+    pub detour: glam::Vec3,
 }
 
 impl Motion {

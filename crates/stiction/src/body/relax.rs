@@ -201,7 +201,7 @@ impl Dynamic {
             velocity: Rough::of(state.velocity + change).packed(),
             displacement: Rough::of(state.displacement).packed(),
             loaded: state.loaded,
-            settles: self.settles(),
+            settles: !state.is_driven && self.settles(),
             is_driven: state.is_driven,
         };
         for upper in &state.uppers {

@@ -16,6 +16,9 @@ use crate::mechanics::soft::{Groups, SoftPatch, Terms};
 use crate::mechanics::spatial::Spatial;
 use crate::mechanics::tolerance::SHARED;
 
+/// A body with less [`Dynamic::purchase`] than this does not rest from relaxation.
+const ADRIFT: f64 = 0.02;
+
 impl Dynamic {
     pub(super) fn soften(&mut self, patch: &Patch, contact: &Contact) {
         let neighbour = &self.neighbours[contact.neighbour];
@@ -170,9 +173,14 @@ impl Dynamic {
                 self.let_go(index, post);
             }
         }
+        // On ice, nothing would stop a slow drift.
+        let is_slick = |contact: &SoftContact| contact.patch.is_loaded() && contact.patch.friction() < ADRIFT;
+        let is_adrift = self.relaxation.contacts.iter().any(is_slick) && self.purchase() < ADRIFT;
         let (state, is_pushed) = (&mut self.relaxation, !self.pushes.is_empty());
-        state.is_driven =
-            is_pushed || state.contacts.iter().any(|contact| contact.is_driven && contact.patch.is_loaded());
+        state.is_calm &= !is_adrift;
+        state.is_driven = is_pushed
+            || is_adrift
+            || state.contacts.iter().any(|contact| contact.is_driven && contact.patch.is_loaded());
     }
 
     /// Ends a contact that has no patch in this frame.

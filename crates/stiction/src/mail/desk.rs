@@ -8,7 +8,7 @@ use crate::cache;
 
 /// The envelopes that a new list has room for, and the most lists that a desk keeps for use again.
 const LIST_LENGTH: usize = 6;
-const SPARE_LISTS: usize = 64;
+const SPARE_LISTS: usize = 4096;
 
 /// Counts since the start.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -87,6 +87,9 @@ impl<Message> Desk<Message> {
 
     /// A list to write in. One that has just been read is still in the cache.
     pub fn spare_list(&mut self) -> Vec<Envelope<Message>> {
+        if let [.., next, _] = &self.spare_lists[..] {
+            cache::fetch_at(next.as_ptr().addr(), 3 * size_of::<Envelope<Message>>());
+        }
         self.spare_lists.pop().unwrap_or_else(|| Vec::with_capacity(LIST_LENGTH))
     }
 

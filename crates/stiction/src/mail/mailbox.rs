@@ -53,6 +53,8 @@ impl<Message> Inner<Message> {
         self.latest = if self.latest_round == envelope.round { self.latest + 1 } else { 1 };
         self.latest_round = envelope.round;
         self.envelopes.push(envelope);
+        // The next sender would wait for this line while it held the lock.
+        cache::fetch_at(self.envelopes.as_ptr_range().end.addr(), size_of::<Envelope<Message>>());
     }
 }
 

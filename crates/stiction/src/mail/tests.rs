@@ -9,6 +9,8 @@ use tracing::Span;
 
 use super::{Actor, Delivery, Envelope, Id, Mailbox, Message, Office, Post, Seen, Stamp, Turn, serve};
 
+const DEADLINE: u16 = 5;
+
 #[derive(Clone, Debug)]
 enum Note {
     /// Start a flood under a stamp of your own.
@@ -16,6 +18,8 @@ enum Note {
     /// Start a flood under the stamp that all share.
     StartShared,
     Rumour,
+    /// Wait for counted mail that no one will send.
+    Wait,
     Panic,
 }
 
@@ -30,6 +34,7 @@ struct Diary {
     /// Each stamp acted on, with the neighbour that brought it first.
     heard: Vec<(Stamp, Id)>,
     failures: u32,
+    deadlines: u32,
 }
 
 struct Gossip {
@@ -46,6 +51,7 @@ impl Actor for Gossip {
             Note::Start => post.new_stamp(),
             Note::StartShared => post.shared_stamp(0),
             Note::Rumour => envelope.stamp,
+            Note::Wait => return post.wait_for(2, Turn { stage: DEADLINE, ..post.turn() }),
             Note::Panic => panic!("as the test asked"),
         };
         if self.seen.has(stamp) {
@@ -58,7 +64,9 @@ impl Actor for Gossip {
         }
     }
 
-    fn act(&mut self, _: &mut Post<'_, Note>) {}
+    fn act(&mut self, post: &mut Post<'_, Note>) {
+        self.diary.lock().deadlines += u32::from(post.turn().stage == DEADLINE);
+    }
 
     fn fail(&mut self) {
         self.diary.lock().failures += 1;
@@ -170,7 +178,7 @@ async fn a_panicking_actor_does_not_hang_the_barrier() {
     let first = network.run_frame(&[(0, Note::Start), (9, Note::Panic)]).await;
     let second = network.run_frame(&[(0, Note::Start), (9, Note::Panic)]).await;
     for (mut diaries, failures) in [(first, 1), (second, 0)] {
-        assert_eq!(diaries.remove(9), Diary { heard: Vec::new(), failures });
+        assert_eq!(diaries.remove(9), Diary { failures, ..Diary::default() });
         assert!(diaries.iter().all(|diary| origins(diary) == [0] && diary.failures == 0));
     }
 }
@@ -182,6 +190,17 @@ async fn a_closed_mailbox_does_not_hang_the_barrier() {
     let mut diaries = network.run_frame(&[(0, Note::Start), (4, Note::Start)]).await;
     assert_eq!(diaries.remove(4), Diary::default());
     assert!(diaries.iter().all(|diary| origins(diary) == [0]));
+}
+
+#[tokio::test]
+async fn an_actor_that_waits_in_vain_is_woken_at_its_deadline() {
+    let mut network = Network::new(10, 5, 3);
+    for waiter in [4, 7] {
+        let diaries = network.run_frame(&[(0, Note::Start), (waiter, Note::Wait)]).await;
+        for (actor, diary) in diaries.iter().enumerate() {
+            assert_eq!(diary.deadlines, u32::from(actor == waiter));
+        }
+    }
 }
 
 #[test]

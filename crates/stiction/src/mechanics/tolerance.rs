@@ -85,7 +85,7 @@ impl Scale {
         0.015 * self.speed
     }
 
-    /// How long a pile may take to shed a blow without moving: `√(2 slop / g)`, the time to stop within the slop.
+    /// A blow that the load on a body gives in this time is too small to move them both past the slop: `√(2 slop / g)`.
     pub fn shedding(self) -> f64 {
         (2.0 * self.slop() / GRAVITY).sqrt()
     }

@@ -1,0 +1,91 @@
+//! Piles that stand, are struck, or come to rest piece by piece.
+
+use stiction::{Action, Body, Crowd, CrowdKind, DVec3, EventKind, Frame, Material, Scene};
+
+use crate::fixture::*;
+
+const BOX_MASS: f64 = 500.0;
+
+/// A wall of 1 m boxes in the plane z = 0, with `rows` in its lowest row.
+fn pyramid(scene: Scene, rows: u32) -> Scene {
+    let places = (0..rows).flat_map(|row| (0..rows - row).map(move |column| (f64::from(row), f64::from(column))));
+    places.fold(scene, |scene, (row, column)| {
+        scene.with(Body::cuboid([1.0; 3]).mass(BOX_MASS).at([1.05 * (column + row / 2.0), row + 0.5, 0.0]))
+    })
+}
+
+/// It flies along z, and is brought to rest by the ground.
+fn shot(scene: Scene, radius: f64, mass: f64, from: [f64; 3], speed: f64) -> Scene {
+    let ball = Body::sphere(radius).name("shot").material("shot").mass(mass).at(from).velocity([0.0, 0.0, speed]);
+    scene.material("shot", Material::new().rolling_friction(0.2).twisting_friction(0.2)).with(ball)
+}
+
+fn momentum(frame: &Frame) -> DVec3 {
+    frame.bodies().filter_map(|body| Some(body.mass()? * body.velocity())).sum()
+}
+
+/// Some 14 boxes press on the one that is hit, so friction above and below gives 2 μ 14 m g dt = 1,370 N·s in a frame.
+#[test]
+fn a_light_ball_neither_moves_nor_wakes_a_tall_pile() {
+    for (mass, x, y) in [(60.0, 15.0, 4.1), (90.0, 15.45, 5.0), (110.0, 16.3, 6.6), (120.0, 14.72, 3.3)] {
+        let world = World::new(shot(pyramid(ground(), 30), 0.5, mass, [x, y, -3.0], 10.0));
+        let (before, after) = (world.step(2), world.run(3.0));
+        for (start, end) in before.bodies().zip(after.bodies()).filter(|(body, _)| body.name() != "shot") {
+            assert_near!(end.position(), start.position(), 1e-9, "for {} under {mass} kg", end.name());
+        }
+        assert!(after.events().iter().all(|event| event.kind() != EventKind::Woke || event.body() == "shot"));
+        assert!(after.get("shot").position().z <= -0.99 && after.get("shot").position().y < 0.51);
+    }
+}
+
+/// Ice passes no level force, so the shot's momentum stays in the bodies.
+#[test]
+fn a_pile_on_ice_keeps_the_momentum_of_any_shot() {
+    for (mass, speed) in [(100.0, 10.0), (1000.0, 10.0), (5000.0, 30.0), (30_000.0, 30.0)] {
+        let ice = Scene::new().material("ice", Material::new().friction(0.0, 0.0)).with(Body::ground().material("ice"));
+        let frame = run(shot(pyramid(ice, 16), 1.0, mass, [7.7, 4.3, -3.0], speed), 1.5);
+        assert_near!(momentum(&frame).with_y(0.0), DVec3::Z * mass * speed, 0.01 * mass * speed, "for {mass} kg");
+    }
+}
+
+#[test]
+fn a_heavy_shot_brings_a_pile_down_and_all_ends_at_rest() {
+    let world = World::new(shot(pyramid(ground(), 14), 3.0, 100_000.0, [6.7, 3.3, -5.0], 20.0));
+    // A box is thrown at no more than twice the shot's speed, and gains the rest by falling.
+    let fastest = (40.0_f64.powi(2) + 2.0 * GRAVITY * 14.0).sqrt();
+    assert!(world.watch(3.0).all(|frame| frame.bodies().all(|body| body.velocity().length() < fastest)));
+    let frame = world.run(30.0);
+    for body in frame.bodies() {
+        assert!(body.is_resting() && body.position().y < 10.0, "{body:?}");
+    }
+    assert!(frame.deepest_overlap() < 0.02);
+}
+
+fn rested_heap() -> World {
+    let world = World::new(Crowd::new(CrowdKind::Rain, 200).resistance(0.05).scene().unwrap());
+    assert!(world.run(25.0).bodies().all(|body| body.is_resting()));
+    world
+}
+
+#[test]
+fn a_heap_at_rest_is_silent_and_its_bin_bears_its_weight() {
+    let world = rested_heap();
+    let (before, after) = (world.step(5), world.run(5.0));
+    assert_eq!(after.statistics().messages(), before.statistics().messages());
+    assert_eq!(after.statistics().wake_ups(), before.statistics().wake_ups());
+    let weight: f64 = after.bodies().filter_map(|body| body.mass()).sum::<f64>() * GRAVITY;
+    let borne: DVec3 = after.bodies().filter(|body| body.mass().is_none()).map(|body| body.contact_force()).sum();
+    assert_near!(borne, DVec3::NEG_Y * weight, 0.05 * weight);
+}
+
+#[test]
+fn a_heap_at_rest_falls_whole_when_its_bin_goes() {
+    let world = rested_heap();
+    for anchor in world.step(0).bodies().filter(|body| body.mass().is_none()) {
+        world.act(anchor.name(), Action::remove());
+    }
+    assert!(world.step(1).bodies().all(|body| !body.is_resting()));
+    let frame = world.step(59);
+    let mass: f64 = frame.bodies().filter_map(|body| body.mass()).sum();
+    assert_near!(momentum(&frame) / mass, DVec3::NEG_Y * GRAVITY, 0.005 * GRAVITY);
+}
