@@ -107,6 +107,8 @@ pub(super) struct Trial {
     pub holds_fast: bool,
     /// It holds fast past its allowances, in case a later sweep takes the load back.
     pub is_overloaded: bool,
+    /// See [`super::message::GiveUp::is_carried`].
+    pub is_carried: bool,
     pub is_committed: bool,
     /// The last few sweeps, each with how much the loads changed in it.
     pub changes: [Option<(u16, f32)>; LOOK_BACK],

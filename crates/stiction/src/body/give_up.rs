@@ -103,9 +103,7 @@ impl Dynamic {
         if let Some(velocity) = news.velocity.filter(|_| neighbour.is_lower) {
             neighbour.bond().agree_on_velocity(Some(velocity.exact()));
         }
-        if news.is_paired {
-            neighbour.is_paired = true;
-        }
+        neighbour.is_paired |= news.is_paired;
         let (is_lower, is_paired) = (neighbour.is_lower, neighbour.is_paired);
         if has_joined && is_lower && neighbour.clearance.is_finite() {
             self.reach_for(index, post);
@@ -115,6 +113,7 @@ impl Dynamic {
             self.patience = self.patience.max(news.patience);
         }
         if has_joined {
+            // Having joined with as many substeps, it has acted on this stamp or a stronger one.
             if self.relaxation.substeps >= news.substeps {
                 post.drop_duplicate(self.ids[index], stamp);
             }
@@ -122,7 +121,9 @@ impl Dynamic {
                 self.join(DVec3::ZERO, post);
             }
         } else if holds {
-            if let Some(passed_on) = self.gives_way(index, news.momentum.as_dvec3()) {
+            if let Some(passed_on) = self.gives_way(index, news) {
+                self.rouse(post);
+                self.trial.is_carried = news.is_carried;
                 self.join(passed_on, post);
             } else if is_lower && self.announced.is_moving(&self.laws) {
                 self.rouse(post);
@@ -133,6 +134,7 @@ impl Dynamic {
                 self.cede(index);
             }
         } else if is_in_reach {
+            self.trial.is_carried = news.is_carried;
             self.join(news.momentum.as_dvec3(), post);
         }
         if !has_joined && self.neighbours[index].is_unranked {
@@ -198,10 +200,9 @@ impl Dynamic {
             }
         }
         if self.patches_are_stale || self.is_still {
-            // It is no longer still, so it minds what passes under it.
-            self.is_still = false;
             self.soften_more(self.trial.impacts.course, self.leeway(), |_| true);
         }
+        self.is_still = false;
     }
 
     /// The first pass comes when all upper partners have made theirs.

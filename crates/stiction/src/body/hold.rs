@@ -6,6 +6,7 @@
 use glam::DVec3;
 
 use super::dynamic::Dynamic;
+use super::message::GiveUp;
 use super::neighbour::Neighbour;
 use super::sweep::PASSES_WEDGED;
 use super::{Outbox, Stage};
@@ -46,6 +47,7 @@ impl Dynamic {
         self.lowers().all(|lower| lower.is_stationary() || lower.is_dynamic && !self.bore(lower))
     }
 
+    /// Whether `lower` held it up in the last frame.
     fn bore(&self, lower: &Neighbour) -> bool {
         lower.steady().normal.linear.as_dvec3().dot(self.announced.bearing.as_dvec3())
             > 0.5 * f64::from(lower.steady().press())
@@ -98,6 +100,7 @@ impl Dynamic {
         kept + Spatial::along((rest - down * rest.dot(down)).clamp_length_max(most))
     }
 
+    /// The largest debt that it may carry.
     fn sheddable(&self) -> f64 {
         if self.is_wedged || !self.is_surrounded() {
             return 0.0;
@@ -107,9 +110,9 @@ impl Dynamic {
         (self.burdens().1 / self.laws.seconds * scale.shedding()).min(self.inertia.mass * scale.speed * 1.5)
     }
 
-    /// Whether a body that holds must relax with neighbour `index`, and if so the part of `blow` that it cannot take.
-    pub(super) fn gives_way(&self, index: usize, blow: DVec3) -> Option<DVec3> {
-        let neighbour = &self.neighbours[index];
+    /// Whether a body that holds must relax with neighbour `index`, and if so the part of the blow that it cannot take.
+    pub(super) fn gives_way(&self, index: usize, news: &GiveUp) -> Option<DVec3> {
+        let (neighbour, blow) = (&self.neighbours[index], news.momentum.as_dvec3());
         let (borne, pressed) = self.burdens();
         let up = self.announced.bearing.as_dvec3();
         let down = (-blow.dot(up)).max(0.0);
@@ -118,8 +121,8 @@ impl Dynamic {
         let grip = friction.unwrap_or(0.0) * (borne.max(pressed) + down) + self.sheddable();
         let left_over = across.normalize_or_zero() * (across.length() - grip).max(0.0);
 
-        let is_pinned = self.announced.is_piled && self.pushes.is_empty()
-            || self.is_wedged && self.pushes.is_empty() && self.loaded().nth(1).is_some();
+        let is_hemmed_in = self.announced.is_piled || self.is_wedged && self.loaded().nth(1).is_some();
+        let is_pinned = is_hemmed_in && self.pushes.is_empty() && !news.is_carried;
         let is_brisk = f64::from(neighbour.speed) > 4.0 * neighbour.profile.scale.jitter();
         let relies = || self.bore(neighbour) && f64::from(neighbour.steady().press()) > self.leniency() * borne;
         let is_loose = friction.is_none() && (neighbour.is_paired || neighbour.clearance.is_infinite());
@@ -127,6 +130,7 @@ impl Dynamic {
         (left_over != DVec3::ZERO || is_loose || is_borne && (!is_pinned || is_brisk && relies())).then_some(left_over)
     }
 
+    /// Gives up if the loads that the sweeps agreed on are more than it can hold against.
     pub(super) fn judge_hold(&mut self, post: &mut Outbox<'_>) {
         if self.trial.frame == Some(post.turn().frame) && self.trial.is_overloaded {
             self.give_up(post);
@@ -152,7 +156,6 @@ impl Dynamic {
             let most = self.inertia.mass * self.speed_limit();
             self.debt = self.owed(imbalance, imbalance * ((size - forgiven).min(most) / size));
             (self.is_dislodged, self.is_unbalanced) = (true, true);
-
             post.book(Stage::Meet.during(post.turn().frame + 1));
         } else {
             self.rouse(post);

@@ -12,16 +12,12 @@ const PATCH_LIFETIME: u64 = 64;
 impl Dynamic {
     pub(super) fn meet(&mut self, post: &mut Outbox<'_>) {
         let frame = post.turn().frame;
-        if std::mem::replace(&mut self.met, Some(frame)) == Some(frame) || self.trial.frame == Some(frame) {
+        if self.met.replace(frame) == Some(frame) || self.trial.frame == Some(frame) {
             return;
         }
         self.rank_neighbours();
-        if self.is_resting
-            && self.is_still
-            && !self.is_unbalanced
-            && self.pushes.is_empty()
-            && !self.is_approached(frame)
-        {
+        let is_left_alone = self.is_resting && self.is_still && !self.is_unbalanced && self.pushes.is_empty();
+        if is_left_alone && !self.is_approached(frame) {
             self.adopt_contacts(frame);
             let is_threatened =
                 self.neighbours.iter().any(|neighbour| neighbour.is_fast) && self.watch_bounds(frame + 1);

@@ -81,6 +81,8 @@ pub(crate) struct GiveUp {
     pub patience: u8,
     /// The sender has a patch on the recipient, and will have in each frame until it says otherwise.
     pub is_paired: bool,
+    /// A moving fixed or kinematic surface carries the sender, so nothing that it bears can stay still.
+    pub is_carried: bool,
     /// How many contacts load the sender.
     pub loaded: u8,
     /// The blow that the recipient may get.

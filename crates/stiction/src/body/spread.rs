@@ -5,6 +5,7 @@ use glam::DVec3;
 use super::Outbox;
 use super::dynamic::Dynamic;
 use super::message::{GiveUp, Letter, StateChange};
+use super::neighbour::Neighbour;
 use crate::mail::Delivery;
 use crate::mechanics::rough::Rough;
 
@@ -13,6 +14,8 @@ impl Dynamic {
     pub(super) fn spread(&mut self, passed_on: DVec3, post: &mut Outbox<'_>) {
         let is_news = self.relaxation.substeps != self.announced.substeps;
         self.is_unranked |= is_news;
+        let carries = |lower: &Neighbour| !lower.is_dynamic && lower.is_loaded() && !lower.is_stationary();
+        self.trial.is_carried |= self.neighbours.iter().any(carries);
         self.trial.first_substep.1 = self.announced.loaded;
         if self.announced.substeps == 0 {
             let loaded = self.uppers().filter(|upper| !upper.steady().is_zero()).count().min(255) as u8;
@@ -82,6 +85,7 @@ impl Dynamic {
             substeps,
             patience: self.patience,
             is_paired,
+            is_carried: self.trial.is_carried,
             loaded,
             momentum: blow.as_vec3(),
             velocity: is_unheralded.then_some(velocity),
