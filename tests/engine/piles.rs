@@ -8,9 +8,13 @@ const BOX_MASS: f64 = 500.0;
 
 /// A wall of 1 m boxes in the plane z = 0, with `rows` in its lowest row.
 fn pyramid(scene: Scene, rows: u32) -> Scene {
+    spaced_pyramid(scene, rows, 1.05)
+}
+
+fn spaced_pyramid(scene: Scene, rows: u32, pitch: f64) -> Scene {
     let places = (0..rows).flat_map(|row| (0..rows - row).map(move |column| (f64::from(row), f64::from(column))));
     places.fold(scene, |scene, (row, column)| {
-        scene.with(Body::cuboid([1.0; 3]).mass(BOX_MASS).at([1.05 * (column + row / 2.0), row + 0.5, 0.0]))
+        scene.with(Body::cuboid([1.0; 3]).mass(BOX_MASS).at([pitch * (column + row / 2.0), row + 0.5, 0.0]))
     })
 }
 
@@ -75,7 +79,7 @@ fn a_heap_at_rest_is_silent_and_its_bin_bears_its_weight() {
     assert_eq!(after.statistics().wake_ups(), before.statistics().wake_ups());
     let weight: f64 = after.bodies().filter_map(|body| body.mass()).sum::<f64>() * GRAVITY;
     let borne: DVec3 = after.bodies().filter(|body| body.mass().is_none()).map(|body| body.contact_force()).sum();
-    assert_near!(borne, DVec3::NEG_Y * weight, 0.05 * weight);
+    assert_near!(borne, DVec3::NEG_Y * weight, 0.02 * weight);
 }
 
 #[test]
@@ -101,4 +105,50 @@ fn a_heap_at_rest_rises_whole_with_a_lift() {
     assert!(world.watch(2.0).all(|frame| frame.deepest_overlap() < 0.05));
     let frame = world.step(0);
     assert_near!(momentum(&frame).y / frame.bodies().filter_map(|body| body.mass()).sum::<f64>(), 1.0, 0.02);
+}
+
+#[test]
+fn a_light_ball_bounces_off_a_tall_pile_and_leaves_it() {
+    for restitution in [0.1, 0.5, 0.9] {
+        let ball = Body::sphere(0.5)
+            .name("shot")
+            .material("lively")
+            .mass(30.0)
+            .at([15.225, 5.7, -3.0])
+            .velocity(DVec3::Z * 10.0);
+        let world =
+            World::new(pyramid(ground(), 30).material("lively", Material::new().restitution(restitution)).with(ball));
+        let frame = world.run(0.5);
+        assert_near!(frame.get("shot").velocity().z, -10.0 * restitution, 0.1);
+        assert!(frame.events().iter().all(|event| event.kind() != EventKind::Woke));
+    }
+}
+
+/// With no restitution, the shot goes on with what it hits.
+#[test]
+fn a_blow_along_a_row_of_touching_boxes_passes_down_the_row() {
+    for (rows, speed, friction) in [(3, 10.0, 0.0), (8, 20.0, 0.0), (12, 6.0, 0.0), (3, 10.0, 0.5)] {
+        let scene = spaced_pyramid(made_of(ground(), Material::new().friction(friction, friction)), rows, 1.0);
+        let shot = Body::cuboid([0.6; 3]).name("shot").mass(250.0).at([-2.0, 0.3, 0.0]).velocity(DVec3::X * speed);
+        let frames: Vec<Frame> = World::new(scene.with(shot)).watch(0.5).collect();
+        assert!(frames.iter().all(|frame| frame.get("shot").velocity().x > -0.02 * speed), "{rows} rows");
+        if friction == 0.0 {
+            assert_near!(momentum(&frames[29]).x, 250.0 * speed, 2.5 * speed, "for {rows} rows");
+        }
+    }
+}
+
+#[test]
+fn the_ground_bears_a_pile_and_whatever_lands_on_it() {
+    for mass in [100.0, 500.0, 2000.0] {
+        let dropped = Body::cuboid([1.0; 3]).mass(mass).at([4.5, 13.0, 0.0]);
+        let frame = run(spaced_pyramid(ground(), 10, 1.0).with(dropped), 10.0);
+        let load: f64 = frame
+            .contacts()
+            .filter(|contact| contact.bodies()[1] == "ground")
+            .map(|contact| contact.normal_load())
+            .sum();
+        let weight = (55.0 * BOX_MASS + mass) * GRAVITY;
+        assert_near!(load, weight, 1e-3 * weight, "with {mass} kg");
+    }
 }

@@ -41,6 +41,7 @@ impl Dynamic {
                 && self.pushes.is_empty()
                 && self.neighbours.iter().all(|neighbour| !neighbour.is_loaded()),
             is_piled: self.is_piled(),
+            is_wedged: self.is_wedged,
             is_jolted: false,
             detour: glam::Vec3::ZERO,
             detours: 0,

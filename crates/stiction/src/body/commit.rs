@@ -3,6 +3,7 @@
 use glam::DVec3;
 
 use super::dynamic::Dynamic;
+use super::neighbour::Neighbour;
 use super::report::{EventKind, Report};
 use super::{Outbox, Stage};
 use crate::limits::{MAX_DISTANCE, MAX_SPEED};
@@ -46,6 +47,12 @@ impl Dynamic {
         self.is_unbalanced = !self.is_still && (changed || is_relaxed);
         self.patches_are_stale |= is_relaxed || changed || pushed_out != Spatial::ZERO || self.trial.impacts.count > 0;
         self.was_relaxed = is_relaxed;
+        // With nothing to push against, a debt would drive the body from nowhere.
+        let is_near =
+            |neighbour: &Neighbour| neighbour.is_paired || neighbour.clearance.is_infinite() || neighbour.is_loaded();
+        if self.trial.deferred != Spatial::ZERO && self.neighbours.iter().any(is_near) {
+            self.debt += self.trial.deferred;
+        }
         self.mark_changed();
         self.announce_if_news(frame + 1, post);
         self.plan_next_frame(frame, self.heat - heat, post);

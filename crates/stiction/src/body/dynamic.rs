@@ -97,6 +97,9 @@ pub(super) struct Trial {
     /// The velocity at the start of the frame, and at its end if no contact bore any load.
     pub start: Spatial,
     pub free: Spatial,
+    /// The part of its debt that is in `free`, and the part that is left for later frames.
+    pub debt: Spatial,
+    pub deferred: Spatial,
     /// The best answer so far.
     pub velocity: Spatial,
     pub has_new_patches: bool,
@@ -109,6 +112,9 @@ pub(super) struct Trial {
     pub is_overloaded: bool,
     /// See [`super::message::GiveUp::is_carried`].
     pub is_carried: bool,
+    /// The hardest blow that it has passed on with a give-up, and how many times it has sent one.
+    pub blow: glam::DVec3,
+    pub spreads: u8,
     pub is_committed: bool,
     /// The last few sweeps, each with how much the loads changed in it.
     pub changes: [Option<(u16, f32)>; LOOK_BACK],

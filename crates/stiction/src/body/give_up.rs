@@ -13,6 +13,9 @@ use crate::mechanics::rough::PackedLoad;
 /// A body whose sweeps keep failing still tries them once in this many frames.
 const LONGEST_PATIENCE: u8 = 32;
 
+/// A body tells of a harder blow only if it has told its neighbours fewer times than this in the frame.
+const MOST_SPREADS: u8 = 3;
+
 impl Dynamic {
     /// The substeps to announce for `frame`: zero, if the sweeps are worth a try.
     ///
@@ -24,12 +27,13 @@ impl Dynamic {
         }
         let state = &self.relaxation;
         let loaded = || state.contacts.iter().filter(|contact| contact.patch.is_loaded());
-        let shifts = |contact: &SoftContact| {
-            (contact.patch.lower.exact() - self.velocity).speed(self.profile.radius) > self.profile.scale.jitter()
-        };
-        let bearers = loaded().filter(|contact| self.neighbours[contact.neighbour()].is_dynamic).count();
-        let is_in_pile = (bearers > 1 || loaded().count() + usize::from(state.loaded) > 2)
-            && (self.slow_frames > 0 && !state.is_driven || loaded().any(shifts));
+        // A driven pile shudders on its springs, and is best tried by the sweeps.
+        let least = self.profile.scale.jitter() * if state.is_driven { 4.0 } else { 1.0 };
+        let is_dynamic = |contact: &&SoftContact| self.neighbours[contact.neighbour()].is_dynamic;
+        let shifts =
+            |contact: &SoftContact| (contact.patch.lower.exact() - self.velocity).speed(self.profile.radius) > least;
+        let is_in_pile = (loaded().filter(is_dynamic).count() > 1 || loaded().count() + usize::from(state.loaded) > 2)
+            && (self.slow_frames > 0 && !state.is_driven || loaded().filter(is_dynamic).any(shifts));
         if is_in_pile {
             self.patience = LONGEST_PATIENCE;
         }
@@ -51,8 +55,9 @@ impl Dynamic {
                 + self.velocity.angular.length() * self.profile.swing;
             separation.distance < 2.0 * closing * self.laws.seconds + self.profile.scale.slop()
         };
+        let height = -self.pose.position.dot(self.laws.gravity.normalize_or_zero());
         let is_higher = |neighbour: &Neighbour| {
-            neighbour.motion.is_piled && neighbour.motion.level > self.announced.level - self.profile.thickness / 4.0
+            neighbour.motion.is_piled && neighbour.motion.level > height - self.profile.thickness / 2.0
         };
         !self.is_still
             && self.neighbours.iter().any(|neighbour| {
@@ -82,8 +87,12 @@ impl Dynamic {
         post.book(self.turn(Stage::Hold, frame));
     }
 
-    pub(super) fn give_up(&mut self, post: &mut Outbox<'_>) {
+    pub(super) fn lose_patience(&mut self) {
         self.patience = (self.patience * 2).min(LONGEST_PATIENCE);
+    }
+
+    pub(super) fn give_up(&mut self, post: &mut Outbox<'_>) {
+        self.lose_patience();
         self.join(DVec3::ZERO, post);
     }
 
@@ -118,7 +127,7 @@ impl Dynamic {
                 post.drop_duplicate(self.ids[index], stamp);
             }
             if is_in_reach {
-                self.join(DVec3::ZERO, post);
+                self.join(news.momentum.as_dvec3(), post);
             }
         } else if holds {
             if let Some(passed_on) = self.gives_way(index, news) {
@@ -171,6 +180,7 @@ impl Dynamic {
         if is_new {
             if self.is_still || self.is_dislodged {
                 self.stir();
+                self.defer_debt();
             }
             self.soften_all();
         }
@@ -181,8 +191,16 @@ impl Dynamic {
             substeps => substeps,
         };
         let substeps = partners.map(|partner| partner.substeps).fold(least, u8::max);
-        if std::mem::replace(&mut self.relaxation.substeps, substeps) != substeps {
-            self.spread(passed_on, post);
+        // The flood may have come by a gentler route first. Doubling keeps the repeats few.
+        let least_blow = (2.0 * self.trial.blow.length()).max(self.inertia.mass * self.profile.scale.bounce());
+        let is_harder =
+            self.announced.substeps == 0 && passed_on.length() > least_blow && self.trial.spreads < MOST_SPREADS;
+        if is_new || is_harder {
+            self.trial.blow = passed_on;
+        }
+        if std::mem::replace(&mut self.relaxation.substeps, substeps) != substeps || is_harder {
+            self.trial.spreads += 1;
+            self.spread(self.trial.blow, post);
         }
         self.await_uppers(post);
     }

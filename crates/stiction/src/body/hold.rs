@@ -8,7 +8,7 @@ use glam::DVec3;
 use super::dynamic::Dynamic;
 use super::message::GiveUp;
 use super::neighbour::Neighbour;
-use super::sweep::PASSES_WEDGED;
+use super::sweep::PASSES_IN_COMPANY;
 use super::{Outbox, Stage};
 use crate::mechanics::spatial::Spatial;
 use crate::mechanics::tolerance::{AGREEMENT, SHARED, WEDGED};
@@ -30,12 +30,15 @@ impl Dynamic {
         neighbour.load().total().linear.dot(self.laws.gravity) < 0.0
     }
 
-    /// The sums of the normal impulses that hold it up, and of the others.
-    fn burdens(&self) -> (f64, f64) {
-        self.loaded().fold((0.0, 0.0), |(up, down), neighbour| {
-            let press = neighbour.load().normal.linear.length();
-            if self.lifts(neighbour) { (up + press, down) } else { (up, down + press) }
-        })
+    /// The sum of the normal impulses that hold it up.
+    fn burden(&self) -> f64 {
+        self.loaded().filter(|neighbour| self.lifts(neighbour)).map(|lower| lower.load().normal.linear.length()).sum()
+    }
+
+    /// The impulse with which it was pressed down in the last frame. A blow is no part of that.
+    fn pressed(&self) -> f64 {
+        let down = self.laws.gravity.normalize_or_zero();
+        self.neighbours.iter().map(|upper| upper.steady().normal.linear.as_dvec3().dot(down).max(0.0)).sum()
     }
 
     pub(super) fn is_surrounded(&self) -> bool {
@@ -57,8 +60,12 @@ impl Dynamic {
     pub(super) fn is_piled(&self) -> bool {
         let was_surrounded =
             || self.neighbours.iter().filter(|neighbour| !neighbour.steady().is_zero()).nth(2).is_some();
-        let is_pressed = || self.is_wedged || self.burdens().1 > 0.0;
-        self.is_still && self.pushes.is_empty() && was_surrounded() && is_pressed() && self.stands_firm()
+        let is_pressed = || self.is_wedged || self.pressed() > 0.0;
+        self.is_still
+            && self.pushes.is_empty()
+            && (self.announced.is_piled || was_surrounded() && is_pressed())
+            && self.stands_firm()
+            && self.purchase() > 0.5
     }
 
     /// The share of its load by which a body that holds fast may be out of balance.
@@ -70,9 +77,9 @@ impl Dynamic {
     pub(super) fn purchase(&self) -> f64 {
         let up = self.laws.gravity.normalize_or_zero();
         let (mut friction, mut slant) = (f64::INFINITY, 0.0_f64);
-        for neighbour in self.loaded() {
+        for neighbour in self.neighbours.iter().filter(|neighbour| !neighbour.steady().is_zero()) {
             friction = friction.min(self.law(neighbour).static_friction);
-            slant = slant.max(neighbour.load().normal.linear.normalize().cross(up).length());
+            slant = slant.max(neighbour.steady().normal.linear.as_dvec3().normalize().cross(up).length());
         }
         (4.0 * (friction + slant)).min(1.0)
     }
@@ -80,7 +87,7 @@ impl Dynamic {
     /// The imbalance that it is forgiven in each frame, and the blow that it may shed over the frames that follow.
     ///
     /// In a pile the sharing of loads is open, and a slight imbalance would be taken up by a different sharing. A blow
-    /// would have to move all that presses on the body, which stops within the slop if the blow is small beside that.
+    /// that is small beside the load from above would slide the body only a little way.
     pub(super) fn allowances(&self, is_coupled: bool) -> (f64, f64) {
         if !self.is_still || !self.pushes.is_empty() || !self.stands_firm() {
             return (0.0, 0.0);
@@ -96,8 +103,7 @@ impl Dynamic {
     /// the ground takes any push from above, but one from the side only by friction.
     pub(super) fn owed(&self, imbalance: Spatial, kept: Spatial) -> Spatial {
         let (down, rest) = (self.laws.gravity.normalize_or_zero(), (imbalance - kept).linear);
-        let most = self.inertia.mass * self.speed_limit().max(self.profile.scale.speed);
-        kept + Spatial::along((rest - down * rest.dot(down)).clamp_length_max(most))
+        kept + Spatial::along(rest - down * rest.dot(down))
     }
 
     /// The largest debt that it may carry.
@@ -105,20 +111,31 @@ impl Dynamic {
         if self.is_wedged || !self.is_surrounded() {
             return 0.0;
         }
-        let scale = self.profile.scale;
-        // It may be left alone with the blow, which must not then fling it.
-        (self.burdens().1 / self.laws.seconds * scale.shedding()).min(self.inertia.mass * scale.speed * 1.5)
+        let (mass, force) = (self.inertia.mass, self.pressed() / self.laws.seconds);
+        // Friction above and below would stop it within this slide: J² / 2m = 2 μ F d, with μ taken as a half.
+        (2.0 * mass * force * self.profile.scale.unseen_slide(force / mass)).sqrt()
+    }
+
+    /// Puts off the part of its debt that would fling a body which no longer holds.
+    pub(super) fn defer_debt(&mut self) {
+        let (size, most) = (self.trial.debt.strength(self.profile.radius), self.inertia.mass * self.speed_limit());
+        if size > most {
+            let deferred = self.trial.debt * (1.0 - most / size);
+            self.trial.free -= self.trial.mobility.apply(deferred);
+            self.trial.debt -= deferred;
+            self.trial.deferred += deferred;
+        }
     }
 
     /// Whether a body that holds must relax with neighbour `index`, and if so the part of the blow that it cannot take.
     pub(super) fn gives_way(&self, index: usize, news: &GiveUp) -> Option<DVec3> {
         let (neighbour, blow) = (&self.neighbours[index], news.momentum.as_dvec3());
-        let (borne, pressed) = self.burdens();
+        let borne = self.burden();
         let up = self.announced.bearing.as_dvec3();
         let down = (-blow.dot(up)).max(0.0);
         let across = blow + up * down;
         let friction = self.loaded().map(|neighbour| self.law(neighbour).static_friction).reduce(f64::min);
-        let grip = friction.unwrap_or(0.0) * (borne.max(pressed) + down) + self.sheddable();
+        let grip = friction.unwrap_or(0.0) * (borne + down) + self.sheddable() * self.purchase();
         let left_over = across.normalize_or_zero() * (across.length() - grip).max(0.0);
 
         let is_hemmed_in = self.announced.is_piled || self.is_wedged && self.loaded().nth(1).is_some();
@@ -133,7 +150,8 @@ impl Dynamic {
     /// Gives up if the loads that the sweeps agreed on are more than it can hold against.
     pub(super) fn judge_hold(&mut self, post: &mut Outbox<'_>) {
         if self.trial.frame == Some(post.turn().frame) && self.trial.is_overloaded {
-            self.give_up(post);
+            self.lose_patience();
+            self.join(self.debt.linear, post);
         }
     }
 
@@ -142,12 +160,11 @@ impl Dynamic {
         if !std::mem::take(&mut self.is_reloaded) {
             return;
         }
-        let weight = Spatial::along(self.laws.gravity * (self.inertia.mass * self.laws.seconds));
-        let imbalance = self.loaded().fold(weight, |sum, neighbour| sum + neighbour.load().total());
+        let imbalance = self.imbalance();
         let (size, forgiven) =
-            (imbalance.strength(self.profile.radius), self.leniency() * self.burdens().0 * self.purchase());
+            (imbalance.strength(self.profile.radius), self.leniency() * self.burden() * self.purchase());
         if size <= forgiven {
-            return;
+            return self.pass_weight_down(imbalance, post);
         }
         if Stage::of(post.turn()) != Stage::Hold {
             self.join(DVec3::ZERO, post);
@@ -177,7 +194,7 @@ impl Dynamic {
         }
         if self.is_unbalanced {
             let before = self.trial.velocity;
-            self.solve(PASSES_WEDGED, false);
+            self.solve(PASSES_IN_COMPANY, false);
             let (radius, limit) = (self.profile.radius, self.speed_limit());
             let change = self.trial.velocity - before;
             if change != Spatial::ZERO {

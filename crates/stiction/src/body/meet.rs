@@ -19,6 +19,9 @@ impl Dynamic {
         let is_left_alone = self.is_resting && self.is_still && !self.is_unbalanced && self.pushes.is_empty();
         if is_left_alone && !self.is_approached(frame) {
             self.adopt_contacts(frame);
+            if self.is_wedged {
+                self.pass_weight_down(self.imbalance(), post);
+            }
             let is_threatened =
                 self.neighbours.iter().any(|neighbour| neighbour.is_fast) && self.watch_bounds(frame + 1);
             if is_threatened || self.is_watchful() {
@@ -90,10 +93,14 @@ impl Dynamic {
         self.is_unbalanced |= self.pushes.len() != had_pushes || free != self.trial.free || !laws.allows_rest;
         let expected = self.announced.expected(frame, laws);
         self.trial = Trial::new(Some(frame), mobility, free, self.velocity);
-        self.trial.impacts.course = expected;
+        (self.trial.impacts.course, self.trial.debt) = (expected, std::mem::take(&mut self.debt));
         (self.relaxation.substeps, self.relaxation.pass) = (0, 0);
         self.relaxation.contacts.clear();
         let has_glided = self.glide.take().is_some();
+        if !self.is_still && self.trial.debt != Spatial::ZERO {
+            self.defer_debt();
+        }
+        let laws = &*self.laws;
         if self.announced.substeps > 0 && !laws.has_bounces {
             return self.begin_relaxed();
         }

@@ -34,6 +34,7 @@ mod supports;
 mod sweep;
 mod sweep_mail;
 mod touch;
+mod weight;
 
 use std::sync::Arc;
 

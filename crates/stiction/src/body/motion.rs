@@ -19,6 +19,8 @@ pub(crate) struct Motion {
     pub loaded: u8,
     /// It stands still in a pile.
     pub is_piled: bool,
+    /// It came to rest from relaxation, so a slight change in its loads is no news to it.
+    pub is_wedged: bool,
     /// Gravity alone acts on it.
     pub falls: bool,
     /// Its pose or velocity was set by a command at the start of `frame`.
@@ -51,6 +53,7 @@ impl Motion {
             lead: Packed::default(),
             loaded: 0,
             is_piled: false,
+            is_wedged: false,
             falls: false,
             is_jolted: true,
             detour: glam::Vec3::ZERO,
@@ -113,7 +116,7 @@ impl Motion {
 
     /// Whether its supports stand in the way of a push along the unit vector `direction`.
     pub fn is_backed(&self, direction: DVec3) -> bool {
-        self.bearing.as_dvec3().dot(direction) < -0.5
+        self.is_piled || self.bearing.as_dvec3().dot(direction) < -0.5
     }
 }
 

@@ -17,7 +17,9 @@ impl Dynamic {
         let (radius, jitter) = (self.profile.radius, self.profile.scale.jitter());
         let is_slow = self.velocity.speed(radius) < jitter;
         if self.relaxation.has_joined() {
-            let is_slow = is_slow && step.speed(radius) < jitter * self.laws.seconds;
+            // Under a great load it may sink as fast as it is pushed out, and so get nowhere.
+            let sinks = step != self.relaxation.displacement && self.velocity.speed(radius) < 4.0 * jitter;
+            let is_slow = (is_slow || sinks) && step.speed(radius) < jitter * self.laws.seconds;
             self.slow_frames = if is_slow { self.slow_frames + 1 } else { 0 };
             let contacts = || self.relaxation.contacts.iter().filter(|contact| contact.patch.is_loaded());
             let is_pushed_along = !self.pushes.is_empty() && contacts().all(|contact| !contact.patch.sticks);

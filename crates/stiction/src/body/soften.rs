@@ -14,7 +14,7 @@ use crate::mechanics::patch::{Load, Patch};
 use crate::mechanics::rough::{Packed, PackedLoad, Rough, RoughMobility};
 use crate::mechanics::soft::{Groups, SoftPatch, Terms};
 use crate::mechanics::spatial::Spatial;
-use crate::mechanics::tolerance::SHARED;
+use crate::mechanics::tolerance::{AGREEMENT, SHARED};
 
 /// A body with less [`Dynamic::purchase`] than this does not rest from relaxation.
 const ADRIFT: f64 = 0.02;
@@ -246,7 +246,8 @@ impl Dynamic {
             return;
         }
         let (told, radius) = (lower.bond().load.total(), self.profile.radius);
-        if (load.total() - told).strength(radius) > SHARED / 4.0 * told.linear.length() {
+        let share = if lower.motion.is_wedged { SHARED / 4.0 } else { 100.0 * AGREEMENT };
+        if (load.total() - told).strength(radius) > share * told.linear.length() {
             let turn = Stage::Hold.at_level(post.turn().frame, lower.motion.level);
             post.send(&lower.address, Delivery::At(turn), Letter::load(load.reaction(offset)));
             lower.bond().load = load;

@@ -20,8 +20,8 @@ use crate::mechanics::tolerance::AGREEMENT;
 /// Gauss-Seidel passes over one body's supports: for a body that no other dynamic one rests on or bears, for one
 /// that is solved again in each sweep, and for one whose loads are rough anyway.
 const PASSES_ALONE: usize = 200;
-const PASSES_IN_COMPANY: usize = 40;
-pub(super) const PASSES_WEDGED: usize = 6;
+pub(super) const PASSES_IN_COMPANY: usize = 40;
+const PASSES_WEDGED: usize = 6;
 
 /// Progress is judged over this many sweeps.
 pub(super) const LOOK_BACK: usize = 3;
@@ -245,6 +245,7 @@ impl Dynamic {
             if self.trial.holds_fast {
                 let kept = momentum * (excess.max(0.0) / (excess + forgiven));
                 let is_slight = momentum.strength(radius) <= 100.0 * AGREEMENT * self.borne();
+                let momentum = if excess <= 0.0 { self.bear_weight(momentum) } else { momentum };
                 self.debt = if self.is_wedged || is_slight { kept } else { self.owed(momentum, kept) };
             }
         }

@@ -85,9 +85,11 @@ impl Scale {
         0.015 * self.speed
     }
 
-    /// A blow that the load on a body gives in this time is too small to move them both past the slop: `√(2 slop / g)`.
-    pub fn shedding(self) -> f64 {
-        (2.0 * self.slop() / GRAVITY).sqrt()
+    /// The slide that a body in a pile may leave out, under `pressure` newtons from above for each kilogram of it.
+    ///
+    /// It is about what the pile would sag if the body relaxed instead, which grows with the square of its layers.
+    pub fn unseen_slide(self, pressure: f64) -> f64 {
+        (self.slop() / 2.0 * (pressure / GRAVITY).powi(2)).min(self.size / 4.0)
     }
 
     /// Relaxation's substeps in a frame. Its sag grows as `gravity · substep²`, which must stay small beside the size.
