@@ -100,7 +100,7 @@ impl Dynamic {
             let travel = closing(&self.profile, Spatial::ZERO, &lower.profile, velocity) * self.laws.seconds;
             lower.is_loaded() || self.separation(lower, frame).distance < travel - self.profile.scale.slop()
         };
-        if !self.is_wedged || self.debt != Spatial::ZERO {
+        if !self.is_wedged || self.debt != Spatial::ZERO || self.contacts.iter().any(|contact| contact.is_kinetic) {
             return self.is_watchful();
         }
         self.neighbours.iter().any(|lower| lower.is_lower && lower.speed > 0.0 && approaches(lower))

@@ -15,7 +15,7 @@ use super::desk::{Clock, Desk};
 use super::{Envelope, Id, Mailbox, OUTSIDE, Tally, Turn};
 
 /// A further line starts only for this many more actors. Waking a thread costs as much as running them.
-const WORTH_A_LINE: usize = 16;
+const WORTH_A_LINE: usize = 6;
 
 /// The most actors that a line takes at once, and the fewest that it keeps ahead of it.
 const LARGEST_BATCH: usize = 64;
