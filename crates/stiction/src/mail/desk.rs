@@ -56,6 +56,8 @@ pub(super) struct Desk<Message> {
     pub order: Vec<u128>,
     /// Empty lists, the most recently read last.
     spare_lists: Vec<Vec<Envelope<Message>>>,
+    /// How many actors there are. One desk may make lists that another keeps, so neither keeps more than that.
+    pub actors: usize,
     pub clock: Clock,
 }
 
@@ -71,6 +73,7 @@ impl<Message> Desk<Message> {
             deadline: Turn::default(),
             order: Vec::new(),
             spare_lists: Vec::new(),
+            actors: 0,
             clock: Clock::default(),
         })
     }
@@ -95,7 +98,9 @@ impl<Message> Desk<Message> {
 
     pub fn keep_list(&mut self, mut list: Vec<Envelope<Message>>) {
         list.clear();
-        if (LIST_LENGTH..=2 * LIST_LENGTH).contains(&list.capacity()) && self.spare_lists.len() < SPARE_LISTS {
+        if (LIST_LENGTH..=2 * LIST_LENGTH).contains(&list.capacity())
+            && self.spare_lists.len() < self.actors.min(SPARE_LISTS)
+        {
             self.spare_lists.push(list);
         }
     }

@@ -35,6 +35,7 @@ struct Schedule<Message> {
     idle_desks: Vec<Box<Desk<Message>>>,
     waiting: isize,
     deadline: Turn,
+    actors: usize,
     outside_serial: u32,
     tally: Tally,
     /// The wall time spent in each stage, and when the present one began.
@@ -70,6 +71,7 @@ impl<Message> Office<Message> {
             idle_desks: Vec::new(),
             waiting: 0,
             deadline: Turn::default(),
+            actors: 0,
             outside_serial: 0,
             tally: Tally::default(),
             stage_times: Vec::new(),
@@ -130,7 +132,7 @@ impl<Message> Office<Message> {
             if schedule.turns.first_key_value().is_none_or(|(next, _)| *next >= limit) {
                 return;
             }
-            (schedule.limit, schedule.lines) = (limit, 1);
+            (schedule.limit, schedule.lines, schedule.actors) = (limit, 1, self.mailboxes.read().len());
             schedule.idle_desks.pop().unwrap_or_else(Desk::new)
         };
         *self.span.write() = span.clone();
@@ -234,7 +236,7 @@ impl<Message> Schedule<Message> {
     fn hand_out(&mut self, desk: &mut Desk<Message>) {
         let batch = (self.due.len() / (2 * self.lines)).clamp(LOOK_AHEAD, LARGEST_BATCH).min(self.due.len());
         desk.queue.extend(self.due.drain(..batch));
-        (desk.has_all, desk.clock) = (self.due.is_empty(), self.clock);
+        (desk.has_all, desk.clock, desk.actors) = (self.due.is_empty(), self.clock, self.actors);
     }
 
     fn take_in(&mut self, desk: &mut Desk<Message>) {
