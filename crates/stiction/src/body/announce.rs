@@ -85,8 +85,7 @@ impl Dynamic {
     fn bearing(&self) -> DVec3 {
         if self.was_relaxed || self.is_wedged || self.uppers().any(|upper| upper.substeps > 0) {
             // A contact above it may be among those that it solves, and one below it not.
-            let pushes = self.neighbours.iter().filter(|neighbour| neighbour.is_loaded());
-            let pushes = pushes.map(|neighbour| neighbour.load().normal.linear);
+            let pushes = self.loaded().map(|neighbour| neighbour.load().normal.linear);
             return pushes.filter(|push| push.dot(self.laws.gravity) < 0.0).sum();
         }
         self.supports.iter().map(|support| support.patch.normal() * support.answer.impulse.normal.x).sum()

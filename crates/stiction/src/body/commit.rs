@@ -30,8 +30,8 @@ impl Dynamic {
             self.patience = (self.patience / 2).max(1);
         }
         let pushed_out = self.push_out();
-        let is_rubbed = || self.contacts.iter().any(|contact| contact.is_kinetic);
-        if !is_relaxed && (self.trial.is_solved || self.velocity != Spatial::ZERO || is_rubbed()) {
+
+        if !is_relaxed && (self.trial.is_solved || self.velocity != Spatial::ZERO || self.is_rubbed()) {
             self.commit_contacts(post);
         }
         let changed = self.trial.velocity != self.velocity;
@@ -48,8 +48,7 @@ impl Dynamic {
         self.patches_are_stale |= is_relaxed || changed || pushed_out != Spatial::ZERO || self.trial.impacts.count > 0;
         self.was_relaxed = is_relaxed;
         // With nothing to push against, a debt would drive the body from nowhere.
-        let is_near =
-            |neighbour: &Neighbour| neighbour.is_paired || neighbour.clearance.is_infinite() || neighbour.is_loaded();
+        let is_near = |neighbour: &Neighbour| neighbour.is_paired || neighbour.has_patch() || neighbour.is_loaded();
         if self.trial.deferred != Spatial::ZERO && self.neighbours.iter().any(is_near) {
             self.debt += self.trial.deferred;
         }

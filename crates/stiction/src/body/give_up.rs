@@ -117,7 +117,7 @@ impl Dynamic {
         if has_joined && is_lower && neighbour.clearance.is_finite() {
             self.reach_for(index, post);
         }
-        let is_in_reach = if is_lower { self.neighbours[index].clearance.is_infinite() } else { is_paired };
+        let is_in_reach = if is_lower { self.neighbours[index].has_patch() } else { is_paired };
         if is_in_reach {
             self.patience = self.patience.max(news.patience);
         }

@@ -6,10 +6,12 @@
 use glam::DVec3;
 
 use super::dynamic::Dynamic;
-use super::message::GiveUp;
+use super::message::{GiveUp, Letter};
 use super::neighbour::Neighbour;
 use super::sweep::PASSES_IN_COMPANY;
 use super::{Outbox, Stage};
+use crate::mail::Delivery;
+use crate::mechanics::patch::Load;
 use crate::mechanics::spatial::Spatial;
 use crate::mechanics::tolerance::{AGREEMENT, SHARED, WEDGED};
 
@@ -22,7 +24,7 @@ impl Dynamic {
             && (!has_tried || self.trial.velocity == Spatial::ZERO)
     }
 
-    fn loaded(&self) -> impl Iterator<Item = &Neighbour> {
+    pub(super) fn loaded(&self) -> impl Iterator<Item = &Neighbour> {
         self.neighbours.iter().filter(|neighbour| neighbour.is_loaded())
     }
 
@@ -142,7 +144,7 @@ impl Dynamic {
         let is_pinned = is_hemmed_in && self.pushes.is_empty() && !news.is_carried;
         let is_brisk = f64::from(neighbour.speed) > 4.0 * neighbour.profile.scale.jitter();
         let relies = || self.bore(neighbour) && f64::from(neighbour.steady().press()) > self.leniency() * borne;
-        let is_loose = friction.is_none() && (neighbour.is_paired || neighbour.clearance.is_infinite());
+        let is_loose = friction.is_none() && (neighbour.is_paired || neighbour.has_patch());
         let is_borne = neighbour.is_loaded() && (neighbour.is_lower || self.lifts(neighbour));
         (left_over != DVec3::ZERO || is_loose || is_borne && (!is_pinned || is_brisk && relies())).then_some(left_over)
     }
@@ -208,4 +210,11 @@ impl Dynamic {
         }
         self.send_loads(Stage::Hold, if self.is_wedged { self.leniency() / 4.0 } else { 100.0 * AGREEMENT }, post);
     }
+}
+
+/// Gives `load` to a dynamic `lower` that holds, whose centre lies at `offset`.
+pub(super) fn send_to_holder(lower: &mut Neighbour, load: Load, offset: DVec3, post: &mut Outbox<'_>) {
+    let turn = Stage::Hold.at_level(post.turn().frame, lower.motion.level);
+    post.send(&lower.address, Delivery::At(turn), Letter::load(load.reaction(offset)));
+    lower.bond().load = load;
 }

@@ -200,6 +200,11 @@ impl Neighbour {
         self.bond.as_ref().map_or_else(|| self.steady().exact(), |bond| bond.load)
     }
 
+    /// Whether this body, being the upper one, has a patch on it.
+    pub fn has_patch(&self) -> bool {
+        self.clearance.is_infinite()
+    }
+
     pub fn is_loaded(&self) -> bool {
         !self.bond.as_ref().map_or_else(|| self.steady().is_zero(), |bond| bond.load.is_zero())
     }

@@ -87,7 +87,7 @@ impl Dynamic {
     pub(super) fn is_watchful(&self) -> bool {
         self.debt != Spatial::ZERO
             || self.patches_are_stale && !self.is_wedged
-            || self.contacts.iter().any(|contact| contact.is_kinetic)
+            || self.is_rubbed()
             || self.neighbours.iter().any(|neighbour| {
                 neighbour.is_lower && neighbour.speed > 0.0 || neighbour.is_fast && neighbour.motion.substeps == 0
             })
@@ -100,7 +100,7 @@ impl Dynamic {
             let travel = closing(&self.profile, Spatial::ZERO, &lower.profile, velocity) * self.laws.seconds;
             lower.is_loaded() || self.separation(lower, frame).distance < travel - self.profile.scale.slop()
         };
-        if !self.is_wedged || self.debt != Spatial::ZERO || self.contacts.iter().any(|contact| contact.is_kinetic) {
+        if !self.is_wedged || self.debt != Spatial::ZERO || self.is_rubbed() {
             return self.is_watchful();
         }
         self.neighbours.iter().any(|lower| lower.is_lower && lower.speed > 0.0 && approaches(lower))

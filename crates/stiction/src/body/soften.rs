@@ -2,14 +2,13 @@
 
 use glam::{DVec3, Vec3A, Vec3Swizzles};
 
+use super::Outbox;
 use super::dynamic::Dynamic;
-use super::message::Letter;
+use super::hold::send_to_holder;
 use super::neighbour::{Neighbour, Touching};
 use super::patches::{Contact, Meeting, SEAM};
 use super::relax::SoftContact;
 use super::report::ContactState;
-use super::{Outbox, Stage};
-use crate::mail::Delivery;
 use crate::mechanics::patch::{Load, Patch};
 use crate::mechanics::rough::{Packed, PackedLoad, Rough, RoughMobility};
 use crate::mechanics::soft::{Groups, SoftPatch, Terms};
@@ -168,7 +167,7 @@ impl Dynamic {
         }
         for index in 0..self.neighbours.len() {
             let neighbour = &self.neighbours[index];
-            let has_patch = if neighbour.is_lower { neighbour.clearance.is_infinite() } else { neighbour.is_paired };
+            let has_patch = if neighbour.is_lower { neighbour.has_patch() } else { neighbour.is_paired };
             if !has_patch && (neighbour.record.is_some() || neighbour.bond.is_some() || neighbour.is_inherited) {
                 self.let_go(index, post);
             }
@@ -248,9 +247,7 @@ impl Dynamic {
         let (told, radius) = (lower.bond().load.total(), self.profile.radius);
         let share = if lower.motion.is_wedged { SHARED / 4.0 } else { 100.0 * AGREEMENT };
         if (load.total() - told).strength(radius) > share * told.linear.length() {
-            let turn = Stage::Hold.at_level(post.turn().frame, lower.motion.level);
-            post.send(&lower.address, Delivery::At(turn), Letter::load(load.reaction(offset)));
-            lower.bond().load = load;
+            send_to_holder(lower, load, offset, post);
         }
     }
 }

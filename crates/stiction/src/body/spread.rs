@@ -42,7 +42,7 @@ impl Dynamic {
         }
         for index in 0..self.neighbours.len() {
             let neighbour = &mut self.neighbours[index];
-            if neighbour.is_lower && neighbour.clearance.is_infinite() || !neighbour.is_dynamic {
+            if neighbour.is_lower && neighbour.has_patch() || !neighbour.is_dynamic {
                 continue;
             }
             if neighbour.is_lower && std::mem::take(&mut neighbour.is_paired) {
@@ -78,7 +78,7 @@ impl Dynamic {
 
     pub(super) fn send_give_up(&mut self, index: usize, blow: DVec3, post: &mut Outbox<'_>) {
         let (substeps, neighbour) = (self.relaxation.substeps, &self.neighbours[index]);
-        let is_paired = neighbour.is_lower && neighbour.clearance.is_infinite();
+        let is_paired = neighbour.is_lower && neighbour.has_patch();
         let is_unheralded = self.announced.substeps == 0 && !neighbour.is_lower;
         let (velocity, loaded) = self.trial.first_substep;
         let news = GiveUp {

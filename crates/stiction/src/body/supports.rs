@@ -23,6 +23,11 @@ impl Dynamic {
         self.contacts.iter().map(|contact| &self.neighbours[contact.neighbour])
     }
 
+    /// Whether any support slides under it.
+    pub(super) fn is_rubbed(&self) -> bool {
+        self.contacts.iter().any(|contact| contact.is_kinetic)
+    }
+
     pub(super) fn drop_support(&mut self, index: usize) {
         if let Some(place) = self.place_of(index) {
             self.contacts.remove(place);

@@ -2,11 +2,10 @@
 
 use glam::DVec3;
 
+use super::Outbox;
 use super::dynamic::Dynamic;
-use super::message::Letter;
+use super::hold::send_to_holder;
 use super::neighbour::Touching;
-use super::{Outbox, Stage};
-use crate::mail::Delivery;
 use crate::mechanics::patch::Load;
 use crate::mechanics::spatial::Spatial;
 use crate::mechanics::tolerance::{AGREEMENT, WEDGED};
@@ -15,8 +14,7 @@ impl Dynamic {
     /// The sum of its weight and all loads over a frame.
     pub(super) fn imbalance(&self) -> Spatial {
         let weight = Spatial::along(self.laws.gravity * (self.inertia.mass * self.laws.seconds));
-        let loaded = self.neighbours.iter().filter(|neighbour| neighbour.is_loaded());
-        loaded.fold(weight, |sum, neighbour| sum + neighbour.load().total())
+        self.loaded().fold(weight, |sum, neighbour| sum + neighbour.load().total())
     }
 
     /// The share by which the `lift` of its supports must grow to take up `imbalance`, if that is slight but not nothing.
@@ -62,9 +60,7 @@ impl Dynamic {
                 [load.normal, load.friction].map(|part| part.linear.length() / self.laws.seconds);
             lower.set_touch(lower.touch().map(|touch| Touching { normal_load, friction, ..touch }));
             if lower.is_dynamic {
-                lower.bond().load = load;
-                let turn = Stage::Hold.at_level(frame, lower.motion.level);
-                post.send(&lower.address, Delivery::At(turn), Letter::load(load.reaction(offset)));
+                send_to_holder(lower, load, offset, post);
             } else {
                 self.tell_anchor(index, load, offset, AGREEMENT, post);
             }
