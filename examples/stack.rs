@@ -24,7 +24,7 @@ async fn main() -> Result<(), Error> {
     let world = Coordinator::start(scene.with(slab("base", 0.25)).with(slab("middle", 0.75)).with(slab("top", 1.25)))?;
 
     println!("Three boxes of 1 kg stand on the ground. Each is a task, and knows only what its neighbours tell it.");
-    println!("A stamp reads origin@frame.sequence, and a load is an impulse over 1/60 s.");
+    println!("A stamp reads origin@frame.sequence, and a load is the mean force over its frame.");
     println!("Each frame ends at a barrier, which gives the number of messages since the start.");
     println!("\nNeighbours introduce themselves. Then each box adds its weight to the load and passes it down.");
     print_contacts(&world.step(2).await?);

@@ -22,7 +22,6 @@
 //! ```
 
 mod body;
-
 mod cache;
 mod coordinator;
 mod crowd;
@@ -31,6 +30,7 @@ pub mod limits;
 mod mail;
 mod mechanics;
 mod scene;
+pub mod trace;
 
 pub use body::{ContactState, EventKind};
 pub use coordinator::{BodyHandle, BodyKey, BodyState, Contact, Coordinator, Event, Frame, Phase, Statistics};

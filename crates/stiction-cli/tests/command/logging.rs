@@ -29,6 +29,6 @@ fn mail_and_barriers_are_logged_inside_their_spans_and_agree_with_the_summary() 
 #[test]
 fn the_filter_chooses_the_events() {
     let (_, _, log) = outcome(command(&["run", "1-impulse"]).env("RUST_LOG", "stiction::frame=debug"));
-    assert_eq!(log.lines().count(), 120);
-    log.lines().for_each(|line| assert_has(line, "barrier"));
+    assert_eq!(log.lines().filter(|line| line.contains(": barrier ")).count(), 120);
+    log.lines().for_each(|line| assert_has(line, " stiction::frame: "));
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use glam::DVec3;
 
 use super::bounds::renewed;
+use super::ledger::Balance;
 use super::message::{Letter, StateChange};
 use super::motion::Motion;
 use super::order::{introduce, news_delivery};
@@ -94,6 +95,7 @@ impl Anchor {
                 self.has_left = true;
             }
             Order::Census => return self.census(pose),
+            Order::Account => return self.account(post),
             // The coordinator refuses these for a body that is not dynamic.
             Order::Impulse(..) | Order::Push(_) | Order::ClearPushes => {}
         }
@@ -111,6 +113,12 @@ impl Anchor {
         let frame = post.turn().frame;
         (self.start, self.motion) = (pose, Arc::new(Motion::starting(frame, pose, velocity, &self.laws)));
         self.watch_bounds(frame, post);
+        self.account(post);
+    }
+
+    fn account(&self, post: &Outbox<'_>) {
+        let (end, belt) = (self.motion.velocity, self.profile.belt.length());
+        Balance { method: "anchored", start: end.linear, end, belt, ..Balance::default() }.give(post);
     }
 
     fn watch_bounds(&mut self, frame: u64, post: &mut Outbox<'_>) {

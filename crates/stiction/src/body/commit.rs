@@ -34,7 +34,7 @@ impl Dynamic {
         if !is_relaxed && (self.trial.is_solved || self.velocity != Spatial::ZERO || self.is_rubbed()) {
             self.commit_contacts(post);
         }
-        let changed = self.trial.velocity != self.velocity;
+        let (changed, start) = (self.trial.velocity != self.velocity, self.shown_velocity().linear);
         self.step(is_relaxed, pushed_out);
         if !self.velocity.is_finite() || !self.pose.position.is_finite() || !self.pose.rotation.is_finite() {
             return self.laws.report(Report::Event(self.id, EventKind::Failed, None));
@@ -53,6 +53,7 @@ impl Dynamic {
             self.debt += self.trial.deferred;
         }
         self.mark_changed();
+        self.account_for_step(start, post);
         self.announce_if_news(frame + 1, post);
         self.plan_next_frame(frame, self.heat - heat, post);
     }

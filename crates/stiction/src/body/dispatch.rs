@@ -127,7 +127,9 @@ impl Actor for Dynamic {
             (Letter::State(change), Some(index)) => self.hear(index, change, envelope.stamp, post),
             (Letter::Load(load), Some(index)) => self.take_load(index, load.0.with(&load.1), None, post),
             (Letter::Sweep(sweep), Some(index)) => self.take_load(index, sweep.0.with(&sweep.1), Some(&sweep.2), post),
-            (Letter::Impact(impact), Some(_)) => self.take_impact(impact.0.with(&impact.1).total(), impact.2, post),
+            (Letter::Impact(impact), Some(index)) => {
+                self.take_impact(index, impact.0.with(&impact.1).total(), impact.2, post)
+            }
             // The sender has since moved away.
             (Letter::Pass(..), _) | (_, None) => {}
         }

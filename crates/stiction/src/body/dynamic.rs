@@ -211,7 +211,7 @@ impl Dynamic {
         };
         let state = State {
             pose: self.boundary,
-            velocity: self.velocity - self.velocity_to_come.as_deref().copied().unwrap_or_default(),
+            velocity: self.shown_velocity(),
             is_resting: self.is_resting,
             heat: self.heat,
             contact_force: impulse / self.laws.seconds,

@@ -103,6 +103,7 @@ impl Dynamic {
         self.start_bonds(frame);
         let has_joined = self.has_joined(frame);
         let holds = !has_joined && self.holds(frame);
+        let substeps = if has_joined { self.relaxation.substeps } else { 0 };
         if !holds {
             self.rouse(post);
         }
@@ -145,6 +146,9 @@ impl Dynamic {
         } else if is_in_reach {
             self.trial.is_carried = news.is_carried;
             self.join(news.momentum.as_dvec3(), post);
+        }
+        if self.has_joined(frame) && self.relaxation.substeps > substeps {
+            post.follow_flood(self.ids[index], stamp);
         }
         if !has_joined && self.neighbours[index].is_unranked {
             post.book(Stage::Meet.during(frame + 1));

@@ -166,7 +166,8 @@ impl Dynamic {
         let (size, forgiven) =
             (imbalance.strength(self.profile.radius), self.leniency() * self.burden() * self.purchase());
         if size <= forgiven {
-            return self.pass_weight_down(imbalance, post);
+            self.pass_weight_down(imbalance, post);
+            return self.account_as_it_stands(post);
         }
         if Stage::of(post.turn()) != Stage::Hold {
             self.join(DVec3::ZERO, post);
@@ -176,6 +177,7 @@ impl Dynamic {
             self.debt = self.owed(imbalance, imbalance * ((size - forgiven).min(most) / size));
             (self.is_dislodged, self.is_unbalanced) = (true, true);
             post.book(Stage::Meet.during(post.turn().frame + 1));
+            self.account_as_it_stands(post);
         } else {
             self.rouse(post);
             self.is_unbalanced = true;

@@ -7,6 +7,7 @@
 use glam::DVec3;
 
 use super::dynamic::Dynamic;
+use super::ledger;
 use super::message::{Letter, StateChange};
 use super::{Outbox, Stage};
 use crate::mail::{Delivery, Turn};
@@ -187,6 +188,7 @@ impl Dynamic {
             self.heat += (-answer.impulse.friction.dot(mean(&answer).tangent)).max(0.0);
         }
         let load = patch.load(&answer.impulse);
+        ledger::enter("impact", Some(&neighbour.address.name), load.total().linear, post);
         neighbour.blows_mut().normal += answer.impulse.normal.x;
         neighbour.blows_mut().friction += load.friction.linear.length();
         if lower.is_some() {
@@ -199,7 +201,8 @@ impl Dynamic {
         self.change_course(load.total(), time, post);
     }
 
-    pub(super) fn take_impact(&mut self, impulse: Spatial, time: f64, post: &mut Outbox<'_>) {
+    pub(super) fn take_impact(&mut self, index: usize, impulse: Spatial, time: f64, post: &mut Outbox<'_>) {
+        ledger::enter("impact", Some(&self.neighbours[index].address.name), impulse.linear, post);
         self.rouse(post);
         self.trial.impacts.count += 1;
         self.trial.impacts.effects().late = Spatial::ZERO;

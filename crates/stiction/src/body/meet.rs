@@ -22,6 +22,7 @@ impl Dynamic {
             if self.is_wedged {
                 self.pass_weight_down(self.imbalance(), post);
             }
+            self.account_as_it_stands(post);
             let is_threatened =
                 self.neighbours.iter().any(|neighbour| neighbour.is_fast) && self.watch_bounds(frame + 1);
             if is_threatened || self.is_watchful() {

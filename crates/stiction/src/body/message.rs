@@ -1,13 +1,12 @@
 //! What bodies say to each other.
 
-use std::fmt::{self, Display, Formatter};
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 
 use super::motion::Motion;
-use super::{Address, Order, Profile};
-use crate::mail::Message;
+use super::{Address, Order, Profile, Stage};
+use crate::mail::{Message, Part, Turn};
 use crate::mechanics::patch::Load;
 use crate::mechanics::rough::{Packed, PackedLoad};
 use crate::mechanics::spatial::{Spatial, Symmetric};
@@ -136,67 +135,54 @@ impl NormalLoad {
 }
 
 impl Message for Letter {
-    #[inline]
-    fn parts(&self, mut visit: impl FnMut(usize, &'static str, &dyn Display)) {
-        let (normal, friction) = match self {
-            Self::Pass(normal, friction) => {
-                visit(NORMAL_LOAD, "NormalLoad", normal);
-                if friction.impulse != Packed::default() {
-                    visit(FRICTION, "Friction", friction);
-                }
-                return;
+    #[inline(always)]
+    fn parts(&self, rate: f64, mut visit: impl FnMut(Part)) {
+        let exact = |normal: &NormalLoad, friction: &Friction| {
+            (normal.impulse.linear, (friction.impulse != Spatial::ZERO).then_some(friction.impulse.linear))
+        };
+        let (says, (normal, friction)) = match self {
+            Self::Pass(normal, Friction { impulse }) => {
+                let friction = (*impulse != Packed::default()).then(|| impulse.linear.as_dvec3());
+                ("pass", (normal.impulse.linear.as_dvec3(), friction))
             }
-            Self::Load(load) => (&load.0, &load.1),
-            Self::Sweep(sweep) => (&sweep.0, &sweep.1),
-            Self::Impact(impact) => (&impact.0, &impact.1),
-            Self::State(change) => return visit(STATE_CHANGE, "StateChange", change),
+            Self::Load(load) => ("load", exact(&load.0, &load.1)),
+            Self::Sweep(sweep) => ("load", exact(&sweep.0, &sweep.1)),
+            Self::Impact(impact) => ("impact", exact(&impact.0, &impact.1)),
+            Self::State(change) => {
+                let (says, velocity) = change.summary();
+                let value = velocity.map(|velocity| (velocity.to_array(), "m/s"));
+                return visit(Part { number: STATE_CHANGE, kind: "StateChange", says, value });
+            }
             Self::Order(_) => return,
         };
-        visit(NORMAL_LOAD, "NormalLoad", normal);
+        let force = |impulse: DVec3| Some(((impulse * rate).to_array(), "N"));
+        visit(Part { number: NORMAL_LOAD, kind: "NormalLoad", says, value: force(normal) });
         // A load with no word of friction has none.
-        if friction.impulse != Spatial::ZERO {
-            visit(FRICTION, "Friction", friction);
+        if let Some(friction) = friction {
+            visit(Part { number: FRICTION, kind: "Friction", says, value: force(friction) });
         }
     }
-}
 
-impl Display for NormalLoad {
-    fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{:.4} N·s", self.impulse.linear.length())
+    fn stage(turn: Turn) -> &'static str {
+        Stage::of(turn).as_str()
     }
 }
 
-impl Display for Friction {
-    fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{:.4} N·s", self.impulse.linear)
-    }
-}
-
-impl Display for NormalLoad<Packed> {
-    fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
-        NormalLoad { impulse: self.impulse.exact() }.fmt(formatter)
-    }
-}
-
-impl Display for Friction<Packed> {
-    fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
-        Friction { impulse: self.impulse.exact() }.fmt(formatter)
-    }
-}
-
-impl Display for StateChange {
-    fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
+impl StateChange {
+    /// The word for it in traces, and the velocity that it tells of.
+    #[inline(always)]
+    fn summary(&self) -> (&'static str, Option<DVec3>) {
         match self {
-            Self::Introduction(..) => write!(formatter, "introduction"),
-            Self::Moved(motion) => write!(formatter, "moves at {:.4} m/s", motion.velocity.linear),
-            Self::Unsettled(_) => write!(formatter, "unsettled"),
-            Self::Gone => write!(formatter, "gone"),
-            Self::Struck(course) => write!(formatter, "struck to {:.4} m/s", course.0.linear),
-            Self::Yielded(answer) => write!(formatter, "yields at {:.4} m/s", answer.velocity.linear),
-            Self::Refused => write!(formatter, "refuses"),
-            Self::Parted => write!(formatter, "parts"),
-            Self::GaveUp(GiveUp { substeps, .. }) => write!(formatter, "gives up for {substeps} substeps"),
-            Self::Passed(Progress { velocity, .. }) => write!(formatter, "relaxes at {:.4} m/s", velocity.linear),
+            Self::Introduction(..) => ("introduction", None),
+            Self::Moved(motion) => ("moves", Some(motion.velocity.linear)),
+            Self::Unsettled(_) => ("unsettled", None),
+            Self::Gone => ("gone", None),
+            Self::Struck(course) => ("struck", Some(course.0.linear)),
+            Self::Yielded(answer) => ("yields", Some(answer.velocity.linear)),
+            Self::Refused => ("refuses", None),
+            Self::Parted => ("parts", None),
+            Self::GaveUp(_) => ("gives_up", None),
+            Self::Passed(progress) => ("relaxes", Some(progress.velocity.linear.as_dvec3())),
         }
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::{DQuat, DVec3};
 
 use super::dynamic::Dynamic;
+use super::ledger;
 use super::message::{Letter, StateChange};
 use super::motion::Motion;
 use super::neighbour::Neighbour;
@@ -34,6 +35,36 @@ pub(crate) enum Order {
     SetSurface(Box<Surface>),
     Leave,
     Census,
+    /// Asks for the forces on it as they stand, for a subscriber that has just begun to listen.
+    Account,
+}
+
+impl Order {
+    /// The word in traces for an order that comes from an action, and its vector with a unit.
+    pub fn summary(&self) -> Option<(&'static str, Option<(DVec3, &'static str)>)> {
+        let either = |both: Spatial, linear: [&'static str; 2], angular: [&'static str; 2]| {
+            let is_angular = both.linear == DVec3::ZERO && both.angular != DVec3::ZERO;
+            let ([says, unit], vector) = if is_angular { (angular, both.angular) } else { (linear, both.linear) };
+            (says, Some((vector, unit)))
+        };
+        Some(match self {
+            Self::Start => ("add", None),
+            Self::Impulse(parts) => either(parts.0, ["impulse", "N·s"], ["angular_impulse", "N·m·s"]),
+            Self::Push(push) if push.initial == Spatial::ZERO => {
+                either(push.ramp, ["force_ramp", "N/s"], ["torque_ramp", "N·m/s"])
+            }
+            Self::Push(push) => either(push.initial, ["force", "N"], ["torque", "N·m"]),
+            Self::ClearPushes => ("clear_forces", None),
+            Self::SetVelocity(parts) => match **parts {
+                (Some(velocity), _) => ("velocity", Some((velocity, "m/s"))),
+                (None, spin) => ("angular_velocity", spin.map(|spin| (spin, "rad/s"))),
+            },
+            Self::SetPose(parts) => parts.0.map_or(("rotation", None), |position| ("position", Some((position, "m")))),
+            Self::SetSurface(_) => ("material", None),
+            Self::Leave => ("remove", None),
+            Self::Near { .. } | Self::Far(_) | Self::Census | Self::Account => return None,
+        })
+    }
 }
 
 /// When a dynamic neighbour should read news of `motion`. A jolt may call for a wider search before the frame.
@@ -60,6 +91,7 @@ impl Dynamic {
         let frame = post.turn().frame;
         match order {
             Order::Census => return self.census(),
+            Order::Account => return self.account_as_it_stands(post),
             Order::Near { address, is_dynamic } => {
                 if is_dynamic {
                     introduce(&address, &self.profile, &self.broadcast, &self.laws, post);
@@ -76,12 +108,14 @@ impl Dynamic {
                 let (impulse, point) = *parts;
                 let rotation = self.boundary.rotation;
                 let change = self.inertia.mobility(rotation).apply(impulse.about(-(rotation * point)));
+                ledger::enter("action", None, impulse.linear, post);
                 self.jolt(self.boundary, self.velocity + change, post);
             }
             Order::SetVelocity(parts) => {
                 let (linear, angular) = *parts;
                 let velocity =
                     Spatial::new(linear.unwrap_or(self.velocity.linear), angular.unwrap_or(self.velocity.angular));
+                ledger::enter("action", None, (velocity - self.velocity).linear * self.inertia.mass, post);
                 self.jolt(self.boundary, velocity, post);
             }
             Order::SetPose(parts) => {
@@ -165,8 +199,11 @@ impl Dynamic {
             neighbour.unload();
         }
         let from = self.ids[index];
-        if was_carried || self.seen.has(stamp) && is_beneath {
-            if self.seen.has(stamp) { post.drop_duplicate(from, stamp) } else { self.unsettle(stamp, post) }
+        if self.seen.has(stamp) && is_beneath {
+            post.drop_duplicate(from, stamp);
+        } else if was_carried {
+            post.follow_flood(from, stamp);
+            self.unsettle(stamp, post);
         }
         post.book(Stage::Meet.during(post.turn().frame));
     }

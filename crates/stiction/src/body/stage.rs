@@ -91,6 +91,26 @@ impl Stage {
         Turn { frame, stage, place: 0 }
     }
 
+    /// The word for it in traces.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Census => "census",
+            Self::Orders => "orders",
+            Self::Introduce | Self::Reintroduce => "introduce",
+            Self::Jolt => "jolt",
+            Self::Meet => "meet",
+            Self::Impact => "impact",
+            Self::Down(_) => "sweep_down",
+            Self::Up(_) => "sweep_up",
+            Self::Switch(_) => "switch",
+            Self::Verdict => "verdict",
+            Self::Refuse | Self::Relax => "relax",
+            Self::Hold => "hold",
+            Self::Commit => "commit",
+            Self::End => "end",
+        }
+    }
+
     /// The turn, in a stage that goes by height, of a body at `level`.
     pub(super) fn at_level(self, frame: u64, level: f64) -> Turn {
         // These bits sort as the number does.

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use glam::DVec3;
 use tokio::sync::{mpsc, oneshot};
+use tracing::Dispatch;
 
 use super::Frame;
 use super::world::World;
@@ -23,6 +24,7 @@ enum Request {
     Find(String, Reply<(Id, Arc<str>)>),
     Act(Id, Box<Action>, Reply<bool>),
     Step(u64, Reply<Frame>),
+    TraceTo(Option<Dispatch>, Reply<()>),
 }
 
 /// A running world. Clones share it, and it ends with all its tasks when the last handle to it or to a body is dropped.
@@ -31,7 +33,7 @@ enum Request {
 #[derive(Clone, Debug)]
 pub struct Coordinator {
     requests: mpsc::Sender<Request>,
-    pub(super) identity: u64,
+    pub(crate) identity: u64,
     rate: f64,
 }
 
@@ -83,6 +85,19 @@ impl Coordinator {
         self.step(0).await
     }
 
+    /// Sends this world's tracing events to `subscriber` too, from the next frame on, with nothing global installed.
+    ///
+    /// It takes the place of any that an earlier call gave. See [`crate::trace`] for layers to build it from.
+    pub async fn trace_to(&self, subscriber: impl Into<Dispatch>) -> Result<(), Error> {
+        let subscriber = subscriber.into();
+        self.ask(|reply| Request::TraceTo(Some(subscriber), reply)).await
+    }
+
+    /// Drops the subscriber that [`Self::trace_to`] gave.
+    pub async fn stop_tracing(&self) -> Result<(), Error> {
+        self.ask(|reply| Request::TraceTo(None, reply)).await
+    }
+
     async fn ask<Value>(&self, request: impl FnOnce(Reply<Value>) -> Request) -> Result<Value, Error> {
         let (reply, answer) = oneshot::channel();
         self.requests.send(request(reply)).await.map_err(|_| Error::Stopped)?;
@@ -99,6 +114,10 @@ async fn answer(world: &mut World, request: Request) {
         Request::Act(id, action, reply) => {
             let is_present = world.slots.contains_key(&id);
             drop(reply.send(world.act(id, world.frame as f64 / world.rate, &action).map(|()| is_present)));
+        }
+        Request::TraceTo(subscriber, reply) => {
+            world.trace_to(subscriber).await;
+            drop(reply.send(Ok(())));
         }
         Request::Step(frames, reply) => {
             for _ in 0..frames {

@@ -2,6 +2,7 @@
 //! barrier and publishes what bodies report. It computes no forces.
 
 mod commands;
+mod events;
 mod frame;
 mod handle;
 mod phase;
@@ -11,6 +12,7 @@ mod statistics;
 mod tests;
 mod world;
 
+pub(crate) use events::TARGET;
 pub use frame::{BodyKey, BodyState, Contact, Event, Frame};
 pub use handle::{BodyHandle, Coordinator};
 pub use phase::Phase;

@@ -6,18 +6,17 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
 use crossbeam_channel::Receiver;
-use tracing::{debug, debug_span, warn};
+use tracing::warn;
 
+use super::events::TARGET;
 use super::frame::{Event, Frame, Register};
 use super::proximity::{Proximity, Slot};
 use super::statistics::Timings;
 use crate::body::{Address, EventKind, Laws, Letter, Order, Profile, Report, Stage};
 use crate::error::Error;
 use crate::limits::{MAX_EVENTS, max_pairs};
-use crate::mail::{Id, Office};
+use crate::mail::{Id, Office, Tracer};
 use crate::scene::{Cue, Materials, Scene};
-
-const TARGET: &str = "stiction::frame";
 
 pub(super) struct Member {
     pub address: Address,
@@ -75,9 +74,10 @@ impl World {
         for (at, cue) in std::mem::take(&mut scene.timeline) {
             timeline.entry(scene.frame_at(at)).or_default().push((at, cue));
         }
+        let identity = WORLDS.fetch_add(1, Ordering::Relaxed);
         let mut world = Self {
-            identity: WORLDS.fetch_add(1, Ordering::Relaxed),
-            office: Arc::new(Office::new()),
+            identity,
+            office: Arc::new(Office::new(Tracer::new(identity, scene.rate))),
             laws: Arc::new(laws),
             materials,
             rate: scene.rate,
@@ -119,13 +119,15 @@ impl World {
             return Err(failure.clone());
         }
         let (started, frame) = (Instant::now(), self.frame);
-        let span = debug_span!(target: TARGET, "frame", number = frame + 1);
+        let span = self.frame_span();
+        self.office.start_frame();
         for (at, cue) in self.timeline.remove(&frame).unwrap_or_default() {
             if let Err(error) = self.follow(at, &cue) {
                 warn!(target: TARGET, parent: &span, %error, "an action was skipped");
             }
         }
         for (address, order) in std::mem::take(&mut self.orders) {
+            self.trace_action(&address.name, &order);
             self.office.send(&address, Stage::Orders.during(frame), Letter::Order(order));
         }
         self.office.run_until(Stage::Introduce.during(frame), &span).await;
@@ -140,8 +142,10 @@ impl World {
         self.office.run_until(Stage::Census.during(frame + 1), &span).await;
         self.read_reports();
         self.frame += 1;
-        debug!(target: TARGET, parent: &span, frame = self.frame, messages = self.office.tally().sent.iter().sum::<u64>(), "barrier");
-        self.close_frame();
+        span.in_scope(|| {
+            self.close_frame();
+            self.trace_barrier();
+        });
         self.timings.record(started.elapsed());
         Ok(())
     }
@@ -196,18 +200,21 @@ impl World {
         };
         let mut lost = Vec::new();
         self.happened.sort_unstable();
-        for (kind, id, other) in self.happened.drain(..) {
+        for &(kind, id, other) in &self.happened {
+            let (Some(body), other) = (name(id), other.and_then(name)) else { continue };
+            self.trace_event(kind, &body, other.as_deref());
             if self.events.len() >= MAX_EVENTS && !is_loss(kind) {
                 self.events_missed += 1;
-            } else if let Some(body) = name(id) {
+            } else {
                 if is_loss(kind) {
                     warn!(target: TARGET, body = &*body, reason = kind.as_str(), "a body was taken out");
                     lost.push(id);
                 }
                 let time = self.frame as f64 / self.rate;
-                self.events.push(Event { frame: self.frame, time, kind, body, other: other.and_then(name) });
+                self.events.push(Event { frame: self.frame, time, kind, body, other });
             }
         }
+        self.happened.clear();
         self.left.sort_unstable_by_key(|(id, _)| *id);
         self.departed_heat = self.left.drain(..).fold(self.departed_heat, |sum, (_, heat)| sum + heat);
         for (address, _) in std::mem::take(&mut self.leaving).into_values() {
@@ -232,8 +239,7 @@ impl World {
             }
         }
         // Bodies that are asked also read what mail they have for the next frame.
-        let span = debug_span!(target: TARGET, "frame", number = self.frame + 1);
-        self.office.run_uncounted_until(Stage::Orders.during(self.frame), &span).await;
+        self.office.run_uncounted_until(Stage::Orders.during(self.frame), &self.frame_span()).await;
         self.read_reports();
         Ok(Frame {
             world: self.identity,
@@ -250,6 +256,7 @@ impl World {
 
 impl Drop for World {
     fn drop(&mut self) {
+        self.trace_end();
         let present = self.members.iter().flatten().map(|member| &member.address);
         present.chain(self.leaving.values().map(|(address, _)| address)).for_each(|address| address.close());
     }

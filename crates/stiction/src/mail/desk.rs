@@ -37,6 +37,15 @@ impl Tally {
 pub(super) struct Clock {
     pub round: u64,
     pub turn: Turn,
+    /// The last round before this frame's.
+    pub frame_start: u64,
+}
+
+impl Clock {
+    /// From 1, and 0 between frames.
+    pub fn round_of_frame(self) -> u64 {
+        self.round.saturating_sub(self.frame_start)
+    }
 }
 
 /// The actor that is awake holds the desk, so nothing on it needs a lock.

@@ -4,20 +4,22 @@
 //! that an actor sees therefore depends on how tasks were scheduled.
 
 mod desk;
+mod events;
 mod flood;
 mod mailbox;
 mod office;
 mod post;
 #[cfg(test)]
 mod tests;
-
-use std::fmt;
+mod tracer;
 
 pub(crate) use desk::Tally;
+pub(crate) use events::TARGET;
 pub(crate) use flood::Seen;
 pub(crate) use mailbox::{FOOTPRINT, Mailbox};
 pub(crate) use office::Office;
 pub(crate) use post::{Actor, Delivery, Post, serve};
+pub(crate) use tracer::Tracer;
 
 /// An actor's number. It is never used again.
 pub(crate) type Id = u32;
@@ -34,15 +36,6 @@ pub(crate) struct Stamp {
     pub origin: Id,
     pub frame: u32,
     pub sequence: u32,
-}
-
-impl fmt::Display for Stamp {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.origin {
-            OUTSIDE => write!(formatter, "world@{}.{}", self.frame, self.sequence),
-            origin => write!(formatter, "{origin}@{}.{}", self.frame, self.sequence),
-        }
-    }
 }
 
 /// A moment in the schedule. Turns are taken in order, and each lasts as many rounds as its mail needs.
@@ -71,8 +64,23 @@ pub(crate) struct Envelope<Message> {
     pub message: Message,
 }
 
+/// One typed message in an envelope, as it is counted and traced.
+#[derive(Clone, Copy)]
+pub(crate) struct Part {
+    /// Its kind's place in [`Tally::sent`], and its name.
+    pub number: usize,
+    pub kind: &'static str,
+    /// A word for its subject.
+    pub says: &'static str,
+    /// A vector, and its unit.
+    pub value: Option<([f64; 3], &'static str)>,
+}
+
 /// What the mail layer asks of a message: enough to count it and to trace it.
 pub(crate) trait Message: Send + 'static {
-    /// Calls `visit` for each typed message inside, with its kind's number and name, and its contents.
-    fn parts(&self, visit: impl FnMut(usize, &'static str, &dyn fmt::Display));
+    /// Calls `visit` for each typed message inside. `rate` is the frames in a second.
+    fn parts(&self, rate: f64, visit: impl FnMut(Part));
+
+    /// What traces call the stage of `turn`.
+    fn stage(turn: Turn) -> &'static str;
 }

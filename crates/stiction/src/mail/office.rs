@@ -12,7 +12,7 @@ use tokio::sync::Notify;
 use tracing::Span;
 
 use super::desk::{Clock, Desk};
-use super::{Envelope, Id, Mailbox, OUTSIDE, Tally, Turn};
+use super::{Envelope, Id, Mailbox, OUTSIDE, Tally, Tracer, Turn};
 
 /// A further line starts only for this many more actors. Waking a thread costs as much as running them.
 const WORTH_A_LINE: usize = 6;
@@ -51,6 +51,7 @@ pub(crate) struct Office<Message> {
     schedule: Mutex<Schedule<Message>>,
     workers: usize,
     barrier: Notify,
+    pub tracer: Tracer,
     /// Read only while tracing is on.
     pub(super) span: RwLock<Span>,
     mailboxes: RwLock<HashMap<Id, Arc<Mailbox<Message>>>>,
@@ -60,7 +61,7 @@ pub(crate) struct Office<Message> {
 
 impl<Message> Office<Message> {
     /// For actors on the present runtime.
-    pub fn new() -> Self {
+    pub fn new(tracer: Tracer) -> Self {
         let schedule = Schedule {
             clock: Clock::default(),
             limit: Turn::default(),
@@ -81,6 +82,7 @@ impl<Message> Office<Message> {
             schedule: Mutex::new(schedule),
             workers: tokio::runtime::Handle::try_current().map_or(1, |runtime| runtime.metrics().num_workers()),
             barrier: Notify::new(),
+            tracer,
             span: RwLock::new(Span::none()),
             mailboxes: RwLock::default(),
             #[cfg(test)]
@@ -125,6 +127,12 @@ impl<Message> Office<Message> {
         }
     }
 
+    /// Counts rounds from here, in traces.
+    pub fn start_frame(&self) {
+        let clock = &mut self.schedule.lock().clock;
+        clock.frame_start = clock.round;
+    }
+
     /// Runs rounds, inside `span`, until no mail is due before `limit`.
     pub async fn run_until(&self, limit: Turn, span: &Span) {
         let desk = {
@@ -144,6 +152,7 @@ impl<Message> Office<Message> {
     /// As [`Self::run_until`], but left out of the counts, so that reading a world does not change them.
     pub async fn run_uncounted_until(&self, limit: Turn, span: &Span) {
         let Tally { rounds, wake_ups, fullest_mailbox, .. } = self.tally();
+        self.schedule.lock().clock.frame_start = u64::MAX;
         self.run_until(limit, span).await;
         let tally = &mut self.schedule.lock().tally;
         *tally = Tally { rounds, wake_ups, fullest_mailbox, ..*tally };

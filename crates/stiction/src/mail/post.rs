@@ -3,17 +3,13 @@
 use std::future::poll_fn;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-
 use std::task::{Poll, ready};
 
-use tracing::{Level, debug, debug_span, enabled, trace};
-
 use super::desk::Desk;
+use super::events::WakeUp;
 use super::mailbox::FOOTPRINT;
-use super::{Envelope, Id, Mailbox, Message, OUTSIDE, Office, Stamp, Turn};
+use super::{Envelope, Id, Mailbox, Message, OUTSIDE, Office, Stamp, Tracer, Turn};
 use crate::cache::Extent;
-
-const TARGET: &str = "stiction::mail";
 
 /// When an envelope wakes its recipient. It is read at the first wake-up in any later round.
 #[derive(Clone, Copy, Debug)]
@@ -61,6 +57,19 @@ impl<M: Message> Post<'_, M> {
 
     pub fn address(&self) -> &Arc<Mailbox<M>> {
         self.own
+    }
+
+    /// Its place among the rounds of this frame, from 1.
+    pub fn round(&self) -> u64 {
+        self.desk.clock.round_of_frame()
+    }
+
+    pub fn tracer(&self) -> &Tracer {
+        &self.office.tracer
+    }
+
+    fn events(&self) -> WakeUp<'_, M> {
+        WakeUp { office: self.office, own: self.own, clock: self.desk.clock }
     }
 
     /// A stamp that no other message bears.
@@ -112,17 +121,23 @@ impl<M: Message> Post<'_, M> {
     pub fn drop_duplicate(&mut self, from: Id, stamp: Stamp) {
         self.desk.tally.duplicates += 1;
         if self.is_traced {
-            let round = self.desk.clock.round;
-            debug!(target: TARGET, from = &*self.office.name(from), to = &*self.own.name, %stamp, round, "duplicate");
+            self.events().duplicate(from, stamp);
+        }
+    }
+
+    /// Notes that the actor acts on a flood, which `from` was the first to bring.
+    pub fn follow_flood(&self, from: Id, stamp: Stamp) {
+        if self.is_traced {
+            self.events().flood(from, stamp);
         }
     }
 
     #[inline(always)]
     fn deliver(&mut self, to: &Arc<Mailbox<M>>, delivery: Delivery, stamp: Stamp, message: M) {
         let round = self.desk.clock.round;
-        message.parts(|kind, _, _| self.desk.tally.sent[kind] += 1);
+        message.parts(1.0, |part| self.desk.tally.sent[part.number] += 1);
         if self.is_traced {
-            self.trace_send(to, stamp, &message);
+            self.events().send(to, stamp, *self.serial, &message);
         }
         let mut inner = to.inner.lock();
         if inner.is_closed {
@@ -151,19 +166,6 @@ impl<M: Message> Post<'_, M> {
         }
     }
 
-    #[cold]
-    fn trace_send(&self, to: &Mailbox<M>, stamp: Stamp, message: &M) {
-        let (from, to, round) = (&*self.own.name, &*to.name, self.desk.clock.round);
-        message.parts(|_, kind, says| debug!(target: TARGET, from, to, kind, %stamp, round, %says, "send"));
-    }
-
-    #[cold]
-    fn trace_receipt(&self, envelope: &Envelope<M>) {
-        let (from, to) = (self.office.name(envelope.from), &*self.own.name);
-        let (stamp, round) = (envelope.stamp, self.desk.clock.round);
-        envelope.message.parts(|_, kind, _| trace!(target: TARGET, from = &*from, to, kind, %stamp, round, "receive"));
-    }
-
     /// Hands `mail` to `actor` in a fixed order, once each, and lets it act.
     fn run(&mut self, actor: &mut impl Actor<Message = M>, mail: &[Envelope<M>]) {
         actor.wake(self.turn(), mail);
@@ -184,7 +186,7 @@ impl<M: Message> Post<'_, M> {
                 continue;
             }
             if self.is_traced {
-                self.trace_receipt(envelope);
+                self.events().receive(envelope);
             }
             actor.receive(envelope, self);
         }
@@ -213,9 +215,11 @@ pub(crate) fn serve<A: Actor>(
                 if std::mem::replace(&mut frame, desk.clock.turn.frame) != frame {
                     serial = 0;
                 }
-                let span =
-                    debug_span!(target: TARGET, parent: &*office.span.read(), "body", name = &*mailbox.name).entered();
-                let is_traced = enabled!(target: TARGET, Level::DEBUG);
+                let wake_up = WakeUp { office: &office, own: &mailbox, clock: desk.clock };
+                let span = wake_up.span(|| office.span.read().id()).entered();
+                // Not entered: on leaving a span, a registry calls the thread's subscriber, which is the host's.
+                let own_span = office.tracer.with_own(|| wake_up.span(|| None));
+                let is_traced = !span.is_disabled() || own_span.as_ref().is_some_and(|span| !span.is_disabled());
                 let mut post = Post { office: &office, desk: &mut desk, own: &mailbox, serial: &mut serial, is_traced };
                 // A panic must still finish the round, or the barrier would wait for ever.
                 if !has_failed && catch_unwind(AssertUnwindSafe(|| post.run(&mut actor, &mail))).is_err() {
@@ -224,7 +228,7 @@ pub(crate) fn serve<A: Actor>(
                 }
                 mailbox.footprint.iter().zip(actor.footprint()).for_each(|(shared, extent)| shared.set(extent));
                 desk.keep_list(mail);
-                drop(span);
+                drop((span, own_span));
                 office.wake_next(desk);
             }
         })

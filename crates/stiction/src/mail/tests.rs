@@ -1,13 +1,12 @@
 //! The mail layer's guarantees, shown with actors that only pass on rumours.
 
-use std::fmt::Display;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rand::prelude::*;
 use tracing::Span;
 
-use super::{Actor, Delivery, Envelope, Id, Mailbox, Message, Office, Post, Seen, Stamp, Turn, serve};
+use super::{Actor, Delivery, Envelope, Id, Mailbox, Message, Office, Part, Post, Seen, Stamp, Tracer, Turn, serve};
 
 const DEADLINE: u16 = 5;
 
@@ -24,8 +23,12 @@ enum Note {
 }
 
 impl Message for Note {
-    fn parts(&self, mut visit: impl FnMut(usize, &'static str, &dyn Display)) {
-        visit(0, "Note", &"a rumour");
+    fn parts(&self, _: f64, mut visit: impl FnMut(Part)) {
+        visit(Part { number: 0, kind: "Note", says: "rumour", value: None });
+    }
+
+    fn stage(_: Turn) -> &'static str {
+        "gossip"
     }
 }
 
@@ -85,7 +88,7 @@ impl Network {
     /// A ring, which stays connected if one actor fails, with `chords` more edges at random.
     fn new(size: usize, chords: usize, seed: u64) -> Self {
         let mut random = StdRng::seed_from_u64(seed);
-        let office = Arc::new(Office::new());
+        let office = Arc::new(Office::new(Tracer::new(0, 60.0)));
         let mailboxes: Vec<_> = (0..size).map(|id| office.open(id as Id, id.to_string().into())).collect();
         let mut neighbours = vec![Vec::new(); size];
         for edge in 0..size + chords {

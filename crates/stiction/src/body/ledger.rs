@@ -1,0 +1,136 @@
+//! A body's own account of the forces on it, as tracing events. `docs/tracing.md` lists their fields.
+//!
+//! An account stands until the body gives another, so one that rests or glides says nothing.
+
+use glam::DVec3;
+use tracing::{Span, debug, debug_span};
+
+use super::Outbox;
+use super::dynamic::Dynamic;
+use super::neighbour::Neighbour;
+use crate::mechanics::patch::Load;
+use crate::mechanics::spatial::Spatial;
+
+pub(crate) const TARGET: &str = "stiction::ledger";
+
+/// The last line of an account.
+#[derive(Default)]
+pub(super) struct Balance {
+    pub method: &'static str,
+    pub mass: Option<f64>,
+    pub gravity: DVec3,
+    /// Velocities at the frame's start, after any action, and at its end.
+    pub start: DVec3,
+    pub end: Spatial,
+    /// The speed of a belt's surface.
+    pub belt: f64,
+}
+
+/// World, frame and body.
+fn heading<'a>(post: &'a Outbox<'_>) -> (u64, u64, &'a str) {
+    (post.tracer().world, post.turn().frame + 1, &post.address().name)
+}
+
+fn span() -> Span {
+    debug_span!(target: TARGET, "ledger")
+}
+
+fn write_force(source: &'static str, other: Option<&str>, impulse: DVec3, post: &Outbox<'_>) {
+    let ((world, frame, body), DVec3 { x, y, z }) = (heading(post), impulse * post.tracer().rate);
+    debug!(name: "force", target: TARGET, { body, source, other, x, y, z, world, frame }, "force");
+}
+
+/// Enters an `impulse` that acts in this frame alone.
+pub(super) fn enter(source: &'static str, other: Option<&str>, impulse: DVec3, post: &Outbox<'_>) {
+    post.tracer().emit(|| write_force(source, other, impulse, post));
+}
+
+impl Balance {
+    fn write(&self, post: &Outbox<'_>) {
+        let ((world, frame, body), Self { method, mass, gravity, start, end, belt }) = (heading(post), self);
+        debug!(name: "balance", target: TARGET, {
+            body, method, mass, x = end.linear.x, y = end.linear.y, z = end.linear.z, spin = end.angular.length(), belt,
+            start_x = start.x, start_y = start.y, start_z = start.z,
+            gravity_x = gravity.x, gravity_y = gravity.y, gravity_z = gravity.z, world, frame, round = post.round()
+        }, "balance");
+    }
+
+    /// The whole account of a body that no force moves.
+    pub fn give(&self, post: &Outbox<'_>) {
+        post.tracer().emit(|| self.write(post));
+    }
+}
+
+impl Dynamic {
+    /// The velocity that users see.
+    pub(super) fn shown_velocity(&self) -> Spatial {
+        self.velocity - self.velocity_to_come.as_deref().copied().unwrap_or_default()
+    }
+
+    /// Accounts for the frame just stepped. `start` is the velocity that was shown before the step.
+    pub(super) fn account_for_step(&self, start: DVec3, post: &Outbox<'_>) {
+        post.tracer().emit_within(span, || {
+            // A bounce is solved with the step that it falls in, which runs half a frame past the frame's end.
+            let late = (self.trial.start.linear - start) - (self.velocity - self.shown_velocity()).linear;
+            let lifted = if self.is_wedged { DVec3::ZERO } else { (self.velocity - self.trial.velocity).linear };
+            for (source, change) in [("bounce", late), ("overlap", lifted)] {
+                if change != DVec3::ZERO {
+                    write_force(source, None, change * self.inertia.mass, post);
+                }
+            }
+            self.write_account(start, post);
+        });
+    }
+
+    /// Accounts for a frame in which it makes no step.
+    pub(super) fn account_as_it_stands(&self, post: &Outbox<'_>) {
+        if self.trial.frame != Some(post.turn().frame) {
+            post.tracer().emit_within(span, || self.write_account(self.shown_velocity().linear, post));
+        }
+    }
+
+    fn write_account(&self, start: DVec3, post: &Outbox<'_>) {
+        let (laws, frame) = (&*self.laws, post.turn().frame);
+        for push in self.pushes.iter().filter(|push| !push.is_over(frame)) {
+            write_force("push", None, push.impulse(frame, laws.seconds, self.pose.rotation).linear, post);
+        }
+        let has_stepped = self.trial.frame == Some(frame);
+        for (index, neighbour) in self.neighbours.iter().enumerate() {
+            if neighbour.touch().is_some() || neighbour.is_loaded() || neighbour.is_paired && !neighbour.is_lower {
+                self.write_contact(neighbour, self.load_from(index, has_stepped), post);
+            }
+        }
+        let is_held = self.trial.holds_fast || self.debt != Spatial::ZERO || self.trial.debt != Spatial::ZERO;
+        let method = match () {
+            () if has_stepped && self.relaxation.has_joined() => "relaxed",
+            () if self.is_wedged => "wedged",
+            () if is_held || self.is_dislodged => "held",
+            () => "exact",
+        };
+        let (mass, end) = (Some(self.inertia.mass), self.shown_velocity());
+        Balance { method, mass, gravity: laws.gravity, start, end, belt: 0.0 }.write(post);
+    }
+
+    /// What it solved for a lower neighbour, or was told by an upper one.
+    fn load_from(&self, index: usize, has_stepped: bool) -> Load {
+        let is_solved = !self.is_wedged || has_stepped && self.trial.is_solved;
+        let soft = self.relaxation.contacts.iter().find(|contact| contact.neighbour() == index);
+        match (self.place_of(index).map(|place| &self.supports[place]), soft) {
+            (Some(support), _) if is_solved => support.patch.load(&support.answer.impulse),
+            (_, Some(contact)) if has_stepped => contact.patch.loads()[0].exact(),
+            _ => self.neighbours[index].load(),
+        }
+    }
+
+    fn write_contact(&self, neighbour: &Neighbour, load: Load, post: &Outbox<'_>) {
+        let ((world, frame, body), rate, law) = (heading(post), post.tracer().rate, self.law(neighbour));
+        let (normal, friction) = (load.normal.linear * rate, load.friction.linear * rate);
+        let twist = (load.friction.angular.dot(normal.normalize_or_zero()) * rate).abs();
+        debug!(name: "contact", target: TARGET, {
+            body, other = &*neighbour.address.name, state = neighbour.touch().map(|touch| touch.state.as_str()),
+            normal_x = normal.x, normal_y = normal.y, normal_z = normal.z,
+            friction_x = friction.x, friction_y = friction.y, friction_z = friction.z, twist,
+            static_friction = law.static_friction, kinetic_friction = law.kinetic_friction, world, frame
+        }, "contact");
+    }
+}

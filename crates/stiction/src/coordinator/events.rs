@@ -1,0 +1,54 @@
+//! The coordinator's tracing events. `docs/tracing.md` lists their fields.
+
+use tracing::{Dispatch, Span, debug, debug_span};
+
+use super::world::World;
+use crate::body::{EventKind, Letter, Order, Stage};
+
+pub(crate) const TARGET: &str = "stiction::frame";
+
+impl World {
+    /// For the frame to come.
+    pub(super) fn frame_span(&self) -> Span {
+        debug_span!(target: TARGET, "frame", number = self.frame + 1, world = self.identity)
+    }
+
+    pub(super) fn trace_action(&self, body: &str, order: &Order) {
+        let Some((says, value)) = order.summary() else { return };
+        let [x, y, z] = [0, 1, 2].map(|axis| value.map(|(vector, _)| vector[axis]));
+        let (unit, world, frame) = (value.map(|(_, unit)| unit), self.identity, self.frame + 1);
+        self.office.tracer.emit(|| {
+            debug!(name: "action", target: TARGET, { body, says, x, y, z, unit, world, frame }, "action");
+        });
+    }
+
+    /// For the frame that has just run, as is the next.
+    pub(super) fn trace_event(&self, kind: EventKind, body: &str, other: Option<&str>) {
+        let (says, world, frame) = (kind.as_str(), self.identity, self.frame);
+        self.office.tracer.emit(|| debug!(name: "event", target: TARGET, { body, says, other, world, frame }, "event"));
+    }
+
+    pub(super) fn trace_barrier(&self) {
+        let (world, frame, rate) = (self.identity, self.frame, self.rate);
+        self.office.tracer.emit(|| {
+            debug!(name: "barrier", target: TARGET,
+                { frame, messages = self.office.tally().sent.iter().sum::<u64>(), rate, world }, "barrier");
+        });
+    }
+
+    pub(super) fn trace_end(&self) {
+        self.office.tracer.emit(|| debug!(name: "end", target: TARGET, { world = self.identity }, "end"));
+    }
+
+    /// Gives the world a subscriber of its own, or takes it away. Bodies at rest tell it once how they stand.
+    pub(super) async fn trace_to(&mut self, subscriber: Option<Dispatch>) {
+        let is_heard = subscriber.is_some();
+        self.office.tracer.set_own(subscriber);
+        if is_heard && self.frame > 0 {
+            for member in self.members.iter().flatten() {
+                self.office.send(&member.address, Stage::Census.during(self.frame), Letter::Order(Order::Account));
+            }
+            self.office.run_uncounted_until(Stage::Orders.during(self.frame), &self.frame_span()).await;
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! Reading the engine's tracing events back from their fields.
+
+use std::fmt::Debug;
+
+use glam::DVec3;
+use smol_str::{SmolStr, format_smolstr};
+use tracing::field::{Field, Visit};
+use tracing::{Event, Level, Metadata, Subscriber};
+use tracing_subscriber::Layer;
+use tracing_subscriber::filter::filter_fn;
+use tracing_subscriber::registry::LookupSpan;
+
+/// The fields of any of the engine's events and spans. One that it lacks is empty or zero.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Record {
+    /// The name of the event or span, such as `send`.
+    pub what: &'static str,
+    pub world: u64,
+    pub frame: u64,
+    pub round: u64,
+    pub stage: SmolStr,
+    /// `from`, `body` or `name`.
+    pub body: SmolStr,
+    /// `to` or `other`.
+    pub other: SmolStr,
+    /// `from_id` or `to_id`: the number of the body that sent, or that dropped or followed.
+    pub id: u64,
+    pub serial: u64,
+    pub sent_frame: u64,
+    pub kind: SmolStr,
+    /// `says`, `source`, `state` or `method`.
+    pub says: SmolStr,
+    pub stamp: SmolStr,
+    /// `x`, `y` and `z`, or a contact's normal load.
+    pub vector: DVec3,
+    pub unit: SmolStr,
+    pub rate: f64,
+    pub friction: DVec3,
+    pub twist: f64,
+    pub static_friction: f64,
+    pub kinetic_friction: f64,
+    pub mass: f64,
+    pub start: DVec3,
+    pub gravity: DVec3,
+    pub spin: f64,
+    pub belt: f64,
+}
+
+impl Record {
+    pub fn of(event: &Event<'_>) -> Self {
+        let mut record = Self { what: event.metadata().name(), ..Self::default() };
+        event.record(&mut record);
+        record
+    }
+}
+
+impl Visit for Record {
+    fn record_u64(&mut self, field: &Field, value: u64) {
+        *match field.name() {
+            "world" => &mut self.world,
+            "frame" => &mut self.frame,
+            "round" => &mut self.round,
+            "from_id" | "to_id" => &mut self.id,
+            "serial" => &mut self.serial,
+            "sent_frame" => &mut self.sent_frame,
+            _ => return,
+        } = value;
+    }
+
+    fn record_f64(&mut self, field: &Field, value: f64) {
+        // Adding zero turns -0 into 0.
+        *match field.name() {
+            "x" | "normal_x" => &mut self.vector.x,
+            "y" | "normal_y" => &mut self.vector.y,
+            "z" | "normal_z" => &mut self.vector.z,
+            "friction_x" => &mut self.friction.x,
+            "friction_y" => &mut self.friction.y,
+            "friction_z" => &mut self.friction.z,
+            "start_x" => &mut self.start.x,
+            "start_y" => &mut self.start.y,
+            "start_z" => &mut self.start.z,
+            "gravity_x" => &mut self.gravity.x,
+            "gravity_y" => &mut self.gravity.y,
+            "gravity_z" => &mut self.gravity.z,
+            "rate" => &mut self.rate,
+            "twist" => &mut self.twist,
+            "static_friction" => &mut self.static_friction,
+            "kinetic_friction" => &mut self.kinetic_friction,
+            "mass" => &mut self.mass,
+            "spin" => &mut self.spin,
+            "belt" => &mut self.belt,
+            _ => return,
+        } = value + 0.0;
+    }
+
+    fn record_str(&mut self, field: &Field, value: &str) {
+        *match field.name() {
+            "from" | "body" | "name" => &mut self.body,
+            "to" | "other" => &mut self.other,
+            "says" | "source" | "state" | "method" => &mut self.says,
+            "kind" => &mut self.kind,
+            "stage" => &mut self.stage,
+            "unit" => &mut self.unit,
+            _ => return,
+        } = SmolStr::new(value);
+    }
+
+    fn record_debug(&mut self, field: &Field, value: &dyn Debug) {
+        if field.name() == "stamp" {
+            self.stamp = format_smolstr!("{value:?}");
+        }
+    }
+}
+
+/// Shows `layer` only what is under `targets`, down to `level`. Other layers of the subscriber are not affected.
+pub(super) fn listening<S>(layer: impl Layer<S>, targets: &'static [&'static str], level: Level) -> impl Layer<S>
+where
+    S: Subscriber + for<'a> LookupSpan<'a>,
+{
+    let is_wanted = move |metadata: &Metadata<'_>| *metadata.level() <= level && targets.contains(&metadata.target());
+    layer.with_filter(filter_fn(is_wanted).with_max_level_hint(level))
+}
