@@ -6,6 +6,7 @@ mod report;
 mod run;
 mod scenes;
 mod simulate;
+mod source;
 mod stress;
 mod summary;
 mod text;

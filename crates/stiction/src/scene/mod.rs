@@ -6,6 +6,7 @@ mod built_in;
 pub(crate) mod check;
 mod file;
 mod material;
+mod names;
 mod read;
 mod tree;
 mod write;

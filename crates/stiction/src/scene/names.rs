@@ -1,0 +1,57 @@
+//! The names that a scene's bodies will have once it runs.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{Cue, Scene};
+use crate::error::{Error, hint};
+
+impl Scene {
+    /// The number of the first frame that the named body takes part in, from 1.
+    ///
+    /// It knows the bodies that the scene adds later, and the names that unnamed ones will get.
+    ///
+    /// ```
+    /// use stiction::{Body, Scene};
+    ///
+    /// let scene = Scene::new().with(Body::ground()).with_later(0.5, Body::sphere(0.1));
+    /// assert_eq!(scene.first_frame_of("body-2")?, 31);
+    /// assert!(scene.first_frame_of("body-3").is_err());
+    /// # Ok::<(), stiction::Error>(())
+    /// ```
+    pub fn first_frame_of(&self, name: &str) -> Result<u64, Error> {
+        let frames = self.first_frames();
+        let unknown =
+            || Error::UnknownBody { name: name.to_owned(), hint: hint(name, frames.keys().map(String::as_str)) };
+        frames.get(name).copied().ok_or_else(unknown)
+    }
+
+    /// Names the bodies in the order, and by the rule, that the coordinator does.
+    fn first_frames(&self) -> HashMap<String, u64> {
+        let mut cues: Vec<_> = self.timeline.iter().map(|(at, cue)| (self.frame_at(*at), cue)).collect();
+        cues.sort_by_key(|(frame, _)| *frame);
+        let free_name = |count: usize, taken: &HashSet<String>| {
+            let mut name = format!("body-{}", count + 1);
+            while taken.contains(&name) {
+                name.push('\'');
+            }
+            name
+        };
+        let mut present: HashSet<String> = self.bodies.iter().filter_map(|body| body.name.clone()).collect();
+        let unnamed = self.bodies.iter().enumerate().filter(|(_, body)| body.name.is_none());
+        present.extend(unnamed.map(|(count, _)| free_name(count, &present)).collect::<Vec<_>>());
+        let mut frames: HashMap<String, u64> = present.iter().map(|name| (name.clone(), 1)).collect();
+        let mut count = self.bodies.len();
+        for (frame, cue) in cues {
+            match cue {
+                Cue::Add(body) => {
+                    let name = body.name.clone().unwrap_or_else(|| free_name(count, &present));
+                    count += usize::from(present.insert(name.clone()));
+                    frames.entry(name).or_insert(frame.saturating_add(1));
+                }
+                Cue::Act(name, action) if action.removes => drop(present.remove(name)),
+                Cue::Act(..) => {}
+            }
+        }
+        frames
+    }
+}
