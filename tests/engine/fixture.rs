@@ -17,8 +17,8 @@ pub const MASS: f64 = 2.0;
 pub const WEIGHT: f64 = MASS * GRAVITY;
 
 pub struct World {
-    coordinator: Coordinator,
-    runtime: Runtime,
+    pub coordinator: Coordinator,
+    pub runtime: Runtime,
     rate: f64,
 }
 

@@ -19,3 +19,4 @@ mod rotation;
 mod saving;
 mod scales;
 mod shapes;
+mod why;

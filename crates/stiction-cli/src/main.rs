@@ -11,6 +11,7 @@ mod stress;
 mod summary;
 mod text;
 mod trajectory;
+mod why;
 
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
@@ -36,6 +37,8 @@ struct Arguments {
 enum Command {
     /// Run a scene, and report its motion, loads and events
     Run(run::Options),
+    /// Explain the forces on one body in one frame, and what led to them
+    Why(why::Options),
     /// Time a generated scene of many bodies, at one size or several
     Stress(stress::Options),
     /// List the built-in scenes, or print one as a starting point
@@ -81,6 +84,7 @@ fn main() -> ExitCode {
     }
     let outcome = match arguments.command {
         Command::Run(options) => run::run(&options),
+        Command::Why(options) => why::run(&options),
         Command::Stress(options) => stress::run(&options),
         Command::Scenes { name } => scenes::show(name.as_deref()),
     };

@@ -53,9 +53,19 @@ pub async fn simulate(
     frames: u64,
     stride: Option<u64>,
     label: &str,
+    read: impl FnMut(&Frame) -> Result<(), Failure>,
+) -> Result<Frame, Failure> {
+    advance(&Coordinator::start(scene)?, frames, stride, label, read).await
+}
+
+/// As [`simulate`], for a world that has been started.
+pub async fn advance(
+    world: &Coordinator,
+    frames: u64,
+    stride: Option<u64>,
+    label: &str,
     mut read: impl FnMut(&Frame) -> Result<(), Failure>,
 ) -> Result<Frame, Failure> {
-    let world = Coordinator::start(scene)?;
     let started = Instant::now();
     let mut progress: Option<ProgressBar> = None;
     let (mut frame, mut batch) = (world.frame().await?, 1);

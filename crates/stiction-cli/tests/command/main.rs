@@ -8,3 +8,4 @@ mod saved_files;
 mod scenarios;
 mod settings;
 mod stress;
+mod why;

@@ -72,8 +72,8 @@ impl Dynamic {
         post.tracer().emit_within(span, || {
             // A bounce is solved with the step that it falls in, which runs half a frame past the frame's end.
             let late = (self.trial.start.linear - start) - (self.velocity - self.shown_velocity()).linear;
-            let lifted = if self.is_wedged { DVec3::ZERO } else { (self.velocity - self.trial.velocity).linear };
-            for (source, change) in [("bounce", late), ("overlap", lifted)] {
+            let taken = (self.velocity - self.trial.velocity).linear;
+            for (source, change) in [("bounce", late), (if self.is_wedged { "rest" } else { "overlap" }, taken)] {
                 if change != DVec3::ZERO {
                     write_force(source, None, change * self.inertia.mass, post);
                 }

@@ -42,7 +42,8 @@ pub(crate) struct Touch {
 }
 
 /// How two touching surfaces move on each other.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ContactState {
     /// They neither slip nor turn.

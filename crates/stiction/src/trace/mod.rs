@@ -5,3 +5,6 @@
 
 mod record;
 mod text;
+mod why;
+
+pub use why::{Cause, CauseKind, Force, Grip, History, Method, Source, Why};

@@ -1,0 +1,109 @@
+//! A chain of causes in words.
+
+use glam::DVec3;
+
+use super::chain::{Acted, Link, Sent, Step, What, steps};
+use super::{Cause, CauseKind};
+use crate::trace::text::{Figure, Plain};
+
+pub(super) fn of(link: &Link, rate: f64) -> Vec<Cause> {
+    let mut causes = Vec::new();
+    for step in steps(link) {
+        let (kind, other, text) = describe(step);
+        let message = if let What::Message(message) = &step.what { Some(message) } else { None };
+        let cause = Cause {
+            frame: step.frame,
+            time: (step.frame - 1) as f64 / rate,
+            kind,
+            body: step.body.to_string(),
+            other: other.map(str::to_owned),
+            text,
+            stamp: message.map(|message| message.stamp.to_string()),
+            round: message.map(|message| message.round),
+        };
+        let gap = (step.skipped > 0).then(|| {
+            let text = format!("{} links are left out here", step.skipped);
+            Cause { kind: CauseKind::Gap, other: None, text, stamp: None, round: None, ..cause.clone() }
+        });
+        causes.extend([cause].into_iter().chain(gap));
+    }
+    causes
+}
+
+fn describe(step: &Step) -> (CauseKind, Option<&str>, String) {
+    let body = Plain(&step.body);
+    let contact = |other, text| (CauseKind::Contact, Some(other), text);
+    match &step.what {
+        What::Action(action) => (CauseKind::Action, None, format!("{body} {}", acted(action))),
+        What::Started(speeds) => (CauseKind::Action, None, format!("the scene starts {body} {}", started(*speeds))),
+        What::PushEnded => (CauseKind::Action, None, format!("the push on {body} ended")),
+        What::Gravity(weight) => (CauseKind::Gravity, None, format!("gravity pulls {body} with {} N", Figure(*weight))),
+        What::Earlier => (CauseKind::Gap, None, format!("{body} was already so when the history began")),
+        What::Message(message) => (CauseKind::Message, Some(&message.from), told(message)),
+        What::Impact(other, speed) => {
+            (CauseKind::Impact, Some(other), format!("{body} struck {} at {} m/s", Plain(other), Figure(*speed)))
+        }
+        What::Slipped(other, limit) => {
+            let limit = Figure(*limit);
+            contact(
+                &**other,
+                format!("{body} slipped on {}, where static friction holds up to {limit} N", Plain(other)),
+            )
+        }
+        What::Stuck(other) => contact(other, format!("{body} stopped sliding on {}", Plain(other))),
+        What::Stopped(other) => contact(other, format!("{} brought {body} to a stop", Plain(other))),
+        What::Met(other) => contact(other, format!("{body} came to bear on {}", Plain(other))),
+        What::Parted(other) => contact(other, format!("{body} lost touch with {}", Plain(other))),
+        What::Driven(other, force) => {
+            contact(other, format!("{} drove {body} with {} N", Plain(other), Figure(*force)))
+        }
+    }
+}
+
+fn vector(value: DVec3) -> String {
+    let [x, y, z] = value.to_array().map(Figure);
+    format!("({x}, {y}, {z})")
+}
+
+fn acted(Acted { says, vector: value, unit }: &Acted) -> String {
+    let size = Figure(value.length());
+    match &**says {
+        "add" => "was added".to_owned(),
+        "remove" => "was removed".to_owned(),
+        "impulse" => format!("was given an impulse of {size} {unit}"),
+        "angular_impulse" => format!("was given a twist of {size} {unit}"),
+        "force" => format!("was pushed with {size} {unit}"),
+        "torque" => format!("was turned with {size} {unit}"),
+        "force_ramp" => format!("was given a push that grows by {size} {unit}"),
+        "torque_ramp" => format!("was given a torque that grows by {size} {unit}"),
+        "clear_forces" => "had its pushes ended".to_owned(),
+        "velocity" | "angular_velocity" => format!("was set moving at {size} {unit}"),
+        "position" => format!("was put at {}", vector(*value)),
+        other => format!("was given another {other}"),
+    }
+}
+
+fn started([speed, spin, belt]: [f64; 3]) -> String {
+    match () {
+        () if belt > 0.0 => format!("as a belt that runs at {} m/s", Figure(belt)),
+        () if speed > 0.0 => format!("at {} m/s", Figure(speed)),
+        () => format!("turning at {} rad/s", Figure(spin)),
+    }
+}
+
+fn told(Sent { from, to, kind, says, vector, unit, .. }: &Sent) -> String {
+    let (from, to, size) = (Plain(from), Plain(to), Figure(vector.length()));
+    let news = match (&**kind, &**says) {
+        ("NormalLoad", "impact") => return format!("{from} sent {to} an impact of {size} {unit}"),
+        ("NormalLoad", _) => return format!("{from} sent {to} a normal load of {size} {unit}"),
+        ("Friction", _) => return format!("{from} sent {to} friction of {size} {unit}"),
+        (_, "gone") => "is gone".to_owned(),
+        (_, "unsettled") => "has lost its support".to_owned(),
+        (_, "struck") => format!("was struck to {size} {unit}"),
+        (_, "gives_up") => "gives way, and relaxes".to_owned(),
+        (_, "introduction") => "has changed".to_owned(),
+        _ if *vector == DVec3::ZERO => "stands still".to_owned(),
+        _ => format!("moves at {size} {unit}"),
+    };
+    format!("{from} told {to} that it {news}")
+}

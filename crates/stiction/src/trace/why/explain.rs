@@ -1,0 +1,79 @@
+//! Puts one body's answer together from the stored accounts.
+
+use glam::DVec3;
+use smol_str::SmolStr;
+
+use super::account::{Account, Touch};
+use super::store::Store;
+use super::{Force, Grip, Method, Source, Why, causes, summary};
+use crate::body::ContactState;
+use crate::error::{Error, InputError, hint};
+
+/// A force under this share of the largest is rounding.
+const ROUNDING: f64 = 1e-9;
+
+pub(super) fn explain(store: &Store, body: &str, frame: u64) -> Result<Why, Error> {
+    let Some(account) = store.at(body, frame) else {
+        return Err(match store.latest(body) {
+            Some(_) => InputError::new(format!("{body:?} was added only after frame {frame}")).into(),
+            None => Error::UnknownBody { name: body.to_owned(), hint: hint(body, store.names().map(SmolStr::as_str)) },
+        });
+    };
+    let mut account = account.carried_to(frame);
+    if account.method == Method::Anchored {
+        account.touches = loads_on_anchor(store, body, frame);
+    }
+    let their_state = |touch: &Touch| store.at(&touch.other, frame)?.touch(body)?.state;
+    account.touches.retain(|touch| touch.normal != DVec3::ZERO || touch.state.or_else(|| their_state(touch)).is_some());
+    account.touches.sort_by(|left, right| left.other.cmp(&right.other));
+
+    let grip = |touch: &Touch| {
+        let state = touch.state.or_else(|| their_state(touch)).unwrap_or(ContactState::Sticking);
+        let normal_load = touch.normal.length();
+        let (static_limit, kinetic_limit) = (touch.static_friction * normal_load, touch.kinetic_friction * normal_load);
+        let limit = if state == ContactState::Sliding { kinetic_limit } else { static_limit };
+        let (other, friction, twist) = (touch.other.to_string(), touch.friction.length(), touch.twist);
+        Grip { other, state, normal_load, friction, limit, static_limit, kinetic_limit, twist }
+    };
+    let (forces, acceleration) = (forces(&account), (account.end - account.start) * store.rate);
+    let mass = (account.mass > 0.0).then_some(account.mass);
+    let sum: DVec3 = forces.iter().map(|force| force.force).sum();
+    Ok(Why {
+        body: body.to_owned(),
+        frame,
+        time: [frame - 1, frame].map(|frame| frame as f64 / store.rate),
+        summary: summary::sentence(&account, &forces, store.rate),
+        method: account.method,
+        mass,
+        velocity: account.end,
+        acceleration,
+        residual: mass.map_or(DVec3::ZERO, |mass| acceleration * mass - sum),
+        forces,
+        contacts: account.touches.iter().map(grip).collect(),
+        causes: causes::of(&account.reasons.latest, store.rate),
+    })
+}
+
+/// A fixed or kinematic body solves nothing, so its loads are those that others give in their accounts.
+fn loads_on_anchor(store: &Store, anchor: &str, frame: u64) -> Vec<Touch> {
+    let reaction = |other: &SmolStr| {
+        let touch = store.at(other, frame)?.touch(anchor)?;
+        Some(Touch { other: other.clone(), normal: -touch.normal, friction: -touch.friction, ..touch.clone() })
+    };
+    store.names().filter_map(reaction).collect()
+}
+
+fn forces(account: &Account) -> Vec<Force> {
+    let line = |source: Source, other: &str, force: DVec3| Force {
+        source,
+        other: (!other.is_empty()).then(|| other.to_owned()),
+        force: force + 0.0,
+    };
+    let entries = account.entries.iter().map(|entry| line(entry.source, &entry.other, entry.force));
+    let touches = account.touches.iter().flat_map(|touch| {
+        [line(Source::NormalLoad, &touch.other, touch.normal), line(Source::Friction, &touch.other, touch.friction)]
+    });
+    let least = ROUNDING * account.largest();
+    let all = [line(Source::Gravity, "", account.weight)].into_iter().chain(entries).chain(touches);
+    all.filter(|line| line.force.length() > least).collect()
+}

@@ -1,0 +1,146 @@
+//! Whether what reached a body in a frame is now why it moves, or whether an older reason stands.
+
+use glam::DVec3;
+use smol_str::SmolStr;
+
+use super::Source;
+use super::account::{Account, Reasons, Touch};
+use super::chain::{Link, What};
+use super::news::{News, Reason, SETTLING};
+use crate::body::ContactState;
+
+/// The share of the largest force on a body by which one must change to be a new reason: for a body that moves, so
+/// that a feather landing on a crate does not explain its slide, and for one that stands still.
+const NOTABLE_IN_MOTION: f64 = 0.05;
+const NOTABLE_AT_REST: f64 = 1e-3;
+
+/// One body in one frame.
+pub(super) struct Case<'a> {
+    pub news: &'a News<'a>,
+    pub body: &'a SmolStr,
+    pub now: &'a Account,
+    pub reason: &'a Reason,
+}
+
+impl Case<'_> {
+    pub fn judge(&self) -> Reasons {
+        let (news, now, reason) = (self.news, self.now, self.reason);
+        let before = news.before(self.body);
+        let mut reasons = before.map(|before| before.reasons.clone()).unwrap_or_default();
+        if let Some(push) = news.action(self.body, |says| says.starts_with("force") || says.starts_with("torque")) {
+            reasons.push = Some(push);
+        }
+        let moved = before.map_or(now.launch != DVec3::ZERO, Account::moves);
+        let share = if moved && now.moves() { NOTABLE_IN_MOTION } else { NOTABLE_AT_REST };
+        let is_settling = reasons.shaken.is_some_and(|shaken| shaken + SETTLING >= news.frame) && !reason.is_new;
+        let is_notable = reason.score > share * now.largest() && (!is_settling || !moved && now.moves());
+        let heard = reason.link.clone().filter(|_| is_notable);
+        let own = || if before.is_some() { reasons.origin.clone() } else { news.standing(self.body) };
+        let step = |what: What, earlier: Link| news.link(self.body, what, &earlier);
+
+        let slipped = self.switched(true).filter(|_| now.moves() && !(reason.is_blow && is_notable));
+        let (latest, is_origin) = if let Some(touch) = slipped {
+            let what = What::Slipped(touch.other.clone(), touch.static_friction * touch.normal.length());
+            (step(what, heard.or_else(|| self.driver(-touch.friction)).or_else(own)), true)
+        } else if !moved && now.moves() {
+            (heard.or_else(|| self.lost_or_driven()).or_else(own), true)
+        } else if moved && !now.moves() && now.mass > 0.0 {
+            let brake = most(&now.touches, |touch| -(touch.normal + touch.friction).dot(now.launch));
+            let stopped = brake.filter(|_| !(reason.is_new && is_notable));
+            (stopped.map_or(heard, |touch| step(What::Stopped(touch.other.clone()), own())), false)
+        } else if heard.is_some() {
+            // A blow is what it now moves by, if it came from another body and outweighs the motion that it had.
+            let outweighs = reason.source != *self.body && 2.0 * now.end.distance(now.launch) > now.launch.length();
+            (heard, reason.score >= f64::MAX || outweighs && now.moves())
+        } else if before.is_none() {
+            (own(), true)
+        } else {
+            let change = self.own_change().filter(|_| now.moves() && !is_settling);
+            (change.and_then(|what| step(what, own())), false)
+        };
+        if before.is_none() && !is_origin {
+            reasons.origin = news.standing(self.body);
+        }
+        if latest.is_some() {
+            if reason.is_blow && is_notable || moved && !now.moves() {
+                reasons.shaken = Some(news.frame);
+            }
+            if is_origin {
+                reasons.origin.clone_from(&latest);
+            }
+            reasons.latest = latest;
+        }
+        reasons
+    }
+
+    /// The state of a contact by the accounts that `of` gives, from whichever end solves it.
+    fn state<'b>(&self, other: &str, of: impl Fn(&str) -> Option<&'b Account>) -> Option<ContactState> {
+        let known = |body: &str, other: &str| of(body)?.touch(other)?.state;
+        known(self.body, other).or_else(|| known(other, self.body))
+    }
+
+    /// The most loaded contact that has just begun to slide, or has just ceased to.
+    fn switched(&self, slides: bool) -> Option<&Touch> {
+        let has_switched = |touch: &Touch| {
+            let now = self.state(&touch.other, |body| self.news.account(body));
+            let before = self.state(&touch.other, |body| self.news.before(body));
+            let is_sliding = |state: ContactState| state == ContactState::Sliding;
+            (before.map(is_sliding), now.map(is_sliding)) == (Some(!slides), Some(slides))
+        };
+        let least = NOTABLE_IN_MOTION * self.now.largest();
+        most(&self.now.touches, |touch| if has_switched(touch) { touch.normal.length() - least } else { 0.0 })
+    }
+
+    /// The most loaded contact of `account` that bears nothing in `other`.
+    fn only_in<'b>(account: &'b Account, other: &Account) -> Option<&'b Touch> {
+        let least = NOTABLE_IN_MOTION * account.largest();
+        let is_shared = |touch: &Touch| other.touch(&touch.other).is_some_and(|same| same.normal != DVec3::ZERO);
+        most(&account.touches, |touch| if is_shared(touch) { 0.0 } else { touch.normal.length() - least })
+    }
+
+    /// A change that no mail announced, since steady motion sends none.
+    fn own_change(&self) -> Option<What> {
+        let before = self.news.before(self.body)?;
+        (Self::only_in(self.now, before).map(|touch| What::Met(touch.other.clone())))
+            .or_else(|| Self::only_in(before, self.now).map(|touch| What::Parted(touch.other.clone())))
+            .or_else(|| self.switched(false).map(|touch| What::Stuck(touch.other.clone())))
+    }
+
+    /// Why it left rest with no news: a support went from under it, or a force that was there prevailed.
+    fn lost_or_driven(&self) -> Link {
+        let lost = self.news.before(self.body).and_then(|before| Self::only_in(before, self.now));
+        let left = lost.filter(|touch| self.news.account(&touch.other).is_some_and(Account::moves));
+        match left {
+            Some(Touch { other, .. }) => {
+                self.news.link(self.body, What::Parted(other.clone()), &self.news.standing(other))
+            }
+            None => self.driver(self.now.end - self.now.launch),
+        }
+    }
+
+    /// The cause of the largest force along `direction`.
+    fn driver(&self, direction: DVec3) -> Link {
+        let (news, now, direction) = (self.news, self.now, direction.normalize_or_zero());
+        let along = |touch: &Touch| {
+            let can_drive = |other: &Account| other.mass > 0.0 || other.moves() || other.belt > 0.0;
+            let is_driver = news.account(&touch.other).is_some_and(can_drive);
+            if is_driver { (touch.normal + touch.friction).dot(direction) } else { 0.0 }
+        };
+        let (pushed, pulled) = (now.total(Source::Push).dot(direction), now.weight.dot(direction));
+        let least = NOTABLE_AT_REST * now.largest();
+        match most(&now.touches, along).filter(|touch| along(touch) > pushed.max(pulled).max(least)) {
+            Some(touch) => {
+                news.link(self.body, What::Driven(touch.other.clone(), along(touch)), &news.standing(&touch.other))
+            }
+            None if pushed > pulled.max(0.0) => news.standing(self.body),
+            None if pulled > least => news.link(self.body, What::Gravity(now.weight.length()), &None),
+            None => None,
+        }
+    }
+}
+
+/// The contact with the largest `measure`, if that is above zero.
+pub(super) fn most(touches: &[Touch], measure: impl Fn(&Touch) -> f64) -> Option<&Touch> {
+    let measured = touches.iter().map(|touch| (measure(touch), touch)).filter(|(size, _)| *size > 0.0);
+    measured.max_by(|left, right| left.0.total_cmp(&right.0)).map(|(_, touch)| touch)
+}

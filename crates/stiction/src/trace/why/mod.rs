@@ -1,0 +1,181 @@
+//! Why a body moved, or did not.
+
+mod account;
+mod causes;
+mod chain;
+mod display;
+mod explain;
+mod history;
+mod judge;
+mod news;
+mod recorder;
+mod store;
+mod summary;
+
+use glam::DVec3;
+pub use history::History;
+use serde::Serialize;
+
+use crate::body::ContactState;
+
+/// One body in one frame. It displays as the text of `stiction why`, and serialises as its JSON.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Why {
+    /// The body's name.
+    pub body: String,
+    /// The frame's number, from 1.
+    pub frame: u64,
+    /// When the frame starts and ends, in seconds.
+    pub time: [f64; 2],
+    /// The answer in a sentence.
+    pub summary: String,
+    /// How the frame was solved, which says how well the ledger closes.
+    pub method: Method,
+    /// In kilograms, if it is dynamic.
+    pub mass: Option<f64>,
+    /// At the frame's end.
+    pub velocity: DVec3,
+    /// The change in its velocity over the frame, for each second.
+    pub acceleration: DVec3,
+    /// The ledger: each force's mean over the frame.
+    pub forces: Vec<Force>,
+    /// Mass times acceleration, less the sum of the forces. Zero for a body that is not dynamic.
+    pub residual: DVec3,
+    /// Its contacts, by the other body's name.
+    pub contacts: Vec<Grip>,
+    /// The chain of causes, latest first.
+    pub causes: Vec<Cause>,
+}
+
+/// How a body's frame was solved.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Method {
+    /// Every contact's law holds.
+    #[default]
+    Exact,
+    /// By relaxation, whose loads are approximate.
+    Relaxed,
+    /// It rests as relaxation left it, so its loads balance only roughly.
+    Wedged,
+    /// It stands still in a pile against a slight imbalance, or against a blow that it passes on over later frames.
+    Held,
+    /// It is fixed or kinematic.
+    Anchored,
+    /// It has left the world.
+    Removed,
+}
+
+impl Method {
+    fn named(word: &str) -> Self {
+        match word {
+            "relaxed" => Self::Relaxed,
+            "wedged" => Self::Wedged,
+            "held" => Self::Held,
+            "anchored" => Self::Anchored,
+            _ => Self::Exact,
+        }
+    }
+}
+
+/// A line of the ledger.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Force {
+    /// What kind of force it is.
+    pub source: Source,
+    /// The body that it comes from.
+    pub other: Option<String>,
+    /// In newtons.
+    pub force: DVec3,
+}
+
+/// What a force comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Source {
+    /// The body's weight.
+    Gravity,
+    /// An action's force.
+    Push,
+    /// An action's impulse or set velocity.
+    Action,
+    /// A contact's push.
+    NormalLoad,
+    /// A contact's friction.
+    Friction,
+    /// An elastic impact.
+    Impact,
+    /// The part of a bounce that was solved in one frame and falls in the next.
+    Bounce,
+    /// The speed that pays for the height gained in leaving an overlap.
+    Overlap,
+    /// The last trace of speed, which a body drops when it comes to rest from relaxation.
+    Rest,
+}
+
+/// A contact's friction against its limit, in newtons.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Grip {
+    /// The other body's name.
+    pub other: String,
+    /// How the two move on each other.
+    pub state: ContactState,
+    /// The size of the normal load.
+    pub normal_load: f64,
+    /// The size of the friction.
+    pub friction: f64,
+    /// The kinetic limit while it slides, and otherwise the static one.
+    pub limit: f64,
+    /// The static coefficient times the normal load.
+    pub static_limit: f64,
+    /// The kinetic coefficient times the normal load.
+    pub kinetic_limit: f64,
+    /// Friction's moment about the normal through the body's centre, in N·m. It draws on the same limit.
+    pub twist: f64,
+}
+
+/// One link in a chain of causes.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Cause {
+    /// The frame in which it happened.
+    pub frame: u64,
+    /// When that frame starts, in seconds.
+    pub time: f64,
+    /// What kind of thing happened.
+    pub kind: CauseKind,
+    /// The body that it happened to: a message's recipient, or the one that struck.
+    pub body: String,
+    /// The message's sender, or the other body of a contact.
+    pub other: Option<String>,
+    /// What happened, in words.
+    pub text: String,
+    /// The message's stamp.
+    pub stamp: Option<String>,
+    /// The round of its frame in which the message was sent.
+    pub round: Option<u64>,
+}
+
+/// What kind of thing a [`Cause`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum CauseKind {
+    /// An action or its end, or the motion that the scene starts a body with.
+    Action,
+    /// A body's weight.
+    Gravity,
+    /// One body struck another.
+    Impact,
+    /// A message from a neighbour.
+    Message,
+    /// A contact began, slipped, stuck, drove the body, stopped it or ended.
+    Contact,
+    /// Links that are not known: those from before the history began, or those left out of a very long chain.
+    Gap,
+}

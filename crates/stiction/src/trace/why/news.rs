@@ -1,0 +1,194 @@
+//! How news travelled in one frame: for each body, the best reason that reached it.
+//!
+//! News starts at an action or an impact, or else from what was already driving its sender. A message passes on the
+//! reason that its sender had by the round before, and counts for as much as that contact's force changed.
+
+use std::collections::{BTreeMap, HashMap};
+
+use glam::DVec3;
+use smol_str::SmolStr;
+
+use super::account::Account;
+use super::chain::{Acted, Link, Sent, Step, What};
+use super::store::Store;
+use super::{Method, Source};
+
+/// A contact that closes slower than this, beyond what gravity adds in a frame, is no impact. In m/s.
+const GENTLE: f64 = 0.01;
+
+/// Frames in which the loads of one blow play out.
+pub(super) const SETTLING: u64 = 2;
+
+#[derive(Clone, Default)]
+pub(super) struct Reason {
+    pub link: Link,
+    /// The newtons of change that it explains. Zero for a reason from an earlier frame.
+    pub score: f64,
+    /// The body at which it began, to which it is only an echo.
+    pub source: SmolStr,
+    /// It began with an action or an impact in this frame.
+    pub is_new: bool,
+    pub is_blow: bool,
+}
+
+/// One frame's events, and the history before it.
+pub(super) struct News<'a> {
+    pub frame: u64,
+    pub rate: f64,
+    pub past: &'a Store,
+    pub accounts: &'a BTreeMap<SmolStr, Account>,
+    pub actions: &'a HashMap<SmolStr, Vec<Acted>>,
+}
+
+impl News<'_> {
+    pub fn account(&self, body: &str) -> Option<&Account> {
+        self.accounts.get(body).or_else(|| self.before(body))
+    }
+
+    pub fn before(&self, body: &str) -> Option<&Account> {
+        self.past.latest(body).filter(|account| account.method != Method::Removed)
+    }
+
+    pub fn link(&self, body: &SmolStr, what: What, earlier: &Link) -> Link {
+        Step::link(self.frame, body, what, earlier)
+    }
+
+    /// The last action on `body` in this frame that is `wanted`.
+    pub fn action(&self, body: &SmolStr, wanted: impl Fn(&str) -> bool) -> Link {
+        let action = self.actions.get(body)?.iter().rfind(|action| wanted(&action.says))?;
+        self.link(body, What::Action(action.clone()), &None)
+    }
+
+    /// What was already driving `body`.
+    pub fn standing(&self, body: &SmolStr) -> Link {
+        let (Some(now), before) = (self.account(body), self.before(body)) else { return None };
+        let Some(before) = before else {
+            let speeds = [
+                now.launch.length(),
+                if now.mass > 0.0 && now.launch != DVec3::ZERO { 0.0 } else { now.spin },
+                now.belt,
+            ];
+            let what = match () {
+                () if self.actions.get(body).is_none() => What::Earlier,
+                () if self.frame > 1 => return self.action(body, |says| says == "add"),
+                () if speeds != [0.0; 3] => What::Started(speeds),
+                () if now.weight != DVec3::ZERO => What::Gravity(now.weight.length()),
+                () => return None,
+            };
+            return self.link(body, what, &None);
+        };
+        let is_pushed = now.entries.iter().any(|entry| entry.source == Source::Push);
+        before.reasons.push.clone().filter(|_| is_pushed).or_else(|| before.reasons.origin.clone())
+    }
+
+    /// How the normal load and the friction of `other` on `body` differ from the frame before.
+    pub fn change(&self, body: &str, other: &str) -> [DVec3; 2] {
+        let lasting = |account: Option<&Account>| {
+            account
+                .and_then(|account| account.touch(other))
+                .map_or([DVec3::ZERO; 2], |touch| [touch.normal, touch.friction])
+        };
+        let Some(now) = self.accounts.get(body) else { return [DVec3::ZERO; 2] };
+        let blows: DVec3 = now.entries.iter().filter(|entry| entry.other == other).map(|entry| entry.force).sum();
+        let ([normal, friction], [old_normal, old_friction]) = (lasting(Some(now)), lasting(self.before(body)));
+        [normal + blows - old_normal, friction - old_friction]
+    }
+
+    /// The reason that `body` has before any mail.
+    fn own_reason(&self, body: &SmolStr) -> Reason {
+        let new =
+            |link: Link| Reason { link, score: f64::INFINITY, source: body.clone(), is_new: true, is_blow: false };
+        if let Some(action) = self.action(body, |says| says != "add") {
+            return new(Some(action));
+        }
+        let pushes = |account: &Account| account.entries.iter().filter(|entry| entry.source == Source::Push).count();
+        match (self.accounts.get(body), self.before(body)) {
+            (Some(now), Some(before)) if pushes(now) < pushes(before) => {
+                new(self.link(body, What::PushEnded, &before.reasons.push))
+            }
+            (Some(now), None) if self.frame > 1 || now.launch != DVec3::ZERO => new(self.standing(body)),
+            (now, _) => now.and_then(|now| self.impact(body, now)).unwrap_or_else(|| Reason {
+                link: self.standing(body),
+                source: body.clone(),
+                ..Reason::default()
+            }),
+        }
+    }
+
+    /// The hardest contact whose load at least doubled while the two were closing.
+    fn impact(&self, body: &SmolStr, now: &Account) -> Option<Reason> {
+        let struck = now.entries.iter().filter(|entry| entry.source == Source::Impact).map(|entry| &entry.other);
+        let blow = |other: &SmolStr| {
+            let [change, friction] = self.change(body, other);
+            let old =
+                self.before(body).and_then(|before| before.touch(other)).map_or(0.0, |touch| touch.normal.length());
+            let normal = change.try_normalize().filter(|_| change.length() > 1.001 * old)?;
+            let theirs =
+                self.accounts.get(other).map(|other| other.launch).or(self.before(other).map(|other| other.end))?;
+            let approaches = [-now.launch.dot(normal), theirs.dot(normal)];
+            let least = GENTLE + 1.5 * now.weight.dot(normal).abs() / (now.mass * self.rate);
+            (approaches[0] + approaches[1] > least).then(|| ((change + friction).length(), other.clone(), approaches))
+        };
+        let blows = now.touches.iter().map(|touch| &touch.other).chain(struck).filter_map(blow);
+        let (score, other, [own, theirs]) = blows.max_by(|left, right| left.0.total_cmp(&right.0))?;
+        let (striker, target) = if own >= theirs { (body, &other) } else { (&other, body) };
+        // A contact closes its gap in one frame and stops in the next, which is one impact.
+        let is_the_same = |step: &Step| {
+            step.frame + SETTLING >= self.frame
+                && step.body == *striker
+                && matches!(&step.what, What::Impact(hit, _) if hit == target)
+        };
+        let known = self.before(body).and_then(|before| before.reasons.latest.clone()).filter(|step| is_the_same(step));
+        let link = known.or_else(|| {
+            let driving = self.action(striker, |says| says != "add").or_else(|| self.standing(striker));
+            self.link(striker, What::Impact(target.clone(), own + theirs), &driving)
+        });
+        Some(Reason { link, score, source: striker.clone(), is_new: true, is_blow: true })
+    }
+
+    /// The newtons of its recipient's change that `message` can explain.
+    fn score(&self, message: &Sent) -> f64 {
+        let [normal, friction] = self.change(&message.to, &message.from);
+        let whole = (normal + friction).length();
+        let actions = || self.actions.get(&message.from).into_iter().flatten().map(|action| &*action.says);
+        match (&*message.kind, &*message.says) {
+            _ if self.accounts.get(&message.to).is_none_or(|account| message.round >= account.round) => 0.0,
+            ("NormalLoad", _) if normal.length() >= friction.length() => whole,
+            ("Friction", _) if friction.length() > normal.length() => whole,
+            // Friction that has ended is left out of its envelope.
+            ("NormalLoad", _) => whole / 2.0,
+            (_, "gone" | "unsettled") if whole > 0.0 => f64::MAX,
+            (_, "struck" | "yields" | "relaxes") => whole,
+            (_, "gives_up") => whole / 4.0,
+            (_, "moves") if actions().any(|says| says != "add") => whole / 4.0,
+            (_, "introduction") if actions().any(|says| says == "material") => whole,
+            _ => 0.0,
+        }
+    }
+
+    /// Follows `messages`, which are in order of round.
+    pub fn reasons(&self, messages: &[Sent]) -> HashMap<SmolStr, Reason> {
+        let bodies = self.accounts.keys().chain(self.actions.keys());
+        let mut reasons: HashMap<SmolStr, Reason> = bodies.map(|body| (body.clone(), self.own_reason(body))).collect();
+        for round in messages.chunk_by(|left, right| left.round == right.round) {
+            let mut heard: HashMap<&SmolStr, Reason> = HashMap::new();
+            for message in round {
+                let score = self.score(message);
+                let Some(held) = heard.get(&message.to).or(reasons.get(&message.to)).filter(|_| score > 0.0) else {
+                    continue;
+                };
+                let told = reasons.get(&message.from).cloned().unwrap_or_else(|| self.own_reason(&message.from));
+                // A body that was struck has the blow as its own reason until the striker's mail tells it so.
+                let is_untold = held.source == message.from
+                    && held.link.as_ref().is_some_and(|step| matches!(step.what, What::Impact(..)));
+                let is_better = score > held.score || score == held.score && (is_untold || told.is_new && !held.is_new);
+                if is_better && told.source != message.to {
+                    let link = self.link(&message.to, What::Message(Box::new(message.clone())), &told.link);
+                    heard.insert(&message.to, Reason { link, score, ..told });
+                }
+            }
+            reasons.extend(heard.into_iter().map(|(body, reason)| (body.clone(), reason)));
+        }
+        reasons
+    }
+}

@@ -1,0 +1,231 @@
+//! The ledger of forces, and the chain of causes.
+
+use std::time::Duration;
+
+use stiction::trace::{CauseKind, History, Method, Source, Why};
+use stiction::{Action, Body, BodyKind, ContactState, Crowd, CrowdKind, DVec3, Error, Material, Scene, SceneFile};
+use tracing_subscriber::layer::SubscriberExt;
+
+use crate::fixture::*;
+
+struct Watched {
+    world: World,
+    history: History,
+}
+
+impl Watched {
+    fn new(scene: Scene) -> Self {
+        Self::of(World::new(scene), History::new(600))
+    }
+
+    fn of(world: World, history: History) -> Self {
+        let subscriber = tracing_subscriber::registry().with(history.layer());
+        world.runtime.block_on(world.coordinator.trace_to(subscriber)).unwrap();
+        Self { world, history }
+    }
+
+    fn ask(&self, body: &str, seconds: f64) -> Result<Why, Error> {
+        self.history.why(&self.world.coordinator, body, seconds)
+    }
+
+    fn now(&self, body: &str) -> Why {
+        self.history.why_now(&self.world.coordinator, body).unwrap()
+    }
+}
+
+fn why(scene: Scene, body: &str, seconds: f64) -> Why {
+    let watched = Watched::new(scene);
+    watched.world.run(seconds + 0.1);
+    watched.ask(body, seconds).unwrap()
+}
+
+fn force(why: &Why, source: Source) -> DVec3 {
+    why.forces.iter().filter(|force| force.source == source).map(|force| force.force).sum()
+}
+
+fn chain(why: &Why) -> Vec<(CauseKind, &str, &str)> {
+    why.causes.iter().map(|cause| (cause.kind, &*cause.body, cause.other.as_deref().unwrap_or(""))).collect()
+}
+
+/// Checks every dynamic body in every frame against the velocities that the frames show, and counts rough ledgers.
+fn assert_ledgers_close(name: &str, scene: Scene, seconds: f64) -> usize {
+    let (rate, watched, mut rough) = (scene.frame_rate(), Watched::new(scene), 0);
+    let mut before = watched.world.step(0);
+    for frame in watched.world.watch(seconds) {
+        for body in frame.bodies().filter(|body| body.kind() == BodyKind::Dynamic) {
+            let (why, case) = (watched.now(body.name()), format!("{name}, frame {}", frame.number()));
+            let Ok(earlier) = before.body(body.name()) else { continue };
+            let change = (body.velocity() - earlier.velocity()) * rate * body.mass().unwrap();
+            let sum: DVec3 = why.forces.iter().map(|force| force.force).sum();
+            let largest = why.forces.iter().map(|force| force.force.length()).fold(1e-9, f64::max);
+            assert_near!(sum + why.residual, change, 1e-6 * largest, "{case}\n{why}");
+            if why.method == Method::Exact {
+                assert_near!(sum, change, 1e-3 * largest, "{case}\n{why}");
+            } else {
+                assert!(why.to_string().contains("the residual is"), "{case}\n{why}");
+                rough += usize::from(why.residual.length() > 1e-3 * largest);
+            }
+            let root = why.causes.last().map(|cause| cause.kind);
+            assert!(matches!(root, Some(CauseKind::Action | CauseKind::Gravity | CauseKind::Impact)), "{case}\n{why}");
+        }
+        before = frame;
+    }
+    rough
+}
+
+#[test]
+fn the_ledger_closes_in_every_built_in_scene() {
+    for name in SceneFile::built_in_names() {
+        let scene = SceneFile::built_in(name).unwrap().scene().unwrap();
+        let seconds = scene.seconds().unwrap();
+        assert_eq!(assert_ledgers_close(name, scene, seconds), 0, "{name}");
+    }
+}
+
+#[test]
+fn the_ledger_closes_through_bounces() {
+    let lively = made_of(ground(), Material::new().restitution(0.8));
+    let scene = lively
+        .with(ball().at([0.0, 2.0, 0.0]))
+        .with(ball().name("shot").at([-3.0, 0.6, 0.0]).velocity([4.0, 0.0, 0.0]));
+    assert_ledgers_close("bounces", scene, 4.0);
+}
+
+#[test]
+fn a_heap_states_its_residuals() {
+    let scene = Crowd::new(CrowdKind::Rain, 60).scene().unwrap();
+    assert!(assert_ledgers_close("rain", scene, 5.0) > 0);
+}
+
+#[test]
+fn a_weak_push_is_held_by_static_friction() {
+    let why = why(ground().with(block()).action(0.5, "block", Action::force([4.0, 0.0, 0.0])), "block", 3.0);
+    assert_eq!(why.summary, "It does not move: it is pushed with 4.00 N, and static friction holds up to 11.8 N.");
+    assert_near!(force(&why, Source::Friction), DVec3::new(-4.0, 0.0, 0.0), 1e-6);
+    assert_near!(why.contacts[0].limit, STATIC * WEIGHT, 1e-6);
+    assert_eq!(why.contacts[0].state, ContactState::Sticking);
+    assert_eq!((chain(&why), why.causes[0].time), (vec![(CauseKind::Action, "block", "")], 0.5));
+}
+
+#[test]
+fn a_slope_is_held_by_static_friction_and_then_lets_go_to_gravity() {
+    let gentle = Slope::new(0.3);
+    let held = why(gentle.scene().with(gentle.block()), "block", 1.0);
+    assert_near!(held.contacts[0].friction, WEIGHT * 0.3_f64.sin(), 1e-6);
+    assert_near!(held.contacts[0].limit, STATIC * WEIGHT * 0.3_f64.cos(), 1e-6);
+    assert!(held.summary.contains("gravity pulls it along ground with 5.80 N"), "{held}");
+
+    let steep = Slope::new(0.7);
+    let sliding = why(steep.scene().with(steep.block()), "block", 1.0);
+    assert_near!(sliding.contacts[0].limit, KINETIC * WEIGHT * 0.7_f64.cos(), 1e-6);
+    assert_near!(sliding.acceleration.length(), GRAVITY * (0.7_f64.sin() - KINETIC * 0.7_f64.cos()), 1e-6);
+    assert_eq!(chain(&sliding), [(CauseKind::Gravity, "block", "")]);
+}
+
+#[test]
+fn a_fall_leads_back_message_by_message_to_the_removal() {
+    let scene = with_stack(ground(), "slab", 4, 0.0).action(5.0, "slab-0", Action::remove());
+    let why = why(scene, "slab-3", 5.1);
+    let told = |to, from| (CauseKind::Message, to, from);
+    let expected = [
+        told("slab-3", "slab-2"),
+        told("slab-2", "slab-1"),
+        told("slab-1", "slab-0"),
+        (CauseKind::Action, "slab-0", ""),
+    ];
+    assert_eq!(chain(&why), expected);
+    assert!(why.causes.iter().all(|cause| cause.time == 5.0));
+}
+
+#[test]
+fn a_row_of_blows_leads_back_to_the_first_even_past_the_history() {
+    let balls = (0..4).map(|place| ball().name(format!("ball-{place}")).at([2.0 * f64::from(place), 0.0, 0.0]));
+    let scene = balls.fold(made_of(space(), Material::new().restitution(1.0)), Scene::with);
+    let scene = scene.action(0.5, "ball-0", Action::impulse([2.0, 0.0, 0.0]));
+    let watched = Watched::of(World::new(scene), History::new(2));
+    watched.world.run(4.0);
+    let why = watched.now("ball-3");
+    let blows: Vec<_> = chain(&why).into_iter().filter(|(kind, ..)| *kind != CauseKind::Message).collect();
+    let struck = |striker, target| (CauseKind::Impact, striker, target);
+    let expected = [
+        struck("ball-2", "ball-3"),
+        struck("ball-1", "ball-2"),
+        struck("ball-0", "ball-1"),
+        (CauseKind::Action, "ball-0", ""),
+    ];
+    assert_eq!(blows, expected);
+}
+
+#[test]
+fn a_feather_does_not_explain_the_slide_of_a_crate() {
+    let feather = Body::cuboid([0.1, 0.1, 0.1]).mass(1e-4).at([1.6, 0.3, 0.0]).velocity([3.0, 0.0, 0.0]);
+    let scene =
+        ground().with(block()).with_later(0.25, feather).action(0.0, "block", Action::impulse([16.0, 0.0, 0.0]));
+    let why = why(scene, "block", 0.5);
+    assert!(why.causes.iter().all(|cause| cause.body == "block"), "{why}");
+    assert_eq!(why.causes.last().unwrap().text, "block was given an impulse of 16.0 N·s");
+}
+
+#[test]
+fn a_belt_and_the_end_of_a_shove_are_named() {
+    let belt = Scene::new().with(Body::ground().surface_velocity([1.0, 0.0, 0.0])).with(block());
+    let carried = why(belt, "block", 0.1);
+    assert_eq!(carried.causes.last().unwrap().text, "the scene starts ground as a belt that runs at 1.00 m/s");
+
+    let shove = Action::force([30.0, 0.0, 0.0]).lasting(Duration::from_millis(500));
+    let coasting = why(ground().with(block()).action(0.0, "block", shove), "block", 0.6);
+    assert_eq!(coasting.causes[0].text, "the push on block ended");
+}
+
+#[test]
+fn the_ground_gives_its_loads_and_a_removed_body_its_end() {
+    let watched = Watched::of(
+        World::new(with_stack(ground(), "slab", 3, 0.0).action(0.5, "slab-2", Action::remove())),
+        History::new(1),
+    );
+    watched.world.run(2.0);
+    assert_near!(force(&watched.now("ground"), Source::NormalLoad), DVec3::new(0.0, -2.0 * GRAVITY, 0.0), 1e-4);
+    let gone = watched.now("slab-2");
+    assert_eq!((gone.method, gone.causes[0].time), (Method::Removed, 0.5));
+}
+
+#[test]
+fn a_history_turned_on_late_knows_the_bodies_at_rest() {
+    let world = World::new(with_stack(ground(), "slab", 3, 0.0));
+    world.run(1.0);
+    let watched = Watched::of(world, History::new(10));
+    assert!(watched.ask("slab-0", 1.0).unwrap_err().to_string().contains("no frame"));
+    watched.world.step(1);
+    let why = watched.now("slab-0");
+    assert_near!(why.contacts[0].normal_load, 3.0 * GRAVITY, 1e-4);
+    assert_near!(why.residual, DVec3::ZERO, 1e-4);
+    assert_eq!(why.causes[0].kind, CauseKind::Gap);
+}
+
+#[test]
+fn the_history_is_bounded_by_frames_and_by_memory() {
+    let watched = Watched::of(World::new(space().with(ball().angular_velocity([0.0, 1.0, 0.0]))), History::new(30));
+    watched.world.run(2.0);
+    assert_eq!(watched.ask("ball", 1.5).unwrap().frame, 91);
+    assert_eq!(watched.ask("ball", 2.0).unwrap().frame, 120);
+    for outside in [1.49, 2.1, -1.0, f64::NAN, f64::INFINITY] {
+        assert!(watched.ask("ball", outside).unwrap_err().to_string().contains("holds 1.500 s to 2.000 s"));
+    }
+    assert!(matches!(watched.ask("bell", 1.5), Err(Error::UnknownBody { .. })));
+
+    let small = Watched::of(World::new(ground().with(ball().velocity([1.0, 0.0, 0.0]))), History::new(600).memory(0));
+    small.world.run(1.0);
+    assert!(small.ask("ball", 0.9).is_err() && small.ask("ball", 1.0).is_ok());
+}
+
+#[test]
+fn the_answer_is_the_same_on_any_thread_count_and_changes_nothing() {
+    let scene = Crowd::new(CrowdKind::Rain, 40).scene().unwrap();
+    let answers = [1, 2, 4].map(|threads| {
+        let watched = Watched::of(World::on_threads(scene.clone(), threads), History::new(1));
+        let frame = watched.world.run(2.0);
+        (frame.state_hash(), frame.bodies().map(|body| watched.now(body.name()).to_string()).collect::<String>())
+    });
+    assert!(answers[0] == answers[1] && answers[0] == answers[2]);
+    assert_eq!(answers[0].0, run(scene, 2.0).state_hash());
+}
