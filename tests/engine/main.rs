@@ -8,6 +8,7 @@ mod fixture;
 mod friction;
 mod gliding;
 mod jolts;
+mod layers;
 mod lifecycle;
 mod loads;
 mod materials;

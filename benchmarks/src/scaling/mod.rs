@@ -8,6 +8,7 @@ mod program;
 mod rest;
 mod row;
 mod ten_bodies;
+mod traced_speed;
 mod tracing_cost;
 
 use std::fmt::{self, Display, Formatter};
@@ -42,6 +43,8 @@ pub enum Figure {
     TenBodies,
     /// The cost of tracing that is off (builds a small program twice, with cargo)
     Tracing,
+    /// Speed while one body is traced, against that with no tracing
+    Traced,
     /// Memory and tasks over an hour of adding and removing (builds a small program, Linux only)
     Churn,
 }
@@ -65,6 +68,7 @@ impl Figure {
             Self::Rest => rest::frame_cost(options),
             Self::TenBodies => ten_bodies::share_of_real_time(options),
             Self::Tracing => tracing_cost::measure(options),
+            Self::Traced => traced_speed::measure(options),
             Self::Churn => churn::measure(options),
         }
     }

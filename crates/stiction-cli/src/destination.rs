@@ -1,9 +1,10 @@
-//! A file that is checked before a run, and later written whole or not at all.
+//! A file that is checked before a run, and later written whole or as the run goes.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{self, Path, PathBuf};
 
+use same_file::is_same_file;
 use tempfile::NamedTempFile;
 
 use crate::Failure;
@@ -29,9 +30,36 @@ impl Destination {
         }
     }
 
+    /// Refuses two that are one file, and one that is the file of `scene`.
+    pub fn check_apart<'a>(all: impl IntoIterator<Item = &'a Self>, scene: &Path) -> Result<(), Failure> {
+        let files: Vec<&Self> = all.into_iter().filter(|destination| !destination.is_stream).collect();
+        for (place, Self { label, path, .. }) in files.iter().enumerate() {
+            // Opening a pipe to compare it would wait for its other end.
+            let is_same = |other: &Path| other == path || other.is_file() && is_same_file(other, path).unwrap_or(false);
+            if scene.is_file() && is_same(scene) {
+                return Err(Failure::Usage(format!("{label}: this is the scene's own file")));
+            }
+            if let Some(earlier) = files[..place].iter().find(|earlier| is_same(&earlier.path)) {
+                return Err(Failure::Usage(format!("{label}: this is the same file as {}", earlier.label)));
+            }
+        }
+        Ok(())
+    }
+
+    /// Empties the file, for output that is written as it comes.
+    pub fn create(&self) -> Result<File, Failure> {
+        File::create(&self.path).map_err(|error| Failure::Usage(format!("{}: cannot be written: {error}", self.label)))
+    }
+
+    /// Names the file in an error of writing it.
+    pub fn failure(&self, error: &io::Error) -> Failure {
+        Failure::Output(io::Error::new(error.kind(), format!("{}: {error}", self.label)))
+    }
+
+    /// Writes it whole or not at all.
     pub fn write(&self, contents: &str) -> Result<(), Failure> {
         let written = if self.is_stream { fs::write(&self.path, contents) } else { self.replace(contents) };
-        written.map_err(|error| Failure::Output(io::Error::new(error.kind(), format!("{}: {error}", self.label))))
+        written.map_err(|error| self.failure(&error))
     }
 
     fn replace(&self, contents: &str) -> io::Result<()> {
@@ -53,7 +81,15 @@ fn probe(given: &Path) -> io::Result<(PathBuf, bool)> {
         Ok(found) if !found.is_file() && !found.is_dir() => return Ok((given.to_owned(), true)),
         // A rename would replace even a read-only file.
         Ok(_) => File::options().write(true).open(given).and_then(|_| given.canonicalize())?,
-        Err(error) if error.kind() == ErrorKind::NotFound => path::absolute(given)?,
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            let path = path::absolute(given)?;
+            let folder = path.parent().unwrap_or(&path).canonicalize()?;
+            // A link to a file that is yet to be made. A loop of links gives another error than this one.
+            if let Ok(target) = fs::read_link(&path) {
+                return probe(&folder.join(target));
+            }
+            folder.join(given.file_name().unwrap_or_default())
+        }
         Err(error) => return Err(error),
     };
     draft_beside(&path).map(|_| (path, false))

@@ -2,6 +2,7 @@
 
 mod destination;
 mod json;
+mod recording;
 mod report;
 mod run;
 mod scenes;
@@ -10,6 +11,7 @@ mod source;
 mod stress;
 mod summary;
 mod text;
+mod trace;
 mod trajectory;
 mod why;
 
@@ -39,6 +41,8 @@ enum Command {
     Run(run::Options),
     /// Explain the forces on one body in one frame, and what led to them
     Why(why::Options),
+    /// Run a scene, and show the messages that its bodies send each other
+    Trace(trace::Options),
     /// Time a generated scene of many bodies, at one size or several
     Stress(stress::Options),
     /// List the built-in scenes, or print one as a starting point
@@ -85,6 +89,7 @@ fn main() -> ExitCode {
     let outcome = match arguments.command {
         Command::Run(options) => run::run(&options),
         Command::Why(options) => why::run(&options),
+        Command::Trace(options) => trace::run(&options),
         Command::Stress(options) => stress::run(&options),
         Command::Scenes { name } => scenes::show(name.as_deref()),
     };

@@ -1,15 +1,18 @@
 //! `stiction run`.
 
 use std::io::{self, BufWriter, Write};
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use stiction::{Coordinator, Frame};
 
+use crate::destination::Destination;
 use crate::report::Report;
-use crate::simulate::{Threads, simulate, warn_of_losses};
+use crate::simulate::{Threads, drive, warn_of_losses};
 use crate::source::Source;
 use crate::trajectory::Trajectory;
-use crate::{Failure, json};
+use crate::{Failure, json, recording};
 
 #[derive(Args)]
 pub struct Options {
@@ -25,6 +28,8 @@ pub struct Options {
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
     csv: Option<PathBuf>,
     #[command(flatten)]
+    recording: recording::Options,
+    #[command(flatten)]
     threads: Threads,
 }
 
@@ -38,15 +43,21 @@ pub fn run(options: &Options) -> Result<(), Failure> {
         return Err(Failure::Usage("--every needs --json or --csv".into()));
     }
     let frames = options.source.frames(&scene);
-    let mut trajectory =
-        options.csv.as_deref().map(|path| Trajectory::create(path, options.source.path())).transpose()?;
+    // Every path is checked before any file is emptied.
+    let plan = options.recording.check(&scene, frames)?;
+    let csv =
+        options.csv.as_deref().filter(|_| !csv_is_output).map(|path| Destination::check("--csv", path)).transpose()?;
+    Destination::check_apart(csv.iter().chain(plan.destinations()), options.source.path())?;
+    let runtime = options.threads.runtime()?;
+    let mut trajectory = options.csv.is_some().then(|| Trajectory::create(csv.as_ref())).transpose()?;
+    let recording = plan.start()?;
     let mut report =
         (!options.json && !csv_is_output).then(|| Report::new(options.source.path().display().to_string(), &scene));
     let mut output = BufWriter::new(io::stdout());
     let mut lines = json::Lines::default();
     let stride = options.every.or(trajectory.is_some().then_some(1));
 
-    let last = options.threads.runtime()?.block_on(simulate(scene, frames, stride, "", |frame| {
+    let read = |frame: &Frame| {
         let is_wanted = |stride: Option<u64>| {
             frame.number() == frames || stride.is_some_and(|stride| frame.number().is_multiple_of(stride))
         };
@@ -63,8 +74,17 @@ pub fn run(options: &Options) -> Result<(), Failure> {
             Some(report) => report.read(frame),
             None => warn_of_losses(frame),
         }
-        Ok(())
-    }))?;
+        Ok(if recording.has_failed() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+    };
+    let outcome = runtime.block_on(async {
+        let world = Coordinator::start(scene)?;
+        recording.attach(&world).await?;
+        drive(&world, frames, stride, Some(""), read).await
+    });
+    // What led up to a failure is worth having.
+    let written = recording.finish();
+    let last = outcome?;
+    written?;
     trajectory.map(Trajectory::finish).transpose()?;
     if options.json {
         json::write_summary(&mut output, &last)?;

@@ -1,12 +1,14 @@
 //! Runs a scene on a number of threads, with a progress bar.
 
 use std::io::{self, Write};
+use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 use stiction::{Coordinator, EventKind, Frame, Scene};
 use tokio::runtime::{Builder, Runtime};
+use tracing::Dispatch;
 
 use crate::Failure;
 
@@ -66,16 +68,36 @@ pub async fn advance(
     label: &str,
     mut read: impl FnMut(&Frame) -> Result<(), Failure>,
 ) -> Result<Frame, Failure> {
+    drive(world, frames, stride, Some(label), |frame| read(frame).map(ControlFlow::Continue)).await
+}
+
+/// Gives the events of `world` to `subscriber`.
+pub async fn listen(world: &Coordinator, subscriber: impl Into<Dispatch>) -> Result<(), Failure> {
+    // A global subscriber is quicker to reach than a world's own, but RUST_LOG may have taken that place.
+    let subscriber = subscriber.into();
+    if tracing::dispatcher::set_global_default(subscriber.clone()).is_err() {
+        world.trace_to(subscriber).await?;
+    }
+    Ok(())
+}
+
+/// As [`advance`], but `read` may end the run early, and with no `label` there is no bar.
+pub async fn drive(
+    world: &Coordinator,
+    frames: u64,
+    stride: Option<u64>,
+    label: Option<&str>,
+    mut read: impl FnMut(&Frame) -> Result<ControlFlow<()>, Failure>,
+) -> Result<Frame, Failure> {
     let started = Instant::now();
     let mut progress: Option<ProgressBar> = None;
     let (mut frame, mut batch) = (world.frame().await?, 1);
     loop {
-        read(&frame)?;
         let done = frame.number();
-        if done == frames {
+        if read(&frame)?.is_break() || done == frames {
             return Ok(frame);
         }
-        if started.elapsed() > PROGRESS_DELAY {
+        if let Some(label) = label.filter(|_| started.elapsed() > PROGRESS_DELAY) {
             progress.get_or_insert_with(|| progress_bar(frames, label)).set_position(done);
         }
         // A frame that is still held would make the world copy its register.

@@ -62,8 +62,18 @@ impl Source {
     }
 
     /// Refuses a `--body` that the scene never has.
-    #[allow(dead_code)]
     pub fn check_body(scene: &Scene, name: &str) -> Result<(), Failure> {
         scene.first_frame_of(name).map(drop).map_err(|error| Failure::Usage(format!("--body: {error}")))
+    }
+
+    /// Refuses as well one that is added only after `last_frame`.
+    pub fn check_body_by(scene: &Scene, name: &str, last_frame: u64) -> Result<(), Failure> {
+        Self::check_body(scene, name)?;
+        match scene.first_frame_of(name)? {
+            first if first > last_frame => Err(Failure::Usage(format!(
+                "--body: {name:?} is added in frame {first}, and the run ends with frame {last_frame}"
+            ))),
+            _ => Ok(()),
+        }
     }
 }

@@ -1,13 +1,12 @@
 //! Trajectories as CSV: a row for each body that can move, in each frame.
 
 use std::borrow::Cow;
-use std::fs::File;
 use std::io::{self, Write};
-use std::path::Path;
 
 use stiction::{BodyKind, Frame};
 
 use crate::Failure;
+use crate::destination::Destination;
 
 const HEADER: [&str; 16] =
     ["frame", "time", "body", "x", "y", "z", "qx", "qy", "qz", "qw", "vx", "vy", "vz", "wx", "wy", "wz"];
@@ -15,15 +14,11 @@ const HEADER: [&str; 16] =
 pub struct Trajectory(csv::Writer<Box<dyn Write>>);
 
 impl Trajectory {
-    /// `-` is standard output. `scene` is never overwritten.
-    pub fn create(path: &Path, scene: &Path) -> Result<Self, Failure> {
-        let refuse = |reason: &dyn std::fmt::Display| Failure::Usage(format!("--csv {}: {reason}", path.display()));
-        let output: Box<dyn Write> = if path == Path::new("-") {
-            Box::new(io::stdout())
-        } else if path.canonicalize().is_ok_and(|path| scene.canonicalize().is_ok_and(|scene| scene == path)) {
-            return Err(refuse(&"this is the scene's own file"));
-        } else {
-            Box::new(File::create(path).map_err(|error| refuse(&format_args!("cannot be written: {error}")))?)
+    /// With no destination, it goes to standard output.
+    pub fn create(destination: Option<&Destination>) -> Result<Self, Failure> {
+        let output: Box<dyn Write> = match destination {
+            Some(destination) => Box::new(destination.create()?),
+            None => Box::new(io::stdout()),
         };
         let mut writer = csv::Writer::from_writer(output);
         writer.write_record(HEADER).map_err(cause)?;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::{Command, Output};
 
 use serde_json::Value;
-use stiction::DVec3;
+use stiction::{Crowd, CrowdKind, DVec3};
 use tempfile::TempDir;
 
 pub const GRAVITY: f64 = 9.81;
@@ -71,6 +71,15 @@ impl Saved {
     pub fn path(&self) -> &str {
         self.path.to_str().unwrap()
     }
+
+    pub fn text(&self) -> String {
+        std::fs::read_to_string(&self.path).unwrap()
+    }
+}
+
+/// Boxes and balls that fall in a heap, which relaxes.
+pub fn heap() -> Saved {
+    Saved::new("heap.json", Crowd::new(CrowdKind::Rain, 60).seconds(2.0).scene().unwrap().to_json().unwrap())
 }
 
 pub fn command(arguments: &[&str]) -> Command {
@@ -113,6 +122,12 @@ pub fn assert_near(measured: f64, expected: f64, tolerance: f64) {
 
 pub fn json_lines(output: &str) -> Vec<Value> {
     output.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// The summary of `stiction run` with these arguments.
+#[track_caller]
+pub fn summary_of(arguments: &[&str]) -> Value {
+    json_lines(&printed(&[&["run", "--json"], arguments].concat())).pop().unwrap()["summary"].take()
 }
 
 /// Every frame of a run, and its summary.

@@ -2,10 +2,14 @@
 
 mod bad_input;
 mod fixture;
+mod flow;
 mod logging;
 mod output;
+mod plot;
 mod saved_files;
 mod scenarios;
 mod settings;
 mod stress;
+mod timeline;
+mod trace_input;
 mod why;

@@ -26,6 +26,7 @@ pub(super) const SCENES: &[(&str, &str)] = scenes![
     "5-lower-hard",
     "5-upper-weak",
     "5-upper-hard",
+    "growing-push",
     "clamp",
     "books",
     "pyramid",

@@ -1,0 +1,68 @@
+//! The latest account of each body, put together from the ledger's events.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use glam::DVec3;
+use smol_str::SmolStr;
+
+use super::record::Record;
+
+/// One contact, as one of its two bodies knows it. Forces are in newtons.
+pub(super) struct Load {
+    pub other: SmolStr,
+    /// Only the upper body gives one, and only while the two touch.
+    pub state: SmolStr,
+    pub normal: f64,
+    pub friction: f64,
+    pub static_friction: f64,
+    pub kinetic_friction: f64,
+}
+
+#[derive(Default)]
+pub(super) struct Account {
+    pub loads: Vec<Load>,
+    pub push: DVec3,
+    pub speed: f64,
+    /// Zero for a fixed or kinematic body, which lists no loads.
+    pub mass: f64,
+}
+
+/// One world's. An account stands until its body gives another, or leaves.
+#[derive(Default)]
+pub(super) struct Accounts {
+    pub standing: BTreeMap<SmolStr, Account>,
+    /// Those whose last line has not come.
+    drafts: HashMap<SmolStr, Account>,
+    /// A body may still give an account in the frame in which it leaves.
+    leaving: HashSet<SmolStr>,
+}
+
+impl Accounts {
+    pub fn read(&mut self, record: Record) {
+        match (record.what, &*record.says) {
+            ("contact", _) => self.drafts.entry(record.body).or_default().loads.push(Load {
+                other: record.other,
+                state: record.says,
+                normal: record.vector.length(),
+                friction: record.friction.length(),
+                static_friction: record.static_friction,
+                kinetic_friction: record.kinetic_friction,
+            }),
+            ("force", "push") => self.drafts.entry(record.body).or_default().push += record.vector,
+            ("balance", _) => {
+                let draft = self.drafts.remove(&record.body).unwrap_or_default();
+                let account = Account { speed: record.vector.length(), mass: record.mass, ..draft };
+                self.standing.insert(record.body, account);
+            }
+            ("action", "remove") | ("event", "out_of_bounds" | "failed") => drop(self.leaving.insert(record.body)),
+            ("action", "add") => drop(self.leaving.remove(&record.body)),
+            ("barrier", _) => {
+                for name in self.leaving.drain() {
+                    self.drafts.remove(&name);
+                    self.standing.remove(&name);
+                }
+            }
+            _ => {}
+        }
+    }
+}

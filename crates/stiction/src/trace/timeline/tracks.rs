@@ -1,0 +1,188 @@
+//! Which track each event goes on, and which receipt ends which arrow.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use smol_str::SmolStr;
+
+use super::chrome::{Chrome, Details, Track};
+use crate::trace::record::Record;
+use crate::trace::selection::Bodies;
+use crate::trace::text::Plain;
+
+/// Mail that has waited this many frames counts as unread, which bounds what is held. A body that has failed reads none.
+const LONGEST_WAIT: u64 = 1024;
+
+/// The frame, the sender, its count of envelopes, and the kind.
+type Key = (u64, u64, u64, SmolStr);
+
+struct Arrow {
+    id: u64,
+    recipient: SmolStr,
+    track: Track,
+}
+
+struct World {
+    coordinator: Track,
+    tracks: HashMap<SmolStr, Track>,
+    /// Sent and not yet read, oldest first.
+    arrows: BTreeMap<Key, Arrow>,
+    /// The bodies that leave in this frame.
+    leaving: HashSet<SmolStr>,
+    frame_start: Option<u64>,
+}
+
+/// A slice that has begun.
+pub(super) struct WakeUp {
+    record: Record,
+    track: Track,
+    start: u64,
+}
+
+pub(super) struct Tracks {
+    pub chrome: Chrome,
+    bodies: Bodies,
+    worlds: BTreeMap<u64, World>,
+    /// Tracks and arrows so far, which numbers them across all worlds.
+    tracks: u64,
+    arrows: u64,
+}
+
+impl Tracks {
+    pub fn new(chrome: Chrome, bodies: Bodies) -> Self {
+        Self { chrome, bodies, worlds: BTreeMap::new(), tracks: 0, arrows: 0 }
+    }
+
+    /// A world that is read between frames opens the next frame's span too, so the last start counts.
+    pub fn start_frame(&mut self, world: u64) {
+        let start = self.chrome.now();
+        self.world(world).frame_start = Some(start);
+    }
+
+    pub fn wake(&mut self, record: Record) -> WakeUp {
+        WakeUp { track: self.track(record.world, &record.body), start: self.chrome.now(), record }
+    }
+
+    pub fn sleep(&mut self, WakeUp { record, track, start }: WakeUp) {
+        self.chrome.slice(track, "wake_up", &record.stage, start, Details::of(&record));
+    }
+
+    /// `is_about` says whether the record names a chosen body.
+    pub fn read(&mut self, record: &Record, is_about: bool) {
+        match (record.what, &*record.says) {
+            ("action", "remove") => drop(self.world(record.world).leaving.insert(record.body.clone())),
+            // A new body has taken the name, and takes the track with it.
+            ("action", "add") => drop(self.world(record.world).leaving.remove(&record.body)),
+            _ => {}
+        }
+        match record.what {
+            "send" => self.send(record),
+            "receive" => self.receive(record),
+            "action" | "event" if is_about => {
+                let track = self.track(record.world, &record.body);
+                let details = Details::of(record);
+                self.chrome.instant(track, record.what, &record.says, details);
+            }
+            "duplicate" => {
+                let track = self.track(record.world, &record.other);
+                let turned = Record { other: record.body.clone(), ..record.clone() };
+                self.chrome.instant(track, "duplicate", "duplicate", Details::of(&turned));
+            }
+            "barrier" => self.barrier(record),
+            "end" => self.end_world(record.world),
+            _ => {}
+        }
+    }
+
+    pub fn end(&mut self) {
+        while let Some(&identity) = self.worlds.keys().next() {
+            self.end_world(identity);
+        }
+        self.chrome.end();
+    }
+
+    fn world(&mut self, identity: u64) -> &mut World {
+        self.worlds.entry(identity).or_insert_with(|| {
+            self.tracks += 1;
+            // A process has the number of its first thread, as in the traces that viewers are made for.
+            let coordinator = Track { pid: self.tracks, tid: self.tracks };
+            self.chrome.name_world(coordinator, &format!("world {identity}"));
+            self.chrome.name_track(coordinator, "coordinator");
+            let (tracks, arrows, leaving) = Default::default();
+            World { coordinator, tracks, arrows, leaving, frame_start: None }
+        })
+    }
+
+    fn track(&mut self, identity: u64, name: &SmolStr) -> Track {
+        let tid = self.tracks + 1 + u64::from(!self.worlds.contains_key(&identity));
+        let world = self.world(identity);
+        if let Some(track) = world.tracks.get(name) {
+            return *track;
+        }
+        let track = Track { tid, ..world.coordinator };
+        world.tracks.insert(name.clone(), track);
+        self.tracks = tid;
+        self.chrome.name_track(track, &Plain(name).to_string());
+        track
+    }
+
+    /// Draws an arrow's end. A body that was not chosen has no slices of its own, so it gets a small one for that.
+    fn in_slice(&mut self, body: &str, track: Track, record: &Record, draw: impl FnOnce(&mut Chrome)) {
+        let start = (!self.bodies.has(body)).then(|| self.chrome.now());
+        draw(&mut self.chrome);
+        if let Some(start) = start {
+            self.chrome.slice(track, "mail", record.what, start, Details::default());
+        }
+    }
+
+    fn send(&mut self, record: &Record) {
+        self.arrows += 1;
+        let (id, [from, to]) = (self.arrows, [&record.body, &record.other].map(|name| self.track(record.world, name)));
+        self.in_slice(&record.body, from, record, |chrome| {
+            chrome.start_arrow(from, &record.kind, id, Details::of(record));
+        });
+        let key = (record.frame, record.id, record.serial, record.kind.clone());
+        self.world(record.world).arrows.insert(key, Arrow { id, recipient: record.other.clone(), track: to });
+    }
+
+    /// Mail that was sent before tracing began has no arrow.
+    fn receive(&mut self, record: &Record) {
+        let key = (record.sent_frame, record.id, record.serial, record.kind.clone());
+        if let Some(Arrow { id, recipient, track }) = self.world(record.world).arrows.remove(&key) {
+            self.in_slice(&recipient, track, record, |chrome| chrome.end_arrow(track, &record.kind, id));
+        }
+    }
+
+    fn barrier(&mut self, record: &Record) {
+        let world = self.world(record.world);
+        let (track, start, leaving) = (world.coordinator, world.frame_start.take(), std::mem::take(&mut world.leaving));
+        let mut unread = Vec::new();
+        for name in &leaving {
+            world.tracks.remove(name);
+        }
+        let is_lost =
+            |key: &Key, arrow: &Arrow| key.0 + LONGEST_WAIT < record.frame || leaving.contains(&arrow.recipient);
+        world.arrows.retain(|key, arrow| {
+            let is_lost = is_lost(key, arrow);
+            unread.extend(is_lost.then(|| (key.3.clone(), arrow.id, arrow.track)));
+            !is_lost
+        });
+        if let Some(start) = start {
+            self.chrome.slice(track, "frame", "frame", start, Details::of(record));
+        }
+        self.chrome.instant(track, "frame", "barrier", Details::of(record));
+        self.leave_unread(unread);
+    }
+
+    fn end_world(&mut self, identity: u64) {
+        let arrows = self.worlds.remove(&identity).into_iter().flat_map(|world| world.arrows);
+        self.leave_unread(arrows.map(|(key, arrow)| (key.3, arrow.id, arrow.track)));
+    }
+
+    fn leave_unread(&mut self, arrows: impl IntoIterator<Item = (SmolStr, u64, Track)>) {
+        for (kind, id, track) in arrows {
+            let start = self.chrome.now();
+            self.chrome.end_arrow(track, &kind, id);
+            self.chrome.slice(track, "mail", "unread", start, Details::default());
+        }
+    }
+}
