@@ -43,7 +43,7 @@ pub enum Figure {
     TenBodies,
     /// The cost of tracing that is off (builds a small program twice, with cargo)
     Tracing,
-    /// Speed while one body is traced, against that with no tracing
+    /// Speed while one body is traced, against that with no tracing (builds a small program)
     Traced,
     /// Memory and tasks over an hour of adding and removing (builds a small program, Linux only)
     Churn,

@@ -22,7 +22,7 @@ pub struct Options {
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
     /// The body to plot, and to which --trace is kept; may be repeated for --trace alone
-    #[arg(long = "body", value_name = "NAME")]
+    #[arg(long = "body", value_name = "NAME", allow_hyphen_values = true)]
     bodies: Vec<String>,
 }
 

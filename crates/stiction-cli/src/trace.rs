@@ -23,7 +23,7 @@ pub struct Options {
     #[command(flatten)]
     source: Source,
     /// Show only what involves this body; may be repeated
-    #[arg(long = "body", value_name = "NAME")]
+    #[arg(long = "body", value_name = "NAME", allow_hyphen_values = true)]
     bodies: Vec<String>,
     /// Show only normal-load, friction, state-change, duplicate, action or event; may be repeated
     #[arg(long = "kind", value_name = "KIND", value_delimiter = ',')]

@@ -74,12 +74,16 @@ fn every_message_is_an_arrow_with_both_ends_and_every_wake_up_a_slice() {
 }
 
 #[test]
-fn mail_to_a_body_that_has_left_ends_unread() {
-    // The second book answers the first, which says goodbye in the first round and is not woken again.
-    let trace = Trace::of(&["books"]);
+fn mail_for_a_frame_that_never_runs_ends_unread() {
+    // A box that slows down says so in each frame, to one at rest beside its path that reads it in the next.
+    let scene = r#"bodies = [
+        { shape = "plane" },
+        { name = "still", shape = { box = [4, 1, 1] }, position = [0, 0.5, 0] },
+        { name = "slider", shape = { box = [1, 2, 1] }, position = [0, 1, 1.05], velocity = [3, 0, 0] },
+    ]"#;
+    let trace = Trace::of(&[Saved::new("pass.toml", scene).path(), "--seconds", "0.3"]);
     let unread: Vec<_> = trace.arrows().into_iter().filter(|arrow| arrow[3] == "unread").collect();
-    assert!(unread.iter().all(|arrow| arrow[2] == "book-1"), "{unread:?}");
-    assert_eq!(unread.len(), trace.all("name", "unread").count());
+    assert_eq!(unread, [["StateChange", "slider", "still", "unread"]]);
 }
 
 #[test]

@@ -1,19 +1,19 @@
 //! Choosing events by body, kind and frame, before any work is spent on them.
 
-use std::collections::BTreeSet;
 use std::fmt::Debug;
 use std::ops::RangeInclusive;
 
-use smol_str::SmolStr;
 use tracing::field::{Field, Visit};
 
-/// The bodies that a layer is about. None means all.
+/// The bodies that a layer is about. Sorted, and empty for all.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Bodies(BTreeSet<SmolStr>);
+pub(super) struct Bodies(Vec<String>);
 
 impl Bodies {
     pub fn add(&mut self, name: &str) {
-        self.0.insert(name.into());
+        if let Err(place) = self.find(name) {
+            self.0.insert(place, name.to_owned());
+        }
     }
 
     pub fn is_all(&self) -> bool {
@@ -22,12 +22,16 @@ impl Bodies {
 
     #[inline]
     pub fn has(&self, name: &str) -> bool {
-        // Most names differ in length, which is quicker to see than their order.
-        match self.0.len() {
-            0 => true,
-            1..8 => self.0.iter().any(|chosen| chosen == name),
-            _ => self.0.contains(name),
+        match &self.0[..] {
+            [] => true,
+            // Numbered names mostly differ in their last byte, which is quicker to see than all of them.
+            [only] => only.as_bytes().last() == name.as_bytes().last() && only == name,
+            _ => self.find(name).is_ok(),
         }
+    }
+
+    fn find(&self, name: &str) -> Result<usize, usize> {
+        self.0.binary_search_by(|chosen| chosen.as_str().cmp(name))
     }
 }
 

@@ -85,7 +85,8 @@ pub(super) fn draw(output: &mut Writer, body: &str, curves: &Curves, has_met: bo
         let peak = curves.iter().map(|curve| curve.series.peak()).fold(0.0, f64::max);
         let up = Axis::up_to(if peak > noise.max(1e-100) { peak } else { 1.0 }, pixels, (pixels[0] - pixels[1]) / 30.0);
         grid(output, &heading, &time, &up)?;
-        for (place, curve) in curves.iter().enumerate() {
+        // The main curve goes on top.
+        for (place, curve) in curves.iter().enumerate().rev() {
             line(output, curve, |(frame, value)| (time.place(frame as f64 / rate), up.place(value)))?;
             key(output, curve, pixels[1] + 8.0 + 18.0 * place as f64, noise)?;
         }

@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use std::fmt::{self, Debug, Formatter};
 use std::io::{self, Write};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
 use tracing::span::{Attributes, Id};
@@ -92,7 +93,7 @@ impl Timeline {
 
     /// The layer to add to a subscriber.
     pub fn layer<S: Subscriber + for<'a> LookupSpan<'a>>(&self) -> impl Layer<S> + use<S> {
-        let listener = Listener { shared: self.0.clone(), awake: Mutex::default() };
+        let listener = Listener { shared: self.0.clone(), awake: Mutex::default(), awake_count: AtomicUsize::new(0) };
         listening(listener, &[coordinator::TARGET, mail::TARGET], Level::TRACE)
     }
 
@@ -121,6 +122,8 @@ struct Listener {
     shared: Arc<Shared>,
     /// Kept for each layer, since two subscribers may give their spans the same numbers.
     awake: Mutex<HashMap<Id, WakeUp>>,
+    /// Spares the lock for bodies that were not chosen.
+    awake_count: AtomicUsize,
 }
 
 /// The spans of a world's own subscriber are never entered, so a slice lasts from a span's making to its closing.
@@ -137,13 +140,18 @@ impl<S: Subscriber> Layer<S> for Listener {
             let record = record();
             if let Some(wake_up) = self.shared.while_open(|tracks| tracks.wake(record)) {
                 self.awake.lock().insert(id.clone(), wake_up);
+                self.awake_count.fetch_add(1, Ordering::Relaxed);
             }
         }
     }
 
     fn on_close(&self, id: Id, _: Context<'_, S>) {
+        if self.awake_count.load(Ordering::Relaxed) == 0 {
+            return;
+        }
         let wake_up = self.awake.lock().remove(&id);
         if let Some(wake_up) = wake_up {
+            self.awake_count.fetch_sub(1, Ordering::Relaxed);
             self.shared.while_open(|tracks| tracks.sleep(wake_up));
         }
     }

@@ -9,7 +9,7 @@ use crate::trace::record::Record;
 use crate::trace::selection::Bodies;
 use crate::trace::text::Plain;
 
-/// Mail that has waited this many frames counts as unread, which bounds what is held. A body that has failed reads none.
+/// Mail that has waited this many frames counts as unread, which bounds what is held.
 const LONGEST_WAIT: u64 = 1024;
 
 /// The frame, the sender, its count of envelopes, and the kind.
@@ -113,14 +113,13 @@ impl Tracks {
     }
 
     fn track(&mut self, identity: u64, name: &SmolStr) -> Track {
-        let tid = self.tracks + 1 + u64::from(!self.worlds.contains_key(&identity));
         let world = self.world(identity);
         if let Some(track) = world.tracks.get(name) {
             return *track;
         }
-        let track = Track { tid, ..world.coordinator };
-        world.tracks.insert(name.clone(), track);
-        self.tracks = tid;
+        let track = Track { pid: world.coordinator.pid, tid: self.tracks + 1 };
+        self.tracks += 1;
+        self.world(identity).tracks.insert(name.clone(), track);
         self.chrome.name_track(track, &Plain(name).to_string());
         track
     }
@@ -184,5 +183,27 @@ impl Tracks {
             self.chrome.end_arrow(track, &kind, id);
             self.chrome.slice(track, "mail", "unread", start, Details::default());
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::trace::output::Output;
+
+    #[test]
+    fn mail_is_not_held_for_a_body_that_has_left_or_for_ever() {
+        let mut tracks = Tracks::new(Chrome::new(Output::new(std::io::sink())), Bodies::default());
+        let mut held_after = |record: Record| {
+            tracks.read(&record, true);
+            tracks.world(0).arrows.values().map(|arrow| arrow.recipient.to_string()).collect::<Vec<_>>()
+        };
+        let send = |serial, to: &str| Record { what: "send", frame: 1, serial, other: to.into(), ..Record::default() };
+        let barrier = |frame| Record { what: "barrier", frame, ..Record::default() };
+        held_after(send(1, "leaver"));
+        held_after(send(2, "sleeper"));
+        held_after(Record { what: "action", says: "remove".into(), body: "leaver".into(), ..Record::default() });
+        assert_eq!(held_after(barrier(1)), ["sleeper"]);
+        assert!(held_after(barrier(2 + LONGEST_WAIT)).is_empty());
     }
 }
