@@ -76,12 +76,12 @@ async fn a_near_miss_gets_a_suggestion() -> Result<(), Error> {
 async fn a_handle_never_reaches_another_body() -> Result<(), Error> {
     let (world, other) = (Coordinator::start(space())?, Coordinator::start(space().with(ball()))?);
     let first = world.add(ball()).await?;
-    assert!(matches!(other.frame().await?.body(&first), Err(Error::UnknownBody { .. })));
+    assert!(matches!(other.frame().await?.body(&first), Err(Error::StaleHandle { .. })));
     first.remove().await?;
     let second = world.add(ball()).await?;
-    assert!(matches!(first.impulse(DVec3::X).await, Err(Error::UnknownBody { .. })));
+    assert!(matches!(first.impulse(DVec3::X).await, Err(Error::StaleHandle { .. })));
     let frame = world.step(5).await?;
-    assert!(matches!(frame.body(&first), Err(Error::UnknownBody { .. })));
+    assert!(matches!(frame.body(&first), Err(Error::StaleHandle { .. })));
     assert_eq!(frame.body(&second)?.velocity(), DVec3::ZERO);
     Ok(())
 }

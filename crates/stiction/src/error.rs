@@ -9,7 +9,7 @@ pub enum Error {
     /// A scene, body or action is not valid, or a file cannot be read.
     #[error(transparent)]
     Input(#[from] InputError),
-    /// No body has this name, or the handle's body has left the world.
+    /// No body has this name.
     #[error("there is no body named {name:?}{hint}")]
     #[non_exhaustive]
     UnknownBody {
@@ -18,6 +18,48 @@ pub enum Error {
         /// Words that suggest a near miss, or nothing.
         hint: String,
     },
+    /// The handle's body has left the world or belongs to another, or the hand has let go.
+    #[error("the handle to {name:?} is stale")]
+    #[non_exhaustive]
+    StaleHandle {
+        /// The body's name.
+        name: String,
+    },
+    /// Too many commands are waiting. Run a frame, and send this one again.
+    #[error("{limit} commands are already waiting")]
+    #[non_exhaustive]
+    QueueFull {
+        /// See [`crate::limits::MAX_COMMANDS`].
+        limit: usize,
+    },
+    /// A snapshot or a command log is cut short, corrupt, or from a newer release.
+    #[error("{0}")]
+    Unreadable(String),
+    /// A replay did not give the state that was recorded.
+    #[error("the replay first differs in frame {frame}: its hash is {found:016x}, and the log's is {recorded:016x}")]
+    #[non_exhaustive]
+    Diverged {
+        /// The first frame with a recorded hash that differs.
+        frame: u64,
+        /// The hash in the log.
+        recorded: u64,
+        /// The hash of the replay.
+        found: u64,
+    },
+    /// A behaviour ran past the watchdog's limit. The world runs no further.
+    #[error("behaviour {behaviour:?} of body {body:?} has not returned in {seconds} s, so its world has failed")]
+    #[non_exhaustive]
+    Stuck {
+        /// The body's name.
+        body: String,
+        /// The name that the behaviour was attached under.
+        behaviour: String,
+        /// The limit.
+        seconds: f64,
+    },
+    /// The system refused a thread, or the runtime has no timers.
+    #[error("{0}")]
+    System(String),
     /// So many bodies overlap that their pairs would exhaust memory. The world runs no further.
     #[error("more than {limit} pairs of bodies are near each other; do they lie inside one another?")]
     #[non_exhaustive]
@@ -28,7 +70,7 @@ pub enum Error {
     /// [`crate::Coordinator::start`] was called outside a tokio runtime.
     #[error("a world needs a tokio runtime to start in")]
     NoRuntime,
-    /// The world's runtime has shut down.
+    /// The world, or its runtime, has shut down.
     #[error("the world has stopped")]
     Stopped,
 }

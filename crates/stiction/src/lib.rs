@@ -32,10 +32,14 @@ mod mechanics;
 mod scene;
 pub mod trace;
 
-pub use body::{ContactState, EventKind};
-pub use coordinator::{BodyHandle, BodyKey, BodyState, Contact, Coordinator, Event, Frame, Phase, Statistics};
+pub use body::{Behaviour, ContactState, Context, EventKind, Peer, Signal};
+pub use coordinator::{
+    BodyHandle, BodyKey, BodyState, Builder, CommandLog, Contact, Coordinator, Event, Frame, Hand, Interest, Pace,
+    Phase, Receipt, Snapshot, Statistics, Status, Subscription, Update,
+};
 pub use crowd::{Crowd, CrowdKind};
 pub use error::{Error, InputError};
 pub use glam::{DQuat, DVec3};
 pub use mechanics::surface::Combine;
-pub use scene::{Action, Body, BodyKind, Material, Scene, SceneFile};
+pub use scene::{Action, Body, BodyKind, Command, Grab, Material, Region, Scene, SceneFile, Shape, Target};
+pub use serde_json::Value;

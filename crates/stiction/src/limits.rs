@@ -44,6 +44,33 @@ pub const MAX_FILE_BYTES: usize = 256 << 20;
 /// Events kept between two readings of a frame.
 pub const MAX_EVENTS: usize = 100_000;
 
+/// Commands that may wait for the next frame.
+pub const MAX_COMMANDS: usize = 100_000;
+
+/// Commands that may wait for later frames.
+pub const MAX_LATER_COMMANDS: usize = 1_000_000;
+
+/// Hands on one body.
+pub const MAX_HANDS: usize = 16;
+
+/// Materials and pairs that commands may bring a world up to.
+pub const MAX_MATERIALS: usize = 10_000;
+
+/// Bytes of JSON in a body's data.
+pub const MAX_DATA_BYTES: usize = 64 << 10;
+
+/// How deep a body's data may nest.
+pub const MAX_DATA_DEPTH: usize = 8;
+
+/// Signals and actions that one behaviour may start in a frame.
+pub const MAX_BEHAVIOUR_SENDS: usize = 1024;
+
+/// Bytes in a snapshot.
+pub const MAX_SNAPSHOT_BYTES: usize = 2 << 30;
+
+/// Bytes of commands and hashes in a log.
+pub const MAX_LOG_BYTES: usize = 256 << 20;
+
 /// Pairs of neighbours in a world of `bodies`. More means that they are heaped inside one another.
 pub const fn max_pairs(bodies: usize) -> usize {
     20_000 + 40 * bodies

@@ -1,35 +1,52 @@
-//! A fixed or kinematic body. Nothing moves it, so it solves nothing and floods stop at it.
+//! A fixed, kinematic or frozen body. Nothing moves it, so it solves nothing and floods stop at it.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use glam::DVec3;
+use glam::{DQuat, DVec3};
+use serde::{Deserialize, Serialize};
 
 use super::bounds::renewed;
+use super::freeze::Frozen;
 use super::ledger::Balance;
 use super::message::{Letter, StateChange};
 use super::motion::Motion;
 use super::order::{introduce, news_delivery};
 use super::report::{EventKind, Report, State};
 use super::{Address, Laws, Order, Outbox, Profile, Stage};
-use crate::limits::MAX_DISTANCE;
+use crate::limits::{MAX_DISTANCE, MAX_SPEED};
 use crate::mail::{Actor, Delivery, Envelope, Id};
 use crate::mechanics::pose::{Bounds, Pose};
 use crate::mechanics::solid::Solid;
 use crate::mechanics::spatial::Spatial;
 
-pub(crate) struct Anchor {
-    id: Id,
-    laws: Arc<Laws>,
-    profile: Arc<Profile>,
+#[derive(Serialize, Deserialize)]
+pub(super) struct Anchor {
+    pub id: Id,
+    #[serde(skip, default = "super::saving::no_laws")]
+    pub laws: Arc<Laws>,
+    #[serde(skip, default = "super::saving::no_profile")]
+    pub profile: Arc<Profile>,
     /// The pose at the start of the frame of `motion`.
     start: Pose,
-    motion: Arc<Motion>,
+    pub motion: Arc<Motion>,
+    /// The frame at whose start it reaches a target, and that target.
+    pub arrival: Option<(u64, Pose)>,
+    pub frozen: Option<Box<Frozen>>,
     bounds: Bounds,
-    /// The DIG list: each neighbour's address, and the impulse with which it presses in a frame.
-    neighbours: BTreeMap<Id, (Address, DVec3)>,
-    is_census_due: bool,
-    has_left: bool,
+    /// The DIG list.
+    pub neighbours: BTreeMap<Id, Visitor>,
+    pub is_census_due: bool,
+    pub has_left: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Visitor {
+    #[serde(skip, default = "super::saving::no_address")]
+    pub address: Address,
+    /// What it last sent, as impulses over a frame.
+    pub normal: DVec3,
+    pub friction: DVec3,
 }
 
 impl Anchor {
@@ -40,6 +57,8 @@ impl Anchor {
             laws,
             profile,
             start: pose,
+            arrival: None,
+            frozen: None,
             bounds: Bounds::default(),
             neighbours: BTreeMap::new(),
             is_census_due: false,
@@ -47,71 +66,106 @@ impl Anchor {
         }
     }
 
-    fn pose(&self, frame: u64) -> Pose {
+    pub fn pose(&self, frame: u64) -> Pose {
         self.start.moved(self.motion.velocity * ((frame - self.motion.frame) as f64 * self.laws.seconds))
     }
 
-    fn obey(&mut self, order: Order, post: &mut Outbox<'_>) {
+    pub fn obey(&mut self, order: Order, post: &mut Outbox<'_>) {
         let (frame, velocity) = (post.turn().frame, self.motion.velocity);
         let pose = self.pose(frame);
         match order {
-            Order::Start => self.set_motion(pose, velocity, post),
+            Order::Start => self.set_motion(pose, velocity, false, post),
             Order::Near { address, .. } => {
                 introduce(&address, &self.profile, &self.motion, &self.laws, post);
-                self.neighbours.insert(address.id, (address, DVec3::ZERO));
+                self.neighbours.insert(address.id, Visitor { address, normal: DVec3::ZERO, friction: DVec3::ZERO });
             }
             Order::Far(id) => drop(self.neighbours.remove(&id)),
             Order::SetVelocity(parts) => {
                 let (linear, angular) = *parts;
+                self.arrival = None;
                 self.set_motion(
                     pose,
                     Spatial::new(linear.unwrap_or(velocity.linear), angular.unwrap_or(velocity.angular)),
+                    false,
                     post,
                 );
-                for (address, _) in self.neighbours.values() {
-                    post.send(
-                        address,
-                        news_delivery(&self.motion, post),
-                        Letter::State(StateChange::Moved(self.motion.clone())),
-                    );
-                }
+                self.announce(post);
             }
+            Order::MoveTo(parts) => self.move_to(*parts, post),
             Order::SetPose(parts) => {
                 let (position, rotation) = *parts;
                 let pose =
                     Pose { position: position.unwrap_or(pose.position), rotation: rotation.unwrap_or(pose.rotation) };
-                self.set_motion(pose, velocity, post);
+                let velocity = if self.arrival.take().is_some() { Spatial::ZERO } else { velocity };
+                self.set_motion(pose, velocity, false, post);
                 self.flood(&StateChange::Unsettled(self.motion.clone()), post);
             }
             Order::SetSurface(surface) => {
                 self.profile = Arc::new(Profile { surface: *surface, ..Profile::clone(&self.profile) });
-                for (address, _) in self.neighbours.values() {
+                for Visitor { address, .. } in self.neighbours.values() {
                     introduce(address, &self.profile, &self.motion, &self.laws, post);
                 }
             }
             Order::Leave => {
                 self.flood(&StateChange::Gone, post);
                 self.neighbours.clear();
+                self.laws.report(Report::Left(self.id, self.frozen.as_ref().map_or(0.0, |frozen| frozen.heat)));
                 self.has_left = true;
             }
-            Order::Census => return self.census(pose),
+            Order::SetLaws(laws) => return self.laws = laws,
             Order::Account => return self.account(post),
-            // The coordinator refuses these for a body that is not dynamic.
-            Order::Impulse(..) | Order::Push(_) | Order::ClearPushes => {}
+            // The others are for the resident, or for a dynamic body.
+            _ => return,
         }
         self.mark_changed();
     }
 
+    /// Takes the steady velocity that reaches the target in `frames`.
+    fn move_to(&mut self, (position, rotation, frames): (Option<DVec3>, Option<DQuat>, u64), post: &mut Outbox<'_>) {
+        let (frame, pose) = (post.turn().frame, self.pose(post.turn().frame));
+        let earlier = self.arrival.map_or(pose, |(_, target)| target);
+        let target =
+            Pose { position: position.unwrap_or(earlier.position), rotation: rotation.unwrap_or(earlier.rotation) };
+        let turn = target.rotation * pose.rotation.conjugate();
+        let step =
+            Spatial::new(target.position - pose.position, if turn.w < 0.0 { -turn } else { turn }.to_scaled_axis());
+        let frames = frames.max((step.linear.length() / (MAX_SPEED * self.laws.seconds)).ceil() as u64);
+        self.arrival = Some((frame + frames, target));
+        self.set_motion(pose, step * (frames as f64 * self.laws.seconds).recip(), true, post);
+        self.announce(post);
+        post.book(Stage::Orders.during(frame + frames));
+    }
+
+    /// Stops at its target, unless a new one has come.
+    fn arrive(&mut self, post: &mut Outbox<'_>) {
+        if let Some((_, target)) = self.arrival.take_if(|(frame, _)| *frame == post.turn().frame) {
+            self.set_motion(target, Spatial::ZERO, true, post);
+            self.announce(post);
+            self.mark_changed();
+        }
+    }
+
+    fn announce(&self, post: &mut Outbox<'_>) {
+        for Visitor { address, .. } in self.neighbours.values() {
+            post.send(
+                address,
+                news_delivery(&self.motion, post),
+                Letter::State(StateChange::Moved(self.motion.clone())),
+            );
+        }
+    }
+
     fn flood(&self, change: &StateChange, post: &mut Outbox<'_>) {
         let stamp = post.new_stamp();
-        for (address, _) in self.neighbours.values() {
+        for Visitor { address, .. } in self.neighbours.values() {
             post.forward(address, Delivery::NextRound, stamp, Letter::State(change.clone()));
         }
     }
 
-    fn set_motion(&mut self, pose: Pose, velocity: Spatial, post: &mut Outbox<'_>) {
+    fn set_motion(&mut self, pose: Pose, velocity: Spatial, is_steered: bool, post: &mut Outbox<'_>) {
         let frame = post.turn().frame;
-        (self.start, self.motion) = (pose, Arc::new(Motion::starting(frame, pose, velocity, &self.laws)));
+        (self.start, self.motion) =
+            (pose, Arc::new(Motion { is_steered, ..Motion::starting(frame, pose, velocity, &self.laws) }));
         self.watch_bounds(frame, post);
         self.account(post);
     }
@@ -136,23 +190,24 @@ impl Anchor {
         }
     }
 
-    fn mark_changed(&mut self) {
+    pub fn mark_changed(&mut self) {
         if !std::mem::replace(&mut self.is_census_due, true) {
             self.laws.report(Report::Changed(self.id));
         }
     }
 
-    fn census(&mut self, pose: Pose) {
-        self.is_census_due = false;
-        let state = State {
-            pose,
+    pub fn state(&self, frame: u64) -> State {
+        let impulse: DVec3 = self.neighbours.values().map(|visitor| visitor.normal + visitor.friction).sum();
+        State {
+            pose: if frame == self.motion.frame { self.start } else { self.pose(frame) },
             velocity: self.motion.velocity,
             is_resting: self.motion.velocity == Spatial::ZERO,
-            contact_force: self.neighbours.values().map(|(_, impulse)| *impulse).sum::<DVec3>() / self.laws.seconds,
+            is_frozen: self.frozen.is_some(),
+            heat: self.frozen.as_ref().map_or(0.0, |frozen| frozen.heat),
+            contact_force: impulse / self.laws.seconds,
+            contacts: Vec::new(),
             neighbours: self.neighbours.keys().copied().collect(),
-            ..State::default()
-        };
-        self.laws.report(Report::Census(self.id, Box::new(state)));
+        }
     }
 }
 
@@ -164,17 +219,20 @@ impl Actor for Anchor {
             _ if self.has_left => return,
             Letter::Order(order) => return self.obey(order.clone(), post),
             Letter::Load(load) => {
-                if let Some((_, impulse)) = self.neighbours.get_mut(&envelope.from) {
-                    *impulse = load.0.with(&load.1).total().linear;
+                if let Some(visitor) = self.neighbours.get_mut(&envelope.from) {
+                    (visitor.normal, visitor.friction) = (load.0.impulse.linear, load.1.impulse.linear);
                 }
             }
             Letter::State(StateChange::Gone) => drop(self.neighbours.remove(&envelope.from)),
-            Letter::State(_) | Letter::Pass(..) | Letter::Sweep(_) | Letter::Impact(_) => {}
+            Letter::State(_) | Letter::Pass(..) | Letter::Sweep(_) | Letter::Impact(_) | Letter::Signal(_) => {}
         }
         self.mark_changed();
     }
 
     fn act(&mut self, post: &mut Outbox<'_>) {
+        if Stage::of(post.turn()) == Stage::Orders && !self.has_left {
+            self.arrive(post);
+        }
         if Stage::of(post.turn()) != Stage::End || self.motion.velocity == Spatial::ZERO || self.has_left {
             return;
         }

@@ -43,6 +43,7 @@ impl Dynamic {
             is_piled: self.is_piled(),
             is_wedged: self.is_wedged,
             is_jolted: false,
+            is_steered: false,
             detour: glam::Vec3::ZERO,
             detours: 0,
         };

@@ -37,8 +37,7 @@ impl Dynamic {
     /// Renews the box for `frame` if need be. Returns whether a neighbour is about to strike the body hard.
     pub(super) fn watch_bounds(&mut self, frame: u64) -> bool {
         let laws = &*self.laws;
-        let pushed: f64 =
-            self.pushes.iter().map(|push| push.impulse(frame, laws.seconds, self.pose.rotation).linear.length()).sum();
+        let pushed: f64 = self.pushes.iter().map(|push| push.most(frame, laws.seconds, self.pose.rotation)).sum();
         let falling = if self.is_still { 0.0 } else { laws.gravity.length() * laws.seconds };
         let gain = (pushed / self.inertia.mass + falling) * laws.seconds;
         let thrown = self

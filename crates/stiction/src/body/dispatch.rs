@@ -131,7 +131,7 @@ impl Actor for Dynamic {
                 self.take_impact(index, impact.0.with(&impact.1).total(), impact.2, post)
             }
             // The sender has since moved away.
-            (Letter::Pass(..), _) | (_, None) => {}
+            (Letter::Pass(..) | Letter::Signal(_), _) | (_, None) => {}
         }
     }
 
@@ -160,7 +160,13 @@ impl Actor for Dynamic {
             Stage::Verdict => self.judge_hold(post),
             Stage::Hold => self.hold(post),
             Stage::Commit => self.commit(post),
-            Stage::Census | Stage::Orders | Stage::Introduce | Stage::Reintroduce | Stage::Refuse | Stage::End => {}
+            Stage::Census
+            | Stage::Orders
+            | Stage::Introduce
+            | Stage::Reintroduce
+            | Stage::Refuse
+            | Stage::End
+            | Stage::Behave => {}
         }
     }
 

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::glide::Glide;
 use super::impact::Impacts;
 use super::motion::Motion;
@@ -19,6 +21,7 @@ use crate::mechanics::spatial::Spatial;
 use crate::mechanics::supports::Support;
 
 /// The fields keep this order, since a pass of relaxation reads only the first few.
+#[derive(Serialize, Deserialize)]
 #[repr(C)]
 pub(crate) struct Dynamic {
     pub(super) relaxation: Relaxation,
@@ -26,7 +29,9 @@ pub(crate) struct Dynamic {
     pub(super) neighbours: Vec<Neighbour>,
     /// Their ids alone, so that finding a sender reads one cache line.
     pub(super) ids: Vec<Id>,
+    #[serde(skip, default = "super::saving::no_laws")]
     pub(super) laws: Arc<Laws>,
+    #[serde(skip, default = "super::saving::no_profile")]
     pub(super) profile: Arc<Profile>,
     pub(super) glide: Option<Box<Glide>>,
     pub(super) id: Id,
@@ -49,11 +54,11 @@ pub(crate) struct Dynamic {
     pub(super) is_unranked: bool,
     pub(super) patches_are_stale: bool,
     pub(super) was_relaxed: bool,
-    is_census_due: bool,
+    pub(super) is_census_due: bool,
     /// It tries sweeps only in frames that are multiples of this, which grows as they fail.
     pub(super) patience: u8,
-    /// The last frame in which it ranked its neighbours, and that in which it cleared their bonds.
-    pub(super) met: Option<u64>,
+    /// The last frame in which it ranked its neighbours, and that in which it cleared their bonds, or `u64::MAX`.
+    pub(super) met: u64,
     pub(super) bonds_frame: u64,
     pub(super) inertia: Inertia,
     /// In the middle of the coming frame. Contacts are solved there, which makes the step second order.
@@ -78,6 +83,7 @@ pub(crate) struct Dynamic {
     pub(super) broadcast: Arc<Motion>,
     /// The box that the coordinator finds neighbours with.
     pub(super) bounds: Bounds,
+    #[serde(skip)]
     pub(super) seen: Seen,
     /// The furthest that a point of it moved in the last frame.
     pub(super) last_travel: f32,
@@ -90,7 +96,7 @@ pub(crate) struct Dynamic {
 }
 
 /// The work of one frame, which nothing outside the body sees until it is committed.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Trial {
     pub frame: Option<u64>,
     pub mobility: Mobility,
@@ -160,7 +166,7 @@ impl Dynamic {
             was_relaxed: false,
             is_census_due: false,
             patience: 1,
-            met: None,
+            met: u64::MAX,
             bonds_frame: u64::MAX,
             inertia,
             pose,
@@ -195,11 +201,15 @@ impl Dynamic {
         }
     }
 
-    pub(super) fn census(&mut self) {
+    /// The coordinator has its state, which is out of date again at once if it glides.
+    pub(super) fn mark_counted(&mut self) {
         self.is_census_due = false;
         if self.glide.is_some() {
             self.mark_changed();
         }
+    }
+
+    pub(super) fn state(&self) -> State {
         let touch = |(neighbour, &lower): (&Neighbour, &Id)| {
             let Touching { state, normal_load, friction, overlap } = neighbour.touch()?;
             Some(Touch { lower, normal_load, friction, overlap: overlap.into(), state })
@@ -209,7 +219,8 @@ impl Dynamic {
         } else {
             self.neighbours.iter().map(|neighbour| neighbour.load().total().linear).sum()
         };
-        let state = State {
+        State {
+            is_frozen: false,
             pose: self.boundary,
             velocity: self.shown_velocity(),
             is_resting: self.is_resting,
@@ -217,7 +228,6 @@ impl Dynamic {
             contact_force: impulse / self.laws.seconds,
             contacts: self.neighbours.iter().zip(&self.ids).filter_map(touch).collect(),
             neighbours: self.ids.clone(),
-        };
-        self.laws.report(Report::Census(self.id, Box::new(state)));
+        }
     }
 }

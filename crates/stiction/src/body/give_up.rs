@@ -99,7 +99,7 @@ impl Dynamic {
     pub(super) fn note_give_up(&mut self, index: usize, news: &GiveUp, stamp: Stamp, post: &mut Outbox<'_>) {
         let frame = post.turn().frame;
         // If it had anything to rank, it did so in the round before.
-        self.met = Some(frame);
+        self.met = frame;
         self.start_bonds(frame);
         let has_joined = self.has_joined(frame);
         let holds = !has_joined && self.holds(frame);

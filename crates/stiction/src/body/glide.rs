@@ -1,6 +1,7 @@
 //! Steady motion. A body whose next frames would repeat its last is not woken for them, and catches up when it is.
 
 use glam::DVec3;
+use serde::{Deserialize, Serialize};
 
 use super::dynamic::Dynamic;
 use super::neighbour::Neighbour;
@@ -12,6 +13,7 @@ use crate::mechanics::spatial::Spatial;
 const LONGEST_GLIDE: u64 = 64;
 
 /// The body as it was when `frame` was coming. Any later state follows from this alone, however often it is read.
+#[derive(Serialize, Deserialize)]
 pub(super) struct Glide {
     frame: u64,
     positions: [DVec3; 2],

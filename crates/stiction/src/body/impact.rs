@@ -5,6 +5,7 @@
 //! that moment on: the new course is kept as a velocity, and the shift of the pose that it would have started from.
 
 use glam::DVec3;
+use serde::{Deserialize, Serialize};
 
 use super::dynamic::Dynamic;
 use super::ledger;
@@ -20,7 +21,7 @@ use crate::mechanics::spatial::Spatial;
 /// Further impacts of one body in a frame are inelastic. A ball wedged between two others would rattle for ever.
 const MOST_IMPACTS: u32 = 48;
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Impacts {
     /// The velocity that neighbours expect, with this frame's impacts.
     pub course: Spatial,
@@ -32,7 +33,7 @@ pub(super) struct Impacts {
     effects: Option<Box<Effects>>,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 struct Effects {
     /// The change of velocity that they made.
     change: Spatial,

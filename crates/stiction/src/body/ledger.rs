@@ -92,7 +92,13 @@ impl Dynamic {
     fn write_account(&self, start: DVec3, post: &Outbox<'_>) {
         let (laws, frame) = (&*self.laws, post.turn().frame);
         for push in self.pushes.iter().filter(|push| !push.is_over(frame)) {
-            write_force("push", None, push.impulse(frame, laws.seconds, self.pose.rotation).linear, post);
+            let hand = push.hand.as_ref().map(|hand| &*hand.name);
+            write_force(
+                if hand.is_some() { "hand" } else { "push" },
+                hand,
+                push.impulse(frame, laws.seconds, self.pose.rotation).linear,
+                post,
+            );
         }
         let has_stepped = self.trial.frame == Some(frame);
         for (index, neighbour) in self.neighbours.iter().enumerate() {

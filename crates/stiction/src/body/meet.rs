@@ -12,7 +12,7 @@ const PATCH_LIFETIME: u64 = 64;
 impl Dynamic {
     pub(super) fn meet(&mut self, post: &mut Outbox<'_>) {
         let frame = post.turn().frame;
-        if self.met.replace(frame) == Some(frame) || self.trial.frame == Some(frame) {
+        if std::mem::replace(&mut self.met, frame) == frame || self.trial.frame == Some(frame) {
             return;
         }
         self.rank_neighbours();
@@ -91,6 +91,8 @@ impl Dynamic {
 
         let free =
             Spatial::new(self.velocity.linear + laws.gravity * laws.seconds, self.coming_spin) + mobility.apply(pushed);
+        let free = self.pull_by_hands(free, &mobility);
+        let laws = &*self.laws;
         self.is_unbalanced |= self.pushes.len() != had_pushes || free != self.trial.free || !laws.allows_rest;
         let expected = self.announced.expected(frame, laws);
         self.trial = Trial::new(Some(frame), mobility, free, self.velocity);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{DVec3, Vec3};
 
 use super::motion::Motion;
-use super::{Address, Order, Profile, Stage};
+use super::{Address, Order, Profile, Signal, Stage};
 use crate::mail::{Message, Part, Turn};
 use crate::mechanics::patch::Load;
 use crate::mechanics::rough::{Packed, PackedLoad};
@@ -14,6 +14,7 @@ use crate::mechanics::spatial::{Spatial, Symmetric};
 pub(crate) const NORMAL_LOAD: usize = 0;
 pub(crate) const FRICTION: usize = 1;
 pub(crate) const STATE_CHANGE: usize = 2;
+pub(crate) const SIGNAL: usize = 3;
 
 /// The contents of one envelope. What is large and rare is boxed, so that an envelope is 80 bytes.
 #[derive(Clone, Debug)]
@@ -27,6 +28,8 @@ pub(crate) enum Letter {
     /// An impact, this many seconds after the middle of the frame. It adds to the contact's load.
     Impact(Box<(NormalLoad, Friction, f64)>),
     State(StateChange),
+    /// From a behaviour.
+    Signal(Arc<Signal>),
     /// From the coordinator.
     Order(Order),
 }
@@ -152,6 +155,9 @@ impl Message for Letter {
                 let (says, velocity) = change.summary();
                 let value = velocity.map(|velocity| (velocity.to_array(), "m/s"));
                 return visit(Part { number: STATE_CHANGE, kind: "StateChange", says, value });
+            }
+            Self::Signal(signal) => {
+                return visit(Part { number: SIGNAL, kind: "Signal", says: signal.type_name(), value: None });
             }
             Self::Order(_) => return,
         };

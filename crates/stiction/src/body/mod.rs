@@ -2,16 +2,19 @@
 //!
 //! [`stage`] lists what happens in a frame, in order, and [`message`] what bodies say. A dynamic body's state
 //! is in [`dynamic`], and [`dispatch`] hands each message and stage to its handler. Fixed and kinematic bodies are
-//! [`anchor`]s.
+//! [`anchor`]s. A body's task runs a [`resident`], which holds either, with any [`behaviour`]s.
 
 mod anchor;
 mod announce;
+mod behaviour;
 mod bounds;
 mod commit;
 mod dispatch;
 mod dynamic;
+mod freeze;
 mod give_up;
 mod glide;
+mod hand;
 mod hold;
 mod impact;
 mod jolt;
@@ -27,7 +30,10 @@ mod push_out;
 mod rank;
 mod relax;
 mod report;
+mod resident;
 mod rest;
+mod saving;
+mod sensing;
 mod soften;
 mod spread;
 mod stage;
@@ -42,15 +48,18 @@ use std::sync::Arc;
 use crossbeam_channel::Sender;
 use glam::DVec3;
 
-pub(crate) use anchor::Anchor;
+pub(crate) use behaviour::{Attached, Probe, SavedBehaviour, Slot as BehaviourSlot};
+pub use behaviour::{Behaviour, Context, Peer, Signal};
 pub(crate) use commit::{EXACT, RELAXED};
-pub(crate) use dynamic::Dynamic;
+pub(crate) use hand::Hand;
 pub(crate) use ledger::TARGET as LEDGER;
-pub(crate) use message::{FRICTION, Letter, NORMAL_LOAD, STATE_CHANGE};
+pub(crate) use message::{FRICTION, Letter, NORMAL_LOAD, SIGNAL, STATE_CHANGE};
 pub(crate) use order::Order;
 pub(crate) use push::Push;
 pub use report::{ContactState, EventKind};
 pub(crate) use report::{Report, State, Touch};
+pub(crate) use resident::Resident;
+pub(crate) use saving::{LAYOUT, Saved};
 pub(crate) use stage::Stage;
 
 use crate::mail::{Mailbox, Post};
@@ -62,7 +71,7 @@ use crate::mechanics::tolerance::Scale;
 pub(crate) type Address = Arc<Mailbox<Letter>>;
 type Outbox<'a> = Post<'a, Letter>;
 
-/// What is the same for every body of a world, and never changes.
+/// What is the same for every body of a world.
 #[derive(Debug)]
 pub(crate) struct Laws {
     /// The length of a frame.
@@ -92,6 +101,7 @@ pub(crate) struct Profile {
     pub inertia: Option<Inertia>,
     /// The velocity of a belt's surface, in the body's axes.
     pub belt: DVec3,
+    pub is_sensor: bool,
     scale: Scale,
     radius: f64,
     swing: f64,
@@ -99,9 +109,9 @@ pub(crate) struct Profile {
 }
 
 impl Profile {
-    pub fn new(solid: Solid, surface: Surface, inertia: Option<Inertia>, belt: DVec3) -> Self {
+    pub fn new(solid: Solid, surface: Surface, inertia: Option<Inertia>, belt: DVec3, is_sensor: bool) -> Self {
         let (radius, swing, thickness) = (solid.radius(), solid.swing(), solid.thickness());
-        Self { solid, surface, inertia, belt, scale: Scale::of(solid.size()), radius, swing, thickness }
+        Self { solid, surface, inertia, belt, is_sensor, scale: Scale::of(solid.size()), radius, swing, thickness }
     }
 
     fn mass(&self) -> f64 {

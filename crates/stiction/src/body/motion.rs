@@ -1,6 +1,7 @@
 //! What a body announces of its motion. Neighbours predict from it, so steady motion needs no mail.
 
 use glam::DVec3;
+use serde::{Deserialize, Serialize};
 
 use super::Laws;
 use crate::mechanics::pose::Pose;
@@ -8,7 +9,7 @@ use crate::mechanics::rough::Packed;
 use crate::mechanics::spatial::Spatial;
 
 /// What ranks it comes first, since that is all that is read of one that is replaced.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[repr(C)]
 pub(crate) struct Motion {
     /// Height against gravity, rounded. See [`super::rank`].
@@ -25,6 +26,8 @@ pub(crate) struct Motion {
     pub falls: bool,
     /// Its pose or velocity was set by a command at the start of `frame`.
     pub is_jolted: bool,
+    /// That jolt is a step along a path of targets, which is no reason for a contact to slip.
+    pub is_steered: bool,
     /// How often `detour` has been changed.
     pub detours: u8,
     pub frame: u64,
@@ -56,6 +59,7 @@ impl Motion {
             is_wedged: false,
             falls: false,
             is_jolted: true,
+            is_steered: false,
             detour: glam::Vec3::ZERO,
             detours: 0,
         }

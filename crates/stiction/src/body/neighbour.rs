@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use glam::DVec3;
+use serde::{Deserialize, Serialize};
 
 use super::motion::Motion;
 use super::report::ContactState;
@@ -14,9 +15,12 @@ use crate::mechanics::rough::PackedLoad;
 use crate::mechanics::spatial::{Spatial, Symmetric};
 
 /// One cache line. Most neighbours are out of reach, and have neither a bond nor a record.
+#[derive(Serialize, Deserialize)]
 #[repr(C, align(64))]
 pub(super) struct Neighbour {
+    #[serde(skip, default = "super::saving::no_address")]
     pub address: Address,
+    #[serde(skip, default = "super::saving::no_profile")]
     pub profile: Arc<Profile>,
     /// As it last announced.
     pub motion: Arc<Motion>,
@@ -44,7 +48,7 @@ pub(super) struct Neighbour {
 }
 
 /// What is kept of a contact from one frame to the next.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Record {
     /// The whole of the last normal impulse.
     pub earlier_press: f32,
@@ -55,7 +59,7 @@ pub(super) struct Record {
 }
 
 /// What the two ends of a contact have agreed. A pair in which both relax needs none.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Bond {
     /// The contact's load on this body, as last sent or received.
     pub load: Load,
@@ -72,6 +76,7 @@ pub(super) struct Bond {
 
 /// The lower body's velocity as both ends believe it, and the load on this body that goes with it. An anchor's `load`
 /// is the one that it was told.
+#[derive(Serialize, Deserialize)]
 pub(super) struct Agreed {
     pub velocity: Option<Spatial>,
     pub load: Option<Spatial>,
@@ -95,7 +100,7 @@ impl Bond {
 }
 
 /// This frame's elastic impacts.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Blows {
     /// How far they have moved the neighbour's course.
     pub shift: Spatial,
@@ -107,7 +112,7 @@ pub(super) struct Blows {
 }
 
 /// A contact as it was committed. Loads are in newtons.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Touching {
     pub state: ContactState,
     pub normal_load: f64,
@@ -116,7 +121,7 @@ pub(super) struct Touching {
     pub overlap: f32,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Memory {
     pub bearing: Bearing,
     pub sticks: bool,

@@ -10,7 +10,7 @@ use super::message::{Letter, StateChange};
 use super::motion::Motion;
 use super::neighbour::Neighbour;
 use super::report::{EventKind, Report};
-use super::{Address, Laws, Outbox, Profile, Push, Stage};
+use super::{Address, BehaviourSlot, Hand, Laws, Outbox, Profile, Push, Stage};
 use crate::mail::{Delivery, Id, Stamp};
 use crate::mechanics::pose::Pose;
 use crate::mechanics::spatial::Spatial;
@@ -33,8 +33,22 @@ pub(crate) enum Order {
     SetVelocity(Box<(Option<DVec3>, Option<DVec3>)>),
     SetPose(Box<(Option<DVec3>, Option<DQuat>)>),
     SetSurface(Box<Surface>),
+    SetLaws(Arc<Laws>),
+    /// A hand takes hold at a point in the body's axes.
+    Grab(Box<(Hand, DVec3)>),
+    MoveHand(Box<(String, Option<DVec3>, Option<DQuat>)>),
+    Release(Box<str>),
+    /// A pose for a fixed or kinematic body to reach, in this many frames.
+    MoveTo(Box<(Option<DVec3>, Option<DQuat>, u64)>),
+    Freeze,
+    Thaw,
+    Attach(Arc<BehaviourSlot>),
+    Detach(Box<str>),
+    /// What happened to the body in this frame, and with whom, for its behaviours.
+    Events(Arc<[(EventKind, Option<Arc<str>>)]>),
     Leave,
     Census,
+    Save,
     /// Asks for the forces on it as they stand, for a subscriber that has just begun to listen.
     Account,
 }
@@ -62,7 +76,13 @@ impl Order {
             Self::SetPose(parts) => parts.0.map_or(("rotation", None), |position| ("position", Some((position, "m")))),
             Self::SetSurface(_) => ("material", None),
             Self::Leave => ("remove", None),
-            Self::Near { .. } | Self::Far(_) | Self::Census | Self::Account => return None,
+            Self::Grab(parts) => ("grab", Some((parts.1, "m"))),
+            Self::MoveHand(parts) => ("move_hand", parts.1.map(|position| (position, "m"))),
+            Self::Release(_) => ("release", None),
+            Self::MoveTo(parts) => ("target", parts.0.map(|position| (position, "m"))),
+            Self::Freeze => ("freeze", None),
+            Self::Thaw => ("thaw", None),
+            _ => return None,
         })
     }
 }
@@ -90,7 +110,15 @@ impl Dynamic {
     pub(super) fn obey(&mut self, order: Order, post: &mut Outbox<'_>) {
         let frame = post.turn().frame;
         match order {
-            Order::Census => return self.census(),
+            // These are for the resident, or for an anchor.
+            Order::Census
+            | Order::Save
+            | Order::Freeze
+            | Order::Thaw
+            | Order::Attach(_)
+            | Order::Detach(_)
+            | Order::Events(_)
+            | Order::MoveTo(_) => return,
             Order::Account => return self.account_as_it_stands(post),
             Order::Near { address, is_dynamic } => {
                 if is_dynamic {
@@ -127,7 +155,11 @@ impl Dynamic {
                 self.unsettle(post.new_stamp(), post);
             }
             Order::Push(push) => self.pushes.push(*push),
-            Order::ClearPushes => self.pushes.clear(),
+            Order::ClearPushes => self.pushes.retain(|push| push.hand.is_some()),
+            Order::Grab(parts) => self.grab(parts.0, parts.1, frame),
+            Order::MoveHand(parts) => self.move_hand(&parts.0, parts.1, parts.2),
+            Order::Release(name) => self.release(&name),
+            Order::SetLaws(laws) => return self.laws = laws,
             Order::SetSurface(surface) => {
                 self.profile = Arc::new(Profile { surface: *surface, ..Profile::clone(&self.profile) });
                 for neighbour in self.neighbours.iter().filter(|neighbour| neighbour.is_dynamic) {
@@ -231,13 +263,17 @@ impl Dynamic {
         }
     }
 
+    pub(super) fn end_contacts(&self) {
+        for neighbour in self.neighbours.iter().filter(|neighbour| neighbour.touch().is_some()) {
+            self.laws.report(Report::Event(self.id, EventKind::ContactEnded, Some(neighbour.address.id)));
+        }
+    }
+
     fn leave(&mut self, post: &mut Outbox<'_>) {
         let stamp = post.new_stamp();
+        self.end_contacts();
         for neighbour in self.neighbours.drain(..) {
             post.forward(&neighbour.address, Delivery::NextRound, stamp, Letter::State(StateChange::Gone));
-            if neighbour.touch().is_some() {
-                self.laws.report(Report::Event(self.id, EventKind::ContactEnded, Some(neighbour.address.id)));
-            }
         }
         self.laws.report(Report::Left(self.id, self.heat));
         (self.ids, self.contacts, self.supports, self.has_left) = (Vec::new(), Vec::new(), Vec::new(), true);

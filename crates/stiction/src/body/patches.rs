@@ -1,6 +1,7 @@
 //! Which lower neighbours a body may touch in this frame, and the terms of each contact.
 
 use glam::DVec3;
+use serde::{Deserialize, Serialize};
 
 use super::Profile;
 use super::dynamic::Dynamic;
@@ -22,6 +23,7 @@ const DISC_OVER_OCTAGON: f64 = 1.059;
 pub(super) const SEAM: f32 = f32::MIN;
 
 /// The terms of a contact with a lower neighbour.
+#[derive(Serialize, Deserialize)]
 pub(super) struct Contact {
     /// Its place in the DIG list.
     pub neighbour: usize,
@@ -210,7 +212,8 @@ impl Dynamic {
             let belt = across(lower.rotation * neighbour.profile.belt).tangent;
             (carry.tangent, first_slip) = (carry.tangent + belt, first_slip - belt);
         }
-        let is_jolted = |motion: &super::motion::Motion| motion.is_jolted && motion.frame >= frame;
+        let is_jolted =
+            |motion: &super::motion::Motion| motion.is_jolted && !motion.is_steered && motion.frame >= frame;
         let may_slip = !sticks || was_struck || is_jolted(&neighbour.motion) || is_jolted(&self.announced);
         let is_kinetic = may_slip && {
             let press =

@@ -1,10 +1,12 @@
-//! A force and torque that a command applies over time.
+//! A force and torque that a command or a hand applies over time.
 
 use glam::{DQuat, DVec3};
+use serde::{Deserialize, Serialize};
 
+use super::Hand;
 use crate::mechanics::spatial::Spatial;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Push {
     /// Force and torque at the start, in world axes.
     pub initial: Spatial,
@@ -15,6 +17,8 @@ pub(crate) struct Push {
     pub first_frame: u64,
     /// How long it lasts. A fraction of a frame counts as that fraction.
     pub frames: f64,
+    /// A hand sets `initial` anew in each frame.
+    pub hand: Option<Box<Hand>>,
 }
 
 impl Push {
@@ -26,9 +30,16 @@ impl Push {
         mean.about(-(rotation * self.point)) * (share * seconds)
     }
 
+    /// The largest that the linear part of that impulse may be.
+    pub(super) fn most(&self, frame: u64, seconds: f64, rotation: DQuat) -> f64 {
+        self.hand
+            .as_ref()
+            .map_or_else(|| self.impulse(frame, seconds, rotation).linear.length(), |hand| hand.force * seconds)
+    }
+
     /// The first frame after `frame` in which the impulse differs.
     pub(super) fn next_change(&self, frame: u64) -> Option<u64> {
-        if self.ramp != Spatial::ZERO {
+        if self.ramp != Spatial::ZERO || self.hand.is_some() {
             return Some(frame + 1);
         }
         self.frames.is_finite().then(|| self.first_frame.saturating_add(self.frames as u64).max(frame + 1))

@@ -6,6 +6,7 @@
 //! divided among them (Tonge, Benevolenski and Voroshilov 2012). Two neighbours that relax on a patch are *partners*.
 
 use glam::{DVec3, Vec3};
+use serde::{Deserialize, Serialize};
 
 use super::dynamic::Dynamic;
 use super::message::{Letter, Progress, StateChange};
@@ -16,6 +17,7 @@ use crate::mechanics::soft::SoftPatch;
 use crate::mechanics::spatial::Spatial;
 
 /// A contact with a lower neighbour.
+#[derive(Serialize, Deserialize)]
 #[repr(C)]
 pub(super) struct SoftContact {
     /// Its place in the DIG list.
@@ -43,6 +45,7 @@ impl SoftContact {
 }
 
 /// An upper partner, with its latest load and the normal impulse of the one before.
+#[derive(Serialize, Deserialize)]
 pub(super) struct Upper {
     pub neighbour: u32,
     pub id: Id,
@@ -51,7 +54,7 @@ pub(super) struct Upper {
 }
 
 /// All that a pass reads, but for the DIG list.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Relaxation {
     pub contacts: Vec<SoftContact>,
     /// By id.

@@ -2,9 +2,11 @@
 
 use glam::DVec3;
 
+use super::Saved;
 use crate::mail::Id;
 use crate::mechanics::pose::{Bounds, Pose};
 use crate::mechanics::spatial::Spatial;
+use crate::scene::Action;
 
 #[derive(Debug)]
 pub(crate) enum Report {
@@ -16,6 +18,11 @@ pub(crate) enum Report {
     Census(Id, Box<State>),
     /// The friction heat of a body that has left.
     Left(Id, f64),
+    Saved(Id, Box<Saved>),
+    /// What one of its behaviours does to it in the next frame.
+    Act(Id, Box<Action>),
+    /// The name of a behaviour that panicked, and what it said.
+    BehaviourFailed(Id, Box<(String, String)>),
 }
 
 #[derive(Clone, Debug, Default)]
@@ -23,6 +30,7 @@ pub(crate) struct State {
     pub pose: Pose,
     pub velocity: Spatial,
     pub is_resting: bool,
+    pub is_frozen: bool,
     /// Joules, from the contacts of which this is the upper body.
     pub heat: f64,
     /// Newtons: the sum of the loads that this body knows of.
@@ -42,7 +50,7 @@ pub(crate) struct Touch {
 }
 
 /// How two touching surfaces move on each other.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ContactState {
@@ -87,12 +95,18 @@ pub enum EventKind {
     Stuck,
     /// Two bodies parted.
     ContactEnded,
+    /// A body began to overlap a sensor, which is the other of the pair.
+    Entered,
+    /// A body ceased to overlap a sensor.
+    Exited,
     /// A body came to rest.
     Rested,
     /// A body was taken out, because it went past the limits on position or speed.
     OutOfBounds,
     /// A body was taken out, because its state was no longer finite or its task failed.
     Failed,
+    /// A behaviour panicked, and was removed from its body.
+    BehaviourFailed,
 }
 
 impl EventKind {
@@ -104,6 +118,9 @@ impl EventKind {
             Self::Slipped => "slipped",
             Self::Stuck => "stuck",
             Self::ContactEnded => "contact_ended",
+            Self::Entered => "entered",
+            Self::Exited => "exited",
+            Self::BehaviourFailed => "behaviour_failed",
             Self::Rested => "rested",
             Self::OutOfBounds => "out_of_bounds",
             Self::Failed => "failed",

@@ -45,6 +45,8 @@ pub(crate) enum Stage {
     Commit,
     /// Fixed and kinematic bodies read their loads.
     End,
+    /// Behaviours run, and their signals travel.
+    Behave,
 }
 
 impl Stage {
@@ -62,9 +64,8 @@ impl Stage {
                 let step = turn.stage - FIRST_SWEEP;
                 [Self::Down, Self::Up, Self::Switch][usize::from(step % 3)](step / 3)
             }
-            later => {
-                [Self::Verdict, Self::Relax, Self::Hold, Self::Commit, Self::End][usize::from(later - AFTER_SWEEPS)]
-            }
+            later => [Self::Verdict, Self::Relax, Self::Hold, Self::Commit, Self::End, Self::Behave]
+                [usize::from(later - AFTER_SWEEPS)],
         }
     }
 
@@ -87,6 +88,7 @@ impl Stage {
             Self::Hold => AFTER_SWEEPS + 2,
             Self::Commit => AFTER_SWEEPS + 3,
             Self::End => AFTER_SWEEPS + 4,
+            Self::Behave => AFTER_SWEEPS + 5,
         };
         Turn { frame, stage, place: 0 }
     }
@@ -108,6 +110,7 @@ impl Stage {
             Self::Hold => "hold",
             Self::Commit => "commit",
             Self::End => "end",
+            Self::Behave => "behave",
         }
     }
 

@@ -1,88 +1,184 @@
-//! The cheap handles in front of the coordinator's task.
+//! The cheap handle in front of the coordinator's task.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use glam::DVec3;
-use tokio::sync::{mpsc, oneshot};
+use parking_lot::Mutex;
+use tokio::sync::{mpsc, oneshot, watch};
 use tracing::Dispatch;
 
-use super::Frame;
+use super::board::Board;
+use super::builder::OwnRuntime;
+use super::driver::{QUEUE, Reply, Request, drive};
 use super::world::World;
+use super::{BodyHandle, Builder, CommandLog, Frame, Interest, Pace, Receipt, Snapshot, Status, Subscription};
 use crate::error::{Error, InputError};
 use crate::limits::MAX_SECONDS;
-use crate::mail::Id;
-use crate::scene::{Action, Body, Scene};
+use crate::scene::{Body, Command, Scene};
 
-/// Callers past this many wait their turn. The coordinator waits on none of them, so this cannot deadlock.
-const QUEUE: usize = 64;
+struct Shared {
+    identity: u64,
+    requests: mpsc::Sender<Request>,
+    board: Arc<Board>,
+    /// Calls that step take turns.
+    turn: tokio::sync::Mutex<()>,
+    /// Closes when the last of the world's tasks has ended.
+    lifetime: watch::Receiver<()>,
+    runtime: Mutex<Option<OwnRuntime>>,
+}
 
-type Reply<Value> = oneshot::Sender<Result<Value, Error>>;
-
-enum Request {
-    Add(Box<Body>, Reply<(Id, Arc<str>)>),
-    Find(String, Reply<(Id, Arc<str>)>),
-    Act(Id, Box<Action>, Reply<bool>),
-    Step(u64, Reply<Frame>),
-    TraceTo(Option<Dispatch>, Reply<()>),
+impl Drop for Shared {
+    fn drop(&mut self) {
+        self.board.end(Error::Stopped);
+    }
 }
 
 /// A running world. Clones share it, and it ends with all its tasks when the last handle to it or to a body is dropped.
 ///
-/// Time passes only in [`Self::step`] and [`Self::run_for`]. Commands take effect at the start of the next frame.
-#[derive(Clone, Debug)]
-pub struct Coordinator {
-    requests: mpsc::Sender<Request>,
-    pub(crate) identity: u64,
-    rate: f64,
+/// It starts paused. Time passes in [`Self::step`], or after [`Self::play`]. Requests are answered between frames, and
+/// commands take effect at the start of the next.
+///
+/// Every call is cancel-safe: one that is dropped has taken effect whole or not at all, and loses no event. A dropped
+/// [`Self::step`] stops at the next barrier. The calls need no runtime of their own, so any executor can await them.
+#[derive(Clone)]
+pub struct Coordinator(Arc<Shared>);
+
+impl std::fmt::Debug for Coordinator {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_tuple("Coordinator").field(&self.status()).finish()
+    }
 }
 
 impl Coordinator {
     /// Checks the scene, and spawns the coordinator and a task for each body on the present tokio runtime.
     pub fn start(scene: Scene) -> Result<Self, Error> {
-        tokio::runtime::Handle::try_current().map_err(|_| Error::NoRuntime)?;
-        Ok(Self::serve(World::new(scene)?))
+        Self::builder().start(scene)
     }
 
-    pub(super) fn serve(mut world: World) -> Self {
-        let (requests, mut queue) = mpsc::channel(QUEUE);
-        let handle = Self { requests, identity: world.identity, rate: world.rate };
-        tokio::spawn(async move {
-            while let Some(request) = queue.recv().await {
-                answer(&mut world, request).await;
-            }
-        });
-        handle
+    /// Makes a world that goes on from a snapshot, on the present tokio runtime.
+    pub fn restore(snapshot: &Snapshot) -> Result<Self, Error> {
+        Self::builder().restore(snapshot)
+    }
+
+    /// For a world on another runtime or on one of its own, or with other limits.
+    pub fn builder() -> Builder {
+        Builder::default()
+    }
+
+    pub(super) fn serve(world: World, runtime: Option<OwnRuntime>) -> Self {
+        let (requests, queue) = mpsc::channel(QUEUE);
+        let (identity, board, lifetime) = (world.identity, world.board.clone(), world.office.lifetime.subscribe());
+        tokio::spawn(drive(world, queue));
+        Self(Arc::new(Shared {
+            identity,
+            requests,
+            board,
+            turn: Default::default(),
+            lifetime,
+            runtime: Mutex::new(runtime),
+        }))
+    }
+
+    pub(crate) fn identity(&self) -> u64 {
+        self.0.identity
     }
 
     /// Adds a body.
     pub async fn add(&self, body: Body) -> Result<BodyHandle, Error> {
-        let (id, name) = self.ask(|reply| Request::Add(Box::new(body), reply)).await?;
-        Ok(BodyHandle { world: self.clone(), id, name })
+        self.send([Command::add(body)]).await?.added.pop().ok_or(Error::Stopped)
     }
 
     /// The handle of the body with this name.
     pub async fn body(&self, name: &str) -> Result<BodyHandle, Error> {
-        let (id, name) = self.ask(|reply| Request::Find(name.to_owned(), reply)).await?;
-        Ok(BodyHandle { world: self.clone(), id, name })
+        Ok(BodyHandle::of(self, &self.ask(|reply| Request::Find(name.to_owned(), reply)).await?))
     }
 
-    /// Runs this many frames as fast as it can. If the call is dropped, the world stops at the next barrier.
+    /// Sends commands as one: all take effect, in order and in the same frame unless they name times, or none does.
+    pub async fn send(&self, commands: impl IntoIterator<Item = Command>) -> Result<Receipt, Error> {
+        let commands = commands.into_iter().collect();
+        let (frame, added) = self.ask(|reply| Request::Send(commands, reply)).await?;
+        Ok(Receipt { frame, added: added.iter().map(|body| BodyHandle::of(self, body)).collect() })
+    }
+
+    /// Runs this many frames as fast as it can. Other calls are answered between them, but those that step wait their turn.
     pub async fn step(&self, frames: u64) -> Result<Frame, Error> {
-        if frames as f64 > MAX_SECONDS * self.rate {
+        if frames as f64 > MAX_SECONDS * self.status().rate {
             return Err(InputError::new(format!("a run lasts at most {MAX_SECONDS:e} simulated seconds")).into());
         }
-        self.ask(|reply| Request::Step(frames, reply)).await
+        let _turn = if frames > 0 { Some(self.0.turn.lock().await) } else { None };
+        Ok(self.0.board.hand_over(self.ask(|reply| Request::Step(frames, reply)).await?))
     }
 
     /// Runs the whole number of frames nearest to this much simulated time.
     pub async fn run_for(&self, duration: Duration) -> Result<Frame, Error> {
-        self.step((duration.as_secs_f64() * self.rate).round() as u64).await
+        self.step((duration.as_secs_f64() * self.status().rate).round() as u64).await
     }
 
     /// The world as it stands.
     pub async fn frame(&self) -> Result<Frame, Error> {
         self.step(0).await
+    }
+
+    /// Lets it run by itself at its [`Pace`], from the frame whose number is returned. Its runtime must have timers.
+    pub async fn play(&self) -> Result<u64, Error> {
+        self.ask(Request::Play).await
+    }
+
+    /// Stops that, after the frame whose number is returned. A pause is not made up for later.
+    pub async fn pause(&self) -> Result<u64, Error> {
+        self.ask(Request::Pause).await
+    }
+
+    /// Sets how it keeps time when it plays.
+    pub async fn set_pace(&self, pace: Pace) -> Result<(), Error> {
+        pace.check()?;
+        self.ask(|reply| Request::SetPace(pace, reply)).await
+    }
+
+    /// How it stands. This never waits, even in the middle of a frame.
+    pub fn status(&self) -> Status {
+        *self.0.board.status.lock()
+    }
+
+    /// Why it has ended, if it has.
+    pub fn failure(&self) -> Option<Error> {
+        self.0.board.fate()
+    }
+
+    /// Its present laws, materials and pairs, as a scene with no bodies.
+    pub async fn rules(&self) -> Result<Scene, Error> {
+        self.ask(Request::Rules).await
+    }
+
+    /// Follows what changes in it. A subscriber that is slow never holds it up.
+    pub async fn subscribe(&self, interest: Interest) -> Result<Subscription, Error> {
+        interest.check()?;
+        self.ask(|reply| Request::Subscribe(interest, reply)).await
+    }
+
+    /// Saves it as it stands, with the commands that wait. Saving changes nothing that follows.
+    pub async fn snapshot(&self) -> Result<Snapshot, Error> {
+        self.ask(Request::Snapshot).await
+    }
+
+    /// The behaviours that its snapshot had and that have not been attached again, each as its body's name and its own.
+    pub async fn unattached_behaviours(&self) -> Result<Vec<(String, String)>, Error> {
+        self.ask(Request::Dormant).await
+    }
+
+    /// Starts a log of its commands from a snapshot of now, with the state hash of every `hash_every`th frame.
+    pub async fn record(&self, hash_every: u64) -> Result<(), Error> {
+        self.ask(|reply| Request::Record(hash_every, reply)).await
+    }
+
+    /// A copy of that log so far.
+    pub async fn command_log(&self) -> Result<CommandLog, Error> {
+        self.ask(|reply| Request::Log(true, reply)).await
+    }
+
+    /// Drops that log, and records no more.
+    pub async fn stop_recording(&self) -> Result<(), Error> {
+        self.ask(|reply| Request::Log(false, reply)).await.map(drop)
     }
 
     /// Sends this world's tracing events to `subscriber` too, from the next frame on, with nothing global installed.
@@ -98,78 +194,32 @@ impl Coordinator {
         self.ask(|reply| Request::TraceTo(None, reply)).await
     }
 
-    async fn ask<Value>(&self, request: impl FnOnce(Reply<Value>) -> Request) -> Result<Value, Error> {
+    /// Ends the world for all its handles, even in the middle of a frame, and waits until every task of it has ended.
+    ///
+    /// The exception is a behaviour that never returns: this then returns when the watchdog has found it.
+    pub async fn shutdown(&self) {
+        self.0.board.end(Error::Stopped);
+        let mut lifetime = self.0.lifetime.clone();
+        tokio::select! {
+            biased;
+            _ = lifetime.changed() => {}
+            _ = self.0.board.ended(|error| matches!(error, Error::Stuck { .. })) => {}
+        }
+        self.0.runtime.lock().take();
+    }
+
+    pub(super) async fn ask<Value>(&self, request: impl FnOnce(Reply<Value>) -> Request) -> Result<Value, Error> {
+        self.failure().map_or(Ok(()), Err)?;
         let (reply, answer) = oneshot::channel();
-        self.requests.send(request(reply)).await.map_err(|_| Error::Stopped)?;
-        answer.await.map_err(|_| Error::Stopped)?
-    }
-}
-
-/// A caller that has gone needs no reply, so a failure to send one is ignored.
-async fn answer(world: &mut World, request: Request) {
-    let named = |world: &World, id: Id| (id, world.register.bodies[&id].name.clone());
-    match request {
-        Request::Add(body, reply) => drop(reply.send(world.add(&body, |_| false).map(|id| named(world, id)))),
-        Request::Find(name, reply) => drop(reply.send(world.register.id(&name).map(|id| named(world, id)))),
-        Request::Act(id, action, reply) => {
-            let is_present = world.slots.contains_key(&id);
-            drop(reply.send(world.act(id, world.frame as f64 / world.rate, &action).map(|()| is_present)));
+        let call = async {
+            self.0.requests.send(request(reply)).await.ok()?;
+            answer.await.ok()
+        };
+        // The coordinator's task may be held up behind a stuck behaviour, so its end is watched from here.
+        tokio::select! {
+            biased;
+            Some(outcome) = call => outcome,
+            error = self.0.board.ended(|_| true) => Err(error),
         }
-        Request::TraceTo(subscriber, reply) => {
-            world.trace_to(subscriber).await;
-            drop(reply.send(Ok(())));
-        }
-        Request::Step(frames, reply) => {
-            for _ in 0..frames {
-                if reply.is_closed() || world.run_frame().await.is_err() {
-                    break;
-                }
-                // A frame in which all rest never waits, and would keep the worker from other tasks.
-                tokio::task::coop::consume_budget().await;
-            }
-            if !reply.is_closed() {
-                drop(reply.send(world.publish().await));
-            }
-        }
-    }
-}
-
-/// One body of a running world. Its calls give [`Error::UnknownBody`] once the body has left.
-#[derive(Clone, Debug)]
-pub struct BodyHandle {
-    pub(super) world: Coordinator,
-    pub(super) id: Id,
-    name: Arc<str>,
-}
-
-impl BodyHandle {
-    /// The body's name.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// Does anything that an [`Action`] can.
-    pub async fn apply(&self, action: Action) -> Result<(), Error> {
-        let is_present = self.world.ask(|reply| Request::Act(self.id, Box::new(action), reply)).await?;
-        if is_present { Ok(()) } else { Err(self.unknown()) }
-    }
-
-    /// Gives it an instant blow at its centre, in N·s.
-    pub async fn impulse(&self, impulse: impl Into<DVec3>) -> Result<(), Error> {
-        self.apply(Action::impulse(impulse)).await
-    }
-
-    /// Pushes at its centre with `force` newtons for a while.
-    pub async fn shove(&self, force: impl Into<DVec3>, duration: Duration) -> Result<(), Error> {
-        self.apply(Action::force(force).lasting(duration)).await
-    }
-
-    /// Takes it out of the world. All that it carried wakes in the next frame.
-    pub async fn remove(&self) -> Result<(), Error> {
-        self.apply(Action::remove()).await
-    }
-
-    pub(super) fn unknown(&self) -> Error {
-        Error::UnknownBody { name: self.name.to_string(), hint: String::new() }
     }
 }

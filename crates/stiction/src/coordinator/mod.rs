@@ -1,19 +1,46 @@
 //! The coordinator: it admits commands between frames, finds which bodies are near each other, holds the frame
 //! barrier and publishes what bodies report. It computes no forces.
 
-mod commands;
-mod events;
+mod admit;
+mod behaviours;
+mod board;
+mod body_handle;
+mod body_state;
+mod builder;
+mod driver;
+mod event;
+mod feed;
 mod frame;
+mod hand;
 mod handle;
+mod log;
+mod members;
+mod orders;
+mod pace;
 mod phase;
 mod proximity;
+mod register;
+mod reports;
+mod snapshot;
 mod statistics;
+mod subscription;
 #[cfg(test)]
 mod tests;
+mod traces;
+mod watchdog;
 mod world;
 
-pub(crate) use events::TARGET;
-pub use frame::{BodyKey, BodyState, Contact, Event, Frame};
-pub use handle::{BodyHandle, Coordinator};
+pub use body_handle::{BodyHandle, Receipt};
+pub use body_state::{BodyState, Contact};
+pub use builder::Builder;
+pub use event::Event;
+pub use frame::{BodyKey, Frame};
+pub use hand::Hand;
+pub use handle::Coordinator;
+pub use log::CommandLog;
+pub use pace::{Pace, Status};
 pub use phase::Phase;
+pub use snapshot::Snapshot;
 pub use statistics::Statistics;
+pub use subscription::{Interest, Subscription, Update};
+pub(crate) use traces::TARGET;

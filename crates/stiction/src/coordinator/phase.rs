@@ -18,7 +18,7 @@ pub enum Phase {
     Sweeps,
     /// Relaxation.
     Relaxation,
-    /// Bodies move, and say so.
+    /// Bodies move and say so, and behaviours run.
     Commit,
 }
 
@@ -42,7 +42,7 @@ impl Phase {
             Stage::Impact => Self::Impacts,
             Stage::Down(_) | Stage::Up(_) | Stage::Switch(_) | Stage::Verdict | Stage::Hold => Self::Sweeps,
             Stage::Refuse | Stage::Relax => Self::Relaxation,
-            Stage::Commit | Stage::End => Self::Commit,
+            Stage::Commit | Stage::End | Stage::Behave => Self::Commit,
         })
     }
 

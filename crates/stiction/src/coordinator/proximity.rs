@@ -8,10 +8,36 @@ use crate::mechanics::pose::Bounds;
 /// A body's place in the coordinator's tables. It is used again after the body has left.
 pub(super) type Slot = u32;
 
+/// What decides whether two bodies can be neighbours at all.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Class {
+    /// And not frozen.
+    pub is_dynamic: bool,
+    pub is_sensor: bool,
+    /// A sensor takes note of it.
+    pub is_sensed: bool,
+    pub groups: u32,
+    pub collides_with: u32,
+}
+
+impl Class {
+    fn meets(self, other: Self) -> bool {
+        let has_effect = match (self.is_sensor, other.is_sensor) {
+            (false, false) => self.is_dynamic || other.is_dynamic,
+            (true, _) => other.is_sensed,
+            (_, true) => self.is_sensed,
+        };
+        has_effect && self.groups & other.collides_with != 0 && other.groups & self.collides_with != 0
+    }
+}
+
+/// The search lets other tasks have the worker after about 128 times this many bodies.
+const BODIES_FOR_A_TICK: usize = 4;
+
 #[derive(Default)]
 struct Entry {
     bounds: Option<Bounds>,
-    is_dynamic: bool,
+    class: Class,
     /// Sorted.
     near: Vec<Slot>,
 }
@@ -33,11 +59,11 @@ fn aabb(bounds: Bounds) -> Aabb {
 }
 
 impl Proximity {
-    pub fn add(&mut self, slot: Slot, is_dynamic: bool, is_plane: bool) {
+    pub fn add(&mut self, slot: Slot, class: Class, is_plane: bool) {
         if self.entries.len() <= slot as usize {
             self.entries.resize_with(slot as usize + 1, Entry::default);
         }
-        self.entries[slot as usize] = Entry { is_dynamic, ..Entry::default() };
+        self.entries[slot as usize] = Entry { class, ..Entry::default() };
         if is_plane {
             self.planes.push(slot);
             self.changed.push(slot);
@@ -56,20 +82,50 @@ impl Proximity {
         entry.near
     }
 
+    /// For a body that is frozen or thawed. It is parted from all but sensors, and those are returned.
+    pub fn set_dynamic(&mut self, slot: Slot, is_dynamic: bool) -> Vec<Slot> {
+        let near = std::mem::take(&mut self.entries[slot as usize].near);
+        let (sensors, parted): (Vec<Slot>, _) =
+            near.iter().partition(|other| self.entries[**other as usize].class.is_sensor);
+        parted.iter().for_each(|other| self.link(*other, slot, false));
+        let entry = &mut self.entries[slot as usize];
+        (entry.near, entry.class.is_dynamic, self.pairs) = (sensors, is_dynamic, self.pairs - parted.len());
+        self.changed.push(slot);
+        parted
+    }
+
+    /// Its box, and those near it.
+    pub fn entry(&self, slot: Slot) -> (Option<Bounds>, &[Slot]) {
+        let Entry { bounds, near, .. } = &self.entries[slot as usize];
+        (*bounds, near)
+    }
+
+    /// Makes a pair that a snapshot had.
+    pub fn pair(&mut self, first: Slot, second: Slot) {
+        if first != second && self.entries[first as usize].near.binary_search(&second).is_err() {
+            self.link(first, second, true);
+            self.link(second, first, true);
+            self.pairs += 1;
+        }
+    }
+
     pub fn set_bounds(&mut self, slot: Slot, bounds: Bounds) {
         self.entries[slot as usize].bounds = Some(bounds);
         self.changed.push(slot);
     }
 
-    /// Calls `notify(first, second, are_near)` for each pair that has changed. Returns false past `limit` pairs.
-    pub fn search(&mut self, limit: usize, mut notify: impl FnMut(Slot, Slot, bool)) -> bool {
+    /// Each pair that has changed, with whether it is now near. None past `limit` pairs.
+    pub async fn search(&mut self, limit: usize) -> Option<Vec<(Slot, Slot, bool)>> {
         let mut changed = std::mem::take(&mut self.changed);
         changed.sort_unstable();
         changed.dedup();
         self.update_tree(&changed);
         // Nothing is sent until the count is known, since the mail would take far more memory than the pairs.
         let (mut found, mut news) = (Vec::new(), Vec::new());
-        for &slot in &changed {
+        for (count, &slot) in (1..).zip(&changed) {
+            if count % BODIES_FOR_A_TICK == 0 {
+                tokio::task::coop::consume_budget().await;
+            }
             self.find(slot, &mut found);
             let before = std::mem::take(&mut self.entries[slot as usize].near);
             for (these, those, are_near) in [(&before, &found, false), (&found, &before, true)] {
@@ -81,11 +137,10 @@ impl Proximity {
             self.pairs = self.pairs + found.len() - before.len();
             self.entries[slot as usize].near = std::mem::replace(&mut found, before);
             if self.pairs > limit {
-                return false;
+                return None;
             }
         }
-        news.into_iter().for_each(|(first, second, are_near)| notify(first, second, are_near));
-        true
+        Some(news)
     }
 
     fn update_tree(&mut self, changed: &[Slot]) {
@@ -109,7 +164,7 @@ impl Proximity {
 
     fn find(&self, slot: Slot, found: &mut Vec<Slot>) {
         let entry = &self.entries[slot as usize];
-        let may_touch = |other: &Slot| *other != slot && (entry.is_dynamic || self.entries[*other as usize].is_dynamic);
+        let may_touch = |other: &Slot| *other != slot && entry.class.meets(self.entries[*other as usize].class);
         found.clear();
         if let Some(bounds) = entry.bounds {
             let is_near =

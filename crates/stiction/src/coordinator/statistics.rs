@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::Phase;
-use crate::body::{EXACT, FRICTION, NORMAL_LOAD, RELAXED, STATE_CHANGE, Stage};
+use crate::body::{EXACT, FRICTION, NORMAL_LOAD, RELAXED, SIGNAL, STATE_CHANGE, Stage};
 use crate::mail::{Tally, Turn};
 
 /// Frame times in bounded memory: counts in steps of 1%.
@@ -72,6 +72,11 @@ impl Statistics {
     /// `StateChange` messages sent.
     pub fn state_change_messages(&self) -> u64 {
         self.tally.sent[STATE_CHANGE]
+    }
+
+    /// Behaviours' signals sent, once for each edge that they crossed.
+    pub fn signal_messages(&self) -> u64 {
+        self.tally.sent[SIGNAL]
     }
 
     /// Messages of every kind.

@@ -12,9 +12,9 @@ use crate::scene::{Action, Body, Material, Scene};
 type Mail = Vec<Envelope<Letter>>;
 
 async fn run(scene: &Scene, frames: u64, interfere: impl Fn(&mut Mail) + Send + Sync + 'static) -> Frame {
-    let world = World::new(scene.clone()).unwrap();
+    let world = World::new(scene.clone(), &Coordinator::builder()).unwrap();
     assert!(world.office.interference.set(Box::new(interfere)).is_ok());
-    Coordinator::serve(world).step(frames).await.unwrap()
+    Coordinator::serve(world, None).step(frames).await.unwrap()
 }
 
 /// Four slabs of 1 kg, with `slab-0` on the ground.

@@ -1,35 +1,38 @@
 //! The coordinator's own state, and the course of a frame.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
-use crossbeam_channel::Receiver;
-use tracing::warn;
+use crossbeam_channel::Sender;
+use tracing::Span;
 
-use super::events::TARGET;
-use super::frame::{Event, Frame, Register};
+use super::admit::Pending;
+use super::behaviours::Behaviours;
+use super::board::Board;
+use super::hand::Owner;
+use super::members::{Member, free_name};
 use super::proximity::{Proximity, Slot};
+use super::register::Register;
+use super::reports::Reports;
 use super::statistics::Timings;
-use crate::body::{Address, EventKind, Laws, Letter, Order, Profile, Report, Stage};
+use super::{BodyState, Builder, CommandLog, Frame};
+use crate::body::{Address, Laws, Letter, Order, Profile, Report, Stage};
 use crate::error::Error;
-use crate::limits::{MAX_EVENTS, max_pairs};
+use crate::limits::max_pairs;
 use crate::mail::{Id, Office, Tracer};
-use crate::scene::{Cue, Materials, Scene};
-
-pub(super) struct Member {
-    pub address: Address,
-    pub is_dynamic: bool,
-}
+use crate::scene::{Body, Command, Cue, Rules, Scene};
 
 pub(super) struct World {
     /// Tells this world's handles from another's.
     pub identity: u64,
     pub office: Arc<Office<Letter>>,
+    pub board: Arc<Board>,
     pub laws: Arc<Laws>,
-    pub materials: Materials,
+    pub rules: Rules,
     pub rate: f64,
+    pub max_bodies: usize,
     /// Frames that have run, which is the index of the next.
     pub frame: u64,
     pub next_id: Id,
@@ -39,48 +42,52 @@ pub(super) struct World {
     pub free_slots: Vec<Slot>,
     pub proximity: Proximity,
     pub profiles: VecDeque<Arc<Profile>>,
-    /// Admitted commands, held until the next frame starts.
-    pub orders: Vec<(Address, Order)>,
-    /// Bodies that say goodbye in the next frame, with the neighbours to tell in case they cannot.
+    pub templates: VecDeque<Arc<Body>>,
+    /// Bodies that start in the next frame, and those that say goodbye in it.
+    pub fresh: Vec<Id>,
+    pub departing: BTreeMap<Id, BodyState>,
+    /// Those that say goodbye in this frame, with the neighbours to tell in case they cannot.
     pub leaving: BTreeMap<Id, (Address, Vec<Address>)>,
-    /// The scene's actions by frame, each with the time that it was set for.
-    timeline: BTreeMap<u64, Vec<(f64, Cue)>>,
-    reports: Receiver<Report>,
-    changed: Vec<Id>,
-    happened: Vec<(EventKind, Id, Option<Id>)>,
-    left: Vec<(Id, f64)>,
-    events: Vec<Event>,
-    events_missed: u64,
-    departed_heat: f64,
+    /// Commands for the next frame, and the places among them of targets, by body and hand.
+    pub pending: Vec<Pending>,
+    pub targets: HashMap<Id, HashMap<Option<String>, usize>>,
+    /// Commands for later frames, each with the time that it was set for, and how many they are.
+    pub timeline: BTreeMap<u64, Vec<(f64, Cue)>>,
+    pub later: usize,
+    pub hands: BTreeMap<Id, BTreeMap<String, Owner>>,
+    pub behaviours: Behaviours,
+    pub log: Option<CommandLog>,
+    pub reports: Reports,
+    pub departed_heat: f64,
     timings: Timings,
-    failure: Option<Error>,
+}
+
+pub(super) fn laws(rules: &Rules, reports: Sender<Report>) -> Arc<Laws> {
+    let Rules { scene, materials } = rules;
+    Arc::new(Laws {
+        seconds: scene.rate.recip(),
+        gravity: scene.gravity,
+        allows_rest: scene.allows_rest,
+        has_bounces: scene.has_bounces(),
+        pairing: materials.pairing.clone(),
+        reports,
+    })
 }
 
 impl World {
-    /// Spawns the scene's bodies on the present runtime.
-    pub fn new(mut scene: Scene) -> Result<Self, Error> {
+    /// With no bodies, for the present runtime.
+    pub fn empty(rules: Rules, settings: &Builder) -> Self {
         static WORLDS: AtomicU64 = AtomicU64::new(0);
-        let materials = scene.validate()?;
-        let (sender, reports) = crossbeam_channel::unbounded();
-        let laws = Laws {
-            seconds: scene.rate.recip(),
-            gravity: scene.gravity,
-            allows_rest: scene.allows_rest,
-            has_bounces: scene.has_bounces(),
-            pairing: materials.pairing.clone(),
-            reports: sender,
-        };
-        let mut timeline = BTreeMap::<u64, Vec<_>>::new();
-        for (at, cue) in std::mem::take(&mut scene.timeline) {
-            timeline.entry(scene.frame_at(at)).or_default().push((at, cue));
-        }
-        let identity = WORLDS.fetch_add(1, Ordering::Relaxed);
-        let mut world = Self {
+        let (identity, rate) = (WORLDS.fetch_add(1, Ordering::Relaxed), rules.scene.rate);
+        let (sender, receiver) = crossbeam_channel::unbounded();
+        Self {
             identity,
-            office: Arc::new(Office::new(Tracer::new(identity, scene.rate))),
-            laws: Arc::new(laws),
-            materials,
-            rate: scene.rate,
+            office: Arc::new(Office::new(Tracer::new(identity, rate))),
+            board: Arc::new(Board::new(rate, settings.backlog)),
+            laws: laws(&rules, sender),
+            rules,
+            rate,
+            max_bodies: settings.max_bodies,
             frame: 0,
             next_id: 0,
             register: Arc::default(),
@@ -89,173 +96,142 @@ impl World {
             free_slots: Vec::new(),
             proximity: Proximity::default(),
             profiles: VecDeque::new(),
-            orders: Vec::new(),
+            templates: VecDeque::new(),
+            fresh: Vec::new(),
+            departing: BTreeMap::new(),
             leaving: BTreeMap::new(),
-            timeline,
-            reports,
-            changed: Vec::new(),
-            happened: Vec::new(),
-            left: Vec::new(),
-            events: Vec::new(),
-            events_missed: 0,
+            pending: Vec::new(),
+            targets: HashMap::new(),
+            timeline: BTreeMap::new(),
+            later: 0,
+            hands: BTreeMap::new(),
+            behaviours: Behaviours::new(settings.watchdog),
+            log: None,
+            reports: Reports::new(receiver),
             departed_heat: 0.0,
             timings: Timings::default(),
-            failure: None,
-        };
-        let taken: std::collections::HashSet<&str> =
-            scene.bodies.iter().filter_map(|body| body.name.as_deref()).collect();
-        for body in &scene.bodies {
-            world.add(body, |name| taken.contains(name))?;
         }
+    }
+
+    /// Spawns the scene's bodies on the present runtime.
+    pub fn new(scene: Scene, settings: &Builder) -> Result<Self, Error> {
+        settings.check_count(scene.bodies.len())?;
+        scene.validate()?;
+        let mut world = Self::empty(scene.rules()?, settings);
+        let taken: HashSet<&str> = scene.bodies.iter().filter_map(|body| body.name.as_deref()).collect();
+        for body in &scene.bodies {
+            let unnamed = || free_name(world.next_id, |name| taken.contains(name));
+            world.add(body, &body.name.clone().unwrap_or_else(unnamed))?;
+        }
+        scene.timeline.into_iter().for_each(|(at, cue)| world.schedule(at, cue));
         Ok(world)
     }
 
-    pub fn member(&self, slot: Slot) -> Option<&Member> {
-        self.members[slot as usize].as_ref()
+    pub fn time(&self) -> f64 {
+        self.frame as f64 / self.rate
     }
 
+    /// An error ends the world.
     pub async fn run_frame(&mut self) -> Result<(), Error> {
-        if let Some(failure) = &self.failure {
-            return Err(failure.clone());
+        let (started, frame, span) = (Instant::now(), self.frame, self.frame_span());
+        span.in_scope(|| {
+            self.follow_hands();
+            for (at, cue) in self.timeline.remove(&frame).unwrap_or_default() {
+                self.later -= 1;
+                self.follow(Command::of(cue).at(at), false);
+            }
+        });
+        if self.pending.iter().any(|pending| matches!(pending.cue, Cue::Freeze(_) | Cue::Thaw(_))) {
+            self.take_census().await;
         }
-        let (started, frame) = (Instant::now(), self.frame);
-        let span = self.frame_span();
         self.office.start_frame();
-        for (at, cue) in self.timeline.remove(&frame).unwrap_or_default() {
-            if let Err(error) = self.follow(at, &cue) {
-                warn!(target: TARGET, parent: &span, %error, "an action was skipped");
-            }
-        }
-        for (address, order) in std::mem::take(&mut self.orders) {
-            self.trace_action(&address.name, &order);
-            self.office.send(&address, Stage::Orders.during(frame), Letter::Order(order));
-        }
-        self.office.run_until(Stage::Introduce.during(frame), &span).await;
-        for (id, (_, neighbours)) in &self.leaving {
-            for neighbour in neighbours {
-                self.office.send(neighbour, Stage::Introduce.during(frame), Letter::Order(Order::Far(*id)));
-            }
-        }
-        self.search(Stage::Introduce)?;
-        self.office.run_until(Stage::Reintroduce.during(frame), &span).await;
-        self.search(Stage::Reintroduce)?;
-        self.office.run_until(Stage::Census.during(frame + 1), &span).await;
-        self.read_reports();
+        span.in_scope(|| self.send_orders());
+        self.run_stages(&span).await?;
         self.frame += 1;
         span.in_scope(|| {
             self.close_frame();
             self.trace_barrier();
         });
         self.timings.record(started.elapsed());
+        self.log_hash().await;
+        self.follow_behaviours();
+        Ok(())
+    }
+
+    async fn run_stages(&mut self, span: &Span) -> Result<(), Error> {
+        let frame = self.frame;
+        self.office.run_until(Stage::Introduce.during(frame), span).await;
+        for (id, (_, neighbours)) in &self.leaving {
+            for neighbour in neighbours {
+                self.office.send(neighbour, Stage::Introduce.during(frame), Letter::Order(Order::Far(*id)));
+            }
+        }
+        self.search(Stage::Introduce).await?;
+        self.office.run_until(Stage::Reintroduce.during(frame), span).await;
+        self.search(Stage::Reintroduce).await?;
+        if self.behaviours.has_any() {
+            self.office.run_until(Stage::Behave.during(frame), span).await;
+            self.read_reports();
+            self.tell_behaviours();
+        }
+        self.office.run_until(Stage::Census.during(frame + 1), span).await;
+        self.read_reports();
         Ok(())
     }
 
     /// Tells bodies who has come near or left.
-    fn search(&mut self, stage: Stage) -> Result<(), Error> {
+    async fn search(&mut self, stage: Stage) -> Result<(), Error> {
         self.read_reports();
         let (limit, turn) = (max_pairs(self.slots.len()), stage.during(self.frame));
-        let is_within_limit = self.proximity.search(limit, |first, second, are_near| {
+        for (first, second, are_near) in self.proximity.search(limit).await.ok_or(Error::TooCrowded { limit })? {
             let (Some(first), Some(second)) = (&self.members[first as usize], &self.members[second as usize]) else {
-                return;
+                continue;
             };
             for (member, other) in [(first, second), (second, first)] {
                 let near = || Order::Near { address: other.address.clone(), is_dynamic: other.is_dynamic };
-                self.office.send(
-                    &member.address,
-                    turn,
-                    Letter::Order(if are_near { near() } else { Order::Far(other.address.id) }),
-                );
+                let order = if are_near { near() } else { Order::Far(other.address.id) };
+                self.office.send(&member.address, turn, Letter::Order(order));
             }
-        });
-        if is_within_limit { Ok(()) } else { Err(self.failure.insert(Error::TooCrowded { limit }).clone()) }
+        }
+        Ok(())
     }
 
-    /// Reports come in any order, so each kind is sorted or keyed before it has any effect.
-    fn read_reports(&mut self) {
-        for report in self.reports.try_iter() {
-            match report {
-                Report::Bounds(id, bounds) => {
-                    if let Some(&slot) = self.slots.get(&id) {
-                        self.proximity.set_bounds(slot, *bounds);
-                    }
-                }
-                Report::Changed(id) => self.changed.push(id),
-                Report::Event(id, kind, other) => self.happened.push((kind, id, other)),
-                Report::Left(id, heat) => self.left.push((id, heat)),
-                Report::Census(id, state) => {
-                    if let Some(body) = Arc::make_mut(&mut self.register).bodies.get_mut(&id) {
-                        body.state = state.into();
-                    }
-                }
+    /// Gives orders between frames. Those that get one also read what mail they have for the next frame.
+    pub async fn order_between_frames(&mut self, orders: impl IntoIterator<Item = (Id, Order)>) {
+        for (id, order) in orders {
+            if let Some(member) = self.member(id) {
+                self.office.send(&member.address, Stage::Census.during(self.frame), Letter::Order(order));
             }
         }
-    }
-
-    /// Publishes the frame's events, ends the tasks of bodies that have left, and takes out those that are lost.
-    fn close_frame(&mut self) {
-        let is_loss = |kind: EventKind| matches!(kind, EventKind::OutOfBounds | EventKind::Failed);
-        let name = |id: Id| {
-            let present = self.register.bodies.get(&id).map(|body| &body.name);
-            present.or_else(|| self.leaving.get(&id).map(|(address, _)| &address.name)).cloned()
-        };
-        let mut lost = Vec::new();
-        self.happened.sort_unstable();
-        for &(kind, id, other) in &self.happened {
-            let (Some(body), other) = (name(id), other.and_then(name)) else { continue };
-            self.trace_event(kind, &body, other.as_deref());
-            if self.events.len() >= MAX_EVENTS && !is_loss(kind) {
-                self.events_missed += 1;
-            } else {
-                if is_loss(kind) {
-                    warn!(target: TARGET, body = &*body, reason = kind.as_str(), "a body was taken out");
-                    lost.push(id);
-                }
-                let time = self.frame as f64 / self.rate;
-                self.events.push(Event { frame: self.frame, time, kind, body, other });
-            }
-        }
-        self.happened.clear();
-        self.left.sort_unstable_by_key(|(id, _)| *id);
-        self.departed_heat = self.left.drain(..).fold(self.departed_heat, |sum, (_, heat)| sum + heat);
-        for (address, _) in std::mem::take(&mut self.leaving).into_values() {
-            self.office.close(&address);
-        }
-        if self.changed.len() > 2 * self.slots.len() {
-            self.changed.retain(|id| self.slots.contains_key(id));
-        }
-        for id in lost {
-            self.remove(id);
-        }
+        self.office.run_uncounted_until(Stage::Orders.during(self.frame), &self.frame_span()).await;
+        self.read_reports();
     }
 
     /// Asks the bodies that have changed for their state. A world that no one reads spends nothing on this.
-    pub async fn publish(&mut self) -> Result<Frame, Error> {
-        if let Some(failure) = &self.failure {
-            return Err(failure.clone());
-        }
-        for id in std::mem::take(&mut self.changed) {
-            if let Some(member) = self.slots.get(&id).and_then(|slot| self.member(*slot)) {
-                self.office.send(&member.address, Stage::Census.during(self.frame), Letter::Order(Order::Census));
-            }
-        }
-        // Bodies that are asked also read what mail they have for the next frame.
-        self.office.run_uncounted_until(Stage::Orders.during(self.frame), &self.frame_span()).await;
-        self.read_reports();
-        Ok(Frame {
+    pub async fn take_census(&mut self) {
+        let changed = std::mem::take(&mut self.reports.changed);
+        self.order_between_frames(changed.into_iter().map(|id| (id, Order::Census))).await;
+    }
+
+    /// The world as it stands, with no events.
+    pub async fn publish(&mut self) -> Frame {
+        self.take_census().await;
+        Frame {
             world: self.identity,
             number: self.frame,
-            time: self.frame as f64 / self.rate,
+            time: self.time(),
             register: self.register.clone(),
-            events: std::mem::take(&mut self.events),
-            events_missed: std::mem::take(&mut self.events_missed),
+            events: Vec::new(),
+            events_missed: 0,
             departed_heat: self.departed_heat,
             statistics: self.timings.statistics(self.office.tally(), &self.office.stage_times()),
-        })
+        }
     }
 }
 
 impl Drop for World {
     fn drop(&mut self) {
+        self.board.end(Error::Stopped);
         self.trace_end();
         let present = self.members.iter().flatten().map(|member| &member.address);
         present.chain(self.leaving.values().map(|(address, _)| address)).for_each(|address| address.close());

@@ -124,7 +124,8 @@ impl<Message> Mailbox<Message> {
     pub fn close(&self) {
         let mut inner = self.inner.lock();
         inner.is_closed = true;
-        let (waker, _unread) = (inner.waker.take(), std::mem::take(&mut inner.envelopes));
+        // A desk is here only if the world ends in the middle of a round.
+        let (waker, _unread, _desk) = (inner.waker.take(), std::mem::take(&mut inner.envelopes), inner.desk.take());
         drop(inner);
         if let Some(waker) = waker {
             waker.wake();

@@ -9,6 +9,8 @@ mod flood;
 mod mailbox;
 mod office;
 mod post;
+use serde::{Deserialize, Serialize};
+
 #[cfg(test)]
 mod tests;
 mod tracer;
@@ -39,7 +41,7 @@ pub(crate) struct Stamp {
 }
 
 /// A moment in the schedule. Turns are taken in order, and each lasts as many rounds as its mail needs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Turn {
     pub frame: u64,
     pub stage: u16,

@@ -3,12 +3,12 @@
 //! Those due in a round are woken in a few lines, one for each worker: an actor that has finished wakes the next. The
 //! runtime's queues then stay short, no one thread does all the waking, and each line knows what to fetch ahead.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, RwLock};
-use tokio::sync::Notify;
+use tokio::sync::{Notify, watch};
 use tracing::Span;
 
 use super::desk::{Clock, Desk};
@@ -52,6 +52,8 @@ pub(crate) struct Office<Message> {
     workers: usize,
     barrier: Notify,
     pub tracer: Tracer,
+    /// Each actor's task holds the office, so this closes when the last has ended.
+    pub lifetime: watch::Sender<()>,
     /// Read only while tracing is on.
     pub(super) span: RwLock<Span>,
     mailboxes: RwLock<HashMap<Id, Arc<Mailbox<Message>>>>,
@@ -83,6 +85,7 @@ impl<Message> Office<Message> {
             workers: tokio::runtime::Handle::try_current().map_or(1, |runtime| runtime.metrics().num_workers()),
             barrier: Notify::new(),
             tracer,
+            lifetime: watch::Sender::new(()),
             span: RwLock::new(Span::none()),
             mailboxes: RwLock::default(),
             #[cfg(test)]
@@ -125,6 +128,21 @@ impl<Message> Office<Message> {
             inner.put(envelope, || Vec::with_capacity(1));
             schedule.turns.entry(turn).or_default().push(to.clone());
         }
+    }
+
+    /// Who is due at which turn, between frames.
+    pub fn bookings(&self) -> Vec<(Turn, Vec<Id>)> {
+        let ids = |due: &[Arc<Mailbox<Message>>]| {
+            let ids: BTreeSet<Id> = due.iter().map(|mailbox| mailbox.id).collect();
+            ids.into_iter().collect()
+        };
+        self.schedule.lock().turns.iter().map(|(turn, due)| (*turn, ids(due))).collect()
+    }
+
+    /// Makes again what [`Self::bookings`] gave.
+    pub fn book(&self, turn: Turn, ids: &[Id]) {
+        let due: Vec<_> = ids.iter().filter_map(|id| self.mailboxes.read().get(id).cloned()).collect();
+        self.schedule.lock().turns.entry(turn).or_default().extend(due);
     }
 
     /// Counts rounds from here, in traces.

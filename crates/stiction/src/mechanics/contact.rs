@@ -2,6 +2,7 @@
 
 use arrayvec::ArrayVec;
 use glam::{DMat3, DVec2, DVec3};
+use serde::{Deserialize, Serialize};
 
 use super::friction::{Ball, Grip, bounded, resist_rolling};
 use super::normal::{self, Bearing, Limit};
@@ -10,7 +11,7 @@ use super::spatial::invert;
 use super::tolerance::PRECISION;
 
 /// A patch's impulse, and what it holds. One answer starts the search for the next.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Answer {
     pub impulse: Impulse,
     pub bearing: Bearing,

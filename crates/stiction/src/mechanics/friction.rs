@@ -5,11 +5,12 @@
 //! least kinetic energy, which opposes the remaining slip exactly.
 
 use glam::{DMat3, DVec2, DVec3, Vec3Swizzles};
+use serde::{Deserialize, Serialize};
 
 use super::spatial::invert;
 
 /// The limits of a patch's friction, each as a multiple of its normal load.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Grip {
     pub sliding: f64,
     /// Metres: the limit on twisting is `sliding · arm`.

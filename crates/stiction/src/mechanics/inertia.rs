@@ -1,18 +1,19 @@
 //! A rigid body's mass, and how its spin changes when nothing acts on it.
 
 use glam::{DMat3, DQuat, DVec3};
+use serde::{Deserialize, Serialize};
 
 use super::spatial::{Spatial, Symmetric};
 
 /// Mass and principal moments.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Inertia {
     pub mass: f64,
     pub moments: DVec3,
 }
 
 /// The inverse inertia of a free body, in world axes.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Mobility {
     pub linear: f64,
     pub angular: DMat3,

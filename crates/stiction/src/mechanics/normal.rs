@@ -5,6 +5,7 @@
 //! Goldfarb and Idnani (1983), which also copes with four corners in one plane.
 
 use glam::{DMat3, DVec3};
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::spatial::invert;
@@ -27,7 +28,7 @@ impl Limit {
 pub(crate) type Limits = SmallVec<[Limit; 4]>;
 
 /// The corners that bear load. The last answer's are tried first.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Bearing {
     corners: [u8; 3],
     count: u8,

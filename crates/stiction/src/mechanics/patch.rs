@@ -7,6 +7,7 @@ use std::ops::{Add, Mul, Sub};
 
 use arrayvec::ArrayVec;
 use glam::{DMat3, DVec2, DVec3, Vec3Swizzles};
+use serde::{Deserialize, Serialize};
 
 use smallvec::{SmallVec, smallvec};
 
@@ -15,14 +16,14 @@ use super::inertia::Mobility;
 use super::spatial::{Spatial, Symmetric};
 
 /// A relative velocity, or a displacement, in a patch's directions.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Relative {
     pub tangent: DVec3,
     pub normal: DVec3,
 }
 
 /// The impulse on the upper body, in a patch's directions.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Impulse {
     pub friction: DVec3,
     pub normal: DVec3,
@@ -31,7 +32,7 @@ pub(crate) struct Impulse {
 }
 
 /// A contact's impulse on one body over a frame, in world axes about that body's centre.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Load {
     pub normal: Spatial,
     pub friction: Spatial,
@@ -53,7 +54,7 @@ impl Load {
 }
 
 /// The relative velocity that a unit impulse causes: `[tangent cross; crossᵀ normal]`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Response {
     pub tangent: DMat3,
     pub cross: DMat3,
@@ -81,14 +82,14 @@ pub(crate) fn tilting(moment: DVec2) -> DVec3 {
     DVec3::new(0.0, moment.x, moment.y)
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Corner {
     /// A unit push at (x, y), in the `normal` group: (1, y, -x).
     pub row: DVec3,
     pub gap: f64,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Patch {
     /// Columns: two tangents, then the normal, which points at the upper body.
     pub axes: DMat3,

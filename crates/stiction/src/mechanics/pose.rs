@@ -1,10 +1,11 @@
 //! Where a body is, and the box that bounds it.
 
 use glam::{DQuat, DVec3};
+use serde::{Deserialize, Serialize};
 
 use super::spatial::Spatial;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Pose {
     pub position: DVec3,
     pub rotation: DQuat,
@@ -39,7 +40,7 @@ impl Pose {
 }
 
 /// The space inside both an axis-aligned box and a ball. The ball cuts off the corners of a turned body's box.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Bounds {
     pub low: DVec3,
     pub high: DVec3,

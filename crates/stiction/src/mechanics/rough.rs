@@ -3,33 +3,34 @@
 use std::ops::{Add, Mul, Sub};
 
 use glam::{Mat3A, Vec3, Vec3A};
+use serde::{Deserialize, Serialize};
 
 use super::inertia::Mobility;
 use super::patch::Load;
 use super::spatial::Spatial;
 
 /// A [`Spatial`] to compute with.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Rough {
     pub linear: Vec3A,
     pub angular: Vec3A,
 }
 
 /// A [`Spatial`] to store or send.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Packed {
     pub linear: Vec3,
     pub angular: Vec3,
 }
 
 /// A [`Load`] to store or send.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct PackedLoad {
     pub normal: Packed,
     pub friction: Packed,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct RoughMobility {
     pub linear: f32,
     pub angular: Mat3A,

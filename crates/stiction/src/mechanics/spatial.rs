@@ -3,9 +3,10 @@
 use std::ops::{Add, AddAssign, Mul, Neg, Sub, SubAssign};
 
 use glam::{DMat3, DVec3};
+use serde::{Deserialize, Serialize};
 
 /// A velocity with its spin, or an impulse with its moment.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Spatial {
     pub linear: DVec3,
     pub angular: DVec3,
@@ -92,7 +93,7 @@ impl SubAssign for Spatial {
 }
 
 /// A symmetric 6x6 matrix `[linear cross; crossᵀ angular]`: an inertia, or its inverse, a mobility.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Symmetric {
     pub linear: DMat3,
     pub cross: DMat3,

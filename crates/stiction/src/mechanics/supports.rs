@@ -2,6 +2,7 @@
 
 use arrayvec::ArrayVec;
 use glam::DVec3;
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::contact::{self, Answer, Problem};
@@ -12,6 +13,7 @@ use super::spatial::{Spatial, Symmetric};
 use super::tolerance::PRECISION;
 
 /// A contact with a lower body.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Support {
     pub patch: Patch,
     /// Each corner's [`Limit::allowance`].

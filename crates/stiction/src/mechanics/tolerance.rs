@@ -1,5 +1,7 @@
 //! Every physical tolerance, as a multiple of the body's size. Constants made for metres fail at centimetres.
 
+use serde::{Deserialize, Serialize};
+
 /// The gravity that speeds are scaled by, whatever the scene's own.
 const GRAVITY: f64 = 9.81;
 
@@ -19,7 +21,7 @@ pub(crate) const WEDGED: f64 = 0.25;
 /// Seconds that a relaxing body must stay slow before it rests, so that the top of a swing is not taken for rest.
 pub(crate) const DROWSY_SECONDS: f64 = 0.25;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Scale {
     pub size: f64,
     /// The speed gained in falling half its own size. Speeds of similar motions scale with it (Froude).

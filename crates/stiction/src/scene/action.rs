@@ -5,7 +5,7 @@ use std::time::Duration;
 use glam::{DQuat, DVec3};
 
 use super::check::{self, Rotation, fault};
-use super::{BodyKind, Materials};
+use super::{BodyKind, Grab, Materials, Target};
 use crate::error::InputError;
 use crate::limits::{DYNAMIC_SIZE, MAX_DISTANCE, MAX_FORCE, MAX_SECONDS, MAX_SPEED};
 
@@ -32,8 +32,12 @@ pub struct Action {
     pub(crate) velocity: Option<DVec3>,
     pub(crate) angular_velocity: Option<DVec3>,
     pub(crate) position: Option<DVec3>,
-    pub(super) rotation: Option<Rotation>,
+    pub(crate) rotation: Option<Rotation>,
     pub(crate) material: Option<String>,
+    pub(crate) hand: Option<String>,
+    pub(crate) grab: Option<Box<Grab>>,
+    pub(crate) target: Option<Box<Target>>,
+    pub(crate) releases: bool,
     pub(crate) clears_forces: bool,
     pub(crate) removes: bool,
 }
@@ -89,6 +93,30 @@ impl Action {
         Self { material: Some(name.into()), ..Self::default() }
     }
 
+    /// Moves a kinematic or fixed body to `target` at a steady speed, and stops it there. What it carries feels that.
+    ///
+    /// It takes one frame, unless [`Self::lasting`] gives it longer. Of several for one frame, the latest wins.
+    pub fn move_to(target: Target) -> Self {
+        Self { target: Some(Box::new(target)), ..Self::default() }
+    }
+
+    /// Takes hold of a dynamic body with the hand of this name, until [`Self::release`].
+    ///
+    /// [`crate::BodyHandle::grab`] gives a hand that lets go by itself when its owner ends.
+    pub fn grab(hand: impl Into<String>, grab: Grab) -> Self {
+        Self { hand: Some(hand.into()), grab: Some(Box::new(grab)), ..Self::default() }
+    }
+
+    /// Gives one of the body's hands a new target.
+    pub fn move_hand(hand: impl Into<String>, target: Target) -> Self {
+        Self { hand: Some(hand.into()), ..Self::move_to(target) }
+    }
+
+    /// Lets go with one of the body's hands. The body keeps its velocity.
+    pub fn release(hand: impl Into<String>) -> Self {
+        Self { hand: Some(hand.into()), releases: true, ..Self::default() }
+    }
+
     /// Takes the body out of the world.
     pub fn remove() -> Self {
         Self { removes: true, ..Self::default() }
@@ -100,7 +128,7 @@ impl Action {
         Self { point: Some(point.into()), ..self }
     }
 
-    /// Ends the force or torque after this much simulated time. Part of a frame counts as that part.
+    /// Ends the force, torque or move after this much simulated time. For a force, part of a frame counts as that part.
     #[must_use]
     pub fn lasting(self, duration: Duration) -> Self {
         Self { duration: Some(duration.as_secs_f64()), ..self }
@@ -126,13 +154,50 @@ impl Action {
         self.rotation.map(Rotation::resolve).transpose()
     }
 
+    fn has_effects(&self) -> bool {
+        let vectors = [self.impulse, self.angular_impulse, self.velocity, self.angular_velocity, self.position];
+        vectors.iter().any(Option::is_some)
+            || self.pushes()
+            || self.rotation.is_some()
+            || self.material.is_some()
+            || self.grab.is_some()
+            || self.releases
+            || self.clears_forces
+            || self.removes
+    }
+
+    /// Its target, if it does nothing else, so that a later one may take its place.
+    pub(crate) fn only_target(&self) -> Option<Target> {
+        self.target.as_deref().copied().filter(|_| !self.has_effects())
+    }
+
+    fn check_hand(&self, kind: BodyKind) -> Result<(), InputError> {
+        self.grab.as_deref().map(Grab::check).transpose().map_err(|error| error.in_field("grab"))?;
+        self.target.as_deref().map(Target::resolve).transpose().map_err(|error| error.in_field("target"))?;
+        let needs_hand = self.grab.is_some() || self.releases;
+        match (self.hand.as_deref(), kind == BodyKind::Dynamic) {
+            (Some(""), _) => fault("hand", "must not be empty"),
+            (Some(_), false) => fault("hand", "only a dynamic body can be held; give this one a target with no hand"),
+            (Some(_), true) if !needs_hand && self.target.is_none() => fault("hand", "needs grab, target or release"),
+            (None, _) if needs_hand => fault("hand", "is missing"),
+            (None, true) if self.target.is_some() => fault("target", "a dynamic body follows one only in a hand"),
+            _ => Ok(()),
+        }
+    }
+
     /// Checks it for a body of `kind`, at `at` seconds.
     pub(crate) fn check(&self, kind: BodyKind, at: f64, materials: &Materials) -> Result<(), InputError> {
+        self.check_values(kind, at)?;
+        let material = self.material.as_deref().map(|name| materials.find(name)).transpose();
+        material.map(drop).map_err(|error| error.in_field("material"))
+    }
+
+    /// All of [`Self::check`] but the material's name.
+    pub(crate) fn check_values(&self, kind: BodyKind, at: f64) -> Result<(), InputError> {
+        self.check_hand(kind)?;
         let unmoved = (kind != BodyKind::Dynamic).then_some("only a dynamic body feels it");
         let fixed = (kind == BodyKind::Fixed).then_some("a fixed body does not move; make it kinematic");
         let is_applied = self.impulse.or(self.force).or(self.force_ramp).is_some();
-        let mut does_something =
-            self.rotation.is_some() || self.material.is_some() || self.clears_forces || self.removes;
         for (field, value, largest, objection) in [
             ("impulse", self.impulse, MAX_FORCE, unmoved),
             ("angular_impulse", self.angular_impulse, MAX_FORCE, unmoved),
@@ -148,24 +213,19 @@ impl Action {
             let Some(value) = value else { continue };
             check::vector(field, value, largest)?;
             objection.map_or(Ok(()), |objection| fault(field, objection))?;
-            does_something = true;
         }
         for (field, value, earliest) in [("until", self.until, at), ("duration", self.duration, 0.0)] {
             let Some(value) = value else { continue };
             check::within(field, value, &(earliest..=MAX_SECONDS))?;
-            if !self.pushes() {
-                return fault(field, "needs a force or a torque");
+            if !self.pushes() && (self.target.is_none() || self.hand.is_some()) {
+                return fault(field, "needs a force or a torque, or a target with no hand");
             }
         }
         if self.until.and(self.duration).is_some() {
             return fault("duration", "give either this or until");
         }
         self.new_rotation()?;
-        self.material
-            .as_deref()
-            .map(|name| materials.find(name).map_err(|error| error.in_field("material")))
-            .transpose()?;
-        if does_something {
+        if self.has_effects() || self.target.is_some() {
             Ok(())
         } else {
             Err(InputError::new("does nothing; give it an impulse, a force or another effect"))

@@ -1,11 +1,14 @@
 //! The description of one body.
 
+use std::sync::Arc;
+
 use glam::{DQuat, DVec3};
+use serde_json::Value;
 
 use super::check::{self, Rotation, fault};
 use super::material::{DEFAULT, Materials};
 use crate::error::InputError;
-use crate::limits::{DYNAMIC_SIZE, GROUND_SIZE, MASS, MAX_DISTANCE, MAX_SPEED};
+use crate::limits::{DYNAMIC_SIZE, GROUND_SIZE, MASS, MAX_DATA_BYTES, MAX_DATA_DEPTH, MAX_DISTANCE, MAX_SPEED};
 use crate::mechanics::inertia::Inertia;
 use crate::mechanics::pose::Pose;
 use crate::mechanics::solid::Solid;
@@ -27,17 +30,22 @@ pub enum BodyKind {
 /// A body as it starts. It is dynamic, at the origin and of the `default` material until told otherwise.
 ///
 /// Its values are checked when it enters a world.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Body {
     pub(crate) name: Option<String>,
     pub(crate) kind: BodyKind,
-    pub(super) solid: Solid,
-    pub(super) material: Option<String>,
+    pub(crate) solid: Solid,
+    pub(crate) material: Option<String>,
     pub(super) mass: Option<f64>,
     pub(super) position: DVec3,
     pub(super) rotation: Rotation,
     pub(super) velocity: Spatial,
-    pub(super) surface_velocity: DVec3,
+    pub(crate) surface_velocity: DVec3,
+    pub(crate) is_sensor: bool,
+    /// Sets of groups, a bit for each.
+    pub(crate) groups: u32,
+    pub(crate) collides_with: u32,
+    pub(crate) data: Option<Arc<Value>>,
 }
 
 /// A body's checked values.
@@ -62,6 +70,10 @@ impl Body {
             rotation: Rotation::Quaternion(DQuat::IDENTITY),
             velocity: Spatial::ZERO,
             surface_velocity: DVec3::ZERO,
+            is_sensor: false,
+            groups: 1,
+            collides_with: u32::MAX,
+            data: None,
         }
     }
 
@@ -169,6 +181,53 @@ impl Body {
         Self { surface_velocity: velocity.into(), ..self }
     }
 
+    /// Makes it a sensor, and fixed unless it is kinematic. It stops nothing, and gives an event when a dynamic or
+    /// kinematic body enters or leaves it.
+    #[must_use]
+    pub fn sensor(self) -> Self {
+        let kind = if self.kind == BodyKind::Dynamic { BodyKind::Fixed } else { self.kind };
+        Self { is_sensor: true, kind, ..self }
+    }
+
+    /// Sets the groups that it belongs to, with bit N for group N. Unless set, it is in group 0.
+    #[must_use]
+    pub fn groups(self, bits: u32) -> Self {
+        Self { groups: bits, ..self }
+    }
+
+    /// Sets the groups that it meets, which are all unless set. Two bodies meet if each is in a group that the other meets.
+    #[must_use]
+    pub fn collides_with(self, bits: u32) -> Self {
+        Self { collides_with: bits, ..self }
+    }
+
+    /// Gives it data of the host's own, such as a model's name. Frames and snapshots carry it, and the engine ignores it.
+    #[must_use]
+    pub fn data(self, data: impl Into<Value>) -> Self {
+        Self { data: Some(Arc::new(data.into())), ..self }
+    }
+
+    /// As JSON, in the form of a scene's body.
+    pub fn to_json(&self) -> String {
+        super::write::body(self).to_string()
+    }
+
+    /// Reads one in the form of a scene's body. Its values are checked when it enters a world.
+    pub fn from_json(text: &str) -> Result<Self, crate::Error> {
+        let node = super::tree::Node::from_json(text);
+        let node = node.map_err(|(message, _)| InputError::new(format!("not valid JSON: {message}")))?;
+        Ok(super::read::body(&node, &mut Default::default())?)
+    }
+
+    /// What does not change as it moves, and which bodies that are alike can share.
+    pub(crate) fn template(&self) -> Self {
+        Self { name: None, mass: None, ..self.clone() }.placed(Pose::default(), Spatial::ZERO)
+    }
+
+    pub(crate) fn placed(self, pose: Pose, velocity: Spatial) -> Self {
+        Self { velocity, ..self.at(pose.position).rotation(pose.rotation) }
+    }
+
     /// What errors call it. `index` is its place in its list.
     pub(crate) fn label(&self, index: usize) -> String {
         self.name.as_ref().map_or_else(|| format!("body {}", index + 1), |name| format!("body {name:?}"))
@@ -180,6 +239,10 @@ impl Body {
             return fault("name", "must not be empty");
         }
         self.check_shape(is_dynamic)?;
+        if self.is_sensor && is_dynamic {
+            return fault("sensor", "a sensor must be fixed or kinematic");
+        }
+        self.data.as_deref().map(check_data).transpose()?;
         let (surface, density) =
             materials.find(self.material.as_deref().unwrap_or(DEFAULT)).map_err(|error| error.in_field("material"))?;
         check::vector("position", self.position, MAX_DISTANCE)?;
@@ -233,5 +296,22 @@ impl Body {
             Solid::Plane if is_dynamic => fault("kind", "a plane must be fixed or kinematic"),
             Solid::Plane => Ok(()),
         }
+    }
+}
+
+/// Whether `data` nests no more than `depth` deep.
+pub(crate) fn nests_within(data: &Value, depth: usize) -> bool {
+    match data {
+        Value::Array(items) => depth > 0 && items.iter().all(|item| nests_within(item, depth - 1)),
+        Value::Object(entries) => depth > 0 && entries.values().all(|item| nests_within(item, depth - 1)),
+        _ => true,
+    }
+}
+
+fn check_data(data: &Value) -> Result<(), InputError> {
+    match () {
+        () if !nests_within(data, MAX_DATA_DEPTH) => fault("data", format!("nests more than {MAX_DATA_DEPTH} deep")),
+        () if data.to_string().len() > MAX_DATA_BYTES => fault("data", format!("is over {MAX_DATA_BYTES} bytes")),
+        () => Ok(()),
     }
 }

@@ -6,7 +6,7 @@ use glam::{DQuat, DVec3};
 
 use crate::error::InputError;
 
-pub(super) fn fault<Value>(field: &str, message: impl Into<String>) -> Result<Value, InputError> {
+pub(crate) fn fault<Value>(field: &str, message: impl Into<String>) -> Result<Value, InputError> {
     Err(InputError::new(message).in_field(field))
 }
 
@@ -27,13 +27,13 @@ pub(crate) fn within(field: &str, value: f64, range: &RangeInclusive<f64>) -> Re
     }
 }
 
-pub(super) fn vector(field: &str, value: DVec3, largest: f64) -> Result<(), InputError> {
+pub(crate) fn vector(field: &str, value: DVec3, largest: f64) -> Result<(), InputError> {
     value.to_array().into_iter().try_for_each(|element| within(field, element, &(-largest..=largest)).map(drop))
 }
 
 /// A turn as it was given, so that a zero axis can be named as such.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Rotation {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Rotation {
     About { axis: DVec3, degrees: f64 },
     Quaternion(DQuat),
 }

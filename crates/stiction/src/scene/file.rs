@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::Path;
 
 use super::tree::{Node, Value};
-use super::{Scene, built_in, read};
+use super::{Scene, built_in, fields, read};
 use crate::error::{Error, InputError, hint};
 use crate::limits::MAX_FILE_BYTES;
 
@@ -120,7 +120,7 @@ impl SceneFile {
     pub fn scene(&self) -> Result<Scene, Error> {
         let filled = self.root.child("parameters").map(|parameters| fill(self.root.clone(), parameters));
         let root = filled.as_ref().unwrap_or(&self.root);
-        let scene = read::scene(root).and_then(|scene| scene.validate().map(|_| scene));
+        let scene = read::scene(root).and_then(|scene| scene.validate().map(|()| scene));
         scene.map_err(|error| {
             let nearest = error.path().scan(root, |node, step| node.child(step).inspect(|child| *node = child)).last();
             let line = nearest.and_then(|node| node.offset).map(|offset| line_at(self.text.as_bytes(), offset));
@@ -130,7 +130,7 @@ impl SceneFile {
 
     /// The reader sees only a `"$name"` that was left over, and not the names that it might have meant.
     fn with_parameter_hint(&self, error: InputError) -> InputError {
-        let given = error.message().strip_suffix(read::NO_PARAMETER).map(|given| given.trim_matches(['"', ' ']));
+        let given = error.message().strip_suffix(fields::NO_PARAMETER).map(|given| given.trim_matches(['"', ' ']));
         let (Some(given), Some(item), Some(field)) = (given, error.item(), error.field()) else { return error };
         let known = self.root.child("parameters").map(names).unwrap_or_default();
         let known: Vec<String> = known.iter().map(|name| format!("${name}")).collect();
@@ -183,7 +183,7 @@ fn fill(mut root: Node, parameters: &Node) -> Node {
     // Numbers only, so that a small file cannot unfold into a huge one.
     let numbers: HashMap<&str, &Node> = entries
         .iter()
-        .filter(|(_, node)| matches!(node.value, Value::Number(_)))
+        .filter(|(_, node)| matches!(node.value, Value::Number(_) | Value::Large(_)))
         .map(|(name, node)| (name.as_str(), node))
         .collect();
     root.visit(&mut |node| {

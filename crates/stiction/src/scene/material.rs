@@ -8,7 +8,7 @@ use crate::limits::MAX_FRICTION;
 use crate::mechanics::surface::{Coefficients, Combine, Override, Pairing, Surface};
 
 /// The material of a body that names none.
-pub(super) const DEFAULT: &str = "default";
+pub(crate) const DEFAULT: &str = "default";
 
 /// Name, static and kinetic friction, and density. Each has the friction of its pair in [`BUILT_IN_PAIRS`].
 const BUILT_IN: [(&str, f64, f64, f64); 10] = [
@@ -83,6 +83,25 @@ impl Material {
     #[must_use]
     pub fn density(self, density: f64) -> Self {
         Self { density: Some(density), ..self }
+    }
+
+    /// With what `changes` sets in place of its own. One coefficient given alone is kept in order with the other.
+    pub(super) fn changed(self, changes: &Self) -> Self {
+        let old = self.static_friction.or(self.kinetic_friction).zip(self.kinetic_friction.or(self.static_friction));
+        let (static_friction, kinetic_friction) = match (changes.static_friction, changes.kinetic_friction, old) {
+            (Some(at_rest), None, Some((_, sliding))) => (Some(at_rest), Some(sliding.min(at_rest))),
+            (None, Some(sliding), Some((at_rest, _))) => (Some(at_rest.max(sliding)), Some(sliding)),
+            (None, None, _) => (self.static_friction, self.kinetic_friction),
+            (at_rest, sliding, _) => (at_rest, sliding),
+        };
+        Self {
+            static_friction,
+            kinetic_friction,
+            rolling_friction: changes.rolling_friction.or(self.rolling_friction),
+            twisting_friction: changes.twisting_friction.or(self.twisting_friction),
+            restitution: changes.restitution.or(self.restitution),
+            density: changes.density.or(self.density),
+        }
     }
 
     fn checked(&self) -> Result<Override, InputError> {
@@ -180,16 +199,31 @@ impl Materials {
     }
 
     /// A scene's own names are exact. Built-in ones take any letter case, and a space or `_` for `-`.
-    pub fn find(&self, name: &str) -> Result<(Surface, f64), InputError> {
+    pub fn proper_name(&self, name: &str) -> Option<&str> {
         let built_in = || {
             let plain = name.to_lowercase().replace([' ', '_'], "-");
-            self.named.get(&plain).filter(|_| BUILT_IN.iter().any(|entry| entry.0 == plain))
+            self.named.get_key_value(&plain).filter(|_| BUILT_IN.iter().any(|entry| entry.0 == plain))
         };
-        self.named.get(name).or_else(built_in).copied().ok_or_else(|| {
+        self.named.get_key_value(name).or_else(built_in).map(|(name, _)| name.as_str())
+    }
+
+    /// Its surface and its density.
+    pub fn find(&self, name: &str) -> Result<(Surface, f64), InputError> {
+        self.proper_name(name).map(|name| self.named[name]).ok_or_else(|| {
             InputError::new(format!(
                 "there is no material named {name:?}{}",
                 hint(name, self.named.keys().map(String::as_str))
             ))
         })
+    }
+
+    /// The friction that a material has, as values that would set it.
+    pub(super) fn friction_of(&self, name: &str) -> Material {
+        self.find(name).map_or_else(
+            |_| Material::new(),
+            |(Surface { coefficients, .. }, _)| {
+                Material::new().friction(coefficients.static_friction, coefficients.kinetic_friction)
+            },
+        )
     }
 }

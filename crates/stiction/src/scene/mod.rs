@@ -4,27 +4,39 @@ mod action;
 mod body;
 mod built_in;
 pub(crate) mod check;
+mod command;
+mod fields;
 mod file;
+mod hand;
 mod material;
 mod names;
 mod read;
+mod read_command;
+mod region;
+mod rules;
+mod shape;
 mod tree;
+mod validate;
 mod write;
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use glam::DVec3;
 
 pub use action::Action;
-pub(crate) use body::Blueprint;
+pub(crate) use body::{Blueprint, nests_within};
 pub use body::{Body, BodyKind};
+pub use command::Command;
+pub(crate) use command::Cue;
 pub use file::SceneFile;
+pub use hand::{Grab, Target};
 pub use material::Material;
-pub(crate) use material::Materials;
+pub(crate) use material::{DEFAULT as DEFAULT_MATERIAL, Materials};
+pub use region::Region;
+pub(crate) use rules::Rules;
+pub use shape::Shape;
 
-use crate::error::{Error, InputError, hint};
-use crate::limits::{MAX_BODIES, MAX_GRAVITY, MAX_SECONDS, RATE};
+use crate::error::Error;
 use crate::mechanics::surface::Combine;
 
 /// A world as it starts: its laws, materials and bodies, and the actions to come.
@@ -52,13 +64,6 @@ pub struct Scene {
     pub(crate) description: Option<String>,
     pub(crate) seconds: Option<f64>,
     parameters: Vec<(String, f64)>,
-}
-
-/// Something that a scene does at a set time.
-#[derive(Clone, Debug)]
-pub(crate) enum Cue {
-    Add(Box<Body>),
-    Act(String, Box<Action>),
 }
 
 impl Default for Scene {
@@ -167,6 +172,13 @@ impl Scene {
         self
     }
 
+    /// Carries out a command at its time, or at the start if it has none.
+    #[must_use]
+    pub fn command(mut self, command: Command) -> Self {
+        self.timeline.push((command.at.unwrap_or(0.0), command.cue));
+        self
+    }
+
     /// The frames in a simulated second.
     pub fn frame_rate(&self) -> f64 {
         self.rate
@@ -189,7 +201,7 @@ impl Scene {
 
     /// Finds the first fault, if there is one. [`crate::Coordinator::start`] does so too.
     pub fn check(&self) -> Result<(), Error> {
-        Ok(self.validate().map(drop)?)
+        Ok(self.validate()?)
     }
 
     /// Whether any contact can have restitution. No built-in material has any.
@@ -203,52 +215,5 @@ impl Scene {
     pub(crate) fn frame_at(&self, seconds: f64) -> u64 {
         // The allowance keeps 0.1 x 60 in frame 6 despite rounding.
         (seconds * self.rate - 1e-6).ceil() as u64
-    }
-
-    pub(crate) fn validate(&self) -> Result<Materials, InputError> {
-        let world = |error: InputError| error.in_item("world", &[&"world"]);
-        check::vector("gravity", self.gravity, MAX_GRAVITY).map_err(world)?;
-        check::within("rate", self.rate, &RATE).map_err(world)?;
-        check::within("seconds", self.seconds.unwrap_or(0.0), &(0.0..=MAX_SECONDS))?;
-        let materials = Materials::new(&self.materials, &self.pairs, self.combine)?;
-        let later = self.timeline.iter().enumerate().filter_map(|(index, (at, cue))| match cue {
-            Cue::Add(body) => Some((index, Some(*at), &**body)),
-            Cue::Act(..) => None,
-        });
-        let mut named = HashMap::new();
-        let all = self.bodies.iter().enumerate().map(|(index, body)| (index, None, body)).chain(later);
-        for (count, (index, at, body)) in all.enumerate() {
-            let locate = |error: InputError| match at {
-                Some(_) => error.in_item(body.label(index), &[&"actions", &index, &"add"]),
-                None => error.in_item(body.label(index), &[&"bodies", &index]),
-            };
-            if count == MAX_BODIES {
-                return Err(locate(InputError::new(format!("a world holds at most {MAX_BODIES} bodies"))));
-            }
-            body.blueprint(&materials).map_err(locate)?;
-            if let Some(name) = body.name.as_deref()
-                && named.insert(name, (body.kind, at.map(|at| (self.frame_at(at), index)))).is_some()
-            {
-                return Err(locate(InputError::new("another body has this name").in_field("name")));
-            }
-        }
-        for (index, (at, cue)) in self.timeline.iter().enumerate() {
-            let label = match cue {
-                Cue::Act(name, _) => format!("action on {name:?}"),
-                Cue::Add(body) => body.label(index),
-            };
-            let locate = |error: InputError| error.in_item(&label, &[&"actions", &index]);
-            check::within("at", *at, &(0.0..=MAX_SECONDS)).map_err(locate)?;
-            let Cue::Act(name, action) = cue else { continue };
-            let Some(&(kind, added)) = named.get(name.as_str()) else {
-                let message = format!("there is no body named {name:?}{}", hint(name, named.keys().copied()));
-                return Err(locate(InputError::new(message).in_field("body")));
-            };
-            if added > Some((self.frame_at(*at), index)) {
-                return Err(locate(InputError::new("the body is added only later").in_field("at")));
-            }
-            action.check(kind, *at, &materials).map_err(locate)?;
-        }
-        Ok(materials)
     }
 }

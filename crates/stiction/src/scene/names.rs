@@ -49,7 +49,7 @@ impl Scene {
                     frames.entry(name).or_insert(frame.saturating_add(1));
                 }
                 Cue::Act(name, action) if action.removes => drop(present.remove(name)),
-                Cue::Act(..) => {}
+                _ => {}
             }
         }
         frames

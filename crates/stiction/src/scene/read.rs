@@ -2,21 +2,20 @@
 
 use std::collections::{HashMap, HashSet};
 
-use glam::{DQuat, DVec3};
+use glam::DVec3;
 
 use super::check::{Rotation, fault};
+use super::fields::{
+    Fields, Read, data, entries, flag, groups, keyword, list, mismatch, number, rotation, text, vector,
+};
+use super::read_command::cue;
 use super::tree::{Node, Value, is_keyword};
-use super::{Action, Body, BodyKind, Cue, Material, Scene};
+use super::{Body, BodyKind, Material, Scene};
 use crate::error::{InputError, hint};
 use crate::mechanics::surface::Combine;
 
-type Read<Output> = Result<Output, InputError>;
-
 /// The newest version of the format that this release reads.
 pub(super) const FORMAT: f64 = 1.0;
-
-/// How the error ends for a `"$name"` that was not filled in.
-pub(super) const NO_PARAMETER: &str = "names none of the scene's parameters";
 
 const SCENE: &[&str] =
     &["format", "description", "seconds", "parameters", "world", "materials", "pairs", "bodies", "actions"];
@@ -35,27 +34,10 @@ const BODY: &[&str] = &[
     "velocity",
     "angular_velocity",
     "surface_velocity",
-];
-const ACTION: &[&str] = &[
-    "at",
-    "body",
-    "impulse",
-    "angular_impulse",
-    "force",
-    "torque",
-    "force_ramp",
-    "torque_ramp",
-    "point",
-    "until",
-    "duration",
-    "velocity",
-    "angular_velocity",
-    "position",
-    "rotation",
-    "material",
-    "clear_forces",
-    "remove",
-    "add",
+    "sensor",
+    "groups",
+    "collides_with",
+    "data",
 ];
 const SHAPES: &[&str] = &["box", "sphere", "capsule", "cylinder"];
 pub(super) const KINDS: &[(&str, BodyKind)] =
@@ -68,95 +50,6 @@ pub(super) const RULES: &[(&str, Combine)] = &[
     ("multiply", Combine::Multiply),
     ("sum", Combine::Sum),
 ];
-
-/// A table whose keys are all known, and each given once.
-struct Fields<'a>(&'a [(String, Node)]);
-
-impl<'a> Fields<'a> {
-    fn of(node: &'a Node, known: &[&str]) -> Read<Self> {
-        let entries = entries(node)?;
-        for (index, (key, _)) in entries.iter().enumerate() {
-            if !known.iter().any(|keyword| is_keyword(key, keyword)) {
-                return fault(key, format!("unknown key{}", choices(key, known.iter().copied())));
-            }
-            if entries[..index].iter().any(|(earlier, _)| is_keyword(earlier, key)) {
-                return fault(key, "is given twice");
-            }
-        }
-        Ok(Self(entries))
-    }
-
-    fn get<Output>(&self, key: &str, read: impl FnOnce(&'a Node) -> Read<Output>) -> Read<Option<Output>> {
-        let node = self.0.iter().find(|(given, _)| is_keyword(given, key)).map(|(_, node)| node);
-        node.map(read).transpose().map_err(|error| error.in_field(key))
-    }
-
-    fn need<Output>(&self, key: &str, read: impl FnOnce(&'a Node) -> Read<Output>) -> Read<Output> {
-        self.get(key, read)?.map_or_else(|| fault(key, "is missing"), Ok)
-    }
-}
-
-/// A near miss if there is one, and otherwise all that is allowed.
-fn choices<'a>(given: &str, known: impl Iterator<Item = &'a str> + Clone) -> String {
-    let near = hint(given, known.clone());
-    if near.is_empty() { format!("; use one of {}", known.collect::<Vec<_>>().join(", ")) } else { near }
-}
-
-fn mismatch<Output>(node: &Node, wanted: &str) -> Read<Output> {
-    Err(InputError::new(format!("must be {wanted}, not {}", node.describe())))
-}
-
-fn entries(node: &Node) -> Read<&[(String, Node)]> {
-    if let Value::Table(entries) = &node.value { Ok(entries) } else { mismatch(node, "a table") }
-}
-
-fn list(node: &Node) -> Read<&[Node]> {
-    if let Value::List(items) = &node.value { Ok(items) } else { mismatch(node, "a list") }
-}
-
-fn number(node: &Node) -> Read<f64> {
-    match &node.value {
-        Value::Number(number) => Ok(*number),
-        Value::Text(text) if text.starts_with('$') => Err(InputError::new(format!("{text:?} {NO_PARAMETER}"))),
-        _ => mismatch(node, "a number"),
-    }
-}
-
-fn flag(node: &Node) -> Read<bool> {
-    if let Value::Flag(flag) = node.value { Ok(flag) } else { mismatch(node, "true or false") }
-}
-
-fn text(node: &Node) -> Read<String> {
-    if let Value::Text(text) = &node.value { Ok(text.clone()) } else { mismatch(node, "text in quotes") }
-}
-
-fn vector(node: &Node) -> Read<DVec3> {
-    match list(node) {
-        Ok([x, y, z]) => Ok(DVec3::new(number(x)?, number(y)?, number(z)?)),
-        _ => mismatch(node, "a list of 3 numbers"),
-    }
-}
-
-fn keyword<Output: Copy>(node: &Node, known: &[(&str, Output)]) -> Read<Output> {
-    let given = text(node)?;
-    let found = known.iter().find(|(keyword, _)| is_keyword(&given, keyword));
-    let unknown =
-        || InputError::new(format!("{given:?} is unknown{}", choices(&given, known.iter().map(|entry| entry.0))));
-    found.map(|entry| entry.1).ok_or_else(unknown)
-}
-
-fn rotation(node: &Node) -> Read<Rotation> {
-    match (&node.value, list(node)) {
-        (Value::Table(_), _) => {
-            let fields = Fields::of(node, &["axis", "degrees"])?;
-            Ok(Rotation::About { axis: fields.need("axis", vector)?, degrees: fields.need("degrees", number)? })
-        }
-        (_, Ok([x, y, z, w])) => {
-            Ok(Rotation::Quaternion(DQuat::from_xyzw(number(x)?, number(y)?, number(z)?, number(w)?)))
-        }
-        _ => mismatch(node, "an axis with degrees, or a quaternion [x, y, z, w]"),
-    }
-}
 
 fn shape(node: &Node) -> Read<Body> {
     const WANTED: &str = "\"plane\", or a table with one of box, sphere, capsule and cylinder";
@@ -178,9 +71,9 @@ fn shape(node: &Node) -> Read<Body> {
 }
 
 /// The starting poses of the bodies read so far, by name.
-type Placed = HashMap<String, (DVec3, Rotation)>;
+pub(super) type Placed = HashMap<String, (DVec3, Rotation)>;
 
-fn body(node: &Node, placed: &mut Placed) -> Read<Body> {
+pub(super) fn body(node: &Node, placed: &mut Placed) -> Read<Body> {
     let fields = Fields::of(node, BODY)?;
     let mut body = fields.need("shape", shape)?;
     body.name = fields.get("name", text)?;
@@ -192,6 +85,10 @@ fn body(node: &Node, placed: &mut Placed) -> Read<Body> {
     body.velocity.linear = fields.get("velocity", vector)?.unwrap_or_default();
     body.velocity.angular = fields.get("angular_velocity", vector)?.unwrap_or_default();
     body.surface_velocity = fields.get("surface_velocity", vector)?.unwrap_or_default();
+    body.is_sensor = fields.get("sensor", flag)?.unwrap_or(false);
+    body.groups = fields.get("groups", groups)?.unwrap_or(body.groups);
+    body.collides_with = fields.get("collides_with", groups)?.unwrap_or(body.collides_with);
+    body.data = fields.get("data", data)?.map(Into::into);
     let own = body.rotation.resolve()?;
     if let Some(name) = fields.get("relative_to", text)? {
         let Some((origin, turn)) = placed.get(&name) else {
@@ -207,9 +104,9 @@ fn body(node: &Node, placed: &mut Placed) -> Read<Body> {
     Ok(body)
 }
 
-/// `extra` is the one key that the table may have besides those of a surface.
-fn material<'a>(node: &'a Node, extra: &str) -> Read<(Material, Fields<'a>)> {
-    let fields = Fields::of(node, &[SURFACE, &[extra]].concat())?;
+/// `extra` are the keys that the table may have besides those of a surface.
+pub(super) fn material<'a>(node: &'a Node, extra: &[&str]) -> Read<(Material, Fields<'a>)> {
+    let fields = Fields::of(node, &[SURFACE, extra].concat())?;
     let material = Material {
         static_friction: fields.get("static_friction", number)?,
         kinetic_friction: fields.get("kinetic_friction", number)?,
@@ -221,43 +118,13 @@ fn material<'a>(node: &'a Node, extra: &str) -> Read<(Material, Fields<'a>)> {
     Ok((material, fields))
 }
 
-fn pair(node: &Node) -> Read<([String; 2], Material)> {
-    let (values, fields) = material(node, "materials")?;
+pub(super) fn pair(node: &Node) -> Read<([String; 2], Material)> {
+    let (values, fields) = material(node, &["materials"])?;
     let names = fields.need("materials", |node| match list(node) {
         Ok([first, second]) => Ok([text(first)?, text(second)?]),
         _ => mismatch(node, "a list of 2 names"),
     })?;
     Ok((names, values))
-}
-
-fn cue(node: &Node, placed: &mut Placed) -> Read<(f64, Cue)> {
-    let fields = Fields::of(node, ACTION)?;
-    let at = fields.get("at", number)?.unwrap_or(0.0);
-    if let Some(body) = fields.get("add", |node| body(node, placed))? {
-        return match fields.0.iter().find(|(key, _)| !is_keyword(key, "at") && !is_keyword(key, "add")) {
-            Some((key, _)) => fault(key, "cannot go with add; give it an action of its own"),
-            None => Ok((at, Cue::Add(Box::new(body)))),
-        };
-    }
-    let action = Action {
-        impulse: fields.get("impulse", vector)?,
-        angular_impulse: fields.get("angular_impulse", vector)?,
-        force: fields.get("force", vector)?,
-        torque: fields.get("torque", vector)?,
-        force_ramp: fields.get("force_ramp", vector)?,
-        torque_ramp: fields.get("torque_ramp", vector)?,
-        point: fields.get("point", vector)?,
-        duration: fields.get("duration", number)?,
-        until: fields.get("until", number)?,
-        velocity: fields.get("velocity", vector)?,
-        angular_velocity: fields.get("angular_velocity", vector)?,
-        position: fields.get("position", vector)?,
-        rotation: fields.get("rotation", rotation)?,
-        material: fields.get("material", text)?,
-        clears_forces: fields.get("clear_forces", flag)?.unwrap_or(false),
-        removes: fields.get("remove", flag)?.unwrap_or(false),
-    };
-    Ok((at, Cue::Act(fields.need("body", text)?, Box::new(action))))
 }
 
 fn world(node: &Node, scene: &mut Scene) -> Read<()> {
@@ -297,7 +164,7 @@ pub(super) fn scene(root: &Node) -> Read<Scene> {
         world(node, &mut scene).map_err(|error| error.in_item("world", &[&"world"]))?;
     }
     for (name, node) in fields.get("materials", entries)?.unwrap_or_default() {
-        let read = material(node, "density")
+        let read = material(node, &["density"])
             .map_err(|error| error.in_item(format!("material {name:?}"), &[&"materials", name]));
         scene.materials.push((name.clone(), read?.0));
     }
@@ -316,7 +183,8 @@ pub(super) fn scene(root: &Node) -> Read<Scene> {
             Some(Ok(name)) => format!("action on {name:?}"),
             _ => format!("action {}", index + 1),
         };
-        scene.timeline.push(cue(node, &mut placed).map_err(|error| error.in_item(label(), &[&"actions", &index]))?);
+        let (at, cue) = cue(node, &mut placed).map_err(|error| error.in_item(label(), &[&"actions", &index]))?;
+        scene.timeline.push((at.unwrap_or(0.0), cue));
     }
     Ok(scene)
 }

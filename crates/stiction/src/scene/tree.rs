@@ -21,6 +21,8 @@ pub(super) struct Node {
 #[derive(Clone, Debug)]
 pub(super) enum Value {
     Number(f64),
+    /// A whole number that an `f64` would round, such as a host's own id.
+    Large(i128),
     Text(String),
     Flag(bool),
     List(Vec<Node>),
@@ -58,6 +60,7 @@ impl Node {
     pub fn describe(&self) -> String {
         match &self.value {
             Value::Number(number) => format!("the number {number}"),
+            Value::Large(whole) => format!("the number {whole}"),
             Value::Text(text) => format!("the text {:?}", text.chars().take(40).collect::<String>()),
             Value::Flag(flag) => flag.to_string(),
             Value::List(items) => format!("a list of {}", items.len()),
@@ -114,6 +117,10 @@ impl Node {
     }
 }
 
+fn large(whole: i128) -> Option<Value> {
+    (whole.unsigned_abs() > 1 << 53).then_some(Value::Large(whole))
+}
+
 fn too_deep(offset: usize) -> Malformed {
     (format!("values are nested more than {DEEPEST} deep"), Some(offset))
 }
@@ -125,7 +132,8 @@ fn from_toml(spanned: &Spanned<DeValue<'_>>, depth: usize) -> Result<Node, Malfo
         _ if depth > DEEPEST => return Err(too_deep(offset)),
         DeValue::String(text) => Value::Text(text.to_string()),
         DeValue::Integer(digits) => {
-            Value::Number(i128::from_str_radix(digits.as_str(), digits.radix()).map_err(|_| unreadable())? as f64)
+            let whole = i128::from_str_radix(digits.as_str(), digits.radix()).map_err(|_| unreadable())?;
+            large(whole).unwrap_or(Value::Number(whole as f64))
         }
         DeValue::Float(digits) => Value::Number(digits.as_str().parse().map_err(|_| unreadable())?),
         DeValue::Boolean(flag) => Value::Flag(*flag),
@@ -186,7 +194,11 @@ fn from_json(raw: &RawValue, masked: &str, text: &str, depth: usize) -> Result<N
         Some(b'"') => Value::Text(serde_json::from_str(part).map_err(malformed)?),
         Some(b't' | b'f') => Value::Flag(part == "true"),
         Some(b'n') => Value::Other("null"),
-        _ => text[offset..offset + part.len()].parse().map_or(Value::Other("a malformed number"), Value::Number),
+        _ => {
+            let digits = &text[offset..offset + part.len()];
+            let number = || digits.parse().map_or(Value::Other("a malformed number"), Value::Number);
+            digits.parse().ok().and_then(large).unwrap_or_else(number)
+        }
     };
     Ok(Node { value, offset: Some(offset) })
 }

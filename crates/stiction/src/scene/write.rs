@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 
 use super::check::Rotation;
 use super::read::{FORMAT, KINDS, RULES};
-use super::{Action, Body, BodyKind, Cue, Material, Scene};
+use super::region::Extent;
+use super::{Action, Body, BodyKind, Cue, Grab, Material, Region, Scene, Target};
 use crate::mechanics::solid::Solid;
 
 /// A checked scene, displayed with a line for each material, pair, body and action.
@@ -45,7 +46,7 @@ impl Display for Json<'_> {
         let pairs = pairs.iter().map(|(names, values)| material(values).with("materials", Some(&names[..])));
         section(output, "pairs", ['[', ']'], pairs)?;
         section(output, "bodies", ['[', ']'], bodies.iter().map(body))?;
-        section(output, "actions", ['[', ']'], timeline.iter().map(|(at, what)| cue(*at, what)))?;
+        section(output, "actions", ['[', ']'], timeline.iter().map(|(at, what)| cue(Some(*at), what)))?;
         writeln!(output, "}}")
     }
 }
@@ -65,7 +66,7 @@ fn section(
 
 /// The entries of an object, in the order given. serde_json's own would sort them.
 #[derive(Default)]
-struct Table(String);
+pub(super) struct Table(String);
 
 impl Table {
     fn with(self, key: &str, value: Option<impl Into<Value>>) -> Self {
@@ -133,8 +134,23 @@ fn material(values: &Material) -> Table {
         .with("density", density)
 }
 
-fn body(body: &Body) -> Table {
-    let Body { name, kind, solid, material, mass, position, rotation, velocity, surface_velocity } = body;
+pub(super) fn body(body: &Body) -> Table {
+    let Body {
+        name,
+        kind,
+        solid,
+        material,
+        mass,
+        position,
+        rotation,
+        velocity,
+        surface_velocity,
+        is_sensor,
+        groups,
+        collides_with,
+        data,
+    } = body;
+    let numbers = |bits: u32| (0..32).filter(|group| bits >> group & 1 == 1).collect::<Vec<u32>>();
     let is_upright =
         matches!(rotation, Rotation::Quaternion(turn) if are_identical(turn.to_array(), DQuat::IDENTITY.to_array()));
     Table::default()
@@ -148,13 +164,31 @@ fn body(body: &Body) -> Table {
         .with_vector("velocity", unless_zero(velocity.linear))
         .with_vector("angular_velocity", unless_zero(velocity.angular))
         .with_vector("surface_velocity", unless_zero(*surface_velocity))
+        .with("sensor", is_sensor.then_some(true))
+        .with("groups", (*groups != 1).then(|| numbers(*groups)))
+        .with("collides_with", (*collides_with != u32::MAX).then(|| numbers(*collides_with)))
+        .with("data", data.as_deref().cloned())
 }
 
-fn cue(at: f64, cue: &Cue) -> Table {
-    let table = Table::default().with("at", Some(at));
+fn region(Region(extent): &Region) -> Value {
+    match extent {
+        Extent::Everywhere => json!("everywhere"),
+        Extent::Between(from, to) => json!({ "from": from.to_array(), "to": to.to_array() }),
+        Extent::Around(centre, radius) => json!({ "centre": centre.to_array(), "radius": radius }),
+    }
+}
+
+pub(super) fn cue(at: Option<f64>, cue: &Cue) -> Table {
+    let table = Table::default().with("at", at);
     match cue {
         Cue::Add(added) => table.with_json("add", body(added)),
         Cue::Act(name, action) => effects(table.with("body", Some(name.as_str())), action),
+        Cue::Freeze(frozen) => table.with_json("freeze", region(frozen)),
+        Cue::Thaw(thawed) => table.with_json("thaw", region(thawed)),
+        Cue::DefineMaterial(name, values) => {
+            table.with_json("define_material", material(values).with("name", Some(&**name)))
+        }
+        Cue::DefinePair(pair) => table.with_json("define_pair", material(&pair.1).with("materials", Some(&pair.0[..]))),
     }
 }
 
@@ -174,10 +208,30 @@ fn effects(table: Table, action: &Action) -> Table {
         position,
         rotation,
         ref material,
+        ref hand,
+        ref grab,
+        ref target,
+        releases,
         clears_forces,
         removes,
     } = *action;
+    let table = match grab.as_deref() {
+        Some(&Grab { point, force, torque }) => table.with_json(
+            "grab",
+            Table::default().with_vector("point", Some(point)).with("force", Some(force)).with("torque", torque),
+        ),
+        None => table,
+    };
+    let table = match target.as_deref() {
+        Some(&Target { position, rotation }) => table.with_json(
+            "target",
+            Table::default().with_vector("position", position).with("rotation", rotation.map(turn)),
+        ),
+        None => table,
+    };
     table
+        .with("hand", hand.as_deref())
+        .with("release", releases.then_some(true))
         .with_vector("impulse", impulse)
         .with_vector("angular_impulse", angular_impulse)
         .with_vector("force", force)

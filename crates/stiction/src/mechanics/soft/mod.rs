@@ -8,6 +8,7 @@ mod pass;
 use std::f32::consts::TAU;
 
 use glam::{DVec3, Mat3A, Vec2, Vec3A, Vec3Swizzles, Vec4};
+use serde::{Deserialize, Serialize};
 
 use super::friction::Grip;
 use super::normal::Bearing;
@@ -23,7 +24,7 @@ const DAMPING_RATIO: f32 = 10.0;
 const NO_CORNER: f32 = 1e20;
 
 /// Four corners side by side, for vector instructions.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 struct Corners {
     /// The last two elements of each [`Corner::row`].
     tilts: [Vec4; 2],
@@ -44,14 +45,14 @@ impl Corners {
 }
 
 /// A motion, or an impulse, in the patch's directions.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Groups {
     pub tangent: Vec3A,
     pub normal: Vec3A,
 }
 
 /// `[tangent cross; crossᵀ normal]`, as in [`super::patch::Response`].
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 struct Response {
     tangent: Mat3A,
     cross: Mat3A,
@@ -74,6 +75,7 @@ pub(crate) struct Terms {
 }
 
 /// What few patches have.
+#[derive(Serialize, Deserialize)]
 struct Extras {
     carry: Groups,
     /// A ninth corner is left out.
@@ -84,6 +86,7 @@ struct Extras {
     rebound: f32,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(crate) struct SoftPatch {
     /// The lower body's velocity, and how far it has moved in this frame.
     pub lower: Packed,

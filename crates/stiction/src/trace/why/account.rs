@@ -75,6 +75,7 @@ impl Draft {
             ("force", "action") => self.blows.push(Entry { source: Source::Action, other, force: vector }),
             ("force", "impact") => self.blows.push(Entry { source: Source::Impact, other, force: vector }),
             ("force", "push") => self.entries.push(Entry { source: Source::Push, other, force: vector }),
+            ("force", "hand") => self.entries.push(Entry { source: Source::Hand, other, force: vector }),
             ("force", "bounce") => self.entries.push(Entry { source: Source::Bounce, other, force: vector }),
             ("force", "overlap") => self.entries.push(Entry { source: Source::Overlap, other, force: vector }),
             ("force", "rest") => self.entries.push(Entry { source: Source::Rest, other, force: vector }),
@@ -135,7 +136,7 @@ impl Account {
         let mut account = self.clone();
         if frame > self.frame {
             (account.frame, account.start, account.launch) = (frame, self.end, self.end);
-            account.entries.retain(|entry| entry.source == Source::Push);
+            account.entries.retain(|entry| entry.source.is_lasting());
             if self.method == Method::Relaxed {
                 account.method = Method::Wedged;
             }

@@ -79,6 +79,12 @@ fn acted(Acted { says, vector: value, unit }: &Acted) -> String {
         "clear_forces" => "had its pushes ended".to_owned(),
         "velocity" | "angular_velocity" => format!("was set moving at {size} {unit}"),
         "position" => format!("was put at {}", vector(*value)),
+        "grab" => "was grabbed".to_owned(),
+        "move_hand" => "was moved by a hand".to_owned(),
+        "release" => "was let go".to_owned(),
+        "target" => "was given a target".to_owned(),
+        "freeze" => "was frozen".to_owned(),
+        "thaw" => "was thawed".to_owned(),
         other => format!("was given another {other}"),
     }
 }

@@ -76,7 +76,7 @@ impl History {
 
     fn explain(&self, world: &Coordinator, body: &str, seconds: Option<f64>) -> Result<Why, Error> {
         let empty = || InputError::new("the history holds no frame of this world yet; turn it on and run one");
-        let recorder = self.worlds.lock().get(&world.identity).cloned().ok_or_else(empty)?;
+        let recorder = self.worlds.lock().get(&world.identity()).cloned().ok_or_else(empty)?;
         let store = &recorder.lock().store;
         let (first, last) = store.span().ok_or_else(empty)?;
         // The allowance keeps 0.1 x 60 at the start of frame 7 despite rounding.

@@ -27,7 +27,9 @@ impl Case<'_> {
         let (news, now, reason) = (self.news, self.now, self.reason);
         let before = news.before(self.body);
         let mut reasons = before.map(|before| before.reasons.clone()).unwrap_or_default();
-        if let Some(push) = news.action(self.body, |says| says.starts_with("force") || says.starts_with("torque")) {
+        if let Some(push) = news.action(self.body, |says| {
+            ["force", "torque", "grab", "move_hand"].iter().any(|push| says.starts_with(push))
+        }) {
             reasons.push = Some(push);
         }
         let moved = before.map_or(now.launch != DVec3::ZERO, Account::moves);
@@ -126,7 +128,8 @@ impl Case<'_> {
             let is_driver = news.account(&touch.other).is_some_and(can_drive);
             if is_driver { (touch.normal + touch.friction).dot(direction) } else { 0.0 }
         };
-        let (pushed, pulled) = (now.total(Source::Push).dot(direction), now.weight.dot(direction));
+        let (pushed, pulled) =
+            ((now.total(Source::Push) + now.total(Source::Hand)).dot(direction), now.weight.dot(direction));
         let least = NOTABLE_AT_REST * now.largest();
         match most(&now.touches, along).filter(|touch| along(touch) > pushed.max(pulled).max(least)) {
             Some(touch) => {

@@ -101,6 +101,8 @@ pub enum Source {
     Gravity,
     /// An action's force.
     Push,
+    /// A hand's pull. The other name is the hand's.
+    Hand,
     /// An action's impulse or set velocity.
     Action,
     /// A contact's push.
@@ -115,6 +117,12 @@ pub enum Source {
     Overlap,
     /// The last trace of speed, which a body drops when it comes to rest from relaxation.
     Rest,
+}
+
+impl Source {
+    fn is_lasting(self) -> bool {
+        matches!(self, Self::Push | Self::Hand)
+    }
 }
 
 /// A contact's friction against its limit, in newtons.

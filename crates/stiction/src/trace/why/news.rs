@@ -77,7 +77,7 @@ impl News<'_> {
             };
             return self.link(body, what, &None);
         };
-        let is_pushed = now.entries.iter().any(|entry| entry.source == Source::Push);
+        let is_pushed = now.entries.iter().any(|entry| entry.source.is_lasting());
         before.reasons.push.clone().filter(|_| is_pushed).or_else(|| before.reasons.origin.clone())
     }
 
@@ -89,7 +89,12 @@ impl News<'_> {
                 .map_or([DVec3::ZERO; 2], |touch| [touch.normal, touch.friction])
         };
         let Some(now) = self.accounts.get(body) else { return [DVec3::ZERO; 2] };
-        let blows: DVec3 = now.entries.iter().filter(|entry| entry.other == other).map(|entry| entry.force).sum();
+        let blows: DVec3 = now
+            .entries
+            .iter()
+            .filter(|entry| entry.source == Source::Impact && entry.other == other)
+            .map(|entry| entry.force)
+            .sum();
         let ([normal, friction], [old_normal, old_friction]) = (lasting(Some(now)), lasting(self.before(body)));
         [normal + blows - old_normal, friction - old_friction]
     }
@@ -101,7 +106,7 @@ impl News<'_> {
         if let Some(action) = self.action(body, |says| says != "add") {
             return new(Some(action));
         }
-        let pushes = |account: &Account| account.entries.iter().filter(|entry| entry.source == Source::Push).count();
+        let pushes = |account: &Account| account.entries.iter().filter(|entry| entry.source.is_lasting()).count();
         match (self.accounts.get(body), self.before(body)) {
             (Some(now), Some(before)) if pushes(now) < pushes(before) => {
                 new(self.link(body, What::PushEnded, &before.reasons.push))

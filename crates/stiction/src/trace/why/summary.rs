@@ -29,6 +29,7 @@ pub(super) fn name(force: &Force) -> String {
     match force.source {
         Source::Gravity => "gravity".to_owned(),
         Source::Push => "the push".to_owned(),
+        Source::Hand => format!("the pull of {other}"),
         Source::Action => "the action".to_owned(),
         Source::NormalLoad => format!("the normal load from {other}"),
         Source::Friction => format!("friction from {other}"),

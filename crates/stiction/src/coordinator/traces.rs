@@ -3,7 +3,7 @@
 use tracing::{Dispatch, Span, debug, debug_span};
 
 use super::world::World;
-use crate::body::{EventKind, Letter, Order, Stage};
+use crate::body::{EventKind, Order};
 
 pub(crate) const TARGET: &str = "stiction::frame";
 
@@ -45,10 +45,8 @@ impl World {
         let is_heard = subscriber.is_some();
         self.office.tracer.set_own(subscriber);
         if is_heard && self.frame > 0 {
-            for member in self.members.iter().flatten() {
-                self.office.send(&member.address, Stage::Census.during(self.frame), Letter::Order(Order::Account));
-            }
-            self.office.run_uncounted_until(Stage::Orders.during(self.frame), &self.frame_span()).await;
+            let ids: Vec<_> = self.slots.keys().copied().collect();
+            self.order_between_frames(ids.into_iter().map(|id| (id, Order::Account))).await;
         }
     }
 }

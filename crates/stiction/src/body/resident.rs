@@ -1,0 +1,186 @@
+//! What a body's task runs: its mechanics, and the sensors and behaviours that few bodies have.
+
+use std::sync::Arc;
+
+use super::anchor::Anchor;
+use super::behaviour::Host;
+use super::dynamic::Dynamic;
+use super::message::{Letter, StateChange};
+use super::report::{Report, State};
+use super::sensing::Sensing;
+use super::{Laws, Order, Outbox, Profile, Stage};
+use crate::cache::Extent;
+use crate::mail::{Actor, Envelope, FOOTPRINT, Id, Turn};
+use crate::mechanics::pose::Pose;
+use crate::mechanics::spatial::Spatial;
+
+#[derive(serde::Serialize, serde::Deserialize)]
+#[allow(clippy::large_enum_variant, reason = "nearly all are dynamic, and a box would cost each a cache miss")]
+pub(super) enum Core {
+    Dynamic(Dynamic),
+    Anchor(Anchor),
+}
+
+#[derive(Default)]
+pub(super) struct Extras {
+    pub sensing: Sensing,
+    pub host: Host,
+}
+
+/// `extras` lies beside the fields that every wake-up reads.
+#[repr(C)]
+pub(crate) struct Resident {
+    pub(super) extras: Option<Box<Extras>>,
+    pub(super) core: Core,
+}
+
+/// Evaluates `$work` with `$body` as whichever kind `$core` is.
+macro_rules! either {
+    ($core:expr, $body:ident => $work:expr) => {
+        match $core {
+            Core::Dynamic($body) => $work,
+            Core::Anchor($body) => $work,
+        }
+    };
+}
+pub(super) use either;
+
+impl Core {
+    pub fn id(&self) -> Id {
+        either!(self, body => body.id)
+    }
+
+    pub fn laws(&self) -> &Laws {
+        either!(self, body => &body.laws)
+    }
+
+    pub fn profile(&self) -> &Profile {
+        either!(self, body => &body.profile)
+    }
+
+    pub fn has_left(&self) -> bool {
+        either!(self, body => body.has_left)
+    }
+
+    /// The pose and velocity that users see once the physics of `frame` is done.
+    pub fn after(&mut self, frame: u64) -> (Pose, Spatial) {
+        match self {
+            Self::Dynamic(body) => {
+                body.catch_up(frame + 1);
+                (body.boundary, body.shown_velocity())
+            }
+            Self::Anchor(body) => (body.pose(frame + 1), body.motion.velocity),
+        }
+    }
+}
+
+impl Resident {
+    pub fn new(id: Id, laws: Arc<Laws>, profile: Arc<Profile>, frame: u64, pose: Pose, velocity: Spatial) -> Self {
+        let core = match profile.inertia {
+            Some(inertia) => Core::Dynamic(Dynamic::new(id, laws, profile, inertia, pose, velocity)),
+            None => Core::Anchor(Anchor::new(id, laws, profile, frame, pose, velocity)),
+        };
+        Self { extras: None, core }
+    }
+
+    /// When `frame` is coming.
+    pub fn state(&self, frame: u64) -> State {
+        let mut state = match &self.core {
+            Core::Dynamic(body) => body.state(),
+            Core::Anchor(body) => body.state(frame),
+        };
+        if let (Some(extras), Core::Dynamic(_)) = (&self.extras, &self.core) {
+            state.neighbours.extend(extras.sensing.sensors());
+        }
+        state
+    }
+
+    /// Returns false if the order is for the core too.
+    fn obey(&mut self, order: &Order, post: &mut Outbox<'_>) -> bool {
+        let frame = post.turn().frame;
+        match (order, &mut self.core) {
+            (Order::Census, core) => {
+                match core {
+                    Core::Dynamic(body) => body.mark_counted(),
+                    Core::Anchor(body) => body.is_census_due = false,
+                }
+                self.core.laws().report(Report::Census(self.core.id(), Box::new(self.state(frame))));
+            }
+            (Order::Save, _) => self.save(frame),
+            (Order::Freeze, Core::Dynamic(body)) => {
+                let anchor = body.frozen(frame);
+                self.turn_into(Core::Anchor(anchor), post);
+            }
+            (Order::Thaw, Core::Anchor(body)) => {
+                if let Some(body) = body.thawed(frame) {
+                    self.turn_into(Core::Dynamic(body), post);
+                }
+            }
+            (Order::Attach(_) | Order::Detach(_) | Order::Events(_), core) => {
+                self.extras.get_or_insert_default().host.obey(order, core, post);
+            }
+            (Order::Far(_) | Order::Leave, core) => {
+                if let Some(extras) = &mut self.extras {
+                    extras.sensing.forget(if let Order::Far(id) = order { Some(*id) } else { None }, core);
+                }
+                return false;
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn turn_into(&mut self, core: Core, post: &mut Outbox<'_>) {
+        self.core = core;
+        either!(&mut self.core, body => body.obey(Order::Start, post));
+    }
+}
+
+impl Actor for Resident {
+    type Message = Letter;
+
+    fn wake(&mut self, turn: Turn, mail: &[Envelope<Letter>]) {
+        either!(&mut self.core, body => body.wake(turn, mail));
+    }
+
+    fn footprint(&self) -> [Extent; FOOTPRINT] {
+        either!(&self.core, body => body.footprint())
+    }
+
+    fn receive(&mut self, envelope: &Envelope<Letter>, post: &mut Outbox<'_>) {
+        let is_taken = match &envelope.message {
+            Letter::Order(order) => self.obey(order, post),
+            Letter::Signal(signal) => {
+                self.extras.get_or_insert_default().host.receive(signal, envelope, &self.core, post);
+                true
+            }
+            Letter::State(StateChange::Introduction(_, profile, motion)) if profile.is_sensor => {
+                self.extras.get_or_insert_default().sensing.welcome(envelope.from, profile, motion);
+                either!(&mut self.core, body => body.mark_changed());
+                true
+            }
+            Letter::State(change) => {
+                self.extras.as_mut().is_some_and(|extras| extras.sensing.hear(envelope.from, change))
+            }
+            _ => false,
+        };
+        if !is_taken {
+            either!(&mut self.core, body => body.receive(envelope, post));
+        }
+    }
+
+    fn act(&mut self, post: &mut Outbox<'_>) {
+        either!(&mut self.core, body => body.act(post));
+        // Being read between frames must change nothing.
+        if let Some(extras) =
+            self.extras.as_mut().filter(|_| Stage::of(post.turn()) != Stage::Census && !self.core.has_left())
+        {
+            extras.sensing.act(&mut self.core, post);
+            extras.host.act(&mut self.core, post);
+        }
+    }
+
+    fn fail(&mut self) {
+        either!(&mut self.core, body => body.fail());
+    }
+}

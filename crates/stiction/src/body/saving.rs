@@ -1,0 +1,120 @@
+//! A body's part in a snapshot: what any release can go on from, and its whole state for this one.
+
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock};
+
+use glam::DVec3;
+
+use super::report::Report;
+use super::resident::{Core, Extras, either};
+use super::sensing::Sensing;
+use super::{Address, Laws, Profile, Push, Resident, SavedBehaviour};
+use crate::mail::{Id, Mailbox, OUTSIDE};
+use crate::mechanics::pose::Pose;
+use crate::mechanics::solid::Solid;
+use crate::mechanics::spatial::Spatial;
+
+/// The version of the whole state's encoding. Raise it with any change to a type that [`Core`] or [`Sensing`] holds, or
+/// to the numbers of the stages. A snapshot with another one goes on from its description.
+pub(crate) const LAYOUT: u32 = 1;
+
+#[derive(Debug)]
+pub(crate) struct Saved {
+    pub pose: Pose,
+    pub velocity: Spatial,
+    pub heat: f64,
+    pub pushes: Vec<Push>,
+    /// The frames until it reaches a target, and that target.
+    pub arrival: Option<(u64, Pose)>,
+    pub behaviours: Vec<SavedBehaviour>,
+    pub whole: Vec<u8>,
+}
+
+/// These stand in for what is shared, from when a body is decoded until [`Resident::link`].
+pub(super) fn no_address() -> Address {
+    static NONE: LazyLock<Address> = LazyLock::new(|| Mailbox::new(OUTSIDE, "".into()));
+    NONE.clone()
+}
+
+pub(super) fn no_profile() -> Arc<Profile> {
+    static NONE: LazyLock<Arc<Profile>> =
+        LazyLock::new(|| Arc::new(Profile::new(Solid::Plane, Default::default(), None, DVec3::ZERO, false)));
+    NONE.clone()
+}
+
+pub(super) fn no_laws() -> Arc<Laws> {
+    static NONE: LazyLock<Arc<Laws>> = LazyLock::new(|| {
+        let (gravity, pairing, reports) = (DVec3::ZERO, Default::default(), crossbeam_channel::bounded(0).0);
+        Arc::new(Laws { seconds: 1.0, gravity, allows_rest: false, has_bounces: false, pairing, reports })
+    });
+    NONE.clone()
+}
+
+impl Resident {
+    pub(super) fn save(&mut self, frame: u64) {
+        let state = self.state(frame);
+        let (velocity, pushes, arrival) = match &self.core {
+            Core::Dynamic(body) => (state.velocity, body.pushes.clone(), None),
+            Core::Anchor(body) => match (&body.frozen, body.arrival) {
+                (Some(frozen), _) => (frozen.velocity, frozen.pushes_from(frame), None),
+                (None, Some((arrives, target))) => (Spatial::ZERO, Vec::new(), Some((arrives - frame, target))),
+                (None, None) => (state.velocity, Vec::new(), None),
+            },
+        };
+        let behaviours = self.extras.as_mut().map(|extras| extras.host.save(&self.core)).unwrap_or_default();
+        let sensing = self.extras.as_ref().map(|extras| &extras.sensing);
+        let whole = postcard::to_stdvec(&(&self.core, sensing)).expect("every type in it can be encoded");
+        let saved = Saved { pose: state.pose, velocity, heat: state.heat, pushes, arrival, behaviours, whole };
+        self.core.laws().report(Report::Saved(self.core.id(), Box::new(saved)));
+    }
+
+    /// From [`Saved::whole`]. None if that is not the state of body `id` before `frame`.
+    pub fn decode(bytes: &[u8], id: Id, frame: u64) -> Option<Self> {
+        let (core, sensing): (Core, Option<Sensing>) = postcard::from_bytes(bytes).ok()?;
+        let is_in_order = match &core {
+            Core::Dynamic(body) => {
+                body.ids.len() == body.neighbours.len() && body.ids.is_sorted_by(|left, right| left < right)
+            }
+            Core::Anchor(body) => body.motion.frame <= frame,
+        };
+        let extras = sensing.map(|sensing| Box::new(Extras { sensing, ..Extras::default() }));
+        (is_in_order && core.id() == id).then_some(Self { extras, core })
+    }
+
+    /// Gives a decoded body what it shares with others. None if `directory` does not fit it.
+    pub fn link(&mut self, laws: &Arc<Laws>, directory: &HashMap<Id, (Address, Arc<Profile>)>) -> Option<()> {
+        let profile = &directory.get(&self.core.id())?.1;
+        either!(&mut self.core, body => (body.laws, body.profile) = (laws.clone(), profile.clone()));
+        match &mut self.core {
+            Core::Dynamic(body) => {
+                for (neighbour, id) in body.neighbours.iter_mut().zip(&body.ids) {
+                    (neighbour.address, neighbour.profile) = directory.get(id)?.clone();
+                }
+            }
+            Core::Anchor(body) => {
+                for (id, visitor) in &mut body.neighbours {
+                    visitor.address = directory.get(id)?.0.clone();
+                }
+            }
+        }
+        for (id, sensor) in self.extras.iter_mut().flat_map(|extras| &mut extras.sensing.near) {
+            sensor.profile = directory.get(id)?.1.clone();
+        }
+        (profile.inertia.is_some() == matches!(self.core, Core::Dynamic(_))).then_some(())
+    }
+
+    /// Goes on from a snapshot's description, in place of its whole state.
+    pub fn resume(&mut self, pushes: Vec<Push>, heat: f64, is_frozen: bool, frame: u64) {
+        if let Core::Dynamic(body) = &mut self.core {
+            (body.pushes, body.heat) = (pushes, heat);
+            if is_frozen {
+                self.core = Core::Anchor(body.frozen(frame));
+            }
+        }
+    }
+
+    /// Whether it has told the coordinator that its state is out of date.
+    pub fn is_census_due(&self) -> bool {
+        either!(&self.core, body => body.is_census_due)
+    }
+}

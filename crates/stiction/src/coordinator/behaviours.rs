@@ -1,0 +1,105 @@
+//! The coordinator's part in behaviours: it hands them to their bodies, tells them of events and relays their actions.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use super::watchdog::Watchdog;
+use super::world::World;
+use crate::body::{Attached, Behaviour, Letter, Order, Probe, SavedBehaviour, Stage};
+use crate::error::Error;
+use crate::mail::Id;
+use crate::scene::Command;
+
+pub(super) struct Behaviours {
+    /// The bodies that have been given any.
+    hosts: BTreeSet<Id>,
+    /// What a snapshot kept of those that have not been attached again. Later snapshots keep it too.
+    pub dormant: BTreeMap<Id, Vec<SavedBehaviour>>,
+    patience: Duration,
+    watchdog: Option<Watchdog>,
+}
+
+impl Behaviours {
+    pub fn new(patience: Duration) -> Self {
+        Self { hosts: BTreeSet::new(), dormant: BTreeMap::new(), patience, watchdog: None }
+    }
+
+    pub fn has_any(&self) -> bool {
+        !self.hosts.is_empty()
+    }
+
+    pub fn forget(&mut self, id: Id) {
+        self.hosts.remove(&id);
+        self.dormant.remove(&id);
+    }
+
+    fn take_dormant(&mut self, id: Id, name: &str) -> Option<SavedBehaviour> {
+        let saved = self.dormant.get_mut(&id)?;
+        Some(saved.remove(saved.iter().position(|saved| saved.name == name)?))
+    }
+}
+
+impl World {
+    /// Attaches `behaviour` under `name`, or with None detaches what has that name. False if the body has left.
+    pub async fn attach(&mut self, id: Id, name: String, behaviour: Option<Box<dyn Behaviour>>) -> Result<bool, Error> {
+        let Some(body) = self.register.get(id) else { return Ok(false) };
+        let state = &mut self.behaviours;
+        let order = if let Some(behaviour) = behaviour {
+            let watchdog = match &state.watchdog {
+                Some(watchdog) => watchdog,
+                None => state.watchdog.insert(Watchdog::start(state.patience, self.board.clone())?),
+            };
+            let probe = Arc::new(Probe { body: body.name.clone(), behaviour: name.clone(), since: Mutex::new(None) });
+            watchdog.watch(&probe);
+            state.hosts.insert(id);
+            Attached::order(behaviour, probe, body.kind(), state.take_dormant(id, &name))
+        } else {
+            state.take_dormant(id, &name);
+            Order::Detach(name.into())
+        };
+        self.order_between_frames([(id, order)]).await;
+        Ok(true)
+    }
+
+    /// Each as its body's name and its own.
+    pub fn dormant_behaviours(&self) -> Vec<(String, String)> {
+        let named =
+            self.behaviours.dormant.iter().filter_map(|(id, saved)| Some((self.register.get(*id)?.name(), saved)));
+        named.flat_map(|(body, saved)| saved.iter().map(|saved| (body.to_owned(), saved.name.clone()))).collect()
+    }
+
+    /// Only one body of a pair reports an event, and the behaviours of both are to see it.
+    pub fn tell_behaviours(&mut self) {
+        self.reports.happened.sort_unstable();
+        let mut events = BTreeMap::<Id, Vec<_>>::new();
+        for &(kind, id, other) in &self.reports.happened {
+            let ends = [(id, other)].into_iter().chain(other.map(|other| (other, Some(id))));
+            for (id, other) in ends.filter(|(id, _)| self.behaviours.hosts.contains(id)) {
+                events.entry(id).or_default().push((kind, other.and_then(|other| self.name(other))));
+            }
+        }
+        for (id, events) in events {
+            if let Some(member) = self.member(id) {
+                self.office.send(
+                    &member.address,
+                    Stage::Behave.during(self.frame),
+                    Letter::Order(Order::Events(events.into())),
+                );
+            }
+        }
+    }
+
+    /// Their actions are logged as any command is, so a replay needs none of their code.
+    pub fn follow_behaviours(&mut self) {
+        let mut acts = std::mem::take(&mut self.reports.acts);
+        acts.sort_by_key(|(id, _)| *id);
+        for (id, action) in acts {
+            if let Some(body) = self.register.get(id) {
+                self.follow(Command::act(body.name(), *action), true);
+            }
+        }
+    }
+}

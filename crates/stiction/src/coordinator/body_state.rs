@@ -1,0 +1,150 @@
+//! One body and one contact, as a frame shows them.
+
+use std::sync::Arc;
+
+use glam::{DQuat, DVec3};
+use serde_json::Value;
+
+use crate::body::{ContactState, State, Touch};
+use crate::mail::Id;
+use crate::mechanics::spatial::Spatial;
+use crate::scene::{Body, BodyKind, DEFAULT_MATERIAL, Shape};
+
+/// One body in a [`crate::Frame`].
+#[derive(Clone, Debug)]
+pub struct BodyState {
+    pub(super) id: Id,
+    pub(super) name: Arc<str>,
+    pub(super) template: Arc<Body>,
+    pub(super) first_frame: u64,
+    pub(super) mass: Option<f64>,
+    pub(super) state: Arc<State>,
+}
+
+impl BodyState {
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What moves it.
+    pub fn kind(&self) -> BodyKind {
+        self.template.kind
+    }
+
+    /// Its place in the order of adding, from 0. No other body of its world ever has it, whatever their names.
+    pub fn number(&self) -> u32 {
+        self.id
+    }
+
+    /// Its shape.
+    pub fn shape(&self) -> Shape {
+        Shape::of(self.template.solid)
+    }
+
+    /// Its material's name.
+    pub fn material(&self) -> &str {
+        self.template.material.as_deref().unwrap_or(DEFAULT_MATERIAL)
+    }
+
+    /// See [`Body::data`].
+    pub fn data(&self) -> Option<&Value> {
+        self.template.data.as_deref()
+    }
+
+    /// See [`Body::sensor`].
+    pub fn is_sensor(&self) -> bool {
+        self.template.is_sensor
+    }
+
+    /// See [`Body::groups`].
+    pub fn groups(&self) -> u32 {
+        self.template.groups
+    }
+
+    /// A description that would add such a body where this one is, moving as it does.
+    pub fn to_body(&self) -> Body {
+        let velocity = if self.kind() == BodyKind::Fixed { Spatial::ZERO } else { self.state.velocity };
+        let body = Body::clone(&self.template).name(self.name()).placed(self.state.pose, velocity);
+        self.mass.into_iter().fold(body, Body::mass)
+    }
+
+    /// In kilograms, if it is dynamic.
+    pub fn mass(&self) -> Option<f64> {
+        self.mass
+    }
+
+    /// The position of its centre.
+    pub fn position(&self) -> DVec3 {
+        self.state.pose.position
+    }
+
+    /// Its rotation.
+    pub fn rotation(&self) -> DQuat {
+        self.state.pose.rotation
+    }
+
+    /// The velocity of its centre.
+    pub fn velocity(&self) -> DVec3 {
+        self.state.velocity.linear
+    }
+
+    /// Its spin, in rad/s about the world's axes.
+    pub fn angular_velocity(&self) -> DVec3 {
+        self.state.velocity.angular
+    }
+
+    /// Whether it is at rest, and costs nothing until it is disturbed.
+    pub fn is_resting(&self) -> bool {
+        self.state.is_resting
+    }
+
+    /// Whether it is in a region that was frozen. Its velocity then shows as zero.
+    pub fn is_frozen(&self) -> bool {
+        self.state.is_frozen
+    }
+
+    /// The joules of friction heat from the contacts of which it was the upper body.
+    pub fn friction_heat(&self) -> f64 {
+        self.state.heat
+    }
+
+    /// The sum of the forces of its contacts on it, in newtons, without elastic impacts.
+    pub fn contact_force(&self) -> DVec3 {
+        self.state.contact_force
+    }
+}
+
+/// Two bodies that touch.
+#[derive(Clone, Copy, Debug)]
+pub struct Contact<'a> {
+    pub(super) bodies: [&'a str; 2],
+    pub(super) touch: &'a Touch,
+}
+
+impl<'a> Contact<'a> {
+    /// Their names, the upper one first.
+    pub fn bodies(&self) -> [&'a str; 2] {
+        self.bodies
+    }
+
+    /// In newtons, over the last frame.
+    pub fn normal_load(&self) -> f64 {
+        self.touch.normal_load
+    }
+
+    /// In newtons, over the last frame.
+    pub fn friction(&self) -> f64 {
+        self.touch.friction
+    }
+
+    /// How deep they lay in each other in the middle of the last frame, in metres.
+    pub fn overlap(&self) -> f64 {
+        self.touch.overlap
+    }
+
+    /// How they move on each other.
+    pub fn state(&self) -> ContactState {
+        self.touch.state
+    }
+}

@@ -1,0 +1,48 @@
+//! What a world tells its host of.
+
+use std::sync::Arc;
+
+use crate::body::EventKind;
+
+/// Something that happened to a body or a pair.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event {
+    pub(super) frame: u64,
+    pub(super) time: f64,
+    pub(super) kind: EventKind,
+    pub(super) body: Arc<str>,
+    pub(super) other: Option<Arc<str>>,
+    pub(super) detail: Option<Arc<str>>,
+}
+
+impl Event {
+    /// The number of the first [`crate::Frame`] that shows it.
+    pub fn frame(&self) -> u64 {
+        self.frame
+    }
+
+    /// That frame's time, in simulated seconds.
+    pub fn time(&self) -> f64 {
+        self.time
+    }
+
+    /// What happened.
+    pub fn kind(&self) -> EventKind {
+        self.kind
+    }
+
+    /// The body's name, or that of the upper one of a pair.
+    pub fn body(&self) -> &str {
+        &self.body
+    }
+
+    /// The name of the lower one of a pair, or of the sensor.
+    pub fn other(&self) -> Option<&str> {
+        self.other.as_deref()
+    }
+
+    /// For [`EventKind::BehaviourFailed`], the behaviour's name and what it panicked with.
+    pub fn detail(&self) -> Option<&str> {
+        self.detail.as_deref()
+    }
+}

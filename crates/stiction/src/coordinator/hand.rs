@@ -1,0 +1,138 @@
+//! A hand that belongs to a task, and lets go when that drops it.
+
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+
+use super::driver::Request;
+use super::world::World;
+use super::{BodyHandle, Receipt};
+use crate::error::{Error, InputError};
+use crate::mail::Id;
+use crate::scene::{Action, Command, Grab, Target};
+
+/// The latest target that the world has yet to read.
+pub(super) type Aim = Mutex<Option<Target>>;
+
+/// None for a hand that only an action releases. The reference is dead once the owner has gone.
+pub(super) type Owner = Option<Weak<Aim>>;
+
+/// A hold on a body. Dropping it lets go at the next frame, and the body keeps its velocity.
+#[derive(Debug)]
+pub struct Hand {
+    body: BodyHandle,
+    name: String,
+    first_frame: u64,
+    aim: Arc<Aim>,
+}
+
+impl BodyHandle {
+    /// Takes hold of a dynamic body, and keeps the held point where it is until [`Hand::move_to`].
+    pub async fn grab(&self, grab: Grab) -> Result<Hand, Error> {
+        let aim = Arc::new(Aim::default());
+        let held = self.world.ask(|reply| Request::Grab(self.id, grab, Arc::downgrade(&aim), reply)).await?;
+        let (name, first_frame) = held.ok_or_else(|| self.stale())?;
+        Ok(Hand { body: self.clone(), name, first_frame, aim })
+    }
+
+    /// Takes over the hand of this name that has no owner. One that had an owner when its world was saved lets go in the
+    /// restored world's first frame, unless it is taken over by then.
+    pub async fn hand(&self, name: &str) -> Result<Hand, Error> {
+        let aim = Arc::new(Aim::default());
+        if !self.world.ask(|reply| Request::Reclaim(self.id, name.to_owned(), Arc::downgrade(&aim), reply)).await? {
+            return Err(self.stale());
+        }
+        Ok(Hand { body: self.clone(), name: name.to_owned(), first_frame: self.world.status().frame + 1, aim })
+    }
+}
+
+impl Hand {
+    /// The name by which actions, ledgers and snapshots know it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The body that it holds.
+    pub fn body(&self) -> &BodyHandle {
+        &self.body
+    }
+
+    /// The number of the first frame in which this owner holds it.
+    pub fn first_frame(&self) -> u64 {
+        self.first_frame
+    }
+
+    /// Sets where it goes from the next frame on. This never waits: of several targets in one frame, the latest wins.
+    pub fn move_to(&self, target: Target) -> Result<(), Error> {
+        target.resolve().map_err(|error| error.in_field("target"))?;
+        self.check_held()?;
+        let mut aim = self.aim.lock();
+        *aim = Some(aim.map_or(target, |earlier| target.after(earlier)));
+        Ok(())
+    }
+
+    /// Lets go, and says in which frame.
+    pub async fn release(self) -> Result<Receipt, Error> {
+        self.check_held()?;
+        self.body.apply(Action::release(&self.name)).await
+    }
+
+    /// The world drops its reference when the hold ends.
+    fn check_held(&self) -> Result<(), Error> {
+        self.body.world.failure().map_or(Ok(()), Err)?;
+        if Arc::weak_count(&self.aim) > 0 { Ok(()) } else { Err(self.body.stale()) }
+    }
+}
+
+impl World {
+    /// Returns the new hand's name and first frame, or None if the body has left.
+    pub fn grab(&mut self, id: Id, grab: Grab, owner: Weak<Aim>) -> Result<Option<(String, u64)>, Error> {
+        let Some(body) = self.register.get(id) else { return Ok(None) };
+        let is_free = |name: &String| self.hands.get(&id).is_none_or(|hands| !hands.contains_key(name));
+        let name = (1..).map(|number| format!("hand-{number}")).find(is_free).unwrap_or_default();
+        let (frame, _) = self.admit(vec![Command::act(body.name(), Action::grab(&name, grab))])?;
+        self.hands.entry(id).or_default().insert(name.clone(), Some(owner));
+        Ok(Some((name, frame)))
+    }
+
+    /// False if the body has left.
+    pub fn reclaim(&mut self, id: Id, name: &str, owner: Weak<Aim>) -> Result<bool, Error> {
+        let Some(body) = self.register.get(id) else { return Ok(false) };
+        let is_free = |held: &&mut Owner| held.as_ref().is_none_or(|owner| owner.strong_count() == 0);
+        let held = self.hands.get_mut(&id).and_then(|hands| hands.get_mut(name)).filter(is_free);
+        *held.ok_or_else(|| {
+            InputError::new(format!("{:?} has no hand named {name:?} that lacks an owner", body.name))
+        })? = Some(owner);
+        Ok(true)
+    }
+
+    /// Keeps the list of hands in step with an admitted action.
+    pub fn note_hand(&mut self, id: Id, action: &Action) {
+        let Some(name) = &action.hand else { return };
+        let hands = self.hands.entry(id).or_default();
+        if action.grab.is_some() {
+            hands.insert(name.clone(), None);
+        }
+        if action.releases {
+            hands.remove(name);
+        }
+        if hands.is_empty() {
+            self.hands.remove(&id);
+        }
+    }
+
+    /// Turns owners' latest targets into commands, and their ends into releases.
+    pub fn follow_hands(&mut self) {
+        let mut commands = Vec::new();
+        for (body, hands) in self.hands.iter().filter_map(|(id, hands)| Some((self.register.get(*id)?, hands))) {
+            for (name, owner) in hands.iter().filter_map(|(name, owner)| Some((name, owner.as_ref()?))) {
+                let action = match owner.upgrade() {
+                    Some(aim) => aim.lock().take().map(|target| Action::move_hand(name, target)),
+                    None => Some(Action::release(name)),
+                };
+                commands.extend(action.map(|action| Command::act(body.name(), action)));
+            }
+        }
+        commands.into_iter().for_each(|command| self.follow(command, true));
+    }
+}

@@ -1,0 +1,116 @@
+//! Bodies entering and leaving the coordinator's tables.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::BodyState;
+use super::proximity::{Class, Slot};
+use super::world::World;
+use crate::body::{Address, Profile, Resident};
+use crate::error::InputError;
+use crate::mail::{Id, serve};
+use crate::mechanics::solid::Solid;
+use crate::scene::{Blueprint, Body, BodyKind};
+
+/// How many profiles, and how many templates, are kept for the next body to share.
+const RECENT: usize = 16;
+
+pub(super) struct Member {
+    pub address: Address,
+    /// And not frozen.
+    pub is_dynamic: bool,
+}
+
+/// Bodies that are alike share one value, which then stays in the cache.
+pub(super) fn shared<Value: PartialEq>(recent: &mut VecDeque<Arc<Value>>, value: Value) -> Arc<Value> {
+    if let Some(known) = recent.iter().find(|known| ***known == value) {
+        return known.clone();
+    }
+    let value = Arc::new(value);
+    recent.truncate(RECENT - 1);
+    recent.push_front(value.clone());
+    value
+}
+
+/// The name that body `id` gets if it has none.
+pub(super) fn free_name(id: Id, is_taken: impl Fn(&str) -> bool) -> String {
+    let mut name = format!("body-{}", u64::from(id) + 1);
+    while is_taken(&name) {
+        name.push('\'');
+    }
+    name
+}
+
+impl World {
+    pub fn member(&self, id: Id) -> Option<&Member> {
+        self.members[*self.slots.get(&id)? as usize].as_ref()
+    }
+
+    /// Spawns the task of a body that has been checked. It takes part from the next frame.
+    pub fn add(&mut self, body: &Body, name: &str) -> Result<Id, InputError> {
+        let id = self.next_id;
+        let (resident, _, entry) = self.build(id, body, name)?;
+        let address = self.enrol(&entry, entry.mass.is_some());
+        tokio::spawn(serve(resident, address, self.office.clone()));
+        Arc::make_mut(&mut self.register).insert(entry);
+        self.fresh.push(id);
+        self.next_id += 1;
+        Ok(id)
+    }
+
+    pub fn build(
+        &mut self,
+        id: Id,
+        body: &Body,
+        name: &str,
+    ) -> Result<(Resident, Arc<Profile>, BodyState), InputError> {
+        let Blueprint { solid, surface, inertia, belt, pose, velocity } = body.blueprint(&self.rules.materials)?;
+        let profile = shared(&mut self.profiles, Profile::new(solid, surface, inertia, belt, body.is_sensor));
+        let resident = Resident::new(id, self.laws.clone(), profile.clone(), self.frame, pose, velocity);
+        let entry = BodyState {
+            id,
+            name: name.into(),
+            template: shared(&mut self.templates, body.template()),
+            first_frame: self.frame + 1,
+            mass: inertia.map(|inertia| inertia.mass),
+            state: Arc::new(resident.state(self.frame)),
+        };
+        Ok((resident, profile, entry))
+    }
+
+    /// Gives a body a mailbox, and a place in the search for neighbours.
+    pub fn enrol(&mut self, body: &BodyState, is_dynamic: bool) -> Address {
+        let Body { kind, solid, is_sensor, groups, collides_with, .. } = *body.template;
+        let (address, is_plane) = (self.office.open(body.id, body.name.clone()), solid == Solid::Plane);
+        let slot = self.free_slots.pop().unwrap_or_else(|| {
+            self.members.push(None);
+            (self.members.len() - 1) as Slot
+        });
+        let is_sensed = kind != BodyKind::Fixed && !is_sensor && !is_plane;
+        self.slots.insert(body.id, slot);
+        self.proximity.add(slot, Class { is_dynamic, is_sensor, is_sensed, groups, collides_with }, is_plane);
+        self.members[slot as usize] = Some(Member { address: address.clone(), is_dynamic });
+        address
+    }
+
+    /// Takes a body out of the register. It says goodbye in the next frame.
+    pub fn strike_off(&mut self, id: Id) {
+        self.departing.extend(Arc::make_mut(&mut self.register).remove(id).map(|body| (id, body)));
+        self.hands.remove(&id);
+        self.behaviours.forget(id);
+    }
+
+    /// Takes a departing body out of the search, as its last frame starts.
+    pub fn see_off(&mut self, id: Id) {
+        self.departing.remove(&id);
+        let Some(slot) = self.slots.remove(&id) else { return };
+        let Some(Member { address, .. }) = self.members[slot as usize].take() else { return };
+        let near = self.proximity.remove(slot);
+        self.free_slots.push(slot);
+        self.leaving.insert(id, (address, self.addresses(&near)));
+    }
+
+    pub fn addresses(&self, slots: &[Slot]) -> Vec<Address> {
+        slots.iter().filter_map(|slot| Some(self.members[*slot as usize].as_ref()?.address.clone())).collect()
+    }
+}

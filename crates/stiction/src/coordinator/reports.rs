@@ -1,0 +1,111 @@
+//! What bodies report, and the end of a frame.
+//!
+//! Reports come in any order, so each kind is sorted or keyed before it has any effect.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crossbeam_channel::Receiver;
+use tracing::warn;
+
+use super::world::World;
+use super::{Event, TARGET};
+use crate::body::{EventKind, Report, Saved};
+use crate::mail::Id;
+use crate::scene::Action;
+
+pub(super) struct Reports {
+    receiver: Receiver<Report>,
+    /// Those whose state in the register is out of date.
+    pub changed: Vec<Id>,
+    /// How many states have been taken in since subscribers were last told.
+    pub counted: usize,
+    pub happened: Vec<(EventKind, Id, Option<Id>)>,
+    pub saved: BTreeMap<Id, Saved>,
+    pub acts: Vec<(Id, Box<Action>)>,
+    failures: Vec<(Id, Arc<str>)>,
+    left: Vec<(Id, f64)>,
+}
+
+impl Reports {
+    pub fn new(receiver: Receiver<Report>) -> Self {
+        let (changed, happened, saved, acts, failures, left) = Default::default();
+        Self { receiver, changed, counted: 0, happened, saved, acts, failures, left }
+    }
+}
+
+impl World {
+    pub fn read_reports(&mut self) {
+        let reports = &mut self.reports;
+        for report in reports.receiver.try_iter() {
+            match report {
+                Report::Bounds(id, bounds) => {
+                    if let Some(&slot) = self.slots.get(&id) {
+                        self.proximity.set_bounds(slot, *bounds);
+                    }
+                }
+                Report::Changed(id) => reports.changed.push(id),
+                Report::Event(id, kind, other) => reports.happened.push((kind, id, other)),
+                Report::Left(id, heat) => reports.left.push((id, heat)),
+                Report::Saved(id, saved) => drop(reports.saved.insert(id, *saved)),
+                Report::Act(id, action) => reports.acts.push((id, action)),
+                Report::BehaviourFailed(id, failure) => {
+                    reports.failures.push((id, format!("{:?} panicked: {}", failure.0, failure.1).into()));
+                }
+                Report::Census(id, state) => {
+                    if let Some(body) = Arc::make_mut(&mut self.register).get_mut(id) {
+                        (body.state, reports.counted) = (state.into(), reports.counted + 1);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Of a body that takes part in this frame.
+    pub fn name(&self, id: Id) -> Option<Arc<str>> {
+        let address =
+            self.member(id).map(|member| &member.address).or(self.leaving.get(&id).map(|(address, _)| address));
+        address.map(|address| address.name.clone())
+    }
+
+    /// Publishes the frame's events, ends the tasks of bodies that have left, and takes out those that are lost.
+    pub fn close_frame(&mut self) {
+        self.reports.happened.sort_unstable();
+        self.reports.failures.sort();
+        let happened = self.reports.happened.iter().map(|&(kind, id, other)| (kind, id, other, None));
+        let failed = self
+            .reports
+            .failures
+            .iter()
+            .map(|(id, detail)| (EventKind::BehaviourFailed, *id, None, Some(detail.clone())));
+        let (mut events, mut lost) = (Vec::new(), Vec::new());
+        for (kind, id, other, detail) in happened.chain(failed) {
+            let (Some(body), other) = (self.name(id), other.and_then(|other| self.name(other))) else { continue };
+            self.trace_event(kind, &body, other.as_deref());
+            if matches!(kind, EventKind::OutOfBounds | EventKind::Failed) {
+                warn!(target: TARGET, body = &*body, reason = kind.as_str(), "a body was taken out");
+                lost.push((id, body.to_string()));
+            } else if let Some(detail) = detail.as_deref() {
+                warn!(target: TARGET, body = &*body, detail, "a behaviour was removed");
+            }
+            events.push(Event { frame: self.frame, time: self.time(), kind, body, other, detail });
+        }
+        self.board.announce(events);
+        let reports = &mut self.reports;
+        reports.happened.clear();
+        reports.failures.clear();
+        reports.left.sort_unstable_by_key(|(id, _)| *id);
+        self.departed_heat = reports.left.drain(..).fold(self.departed_heat, |sum, (_, heat)| sum + heat);
+        if reports.changed.len() > 2 * self.slots.len() {
+            reports.changed.retain(|id| self.slots.contains_key(id));
+        }
+        for (address, _) in std::mem::take(&mut self.leaving).into_values() {
+            self.office.close(&address);
+        }
+        for (id, name) in lost {
+            if self.register.get(id).is_some() {
+                self.hold_action(id, self.time(), name, Box::new(Action::remove()));
+            }
+        }
+    }
+}

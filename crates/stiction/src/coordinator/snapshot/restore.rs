@@ -1,0 +1,157 @@
+//! Making a world from a snapshot. Its description is checked as a scene is, and no task starts until all has been read.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Weak};
+
+use super::description::{BodyEntry, Description, Solver, Whole};
+use super::{Snapshot, corrupt};
+use crate::body::{Address, Profile, Resident, Stage};
+use crate::coordinator::Builder;
+use crate::coordinator::admit::Pending;
+use crate::coordinator::world::World;
+use crate::error::Error;
+use crate::limits::MAX_SECONDS;
+use crate::mail::{Id, OUTSIDE, serve};
+use crate::scene::{Action, Body, Command, Cue, SceneFile, Target};
+
+type Directory = HashMap<Id, (Address, Arc<Profile>)>;
+
+impl World {
+    pub fn restore(snapshot: &Snapshot, settings: &Builder) -> Result<Self, Error> {
+        let (description, solver) = snapshot.sections();
+        let description: Description = serde_json::from_slice(description).map_err(corrupt)?;
+        settings.check_count(description.bodies.iter().filter(|body| !body.is_departing).count())?;
+        let rules =
+            SceneFile::parse("its rules", description.rules.get()).and_then(|file| file.scene()).map_err(corrupt)?;
+        let mut world = Self::empty(rules.rules()?, settings);
+        (world.frame, world.next_id, world.departed_heat) =
+            (snapshot.frame(), description.next_id, description.departed_heat);
+        let ids: Vec<Id> = description.bodies.iter().map(|body| body.id).chain([description.next_id]).collect();
+        if !ids.is_sorted_by(|left, right| left < right) || description.next_id == OUTSIDE || world.time() > MAX_SECONDS
+        {
+            return Err(corrupt("its numbers are out of order or range"));
+        }
+        let solver: Option<Solver<'_>> =
+            snapshot.is_exact().then(|| postcard::from_bytes(solver)).transpose().map_err(corrupt)?;
+        if solver.as_ref().is_some_and(|solver| solver.bodies.len() != description.bodies.len()) {
+            return Err(corrupt("its two sections have different bodies"));
+        }
+        let has_state = |(whole, body): (&Whole<'_>, &BodyEntry)| body.is_departing || !whole.state.is_empty();
+        let solver = solver.filter(|solver| solver.bodies.iter().zip(&description.bodies).all(has_state));
+
+        let (mut directory, mut residents) = (Directory::new(), Vec::new());
+        for (place, entry) in description.bodies.into_iter().enumerate() {
+            let (id, whole) = (entry.id, solver.as_ref().map(|solver| solver.bodies[place].state));
+            residents.extend(
+                world.restore_body(entry, whole, &mut directory).map_err(corrupt)?.map(|resident| (id, resident)),
+            );
+        }
+        if let Some(solver) = &solver {
+            world
+                .restore_solver(solver, &ids, &mut residents, &directory)
+                .ok_or_else(|| corrupt("its bodies do not fit together"))?;
+        }
+        for (body, json) in description.pending {
+            let Command { at, cue, .. } = Command::from_json(json.get()).map_err(corrupt)?;
+            world.restore_pending(Pending { at: at.unwrap_or_default(), body, cue }).map_err(corrupt)?;
+        }
+        for json in description.timeline {
+            let command = Command::from_json(json.get()).map_err(corrupt)?;
+            command.check_time().map_err(corrupt)?;
+            world.schedule(command.at.unwrap_or_default(), command.cue);
+        }
+        for (id, resident) in residents {
+            if let Some(body) = Arc::make_mut(&mut world.register).get_mut(id) {
+                body.state = Arc::new(resident.state(world.frame));
+            }
+            world.reports.changed.extend(resident.is_census_due().then_some(id));
+            tokio::spawn(serve(resident, directory[&id].0.clone(), world.office.clone()));
+        }
+        Ok(world)
+    }
+
+    /// `whole` is its state, if the snapshot is exact. Returns None for a body that needs no task.
+    fn restore_body(
+        &mut self,
+        entry: BodyEntry,
+        whole: Option<&[u8]>,
+        directory: &mut Directory,
+    ) -> Result<Option<Resident>, Error> {
+        let BodyEntry { id, is_frozen, is_departing, .. } = entry;
+        if is_departing && whole.is_none() {
+            self.departed_heat += entry.heat;
+            return Ok(None);
+        }
+        let body = entry.data.into_iter().fold(Body::from_json(entry.body.get())?, Body::data);
+        let name = body.name.as_deref().filter(|name| is_departing || self.register.named(name).is_none());
+        let name = name.ok_or_else(|| Error::Unreadable(format!("body {id} has no name of its own")))?;
+        let (mut resident, profile, mut state) = self.build(id, &body, name)?;
+        state.first_frame = entry.first_frame;
+        let address = self.enrol(&state, state.mass.is_some() && !is_frozen);
+        directory.insert(id, (address.clone(), if is_frozen { profile.frozen() } else { profile }));
+        self.fresh.extend((entry.is_fresh || whole.is_none()).then_some(id));
+        if is_departing {
+            self.departing.insert(id, state);
+        } else {
+            Arc::make_mut(&mut self.register).insert(state);
+            let hands = entry.hands.into_iter().map(|(name, is_owned)| (name, is_owned.then(Weak::new)));
+            self.hands.extend((hands.len() > 0).then(|| (id, hands.collect())));
+            self.behaviours.dormant.extend((!entry.behaviours.is_empty()).then_some((id, entry.behaviours)));
+        }
+        match whole {
+            // Mail to a task that does not exist would never be read.
+            Some([]) => address.close(),
+            Some(bytes) => {
+                let unreadable = || Error::Unreadable(format!("the state of {name:?} cannot be read"));
+                return Resident::decode(bytes, id, self.frame).ok_or_else(unreadable).map(Some);
+            }
+            None => {
+                let pushes = entry.forces.into_iter().map(|force| force.push(self.frame)).collect();
+                resident.resume(pushes, entry.heat, is_frozen, self.frame);
+                if let Some((position, rotation, seconds)) = entry.target {
+                    let action =
+                        Action { duration: Some(seconds), ..Action::move_to(Target::pose(position, rotation)) };
+                    let cue = Cue::Act(name.to_owned(), Box::new(action));
+                    self.restore_pending(Pending { at: self.time(), body: Some(id), cue })?;
+                }
+                return Ok(Some(resident));
+            }
+        }
+        Ok(None)
+    }
+
+    fn restore_solver(
+        &mut self,
+        solver: &Solver<'_>,
+        ids: &[Id],
+        residents: &mut [(Id, Resident)],
+        directory: &Directory,
+    ) -> Option<()> {
+        residents.iter_mut().try_for_each(|(_, resident)| resident.link(&self.laws, directory))?;
+        for (whole, id) in solver.bodies.iter().zip(ids) {
+            let slot = *self.slots.get(id)?;
+            if let Some(bounds) = whole.bounds {
+                (bounds.low.is_finite() && bounds.high.is_finite()).then(|| self.proximity.set_bounds(slot, bounds))?;
+            }
+            for other in &whole.near {
+                self.proximity.pair(slot, *self.slots.get(other)?);
+            }
+        }
+        for (turn, due) in &solver.bookings {
+            let is_to_come =
+                (Stage::Orders.during(self.frame)..).contains(turn) && *turn <= Stage::Behave.during(turn.frame);
+            is_to_come.then(|| self.office.book(*turn, due))?;
+        }
+        Some(())
+    }
+
+    fn restore_pending(&mut self, pending: Pending) -> Result<(), Error> {
+        match (&pending.cue, pending.body.and_then(|id| self.register.get(id).or(self.departing.get(&id)))) {
+            (Cue::Act(_, action), Some(body)) => action.check(body.kind(), pending.at, &self.rules.materials)?,
+            (Cue::Freeze(region) | Cue::Thaw(region), _) => region.check()?,
+            _ => {}
+        }
+        self.pending.push(pending);
+        Ok(())
+    }
+}

@@ -1,0 +1,87 @@
+//! Anything that can be done to a running world, whether by its scene or from outside.
+
+use super::tree::Node;
+use super::{Action, Body, Material, Region, check, read_command, write};
+use crate::error::{Error, InputError};
+use crate::limits::MAX_SECONDS;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Cue {
+    Add(Box<Body>),
+    Act(String, Box<Action>),
+    Freeze(Box<Region>),
+    Thaw(Box<Region>),
+    DefineMaterial(String, Box<Material>),
+    DefinePair(Box<([String; 2], Material)>),
+}
+
+/// One change to a world, for [`crate::Coordinator::send`]. It is checked when it is sent.
+#[derive(Clone, Debug)]
+pub struct Command {
+    pub(crate) at: Option<f64>,
+    pub(crate) cue: Cue,
+    /// The world and the body of the handle that it was made from.
+    pub(crate) handle: Option<(u64, u32)>,
+}
+
+impl Command {
+    pub(crate) fn of(cue: Cue) -> Self {
+        Self { at: None, cue, handle: None }
+    }
+
+    /// Adds a body.
+    #[allow(clippy::should_implement_trait, reason = "the scene's word for it")]
+    pub fn add(body: Body) -> Self {
+        Self::of(Cue::Add(Box::new(body)))
+    }
+
+    /// Acts on the body that has this name. It thaws a frozen one.
+    pub fn act(body: impl Into<String>, action: Action) -> Self {
+        Self::of(Cue::Act(body.into(), Box::new(action)))
+    }
+
+    /// Stops each dynamic body whose centre is in `region`, unless a hand holds it or an action reaches it in that frame.
+    ///
+    /// A frozen body costs nothing, and is a fixed obstacle to others.
+    pub fn freeze(region: Region) -> Self {
+        Self::of(Cue::Freeze(Box::new(region)))
+    }
+
+    /// Lets each frozen body whose centre is in `region` go on, with the velocity and the forces that it had.
+    pub fn thaw(region: Region) -> Self {
+        Self::of(Cue::Thaw(Box::new(region)))
+    }
+
+    /// Defines a material, or changes what `values` sets of one, for all its bodies. They keep their masses.
+    pub fn define_material(name: impl Into<String>, values: Material) -> Self {
+        Self::of(Cue::DefineMaterial(name.into(), Box::new(values)))
+    }
+
+    /// Sets or changes values for the contact of two materials, as [`crate::Scene::pair`] does.
+    pub fn define_pair(first: impl Into<String>, second: impl Into<String>, values: Material) -> Self {
+        Self::of(Cue::DefinePair(Box::new(([first.into(), second.into()], values))))
+    }
+
+    /// Holds it for the first frame that begins at or after this time. Without it, it applies to the next frame.
+    #[must_use]
+    pub fn at(self, seconds: f64) -> Self {
+        Self { at: Some(seconds), ..self }
+    }
+
+    /// Reads one in the form of a scene's action, such as `{"body": "crate", "impulse": [4, 0, 0]}`.
+    pub fn from_json(text: &str) -> Result<Self, Error> {
+        let node = Node::from_json(text.trim_start_matches('\u{feff}'));
+        let node = node.map_err(|(message, _)| InputError::new(format!("not valid JSON: {message}")))?;
+        let (at, cue) = read_command::cue(&node, &mut Default::default())?;
+        Ok(Self { at, ..Self::of(cue) })
+    }
+
+    /// The form that [`Self::from_json`] reads.
+    pub fn to_json(&self) -> String {
+        write::cue(self.at, &self.cue).to_string()
+    }
+
+    pub(crate) fn check_time(&self) -> Result<(), InputError> {
+        check::within("at", self.at.unwrap_or(0.0), &(0.0..=MAX_SECONDS)).map(drop)
+    }
+}

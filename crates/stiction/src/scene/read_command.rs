@@ -1,0 +1,117 @@
+//! The schema of one of a scene's actions, which is also that of a command.
+
+use super::check::fault;
+use super::fields::{Fields, Read, flag, mismatch, number, rotation, text, vector};
+use super::read::{Placed, body, material, pair};
+use super::tree::{Node, Value, is_keyword};
+use super::{Action, Cue, Grab, Region, Target};
+
+const ACTION: &[&str] = &[
+    "at",
+    "body",
+    "impulse",
+    "angular_impulse",
+    "force",
+    "torque",
+    "force_ramp",
+    "torque_ramp",
+    "point",
+    "until",
+    "duration",
+    "velocity",
+    "angular_velocity",
+    "position",
+    "rotation",
+    "material",
+    "clear_forces",
+    "remove",
+    "hand",
+    "grab",
+    "release",
+    "target",
+    "add",
+    "freeze",
+    "thaw",
+    "define_material",
+    "define_pair",
+];
+
+fn region(node: &Node) -> Read<Region> {
+    if matches!(&node.value, Value::Text(text) if is_keyword(text, "everywhere")) {
+        return Ok(Region::everywhere());
+    }
+    let Value::Table(_) = node.value else {
+        return mismatch(node, "\"everywhere\", or a table with from and to, or with centre and radius");
+    };
+    if node.child("centre").or(node.child("radius")).is_some() {
+        let fields = Fields::of(node, &["centre", "radius"])?;
+        return Ok(Region::around(fields.need("centre", vector)?, fields.need("radius", number)?));
+    }
+    let fields = Fields::of(node, &["from", "to"])?;
+    Ok(Region::between(fields.need("from", vector)?, fields.need("to", vector)?))
+}
+
+fn grab(node: &Node) -> Read<Grab> {
+    let fields = Fields::of(node, &["point", "force", "torque"])?;
+    Ok(Grab {
+        point: fields.get("point", vector)?.unwrap_or_default(),
+        force: fields.need("force", number)?,
+        torque: fields.get("torque", number)?,
+    })
+}
+
+fn target(node: &Node) -> Read<Box<Target>> {
+    let fields = Fields::of(node, &["position", "rotation"])?;
+    Ok(Box::new(Target { position: fields.get("position", vector)?, rotation: fields.get("rotation", rotation)? }))
+}
+
+/// One that is about no present body.
+fn world_cue(fields: &Fields<'_>, placed: &mut Placed) -> Read<Option<(&'static str, Cue)>> {
+    let named = |node: &Node| {
+        let (values, fields) = material(node, &["name", "density"])?;
+        Ok(Cue::DefineMaterial(fields.need("name", text)?, Box::new(values)))
+    };
+    let paired = |node: &Node| pair(node).map(|(names, values)| Cue::DefinePair(Box::new((names, values))));
+    let cues = [
+        ("add", fields.get("add", |node| Ok(Cue::Add(Box::new(body(node, placed)?))))?),
+        ("freeze", fields.get("freeze", |node| Ok(Cue::Freeze(Box::new(region(node)?))))?),
+        ("thaw", fields.get("thaw", |node| Ok(Cue::Thaw(Box::new(region(node)?))))?),
+        ("define_material", fields.get("define_material", named)?),
+        ("define_pair", fields.get("define_pair", paired)?),
+    ];
+    Ok(cues.into_iter().find_map(|(key, cue)| Some((key, cue?))))
+}
+
+pub(super) fn cue(node: &Node, placed: &mut Placed) -> Read<(Option<f64>, Cue)> {
+    let fields = Fields::of(node, ACTION)?;
+    let at = fields.get("at", number)?;
+    if let Some((verb, cue)) = world_cue(&fields, placed)? {
+        return match fields.0.iter().find(|(key, _)| !is_keyword(key, "at") && !is_keyword(key, verb)) {
+            Some((key, _)) => fault(key, format!("cannot go with {verb}; give it an action of its own")),
+            None => Ok((at, cue)),
+        };
+    }
+    let action = Action {
+        impulse: fields.get("impulse", vector)?,
+        angular_impulse: fields.get("angular_impulse", vector)?,
+        force: fields.get("force", vector)?,
+        torque: fields.get("torque", vector)?,
+        force_ramp: fields.get("force_ramp", vector)?,
+        torque_ramp: fields.get("torque_ramp", vector)?,
+        point: fields.get("point", vector)?,
+        duration: fields.get("duration", number)?,
+        until: fields.get("until", number)?,
+        velocity: fields.get("velocity", vector)?,
+        angular_velocity: fields.get("angular_velocity", vector)?,
+        position: fields.get("position", vector)?,
+        rotation: fields.get("rotation", rotation)?,
+        material: fields.get("material", text)?,
+        hand: fields.get("hand", text)?,
+        grab: fields.get("grab", grab)?.map(Box::new),
+        target: fields.get("target", target)?,
+        releases: fields.get("release", flag)?.unwrap_or(false),
+        clears_forces: fields.get("clear_forces", flag)?.unwrap_or(false),
+        removes: fields.get("remove", flag)?.unwrap_or(false),
+    };
+    Ok((at, Cue::Act(fields.need("body", text)?, Box::new(action))))
+}

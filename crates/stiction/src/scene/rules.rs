@@ -1,0 +1,62 @@
+//! A running world's laws and materials, which commands can change.
+
+use super::{Cue, Materials, Scene};
+use crate::error::InputError;
+use crate::limits::MAX_MATERIALS;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Rules {
+    /// With no bodies and no actions.
+    pub scene: Scene,
+    pub materials: Materials,
+}
+
+impl Rules {
+    /// As they are after `cue`, if it defines something.
+    pub fn after(&self, cue: &Cue) -> Result<Option<Self>, InputError> {
+        let proper = |name: &str| self.materials.proper_name(name).unwrap_or(name).to_owned();
+        let mut scene = match cue {
+            Cue::DefineMaterial(..) | Cue::DefinePair(_) => self.scene.clone(),
+            _ => return Ok(None),
+        };
+        if let Cue::DefineMaterial(name, values) = cue {
+            let (name, friction) = (proper(name), self.materials.friction_of(name));
+            match scene.materials.iter_mut().find(|(known, _)| *known == name) {
+                Some((_, old)) => *old = friction.changed(old).changed(values),
+                None => scene.materials.push((name, friction.changed(values))),
+            }
+        }
+        if let Cue::DefinePair(pair) = cue {
+            let ([first, second], values) = (pair.0.each_ref().map(|name| proper(name)), &pair.1);
+            let is_the_same = |names: &[String; 2]| {
+                let names = names.each_ref().map(|name| proper(name));
+                names == [&*first, &*second] || names == [&*second, &*first]
+            };
+            match scene.pairs.iter_mut().find(|(names, _)| is_the_same(names)) {
+                Some((_, old)) => *old = old.changed(values),
+                None => scene.pairs.push(([first, second], *values)),
+            }
+        }
+        let count = |scene: &Scene| scene.materials.len() + scene.pairs.len();
+        if count(&scene) > count(&self.scene).max(MAX_MATERIALS) {
+            return Err(InputError::new(format!("a world holds at most {MAX_MATERIALS} materials and pairs")));
+        }
+        Ok(Some(Self { materials: Materials::new(&scene.materials, &scene.pairs, scene.combine)?, scene }))
+    }
+}
+
+impl Scene {
+    /// The rules that it starts with.
+    pub(crate) fn rules(&self) -> Result<Rules, InputError> {
+        let scene = Self {
+            materials: self.materials.clone(),
+            pairs: self.pairs.clone(),
+            bodies: Vec::new(),
+            timeline: Vec::new(),
+            description: self.description.clone(),
+            parameters: Vec::new(),
+            ..*self
+        };
+        Ok(Rules { materials: Materials::new(&self.materials, &self.pairs, self.combine)?, scene })
+    }
+}
