@@ -1,6 +1,9 @@
 //! A world that tests drive without `await`, and the scenes and checks that they share.
 
-use stiction::{Action, Body, BodyState, Coordinator, DQuat, DVec3, EventKind, Frame, Material, Scene};
+use stiction::{
+    Action, Body, BodyHandle, BodyState, Command, Coordinator, DQuat, DVec3, Error, EventKind, Frame, Material, Scene,
+    Snapshot,
+};
 use tokio::runtime::{Builder, Runtime};
 
 pub const GRAVITY: f64 = 9.81;
@@ -28,12 +31,26 @@ impl World {
     }
 
     pub fn on_threads(scene: Scene, threads: usize) -> Self {
+        Self::made(threads, || Coordinator::start(scene))
+    }
+
+    /// Through its bytes.
+    pub fn restored(snapshot: &Snapshot, threads: usize) -> Self {
+        Self::made(threads, || Coordinator::restore(&Snapshot::from_bytes(snapshot.as_bytes())?))
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        self.wait(self.coordinator.snapshot())
+    }
+
+    fn made(threads: usize, make: impl FnOnce() -> Result<Coordinator, Error>) -> Self {
         let runtime = match threads {
             1 => Builder::new_current_thread().build(),
             _ => Builder::new_multi_thread().worker_threads(threads).build(),
         };
-        let (runtime, rate) = (runtime.unwrap(), scene.frame_rate());
-        Self { coordinator: runtime.block_on(async { Coordinator::start(scene) }).unwrap(), runtime, rate }
+        let runtime = runtime.unwrap();
+        let coordinator = runtime.block_on(async { make() }).unwrap();
+        Self { rate: coordinator.status().rate, coordinator, runtime }
     }
 
     pub fn step(&self, frames: u64) -> Frame {
@@ -51,6 +68,18 @@ impl World {
 
     pub fn act(&self, name: &str, action: Action) {
         self.runtime.block_on(async { self.coordinator.body(name).await?.apply(action).await }).unwrap();
+    }
+
+    pub fn wait<Value>(&self, call: impl Future<Output = Result<Value, Error>>) -> Value {
+        self.runtime.block_on(call).unwrap()
+    }
+
+    pub fn body(&self, name: &str) -> BodyHandle {
+        self.wait(self.coordinator.body(name))
+    }
+
+    pub fn send(&self, command: Command) {
+        self.wait(self.coordinator.send([command]));
     }
 
     pub fn add(&self, body: Body) {

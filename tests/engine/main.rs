@@ -1,23 +1,31 @@
 //! The engine through its public API. Every expected value comes from mechanics, and its formula is beside it.
 
 mod actions;
+mod behaviours;
 mod collisions;
+mod commands;
 mod crowds;
 mod events;
 mod fixture;
+mod freezing;
 mod friction;
 mod gliding;
+mod hands;
 mod jolts;
 mod layers;
 mod lifecycle;
 mod loads;
 mod materials;
 mod piles;
+mod playing;
 mod properties;
 mod rest;
 mod rolling;
 mod rotation;
 mod saving;
 mod scales;
+mod sensors;
 mod shapes;
+mod snapshots;
+mod subscriptions;
 mod why;

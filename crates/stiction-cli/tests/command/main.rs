@@ -3,6 +3,7 @@
 mod bad_input;
 mod fixture;
 mod flow;
+mod guide;
 mod logging;
 mod output;
 mod plot;

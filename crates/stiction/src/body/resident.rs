@@ -120,8 +120,10 @@ impl Resident {
                 self.extras.get_or_insert_default().host.obey(order, core, post);
             }
             (Order::Far(_) | Order::Leave, core) => {
-                if let Some(extras) = &mut self.extras {
-                    extras.sensing.forget(if let Order::Far(id) = order { Some(*id) } else { None }, core);
+                match (&mut self.extras, order) {
+                    (Some(extras), Order::Far(id)) => extras.sensing.leave_behind(*id),
+                    (Some(extras), _) => extras.sensing.forget(core, |_, _| true),
+                    (None, _) => {}
                 }
                 return false;
             }
@@ -160,7 +162,7 @@ impl Actor for Resident {
                 true
             }
             Letter::State(change) => {
-                self.extras.as_mut().is_some_and(|extras| extras.sensing.hear(envelope.from, change))
+                self.extras.as_mut().is_some_and(|extras| extras.sensing.hear(envelope.from, change, &self.core))
             }
             _ => false,
         };

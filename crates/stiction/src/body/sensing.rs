@@ -24,6 +24,9 @@ pub(super) struct Sensor {
     pub profile: Arc<Profile>,
     motion: Arc<Motion>,
     is_inside: bool,
+    /// It is out of reach from the middle of this frame on, and gets one last look for the half before.
+    #[serde(skip)]
+    is_behind: bool,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -38,26 +41,30 @@ impl Sensing {
 
     pub fn welcome(&mut self, id: Id, profile: &Arc<Profile>, motion: &Arc<Motion>) {
         let is_inside = self.near.get(&id).is_some_and(|known| known.is_inside);
-        self.near.insert(id, Sensor { profile: profile.clone(), motion: motion.clone(), is_inside });
+        self.near.insert(id, Sensor { profile: profile.clone(), motion: motion.clone(), is_inside, is_behind: false });
     }
 
-    /// Returns whether the sender is a sensor. One that has gone is forgotten on the coordinator's word.
-    pub fn hear(&mut self, from: Id, change: &StateChange) -> bool {
+    /// Returns whether the sender is a sensor.
+    pub fn hear(&mut self, from: Id, change: &StateChange, core: &Core) -> bool {
         let Some(sensor) = self.near.get_mut(&from) else { return false };
-        if let StateChange::Moved(motion) | StateChange::Unsettled(motion) = change {
-            sensor.motion = motion.clone();
+        match change {
+            StateChange::Moved(motion) | StateChange::Unsettled(motion) => sensor.motion = motion.clone(),
+            StateChange::Gone => self.forget(core, |id, _| id == from),
+            _ => {}
         }
         true
     }
 
-    /// Forgets one, or all.
-    pub fn forget(&mut self, which: Option<Id>, core: &Core) {
+    pub fn leave_behind(&mut self, id: Id) {
+        self.near.entry(id).and_modify(|sensor| sensor.is_behind = true);
+    }
+
+    pub fn forget(&mut self, core: &Core, is_forgotten: impl Fn(Id, &Sensor) -> bool) {
         self.near.retain(|id, sensor| {
-            let is_kept = which.is_some_and(|which| which != *id);
-            if !is_kept && sensor.is_inside {
+            if is_forgotten(*id, sensor) && sensor.is_inside {
                 core.laws().report(Report::Event(core.id(), EventKind::Exited, Some(*id)));
             }
-            is_kept
+            !is_forgotten(*id, sensor)
         });
     }
 
@@ -80,6 +87,7 @@ impl Sensing {
             };
             kinds.iter().for_each(|kind| core.laws().report(Report::Event(core.id(), *kind, Some(*id))));
         }
+        self.forget(core, |_, sensor| sensor.is_behind);
         if velocity != Spatial::ZERO || self.near.values().any(|sensor| sensor.motion.velocity != Spatial::ZERO) {
             post.book(Stage::End.during(frame + 1));
         }

@@ -7,7 +7,7 @@ use super::{Outbox, Stage};
 use crate::mail::Delivery;
 use crate::mechanics::patch::Load;
 use crate::mechanics::spatial::{Spatial, Symmetric};
-use crate::mechanics::tolerance::{AGREEMENT, PRECISION};
+use crate::mechanics::tolerance::AGREEMENT;
 
 impl Dynamic {
     /// The share of its load by which one must change to be sent. Those in a resting heap are rough anyway.
@@ -76,10 +76,8 @@ impl Dynamic {
         let is_laden = !news.is_empty() && stage != Stage::Hold && !self.is_piled();
         let laden = if is_laden { self.laden_inertia() } else { None };
         let mobility = laden.map_or_else(|| self.trial.mobility.matrix(), |inertia| inertia.inverse());
-        for (index, place, mut load) in news {
-            if load.friction.strength(self.profile.radius) <= PRECISION * load.normal.linear.length() {
-                load.friction = Spatial::ZERO;
-            }
+        for (index, place, load) in news {
+            let load = load.without_rounding(self.profile.radius);
             let mut assumed = self.velocity_of(&self.neighbours[index]);
             let lower = &mut self.neighbours[index];
             let mut agreed = lower.agreed_velocity();

@@ -104,6 +104,7 @@ impl Dynamic {
         bond.load = load;
         bond.agree(None, Some(if is_news { total } else { told }));
         if is_news {
+            let load = load.without_rounding(self.profile.radius);
             post.send(
                 &anchor.address,
                 Delivery::At(Stage::End.during(post.turn().frame)),

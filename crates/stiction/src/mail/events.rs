@@ -30,6 +30,15 @@ impl<M> Display for Named<'_, M> {
     }
 }
 
+/// An actor's name, looked up likewise.
+struct Name<'a, M>(&'a Office<M>, Id);
+
+impl<M> Display for Name<'_, M> {
+    fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{:?}", self.0.name(self.1))
+    }
+}
+
 impl<M: Message> WakeUp<'_, M> {
     /// World, frame and round.
     fn moment(&self) -> (u64, u64, u64) {
@@ -65,7 +74,7 @@ impl<M: Message> WakeUp<'_, M> {
         envelope.message.parts(self.office.tracer.rate, |Part { kind, .. }| {
             self.office.tracer.emit(|| {
                 trace!(name: "receive", target: TARGET, {
-                    from = &*self.office.name(from_id), to, kind, %stamp, world, frame, round, from_id, sent_frame, serial
+                    from = %Name(self.office, from_id), to, kind, %stamp, world, frame, round, from_id, sent_frame, serial
                 }, "receive");
             });
         });

@@ -43,6 +43,12 @@ impl Load {
         self.normal + self.friction
     }
 
+    /// With no friction if that is only rounding, for a body of this `radius`.
+    pub fn without_rounding(self, radius: f64) -> Self {
+        let is_rounding = self.friction.strength(radius) <= super::tolerance::PRECISION * self.normal.linear.length();
+        if is_rounding { Self { friction: Spatial::ZERO, ..self } } else { self }
+    }
+
     pub fn is_zero(&self) -> bool {
         self.normal.linear == DVec3::ZERO
     }

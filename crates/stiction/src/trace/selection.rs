@@ -43,12 +43,13 @@ pub(super) struct Glance<'a> {
     /// It names one of the bodies.
     pub is_about: bool,
     pub frame: u64,
+    pub sender: u64,
 }
 
 impl<'a> Glance<'a> {
     #[inline]
     pub fn at(bodies: &'a Bodies, record: impl FnOnce(&mut dyn Visit)) -> Self {
-        let mut glance = Self { bodies, is_about: false, frame: 0 };
+        let mut glance = Self { bodies, is_about: false, frame: 0, sender: 0 };
         record(&mut glance);
         glance
     }
@@ -56,8 +57,10 @@ impl<'a> Glance<'a> {
 
 impl Visit for Glance<'_> {
     fn record_u64(&mut self, field: &Field, value: u64) {
-        if field.name() == "frame" {
-            self.frame = value;
+        match field.name() {
+            "frame" => self.frame = value,
+            "from_id" => self.sender = value,
+            _ => {}
         }
     }
 

@@ -70,12 +70,15 @@ impl Style for JsonLines {
 
     /// Under the keys of the command's own summary.
     fn end(&mut self, output: &mut Writer, counts: Counts) -> io::Result<()> {
-        let messages = json!({
+        let mut messages = json!({
             "friction": counts.of(Kind::Friction),
             "normal_load": counts.of(Kind::NormalLoad),
             "state_change": counts.of(Kind::StateChange),
             "total": counts.messages(),
         });
+        if counts.of(Kind::Signal) > 0 {
+            messages["signal"] = counts.of(Kind::Signal).into();
+        }
         let summary = json!({ "messages": messages, "duplicates_dropped": counts.of(Kind::Duplicate) });
         writeln!(output, "{}", json!({ "summary": summary }))
     }

@@ -15,6 +15,8 @@ pub enum Kind {
     Friction,
     /// A `StateChange` message.
     StateChange,
+    /// A behaviour's signal.
+    Signal,
     /// A flooded message that was dropped, because another route had brought it first.
     Duplicate,
     /// Something done to a body from outside.
@@ -24,8 +26,8 @@ pub enum Kind {
 }
 
 impl Kind {
-    pub(super) const ALL: [Self; 6] =
-        [Self::NormalLoad, Self::Friction, Self::StateChange, Self::Duplicate, Self::Action, Self::Event];
+    pub(super) const ALL: [Self; 7] =
+        [Self::NormalLoad, Self::Friction, Self::StateChange, Self::Signal, Self::Duplicate, Self::Action, Self::Event];
 
     /// Its name.
     pub fn as_str(self) -> &'static str {
@@ -33,6 +35,7 @@ impl Kind {
             Self::NormalLoad => "normal_load",
             Self::Friction => "friction",
             Self::StateChange => "state_change",
+            Self::Signal => "signal",
             Self::Duplicate => "duplicate",
             Self::Action => "action",
             Self::Event => "event",
@@ -45,6 +48,7 @@ impl Kind {
             ("send", "NormalLoad") => Self::NormalLoad,
             ("send", "Friction") => Self::Friction,
             ("send", "StateChange") => Self::StateChange,
+            ("send", "Signal") => Self::Signal,
             ("duplicate", _) => Self::Duplicate,
             ("action", _) => Self::Action,
             ("event", _) => Self::Event,

@@ -90,7 +90,7 @@ impl Mermaid {
         match line.kind {
             Kind::Action | Kind::Event => format!("Note over {body},{other}: {says}"),
             Kind::Duplicate => format!("{body}--x{other}: {round}. duplicate, {}", line.beaten_by(escaped, " → ")),
-            Kind::StateChange => format!("{body}-->>{other}: {round}. {says} {size}"),
+            Kind::StateChange | Kind::Signal => format!("{body}-->>{other}: {round}. {says} {size}"),
             _ if says == "load" => format!("{body}->>{other}: {round}. {} {size}", record.kind),
             _ => format!("{body}->>{other}: {round}. {} {size} ({says})", record.kind),
         }

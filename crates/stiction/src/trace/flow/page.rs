@@ -31,7 +31,7 @@ impl Counts {
     }
 
     pub fn messages(self) -> u64 {
-        self.of(Kind::NormalLoad) + self.of(Kind::Friction) + self.of(Kind::StateChange)
+        self.of(Kind::NormalLoad) + self.of(Kind::Friction) + self.of(Kind::StateChange) + self.of(Kind::Signal)
     }
 }
 

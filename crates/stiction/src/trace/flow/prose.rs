@@ -66,7 +66,11 @@ impl Style for Prose {
     fn end(&mut self, output: &mut Writer, counts: Counts) -> io::Result<()> {
         let [loads, frictions, changes, duplicates] =
             [Kind::NormalLoad, Kind::Friction, Kind::StateChange, Kind::Duplicate].map(|kind| counts.of(kind));
-        let kinds = format!("{loads} NormalLoad, {frictions} Friction, {changes} StateChange");
+        let signals = match counts.of(Kind::Signal) {
+            0 => String::new(),
+            signals => format!(", {signals} Signal"),
+        };
+        let kinds = format!("{loads} NormalLoad, {frictions} Friction, {changes} StateChange{signals}");
         writeln!(output, "messages: {} ({kinds}); duplicates dropped: {duplicates}", counts.messages())
     }
 }

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::fmt::{self, Debug, Formatter};
 use std::io::{self, Write};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
 use tracing::span::{Attributes, Id};
@@ -93,7 +93,12 @@ impl Timeline {
 
     /// The layer to add to a subscriber.
     pub fn layer<S: Subscriber + for<'a> LookupSpan<'a>>(&self) -> impl Layer<S> + use<S> {
-        let listener = Listener { shared: self.0.clone(), awake: Mutex::default(), awake_count: AtomicUsize::new(0) };
+        let listener = Listener {
+            shared: self.0.clone(),
+            awake: Mutex::default(),
+            awake_count: AtomicUsize::new(0),
+            senders: AtomicU64::new(0),
+        };
         listening(listener, &[coordinator::TARGET, mail::TARGET], Level::TRACE)
     }
 
@@ -124,6 +129,8 @@ struct Listener {
     awake: Mutex<HashMap<Id, WakeUp>>,
     /// Spares the lock for bodies that were not chosen.
     awake_count: AtomicUsize,
+    /// A bit for the number of each chosen body that has sent, modulo 64. A receipt gives its sender's name only slowly.
+    senders: AtomicU64,
 }
 
 /// The spans of a world's own subscriber are never entered, so a slice lasts from a span's making to its closing.
@@ -157,15 +164,23 @@ impl<S: Subscriber> Layer<S> for Listener {
     }
 
     fn on_event(&self, event: &Event<'_>, _: Context<'_, S>) {
-        let is_about = || Glance::at(&self.shared.bodies, |visitor| event.record(visitor)).is_about;
+        let glance = || Glance::at(&self.shared.bodies, |visitor| event.record(visitor));
+        let is_about = || glance().is_about;
+        let ends_arrow = |glance: Glance<'_>| {
+            glance.is_about || self.senders.load(Ordering::Relaxed) >> (glance.sender % 64) & 1 == 1
+        };
         let is_about = match event.metadata().name() {
             "barrier" | "end" => false,
             // Any body's leaving may leave mail unread.
             "action" => is_about(),
-            "send" | "receive" | "duplicate" | "event" if is_about() => true,
+            "receive" if ends_arrow(glance()) => true,
+            "send" | "duplicate" | "event" if is_about() => true,
             _ => return,
         };
         let record = Record::of(event);
+        if record.what == "send" && self.shared.bodies.has(&record.body) {
+            self.senders.fetch_or(1 << (record.id % 64), Ordering::Relaxed);
+        }
         self.shared.while_open(|tracks| tracks.read(&record, is_about));
     }
 }
