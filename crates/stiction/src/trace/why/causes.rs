@@ -41,7 +41,7 @@ fn describe(step: &Step) -> (CauseKind, Option<&str>, String) {
         What::Earlier => (CauseKind::Gap, None, format!("{body} was already so when the history began")),
         What::Message(message) => (CauseKind::Message, Some(&message.from), told(message)),
         What::Impact(other, speed) => {
-            (CauseKind::Impact, Some(other), format!("{body} struck {} at {} m/s", Plain(other), Figure(*speed)))
+            (CauseKind::Impact, Some(other), format!("{body} struck {} at about {} m/s", Plain(other), Figure(*speed)))
         }
         What::Slipped(other, limit) => {
             let limit = Figure(*limit);

@@ -13,7 +13,7 @@ use super::chain::{Acted, Link, Sent, Step, What};
 use super::store::Store;
 use super::{Method, Source};
 
-/// A contact that closes slower than this, beyond what gravity adds in a frame, is no impact. In m/s.
+/// A contact that closes slower than this, beyond what gravity adds in a few frames, is no impact. In m/s.
 const GENTLE: f64 = 0.01;
 
 /// Frames in which the loads of one blow play out.
@@ -120,6 +120,15 @@ impl News<'_> {
         }
     }
 
+    /// The mean velocity of this frame's step, had nothing new touched the body.
+    fn course(&self, body: &str) -> Option<DVec3> {
+        let before = self.before(body);
+        let start = self.accounts.get(body).map(|now| now.launch).or(before.map(|before| before.end))?;
+        let falls =
+            |before: &&Account| before.mass > 0.0 && before.touches.iter().all(|touch| touch.normal == DVec3::ZERO);
+        Some(start + before.filter(falls).map_or(DVec3::ZERO, |before| before.weight / (before.mass * self.rate)))
+    }
+
     /// The hardest contact whose load at least doubled while the two were closing.
     fn impact(&self, body: &SmolStr, now: &Account) -> Option<Reason> {
         let struck = now.entries.iter().filter(|entry| entry.source == Source::Impact).map(|entry| &entry.other);
@@ -128,10 +137,9 @@ impl News<'_> {
             let old =
                 self.before(body).and_then(|before| before.touch(other)).map_or(0.0, |touch| touch.normal.length());
             let normal = change.try_normalize().filter(|_| change.length() > 1.001 * old)?;
-            let theirs =
-                self.accounts.get(other).map(|other| other.launch).or(self.before(other).map(|other| other.end))?;
-            let approaches = [-now.launch.dot(normal), theirs.dot(normal)];
-            let least = GENTLE + 1.5 * now.weight.dot(normal).abs() / (now.mass * self.rate);
+            let theirs = self.course(other)?;
+            let approaches = [-self.course(body)?.dot(normal), theirs.dot(normal)];
+            let least = GENTLE + 2.5 * now.weight.dot(normal).abs() / (now.mass * self.rate);
             (approaches[0] + approaches[1] > least).then(|| ((change + friction).length(), other.clone(), approaches))
         };
         let blows = now.touches.iter().map(|touch| &touch.other).chain(struck).filter_map(blow);
