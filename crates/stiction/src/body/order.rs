@@ -16,6 +16,8 @@ use crate::mechanics::pose::Pose;
 use crate::mechanics::spatial::Spatial;
 use crate::mechanics::surface::Surface;
 
+pub(crate) type Happenings = Arc<[(EventKind, Option<Arc<str>>)]>;
+
 #[derive(Clone, Debug)]
 pub(crate) enum Order {
     /// The body's first mail.
@@ -45,7 +47,7 @@ pub(crate) enum Order {
     Attach(Arc<BehaviourSlot>),
     Detach(Box<str>),
     /// What happened to the body in this frame, and with whom, for its behaviours.
-    Events(Arc<[(EventKind, Option<Arc<str>>)]>),
+    Events(Happenings),
     Leave,
     Census,
     Save,

@@ -10,12 +10,14 @@ use crate::mail::Id;
 /// Bodies with this many ids in a row share a piece.
 const PIECE: Id = 64;
 
+type Shelf = HashMap<Arc<str>, Id>;
+
 #[derive(Clone, Debug, Default)]
 pub(super) struct Register {
     /// Each in order of id, and none empty.
     pieces: BTreeMap<Id, Arc<Vec<BodyState>>>,
     /// By the [`shelf`] of the name.
-    names: Arc<BTreeMap<u8, Arc<HashMap<Arc<str>, Id>>>>,
+    names: Arc<BTreeMap<u8, Arc<Shelf>>>,
     count: usize,
 }
 

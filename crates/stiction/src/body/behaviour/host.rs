@@ -11,8 +11,9 @@ use serde_json::Value;
 use super::Behaviour;
 use super::context::{Context, Deed, peers};
 use super::signal::{Reach, Signal};
+use crate::body::order::Happenings;
 use crate::body::resident::Core;
-use crate::body::{EventKind, Letter, Order, Outbox, Report, Stage};
+use crate::body::{Letter, Order, Outbox, Report, Stage};
 use crate::limits::{MAX_BEHAVIOUR_SENDS, MAX_DATA_DEPTH};
 use crate::mail::{Delivery, Envelope, Id, Seen, Stamp};
 use crate::scene::{BodyKind, nests_within};
@@ -89,7 +90,7 @@ impl Attached {
 pub(in crate::body) struct Host {
     attached: Vec<Attached>,
     seen: Seen,
-    events: Option<Arc<[(EventKind, Option<Arc<str>>)]>>,
+    events: Option<Happenings>,
     signals: Vec<Arc<Signal>>,
     /// The last frame whose physics woke the body, and the last in which behaviours had their turn.
     stirred: Option<u64>,
