@@ -19,6 +19,7 @@ mod materials;
 mod piles;
 mod playing;
 mod properties;
+mod queries;
 mod rest;
 mod rolling;
 mod rotation;

@@ -34,8 +34,8 @@ pub mod trace;
 
 pub use body::{Behaviour, ContactState, Context, EventKind, Peer, Signal};
 pub use coordinator::{
-    BodyHandle, BodyKey, BodyState, Builder, CommandLog, Contact, Coordinator, Event, Frame, Hand, Interest, Pace,
-    Phase, Receipt, Snapshot, Statistics, Status, Subscription, Update,
+    BodyHandle, BodyKey, BodyState, Builder, CommandLog, Contact, Coordinator, Event, Filter, Frame, Hand, Hit,
+    Interest, Pace, Phase, Receipt, Snapshot, Statistics, Status, Subscription, Update,
 };
 pub use crowd::{Crowd, CrowdKind};
 pub use error::{Error, InputError};

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use super::BodyState;
+use super::query::Index;
 use crate::error::{Error, hint};
 use crate::mail::Id;
 
@@ -19,6 +20,8 @@ pub(super) struct Register {
     /// By the [`shelf`] of the name.
     names: Arc<BTreeMap<u8, Arc<Shelf>>>,
     count: usize,
+    /// Any change to a body resets it.
+    pub index: Index,
 }
 
 /// 64-bit FNV-1a.
@@ -51,6 +54,7 @@ impl Register {
     }
 
     pub fn get_mut(&mut self, id: Id) -> Option<&mut BodyState> {
+        self.index = Index::default();
         let piece = self.pieces.get_mut(&(id / PIECE))?;
         let place = piece.binary_search_by_key(&id, |body| body.id).ok()?;
         Some(&mut Arc::make_mut(piece)[place])
@@ -68,6 +72,7 @@ impl Register {
 
     /// Its id is above all others, and its name is free.
     pub fn insert(&mut self, body: BodyState) {
+        self.index = Index::default();
         let names = Arc::make_mut(&mut self.names).entry(shelf(&body.name)).or_default();
         Arc::make_mut(names).insert(body.name.clone(), body.id);
         Arc::make_mut(self.pieces.entry(body.id / PIECE).or_default()).push(body);
@@ -75,6 +80,7 @@ impl Register {
     }
 
     pub fn remove(&mut self, id: Id) -> Option<BodyState> {
+        self.index = Index::default();
         let piece = self.pieces.get_mut(&(id / PIECE))?;
         let place = piece.binary_search_by_key(&id, |body| body.id).ok()?;
         let body = Arc::make_mut(piece).remove(place);

@@ -40,13 +40,13 @@ impl Placed {
         }
     }
 
-    fn nearest(&self, point: DVec3) -> DVec3 {
+    pub fn nearest(&self, point: DVec3) -> DVec3 {
         let local = self.axes.mul_transpose_vec3(point - self.centre);
         self.centre + self.axes * self.with_parry(0.0, |shape| shape.project_local_point(local, true).point)
     }
 
     /// Lends parry's form of the solid, with its edges rounded by `rounding`.
-    fn with_parry<Output>(&self, rounding: f64, task: impl FnOnce(&dyn Shape) -> Output) -> Output {
+    pub fn with_parry<Output>(&self, rounding: f64, task: impl FnOnce(&dyn Shape) -> Output) -> Output {
         match self.solid {
             Solid::Cuboid { half } => task(&Cuboid::new(half)),
             Solid::Sphere { radius } => task(&Ball::new(radius)),

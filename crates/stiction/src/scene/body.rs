@@ -280,7 +280,7 @@ impl Body {
         })
     }
 
-    fn check_shape(&self, is_dynamic: bool) -> Result<(), InputError> {
+    pub(super) fn check_shape(&self, is_dynamic: bool) -> Result<(), InputError> {
         let size = |field: &str, value: f64| {
             check::within(field, value, if is_dynamic { &DYNAMIC_SIZE } else { &GROUND_SIZE }).map(drop)
         };

@@ -2,6 +2,8 @@
 
 use glam::DVec3;
 
+use super::Body;
+use crate::error::InputError;
 use crate::mechanics::solid::Solid;
 
 /// A shape about its centre. Round ones have their axis along their own y.
@@ -31,6 +33,18 @@ pub enum Shape {
 }
 
 impl Shape {
+    /// Its solid, if a fixed body could have these sizes.
+    pub(crate) fn checked(&self) -> Result<Solid, InputError> {
+        let body = match *self {
+            Self::Cuboid(edges) => Body::cuboid(edges),
+            Self::Sphere(radius) => Body::sphere(radius),
+            Self::Capsule { radius, height } => Body::capsule(radius, height),
+            Self::Cylinder { radius, height } => Body::cylinder(radius, height),
+            Self::Plane => Body::plane(),
+        };
+        body.check_shape(false).map(|()| body.solid)
+    }
+
     pub(crate) fn of(solid: Solid) -> Self {
         match solid {
             Solid::Cuboid { half } => Self::Cuboid(2.0 * half),

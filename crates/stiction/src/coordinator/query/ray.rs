@@ -1,0 +1,81 @@
+//! Where a ray from the origin enters a solid, in closed form.
+//!
+//! parry searches for a ray's hit on a capsule or a cylinder, and reports a miss when the search stalls.
+
+use glam::DVec3;
+
+use crate::mechanics::collide::Placed;
+use crate::mechanics::solid::Solid;
+
+/// The stretch of a whole line that lies in a convex solid, and the outward normal where it starts.
+#[derive(Clone, Copy)]
+struct Span {
+    entry: f64,
+    exit: f64,
+    normal: DVec3,
+}
+
+impl Span {
+    const WHOLE: Self = Self { entry: f64::NEG_INFINITY, exit: f64::INFINITY, normal: DVec3::ZERO };
+
+    /// Where `low ≤ t direction · axis ≤ high`.
+    fn slab(low: f64, high: f64, direction: DVec3, axis: DVec3) -> Option<Self> {
+        match direction.dot(axis) {
+            0.0 => (low <= 0.0 && 0.0 <= high).then_some(Self::WHOLE),
+            speed if speed > 0.0 => Some(Self { entry: low / speed, exit: high / speed, normal: -axis }),
+            speed => Some(Self { entry: high / speed, exit: low / speed, normal: axis }),
+        }
+    }
+
+    /// Where `|t direction - centre| ≤ radius`. With no y in either vector, that is an endless tube.
+    fn round(centre: DVec3, radius: f64, direction: DVec3) -> Option<Self> {
+        let Some(unit) = direction.try_normalize() else { return (centre.length() <= radius).then_some(Self::WHOLE) };
+        // From the point of closest approach, since the quadratic's discriminant cancels for a small, far solid.
+        let (along, speed) = (centre.dot(unit), direction.length());
+        let closest = unit * along - centre;
+        let half = Some(radius * radius - closest.length_squared()).filter(|square| *square >= 0.0)?.sqrt();
+        let normal = (closest - unit * half).normalize_or(-unit);
+        Some(Self { entry: (along - half) / speed, exit: (along + half) / speed, normal })
+    }
+
+    fn and(self, other: Self) -> Option<Self> {
+        let later = if other.entry > self.entry { other } else { self };
+        Some(Self { exit: self.exit.min(other.exit), ..later }).filter(|span| span.entry <= span.exit)
+    }
+
+    /// For two parts of one convex solid.
+    fn or(self, other: Self) -> Self {
+        Self { exit: self.exit.max(other.exit), ..if other.entry < self.entry { other } else { self } }
+    }
+
+    /// The distance and the normal, for the half of the line from the origin on. One that only leaves is no hit.
+    fn ahead(self, direction: DVec3) -> Option<(f64, DVec3)> {
+        if self.entry >= 0.0 { Some((self.entry, self.normal)) } else { (self.exit > 0.0).then_some((0.0, -direction)) }
+    }
+}
+
+/// The distance at which a ray enters the box between two corners, and the normal there.
+pub(super) fn into_box(low: DVec3, high: DVec3, direction: DVec3) -> Option<(f64, DVec3)> {
+    let cut = |span: Span, axis: usize| span.and(Span::slab(low[axis], high[axis], direction, DVec3::AXES[axis])?);
+    (0..3).try_fold(Span::WHOLE, cut)?.ahead(direction)
+}
+
+/// The distance along the unit vector `direction`, and the normal.
+pub(super) fn cast(direction: DVec3, target: &Placed) -> Option<(f64, DVec3)> {
+    let [centre, direction] = [target.centre, direction].map(|vector| target.axes.mul_transpose_vec3(vector));
+    let tube = |radius: f64, half_height: f64| {
+        let ends = Span::slab(centre.y - half_height, centre.y + half_height, direction, DVec3::Y)?;
+        ends.and(Span::round(centre.with_y(0.0), radius, direction.with_y(0.0))?)
+    };
+    let (distance, normal) = match target.solid {
+        Solid::Cuboid { half } => into_box(centre - half, centre + half, direction),
+        Solid::Sphere { radius } => Span::round(centre, radius, direction)?.ahead(direction),
+        Solid::Cylinder { radius, half_height } => tube(radius, half_height)?.ahead(direction),
+        Solid::Capsule { radius, half_height } => {
+            let ends = [-half_height, half_height].map(|end| Span::round(centre + DVec3::Y * end, radius, direction));
+            ends.into_iter().chain([tube(radius, half_height)]).flatten().reduce(Span::or)?.ahead(direction)
+        }
+        Solid::Plane => Span::slab(f64::NEG_INFINITY, centre.y, direction, DVec3::Y)?.ahead(direction),
+    }?;
+    Some((distance, target.axes * normal))
+}
