@@ -145,3 +145,18 @@ fn targets_drag_a_body_by_static_friction_up_to_its_limit() {
     assert_near!(gain(speed_after(0.95 * STATIC * GRAVITY)), 0.95 * STATIC * GRAVITY, 1e-4);
     assert_near!(gain(speed_after(1.05 * STATIC * GRAVITY)), KINETIC * GRAVITY, 1e-4);
 }
+
+#[test]
+fn a_ramp_that_is_tilted_gently_lets_go_at_the_angle_of_repose() {
+    let world = World::new(ground().with(block()));
+    let tilt = |angle: f64, seconds: u64| {
+        let target = Target::rotation(DQuat::from_rotation_z(angle));
+        world.act("ground", Action::move_to(target).lasting(Duration::from_secs(seconds)).eased());
+        world.run(seconds as f64 + 1.0)
+    };
+    let held = tilt(STATIC.atan() - 0.005, 4);
+    assert_near!(held.get("ground").rotation().to_scaled_axis().z, STATIC.atan() - 0.005, 1e-12);
+    assert_near!(held.get("block").position().length(), 0.1, 1e-3);
+    assert!(held.get("block").is_resting());
+    assert!(tilt(STATIC.atan() + 0.005, 1).get("block").velocity().length() > 0.5);
+}

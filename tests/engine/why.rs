@@ -229,3 +229,51 @@ fn the_answer_is_the_same_on_any_thread_count_and_changes_nothing() {
     assert!(answers[0] == answers[1] && answers[0] == answers[2]);
     assert_eq!(answers[0].0, run(scene, 2.0).state_hash());
 }
+
+#[test]
+fn of_several_pushes_the_chain_follows_the_strongest() {
+    let (strong, weak) = (Action::force([30.0, 0.0, 0.0]), Action::force([0.0, 0.0, 0.01]));
+    for (at, weak) in [(0.1, weak.clone()), (0.3, weak.clone()), (0.1, weak.lasting(Duration::from_millis(200)))] {
+        let why =
+            why(ground().with(block()).action(0.1, "block", strong.clone()).action(at, "block", weak), "block", 0.5);
+        assert_eq!(why.causes.last().unwrap().text, "block was pushed with 30.0 N");
+    }
+}
+
+#[test]
+fn an_obstacle_and_a_torque_are_in_the_sentence() {
+    let wall = Body::cuboid([1.0, 1.0, 1.0]).name("wall").fixed().at([1.0, 0.5, 0.0]);
+    let blocked =
+        why(ground().with(block()).with(wall).action(0.0, "block", Action::force([30.0, 0.0, 0.0])), "block", 0.5);
+    assert!(blocked.summary.contains("pushed with 30.0 N") && blocked.summary.contains("wall"), "{blocked}");
+    let turning = why(space().with(ball()).action(0.0, "ball", Action::torque([0.0, 0.1, 0.0])), "ball", 0.99);
+    // ω = τ t / I, with I = 0.1 kg m².
+    assert_eq!(turning.summary, "It turns at 1.00 rad/s: an applied torque of 0.100 N·m acts on it.");
+}
+
+#[test]
+fn a_landing_leads_back_through_its_impact_to_the_stop_of_the_lift() {
+    let lift = Body::cuboid([4.0, 1.0, 4.0]).name("lift").kinematic().at([0.0, -0.5, 0.0]);
+    let scene =
+        with_stack(Scene::new().with(lift), "slab", 2, 0.0).action(0.5, "lift", Action::set_velocity([0.0, 2.0, 0.0]));
+    let why = why(scene.action(1.5, "lift", Action::set_velocity(DVec3::ZERO)), "slab-1", 2.9);
+    assert!(chain(&why).contains(&(CauseKind::Impact, "slab-0", "lift")), "{why}");
+    assert_eq!(why.causes.last().unwrap().time, 1.5, "{why}");
+}
+
+#[test]
+fn a_name_that_is_used_again_and_a_history_that_is_turned_on_again_start_afresh() {
+    let watched = Watched::new(with_stack(ground(), "slab", 2, 0.0));
+    watched.world.step(5);
+    watched.world.act("slab-0", Action::remove());
+    watched.world.add(ball().name("slab-0").at([9.0, 9.0, 0.0]));
+    watched.world.step(1);
+    assert_eq!(watched.now("slab-0").causes[0].text, "slab-0 was added");
+    assert_eq!(watched.now("slab-1").causes[1].text, "slab-0 was removed");
+
+    watched.world.wait(watched.world.coordinator.stop_tracing());
+    watched.world.run(2.0);
+    let watched = Watched::of(watched.world, watched.history);
+    watched.world.step(1);
+    assert_near!(watched.now("slab-1").contacts[0].normal_load, GRAVITY, 1e-6);
+}

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use glam::{DQuat, DVec3};
+use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
 use super::bounds::renewed;
@@ -13,8 +13,8 @@ use super::message::{Letter, StateChange};
 use super::motion::Motion;
 use super::order::{introduce, news_delivery};
 use super::report::{EventKind, Report, State};
-use super::{Address, Laws, Order, Outbox, Profile, Stage};
-use crate::limits::{MAX_DISTANCE, MAX_SPEED};
+use super::{Address, Arrival, Laws, Order, Outbox, Profile, Stage};
+use crate::limits::MAX_DISTANCE;
 use crate::mail::{Actor, Delivery, Envelope, Id};
 use crate::mechanics::pose::{Bounds, Pose};
 use crate::mechanics::solid::Solid;
@@ -30,8 +30,7 @@ pub(super) struct Anchor {
     /// The pose at the start of the frame of `motion`.
     start: Pose,
     pub motion: Arc<Motion>,
-    /// The frame at whose start it reaches a target, and that target.
-    pub arrival: Option<(u64, Pose)>,
+    pub arrival: Option<Arrival>,
     pub frozen: Option<Box<Frozen>>,
     bounds: Bounds,
     /// The DIG list.
@@ -74,7 +73,7 @@ impl Anchor {
         let (frame, velocity) = (post.turn().frame, self.motion.velocity);
         let pose = self.pose(frame);
         match order {
-            Order::Start => self.set_motion(pose, velocity, false, post),
+            Order::Start => self.set_motion(pose, velocity, post),
             Order::Near { address, .. } => {
                 introduce(&address, &self.profile, &self.motion, &self.laws, post);
                 self.neighbours.insert(address.id, Visitor { address, normal: DVec3::ZERO, friction: DVec3::ZERO });
@@ -86,18 +85,17 @@ impl Anchor {
                 self.set_motion(
                     pose,
                     Spatial::new(linear.unwrap_or(velocity.linear), angular.unwrap_or(velocity.angular)),
-                    false,
                     post,
                 );
                 self.announce(post);
             }
-            Order::MoveTo(parts) => self.move_to(*parts, post),
+            Order::MoveTo(parts) => self.move_to(*parts, frame),
             Order::SetPose(parts) => {
                 let (position, rotation) = *parts;
                 let pose =
                     Pose { position: position.unwrap_or(pose.position), rotation: rotation.unwrap_or(pose.rotation) };
                 let velocity = if self.arrival.take().is_some() { Spatial::ZERO } else { velocity };
-                self.set_motion(pose, velocity, false, post);
+                self.set_motion(pose, velocity, post);
                 self.flood(&StateChange::Unsettled(self.motion.clone()), post);
             }
             Order::SetSurface(surface) => {
@@ -120,32 +118,7 @@ impl Anchor {
         self.mark_changed();
     }
 
-    /// Takes the steady velocity that reaches the target in `frames`.
-    fn move_to(&mut self, (position, rotation, frames): (Option<DVec3>, Option<DQuat>, u64), post: &mut Outbox<'_>) {
-        let (frame, pose) = (post.turn().frame, self.pose(post.turn().frame));
-        let earlier = self.arrival.map_or(pose, |(_, target)| target);
-        let target =
-            Pose { position: position.unwrap_or(earlier.position), rotation: rotation.unwrap_or(earlier.rotation) };
-        let turn = target.rotation * pose.rotation.conjugate();
-        let step =
-            Spatial::new(target.position - pose.position, if turn.w < 0.0 { -turn } else { turn }.to_scaled_axis());
-        let frames = frames.max((step.linear.length() / (MAX_SPEED * self.laws.seconds)).ceil() as u64);
-        self.arrival = Some((frame + frames, target));
-        self.set_motion(pose, step * (frames as f64 * self.laws.seconds).recip(), true, post);
-        self.announce(post);
-        post.book(Stage::Orders.during(frame + frames));
-    }
-
-    /// Stops at its target, unless a new one has come.
-    fn arrive(&mut self, post: &mut Outbox<'_>) {
-        if let Some((_, target)) = self.arrival.take_if(|(frame, _)| *frame == post.turn().frame) {
-            self.set_motion(target, Spatial::ZERO, true, post);
-            self.announce(post);
-            self.mark_changed();
-        }
-    }
-
-    fn announce(&self, post: &mut Outbox<'_>) {
+    pub fn announce(&self, post: &mut Outbox<'_>) {
         for Visitor { address, .. } in self.neighbours.values() {
             post.send(
                 address,
@@ -162,10 +135,9 @@ impl Anchor {
         }
     }
 
-    fn set_motion(&mut self, pose: Pose, velocity: Spatial, is_steered: bool, post: &mut Outbox<'_>) {
+    pub fn set_motion(&mut self, pose: Pose, velocity: Spatial, post: &mut Outbox<'_>) {
         let frame = post.turn().frame;
-        (self.start, self.motion) =
-            (pose, Arc::new(Motion { is_steered, ..Motion::starting(frame, pose, velocity, &self.laws) }));
+        (self.start, self.motion) = (pose, Arc::new(Motion::starting(frame, pose, velocity, &self.laws)));
         self.watch_bounds(frame, post);
         self.account(post);
     }
@@ -231,7 +203,7 @@ impl Actor for Anchor {
 
     fn act(&mut self, post: &mut Outbox<'_>) {
         if Stage::of(post.turn()) == Stage::Orders && !self.has_left {
-            self.arrive(post);
+            self.steer(post);
         }
         if Stage::of(post.turn()) != Stage::End || self.motion.velocity == Spatial::ZERO || self.has_left {
             return;

@@ -109,8 +109,7 @@ impl Dynamic {
         let damping = inertia.angular * self.coming_spin * -(DAMPING * seconds).min(0.5) / hands().count() as f64;
         let pull = |(push, hand): (&Push, &Hand)| {
             let arm = self.pose.rotation * push.point;
-            let turn = hand.rotation.map(|target| target * self.pose.rotation.conjugate());
-            let turn = turn.map(|turn| if turn.w < 0.0 { -turn } else { turn }.to_scaled_axis());
+            let turn = hand.rotation.map(|target| self.pose.turn_to(target));
             let moment = self.inertia.moments.max_element() + self.inertia.mass * arm.length_squared();
             let mut pull = Pull {
                 arm,

@@ -92,13 +92,14 @@ impl Dynamic {
     fn write_account(&self, start: DVec3, post: &Outbox<'_>) {
         let (laws, frame) = (&*self.laws, post.turn().frame);
         for push in self.pushes.iter().filter(|push| !push.is_over(frame)) {
-            let hand = push.hand.as_ref().map(|hand| &*hand.name);
-            write_force(
-                if hand.is_some() { "hand" } else { "push" },
-                hand,
-                push.impulse(frame, laws.seconds, self.pose.rotation).linear,
-                post,
+            let ((world, _, body), since) = (heading(post), push.first_frame + 1);
+            let (other, mean) = (
+                push.hand.as_ref().map(|hand| &*hand.name),
+                push.impulse(frame, laws.seconds, self.pose.rotation) * post.tracer().rate,
             );
+            let (source, DVec3 { x, y, z }, twist) =
+                (if other.is_some() { "hand" } else { "push" }, mean.linear, mean.angular.length());
+            debug!(name: "force", target: TARGET, { body, source, other, x, y, z, twist, since, world, frame = frame + 1 }, "force");
         }
         let has_stepped = self.trial.frame == Some(frame);
         for (index, neighbour) in self.neighbours.iter().enumerate() {

@@ -37,6 +37,7 @@ mod sensing;
 mod soften;
 mod spread;
 mod stage;
+mod steer;
 mod supports;
 mod sweep;
 mod sweep_mail;
@@ -61,6 +62,7 @@ pub(crate) use report::{Report, State, Touch};
 pub(crate) use resident::Resident;
 pub(crate) use saving::{LAYOUT, Saved};
 pub(crate) use stage::Stage;
+pub(crate) use steer::{Arrival, Move};
 
 use crate::mail::{Mailbox, Post};
 use crate::mechanics::inertia::Inertia;

@@ -26,7 +26,7 @@ pub(crate) struct Motion {
     pub falls: bool,
     /// Its pose or velocity was set by a command at the start of `frame`.
     pub is_jolted: bool,
-    /// That jolt is a step along a path of targets, which is no reason for a contact to slip.
+    /// It is a step along a path of targets, which is no reason for a contact to slip.
     pub is_steered: bool,
     /// How often `detour` has been changed.
     pub detours: u8,

@@ -10,7 +10,7 @@ use super::message::{Letter, StateChange};
 use super::motion::Motion;
 use super::neighbour::Neighbour;
 use super::report::{EventKind, Report};
-use super::{Address, BehaviourSlot, Hand, Laws, Outbox, Profile, Push, Stage};
+use super::{Address, BehaviourSlot, Hand, Laws, Move, Outbox, Profile, Push, Stage};
 use crate::mail::{Delivery, Id, Stamp};
 use crate::mechanics::pose::Pose;
 use crate::mechanics::spatial::Spatial;
@@ -40,8 +40,7 @@ pub(crate) enum Order {
     Grab(Box<(Hand, DVec3)>),
     MoveHand(Box<(String, Option<DVec3>, Option<DQuat>)>),
     Release(Box<str>),
-    /// A pose for a fixed or kinematic body to reach, in this many frames.
-    MoveTo(Box<(Option<DVec3>, Option<DQuat>, u64)>),
+    MoveTo(Box<Move>),
     Freeze,
     Thaw,
     Attach(Arc<BehaviourSlot>),
@@ -81,7 +80,7 @@ impl Order {
             Self::Grab(parts) => ("grab", Some((parts.1, "m"))),
             Self::MoveHand(parts) => ("move_hand", parts.1.map(|position| (position, "m"))),
             Self::Release(_) => ("release", None),
-            Self::MoveTo(parts) => ("target", parts.0.map(|position| (position, "m"))),
+            Self::MoveTo(parts) => ("target", parts.position.map(|position| (position, "m"))),
             Self::Freeze => ("freeze", None),
             Self::Thaw => ("thaw", None),
             _ => return None,

@@ -8,7 +8,7 @@ use glam::DVec3;
 use super::report::Report;
 use super::resident::{Core, Extras, either};
 use super::sensing::Sensing;
-use super::{Address, Laws, Profile, Push, Resident, SavedBehaviour};
+use super::{Address, Arrival, Laws, Profile, Push, Resident, SavedBehaviour};
 use crate::mail::{Id, Mailbox, OUTSIDE};
 use crate::mechanics::pose::Pose;
 use crate::mechanics::solid::Solid;
@@ -24,8 +24,7 @@ pub(crate) struct Saved {
     pub velocity: Spatial,
     pub heat: f64,
     pub pushes: Vec<Push>,
-    /// The frames until it reaches a target, and that target.
-    pub arrival: Option<(u64, Pose)>,
+    pub arrival: Option<Arrival>,
     pub behaviours: Vec<SavedBehaviour>,
     pub whole: Vec<u8>,
 }
@@ -57,7 +56,7 @@ impl Resident {
             Core::Dynamic(body) => (state.velocity, body.pushes.clone(), None),
             Core::Anchor(body) => match (&body.frozen, body.arrival) {
                 (Some(frozen), _) => (frozen.velocity, frozen.pushes_from(frame), None),
-                (None, Some((arrives, target))) => (Spatial::ZERO, Vec::new(), Some((arrives - frame, target))),
+                (None, Some(arrival)) => (Spatial::ZERO, Vec::new(), Some(arrival)),
                 (None, None) => (state.velocity, Vec::new(), None),
             },
         };

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::admit::Pending;
 use super::members::shared;
 use super::world::World;
-use crate::body::{Hand, Letter, Order, Push, Stage};
+use crate::body::{Hand, Letter, Move, Order, Push, Stage};
 use crate::error::InputError;
 use crate::mail::Id;
 use crate::mechanics::spatial::Spatial;
@@ -134,7 +134,7 @@ impl World {
             grab,
             target.map(|(position, rotation)| match action.hand.clone() {
                 Some(hand) => Order::MoveHand(Box::new((hand, position, rotation))),
-                None => Order::MoveTo(Box::new((position, rotation, frames))),
+                None => Order::MoveTo(Box::new(Move { position, rotation, frames, eases: action.eases })),
             }),
             action.hand.as_deref().filter(|_| action.releases).map(|hand| Order::Release(hand.into())),
             action.removes.then_some(Order::Leave),

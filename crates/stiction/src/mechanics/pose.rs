@@ -32,6 +32,12 @@ impl Pose {
         Self { position, rotation: rotation * (1.5 - rotation.length_squared() / 2.0) }
     }
 
+    /// The rotation vector of the shortest turn to `rotation`.
+    pub fn turn_to(self, rotation: DQuat) -> DVec3 {
+        let turn = rotation * self.rotation.conjugate();
+        if turn.w < 0.0 { -turn } else { turn }.to_scaled_axis()
+    }
+
     /// The distance between the same material point in two poses, `radius` from the centre, to first order.
     pub fn distance(self, other: Self, radius: f64) -> f64 {
         let turn = (self.rotation * other.rotation.conjugate()).xyz() * 2.0;

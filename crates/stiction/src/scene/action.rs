@@ -37,6 +37,7 @@ pub struct Action {
     pub(crate) hand: Option<String>,
     pub(crate) grab: Option<Box<Grab>>,
     pub(crate) target: Option<Box<Target>>,
+    pub(crate) eases: bool,
     pub(crate) releases: bool,
     pub(crate) clears_forces: bool,
     pub(crate) removes: bool,
@@ -134,6 +135,12 @@ impl Action {
         Self { duration: Some(duration.as_secs_f64()), ..self }
     }
 
+    /// Makes a [`Self::move_to`] start from the body's present velocity and slow to a stop, as gently as its time allows.
+    #[must_use]
+    pub fn eased(self) -> Self {
+        Self { eases: true, ..self }
+    }
+
     /// Makes the force grow by this much each second.
     #[must_use]
     pub fn force_ramp(self, each_second: impl Into<DVec3>) -> Self {
@@ -174,6 +181,9 @@ impl Action {
     fn check_hand(&self, kind: BodyKind) -> Result<(), InputError> {
         self.grab.as_deref().map(Grab::check).transpose().map_err(|error| error.in_field("grab"))?;
         self.target.as_deref().map(Target::resolve).transpose().map_err(|error| error.in_field("target"))?;
+        if self.eases && (self.target.is_none() || self.hand.is_some()) {
+            return fault("ease", "needs a target with no hand");
+        }
         let needs_hand = self.grab.is_some() || self.releases;
         match (self.hand.as_deref(), kind == BodyKind::Dynamic) {
             (Some(""), _) => fault("hand", "must not be empty"),

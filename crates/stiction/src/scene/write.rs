@@ -211,6 +211,7 @@ fn effects(table: Table, action: &Action) -> Table {
         ref hand,
         ref grab,
         ref target,
+        eases,
         releases,
         clears_forces,
         removes,
@@ -231,6 +232,7 @@ fn effects(table: Table, action: &Action) -> Table {
     };
     table
         .with("hand", hand.as_deref())
+        .with("ease", eases.then_some(true))
         .with("release", releases.then_some(true))
         .with_vector("impulse", impulse)
         .with_vector("angular_impulse", angular_impulse)

@@ -26,6 +26,7 @@ pub(super) struct Record {
     /// `from_id` or `to_id`: the number of the body that sent, or that dropped or followed.
     pub id: u64,
     pub serial: u64,
+    /// `sent_frame`, or `since`: the first frame of a push.
     pub sent_frame: u64,
     pub kind: SmolStr,
     /// `says`, `source`, `state` or `method`.
@@ -62,7 +63,7 @@ impl Visit for Record {
             "round" => &mut self.round,
             "from_id" | "to_id" => &mut self.id,
             "serial" => &mut self.serial,
-            "sent_frame" => &mut self.sent_frame,
+            "sent_frame" | "since" => &mut self.sent_frame,
             _ => return,
         } = value;
     }

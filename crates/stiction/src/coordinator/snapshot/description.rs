@@ -52,9 +52,9 @@ pub(super) struct BodyEntry {
     pub is_departing: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub forces: Vec<Force>,
-    /// The position and rotation that it is moving to, and the seconds that it has left.
+    /// The command that would take it on to the target that it is moving to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub target: Option<(DVec3, DQuat, f64)>,
+    pub target: Option<Box<RawValue>>,
     /// Each one's name, and whether it has an owner.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub hands: Vec<(String, bool)>,

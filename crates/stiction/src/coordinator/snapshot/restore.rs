@@ -12,7 +12,7 @@ use crate::coordinator::world::World;
 use crate::error::Error;
 use crate::limits::MAX_SECONDS;
 use crate::mail::{Id, OUTSIDE, serve};
-use crate::scene::{Action, Body, Command, Cue, SceneFile, Target};
+use crate::scene::{Body, Command, Cue, SceneFile};
 
 type Directory = HashMap<Id, (Address, Arc<Profile>)>;
 
@@ -108,10 +108,8 @@ impl World {
             None => {
                 let pushes = entry.forces.into_iter().map(|force| force.push(self.frame)).collect();
                 resident.resume(pushes, entry.heat, is_frozen, self.frame);
-                if let Some((position, rotation, seconds)) = entry.target {
-                    let action =
-                        Action { duration: Some(seconds), ..Action::move_to(Target::pose(position, rotation)) };
-                    let cue = Cue::Act(name.to_owned(), Box::new(action));
+                if let Some(json) = entry.target {
+                    let cue = Command::from_json(json.get())?.cue;
                     self.restore_pending(Pending { at: self.time(), body: Some(id), cue })?;
                 }
                 return Ok(Some(resident));

@@ -6,14 +6,14 @@ use serde_json::value::RawValue;
 
 use super::Snapshot;
 use super::description::{BodyEntry, Description, Force, Solver, Whole};
-use crate::body::{Order, Saved, SavedBehaviour};
+use crate::body::{Arrival, Order, Saved, SavedBehaviour};
 use crate::coordinator::BodyState;
 use crate::coordinator::world::World;
 use crate::error::Error;
 use crate::mail::Id;
 use crate::mechanics::pose::{Bounds, Pose};
 use crate::mechanics::spatial::Spatial;
-use crate::scene::{Body, BodyKind, Command, Cue};
+use crate::scene::{Action, Body, BodyKind, Command, Cue, Target};
 
 /// All that is known of one body.
 struct Gathered {
@@ -108,7 +108,13 @@ impl Gathered {
             Some(saved) => {
                 heat = saved.heat;
                 forces.extend(saved.pushes.drain(..).map(|push| Force::of(push, frame, rate)));
-                target = saved.arrival.map(|(frames, pose)| (pose.position, pose.rotation, frames as f64 / rate));
+                let command = |Arrival { target, frame: arrives, eases, .. }| {
+                    let duration = Some(arrives.saturating_sub(frame) as f64 / rate);
+                    let action =
+                        Action { duration, eases, ..Action::move_to(Target::pose(target.position, target.rotation)) };
+                    raw(Command::act(self.entry.name(), action).to_json())
+                };
+                target = saved.arrival.map(command).transpose()?;
                 behaviours.append(&mut saved.behaviours);
                 body.placed(saved.pose, saved.velocity)
             }

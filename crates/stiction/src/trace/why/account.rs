@@ -14,6 +14,17 @@ pub(super) struct Entry {
     pub source: Source,
     pub other: SmolStr,
     pub force: DVec3,
+    /// For a push: the size of its moment, its first frame, and the action behind it.
+    pub torque: f64,
+    pub since: u64,
+    pub action: Link,
+}
+
+impl Entry {
+    /// Enough to tell which of several pushes matters most.
+    pub fn size(&self) -> f64 {
+        self.force.length() + self.torque
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -53,8 +64,7 @@ pub(super) struct Reasons {
     pub latest: Link,
     /// What set it moving.
     pub origin: Link,
-    /// The action behind its latest push.
-    pub push: Link,
+
     /// The last frame in which a blow reached it or it stopped. Loads take a frame or two to settle after that.
     pub shaken: Option<u64>,
 }
@@ -72,13 +82,25 @@ impl Draft {
     pub fn read(&mut self, record: Record) {
         let Record { other, vector, friction, twist, static_friction, kinetic_friction, mass, .. } = record;
         match (record.what, &*record.says) {
-            ("force", "action") => self.blows.push(Entry { source: Source::Action, other, force: vector }),
-            ("force", "impact") => self.blows.push(Entry { source: Source::Impact, other, force: vector }),
-            ("force", "push") => self.entries.push(Entry { source: Source::Push, other, force: vector }),
-            ("force", "hand") => self.entries.push(Entry { source: Source::Hand, other, force: vector }),
-            ("force", "bounce") => self.entries.push(Entry { source: Source::Bounce, other, force: vector }),
-            ("force", "overlap") => self.entries.push(Entry { source: Source::Overlap, other, force: vector }),
-            ("force", "rest") => self.entries.push(Entry { source: Source::Rest, other, force: vector }),
+            ("force", says) => {
+                let (source, list) = match says {
+                    "action" => (Source::Action, &mut self.blows),
+                    "impact" => (Source::Impact, &mut self.blows),
+                    "hand" => (Source::Hand, &mut self.entries),
+                    "bounce" => (Source::Bounce, &mut self.entries),
+                    "overlap" => (Source::Overlap, &mut self.entries),
+                    "rest" => (Source::Rest, &mut self.entries),
+                    _ => (Source::Push, &mut self.entries),
+                };
+                list.push(Entry {
+                    source,
+                    other,
+                    force: vector,
+                    torque: twist,
+                    since: record.sent_frame,
+                    action: None,
+                });
+            }
             ("contact", says) => {
                 let states = [ContactState::Sticking, ContactState::Sliding, ContactState::Rolling];
                 let state = states.into_iter().find(|state| state.as_str() == says);
@@ -120,6 +142,15 @@ impl Draft {
 impl Account {
     pub fn total(&self, source: Source) -> DVec3 {
         self.entries.iter().filter(|entry| entry.source == source).map(|entry| entry.force).sum()
+    }
+
+    /// Its pushes, and its hands' pulls.
+    pub fn pushes(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(|entry| entry.source.is_lasting())
+    }
+
+    pub fn main_push(&self) -> Option<&Entry> {
+        self.pushes().max_by(|left, right| left.size().total_cmp(&right.size()))
     }
 
     pub fn touch(&self, other: &str) -> Option<&Touch> {

@@ -10,7 +10,7 @@ pub(super) fn of(link: &Link, rate: f64) -> Vec<Cause> {
     let mut causes = Vec::new();
     for step in steps(link) {
         let (kind, other, text) = describe(step);
-        let message = if let What::Message(message) = &step.what { Some(message) } else { None };
+        let message = if let What::Message(message, _) = &step.what { Some(message) } else { None };
         let cause = Cause {
             frame: step.frame,
             time: (step.frame - 1) as f64 / rate,
@@ -39,7 +39,7 @@ fn describe(step: &Step) -> (CauseKind, Option<&str>, String) {
         What::PushEnded => (CauseKind::Action, None, format!("the push on {body} ended")),
         What::Gravity(weight) => (CauseKind::Gravity, None, format!("gravity pulls {body} with {} N", Figure(*weight))),
         What::Earlier => (CauseKind::Gap, None, format!("{body} was already so when the history began")),
-        What::Message(message) => (CauseKind::Message, Some(&message.from), told(message)),
+        What::Message(message, spin) => (CauseKind::Message, Some(&message.from), told(message, *spin)),
         What::Impact(other, speed) => {
             (CauseKind::Impact, Some(other), format!("{body} struck {} at about {} m/s", Plain(other), Figure(*speed)))
         }
@@ -70,6 +70,11 @@ fn acted(Acted { says, vector: value, unit }: &Acted) -> String {
     match &**says {
         "add" => "was added".to_owned(),
         "remove" => "was removed".to_owned(),
+        "out_of_bounds" => "was taken out, as it went past the limits on position or speed".to_owned(),
+        "failed" => "was taken out, as its state was no longer finite or its task failed".to_owned(),
+        "velocity" | "angular_velocity" if *value == DVec3::ZERO => {
+            format!("had its {} set to zero", says.replace('_', " "))
+        }
         "impulse" => format!("was given an impulse of {size} {unit}"),
         "angular_impulse" => format!("was given a twist of {size} {unit}"),
         "force" => format!("was pushed with {size} {unit}"),
@@ -97,7 +102,7 @@ fn started([speed, spin, belt]: [f64; 3]) -> String {
     }
 }
 
-fn told(Sent { from, to, kind, says, vector, unit, .. }: &Sent) -> String {
+fn told(Sent { from, to, kind, says, vector, unit, .. }: &Sent, spin: f64) -> String {
     let (from, to, size) = (Plain(from), Plain(to), Figure(vector.length()));
     let news = match (&**kind, &**says) {
         ("NormalLoad", "impact") => return format!("{from} sent {to} an impact of {size} {unit}"),
@@ -105,9 +110,10 @@ fn told(Sent { from, to, kind, says, vector, unit, .. }: &Sent) -> String {
         ("Friction", _) => return format!("{from} sent {to} friction of {size} {unit}"),
         (_, "gone") => "is gone".to_owned(),
         (_, "unsettled") => "has lost its support".to_owned(),
-        (_, "struck") => format!("was struck to {size} {unit}"),
+        (_, "struck") => format!("moves at {size} {unit} after an impact"),
         (_, "gives_up") => "gives way, and relaxes".to_owned(),
         (_, "introduction") => "has changed".to_owned(),
+        _ if *vector == DVec3::ZERO && spin > 0.0 => format!("turns at {} rad/s", Figure(spin)),
         _ if *vector == DVec3::ZERO => "stands still".to_owned(),
         _ => format!("moves at {size} {unit}"),
     };

@@ -30,6 +30,25 @@ pub(super) struct Acted {
     pub unit: SmolStr,
 }
 
+impl Acted {
+    pub fn is_push(&self) -> bool {
+        self.says.starts_with("force") || self.says.starts_with("torque")
+    }
+
+    pub fn is_removal(&self) -> bool {
+        matches!(&*self.says, "remove" | "out_of_bounds" | "failed")
+    }
+
+    /// Newtons, or as many as one frame's impulse comes to. What has no size outweighs the rest.
+    pub fn weight(&self, rate: f64) -> f64 {
+        match &*self.says {
+            _ if self.is_push() => self.vector.length(),
+            "impulse" | "angular_impulse" => self.vector.length() * rate,
+            _ => f64::MAX,
+        }
+    }
+}
+
 /// What happened to a step's body. A name is that of the other body.
 #[derive(Clone, Debug)]
 pub(super) enum What {
@@ -40,7 +59,8 @@ pub(super) enum What {
     /// It was already so when the history began.
     Earlier,
     PushEnded,
-    Message(Box<Sent>),
+    /// With the sender's spin, which its value leaves out.
+    Message(Box<Sent>, f64),
     /// It struck the other at this speed.
     Impact(SmolStr, f64),
     /// Static friction, with this limit, gave way.

@@ -31,7 +31,9 @@ pub(super) fn explain(store: &Store, body: &str, frame: u64) -> Result<Why, Erro
         let state = touch.state.or_else(|| their_state(touch)).unwrap_or(ContactState::Sticking);
         let normal_load = touch.normal.length();
         let (static_limit, kinetic_limit) = (touch.static_friction * normal_load, touch.kinetic_friction * normal_load);
-        let limit = if state == ContactState::Sliding { kinetic_limit } else { static_limit };
+        // A relaxed contact that breaks loose keeps its static friction for that frame.
+        let is_kinetic = state == ContactState::Sliding && touch.friction.length() <= 1.001 * kinetic_limit;
+        let limit = if is_kinetic { kinetic_limit } else { static_limit };
         let (other, friction, twist) = (touch.other.to_string(), touch.friction.length(), touch.twist);
         Grip { other, state, normal_load, friction, limit, static_limit, kinetic_limit, twist }
     };

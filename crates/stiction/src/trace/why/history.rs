@@ -18,7 +18,7 @@ use crate::{Coordinator, body, coordinator, mail};
 
 const DEFAULT_BYTES: usize = 256 << 20;
 
-/// A bounded memory of the latest frames of each world that it hears. Clones share it.
+/// A bounded memory of the latest frames of each world that it hears, until that world ends. Clones share it.
 ///
 /// ```
 /// use stiction::trace::History;
@@ -75,6 +75,7 @@ impl History {
     }
 
     fn explain(&self, world: &Coordinator, body: &str, seconds: Option<f64>) -> Result<Why, Error> {
+        world.failure().map_or(Ok(()), Err)?;
         let empty = || InputError::new("the history holds no frame of this world yet; turn it on and run one");
         let recorder = self.worlds.lock().get(&world.identity()).cloned().ok_or_else(empty)?;
         let store = &recorder.lock().store;
@@ -109,7 +110,7 @@ impl<S: Subscriber> Layer<S> for Listener {
         let (Self(history), what) = (self, event.metadata().name());
         if what == "end" {
             history.worlds.lock().remove(&Record::of(event).world);
-        } else if matches!(what, "send" | "action" | "force" | "contact" | "balance" | "barrier") {
+        } else if matches!(what, "send" | "action" | "event" | "force" | "contact" | "balance" | "barrier") {
             let record = Record::of(event);
             let recorder = history.worlds.lock().entry(record.world).or_default().clone();
             let mut recorder = recorder.lock();

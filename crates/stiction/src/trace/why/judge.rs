@@ -27,11 +27,6 @@ impl Case<'_> {
         let (news, now, reason) = (self.news, self.now, self.reason);
         let before = news.before(self.body);
         let mut reasons = before.map(|before| before.reasons.clone()).unwrap_or_default();
-        if let Some(push) = news.action(self.body, |says| {
-            ["force", "torque", "grab", "move_hand"].iter().any(|push| says.starts_with(push))
-        }) {
-            reasons.push = Some(push);
-        }
         let moved = before.map_or(now.launch != DVec3::ZERO, Account::moves);
         let share = if moved && now.moves() { NOTABLE_IN_MOTION } else { NOTABLE_AT_REST };
         let is_settling = reasons.shaken.is_some_and(|shaken| shaken + SETTLING >= news.frame) && !reason.is_new;
@@ -49,11 +44,16 @@ impl Case<'_> {
         } else if moved && !now.moves() && now.mass > 0.0 {
             let brake = most(&now.touches, |touch| -(touch.normal + touch.friction).dot(now.launch));
             let stopped = brake.filter(|_| !(reason.is_new && is_notable));
-            (stopped.map_or(heard, |touch| step(What::Stopped(touch.other.clone()), own())), false)
+            (
+                stopped.map_or(heard.clone(), |touch| {
+                    step(What::Stopped(touch.other.clone()), heard.clone().or(reasons.latest.clone()).or_else(own))
+                }),
+                false,
+            )
         } else if heard.is_some() {
             // A blow is what it now moves by, if it came from another body and outweighs the motion that it had.
             let outweighs = reason.source != *self.body && 2.0 * now.end.distance(now.launch) > now.launch.length();
-            (heard, reason.score >= f64::MAX || outweighs && now.moves())
+            (heard, reason.is_new && !reason.is_blow || outweighs && now.moves())
         } else if before.is_none() {
             (own(), true)
         } else {

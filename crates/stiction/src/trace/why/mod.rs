@@ -8,6 +8,7 @@ mod explain;
 mod history;
 mod judge;
 mod news;
+mod pushes;
 mod recorder;
 mod store;
 mod summary;
@@ -137,7 +138,7 @@ pub struct Grip {
     pub normal_load: f64,
     /// The size of the friction.
     pub friction: f64,
-    /// The kinetic limit while it slides, and otherwise the static one.
+    /// The one in force: the kinetic limit once it slides, and otherwise the static one.
     pub limit: f64,
     /// The static coefficient times the normal load.
     pub static_limit: f64,

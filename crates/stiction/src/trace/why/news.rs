@@ -4,11 +4,12 @@
 //! reason that its sender had by the round before, and counts for as much as that contact's force changed.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 use glam::DVec3;
 use smol_str::SmolStr;
 
-use super::account::Account;
+use super::account::{Account, Entry};
 use super::chain::{Acted, Link, Sent, Step, What};
 use super::store::Store;
 use super::{Method, Source};
@@ -45,18 +46,44 @@ impl News<'_> {
         self.accounts.get(body).or_else(|| self.before(body))
     }
 
+    /// None for a body that is new, even if another had its name.
     pub fn before(&self, body: &str) -> Option<&Account> {
-        self.past.latest(body).filter(|account| account.method != Method::Removed)
+        let is_new = self.actions.get(body).is_some_and(|all| all.iter().any(|action| action.says == "add"));
+        self.past.latest(body).filter(|account| account.method != Method::Removed && !is_new)
     }
 
     pub fn link(&self, body: &SmolStr, what: What, earlier: &Link) -> Link {
         Step::link(self.frame, body, what, earlier)
     }
 
-    /// The last action on `body` in this frame that is `wanted`.
-    pub fn action(&self, body: &SmolStr, wanted: impl Fn(&str) -> bool) -> Link {
-        let action = self.actions.get(body)?.iter().rfind(|action| wanted(&action.says))?;
+    /// The weightiest action on `body` in this frame that is `wanted`.
+    pub fn action(&self, body: &SmolStr, wanted: impl Fn(&Acted) -> bool) -> Link {
+        let actions = self.actions.get(body)?.iter().filter(|action| wanted(action));
+        let action = actions.max_by(|left, right| left.weight(self.rate).total_cmp(&right.weight(self.rate)))?;
         self.link(body, What::Action(action.clone()), &None)
+    }
+
+    /// What is done to `body` in this frame, unless a push that it has anyway is stronger.
+    fn deed(&self, body: &SmolStr) -> Link {
+        let (now, before) = (self.accounts.get(body), self.before(body));
+        let main = now.and_then(Account::main_push);
+        let is_deed = |action: &Acted| action.says != "add" && !(action.is_removal() && now.is_some());
+        let is_stronger =
+            |action: &Acted| main.is_none_or(|main| !action.is_push() && action.weight(self.rate) > main.size());
+        let goes_on = |old: &&Entry| {
+            let is_the_same =
+                |push: &Entry| push.action.as_ref().map(Arc::as_ptr) == old.action.as_ref().map(Arc::as_ptr);
+            old.source == Source::Hand || now.is_none_or(|now| now.pushes().any(is_the_same))
+        };
+        let ended = before.into_iter().flat_map(Account::pushes).filter(|old| !goes_on(old));
+        let ended = ended.max_by(|left, right| left.size().total_cmp(&right.size()));
+        let is_acted_on = self.actions.get(body).is_some_and(|all| all.iter().any(is_deed));
+        self.action(body, |action| is_deed(action) && is_stronger(action)).or_else(|| match ended {
+            Some(ended) if !is_acted_on && main.is_none_or(|main| main.size() < ended.size()) => {
+                self.link(body, What::PushEnded, &ended.action)
+            }
+            _ => main.filter(|_| is_acted_on || ended.is_some())?.action.clone(),
+        })
     }
 
     /// What was already driving `body`.
@@ -70,15 +97,14 @@ impl News<'_> {
             ];
             let what = match () {
                 () if self.actions.get(body).is_none() => What::Earlier,
-                () if self.frame > 1 => return self.action(body, |says| says == "add"),
+                () if self.frame > 1 => return self.action(body, |action| action.says == "add"),
                 () if speeds != [0.0; 3] => What::Started(speeds),
                 () if now.weight != DVec3::ZERO => What::Gravity(now.weight.length()),
                 () => return None,
             };
             return self.link(body, what, &None);
         };
-        let is_pushed = now.entries.iter().any(|entry| entry.source.is_lasting());
-        before.reasons.push.clone().filter(|_| is_pushed).or_else(|| before.reasons.origin.clone())
+        now.main_push().and_then(|push| push.action.clone()).or_else(|| before.reasons.origin.clone())
     }
 
     /// How the normal load and the friction of `other` on `body` differ from the frame before.
@@ -103,14 +129,10 @@ impl News<'_> {
     fn own_reason(&self, body: &SmolStr) -> Reason {
         let new =
             |link: Link| Reason { link, score: f64::INFINITY, source: body.clone(), is_new: true, is_blow: false };
-        if let Some(action) = self.action(body, |says| says != "add") {
-            return new(Some(action));
+        if let Some(deed) = self.deed(body) {
+            return new(Some(deed));
         }
-        let pushes = |account: &Account| account.entries.iter().filter(|entry| entry.source.is_lasting()).count();
         match (self.accounts.get(body), self.before(body)) {
-            (Some(now), Some(before)) if pushes(now) < pushes(before) => {
-                new(self.link(body, What::PushEnded, &before.reasons.push))
-            }
             (Some(now), None) if self.frame > 1 || now.launch != DVec3::ZERO => new(self.standing(body)),
             (now, _) => now.and_then(|now| self.impact(body, now)).unwrap_or_else(|| Reason {
                 link: self.standing(body),
@@ -153,7 +175,7 @@ impl News<'_> {
         };
         let known = self.before(body).and_then(|before| before.reasons.latest.clone()).filter(|step| is_the_same(step));
         let link = known.or_else(|| {
-            let driving = self.action(striker, |says| says != "add").or_else(|| self.standing(striker));
+            let driving = self.deed(striker).or_else(|| self.standing(striker));
             self.link(striker, What::Impact(target.clone(), own + theirs), &driving)
         });
         Some(Reason { link, score, source: striker.clone(), is_new: true, is_blow: true })
@@ -190,13 +212,23 @@ impl News<'_> {
                 let Some(held) = heard.get(&message.to).or(reasons.get(&message.to)).filter(|_| score > 0.0) else {
                     continue;
                 };
-                let told = reasons.get(&message.from).cloned().unwrap_or_else(|| self.own_reason(&message.from));
+                let mut told = reasons.get(&message.from).cloned().unwrap_or_else(|| self.own_reason(&message.from));
+                if message.says == "gone" {
+                    told.link = self.action(&message.from, Acted::is_removal);
+                }
                 // A body that was struck has the blow as its own reason until the striker's mail tells it so.
                 let is_untold = held.source == message.from
                     && held.link.as_ref().is_some_and(|step| matches!(step.what, What::Impact(..)));
                 let is_better = score > held.score || score == held.score && (is_untold || told.is_new && !held.is_new);
                 if is_better && told.source != message.to {
-                    let link = self.link(&message.to, What::Message(Box::new(message.clone())), &told.link);
+                    let link = self.link(
+                        &message.to,
+                        What::Message(
+                            Box::new(message.clone()),
+                            self.account(&message.from).map_or(0.0, |sender| sender.spin),
+                        ),
+                        &told.link,
+                    );
                     heard.insert(&message.to, Reason { link, score, ..told });
                 }
             }

@@ -9,6 +9,7 @@ use super::account::{Account, Draft, Reasons};
 use super::chain::{Acted, Sent, Step, What};
 use super::judge::Case;
 use super::news::News;
+use super::pushes::attribute;
 use super::store::Store;
 use crate::trace::record::Record;
 
@@ -18,6 +19,8 @@ pub(super) struct Recorder {
     drafts: HashMap<SmolStr, Draft>,
     actions: HashMap<SmolStr, Vec<Acted>>,
     messages: Vec<Sent>,
+    /// The bodies that were lost in the last frame and in this one, each with how.
+    lost: [HashMap<SmolStr, SmolStr>; 2],
 }
 
 impl Recorder {
@@ -29,7 +32,11 @@ impl Recorder {
             }
             "action" => {
                 let Record { body, says, vector, unit, .. } = record;
+                let says = self.lost[0].get(&body).filter(|_| says == "remove").cloned().unwrap_or(says);
                 self.actions.entry(body).or_default().push(Acted { says, vector, unit });
+            }
+            "event" if matches!(&*record.says, "out_of_bounds" | "failed") => {
+                drop(self.lost[1].insert(record.body, record.says))
             }
             "balance" if record.round == 0 => self.start_with(record),
             "force" | "contact" | "balance" => self.drafts.entry(record.body.clone()).or_default().read(record),
@@ -43,30 +50,44 @@ impl Recorder {
         let (body, frame) = (balance.body.clone(), balance.frame - 1);
         let mut draft = self.drafts.remove(&body).unwrap_or_default();
         draft.read(balance);
+        self.forget_unless_at(frame);
         let Some(account) = draft.finish(1.0) else { return };
         let earlier = Step::link(frame + 1, &body, What::Earlier, &None);
-        let reasons = Reasons { latest: earlier.clone(), origin: earlier.clone(), push: earlier, shaken: None };
+        let reasons = Reasons { latest: earlier.clone(), origin: earlier, shaken: None };
         self.store.start_with(body, Account { frame, reasons, ..account });
     }
 
-    fn close_frame(&mut self, frame: u64, rate: f64) {
-        if self.store.span().is_some_and(|(_, last)| last + 1 != frame) {
-            // Tracing was off for a while, so what stood then says nothing of now.
+    /// If tracing was off for a while, what stood then says nothing of now.
+    fn forget_unless_at(&mut self, frame: u64) {
+        if self.store.span().is_some_and(|(_, last)| last != frame) {
             self.store = Store::default();
         }
+    }
+
+    fn close_frame(&mut self, frame: u64, rate: f64) {
+        self.forget_unless_at(frame - 1);
+        self.lost = [std::mem::take(&mut self.lost[1]), HashMap::new()];
         let finished = self.drafts.drain().filter_map(|(body, draft)| Some((body, draft.finish(rate)?)));
         let mut accounts: BTreeMap<SmolStr, Account> = finished.collect();
         take_mean_loads(&mut accounts);
         let (mut messages, actions) = (std::mem::take(&mut self.messages), std::mem::take(&mut self.actions));
         messages.sort_by_key(|message| (message.round, message.from_id));
 
+        for (body, account) in &mut accounts {
+            attribute(body, account, self.store.latest(body), actions.get(body).map_or(&[], Vec::as_slice));
+        }
         let news = News { frame, rate, past: &self.store, accounts: &accounts, actions: &actions };
         let heard = news.reasons(&messages);
         let judge = |(body, now)| Case { news: &news, body, now, reason: &heard[body] }.judge();
         let judged: Vec<Reasons> = accounts.iter().map(judge).collect();
-        let removed = actions.iter().filter(|(_, all)| all.last().is_some_and(|action| action.says == "remove"));
+        // A new body may take the name in the same frame.
+        let is_replaced = |body: &SmolStr, all: &[Acted]| {
+            self.store.latest(body).is_some_and(|old| old.method != Method::Removed)
+                && all.iter().any(|action| action.says == "add")
+        };
+        let removed = actions.iter().filter(|(body, all)| all.iter().any(Acted::is_removal) && !is_replaced(body, all));
         let tombstone = |(body, _): (&SmolStr, _)| {
-            let reasons = Reasons { latest: heard[body].link.clone(), ..Reasons::default() };
+            let reasons = Reasons { latest: news.action(body, Acted::is_removal), ..Reasons::default() };
             (body.clone(), Account { frame, method: Method::Removed, reasons, ..Account::default() })
         };
         let removed: Vec<_> = removed.map(tombstone).collect();

@@ -16,11 +16,22 @@ pub(super) fn sentence(account: &Account, forces: &[Force], rate: f64) -> String
         Method::Anchored if account.moves() => "It is kinematic: it keeps its velocity whatever it meets.".to_owned(),
         Method::Anchored => "It is not dynamic, so no force moves it.".to_owned(),
         _ if !account.moves() && account.start == DVec3::ZERO => {
-            let reason = held_by_friction(account, forces).unwrap_or_else(|| borne(account));
-            format!("It does not move: {reason}.")
+            let reason = held_by_friction(account, forces)
+                .or_else(|| blocked(account, forces))
+                .unwrap_or_else(|| borne(account));
+            format!(
+                "It does not move: {reason}{}.",
+                torque(account).map(|torque| format!(", against {torque}")).unwrap_or_default()
+            )
         }
         _ => in_motion(account, forces, rate),
     }
+}
+
+/// An applied torque, unless a force beside it already tells of the push.
+fn torque(account: &Account) -> Option<String> {
+    let torque: f64 = account.pushes().filter(|push| push.force == DVec3::ZERO).map(|push| push.torque).sum();
+    (torque > 0.0).then(|| format!("an applied torque of {} N·m", Figure(torque)))
 }
 
 /// What a force is called.
@@ -48,25 +59,49 @@ fn held_by_friction(account: &Account, forces: &[Force]) -> Option<String> {
     let least = SLIGHT * account.largest();
     let rubbing = || account.touches.iter().filter(|touch| touch.friction.length() > least);
     // What it stands on holds it, and what stands on it drags it.
-    let strongest = most(&account.touches, |touch| if touch.state.is_some() { touch.friction.length() } else { 0.0 });
-    let strongest = strongest.filter(|touch| touch.friction.length() > least).or_else(|| rubbing().next())?;
-    let holders: Vec<&Touch> = rubbing().filter(|touch| touch.friction.dot(strongest.friction) > 0.0).collect();
+    let solved =
+        || most(&account.touches, |touch| if touch.state.is_some() { touch.friction.length() - least } else { 0.0 });
+    let pushed = account.pushes().map(|push| push.force).sum::<DVec3>().normalize_or_zero();
+    let opposed = most(&account.touches, |touch| -touch.friction.dot(pushed) - least);
+    let strongest = opposed.or_else(solved).or_else(|| rubbing().next())?;
+    let is_alike = |touch: &&Touch| touch.friction.normalize().dot(strongest.friction.normalize()) > 0.5;
+    let holders: Vec<&Touch> = rubbing().filter(is_alike).collect();
     let held: DVec3 = holders.iter().map(|touch| touch.friction).sum();
     let limit: f64 = holders.iter().map(|touch| touch.static_friction * touch.normal.length()).sum();
     let driver = largest_along(forces.iter(), -held)?;
-    let (need, other) = (Figure(held.length()), Plain(driver.other.as_deref().unwrap_or_default()));
-    let is_alone = (driver.force.dot(-held.normalize()) / held.length() - 1.0).abs() < 0.01;
-    let is_straight = (driver.force.length() / held.length() - 1.0).abs() < 0.01;
-    let surface = Plain(&strongest.other);
+    let (along, need) = (-held.normalize(), held.length());
+    let (pull, other) = (driver.force.dot(along), Plain(driver.other.as_deref().unwrap_or_default()));
+    let (size, surface) = (Figure(pull), Plain(&strongest.other));
     let drive = match driver.source {
-        _ if !is_alone => format!("the other forces come to {need} N along {surface}"),
-        Source::Gravity => format!("gravity pulls it along {surface} with {need} N"),
-        Source::Friction => format!("{other} drags it with {need} N"),
-        Source::NormalLoad => format!("{other} pushes it with {need} N"),
-        _ if is_straight => format!("it is pushed with {need} N"),
-        _ => format!("it is pushed along {surface} with {need} N"),
+        Source::Gravity => format!("gravity pulls it along {surface} with {size} N"),
+        Source::Friction => format!("{other} drags it with {size} N"),
+        Source::NormalLoad => format!("{other} pushes it with {size} N"),
+        Source::Hand => format!("{other} pulls it along {surface} with {size} N"),
+        _ if pull > 0.99 * driver.force.length() => format!("it is pushed with {size} N"),
+        _ => format!("it is pushed along {surface} with {size} N"),
     };
-    Some(format!("{drive}, and static friction holds up to {} N", Figure(limit)))
+    let is_holder = |force: &Force| {
+        force.source == Source::Friction && holders.iter().any(|touch| Some(&*touch.other) == force.other.as_deref())
+    };
+    let rest = forces.iter().filter(|force| !std::ptr::eq(*force, driver) && !is_holder(force));
+    let [need_text, limit] = [need, limit].map(Figure);
+    Some(match largest_along(rest, along * (need - pull)).filter(|_| (pull / need - 1.0).abs() > 0.01).map(name) {
+        None => format!("{drive}, and static friction holds up to {limit} N"),
+        Some(rest) if pull > need => {
+            format!("{drive}; static friction takes {need_text} N of its {limit} N, and {rest} the rest")
+        }
+        Some(rest) => {
+            format!("{drive}, {rest} brings that to {need_text} N, and static friction holds up to {limit} N")
+        }
+    })
+}
+
+/// For a push that no friction resists.
+fn blocked(account: &Account, forces: &[Force]) -> Option<String> {
+    let pushed: DVec3 = account.pushes().map(|push| push.force).sum();
+    let obstacle = largest_along(forces.iter(), -pushed).filter(|_| pushed.length() > SLIGHT * account.largest())?;
+    let (size, opposed) = (Figure(pushed.length()), Figure(-obstacle.force.dot(pushed.normalize())));
+    Some(format!("it is pushed with {size} N, and {} opposes that with {opposed} N", name(obstacle)))
 }
 
 fn borne(account: &Account) -> String {
@@ -107,9 +142,10 @@ fn in_motion(account: &Account, forces: &[Force], rate: f64) -> String {
         } else {
             format!("keeps a steady {} m/s", Figure(after))
         };
+        let balance = if forces.is_empty() { "no force acts on it" } else { "the forces on it balance" };
         return format!(
             "It {motion}: {}.",
-            if forces.is_empty() { "no force acts on it" } else { "the forces on it balance" }
+            torque(account).map_or(balance.to_owned(), |torque| format!("{torque} acts on it"))
         );
     };
     let size = Figure(acceleration.length());
@@ -119,7 +155,11 @@ fn in_motion(account: &Account, forces: &[Force], rate: f64) -> String {
             let verb = if before == 0.0 {
                 "starts to fall".to_owned()
             } else {
-                format!("falls freely at {} m/s", Figure(after))
+                format!(
+                    "{} freely at {} m/s",
+                    if account.end.dot(account.weight) < 0.0 { "rises" } else { "falls" },
+                    Figure(after)
+                )
             };
             return format!("It {verb}: only gravity acts on it, with {} N.", Figure(driver.force.length()));
         }

@@ -1,0 +1,33 @@
+//! Which action each of a body's pushes comes from.
+
+use smol_str::SmolStr;
+
+use super::Source;
+use super::account::{Account, Entry};
+use super::chain::{Acted, Step, What};
+
+/// Gives each push in `now` its action: one of this frame's, or the one that it had `before`.
+pub(super) fn attribute(body: &SmolStr, now: &mut Account, before: Option<&Account>, actions: &[Acted]) {
+    let frame = now.frame;
+    for push in now.entries.iter_mut().filter(|entry| entry.source.is_lasting()) {
+        // Pushes that began together are told apart by their sizes.
+        let size = push.size();
+        let nearer = |left: f64, right: f64| (left - size).abs().total_cmp(&(right - size).abs());
+        let given = match push.source {
+            Source::Hand => actions.iter().rfind(|action| matches!(&*action.says, "grab" | "move_hand")),
+            _ => actions
+                .iter()
+                .filter(|action| action.is_push() && push.since == frame)
+                .min_by(|left, right| nearer(left.vector.length(), right.vector.length())),
+        };
+        let alike = || before.into_iter().flat_map(Account::pushes).filter(|old| old.other == push.other);
+        let nearest = |old: &mut dyn Iterator<Item = &Entry>| {
+            old.min_by(|left, right| nearer(left.size(), right.size()))?.action.clone()
+        };
+        // Freezing puts off a push's first frame.
+        push.action = match given {
+            Some(action) => Step::link(frame, body, What::Action(action.clone()), &None),
+            None => nearest(&mut alike().filter(|old| old.since == push.since)).or_else(|| nearest(&mut alike())),
+        };
+    }
+}
