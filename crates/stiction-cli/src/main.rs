@@ -6,6 +6,7 @@ mod recording;
 mod report;
 mod run;
 mod scenes;
+mod serve;
 mod simulate;
 mod source;
 mod stress;
@@ -45,6 +46,8 @@ enum Command {
     Trace(trace::Options),
     /// Time a generated scene of many bodies, at one size or several
     Stress(stress::Options),
+    /// Serve worlds over HTTP and WebSocket
+    Serve(serve::Options),
     /// List the built-in scenes, or print one as a starting point
     Scenes {
         /// The scene to print
@@ -91,6 +94,7 @@ fn main() -> ExitCode {
         Command::Why(options) => why::run(&options),
         Command::Trace(options) => trace::run(&options),
         Command::Stress(options) => stress::run(&options),
+        Command::Serve(options) => serve::run(&options),
         Command::Scenes { name } => scenes::show(name.as_deref()),
     };
     match outcome {

@@ -2,8 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::Serialize;
+
+use super::Scene;
 use super::check::{self, fault};
-use crate::error::{InputError, hint};
+use crate::error::{Error, InputError, hint};
 use crate::limits::MAX_FRICTION;
 use crate::mechanics::surface::{Coefficients, Combine, Override, Pairing, Surface};
 
@@ -39,13 +42,20 @@ const BUILT_IN_PAIRS: [(&str, &str, f64, f64, Option<f64>); 8] = [
 /// How a surface grips and bounces, and how dense its solid is.
 ///
 /// What is not set is as for the `default` material: friction of 0.6 and 0.5, 1000 kg/m³, and all else zero.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+/// It serialises as a scene writes it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Material {
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) static_friction: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) kinetic_friction: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) rolling_friction: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) twisting_friction: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) restitution: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) density: Option<f64>,
 }
 
@@ -83,6 +93,14 @@ impl Material {
     #[must_use]
     pub fn density(self, density: f64) -> Self {
         Self { density: Some(density), ..self }
+    }
+
+    fn of(values: Coefficients) -> Self {
+        Self::new()
+            .friction(values.static_friction, values.kinetic_friction)
+            .rolling_friction(values.rolling_friction)
+            .twisting_friction(values.twisting_friction)
+            .restitution(values.restitution)
     }
 
     /// With what `changes` sets in place of its own. One coefficient given alone is kept in order with the other.
@@ -125,6 +143,31 @@ impl Material {
         }
         let Self { rolling_friction, twisting_friction, restitution, .. } = *self;
         Ok(Override { friction, rolling_friction, twisting_friction, restitution })
+    }
+}
+
+impl Scene {
+    /// Every material that it starts with, the built-in ones too, by name and with every value set.
+    pub fn effective_materials(&self) -> Result<Vec<(String, Material)>, Error> {
+        let named = Materials::new(&self.materials, &self.pairs, self.combine)?.named.into_iter();
+        Ok(named
+            .map(|(name, (surface, density))| (name, Material::of(surface.coefficients).density(density)))
+            .collect())
+    }
+
+    /// The values that a contact has, for each pair that it defines and for each two of the materials in `among`.
+    pub fn effective_pairs(&self, among: &[&str]) -> Result<Vec<([String; 2], Material)>, Error> {
+        let materials = Materials::new(&self.materials, &self.pairs, self.combine)?;
+        let defined = self.pairs.iter().map(|(names, _)| names.each_ref().map(String::as_str));
+        let asked = among.iter().flat_map(|first| among.iter().map(move |second| [*first, *second]));
+        let mut pairs = BTreeMap::new();
+        for names in defined.chain(asked) {
+            let values = materials.pairing.between(&materials.find(names[0])?.0, &materials.find(names[1])?.0);
+            let mut names = names.map(|name| materials.proper_name(name).unwrap_or(name).to_owned());
+            names.sort();
+            pairs.insert(names, Material::of(values));
+        }
+        Ok(pairs.into_iter().collect())
     }
 }
 

@@ -184,6 +184,11 @@ impl Scene {
         self.rate
     }
 
+    /// How many bodies it has, with those that it adds later.
+    pub fn body_count(&self) -> usize {
+        self.bodies.len() + self.timeline.iter().filter(|(_, cue)| matches!(cue, Cue::Add(_))).count()
+    }
+
     /// What the scene's file or [`crate::Crowd`] says that it shows.
     pub fn description(&self) -> Option<&str> {
         self.description.as_deref()

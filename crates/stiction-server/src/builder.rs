@@ -1,0 +1,109 @@
+//! A server's settings.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::BoxFuture;
+use stiction::Coordinator;
+use tokio::runtime::Handle;
+
+use crate::guard::Guard;
+use crate::limits::usable;
+use crate::worlds::{Prepare, Worlds};
+use crate::{Attempt, Error, Limits, Server};
+
+pub(crate) type Authorise = Arc<dyn Fn(Attempt) -> BoxFuture<'static, Result<(), Error>> + Send + Sync>;
+
+/// Makes a [`Server`]. With no settings, it keeps worlds in memory and answers only to loopback names.
+#[derive(Clone, Default)]
+#[must_use]
+pub struct Builder {
+    limits: Limits,
+    token: Option<String>,
+    origins: Vec<String>,
+    hosts: Vec<String>,
+    state_dir: Option<PathBuf>,
+    checkpoint_interval: Option<Duration>,
+    runtime: Option<Handle>,
+    authorise: Option<Authorise>,
+    prepare: Option<Prepare>,
+}
+
+impl std::fmt::Debug for Builder {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Builder").field("limits", &self.limits).finish_non_exhaustive()
+    }
+}
+
+impl Builder {
+    /// Sets the limits.
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Makes every request show this secret, as `Authorization: Bearer …`, or on a WebSocket as `?token=…`.
+    pub fn token(self, token: impl Into<String>) -> Self {
+        Self { token: Some(token.into()), ..self }
+    }
+
+    /// Lets pages from this origin use it, such as `https://example.com:8443`.
+    pub fn allow_origin(mut self, origin: impl Into<String>) -> Self {
+        self.origins.push(origin.into());
+        self
+    }
+
+    /// Answers to this name too, such as `physics.example.com`, on any port.
+    pub fn allow_host(mut self, host: impl Into<String>) -> Self {
+        self.hosts.push(host.into());
+        self
+    }
+
+    /// Keeps worlds in this directory, and brings back those that it has. It is made if need be.
+    pub fn state_dir(self, directory: impl Into<PathBuf>) -> Self {
+        Self { state_dir: Some(directory.into()), ..self }
+    }
+
+    /// The time from one round of saving to the next. It is 10 s unless set.
+    pub fn checkpoint_interval(self, interval: Duration) -> Self {
+        Self { checkpoint_interval: Some(usable(interval)), ..self }
+    }
+
+    /// Runs worlds on this runtime, which needs timers, so that a busy one does not slow the answers.
+    pub fn runtime(self, runtime: Handle) -> Self {
+        Self { runtime: Some(runtime), ..self }
+    }
+
+    /// Asks `hook` about each request before its body is read, and about each command on a WebSocket.
+    pub fn authorise<Verdict>(self, hook: impl Fn(Attempt) -> Verdict + Send + Sync + 'static) -> Self
+    where
+        Verdict: Future<Output = Result<(), Error>> + Send + 'static,
+    {
+        Self { authorise: Some(Arc::new(move |attempt| Box::pin(hook(attempt)))), ..self }
+    }
+
+    /// Gives `hook` the id and the handle of each world that the server creates, restores or resets, before its first
+    /// frame and before any client sees it. This is where to attach behaviours. An error refuses the world.
+    pub fn prepare<Outcome>(self, hook: impl Fn(String, Coordinator) -> Outcome + Send + Sync + 'static) -> Self
+    where
+        Outcome: Future<Output = Result<(), stiction::Error>> + Send + 'static,
+    {
+        Self { prepare: Some(Arc::new(move |id, world| Box::pin(hook(id, world)))), ..self }
+    }
+
+    /// Checks the settings, and restores the state directory's worlds. See [`Server::unreadable`] for those it cannot.
+    ///
+    /// It must be awaited on a tokio runtime with timers.
+    pub async fn build(self) -> Result<Server, Error> {
+        let guard = Guard::new(self.token, &self.origins, &self.hosts, self.authorise.is_some())?;
+        let present = Handle::try_current().map_err(|_| stiction::Error::NoRuntime)?;
+        let mut worlds = Worlds::new(self.limits, self.runtime.unwrap_or(present), self.prepare);
+        if let Some(directory) = self.state_dir {
+            worlds.open(directory).await?;
+        }
+        let worlds = Arc::new(worlds);
+        worlds.restore_all().await?;
+        worlds.keep_saving(self.checkpoint_interval.unwrap_or(Duration::from_secs(10)));
+        Ok(Server::new(self.limits, guard, self.authorise, worlds))
+    }
+}

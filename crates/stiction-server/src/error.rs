@@ -1,0 +1,104 @@
+//! A refusal or a failure, and its HTTP form.
+
+use axum::Json;
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use serde_json::{Value, json};
+
+/// Why a request or a call failed. As a response it is `{"error": message, "code": code}`.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    status: StatusCode,
+    code: &'static str,
+    message: String,
+}
+
+impl Error {
+    /// Status 401: the caller has not shown who it is.
+    pub fn unauthorised(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::UNAUTHORIZED, "unauthorised", message)
+    }
+
+    /// Status 403: the caller may not do this.
+    pub fn forbidden(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::FORBIDDEN, "forbidden", message)
+    }
+
+    /// Its HTTP status.
+    pub fn status(&self) -> StatusCode {
+        self.status
+    }
+
+    /// A word for its kind, such as `not_found`.
+    pub fn code(&self) -> &str {
+        self.code
+    }
+
+    pub(crate) fn new(status: StatusCode, code: &'static str, message: impl Into<String>) -> Self {
+        Self { status, code, message: message.into() }
+    }
+
+    pub(crate) fn invalid(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, "invalid", message)
+    }
+
+    pub(crate) fn not_found(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::NOT_FOUND, "not_found", message)
+    }
+
+    pub(crate) fn conflict(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::CONFLICT, "conflict", message)
+    }
+
+    /// There is no room until something else is let go.
+    pub(crate) fn full(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::TOO_MANY_REQUESTS, "full", message)
+    }
+
+    pub(crate) fn unavailable(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", message)
+    }
+
+    pub(crate) fn closing() -> Self {
+        Self::unavailable("the server is shutting down")
+    }
+
+    pub(crate) fn internal(cause: impl std::fmt::Display) -> Self {
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", cause.to_string())
+    }
+
+    /// Puts what it is about before its message.
+    pub(crate) fn about(self, subject: impl std::fmt::Display) -> Self {
+        Self { message: format!("{subject}: {}", self.message), ..self }
+    }
+
+    pub(crate) fn to_json(&self) -> Value {
+        json!({ "error": self.message, "code": self.code })
+    }
+}
+
+impl From<stiction::Error> for Error {
+    fn from(error: stiction::Error) -> Self {
+        use stiction::Error::*;
+        let message = error.to_string();
+        match error {
+            Input(_) | Unreadable(_) => Self::invalid(message),
+            UnknownBody { .. } => Self::not_found(message),
+            StaleHandle { .. } | Stopped => Self::conflict(message),
+            Stuck { .. } | TooCrowded { .. } => Self::new(StatusCode::CONFLICT, "failed", message),
+            QueueFull { .. } => Self::full(message),
+            _ => Self::internal(message),
+        }
+    }
+}
+
+impl IntoResponse for Error {
+    fn into_response(self) -> Response {
+        let mut response = (self.status, Json(self.to_json())).into_response();
+        if self.status == StatusCode::UNAUTHORIZED {
+            response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        }
+        response
+    }
+}

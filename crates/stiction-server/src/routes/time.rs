@@ -1,0 +1,49 @@
+//! Stepping, playing, pausing and resetting.
+
+use axum::body::Body;
+use serde::Deserialize;
+
+use super::Answer;
+use super::worlds::whole_frame;
+use crate::Access;
+use crate::caller::{Caller, reply};
+use crate::worlds::Speed;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object such as {\"frames\": 60}")]
+struct Step {
+    frames: u64,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object such as {\"speed\": 0.5}")]
+struct Play {
+    speed: Option<Speed>,
+}
+
+pub async fn status(caller: Caller) -> Answer {
+    reply(caller.world(Access::Read).await?.standing())
+}
+
+pub async fn step(caller: Caller, body: Body) -> Answer {
+    let world = caller.world(Access::Control).await?;
+    let Step { frames } = caller.read_json(body).await?;
+    let frame = world.step(frames, &caller.server.limits).await?;
+    caller.answer(frame, move |frame| whole_frame(frame, Some(frame.number().saturating_sub(frames)))).await
+}
+
+pub async fn play(caller: Caller, body: Body) -> Answer {
+    let world = caller.world(Access::Control).await?;
+    let Play { speed } = caller.read_json(body).await?;
+    reply(world.play(speed).await?)
+}
+
+pub async fn pause(caller: Caller) -> Answer {
+    reply(caller.world(Access::Control).await?.pause().await?)
+}
+
+pub async fn reset(caller: Caller) -> Answer {
+    let world = caller.world(Access::Reset).await?;
+    caller.server.worlds.reset(world.clone()).await?;
+    reply(world.standing())
+}

@@ -1,0 +1,105 @@
+//! Making, reading and removing whole worlds.
+
+use axum::Json;
+use axum::body::{Body, Bytes};
+use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
+use serde::Serialize;
+use serde_json::json;
+use stiction::{Frame, SceneFile, Snapshot};
+
+use super::{Answer, reply_verbatim};
+use crate::Access;
+use crate::caller::{Caller, reply};
+use crate::json::{self, ContactRow, EventRow, Motion, Object};
+use crate::work::Work;
+use crate::worlds::Beginning;
+
+#[derive(Serialize)]
+struct WholeFrame<'a> {
+    frame: u64,
+    time: f64,
+    bodies: Object<'a, Motion>,
+    contacts: Vec<ContactRow<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    events: Option<Vec<EventRow<'a>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    events_missed: Option<u64>,
+    state_hash: String,
+}
+
+/// With the events after frame `since`, if that is given.
+pub fn whole_frame(frame: &Frame, since: Option<u64>) -> Answer {
+    let events = |since| frame.events().iter().filter(|event| event.frame() > since).map(EventRow::of).collect();
+    reply(WholeFrame {
+        frame: frame.number(),
+        time: frame.time(),
+        bodies: Object(frame.bodies().map(|body| (body.name(), Motion::of(body))).collect()),
+        contacts: frame.contacts().map(ContactRow::of).collect(),
+        events: since.map(events),
+        events_missed: Some(frame.events_missed()).filter(|missed| *missed > 0),
+        state_hash: json::hash(frame.state_hash()),
+    })
+}
+
+pub async fn created(caller: &Caller, read: impl Work<Beginning>) -> Answer {
+    let id = caller.server.worlds.create(read).await?;
+    Ok((StatusCode::CREATED, Json(json!({ "id": id }))).into_response())
+}
+
+pub async fn create(caller: Caller, body: Body) -> Answer {
+    caller.may(Access::Create).await?;
+    caller.server.worlds.check_room()?;
+    let upload = caller.read_scene_or_snapshot(body).await?;
+    let read = move || {
+        let mut upload = upload;
+        if Snapshot::is_start_of_one(&upload.bytes) {
+            return Ok(Beginning::Snapshot(Snapshot::from_bytes(std::mem::take(&mut upload.bytes))?));
+        }
+        Ok(Beginning::Scene(Box::new(SceneFile::parse("scene", upload.text()?)?.scene()?)))
+    };
+    created(&caller, read).await
+}
+
+pub async fn list(caller: Caller) -> Answer {
+    caller.may(Access::List).await?;
+    let worlds = caller.server.worlds.clone();
+    let all = worlds.all();
+    let count = all.len();
+    let describe = move || {
+        let unreadable =
+            worlds.unreadable().into_iter().map(|(id, error)| json!({ "id": id, "error": error.to_string() }));
+        let standings: Vec<_> = all.iter().map(|world| world.standing()).collect();
+        reply(json!({ "worlds": standings, "unreadable": unreadable.collect::<Vec<_>>() }))
+    };
+    caller.server.encoding.for_bodies(count, describe).await
+}
+
+pub async fn frame(caller: Caller) -> Answer {
+    let frame = caller.world(Access::Read).await?.frame().await?;
+    caller.answer(frame, |frame| whole_frame(frame, None)).await
+}
+
+pub async fn remove(caller: Caller) -> Answer {
+    caller.server.worlds.remove(caller.world(Access::Delete).await?).await?;
+    Ok(StatusCode::NO_CONTENT.into_response())
+}
+
+/// Lends a snapshot's bytes to a response.
+struct Lent(Snapshot);
+
+impl AsRef<[u8]> for Lent {
+    fn as_ref(&self) -> &[u8] {
+        self.0.as_bytes()
+    }
+}
+
+pub async fn snapshot(caller: Caller) -> Answer {
+    let snapshot = caller.world(Access::Read).await?.coordinator().snapshot().await?;
+    Ok(([(header::CONTENT_TYPE, "application/octet-stream")], Bytes::from_owner(Lent(snapshot))).into_response())
+}
+
+pub async fn rules(caller: Caller) -> Answer {
+    let rules = caller.world(Access::Read).await?.coordinator().rules().await?;
+    caller.server.encoding.run(move || reply_verbatim(rules.to_json()?)).await
+}

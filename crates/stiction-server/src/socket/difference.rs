@@ -1,0 +1,116 @@
+//! How one sight of a world differs from another.
+//!
+//! The engine's own updates follow frames alone. A client is also shown bodies that come and go in a pause.
+
+use std::cmp::Ordering;
+
+use stiction::{BodyState, Frame};
+
+use super::view::View;
+use crate::json::{ContactRow, Motion};
+
+/// Tells a frame from all others of its world, without comparing them.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Stamp {
+    /// As it was when it had just run.
+    Published(u64),
+    /// Between frames bodies only come and go, and a new one has the highest number, so these fix which there are.
+    Read { frame: u64, bodies: usize, highest: Option<u32> },
+}
+
+/// A frame as one view shows it.
+#[derive(Clone)]
+pub(super) struct Sight {
+    pub frame: Frame,
+    pub stamp: Stamp,
+    pub view: View,
+}
+
+/// A contact, with the numbers of its bodies.
+pub(super) type Edge<'a> = ([u32; 2], ContactRow<'a>);
+
+#[derive(Default)]
+pub(super) struct Difference<'a> {
+    /// New to the view, or of a new material. Each is in `changed` too.
+    pub appeared: Vec<&'a BodyState>,
+    pub changed: Vec<&'a BodyState>,
+    pub gone: Vec<&'a BodyState>,
+    pub contacts: Vec<Edge<'a>>,
+    pub parted: Vec<Edge<'a>>,
+}
+
+impl Sight {
+    pub fn published(frame: Frame, view: View) -> Self {
+        Self { stamp: Stamp::Published(frame.number()), frame, view }
+    }
+
+    pub fn read(frame: Frame, view: View) -> Self {
+        let (bodies, highest) = (frame.bodies().len(), frame.bodies().last().map(BodyState::number));
+        Self { stamp: Stamp::Read { frame: frame.number(), bodies, highest }, frame, view }
+    }
+
+    fn bodies(&self) -> impl Iterator<Item = (u32, &BodyState)> {
+        let shown = self.frame.bodies().take_while(|_| self.view.bodies).filter(|body| self.view.region.shows(body));
+        shown.map(|body| (body.number(), body))
+    }
+
+    /// Those with both bodies in view, in order of their numbers.
+    fn edges(&self) -> Vec<Edge<'_>> {
+        if !self.view.contacts {
+            return Vec::new();
+        }
+        let number =
+            |name: &str| self.frame.body(name).ok().filter(|body| self.view.region.shows(body)).map(BodyState::number);
+        let rows = self.frame.contacts().map(ContactRow::of);
+        let mut edges: Vec<_> =
+            rows.filter_map(|row| Some(([number(row.bodies[0])?, number(row.bodies[1])?], row))).collect();
+        edges.sort_unstable_by_key(|(numbers, _)| *numbers);
+        edges
+    }
+}
+
+/// Goes through two lists that are in order of their keys, with each key's old and new value.
+fn merge<Key: Ord + Copy, Value>(
+    old: impl Iterator<Item = (Key, Value)>,
+    new: impl Iterator<Item = (Key, Value)>,
+) -> impl Iterator<Item = (Key, Option<Value>, Option<Value>)> {
+    let (mut old, mut new) = (old.peekable(), new.peekable());
+    std::iter::from_fn(move || {
+        let order = match (old.peek(), new.peek()) {
+            (Some(old), Some(new)) => old.0.cmp(&new.0),
+            (Some(_), None) => Ordering::Less,
+            (None, _) => Ordering::Greater,
+        };
+        let (old, new) = (old.next_if(|_| order.is_le()), new.next_if(|_| order.is_ge()));
+        Some((old.as_ref().or(new.as_ref())?.0, old.map(|old| old.1), new.map(|new| new.1)))
+    })
+}
+
+impl<'a> Difference<'a> {
+    pub fn between(before: Option<&'a Sight>, now: &'a Sight) -> Self {
+        let mut difference = Self::default();
+        for (_, old, new) in merge(before.into_iter().flat_map(Sight::bodies), now.bodies()) {
+            match (old, new) {
+                (Some(old), Some(new)) if old.material() == new.material() => {
+                    difference.changed.extend((Motion::of(old) != Motion::of(new)).then_some(new));
+                }
+                (_, Some(new)) => {
+                    difference.appeared.push(new);
+                    difference.changed.push(new);
+                }
+                (old, None) => difference.gone.extend(old),
+            }
+        }
+        for (numbers, old, new) in merge(before.into_iter().flat_map(Sight::edges), now.edges().into_iter()) {
+            match new {
+                Some(row) => difference.contacts.extend((old != new).then_some((numbers, row))),
+                None => difference.parted.extend(old.map(|row| (numbers, row))),
+            }
+        }
+        difference
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.changed.is_empty() && self.gone.is_empty() && self.contacts.is_empty() && self.parted.is_empty()
+    }
+}

@@ -1,0 +1,89 @@
+//! Carrying out one client's commands, in order. Its hands live here, and so end with the connection.
+
+use std::collections::HashMap;
+
+use serde_json::{Value, json};
+use stiction::{DQuat, DVec3, Grab, Hand, Target};
+use tokio::sync::mpsc;
+
+use super::Session;
+use super::command::{Envelope, Order};
+use crate::Error;
+use crate::json::{self, RotationForm};
+
+type Hands = HashMap<String, Hand>;
+
+pub(super) async fn obey(session: &Session, mut queue: mpsc::Receiver<Envelope>, replies: mpsc::Sender<String>) {
+    let (mut hands, mut resets) = (Hands::new(), 0);
+    while let Some(Envelope { id, order }) = queue.recv().await {
+        let now = session.world.present.borrow().resets;
+        if std::mem::replace(&mut resets, now) != now {
+            hands.clear();
+        }
+        // A hand may move many times in a frame, and seldom wants to hear of each.
+        let is_quiet = id.is_none() && matches!(order, Ok(Order::Move { .. }));
+        let outcome = session.caller.server.worlds.while_open(async { carry_out(session, &mut hands, order?).await });
+        let (kind, mut reply) = match outcome.await {
+            Ok(_) if is_quiet => continue,
+            Ok(reply) => ("done", reply),
+            Err(error) => {
+                let mut reply = error.to_json();
+                reply["status"] = error.status().as_u16().into();
+                ("error", reply)
+            }
+        };
+        (reply["type"], reply["id"]) = (kind.into(), id.into());
+        // The commands of a client that has left still count.
+        let _ = replies.send(reply.to_string()).await;
+    }
+}
+
+async fn carry_out(session: &Session, hands: &mut Hands, order: Order) -> Result<Value, Error> {
+    let Session { caller, world, .. } = session;
+    caller.may(order.access()).await?;
+    let limits = &caller.server.limits;
+    let unknown = |hand: &str| Error::not_found(format!("this connection has no hand named {hand:?}"));
+    let frame = match order {
+        Order::Act { action } => return Ok(json::receipt(&world.send(action).await?)),
+        Order::Step { frames } => world.step(frames, limits).await?.number(),
+        Order::Play { speed } => world.play(speed).await?.frame,
+        Order::Pause {} => world.pause().await?.frame,
+        Order::Reset {} => caller.server.worlds.reset(world.clone()).await.map(|()| world.standing().frame)?,
+        Order::Grab { hand, body, force, torque, point } => {
+            if hands.len() >= limits.hands && !hands.contains_key(&hand) {
+                return Err(Error::full(format!("a connection has at most {} hands; release one", limits.hands)));
+            }
+            let grab =
+                torque.into_iter().fold(Grab::with_force(force).at_point(point.unwrap_or_default()), Grab::torque);
+            let held = world.coordinator().body(&body).await?.grab(grab).await?;
+            let frame = held.first_frame();
+            hands.insert(hand, held);
+            frame
+        }
+        Order::Move { hand, position, rotation } => {
+            let target = target(position, rotation.map(RotationForm::rotation).transpose()?)?;
+            let moved = hands.get(&hand).ok_or_else(|| unknown(&hand))?.move_to(target);
+            if let Err(stiction::Error::StaleHandle { .. }) = moved {
+                hands.remove(&hand);
+            }
+            moved.map(|()| world.standing().frame + 1)?
+        }
+        Order::Release { hand } => hands.remove(&hand).ok_or_else(|| unknown(&hand))?.release().await?.frame(),
+        Order::View(change) => {
+            let view = session.view.borrow().after(change)?;
+            session.view.send_replace(view);
+            world.standing().frame
+        }
+        Order::Ack {} => world.standing().frame,
+    };
+    Ok(json!({ "frame": frame }))
+}
+
+fn target(position: Option<DVec3>, rotation: Option<DQuat>) -> Result<Target, Error> {
+    match (position, rotation) {
+        (Some(position), Some(rotation)) => Ok(Target::pose(position, rotation)),
+        (Some(position), None) => Ok(Target::position(position)),
+        (None, Some(rotation)) => Ok(Target::rotation(rotation)),
+        (None, None) => Err(Error::invalid("a move needs a position or a rotation")),
+    }
+}

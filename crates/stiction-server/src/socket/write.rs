@@ -1,0 +1,186 @@
+//! All that goes to one client: frames, changes of status, replies and pings. Nothing is queued for one that is slow.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use axum::extract::ws::{CloseFrame, Message, WebSocket, close_code};
+use futures_util::SinkExt;
+use futures_util::stream::SplitSink;
+use serde::Serialize;
+use tokio::sync::mpsc;
+use tokio::time::{Instant, MissedTickBehavior, interval, timeout};
+
+use super::cache::{Cache, Key};
+use super::difference::Sight;
+use super::encode::{encode, text};
+use super::follow::Follower;
+use super::{Session, ending};
+use crate::Error;
+use crate::worlds::{Present, Speed, Standing};
+
+/// The host can play, pause or add a body through its own handle, and nothing tells of that.
+const POLL: Duration = Duration::from_millis(250);
+
+type Sink = SplitSink<WebSocket, Message>;
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "status")]
+struct Status {
+    #[serde(flatten)]
+    standing: Standing,
+}
+
+struct Writer<'a> {
+    session: &'a Session,
+    sink: &'a mut Sink,
+    cache: Arc<Cache>,
+    present: Present,
+    follower: Follower,
+    shown: Option<Arc<Sight>>,
+    told: Option<(&'static str, Speed)>,
+    /// The frame at the last poll.
+    polled: Option<u64>,
+    pinged: Instant,
+    last_frame_sent: Instant,
+}
+
+fn failed(error: Error) -> CloseFrame {
+    ending(close_code::ERROR, &error.to_string())
+}
+
+/// Gives the reason to close.
+pub(super) async fn write(session: &Session, sink: &mut Sink, outbox: mpsc::Receiver<String>) -> CloseFrame {
+    let (present, view) = (session.world.present.borrow().clone(), *session.view.borrow());
+    let mut writer = Writer {
+        session,
+        sink,
+        cache: Cache::of(&session.world),
+        follower: Follower::new(&present, view).await,
+        present,
+        shown: None,
+        told: None,
+        polled: None,
+        pinged: Instant::now(),
+        last_frame_sent: Instant::now(),
+    };
+    let Err(ending) = writer.run(outbox).await;
+    ending
+}
+
+impl Writer<'_> {
+    async fn run(&mut self, mut outbox: mpsc::Receiver<String>) -> Result<Infallible, CloseFrame> {
+        let Session { world, view, unacknowledged, window, caller } = self.session;
+        let (mut news, mut views, mut acknowledged) =
+            (world.present.subscribe(), view.subscribe(), unacknowledged.subscribe());
+        views.mark_changed();
+        let mut polls = interval(POLL.min(caller.server.limits.patience / 4));
+        polls.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        self.attend(true).await?;
+        loop {
+            let has_room = window.is_none_or(|window| *acknowledged.borrow_and_update() < window);
+            tokio::select! {
+                next = self.follower.next(), if has_room => match next {
+                    Some((sight, missed_frames)) => self.show(sight, missed_frames).await?,
+                    None => self.attend(false).await?,
+                },
+                Some(reply) = outbox.recv() => self.send(Message::text(reply)).await?,
+                _ = news.changed() => self.attend(true).await?,
+                _ = views.changed() => {
+                    let view = *views.borrow_and_update();
+                    if view != self.follower.view {
+                        self.follower.change_view(&self.present, view).await;
+                    }
+                }
+                _ = acknowledged.changed(), if !has_room => {}
+                _ = polls.tick() => self.poll(has_room).await?,
+            }
+        }
+    }
+
+    async fn send(&mut self, message: Message) -> Result<(), CloseFrame> {
+        match timeout(self.session.caller.server.limits.patience, self.sink.send(message)).await {
+            Ok(Ok(())) => Ok(()),
+            _ => Err(ending(close_code::POLICY, "the client has stopped reading")),
+        }
+    }
+
+    async fn poll(&mut self, has_room: bool) -> Result<(), CloseFrame> {
+        let patience = self.session.caller.server.limits.patience;
+        if !has_room && self.last_frame_sent.elapsed() > patience {
+            return Err(ending(close_code::POLICY, "the client has stopped acknowledging frames"));
+        }
+        if self.pinged.elapsed() >= patience / 4 {
+            self.pinged = Instant::now();
+            self.send(Message::Ping(Default::default())).await?;
+        }
+        // A world in the middle of a long step is paused too.
+        let frame = self.present.coordinator.status().frame;
+        let is_still = self.polled.replace(frame) == Some(frame);
+        self.attend(is_still).await
+    }
+
+    /// Tells of any change in the world's status.
+    async fn attend(&mut self, is_still: bool) -> Result<(), CloseFrame> {
+        let world = &self.session.world;
+        // Both under one borrow, or a world that is being reset could seem to have failed.
+        let (present, standing) = {
+            let present = world.present.borrow();
+            (present.clone(), world.standing_in(&present))
+        };
+        if std::mem::replace(&mut self.present, present).resets != self.present.resets {
+            (self.shown, self.told) = (None, None);
+            self.follower = Follower::new(&self.present, self.follower.view).await;
+            self.tell(Standing { state: "reset", ..standing.clone() }).await?;
+        }
+        let (state, speed) = (standing.state, standing.speed);
+        if self.told.replace((state, speed)) != Some((state, speed)) {
+            self.tell(standing).await?;
+        }
+        match state {
+            "deleted" => return Err(ending(close_code::NORMAL, "the world was deleted")),
+            "paused" if is_still => self.follower.look_if_changed(&self.present).await,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    async fn tell(&mut self, standing: Standing) -> Result<(), CloseFrame> {
+        self.send(text(&Status { standing }).map_err(failed)?).await
+    }
+
+    async fn show(&mut self, sight: Sight, missed_frames: u64) -> Result<(), CloseFrame> {
+        let (server, now, before) = (&self.session.caller.server, Arc::new(sight), self.shown.take());
+        let entry = self.cache.entry(Key {
+            resets: self.present.resets,
+            now: (now.stamp, now.view),
+            before: before.as_ref().map(|before| (before.stamp, before.view)),
+            events: now.frame.events().len(),
+            events_missed: now.frame.events_missed(),
+            missed_frames,
+        });
+        self.shown = Some(now.clone());
+        let weight = before
+            .iter()
+            .chain([&now])
+            .map(|sight| sight.frame.bodies().len())
+            .fold(now.frame.events().len(), usize::max);
+        let make = || {
+            server.traffic.encoded.fetch_add(1, Relaxed);
+            server.encoding.for_bodies(weight, move || encode(before.as_deref(), &now, missed_frames))
+        };
+        let messages = entry.get_or_try_init(make).await.map_err(failed)?;
+        if messages.is_empty() {
+            return Ok(());
+        }
+        server.traffic.sent.fetch_add(1, Relaxed);
+        server.traffic.missed.fetch_add(missed_frames, Relaxed);
+        self.session.unacknowledged.send_modify(|count| *count = count.saturating_add(1));
+        for message in messages {
+            self.send(message.clone()).await?;
+        }
+        self.last_frame_sent = Instant::now();
+        Ok(())
+    }
+}

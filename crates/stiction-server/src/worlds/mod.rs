@@ -1,0 +1,157 @@
+//! The worlds that a server keeps, by id.
+
+mod checkpoint;
+mod history;
+mod lifecycle;
+mod messages;
+mod store;
+mod world;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
+use stiction::Coordinator;
+use tokio::runtime::Handle;
+use tokio::sync::{RwLock, Semaphore};
+use tokio_util::sync::CancellationToken;
+
+pub(crate) use lifecycle::Beginning;
+pub(crate) use world::{Present, Speed, Standing, World, look};
+
+use crate::work::Pool;
+use crate::{Error, Limits};
+use store::Store;
+
+pub(crate) type Prepare =
+    Arc<dyn Fn(String, Coordinator) -> BoxFuture<'static, Result<(), stiction::Error>> + Send + Sync>;
+
+const LONGEST_ID: usize = 64;
+
+enum Slot {
+    /// Its world is being made.
+    Claimed,
+    Ready(Arc<World>),
+    /// Its file could not be restored. The id stays taken, so that nothing is written over that file.
+    Unreadable(Error),
+}
+
+pub(crate) struct Worlds {
+    limits: Limits,
+    engine: stiction::Builder,
+    prepare: Option<Prepare>,
+    slots: Mutex<BTreeMap<Arc<str>, Slot>>,
+    store: Option<Arc<Store>>,
+    histories: Arc<Semaphore>,
+    /// Each change to the worlds or their files reads this, and shutdown writes it, and so waits for them.
+    changes: RwLock<()>,
+    pub closing: CancellationToken,
+    /// For parsing, starting and restoring.
+    pub loading: Pool,
+    saving: Pool,
+    pub saves: AtomicU64,
+    pub failed_saves: AtomicU64,
+}
+
+impl Drop for Worlds {
+    fn drop(&mut self) {
+        self.closing.cancel();
+    }
+}
+
+/// An id and a place under the limit, which are given back unless a world fills them.
+struct Claim {
+    worlds: Arc<Worlds>,
+    id: Arc<str>,
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        let mut slots = self.worlds.slots.lock();
+        if matches!(slots.get(&self.id), Some(Slot::Claimed)) {
+            slots.remove(&self.id);
+        }
+    }
+}
+
+/// Lower case only, since some file systems do not tell the cases apart.
+fn is_id(text: &str) -> bool {
+    let is_allowed = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_');
+    (1..=LONGEST_ID).contains(&text.len()) && text.bytes().all(is_allowed)
+}
+
+fn no_such_world(id: &str) -> Error {
+    Error::not_found(format!("there is no world {id:?}"))
+}
+
+impl Worlds {
+    pub fn new(limits: Limits, runtime: Handle, prepare: Option<Prepare>) -> Self {
+        Self {
+            limits,
+            engine: Coordinator::builder().runtime(runtime).max_bodies(limits.bodies).backlog(limits.backlog),
+            prepare,
+            slots: Mutex::default(),
+            store: None,
+            histories: Arc::new(Semaphore::new(limits.histories)),
+            changes: RwLock::default(),
+            closing: CancellationToken::new(),
+            loading: Pool::new(),
+            saving: Pool::new(),
+            saves: AtomicU64::new(0),
+            failed_saves: AtomicU64::new(0),
+        }
+    }
+
+    pub fn find(&self, id: &str) -> Result<Arc<World>, Error> {
+        match self.slots.lock().get(id) {
+            Some(Slot::Ready(world)) => Ok(world.clone()),
+            Some(Slot::Unreadable(error)) => Err(error.clone()),
+            _ => Err(no_such_world(id)),
+        }
+    }
+
+    pub fn all(&self) -> Vec<Arc<World>> {
+        let ready = |slot: &Slot| if let Slot::Ready(world) = slot { Some(world.clone()) } else { None };
+        self.slots.lock().values().filter_map(ready).collect()
+    }
+
+    pub fn unreadable(&self) -> Vec<(Arc<str>, Error)> {
+        let fault = |slot: &Slot| match slot {
+            Slot::Unreadable(error) => Some(error.clone()),
+            Slot::Ready(world) => world.first.as_ref().err().cloned(),
+            Slot::Claimed => None,
+        };
+        self.slots.lock().iter().filter_map(|(id, slot)| Some((id.clone(), fault(slot)?))).collect()
+    }
+
+    /// No answer is given once shutdown has begun, since the last save might not hold what it promised.
+    pub async fn while_open<Value>(&self, work: impl Future<Output = Result<Value, Error>>) -> Result<Value, Error> {
+        let outcome = self.closing.run_until_cancelled(work).await;
+        outcome.filter(|_| !self.closing.is_cancelled()).unwrap_or_else(|| Err(Error::closing()))
+    }
+
+    pub fn check_room(&self) -> Result<(), Error> {
+        self.has_room_beside(self.slots.lock().len())
+    }
+
+    fn has_room_beside(&self, others: usize) -> Result<(), Error> {
+        let most = self.limits.worlds;
+        if others < most { Ok(()) } else { Err(Error::full(format!("the server has its limit of {most} worlds"))) }
+    }
+
+    fn claim(self: &Arc<Self>, id: &str) -> Result<Claim, Error> {
+        if !is_id(id) {
+            return Err(Error::invalid(format!("an id is 1 to {LONGEST_ID} of a-z, 0-9, - and _, and not {id:?}")));
+        }
+        let mut slots = self.slots.lock();
+        match slots.get(id) {
+            Some(Slot::Unreadable(error)) => return Err(error.clone()),
+            Some(_) => return Err(Error::conflict(format!("there is already a world {id:?}"))),
+            None => self.has_room_beside(slots.len())?,
+        }
+        slots.insert(id.into(), Slot::Claimed);
+        Ok(Claim { worlds: self.clone(), id: id.into() })
+    }
+}
