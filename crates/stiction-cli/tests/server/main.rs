@@ -1,0 +1,16 @@
+//! The server over real sockets on loopback: in this process, and as `stiction serve`.
+
+mod client;
+mod crashes;
+mod fixture;
+mod guards;
+mod hosting;
+mod limits;
+mod load;
+mod routes;
+mod saving;
+mod socket;
+mod sockets;
+
+#[global_allocator]
+static ALLOCATOR: cap::Cap<mimalloc::MiMalloc> = cap::Cap::new(mimalloc::MiMalloc, usize::MAX);
