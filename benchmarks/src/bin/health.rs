@@ -3,7 +3,7 @@
 //! It runs the command itself, so the threads and the allocator are those that a user has.
 
 use std::io::{BufRead, BufReader};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -40,7 +40,7 @@ impl Drop for Served {
 }
 
 impl Served {
-    fn start(program: &PathBuf) -> Result<Self> {
+    fn start(program: &Path) -> Result<Self> {
         let child = Command::new(program)
             .args(["serve", "--port", "0"])
             .env_remove("STICTION_TOKEN")

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use axum::Router;
 use axum::extract::{ConnectInfo, Request};
+use futures_util::future::BoxFuture;
 use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
@@ -16,6 +17,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{sleep, timeout};
 use tokio_io_timeout::TimeoutStream;
 
+use crate::routes::unknown_route;
 use crate::{Error, Server};
 
 /// Bytes in a request's line and headers.
@@ -31,14 +33,24 @@ impl Server {
     /// Answers on `listener` until `stop` completes, and then [shuts down](Self::shutdown).
     ///
     /// Any address but loopback needs a token or an authorisation hook, which sees the peer as axum's `ConnectInfo`.
-    pub async fn serve(&self, listener: TcpListener, stop: impl Future<Output = ()>) -> Result<(), Error> {
+    pub async fn serve(&self, listener: TcpListener, stop: impl Future<Output = ()> + Send) -> Result<(), Error> {
+        self.serve_boxed(listener, Box::pin(stop)).await
+    }
+
+    /// Boxed, so that the HTTP server is compiled here and not in each crate that calls it.
+    #[inline(never)]
+    fn serve_boxed<'a>(&'a self, listener: TcpListener, stop: BoxFuture<'a, ()>) -> BoxFuture<'a, Result<(), Error>> {
+        Box::pin(self.accept(listener, stop))
+    }
+
+    async fn accept(&self, listener: TcpListener, mut stop: BoxFuture<'_, ()>) -> Result<(), Error> {
         let address = listener.local_addr().map_err(Error::internal)?.ip();
         if !address.to_canonical().is_loopback() && !self.0.guard.checks_callers {
             return Err(Error::invalid(format!("{address} is not a loopback address, so the server needs a token")));
         }
         let most = self.0.limits.connections.min(u32::MAX as usize);
         let (places, refusals) = (Arc::new(Semaphore::new(most)), Arc::new(Semaphore::new(REFUSALS)));
-        let (router, mut stop) = (self.router().with_state(()), pin!(stop));
+        let router = self.router().fallback(unknown_route).with_state(());
         loop {
             let accepted = tokio::select! {
                 () = &mut stop => break,

@@ -58,9 +58,9 @@ impl Server {
         }))
     }
 
-    /// Its routes, to nest at any path.
+    /// Its routes, to nest at any path. It answers for every path below that, with a JSON 404 if it has no such route.
     pub fn router<State: Clone + Send + Sync + 'static>(&self) -> Router<State> {
-        routes::router(self)
+        routes::router(self).with_state(self.clone())
     }
 
     /// Serves a world of the host's under `id`: up to 64 of `a-z`, `0-9`, `-` and `_`.

@@ -163,15 +163,9 @@ fn peers_that_stall_lose_their_places() {
     run(async {
         let served = Served::within(Limits::default().patience(Duration::from_millis(500)).connections(1)).await;
         let freed = async || until("its place was free", async || has_room(&served).await).await;
-        let answered = async |text: &str| loop {
-            let answer = raw(&served, text).await;
-            if !answer.starts_with("HTTP/1.1 503") {
-                break answer;
-            }
-        };
-        assert_eq!(answered("GET /health HTTP/1.1\r\nhost: loc").await, "");
+        assert_eq!(raw(&served, "GET /health HTTP/1.1\r\nhost: loc").await, "");
         let slow_body = "POST /worlds HTTP/1.1\r\nhost: localhost\r\ncontent-length: 9\r\n\r\n{";
-        assert!(answered(slow_body).await.starts_with("HTTP/1.1 408"));
+        until("it timed out", async || raw(&served, slow_body).await.starts_with("HTTP/1.1 408")).await;
 
         let crowd = Crowd::new(CrowdKind::Sliders, 1000).scene().unwrap();
         served.server.insert("crowd", stiction::Coordinator::start(crowd).unwrap()).await.unwrap();

@@ -185,6 +185,7 @@ fn bad_requests_get_json_errors_and_change_nothing() {
         let negative = SCENE.replace("mass = 2.0", "mass = -2.0");
         for (method, path, body, status, words) in [
             ("GET", "/nowhere", "", 404, "no route /nowhere"),
+            ("GET", "/worlds/any/nowhere", "", 404, "no route"),
             ("PATCH", "/worlds", "", 405, "does not take PATCH"),
             ("GET", "/worlds/..%2F..", "", 404, "no world"),
             ("GET", "/worlds/%FF", "", 400, "UTF-8"),

@@ -18,7 +18,8 @@ use crate::{Error, Server, guard, socket};
 
 type Answer = Result<Response, Error>;
 
-pub(crate) fn router<State: Clone + Send + Sync + 'static>(server: &Server) -> Router<State> {
+/// It is not generic, or each crate that uses it would compile every handler again.
+pub(crate) fn router(server: &Server) -> Router<Server> {
     Router::new()
         .route("/health", get(statistics::health))
         .route("/statistics", get(statistics::of_server))
@@ -46,17 +47,17 @@ pub(crate) fn router<State: Clone + Send + Sync + 'static>(server: &Server) -> R
         .route("/worlds/{world}/messages", get(history::messages))
         .route("/worlds/{world}/statistics", get(statistics::of_world))
         .route("/worlds/{world}/socket", any(socket::open))
+        // axum cannot nest a fallback under a path that has a parameter.
+        .route("/{*rest}", any(unknown_route))
         .method_not_allowed_fallback(wrong_method)
-        .fallback(unknown_route)
         .layer(from_fn_with_state(server.clone(), guard::check))
-        .with_state(server.clone())
 }
 
 async fn wrong_method(method: Method, uri: Uri) -> Error {
     Error::new(StatusCode::METHOD_NOT_ALLOWED, "wrong_method", format!("{} does not take {method}", uri.path()))
 }
 
-async fn unknown_route(uri: Uri) -> Error {
+pub(crate) async fn unknown_route(uri: Uri) -> Error {
     Error::not_found(format!("there is no route {}", uri.path()))
 }
 
