@@ -2,6 +2,7 @@
 
 mod actions;
 mod behaviours;
+mod blocking;
 mod collisions;
 mod commands;
 mod crowds;

@@ -21,6 +21,7 @@
 //! # }
 //! ```
 
+pub mod blocking;
 mod body;
 mod cache;
 mod coordinator;

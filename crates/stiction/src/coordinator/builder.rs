@@ -92,6 +92,7 @@ impl Builder {
             Place::On(handle) => (handle.clone(), None),
             Place::Own(threads @ 1..=MOST_THREADS) => {
                 let mut builder = tokio::runtime::Builder::new_multi_thread();
+                builder.on_thread_start(crate::blocking::forbid_on_this_thread);
                 let runtime = builder.worker_threads(*threads).thread_name("stiction").enable_time().build();
                 let runtime =
                     runtime.map_err(|error| Error::System(format!("cannot start {threads} threads: {error}")))?;

@@ -128,6 +128,12 @@ mod sealed {
         }
     }
 
+    impl Find for crate::blocking::BodyHandle {
+        fn find<'a>(&self, frame: &'a Frame) -> Result<&'a BodyState, Error> {
+            self.as_async().find(frame)
+        }
+    }
+
     impl Find for BodyHandle {
         fn find<'a>(&self, frame: &'a Frame) -> Result<&'a BodyState, Error> {
             frame.register.get(self.id).filter(|_| self.world.identity() == frame.world).ok_or_else(|| self.stale())
