@@ -30,7 +30,7 @@ impl Destination {
         }
     }
 
-    /// Refuses two that are one file, and one that is the file of `scene`.
+    /// Refuses two that are one file, and one that is the file of `scene`, which may be a snapshot.
     pub fn check_apart<'a>(all: impl IntoIterator<Item = &'a Self>, scene: &Path) -> Result<(), Failure> {
         let files: Vec<&Self> = all.into_iter().filter(|destination| !destination.is_stream).collect();
         for (place, Self { label, path, .. }) in files.iter().enumerate() {
@@ -46,6 +46,16 @@ impl Destination {
         Ok(())
     }
 
+    /// Refuses to replace a file that has contents, unless `read` takes them as a whole one of this `kind`.
+    pub fn check_old(&self, kind: &str, read: impl FnOnce(&Path) -> Result<(), Failure>) -> Result<(), Failure> {
+        if self.is_stream || fs::metadata(&self.path).map_or(true, |old| old.len() == 0) {
+            return Ok(());
+        }
+        let advice = "choose another name, or remove it";
+        read(&self.path)
+            .map_err(|cause| Failure::Usage(format!("{}: replaces only a whole {kind}; {advice}\n{cause}", self.label)))
+    }
+
     /// Empties the file, for output that is written as it comes.
     pub fn create(&self) -> Result<File, Failure> {
         File::create(&self.path).map_err(|error| Failure::Usage(format!("{}: cannot be written: {error}", self.label)))
@@ -57,17 +67,18 @@ impl Destination {
     }
 
     /// Writes it whole or not at all.
-    pub fn write(&self, contents: &str) -> Result<(), Failure> {
+    pub fn write(&self, contents: impl AsRef<[u8]>) -> Result<(), Failure> {
+        let contents = contents.as_ref();
         let written = if self.is_stream { fs::write(&self.path, contents) } else { self.replace(contents) };
         written.map_err(|error| self.failure(&error))
     }
 
-    fn replace(&self, contents: &str) -> io::Result<()> {
+    fn replace(&self, contents: &[u8]) -> io::Result<()> {
         let draft = draft_beside(&self.path)?;
         if let Ok(old) = fs::metadata(&self.path) {
             draft.as_file().set_permissions(old.permissions())?;
         }
-        draft.as_file().write_all(contents.as_bytes())?;
+        draft.as_file().write_all(contents)?;
         draft.as_file().sync_all()?;
         draft.persist(&self.path).map(drop).map_err(|failed| failed.error)
     }

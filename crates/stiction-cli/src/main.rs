@@ -1,14 +1,18 @@
 //! The `stiction` command.
 
 mod destination;
+mod input;
 mod json;
 mod recording;
+mod replay;
 mod report;
 mod run;
+mod saving;
 mod scenes;
 mod serve;
 mod simulate;
 mod source;
+mod start;
 mod stress;
 mod summary;
 mod text;
@@ -38,12 +42,14 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Run a scene, and report its motion, loads and events
+    /// Run a scene or resume a snapshot, and report its motion, loads and events
     Run(run::Options),
     /// Explain the forces on one body in one frame, and what led to them
     Why(why::Options),
     /// Run a scene, and show the messages that its bodies send each other
     Trace(trace::Options),
+    /// Run a command log again, and check that every frame comes out the same
+    Replay(replay::Options),
     /// Time a generated scene of many bodies, at one size or several
     Stress(stress::Options),
     /// Serve worlds over HTTP and WebSocket
@@ -67,6 +73,8 @@ enum Failure {
     System(String),
     #[error("{0}")]
     OverBudget(String),
+    #[error("{0}")]
+    Differs(String),
 }
 
 impl Failure {
@@ -77,7 +85,11 @@ impl Failure {
     /// 2 where the scene or the flags are at fault, and 1 otherwise.
     fn exit_code(&self) -> u8 {
         match self {
-            Self::Engine(stiction::Error::Stopped) | Self::Output(_) | Self::System(_) | Self::OverBudget(_) => 1,
+            Self::Engine(stiction::Error::Stopped)
+            | Self::Output(_)
+            | Self::System(_)
+            | Self::OverBudget(_)
+            | Self::Differs(_) => 1,
             Self::Engine(_) | Self::Usage(_) => 2,
         }
     }
@@ -93,6 +105,7 @@ fn main() -> ExitCode {
         Command::Run(options) => run::run(&options),
         Command::Why(options) => why::run(&options),
         Command::Trace(options) => trace::run(&options),
+        Command::Replay(options) => replay::run(&options),
         Command::Stress(options) => stress::run(&options),
         Command::Serve(options) => serve::run(&options),
         Command::Scenes { name } => scenes::show(name.as_deref()),

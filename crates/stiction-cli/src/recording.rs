@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use stiction::Coordinator;
 use stiction::trace::{Plot, Timeline};
-use stiction::{Coordinator, Scene};
 use tracing_subscriber::prelude::*;
 
 use crate::Failure;
 use crate::destination::Destination;
 use crate::simulate::listen;
-use crate::source::Source;
+use crate::start::Start;
 
 #[derive(Args)]
 #[group(id = "recording")]
@@ -39,11 +39,11 @@ pub struct Recording {
 }
 
 impl Options {
-    pub fn check(&self, scene: &Scene, frames: u64) -> Result<Plan<'_>, Failure> {
+    pub fn check(&self, start: &Start) -> Result<Plan<'_>, Failure> {
         match (&self.trace, &self.plot, self.bodies.len()) {
             (None, None, 1..) => return Err(Failure::Usage("--body needs --plot or --trace".into())),
             (_, Some(_), 0 | 2..) => return Err(Failure::Usage("--plot needs exactly one --body".into())),
-            _ => self.bodies.iter().try_for_each(|name| Source::check_body_by(scene, name, frames))?,
+            _ => self.bodies.iter().try_for_each(|name| start.check_body_by(name, start.last))?,
         }
         let check =
             |flag, path: &Option<PathBuf>| path.as_deref().map(|path| Destination::check(flag, path)).transpose();

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::io::{self, Write};
 
-use stiction::{BodyKind, BodyState, DVec3, Event, EventKind, Frame, Scene};
+use stiction::{BodyKind, BodyState, DVec3, Event, EventKind, Frame};
 
+use crate::start::Start;
 use crate::text::{Last, columns, counted, milliseconds};
 
 /// Longer lists are cut to this many rows.
@@ -17,6 +18,8 @@ pub struct Report {
     title: String,
     description: Option<String>,
     parameters: Vec<String>,
+    /// The frames that had run before, and their seconds.
+    resumed: (u64, f64),
     /// Where each body was first seen.
     starts: HashMap<String, DVec3>,
     events: Vec<Event>,
@@ -25,13 +28,15 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn new(title: String, scene: &Scene) -> Self {
+    pub fn new(title: String, start: &Start) -> Self {
+        let scene = &start.scene;
         let description = scene.description().map(printable);
         let parameters = scene.parameters().map(|(name, value)| format!("{}={value}", printable(name))).collect();
         Self {
             title,
             description,
             parameters,
+            resumed: (start.done, start.done as f64 / scene.frame_rate()),
             starts: HashMap::new(),
             events: Vec::new(),
             further_events: 0,
@@ -40,7 +45,7 @@ impl Report {
     }
 
     pub fn read(&mut self, frame: &Frame) {
-        if frame.number() == 0 {
+        if frame.number() == self.resumed.0 {
             self.starts = frame.bodies().map(|body| (body.name().to_owned(), body.position())).collect();
         }
         self.further_events += frame.events_missed();
@@ -66,6 +71,12 @@ impl Report {
         )?;
         if let Some(description) = &self.description {
             writeln!(output, "{description}")?;
+        }
+        if let (frame @ 1.., time) = self.resumed {
+            writeln!(
+                output,
+                "Resumed after frame {frame}, at {time:.3} s. Events, moves and messages count from there."
+            )?;
         }
         if !self.parameters.is_empty() {
             writeln!(output, "Parameters for --set: {}", self.parameters.join(" "))?;
@@ -152,6 +163,8 @@ pub fn sentence(event: &Event) -> String {
         EventKind::ContactEnded => format!("{body} left {other}"),
         EventKind::Slipped => format!("{body} slipped on {other}"),
         EventKind::Stuck => format!("{body} stuck to {other}"),
+        EventKind::Entered => format!("{body} entered {other}"),
+        EventKind::Exited => format!("{body} exited {other}"),
         EventKind::Rested => format!("{body} came to rest"),
         EventKind::OutOfBounds => format!("{body} went past the limit on distance or speed, and was taken out"),
         EventKind::Failed => format!("{body} reached a state that is not finite, and was taken out"),

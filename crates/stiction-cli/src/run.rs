@@ -5,14 +5,14 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use stiction::{Coordinator, Frame};
+use stiction::Frame;
 
 use crate::destination::Destination;
 use crate::report::Report;
 use crate::simulate::{Threads, drive, warn_of_losses};
 use crate::source::Source;
 use crate::trajectory::Trajectory;
-use crate::{Failure, json, recording};
+use crate::{Failure, json, recording, saving};
 
 #[derive(Args)]
 pub struct Options {
@@ -21,7 +21,7 @@ pub struct Options {
     /// Print frames and a summary as JSON Lines, in place of the report
     #[arg(long)]
     json: bool,
-    /// Print frame 0, every Nth and the last [default: the last for --json, and all for --csv]
+    /// Print the first frame, every Nth and the last [default: the last for --json, and all for --csv]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     every: Option<u64>,
     /// Write trajectories as CSV to FILE, or with no FILE in place of the report
@@ -30,11 +30,14 @@ pub struct Options {
     #[command(flatten)]
     recording: recording::Options,
     #[command(flatten)]
+    saving: saving::Options,
+    #[command(flatten)]
     threads: Threads,
 }
 
 pub fn run(options: &Options) -> Result<(), Failure> {
-    let scene = options.source.load()?;
+    let runtime = options.threads.runtime()?;
+    let start = options.source.load(&runtime)?;
     let csv_is_output = options.csv.as_deref() == Some(Path::new("-"));
     if csv_is_output && options.json {
         return Err(Failure::Usage("--json and --csv cannot both go to standard output; give --csv a file".into()));
@@ -42,24 +45,29 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     if options.every.is_some() && !options.json && options.csv.is_none() {
         return Err(Failure::Usage("--every needs --json or --csv".into()));
     }
-    let frames = options.source.frames(&scene);
+    let (first, frames) = (start.done, start.last);
     // Every path is checked before any file is emptied.
-    let plan = options.recording.check(&scene, frames)?;
+    let (plan, saving) = (options.recording.check(&start)?, options.saving.check()?);
     let csv =
         options.csv.as_deref().filter(|_| !csv_is_output).map(|path| Destination::check("--csv", path)).transpose()?;
-    Destination::check_apart(csv.iter().chain(plan.destinations()), options.source.path())?;
-    let runtime = options.threads.runtime()?;
+    let others = || csv.iter().chain(plan.destinations()).chain(&saving.log);
+    Destination::check_apart(others(), options.source.path())?;
+    // A snapshot may take the place of the one that it goes on from.
+    let kept = if start.is_resumed() { Path::new("") } else { options.source.path() };
+    Destination::check_apart(others().chain(&saving.snapshot), kept)?;
+    saving.check_old_files()?;
     let mut trajectory = options.csv.is_some().then(|| Trajectory::create(csv.as_ref())).transpose()?;
     let recording = plan.start()?;
     let mut report =
-        (!options.json && !csv_is_output).then(|| Report::new(options.source.path().display().to_string(), &scene));
+        (!options.json && !csv_is_output).then(|| Report::new(options.source.path().display().to_string(), &start));
     let mut output = BufWriter::new(io::stdout());
     let mut lines = json::Lines::default();
     let stride = options.every.or(trajectory.is_some().then_some(1));
 
     let read = |frame: &Frame| {
         let is_wanted = |stride: Option<u64>| {
-            frame.number() == frames || stride.is_some_and(|stride| frame.number().is_multiple_of(stride))
+            let number = frame.number();
+            number == frames || stride.is_some_and(|stride| number == first || number.is_multiple_of(stride))
         };
         if let Some(trajectory) = trajectory.as_mut().filter(|_| is_wanted(stride)) {
             trajectory.write(frame)?;
@@ -77,14 +85,19 @@ pub fn run(options: &Options) -> Result<(), Failure> {
         Ok(if recording.has_failed() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     };
     let outcome = runtime.block_on(async {
-        let world = Coordinator::start(scene)?;
+        let world = start.into_world().await?;
+        saving.begin(&world).await?;
         recording.attach(&world).await?;
-        drive(&world, frames, stride, Some(""), read).await
+        let last = drive(&world, frames, stride, Some(""), read).await?;
+        if last.number() == frames {
+            saving.finish(&world).await?;
+        }
+        Ok::<_, Failure>(last)
     });
     // What led up to a failure is worth having.
     let written = recording.finish();
-    let last = outcome?;
-    written?;
+    let last = outcome.map_err(|failure| saving.explain(failure))?;
+    written.map_err(|failure| if last.number() < frames { saving.explain(failure) } else { failure })?;
     trajectory.map(Trajectory::finish).transpose()?;
     if options.json {
         json::write_summary(&mut output, &last)?;

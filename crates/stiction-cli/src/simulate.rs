@@ -47,7 +47,7 @@ pub fn frames_in(seconds: f64, scene: &Scene) -> u64 {
     (seconds * scene.frame_rate()).round() as u64
 }
 
-/// Runs `frames`, and shows `read` the first, the last, each multiple of `stride` and some between.
+/// Runs until `frames` are done, and shows `read` the first, the last, each multiple of `stride` and some between.
 ///
 /// `label` stands before the progress bar.
 pub async fn simulate(
@@ -74,8 +74,9 @@ pub async fn advance(
 /// Gives the events of `world` to `subscriber`.
 pub async fn listen(world: &Coordinator, subscriber: impl Into<Dispatch>) -> Result<(), Failure> {
     // A global subscriber is quicker to reach than a world's own, but RUST_LOG may have taken that place.
+    // Only a world's own is told of the bodies that already rest.
     let subscriber = subscriber.into();
-    if tracing::dispatcher::set_global_default(subscriber.clone()).is_err() {
+    if world.status().frame > 0 || tracing::dispatcher::set_global_default(subscriber.clone()).is_err() {
         world.trace_to(subscriber).await?;
     }
     Ok(())
@@ -92,13 +93,14 @@ pub async fn drive(
     let started = Instant::now();
     let mut progress: Option<ProgressBar> = None;
     let (mut frame, mut batch) = (world.frame().await?, 1);
+    let first = frame.number();
     loop {
         let done = frame.number();
         if read(&frame)?.is_break() || done == frames {
             return Ok(frame);
         }
         if let Some(label) = label.filter(|_| started.elapsed() > PROGRESS_DELAY) {
-            progress.get_or_insert_with(|| progress_bar(frames, label)).set_position(done);
+            progress.get_or_insert_with(|| progress_bar(frames - first, label)).set_position(done - first);
         }
         // A frame that is still held would make the world copy its register.
         drop(frame);

@@ -1,21 +1,23 @@
-//! The arguments that say which scene to run, and for how long.
+//! The arguments that say which scene or snapshot to run, and for how long.
 
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use stiction::limits::MAX_SECONDS;
-use stiction::{Scene, SceneFile};
+use stiction::limits::{MAX_FILE_BYTES, MAX_SECONDS, MAX_SNAPSHOT_BYTES};
+use stiction::{SceneFile, Snapshot};
+use tokio::runtime::Runtime;
 
-use crate::Failure;
 use crate::simulate::frames_in;
+use crate::start::Start;
+use crate::{Failure, input};
 
 const DEFAULT_SECONDS: f64 = 5.0;
 
 #[derive(Args)]
 pub struct Source {
-    /// A TOML or JSON file, or a name from `stiction scenes`
+    /// A TOML or JSON file, a name from `stiction scenes`, or a snapshot to resume
     scene: PathBuf,
-    /// Simulated seconds to run [default: the scene's own, or 5]
+    /// Simulated seconds to run, or to go on from a snapshot [default: the scene's own, or 5]
     #[arg(long, value_name = "T", allow_negative_numbers = true, value_parser = seconds)]
     seconds: Option<f64>,
     /// Change a value of the scene: one of its parameters, or a path such as bodies.crate.mass=3
@@ -39,41 +41,41 @@ impl Source {
         &self.scene
     }
 
+    /// A snapshot's world is made on `runtime`.
+    pub fn load(&self, runtime: &Runtime) -> Result<Start, Failure> {
+        let mut start = self.open(runtime)?;
+        let frames = frames_in(self.seconds.or(start.scene.seconds()).unwrap_or(DEFAULT_SECONDS), &start.scene);
+        start.last = start.done + frames;
+        if start.is_resumed() && start.last as f64 > MAX_SECONDS * start.scene.frame_rate() {
+            return Err(Failure::Usage(format!("--seconds: a world runs for at most {MAX_SECONDS:e} s in all")));
+        }
+        Ok(start)
+    }
+
     /// A file of that name wins over a built-in scene.
-    pub fn load(&self) -> Result<Scene, Failure> {
+    fn open(&self, runtime: &Runtime) -> Result<Start, Failure> {
         let path = &self.scene;
-        let name = path.to_str().filter(|name| !path.is_file() && !name.contains(['/', '\\', '.']));
-        let mut file = match name {
-            Some(name) => SceneFile::built_in(name).map_err(|error| {
-                Failure::Usage(format!(
-                    "{error}\nNor is there such a file. `stiction scenes` lists the built-in scenes."
-                ))
-            })?,
-            None => SceneFile::read(path)?,
-        };
+        if let Some(name) = path.to_str().filter(|name| !path.is_file() && !name.contains(['/', '\\', '.'])) {
+            let advice = "Nor is there such a file. `stiction scenes` lists the built-in scenes.";
+            let file = SceneFile::built_in(name).map_err(|error| Failure::Usage(format!("{error}\n{advice}")))?;
+            return self.with_settings(file);
+        }
+        let limit = |head: &[u8]| if Snapshot::is_start_of_one(head) { MAX_SNAPSHOT_BYTES } else { MAX_FILE_BYTES };
+        let bytes = input::read(path, limit)?;
+        if !Snapshot::is_start_of_one(&bytes) {
+            return self.with_settings(SceneFile::from_bytes(path.display().to_string(), bytes)?);
+        }
+        if !self.settings.is_empty() {
+            return Err(Failure::Usage(format!("--set: changes only a scene, and {} is a snapshot", path.display())));
+        }
+        let resumed = Snapshot::from_bytes(bytes).and_then(|snapshot| runtime.block_on(Start::resume(snapshot)));
+        resumed.map_err(|error| input::in_file(path, &error))
+    }
+
+    fn with_settings(&self, mut file: SceneFile) -> Result<Start, Failure> {
         for (key, value) in &self.settings {
             file.set(key, value)?;
         }
-        Ok(file.scene()?)
-    }
-
-    pub fn frames(&self, scene: &Scene) -> u64 {
-        frames_in(self.seconds.or(scene.seconds()).unwrap_or(DEFAULT_SECONDS), scene)
-    }
-
-    /// Refuses a `--body` that the scene never has.
-    pub fn check_body(scene: &Scene, name: &str) -> Result<(), Failure> {
-        scene.first_frame_of(name).map(drop).map_err(|error| Failure::Usage(format!("--body: {error}")))
-    }
-
-    /// Refuses as well one that is added only after `last_frame`.
-    pub fn check_body_by(scene: &Scene, name: &str, last_frame: u64) -> Result<(), Failure> {
-        Self::check_body(scene, name)?;
-        match scene.first_frame_of(name)? {
-            first if first > last_frame => Err(Failure::Usage(format!(
-                "--body: {name:?} is added in frame {first}, and the run ends with frame {last_frame}"
-            ))),
-            _ => Ok(()),
-        }
+        Ok(Start::of(file.scene()?))
     }
 }

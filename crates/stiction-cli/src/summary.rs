@@ -30,6 +30,8 @@ pub struct Messages {
     pub friction: u64,
     pub normal_load: u64,
     pub state_change: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub signal: Option<u64>,
     pub total: u64,
 }
 
@@ -48,6 +50,7 @@ impl Summary {
                 friction: statistics.friction_messages(),
                 normal_load: statistics.normal_load_messages(),
                 state_change: statistics.state_change_messages(),
+                signal: Some(statistics.signal_messages()).filter(|count| *count > 0),
                 total: statistics.messages(),
             },
             duplicates_dropped: statistics.duplicates_dropped(),

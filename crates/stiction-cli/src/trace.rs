@@ -5,7 +5,6 @@ use std::ops::{ControlFlow, RangeInclusive};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use stiction::Coordinator;
 use stiction::trace::{self, Flow, Kind};
 use tracing_subscriber::prelude::*;
 
@@ -55,7 +54,7 @@ enum Format {
 
 #[derive(Clone, Copy)]
 struct Frames {
-    first: u64,
+    first: Option<u64>,
     last: Option<u64>,
 }
 
@@ -67,8 +66,8 @@ fn frames(text: &str) -> Result<Frames, String> {
         Err(_) if part.is_empty() && !text.is_empty() => Ok(None),
         Err(_) => Err("must have the form A..B, A.., ..B or A, with whole numbers from 1"),
     };
-    let (first, last) = (number(first)?.unwrap_or(1), number(last)?);
-    if last.is_some_and(|last| last < first) {
+    let (first, last) = (number(first)?, number(last)?);
+    if first.zip(last).is_some_and(|(first, last)| last < first) {
         Err("it ends before it starts".into())
     } else {
         Ok(Frames { first, last })
@@ -76,23 +75,29 @@ fn frames(text: &str) -> Result<Frames, String> {
 }
 
 impl Frames {
-    fn within(self, length: u64) -> Result<RangeInclusive<u64>, Failure> {
-        let latest = self.last.unwrap_or(self.first);
+    fn within(self, done: u64, length: u64) -> Result<RangeInclusive<u64>, Failure> {
+        if let Some(early) = self.first.or(self.last).filter(|earliest| *earliest <= done) {
+            let next = done + 1;
+            return Err(Failure::Usage(format!("--frames: the snapshot goes on with frame {next}, and not {early}")));
+        }
+        let first = self.first.unwrap_or(done + 1);
+        let latest = self.last.unwrap_or(first);
         if latest > length {
             let length = counted(length, "frame", "frames");
             let advice = "--seconds makes it longer";
             return Err(Failure::Usage(format!("--frames: there is no frame {latest} in a run of {length}; {advice}")));
         }
-        Ok(self.first..=self.last.unwrap_or(length))
+        Ok(first..=self.last.unwrap_or(length))
     }
 }
 
 pub fn run(options: &Options) -> Result<(), Failure> {
-    let scene = options.source.load()?;
-    let length = options.source.frames(&scene);
-    let frames = options.frames.map_or(Ok(1..=length), |frames| frames.within(length))?;
+    let runtime = options.threads.runtime()?;
+    let start = options.source.load(&runtime)?;
+    let frames =
+        options.frames.map_or(Ok(start.done + 1..=start.last), |frames| frames.within(start.done, start.last))?;
     let last = *frames.end();
-    options.bodies.iter().try_for_each(|name| Source::check_body_by(&scene, name, last))?;
+    options.bodies.iter().try_for_each(|name| start.check_body_by(name, last))?;
     if options.format == Format::Dot && !options.kinds.is_empty() {
         return Err(Failure::Usage("--kind does not go with --format dot, which shows no messages".into()));
     }
@@ -109,7 +114,6 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     let choices =
         options.bodies.iter().fold(Flow::builder().format(format).frames(frames), |flow, name| flow.body(name));
     let choices = options.kinds.iter().fold(choices, |flow, kind| flow.kind(*kind));
-    let runtime = options.threads.runtime()?;
     let flow = match &destination {
         Some(destination) => choices.write_to(destination.create()?),
         None => choices.write_to(io::stdout()),
@@ -117,7 +121,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     // A bar would be drawn over the lines, or over a pager that shows them.
     let label = destination.is_some().then_some("");
     let outcome = runtime.block_on(async {
-        let world = Coordinator::start(scene)?;
+        let world = start.into_world().await?;
         listen(&world, tracing_subscriber::registry().with(flow.layer())).await?;
         drive(&world, last, Some(STRIDE), label, |frame| {
             warn_of_losses(frame);

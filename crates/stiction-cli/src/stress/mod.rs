@@ -109,7 +109,7 @@ fn run_sweep(options: &Options, output: &mut impl Write) -> Result<(), Failure> 
     });
     // The sizes before one that failed are still worth their table.
     let written = if options.json { Ok(()) } else { report::sweep(output, &rows).and_then(|()| output.flush()) };
-    let drawn = swept.and_then(|()| destination.map_or(Ok(()), |file| file.write(&plot::draw(&rows))));
+    let drawn = swept.and_then(|()| destination.map_or(Ok(()), |file| file.write(plot::draw(&rows))));
     match drawn {
         Err(failure) if !failure.is_closed_pipe() => Err(failure),
         _ => options.budget.enforce(&rows).and(written.map_err(Failure::from)),

@@ -31,12 +31,19 @@ impl SceneFile {
     /// Reads a file in UTF-8, or in UTF-16 with a byte-order mark.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
         let name = path.as_ref().display().to_string();
-        let fault = |message: String| InputError::new(message).in_file(&name, None);
         let mut bytes = Vec::new();
         let read =
             std::fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
-        if read.map_err(|error| fault(format!("cannot be read: {error}")))? > MAX_FILE_BYTES {
-            return Err(fault(format!("is over the limit of {} MiB", MAX_FILE_BYTES >> 20)).into());
+        read.map_err(|error| InputError::new(format!("cannot be read: {error}")).in_file(&name, None))?;
+        Self::from_bytes(name, bytes)
+    }
+
+    /// Takes the contents of such a file. Errors call it `name`.
+    pub fn from_bytes(name: impl Into<String>, bytes: Vec<u8>) -> Result<Self, Error> {
+        let name = name.into();
+        if bytes.len() > MAX_FILE_BYTES {
+            let message = format!("is over the limit of {} MiB", MAX_FILE_BYTES >> 20);
+            return Err(InputError::new(message).in_file(&name, None).into());
         }
         let text = decode(bytes)
             .map_err(|line| InputError::new("is not UTF-8 text; save it as UTF-8").in_file(&name, line))?;

@@ -1,6 +1,7 @@
 //! A saved world, and its file. `docs/snapshots.md` gives the format.
 
 mod description;
+mod names;
 mod restore;
 mod save;
 
