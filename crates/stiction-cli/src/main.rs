@@ -18,6 +18,7 @@ mod summary;
 mod text;
 mod trace;
 mod trajectory;
+mod view;
 mod why;
 
 use std::io::{self, IsTerminal, Write};
@@ -50,6 +51,8 @@ enum Command {
     Trace(trace::Options),
     /// Run a command log again, and check that every frame comes out the same
     Replay(replay::Options),
+    /// Watch and push a scene in a browser
+    View(view::Options),
     /// Time a generated scene of many bodies, at one size or several
     Stress(stress::Options),
     /// Serve worlds over HTTP and WebSocket
@@ -106,6 +109,7 @@ fn main() -> ExitCode {
         Command::Why(options) => why::run(&options),
         Command::Trace(options) => trace::run(&options),
         Command::Replay(options) => replay::run(&options),
+        Command::View(options) => view::run(&options),
         Command::Stress(options) => stress::run(&options),
         Command::Serve(options) => serve::run(&options),
         Command::Scenes { name } => scenes::show(name.as_deref()),

@@ -15,7 +15,7 @@ use crate::Failure;
 use crate::simulate::Threads;
 
 /// Threads that answer requests. Worlds, parsing and large answers all have others.
-const ANSWERING_THREADS: usize = 2;
+pub const ANSWERING_THREADS: usize = 2;
 
 /// Connections that the system holds until they are accepted. With the usual 128, a burst has to try again.
 const ACCEPT_QUEUE: u32 = 4096;
@@ -100,7 +100,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     outcome
 }
 
-fn runtime(name: &str, threads: usize) -> Result<Runtime, Failure> {
+pub fn runtime(name: &str, threads: usize) -> Result<Runtime, Failure> {
     let built =
         tokio::runtime::Builder::new_multi_thread().worker_threads(threads).thread_name(name).enable_all().build();
     built.map_err(|error| Failure::System(format!("cannot start {threads} threads: {error}")))
@@ -122,7 +122,7 @@ async fn serve(options: &Options, builder: Builder) -> Result<(), Failure> {
     server.serve(listener, stop).await.map_err(failure)
 }
 
-fn listen(address: SocketAddr) -> io::Result<(SocketAddr, TcpListener)> {
+pub fn listen(address: SocketAddr) -> io::Result<(SocketAddr, TcpListener)> {
     let socket = if address.is_ipv4() { TcpSocket::new_v4()? } else { TcpSocket::new_v6()? };
     // So that a restart can have the port at once. On Windows this would let two servers share it.
     socket.set_reuseaddr(cfg!(unix))?;
@@ -131,7 +131,7 @@ fn listen(address: SocketAddr) -> io::Result<(SocketAddr, TcpListener)> {
 }
 
 #[cfg(unix)]
-fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     Ok(async move {
@@ -143,7 +143,7 @@ fn stop_signal() -> io::Result<impl Future<Output = ()>> {
 }
 
 #[cfg(windows)]
-fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     let mut interrupt = tokio::signal::windows::ctrl_c()?;
     Ok(async move {
         interrupt.recv().await;

@@ -139,3 +139,11 @@ pub(crate) async fn check(State(Server(server)): State<Server>, request: Request
     headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
     response
 }
+
+/// The viewer's files hold nothing of any world, and a browser cannot show a token when it opens a page.
+pub(crate) async fn check_page(State(Server(server)): State<Server>, request: Request, next: Next) -> Response {
+    match server.guard.check_site(&request) {
+        Ok(_) => next.run(request).await,
+        Err(error) => error.into_response(),
+    }
+}

@@ -116,6 +116,8 @@ pub(crate) struct Description<'a> {
     mass: Option<f64>,
     sensor: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
+    surface_velocity: Option<DVec3>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     data: Option<&'a Value>,
 }
 
@@ -133,6 +135,7 @@ impl<'a> Description<'a> {
             material: body.material(),
             mass: body.mass(),
             sensor: body.is_sensor(),
+            surface_velocity: Some(body.surface_velocity()).filter(|belt| *belt != DVec3::ZERO),
             data: body.data(),
         }
     }

@@ -34,6 +34,7 @@ mod routes;
 mod server;
 mod socket;
 mod upload;
+mod viewer;
 mod work;
 mod worlds;
 

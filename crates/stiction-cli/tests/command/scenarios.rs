@@ -183,3 +183,13 @@ fn news_of_a_lost_support_reaches_all_that_it_carried_and_duplicates_are_dropped
     assert_close(run.at(0.5).force("normal_load", &["ground"]), 10.0 * 10.0 * GRAVITY);
     assert_close(run.last().force("normal_load", &["ground"]), 9.0 * 10.0 * GRAVITY);
 }
+
+#[test]
+fn round_bodies_roll_down_by_their_inertia_while_one_box_slides_and_one_stays() {
+    let (run, (sine, cosine)) = (Run::of("rolling", &["seconds=1"]), 15_f64.to_radians().sin_cos());
+    let speed = |name: &str| run.last().velocity(name).length();
+    assert_close(speed("ball"), GRAVITY * sine / 1.4);
+    assert_close(speed("cylinder"), GRAVITY * sine / 1.5);
+    assert_close(speed("slick-box"), GRAVITY * (sine - 0.1 * cosine));
+    assert_eq!(speed("box"), 0.0);
+}

@@ -14,7 +14,7 @@ use axum::middleware::from_fn_with_state;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{any, get, post, put};
 
-use crate::{Error, Server, guard, socket};
+use crate::{Error, Server, guard, socket, viewer};
 
 type Answer = Result<Response, Error>;
 
@@ -51,6 +51,11 @@ pub(crate) fn router(server: &Server) -> Router<Server> {
         .route("/{*rest}", any(unknown_route))
         .method_not_allowed_fallback(wrong_method)
         .layer(from_fn_with_state(server.clone(), guard::check))
+        .merge(
+            viewer::routes()
+                .method_not_allowed_fallback(wrong_method)
+                .route_layer(from_fn_with_state(server.clone(), guard::check_page)),
+        )
 }
 
 async fn wrong_method(method: Method, uri: Uri) -> Error {

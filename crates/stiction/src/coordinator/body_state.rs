@@ -57,6 +57,11 @@ impl BodyState {
         self.template.is_sensor
     }
 
+    /// See [`Body::surface_velocity`].
+    pub fn surface_velocity(&self) -> DVec3 {
+        self.template.surface_velocity
+    }
+
     /// See [`Body::groups`].
     pub fn groups(&self) -> u32 {
         self.template.groups

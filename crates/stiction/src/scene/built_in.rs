@@ -30,4 +30,5 @@ pub(super) const SCENES: &[(&str, &str)] = scenes![
     "clamp",
     "books",
     "pyramid",
+    "rolling",
 ];

@@ -1,0 +1,106 @@
+// Where bodies are, as they are drawn: rays, nearest points and bounds.
+
+import { add, clamp, dot, inverse, length, rotate, scale, subtract, unit } from "./math.js";
+
+/** @import { Ray, Vector } from "./math.js" */
+/** @import { Body } from "./world.js" */
+
+/** @type {(body: Body, point: Vector) => Vector} */
+export const toLocal = (body, point) => rotate(inverse(body.rotation), subtract(point, body.position));
+
+/** @type {(body: Body, point: Vector) => Vector} */
+export const toWorld = (body, point) => add(body.position, rotate(body.rotation, point));
+
+/**
+ * The point of the solid that is nearest to `point`.
+ * @type {(body: Body, point: Vector) => Vector}
+ */
+export function nearest(body, point) {
+  const [[x, y, z], [wide, high, deep, straight]] = [toLocal(body, point), body.size];
+  /** @type {(offset: Vector) => Vector} */
+  const within = (offset) => scale(unit(offset), Math.min(length(offset), wide));
+  /** @type {Vector} */
+  const onAxis = [0, body.solid === "round" ? clamp(y, -straight, straight) : clamp(y, -high, high), 0];
+  switch (body.solid) {
+    case "plane":
+      return toWorld(body, [x, Math.min(y, 0), z]);
+    case "box":
+      return toWorld(body, [clamp(x, -wide, wide), onAxis[1], clamp(z, -deep, deep)]);
+    case "cylinder":
+      return toWorld(body, add(onAxis, within([x, 0, z])));
+    case "round":
+      return toWorld(body, add(onAxis, within(subtract([x, y, z], onAxis))));
+  }
+}
+
+/**
+ * How far along a ray it meets a body, by stepping to the plane through the nearest point, which is safe for a convex solid.
+ * @type {(body: Body, ray: Ray) => number}
+ */
+function distanceTo(body, { origin, direction }) {
+  const offset = subtract(body.position, origin);
+  if (dot(offset, offset) - dot(offset, direction) ** 2 > body.radius ** 2) {
+    return Infinity;
+  }
+  let distance = 0;
+  for (let step = 0; step < 24; step++) {
+    const point = add(origin, scale(direction, distance));
+    const gap = subtract(nearest(body, point), point);
+    if (length(gap) <= 1e-5 * distance) {
+      return distance > 0 ? distance : Infinity;
+    }
+    if (dot(gap, direction) <= 0) {
+      break;
+    }
+    distance += dot(gap, gap) / dot(gap, direction);
+  }
+  return Infinity;
+}
+
+/**
+ * Whether a body is a wall or a roof between the camera and what it looks at, and so is drawn as glass.
+ * @type {(body: Body, target: Vector, back: Vector) => boolean}
+ */
+export function isInTheWay(body, target, back) {
+  if (body.kind === "dynamic" || body.solid === "plane") {
+    return false;
+  }
+  const way = unit(subtract(nearest(body, target), target));
+  return dot(way, back) > 0.15 && way[1] > -0.2;
+}
+
+/**
+ * The first body on a ray. One that can be seen through counts only if nothing that moves is behind it.
+ * @type {(bodies: Iterable<Body>, ray: Ray, isGlass?: (body: Body) => boolean) => { body: Body, point: Vector } | null}
+ */
+export function pick(bodies, ray, isGlass = () => false) {
+  const hits = [...bodies].map((body) => ({ body, distance: distanceTo(body, ray) }));
+  const met = hits.filter((hit) => hit.distance < Infinity).sort((left, right) => left.distance - right.distance);
+  const solid = met.find((hit) => !hit.body.isSensor && !isGlass(hit.body));
+  const first = solid?.body.kind === "dynamic" ? solid : met[0];
+  return first ? { body: first.body, point: add(ray.origin, scale(ray.direction, first.distance)) } : null;
+}
+
+/**
+ * The box around what is worth looking at, with room for it to move. Strays and wide floors are left out.
+ * @type {(bodies: Body[]) => { low: Vector, high: Vector }}
+ */
+export function interesting(bodies) {
+  const dynamic = bodies.filter((body) => body.kind === "dynamic");
+  const solids = dynamic.length > 0 ? dynamic : bodies.filter((body) => body.solid !== "plane");
+  const sample = solids.filter((_, index) => index % Math.ceil(solids.length / 300) === 0);
+  if (sample.length === 0) {
+    return { low: [-2, 0, -2], high: [2, 1, 2] };
+  }
+  const strays = Math.floor(sample.length / 50);
+  const room = (1.5 * sample.reduce((sum, body) => sum + body.radius, 0)) / sample.length / Math.sqrt(sample.length);
+  /** @type {(sign: number) => Vector} */
+  const corner = (sign) => {
+    const [x, y, z] = [0, 1, 2].map((axis) => {
+      const ends = sample.map((body) => sign * body.position[axis] + body.radius).sort((left, right) => right - left);
+      return sign * (ends[strays] + (axis === 1 ? room / 3 : room));
+    });
+    return [x, y, z];
+  };
+  return { low: corner(-1), high: corner(1) };
+}

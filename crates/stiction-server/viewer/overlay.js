@@ -1,0 +1,97 @@
+// Lines, arrows, dots and labels over the world, sized in pixels.
+
+import { add, between, length, scale, subtract, unit, upTo } from "./math.js";
+import { make, part } from "./page.js";
+import { STYLE } from "./shaders.js";
+
+/** @import { Camera } from "./camera.js" */
+/** @import { Vector } from "./math.js" */
+/** @import { Renderer } from "./renderer.js" */
+
+/** A label's height, and a letter's width, in pixels. */
+const [LINE, LETTER] = [18, 6.5];
+
+export class Overlay {
+  #batches;
+  #camera;
+  /** @type {{ x: number, y: number, text: string }[]} */
+  #labels = [];
+
+  /**
+   * @param {Renderer} renderer
+   * @param {Camera} camera
+   */
+  constructor(renderer, camera) {
+    this.#batches = renderer.overlay;
+    this.#camera = camera;
+  }
+
+  /** @type {(from: Vector, to: Vector, pixels: number, colour: Vector, style?: number) => void} */
+  line(from, to, pixels, colour, style = STYLE.plain) {
+    const [way, radius] = [subtract(to, from), (pixels * this.#camera.pixel()) / 2];
+    this.#batches.tubes.add(between(from, to, 0.5), upTo(unit(way)), [radius, length(way) / 2, radius], colour, style);
+  }
+
+  /** @type {(from: Vector, to: Vector, colour: Vector) => void} */
+  arrow(from, to, colour) {
+    const way = subtract(to, from);
+    const [direction, head] = [unit(way), Math.min(14 * this.#camera.pixel(), length(way))];
+    this.line(from, add(to, scale(direction, -head)), 4, colour);
+    this.#batches.cones.add(
+      add(to, scale(direction, -head / 2)),
+      upTo(direction),
+      [0.45 * head, head / 2, 0.45 * head],
+      colour,
+      STYLE.plain,
+    );
+  }
+
+  /** @type {(at: Vector, pixels: number, colour: Vector) => void} */
+  dot(at, pixels, colour) {
+    const radius = (pixels * this.#camera.pixel()) / 2;
+    this.#batches.dots.add(at, [0, 0, 0, 1], [radius, radius, radius], colour, STYLE.plain);
+  }
+
+  /** @type {(at: Vector, pixels: number, colour: Vector) => void} */
+  cross(at, pixels, colour) {
+    const { right, up } = this.#camera.axes();
+    for (const diagonal of [add(right, up), subtract(right, up)]) {
+      const arm = scale(diagonal, (pixels * this.#camera.pixel()) / 2);
+      this.line(add(at, arm), subtract(at, arm), 4, colour);
+    }
+  }
+
+  /**
+   * Beside a point, on the side away from `from`, and below any label that it would cover.
+   * @type {(at: Vector, text: string, from?: Vector) => void}
+   */
+  label(at, text, from = add(at, [0, -this.#camera.pixel(), 0])) {
+    const [place, tail] = [this.#camera.project(at), this.#camera.project(from)];
+    if (!place || !tail) {
+      return;
+    }
+    const [right, down] = unit([place[0] - tail[0], place[1] - tail[1], 0]);
+    const half = (/** @type {string} */ words) => (LETTER * Math.min(words.length, 40)) / 2 + 8;
+    const label = { x: place[0] + right * half(text), y: place[1] + down * (LINE - 4), text };
+    while (
+      this.#labels.some(
+        ({ x, y, text }) => Math.abs(y - label.y) < LINE && Math.abs(x - label.x) < half(text) + half(label.text),
+      )
+    ) {
+      label.y += LINE / 2;
+    }
+    this.#labels.push(label);
+  }
+
+  /** Puts the labels given since the last call on the page. */
+  showLabels() {
+    const spans = this.#labels.splice(0).map(({ x, y, text }) => {
+      const span = make("span", text);
+      Object.assign(span.style, { left: `${x}px`, top: `${y}px` });
+      return span;
+    });
+    if (spans.length > 0 || part("labels").firstChild) {
+      part("labels").replaceChildren(...spans);
+    }
+  }
+}

@@ -1,0 +1,78 @@
+// Fills the renderer's batches with the bodies, in the colouring that the user chose.
+
+import * as colours from "./colours.js";
+import { isInTheWay, nearest } from "./geometry.js";
+import { add, clamp, inverse, rotate, scale, subtract } from "./math.js";
+import { SELECTED, STYLE } from "./shaders.js";
+
+/** @import { Camera } from "./camera.js" */
+/** @import { Vector } from "./math.js" */
+/** @import { Renderer } from "./renderer.js" */
+/** @import { Body, World } from "./world.js" */
+
+/** A round body with a smaller radius than this, in pixels, gets a coarse mesh. */
+const SMALL = 9;
+
+const SENSOR = [...colours.SKY_BLUE, 0.25];
+
+/** The opacity of a wall that is in the way. */
+const GLASS = 0.15;
+
+/** @type {(body: Body, colouring: string, hottest: number, floors: Map<string, Vector>) => Vector} */
+function colour(body, colouring, hottest, floors) {
+  if (body.kind !== "dynamic") {
+    // Floors of one material are alike, so a change of friction shows.
+    const known = floors.get(body.material) ?? colours.FLOORS[floors.size % colours.FLOORS.length];
+    floors.set(body.material, known);
+    return known;
+  }
+  if (colouring === "heat") {
+    return colours.heat(Math.sqrt(body.heat / hottest || 0));
+  }
+  if (body.isFrozen) {
+    return colours.FROZEN;
+  }
+  if (colouring === "rest") {
+    return body.isResting ? colours.RESTING : colours.ORANGE;
+  }
+  return colours.BODIES[body.number % colours.BODIES.length];
+}
+
+/**
+ * @param {Renderer} renderer
+ * @param {World} world
+ * @param {Camera} camera
+ * @param {{ colouring: string, selected: Body | null, gridStep: number }} choices
+ */
+export function paintBodies(renderer, world, camera, { colouring, selected, gridStep }) {
+  const [hottest, small, floors] = [colouring === "heat" ? world.hottest() : 0, SMALL * camera.pixel(), new Map()];
+  const { back } = camera.axes();
+  for (const body of world.bodies.values()) {
+    const { solid, position, rotation, size } = body;
+    const [own, isGlass] = [colour(body, colouring, hottest, floors), isInTheWay(body, camera.target, back)];
+    const paint = body.isSensor ? SENSOR : isGlass ? [...own, GLASS] : own;
+    const mark = body === selected ? SELECTED : 0;
+    const run = body.belt && scale(body.belt, world.time);
+    if (solid === "plane") {
+      // It is drawn around the camera's target, moved by whole squares so that its lines stay put.
+      const offset = rotate(inverse(rotation), subtract(nearest(body, camera.target), position));
+      const [x, , z] = offset.map((part) => Math.round(part / (5 * gridStep)) * 5 * gridStep);
+      const [centre, reach] = [add(position, rotate(rotation, [x, 0, z])), 1.2 * camera.range()];
+      if (!body.isSensor) {
+        renderer.planes.add(centre, rotation, [reach, 1, reach], paint, STYLE.plane + mark, run);
+      }
+      continue;
+    }
+    const batches = body.isSensor || isGlass ? renderer.clear : size[0] < small ? renderer.coarse : renderer.fine;
+    const isBall = solid === "round" && size[3] === 0;
+    const style =
+      solid === "box" ? (body.kind === "dynamic" ? STYLE.box : STYLE.floor) : isBall ? STYLE.ball : STYLE.tube;
+    batches[solid].add(position, rotation, size, paint, style + mark, run);
+  }
+}
+
+/**
+ * The power of ten that makes the ground's squares a handy size on the screen.
+ * @param {Camera} camera
+ */
+export const gridStep = (camera) => 10 ** Math.round(Math.log10(clamp(camera.distance / 14, 1e-4, 1e5)));

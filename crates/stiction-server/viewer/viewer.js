@@ -1,0 +1,93 @@
+// What the page's parts share: the world on show, the camera and the selection.
+
+import { Camera } from "./camera.js";
+import { Link } from "./link.js";
+import { World } from "./world.js";
+
+/** @import { Body } from "./world.js" */
+
+/**
+ * `start` is a whole new picture: another world, a reset or a new connection. `turnover` is bodies coming or going.
+ * @typedef {"start" | "turnover" | "frame" | "status" | "select"} Happening
+ */
+
+export class Viewer {
+  world = new World();
+  camera = new Camera();
+  /** @type {Link | null} */
+  #link = null;
+  /** @type {Body | null} */
+  selected = null;
+  isPlaying = false;
+  /** @type {number | string} */
+  speed = 1;
+  /** The picture is out of date. */
+  isStale = true;
+  /** Milliseconds spent on messages since the last picture. */
+  reading = 0;
+  #happenings = new EventTarget();
+
+  get link() {
+    if (!this.#link) {
+      throw new Error("Choose a scene first.");
+    }
+    return this.#link;
+  }
+
+  get id() {
+    return this.#link?.id;
+  }
+
+  get isConnected() {
+    return this.#link?.isOpen ?? false;
+  }
+
+  /** @type {(happening: Happening, work: () => unknown) => void} */
+  on(happening, work) {
+    this.#happenings.addEventListener(happening, work);
+  }
+
+  /** @param {Happening} happening */
+  #tell(happening) {
+    this.isStale = true;
+    this.#happenings.dispatchEvent(new Event(happening));
+  }
+
+  /** @param {string} id */
+  show(id) {
+    this.#link?.close();
+    this.select(null);
+    this.camera.follows = true;
+    this.#link = new Link(id, (message) => this.#receive(message));
+  }
+
+  /** @param {Body | null} body */
+  select(body) {
+    if (body !== this.selected) {
+      this.selected = body;
+      this.#tell("select");
+    }
+  }
+
+  /** @param {any} message */
+  #receive(message) {
+    const now = performance.now();
+    if (message instanceof ArrayBuffer) {
+      const { isFull, hasTurnover } = this.world.read(message, now);
+      if (isFull || hasTurnover) {
+        this.select(this.world.named.get(this.selected?.name ?? "") ?? null);
+        this.#tell("turnover");
+      }
+      if (isFull) {
+        this.#tell("start");
+      }
+      this.#tell("frame");
+    } else if (message.type === "details") {
+      this.world.appearing = message.appeared;
+    } else if (message.type === "status") {
+      [this.isPlaying, this.speed] = [message.state === "playing", message.speed];
+      this.#tell("status");
+    }
+    this.reading += performance.now() - now;
+  }
+}

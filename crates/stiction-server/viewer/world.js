@@ -1,0 +1,207 @@
+// The bodies as the stream has told of them, eased from frame to frame. `docs/server.md` gives the stream's layout.
+
+import { clamp } from "./math.js";
+
+/** @import { Quaternion, Vector } from "./math.js" */
+
+/**
+ * @typedef {object} Description
+ * @property {number} number
+ * @property {string} name
+ * @property {"dynamic" | "fixed" | "kinematic"} kind
+ * @property {any} shape In a scene's form.
+ * @property {string} material
+ * @property {number | null} mass
+ * @property {boolean} sensor
+ * @property {Vector} [surface_velocity]
+ */
+
+const [HEAD_BYTES, BODY_WORDS, CONTACT_WORDS] = [40, 10, 5];
+
+/** @type {(shape: any) => ["box" | "round" | "cylinder" | "plane", number[], number]} */
+function measure(shape) {
+  if (shape?.box) {
+    const half = shape.box.map((/** @type {number} */ edge) => edge / 2);
+    return ["box", [...half, 0], Math.hypot(...half)];
+  }
+  const { radius, height } = shape?.capsule ?? shape?.cylinder ?? { radius: shape?.sphere ?? 0, height: 0 };
+  if (shape?.cylinder) {
+    return ["cylinder", [radius, height / 2, radius, 0], Math.hypot(radius, height / 2)];
+  }
+  return shape === "plane"
+    ? ["plane", [0, 0, 0, 0], Infinity]
+    : ["round", [radius, radius, radius, height / 2], radius + height / 2];
+}
+
+export class Body {
+  /** @type {Vector} As it is drawn. */
+  position = [0.5, 0.5, 0.5];
+  /** @type {Quaternion} */
+  rotation = [0.5, 0.5, 0.5, 0.5];
+  /** The pose that it is eased from, then the one that it is eased to. */
+  path = new Float64Array(14);
+  /** When it set out, or null until it has a pose. */
+  since = /** @type {number | null} */ (null);
+  isResting = false;
+  isFrozen = false;
+  heat = 0;
+  /** @type {Map<number, { state: number, load: number }>} Those in which it is the upper body, by the other's number. */
+  contacts = new Map();
+
+  /** @param {Description} description */
+  constructor({ number, name, kind, shape, material, mass, sensor, surface_velocity: belt }) {
+    const [solid, size, radius] = measure(shape);
+    this.number = number;
+    this.name = name;
+    this.kind = kind;
+    this.solid = solid;
+    this.size = size;
+    this.radius = radius;
+    this.material = material;
+    this.mass = mass ?? 0;
+    this.isSensor = sensor;
+    this.belt = belt;
+  }
+
+  /** @param {number} share */
+  ease(share) {
+    const { path, position, rotation } = this;
+    let square = 0;
+    for (let part = 0; part < 7; part++) {
+      const value = path[part] + share * (path[7 + part] - path[part]);
+      if (part < 3) {
+        position[part] = value;
+      } else {
+        rotation[part - 3] = value;
+        square += value * value;
+      }
+    }
+    for (let part = 0; part < 4; part++) {
+      rotation[part] /= Math.sqrt(square);
+    }
+  }
+
+  /** @type {(floats: Float32Array, at: number, now: number) => void} */
+  aim(floats, at, now) {
+    const { path, position, rotation } = this;
+    let agreement = 0;
+    for (let part = 0; part < 4; part++) {
+      agreement += rotation[part] * floats[at + 3 + part];
+    }
+    for (let part = 0; part < 7; part++) {
+      // A quaternion and its negative are one rotation, and the nearer is the short way round.
+      const drawn = part < 3 ? position[part] : agreement < 0 ? -rotation[part - 3] : rotation[part - 3];
+      path[7 + part] = floats[at + part];
+      path[part] = this.since === null ? floats[at + part] : drawn;
+    }
+    if (this.since === null) {
+      this.ease(1);
+    }
+    this.since = now;
+  }
+}
+
+export class World {
+  /** @type {Map<number, Body>} */
+  bodies = new Map();
+  /** @type {Map<string, Body>} */
+  named = new Map();
+  frame = 0;
+  time = 0;
+  /** @type {Description[]} Those that the next frame brings. */
+  appearing = [];
+  /** @type {Set<Body>} */
+  #easing = new Set();
+  /** Milliseconds between frames as they come, and when the last came. */
+  #interval = 17;
+  #arrived = 0;
+
+  /**
+   * Takes in a frame. Says whether it is a whole one, and whether bodies came or went.
+   * @type {(bytes: ArrayBuffer, now: number) => { isFull: boolean, hasTurnover: boolean }}
+   */
+  read(bytes, now) {
+    const [head, words, floats] = [
+      new DataView(bytes),
+      new Uint32Array(bytes, HEAD_BYTES),
+      new Float32Array(bytes, HEAD_BYTES),
+    ];
+    const [changed, gone, contacts, parted] = new Uint32Array(bytes, 24, 4);
+    const [isFull, hasTurnover] = [(head.getUint16(2, true) & 1) === 1, gone + this.appearing.length > 0];
+    [this.frame, this.time] = [Number(head.getBigUint64(8, true)), head.getFloat64(16, true)];
+    // The wait over a pause says nothing of the pace.
+    this.#interval +=
+      0.3 * (clamp(now - this.#arrived, 8, 3 * this.#interval) - this.#interval) * Number(now - this.#arrived < 1200);
+    this.#arrived = now;
+    if (isFull) {
+      [this.bodies, this.named, this.#easing].forEach((all) => all.clear());
+    }
+    const [goneAt, contactsAt] = [BODY_WORDS * changed, BODY_WORDS * changed + gone];
+    words.subarray(goneAt, contactsAt).forEach((number) => this.#forget(number));
+    this.appearing.splice(0).forEach((description) => this.#describe(description));
+    for (let at = 0; at < goneAt; at += BODY_WORDS) {
+      const body = this.bodies.get(words[at]);
+      if (body) {
+        body.isResting = (words[at + 1] & 1) !== 0;
+        body.isFrozen = (words[at + 1] & 2) !== 0;
+        body.heat = floats[at + 9];
+        body.aim(floats, at + 2, now);
+        this.#easing.add(body);
+      }
+    }
+    const partedAt = contactsAt + CONTACT_WORDS * contacts;
+    for (let at = partedAt; at < partedAt + 2 * parted; at += 2) {
+      this.bodies.get(words[at])?.contacts.delete(words[at + 1]);
+    }
+    for (let at = contactsAt; at < partedAt; at += CONTACT_WORDS) {
+      this.bodies.get(words[at])?.contacts.set(words[at + 1], { state: words[at + 2], load: floats[at + 3] });
+    }
+    return { isFull, hasTurnover };
+  }
+
+  /** @param {number} number */
+  #forget(number) {
+    this.named.delete(this.bodies.get(number)?.name ?? "");
+    this.bodies.delete(number);
+  }
+
+  /** @param {Description} description */
+  #describe(description) {
+    const body = this.bodies.get(description.number) ?? new Body(description);
+    body.material = description.material;
+    this.bodies.set(body.number, body);
+    this.named.set(body.name, body);
+  }
+
+  /**
+   * Moves the bodies to where they are to be drawn, and says whether any moved.
+   * @param {number} now
+   */
+  ease(now) {
+    // A little longer than a frame, so that one that comes late finds them still moving.
+    const [hasMoved, span] = [this.#easing.size > 0, 1.25 * this.#interval];
+    for (const body of this.#easing) {
+      const share = clamp((now - (body.since ?? 0)) / span, 0, 1);
+      body.ease(share);
+      if (share === 1) {
+        this.#easing.delete(body);
+      }
+    }
+    return hasMoved;
+  }
+
+  hottest() {
+    let most = 0;
+    this.bodies.forEach((body) => (most = Math.max(most, body.heat)));
+    return most;
+  }
+
+  loads() {
+    let [count, heaviest] = [0, 0];
+    for (const body of this.bodies.values()) {
+      count += body.contacts.size;
+      body.contacts.forEach((contact) => (heaviest = Math.max(heaviest, contact.load)));
+    }
+    return { count, heaviest };
+  }
+}
