@@ -1,6 +1,6 @@
 // The DIG's touching edges: thick by normal load, and coloured and patterned by how the two move on each other.
 
-import { BLUE, GREEN, INK, VERMILION } from "./colours.js";
+import { BLUE, GREEN, VERMILION } from "./colours.js";
 import { nearest } from "./geometry.js";
 import { figure, make, swatch } from "./page.js";
 import { STYLE } from "./shaders.js";
@@ -28,7 +28,7 @@ export const end = (body, other) => (body.kind === "dynamic" ? body.position : n
 /** @type {(overlay: Overlay, world: World) => void} */
 export function drawEdges(overlay, world) {
   const { count, heaviest } = world.loads();
-  const thickest = count > MANY ? 5 : 13;
+  const thickest = count > MANY ? 5 : 10;
   for (const upper of world.bodies.values()) {
     for (const [other, contact] of upper.contacts) {
       const [lower, state] = [world.bodies.get(other), STATES[contact.state]];
@@ -36,8 +36,7 @@ export function drawEdges(overlay, world) {
         const [to, pixels] = [end(lower, upper), 1 + thickest * Math.sqrt(contact.load / heaviest || 0)];
         overlay.line(upper.position, to, pixels, state.colour, state.style);
         if (count <= MANY) {
-          overlay.dot(upper.position, pixels + 3, INK);
-          overlay.dot(to, pixels + 3, INK);
+          overlay.dot(upper.position, pixels + 2, state.colour); overlay.dot(to, pixels + 2, state.colour);
         }
       }
     }
