@@ -10,7 +10,7 @@ after(() => browser.close());
 
 test("it loads with no error, plays, steps, resets, and shows another scene", async (context) => {
   const { page, says, frame, faults } = await view(context, browser, "books", { words: [] });
-  await says("counts", /5 bodies, 4 at rest/);
+  await says("counts", /5 bodies, 0 moving/);
   const drawn = await page.locator("canvas").screenshot();
   await page.click("#reset");
   await says("clock", /frame 0$/);
@@ -20,6 +20,20 @@ test("it loads with no error, plays, steps, resets, and shows another scene", as
   await says("description", /roll down a ramp/);
   await until("it plays", async () => (await frame()).frame > 5);
   assert.notDeepEqual(await page.locator("canvas").screenshot(), drawn);
+  assert.deepEqual(faults, []);
+});
+
+test("a scene that is still moving pauses at its end, and changed friction outlasts a reset", async (context) => {
+  const { page, says, call, faults } = await view(context, browser, "2-slope", { words: [] });
+  await says("notice", /The scene ends here/);
+  await page.getByLabel("Static of").first().fill("0.9");
+  await page.keyboard.press("Enter");
+  const isRough = async () => (await call("GET", "/materials")).pairs.some((pair) => pair.static_friction === 0.9);
+  await until("it is rough", isRough);
+  await page.click("#reset");
+  await says("clock", /frame 0$/);
+  await until("it is rough again", isRough);
+  assert.ok((await call("POST", "/step", { frames: 30 })).bodies.box.resting);
   assert.deepEqual(faults, []);
 });
 

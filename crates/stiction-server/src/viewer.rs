@@ -1,8 +1,8 @@
 //! The page that shows a world. Its files are in the binary, and it uses only the public routes.
 
 use axum::Router;
-use axum::extract::{OriginalUri, Path};
-use axum::http::header;
+use axum::extract::OriginalUri;
+use axum::http::{Uri, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::get;
 
@@ -60,7 +60,7 @@ pub(crate) fn routes<State: Clone + Send + Sync + 'static>() -> Router<State> {
         .route("/", get(async |uri: OriginalUri| onward(&uri, "viewer/")))
         .route("/viewer", get(async |uri: OriginalUri| onward(&uri, "")))
         .route("/viewer/", get(async || file("index.html")))
-        .route("/viewer/{file}", get(async |Path(name): Path<String>| file(&name)))
+        .route("/viewer/{file}", get(async |uri: Uri| file(uri.path().trim_start_matches("/viewer/"))))
 }
 
 /// To `rest` inside the folder that `uri` names. It is relative, so that it holds wherever the router is mounted or proxied.

@@ -35,7 +35,7 @@ export class Counts {
       const now = await this.#viewer.link.request("GET", "statistics").catch(() => null);
       const frames = now && this.#before && id === this.#viewer.id ? now.frames - this.#before.frames : 0;
       const each = (/** @type {(statistics: any) => number} */ read) =>
-        figure((read(now) - read(this.#before)) / frames);
+        figure(Math.round((1000 * (read(now) - read(this.#before))) / frames) / 1000);
       if (frames > 0) {
         const mail = `${each((counts) => counts.messages.total)} messages, ${each((counts) => counts.duplicates_dropped)} duplicates`;
         this.#engine = `a frame: ${each((counts) => counts.frame_ms.total)} ms, ${mail}`;
@@ -46,13 +46,9 @@ export class Counts {
       this.#page = `a picture: ${(this.#script / this.#pictures).toFixed(1)} ms of script, ${this.#calls} draw calls`;
       [this.#pictures, this.#script] = [0, 0];
     }
-    const resting = [...world.bodies.values()].filter((body) => body.kind === "dynamic" && body.isResting).length;
-    say(
-      "counts",
-      world.bodies.size > 0
-        ? [`${world.bodies.size} bodies, ${resting} at rest`, this.#engine, this.#page].filter(Boolean).join(" · ")
-        : "",
-    );
+    const moving = [...world.bodies.values()].filter((body) => !body.isResting).length;
+    const parts = [`${world.bodies.size} bodies, ${moving} moving`, this.#engine, this.#page];
+    say("counts", world.bodies.size > 0 ? parts.filter(Boolean).join(" · ") : "");
     setTimeout(() => this.#poll(), INTERVAL);
   }
 }

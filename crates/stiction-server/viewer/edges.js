@@ -36,7 +36,8 @@ export function drawEdges(overlay, world) {
         const [to, pixels] = [end(lower, upper), 1 + thickest * Math.sqrt(contact.load / heaviest || 0)];
         overlay.line(upper.position, to, pixels, state.colour, state.style);
         if (count <= MANY) {
-          overlay.dot(upper.position, pixels + 2, state.colour); overlay.dot(to, pixels + 2, state.colour);
+          overlay.dot(upper.position, pixels + 2, state.colour);
+          overlay.dot(to, pixels + 2, state.colour);
         }
       }
     }

@@ -37,7 +37,7 @@ export function framing(viewer) {
     if (camera.follows && isBehind && seconds > 0) {
       isBehind = false;
       // It grows at once and shrinks slowly, so that a slide shows against where it began.
-      const [now, share] = [look(), seconds / FORGETTING];
+      const [now, share] = [interesting([...world.bodies.values()], box), seconds / FORGETTING];
       const trail = TRAIL * length(subtract(now.high, now.low));
       /** @type {(old: Vector, latest: Vector, low: number, high: number) => Vector} */
       const widen = (old, latest, low, high) => {

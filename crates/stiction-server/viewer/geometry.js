@@ -82,12 +82,22 @@ export function pick(bodies, ray, isGlass = () => false) {
 }
 
 /**
- * The box around what is worth looking at, with room for it to move. Strays and wide floors are left out.
- * @type {(bodies: Body[]) => { low: Vector, high: Vector }}
+ * The box around what is worth looking at, with room for it to move. Strays and wide floors are left out, and
+ * so is what has fallen below every floor. If all has, it is `last`.
+ * @type {(bodies: Body[], last?: { low: Vector, high: Vector }) => { low: Vector, high: Vector }}
  */
-export function interesting(bodies) {
-  const dynamic = bodies.filter((body) => body.kind === "dynamic");
-  const solids = dynamic.length > 0 ? dynamic : bodies.filter((body) => body.solid !== "plane");
+export function interesting(bodies, last) {
+  const floors = bodies.filter((body) => body.kind !== "dynamic");
+  const bottom = floors.reduce(
+    (least, floor) =>
+      Math.min(least, floor.solid === "plane" ? -Infinity : nearest(floor, add(floor.position, [0, -1e9, 0]))[1]),
+    floors.length > 0 ? Infinity : -Infinity,
+  );
+  const dynamic = bodies.filter((body) => body.kind === "dynamic" && body.position[1] > bottom - 4 * body.radius);
+  if (dynamic.length === 0 && last) {
+    return last;
+  }
+  const solids = dynamic.length > 0 ? dynamic : floors.filter((body) => body.solid !== "plane");
   const sample = solids.filter((_, index) => index % Math.ceil(solids.length / 300) === 0);
   if (sample.length === 0) {
     return { low: [-2, 0, -2], high: [2, 1, 2] };

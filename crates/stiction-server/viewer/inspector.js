@@ -1,7 +1,7 @@
 // The panel for the selected body: choosing it, pushing it, tilting it and removing it.
 
 import { after, clamp, rotate, scale, unit } from "./math.js";
-import { figure, input, on, part, say, select } from "./page.js";
+import { figure, input, notify, on, part, say, select } from "./page.js";
 import { GRAVITY } from "./pushing.js";
 
 /** @import { Quaternion, Vector } from "./math.js" */
@@ -70,6 +70,9 @@ export function inspector(viewer, pushing) {
       body.rotation,
     );
     showTilt(wanted);
+    if (!viewer.isPlaying) {
+      notify("The tilt begins when the world plays.");
+    }
     return viewer.link.act({
       body: body.name,
       target: { rotation },
@@ -95,6 +98,7 @@ export function inspector(viewer, pushing) {
     showFacts();
   });
   // Rebuilding the list in every frame of a rain would be slow, and would close it under the user's hand.
+  viewer.on("leave", listBodies);
   viewer.on("start", listBodies);
   viewer.on("turnover", () => (isListStale = true));
   for (const event of ["focus", "pointerdown"]) {

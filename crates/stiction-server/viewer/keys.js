@@ -36,8 +36,7 @@ const STEP = 25;
  */
 function isTaken(target, key) {
   const takesText =
-    target instanceof HTMLSelectElement ||
-    (target instanceof HTMLInputElement && ["number", "password"].includes(target.type));
+    target === part("body") || (target instanceof HTMLInputElement && ["number", "password"].includes(target.type));
   const isFree = target === document.body || target === part("view");
   return takesText || (!isFree && (key === " " || key in ARROWS));
 }
@@ -87,6 +86,8 @@ export function keys(viewer, pushing, pointer) {
     return others[key];
   }
 
+  // After a click, Space is to play or pause, and not to press that button again.
+  addEventListener("click", ({ target, detail }) => detail > 0 && target instanceof HTMLButtonElement && target.blur());
   addEventListener("keydown", (event) => {
     const key = event.key.toLowerCase();
     const work =

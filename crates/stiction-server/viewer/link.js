@@ -24,6 +24,8 @@ export class Link {
   #delay = SOONEST;
   #heard = 0;
   #isClosed = false;
+  /** Whether this page has done anything to a body. */
+  hasActed = false;
   #watch = setInterval(() => this.#checkPulse(), PATIENCE / 4);
   #receive;
 
@@ -51,6 +53,7 @@ export class Link {
     if (!this.isOpen) {
       return Promise.reject(new Error("The world is not connected."));
     }
+    this.hasActed ||= "action" in command || "hand" in command;
     const reply = Promise.withResolvers();
     this.#waiting.set(++this.#commands, reply);
     this.tell({ ...command, id: this.#commands });

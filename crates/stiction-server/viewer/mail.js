@@ -106,6 +106,8 @@ export class Mail {
   async #findMail() {
     const { link } = this.#viewer;
     [input("messages").checked, part("mail").hidden] = [true, false];
+    [this.#rounds, this.#heading, this.#frame] = [[], "Looking for a frame with mail…", -1];
+    this.#showRound(0);
     await link.send({ type: "pause" });
     await this.#history.keep();
     for (let step = 0; step < FURTHEST && this.isShown && !this.#viewer.isPlaying; step++) {

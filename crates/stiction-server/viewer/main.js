@@ -97,7 +97,9 @@ function start(canvas, gl) {
     }
     pointer.draw(overlay);
     pushing.draw(overlay, !pointer.isAiming && !why.isShown);
-    why.draw(overlay);
+    if (!mail.isAnimating) {
+      why.draw(overlay);
+    }
     overlay.showLabels();
     return renderer.draw(camera, step, showsEdges || mail.isAnimating ? FADING : 0);
   }

@@ -4,7 +4,12 @@ import { make, notify, part, select } from "./page.js";
 
 /** @import { Viewer } from "./viewer.js" */
 
-const FIELDS = { static_friction: "Static", kinetic_friction: "Kinetic", restitution: "Bounce" };
+const FIELDS = {
+  static_friction: "Static",
+  kinetic_friction: "Kinetic",
+  rolling_friction: "Rolling",
+  restitution: "Bounce",
+};
 
 const MOST_ROWS = 20;
 
@@ -13,6 +18,8 @@ export function materials(viewer) {
   /** @type {Map<string, HTMLInputElement>} */
   const boxes = new Map();
   let rowsShown = "";
+  /** @type {object[]} The changes so far, to make again after a reset. */
+  let edits = [];
 
   /** @type {(title: string, key: string, which: object) => HTMLElement} */
   function row(title, key, which) {
@@ -24,9 +31,8 @@ export function materials(viewer) {
         ariaLabel: `${label} of ${title}`,
       });
       box.addEventListener("change", () => {
-        const change = box.value
-          ? viewer.link.act({ [key]: { ...which, [field]: box.valueAsNumber } })
-          : Promise.resolve();
+        const edit = { [key]: { ...which, [field]: box.valueAsNumber } };
+        const change = box.value ? viewer.link.act(edit).then(() => edits.push(edit)) : Promise.resolve();
         change.catch(notify).then(refresh).catch(notify);
       });
       boxes.set(JSON.stringify([which, field]), box);
@@ -70,7 +76,14 @@ export function materials(viewer) {
   }
 
   const known = new Set();
-  viewer.on("start", () => refresh().catch(notify));
+  viewer.on("leave", () => {
+    [edits, rowsShown] = [[], ""];
+    part("materials").replaceChildren();
+  });
+  viewer.on("start", () => {
+    const again = edits.length > 0 && viewer.world.frame === 0 ? viewer.link.act(edits) : Promise.resolve();
+    again.then(refresh).catch(notify);
+  });
   viewer.on("turnover", () => {
     const [before, isFirst] = [known.size, rowsShown === ""];
     viewer.world.bodies.forEach((body) => known.add(body.material));

@@ -1,6 +1,6 @@
 // Lines, arrows, dots and labels over the world, sized in pixels.
 
-import { add, between, length, scale, subtract, unit, upTo } from "./math.js";
+import { add, between, clamp, length, scale, subtract, unit, upTo } from "./math.js";
 import { make, part } from "./page.js";
 import { STYLE } from "./shaders.js";
 
@@ -72,7 +72,11 @@ export class Overlay {
     }
     const [right, down] = unit([place[0] - tail[0], place[1] - tail[1], 0]);
     const half = (/** @type {string} */ words) => (LETTER * Math.min(words.length, 40)) / 2 + 8;
-    const label = { x: place[0] + right * half(text), y: place[1] + down * (LINE - 4), text };
+    const label = {
+      x: clamp(place[0] + right * half(text), half(text), this.#camera.width - half(text)),
+      y: clamp(place[1] + down * (LINE - 4), LINE, this.#camera.height - LINE),
+      text,
+    };
     while (
       this.#labels.some(
         ({ x, y, text }) => Math.abs(y - label.y) < LINE && Math.abs(x - label.x) < half(text) + half(label.text),

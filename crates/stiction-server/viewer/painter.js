@@ -22,8 +22,9 @@ const GLASS = 0.15;
 function colour(body, colouring, hottest, floors) {
   if (body.kind !== "dynamic") {
     // Floors of one material are alike, so a change of friction shows.
-    const known = floors.get(body.material) ?? colours.FLOORS[floors.size % colours.FLOORS.length];
-    floors.set(body.material, known);
+    const key = `${body.material} ${Boolean(body.belt)}`;
+    const known = floors.get(key) ?? colours.FLOORS[floors.size % colours.FLOORS.length];
+    floors.set(key, known);
     return known;
   }
   if (colouring === "heat") {

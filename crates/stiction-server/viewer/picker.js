@@ -1,5 +1,6 @@
 // Which world is on show: one of the server's, or a new one from a built-in scene or crowd. The address keeps the choice.
 
+import { FEW_BODIES } from "./history.js";
 import { showTrouble } from "./link.js";
 import { make, notify, on, part, say, select } from "./page.js";
 import { request, useToken } from "./server.js";
@@ -8,12 +9,17 @@ import { request, useToken } from "./server.js";
 
 const CROWD_BODIES = 1000;
 
+/** Milliseconds that a choice must stand, so that arrow keys can pass over scenes without making them. */
+const SETTLING = 400;
+
 /** @type {(label: string, options: HTMLOptionElement[]) => HTMLElement[]} */
 const group = (label, options) => (options.length > 0 ? [Object.assign(make("optgroup", ...options), { label })] : []);
 
 /** @type {(viewer: Viewer, play: () => Promise<void>) => Promise<void>} */
 export async function picker(viewer, play) {
   let playsAtStart = false;
+  /** The world that this page set going, and when its scene ends. */
+  let [started, ending] = ["", Infinity];
   /** The world that this page made, which it deletes on leaving it for another. */
   let own = JSON.parse(sessionStorage.getItem("own") ?? "null");
 
@@ -23,22 +29,25 @@ export async function picker(viewer, play) {
       ["scenes", "worlds"].map((route) => request("GET", route).catch(() => ({}))),
     );
     /** @type {Set<string>} */
-    const ids = new Set(
-      [viewer.id, ...worlds.slice(0, 200).map((/** @type {any} */ world) => world.id)].filter(Boolean),
-    );
+    const ids = new Set(worlds.slice(0, 200).map((/** @type {any} */ world) => world.id));
+    if (viewer.id && worlds.length === 0) {
+      ids.add(viewer.id);
+    }
+    ids.delete(own?.id);
     /** @type {(kind: string, suffix: string) => (scene: { name: string, description: string }) => HTMLOptionElement} */
     const option = (kind, suffix) => (scene) =>
       Object.assign(new Option(scene.name + suffix, `${kind}/${scene.name}`), { title: scene.description });
     select("scene").replaceChildren(
-      ...(viewer.id ? [] : [new Option("Choose a scene", "")]),
+      new Option("Choose a scene", ""),
       ...group(
         "Worlds on this server",
-        [...ids].map((id) => new Option(id === own?.id ? own.name : id, `worlds/${id}`)),
+        [...ids].map((id) => new Option(id, `worlds/${id}`)),
       ),
       ...group("Built-in scenes", scenes.map(option("scenes", ""))),
       ...group("Crowds", crowds.map(option("crowds", `, ${CROWD_BODIES} bodies`))),
     );
-    select("scene").value = viewer.id ? `worlds/${viewer.id}` : "";
+    select("scene").value =
+      own && own.id === viewer.id ? own.choice : ids.has(viewer.id ?? "") ? `worlds/${viewer.id}` : "";
     return [...ids];
   }
 
@@ -54,7 +63,7 @@ export async function picker(viewer, play) {
     let id = name;
     if (kind !== "worlds") {
       ({ id } = await request("POST", `${choice}/worlds`, kind === "crowds" ? { bodies: CROWD_BODIES } : {}));
-      [own, playsAtStart] = [{ id, name }, true];
+      [own, playsAtStart] = [{ id, choice }, true];
     }
     show(id);
     if (old && old.id !== id) {
@@ -80,17 +89,40 @@ export async function picker(viewer, play) {
     await list();
   }
 
+  viewer.on("leave", () => say("description", ""));
   viewer.on("start", async () => {
     const plays = playsAtStart;
-    playsAtStart = false;
+    [playsAtStart, started, ending] = [false, plays ? viewer.link.id : started, Infinity];
     try {
-      say("description", (await viewer.link.request("GET", "rules")).description ?? "");
+      const { description = "", seconds = Infinity } = await viewer.link.request("GET", "rules");
+      say("description", description);
+      if (started === viewer.id && viewer.world.time < seconds && viewer.world.bodies.size <= FEW_BODIES) {
+        [ending, viewer.link.hasActed] = [seconds, false];
+      }
       await (plays && play());
     } catch (problem) {
       notify(problem);
     }
   });
-  on("scene", "change", () => select("scene").value && choose(select("scene").value));
+  // A scene that is left to itself may push a box for ever, or off the edge of the world.
+  viewer.on("frame", () => {
+    if (viewer.world.time >= ending) {
+      ending = Infinity;
+      if (
+        viewer.isPlaying &&
+        !viewer.link.hasActed &&
+        [...viewer.world.bodies.values()].some((body) => !body.isResting)
+      ) {
+        viewer.link.tell({ type: "pause" });
+        notify("The scene ends here. Play goes on, and Reset starts it again.");
+      }
+    }
+  });
+  let timer = 0;
+  on("scene", "change", () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => select("scene").value && choose(select("scene").value).catch(notify), SETTLING);
+  });
   addEventListener("hashchange", () => followAddress().catch(notify));
   await followAddress();
 }

@@ -30,6 +30,18 @@ export class Pushing {
     this.#viewer = viewer;
     viewer.on("frame", () => this.#renew());
     viewer.on("start", () => this.#note(null, null));
+    // Their buttons are then for another body.
+    viewer.on("select", () => {
+      const isLeft = (/** @type {{ body: Body } | null} */ held) =>
+        held && held.body.name !== viewer.selected?.name && viewer.world.named.has(held.body.name);
+      if (isLeft(this.force)) {
+        this.stopPushing();
+      }
+      if (isLeft(this.hand)) {
+        this.letGo();
+      }
+    });
+    viewer.on("leave", () => this.#note(null, null));
     viewer.on("turnover", () => {
       const isHere = (/** @type {{ body: Body } | null} */ held) => viewer.world.bodies.has(held?.body.number ?? -1);
       this.#note(isHere(this.force) ? this.force : null, isHere(this.hand) ? this.hand : null);
@@ -79,7 +91,7 @@ export class Pushing {
 
   stopPushing() {
     if (this.force) {
-      this.#viewer.link.act({ body: this.force.body.name, clear_forces: true }).catch(notify);
+      this.#viewer.link.tell({ type: "act", action: { body: this.force.body.name, clear_forces: true } });
       this.#note(null, this.hand);
     }
   }

@@ -26,6 +26,7 @@ export function transport(viewer, history) {
       select("speed").value = String(viewer.speed);
     }
   });
+  viewer.on("leave", () => say("clock", ""));
   viewer.on("frame", () => say("clock", `${viewer.world.time.toFixed(3)} s · frame ${viewer.world.frame}`));
   return { play };
 }

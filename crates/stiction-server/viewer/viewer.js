@@ -7,8 +7,9 @@ import { World } from "./world.js";
 /** @import { Body } from "./world.js" */
 
 /**
- * `start` is a whole new picture: another world, a reset or a new connection. `turnover` is bodies coming or going.
- * @typedef {"start" | "turnover" | "frame" | "status" | "select"} Happening
+ * `leave` is the end of the world on show. `start` is a whole new picture: another world, a reset or a new connection.
+ * `turnover` is bodies coming or going.
+ * @typedef {"leave" | "start" | "turnover" | "frame" | "status" | "select"} Happening
  */
 
 export class Viewer {
@@ -55,9 +56,11 @@ export class Viewer {
 
   /** @param {string} id */
   show(id) {
-    this.#link?.close();
     this.select(null);
+    this.#link?.close();
     this.camera.follows = true;
+    this.world.clear();
+    this.#tell("leave");
     this.#link = new Link(id, (message) => this.#receive(message));
   }
 

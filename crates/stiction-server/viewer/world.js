@@ -134,7 +134,7 @@ export class World {
       0.3 * (clamp(now - this.#arrived, 8, 3 * this.#interval) - this.#interval) * Number(now - this.#arrived < 1200);
     this.#arrived = now;
     if (isFull) {
-      [this.bodies, this.named, this.#easing].forEach((all) => all.clear());
+      this.clear();
     }
     const [goneAt, contactsAt] = [BODY_WORDS * changed, BODY_WORDS * changed + gone];
     words.subarray(goneAt, contactsAt).forEach((number) => this.#forget(number));
@@ -157,6 +157,10 @@ export class World {
       this.bodies.get(words[at])?.contacts.set(words[at + 1], { state: words[at + 2], load: floats[at + 3] });
     }
     return { isFull, hasTurnover };
+  }
+
+  clear() {
+    [this.bodies, this.named, this.#easing].forEach((all) => all.clear());
   }
 
   /** @param {number} number */

@@ -35,6 +35,10 @@ fn a_nested_router_serves_the_hosts_worlds_as_its_hook_allows() {
 
         let mut client = Client::new(address).await.unwrap();
         assert_eq!(client.send("GET", "/", ()).await.bytes, "home");
+        let root = client.send("GET", "/earth/physics", ()).await;
+        assert_eq!(root.headers["location"], "./physics/viewer/");
+        assert!(client.send("GET", "/earth/physics/viewer/", ()).await.bytes.starts_with(b"<!doctype html>"));
+        assert!(client.send("GET", "/earth/physics/viewer/main.js", ()).await.bytes.starts_with(b"//"));
         client.send("GET", "/earth/physics/nowhere", ()).await.is_error(404, "no route");
         client.send("DELETE", path, ()).await.is_error(403, "guests");
         client.send("GET", "/earth/physics/worlds", ()).await.is_error(403, "guests");
