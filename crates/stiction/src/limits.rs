@@ -53,8 +53,8 @@ pub const MAX_LATER_COMMANDS: usize = 1_000_000;
 /// Hands on one body.
 pub const MAX_HANDS: usize = 16;
 
-/// Materials and pairs that commands may bring a world up to.
-pub const MAX_MATERIALS: usize = 10_000;
+/// Materials and pairs in a world whose commands define any. Each definition works out all of them again.
+pub const MAX_MATERIALS: usize = 256;
 
 /// Bytes of JSON in a body's data.
 pub const MAX_DATA_BYTES: usize = 64 << 10;

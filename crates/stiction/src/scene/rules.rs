@@ -37,9 +37,10 @@ impl Rules {
                 None => scene.pairs.push(([first, second], *values)),
             }
         }
-        let count = |scene: &Scene| scene.materials.len() + scene.pairs.len();
-        if count(&scene) > count(&self.scene).max(MAX_MATERIALS) {
-            return Err(InputError::new(format!("a world holds at most {MAX_MATERIALS} materials and pairs")));
+        if scene.materials.len() + scene.pairs.len() > MAX_MATERIALS {
+            let limit =
+                format!("a command can define one only in a world of at most {MAX_MATERIALS} materials and pairs");
+            return Err(InputError::new(limit));
         }
         Ok(Some(Self { materials: Materials::new(&scene.materials, &scene.pairs, scene.combine)?, scene }))
     }
