@@ -1,7 +1,7 @@
 //! Batches, receipts, limits, the host's data, and materials that change.
 
 use serde_json::json;
-use stiction::limits::MAX_COMMANDS;
+use stiction::limits::{MAX_COMMANDS, MAX_MATERIALS};
 use stiction::{Action, Command, Coordinator, DVec3, Error, Grab, Material, Region, Target};
 
 use crate::fixture::*;
@@ -28,6 +28,31 @@ async fn a_batch_takes_effect_whole_in_the_frame_that_it_names_or_not_at_all() -
 }
 
 #[tokio::test]
+async fn timed_commands_are_checked_against_the_world_of_their_time() -> Result<(), Error> {
+    let world = Coordinator::builder().max_bodies(1).start(space())?;
+    let kick = || Command::act("ball", Action::impulse(DVec3::X)).at(2.0);
+    assert!(matches!(world.send([kick()]).await, Err(Error::UnknownBody { .. })));
+    world.send([Command::add(ball()).at(1.0), kick()]).await?;
+    world.send([kick()]).await?;
+    assert!(world.send([Command::add(block()).at(3.0)]).await.unwrap_err().to_string().contains("at most 1 bodies"));
+    assert_eq!(world.step(121).await?.get("ball").velocity().x, 2.0);
+    let over = Command::from_json(r#"{"at": 1, "body": "ball", "force": [1, 0, 0], "until": 1.5}"#)?;
+    assert!(world.send([over]).await.unwrap_err().to_string().contains("until"));
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_command_cannot_use_a_hand_that_has_an_owner() -> Result<(), Error> {
+    let world = Coordinator::start(space().with(ball()))?;
+    let hand = world.body("ball").await?.grab(Grab::with_force(5.0)).await?;
+    for action in [Action::release(hand.name()), Action::grab(hand.name(), Grab::with_force(1.0))] {
+        assert!(world.send([Command::act("ball", action)]).await.unwrap_err().to_string().contains("has an owner"));
+    }
+    assert_eq!(hand.release().await?.frame(), 1);
+    Ok(())
+}
+
+#[tokio::test]
 async fn queues_and_bodies_are_bounded() -> Result<(), Error> {
     let world = Coordinator::builder().max_bodies(1).start(space().with(ball()))?;
     assert!(world.add(block()).await.unwrap_err().to_string().contains("at most 1 bodies"));
@@ -36,6 +61,9 @@ async fn queues_and_bodies_are_bounded() -> Result<(), Error> {
     assert!(matches!(body.impulse(DVec3::X).await, Err(Error::QueueFull { .. })));
     world.step(1).await?;
     assert_eq!(body.impulse(DVec3::X).await?.frame(), 2);
+    let materials = |count| (0..count).map(|index| Command::define_material(format!("kind {index}"), Material::new()));
+    assert!(world.send(materials(MAX_MATERIALS + 1)).await.unwrap_err().to_string().contains("at most 256 materials"));
+    world.send(materials(MAX_MATERIALS)).await?;
     assert!(Coordinator::builder().max_bodies(1).start(ground().with(ball())).is_err());
     Ok(())
 }

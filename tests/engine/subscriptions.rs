@@ -29,6 +29,18 @@ async fn an_update_has_only_what_changed_at_the_rate_asked_for() -> Result<(), E
 }
 
 #[tokio::test]
+async fn a_region_gets_the_events_of_a_body_that_passes_through_between_updates() -> Result<(), Error> {
+    let gate = block().name("gate").at(DVec3::ZERO).sensor();
+    let world = Coordinator::start(space().with(gate).with(ball().at([-3.0, 0.0, 0.0]).velocity([9.0, 0.0, 0.0])))?;
+    let mut updates = world.subscribe(Interest::every(60).within(Region::between([-0.1; 3], [0.1; 3]))).await?;
+    updates.next().await?;
+    world.step(60).await?;
+    let kinds: Vec<_> = updates.next().await?.frame().events().iter().map(|event| event.kind()).collect();
+    assert_eq!(kinds, [EventKind::Entered, EventKind::Exited]);
+    Ok(())
+}
+
+#[tokio::test]
 async fn bodies_appear_in_a_region_and_go_from_it() -> Result<(), Error> {
     let world = Coordinator::start(space().with(ball().velocity(DVec3::X)).with(block().at([0.0, 50.0, 0.0])))?;
     let mut updates =

@@ -11,6 +11,7 @@ mod routes;
 mod saving;
 mod socket;
 mod sockets;
+mod steps;
 
 #[global_allocator]
 static ALLOCATOR: cap::Cap<mimalloc::MiMalloc> = cap::Cap::new(mimalloc::MiMalloc, usize::MAX);

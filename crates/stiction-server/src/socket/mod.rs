@@ -11,7 +11,8 @@ mod write;
 
 use std::pin::pin;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 
 use axum::extract::WebSocketUpgrade;
@@ -58,6 +59,8 @@ struct Session {
     /// The most frames that may be unacknowledged, if the client acknowledges any.
     window: Option<u32>,
     unacknowledged: watch::Sender<u32>,
+    /// Its queue is full and it is not being read, so only a write can find that it has hung up.
+    is_backed_up: AtomicBool,
 }
 
 fn ending(code: u16, reason: &str) -> CloseFrame {
@@ -76,8 +79,14 @@ pub(crate) async fn open(
     let ((view, window), limits) = (caller.query::<Opening>()?.settle()?, caller.server.limits);
     let full = |_| Error::unavailable(format!("the server has its limit of {} WebSockets", limits.sockets));
     let place = caller.server.sockets.clone().try_acquire_owned().map_err(full)?;
-    let session =
-        Session { caller, world, view: watch::Sender::new(view), window, unacknowledged: watch::Sender::new(0) };
+    let session = Session {
+        caller,
+        world,
+        view: watch::Sender::new(view),
+        window,
+        unacknowledged: watch::Sender::new(0),
+        is_backed_up: false.into(),
+    };
     let upgrade = upgrade.max_message_size(limits.message_bytes).max_frame_size(limits.message_bytes);
     Ok(upgrade.read_buffer_size(READ_BUFFER).on_upgrade(move |socket| async move {
         session.run(socket).await;
@@ -129,9 +138,13 @@ impl Session {
             };
             if let Ok(Order::Ack {}) = envelope.order {
                 self.unacknowledged.send_modify(|count| *count = count.saturating_sub(1));
-            } else if orders.send(envelope).await.is_err() {
+                continue;
+            }
+            self.is_backed_up.store(orders.capacity() == 0, Relaxed);
+            if orders.send(envelope).await.is_err() {
                 return ending(close_code::NORMAL, "");
             }
+            self.is_backed_up.store(false, Relaxed);
         }
     }
 

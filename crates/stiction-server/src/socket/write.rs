@@ -71,7 +71,7 @@ pub(super) async fn write(session: &Session, sink: &mut Sink, outbox: mpsc::Rece
 
 impl Writer<'_> {
     async fn run(&mut self, mut outbox: mpsc::Receiver<String>) -> Result<Infallible, CloseFrame> {
-        let Session { world, view, unacknowledged, window, caller } = self.session;
+        let Session { world, view, unacknowledged, window, caller, .. } = self.session;
         let (mut news, mut views, mut acknowledged) =
             (world.present.subscribe(), view.subscribe(), unacknowledged.subscribe());
         views.mark_changed();
@@ -111,7 +111,7 @@ impl Writer<'_> {
         if !has_room && self.last_frame_sent.elapsed() > patience {
             return Err(ending(close_code::POLICY, "the client has stopped acknowledging frames"));
         }
-        if self.pinged.elapsed() >= patience / 4 {
+        if self.pinged.elapsed() >= patience / 4 || self.session.is_backed_up.load(Relaxed) {
             self.pinged = Instant::now();
             self.send(Message::Ping(Default::default())).await?;
         }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use stiction::{Command, Coordinator, Frame, Interest, Pace, Receipt, Snapshot};
-use tokio::sync::watch;
+use tokio::sync::{Notify, watch};
 
 use super::history::Recording;
 use crate::socket::Cache;
@@ -31,6 +31,9 @@ pub(crate) struct World {
     pub(super) recording: tokio::sync::Mutex<Option<Arc<Recording>>>,
     /// It lives as long as any WebSocket does.
     pub cache: Mutex<Weak<Cache>>,
+    /// Steps take turns, so that each reads its own events.
+    turn: tokio::sync::Mutex<()>,
+    pauses: Notify,
 }
 
 /// Simulated seconds in a second.
@@ -73,7 +76,16 @@ impl World {
         saved: Option<u64>,
     ) -> Self {
         let present = watch::Sender::new(Present { coordinator, resets: 0, batches: 0, is_deleted: false });
-        Self { id, present, first, saved: saved.into(), recording: None.into(), cache: Mutex::default() }
+        Self {
+            id,
+            present,
+            first,
+            saved: saved.into(),
+            recording: None.into(),
+            cache: Mutex::default(),
+            turn: ().into(),
+            pauses: Notify::new(),
+        }
     }
 
     pub fn coordinator(&self) -> Coordinator {
@@ -119,7 +131,19 @@ impl World {
         if frames > most as u64 {
             return Err(Error::invalid(format!("frames: a step runs at most {most}, not {frames}")));
         }
-        let frame = self.coordinator().step(frames).await;
+        let (coordinator, paused) = (self.coordinator(), self.pauses.notified());
+        let _turn = self.turn.lock().await;
+        // The events of a long play would leave no room for this step's.
+        coordinator.frame().await?;
+        let frame = tokio::select! {
+            biased;
+            () = paused => None,
+            frame = coordinator.step(frames) => Some(frame),
+        };
+        let frame = match frame {
+            Some(frame) => frame,
+            None => coordinator.frame().await,
+        };
         self.announce();
         Ok(frame?)
     }
@@ -137,7 +161,10 @@ impl World {
         Ok(Standing { frame, ..self.standing() })
     }
 
+    /// It cuts short the steps that run or wait.
     pub async fn pause(&self) -> Result<Standing, Error> {
+        // In the queue first, so that every step ahead of it hears.
+        let _turn = tokio::join!(biased; self.turn.lock(), async { self.pauses.notify_waiters() });
         let frame = self.coordinator().pause().await?;
         self.announce();
         Ok(Standing { frame, ..self.standing() })

@@ -30,6 +30,22 @@ struct Rehearsal<'a> {
     hands: HashMap<String, BTreeSet<String>>,
     bodies: usize,
     next_id: Id,
+    /// Made when first needed, since that reads every command that waits.
+    expected: Option<Expected>,
+}
+
+/// The bodies that commands for later frames will add.
+#[derive(Default)]
+struct Expected {
+    count: usize,
+    kinds: HashMap<String, BodyKind>,
+}
+
+impl Expected {
+    fn add(&mut self, body: &Body) {
+        self.count += 1;
+        self.kinds.extend(body.name.clone().map(|name| (name, body.kind)));
+    }
 }
 
 impl Rehearsal<'_> {
@@ -37,9 +53,22 @@ impl Rehearsal<'_> {
         self.names.get(name).copied().unwrap_or_else(|| self.world.register.named(name).map(|body| body.kind()))
     }
 
+    fn expected(&mut self) -> &mut Expected {
+        self.expected.get_or_insert_with(|| {
+            let mut expected = Expected::default();
+            for (_, cue) in self.world.timeline.values().flatten() {
+                if let Cue::Add(body) = cue {
+                    expected.add(body);
+                }
+            }
+            expected
+        })
+    }
+
     /// One for a later frame is checked as far as it can be now, and changes nothing.
     fn check(&mut self, command: &mut Command, is_later: bool) -> Result<(), Error> {
-        let at = command.at.unwrap_or(self.world.time());
+        let is_to_come = |at: &f64| self.world.rules.scene.frame_at(*at) >= self.world.frame;
+        let at = command.at.filter(is_to_come).unwrap_or(self.world.time());
         match &mut command.cue {
             Cue::Add(body) => {
                 let label = body.label(self.next_id as usize);
@@ -51,8 +80,8 @@ impl Rehearsal<'_> {
                     return Err(Error::StaleHandle { name: name.clone() });
                 }
                 let unknown = || Error::UnknownBody { name: name.clone(), hint: String::new() };
-                let kind =
-                    self.kind(name).ok_or_else(|| self.world.register.find(name).err().unwrap_or_else(unknown))?;
+                let kind = self.kind(name).or_else(|| is_later.then(|| self.expected().kinds.get(name).copied())?);
+                let kind = kind.ok_or_else(|| self.world.register.find(name).err().unwrap_or_else(unknown))?;
                 let locate = |error: InputError| error.in_item(format!("action on {name:?}"), &[]);
                 action.check(kind, at, &self.rules.materials).map_err(locate)?;
                 if !is_later {
@@ -73,11 +102,13 @@ impl Rehearsal<'_> {
     /// It gives the body a name if it has none.
     fn add(&mut self, body: &mut Body, is_later: bool) -> Result<(), InputError> {
         body.blueprint(&self.rules.materials)?;
-        if is_later {
-            return Ok(());
-        }
-        if self.bodies >= self.world.max_bodies || self.next_id == OUTSIDE {
+        let count = if is_later { self.expected().count } else { self.bodies };
+        if count >= self.world.max_bodies || self.next_id == OUTSIDE {
             return Err(InputError::new(format!("this world holds at most {} bodies", self.world.max_bodies)));
+        }
+        if is_later {
+            self.expected().add(body);
+            return Ok(());
         }
         let name = body.name.get_or_insert_with(|| free_name(self.next_id, |name| self.kind(name).is_some()));
         if self.kind(name).is_some() {
@@ -116,6 +147,7 @@ impl World {
     /// bodies added.
     pub fn admit(&mut self, commands: Vec<Command>) -> Result<(u64, Vec<Id>), Error> {
         commands.iter().try_for_each(Command::check_time)?;
+        commands.iter().try_for_each(|command| self.check_owner(command))?;
         let later = commands.iter().filter(|command| self.frame_of(command) > self.frame).count();
         let adds = commands.iter().filter(|command| matches!(command.cue, Cue::Add(_))).count();
         if self.pending.len() + commands.len().saturating_sub(later + adds) > MAX_COMMANDS {
@@ -144,8 +176,15 @@ impl World {
 
     fn accept(&mut self, mut commands: Vec<Command>, is_logged: bool) -> Result<(u64, Vec<Id>), Error> {
         let (rules, names, hands) = (Cow::Borrowed(&self.rules), HashMap::new(), HashMap::new());
-        let mut rehearsal =
-            Rehearsal { world: self, rules, names, hands, bodies: self.register.len(), next_id: self.next_id };
+        let mut rehearsal = Rehearsal {
+            world: self,
+            rules,
+            names,
+            hands,
+            bodies: self.register.len(),
+            next_id: self.next_id,
+            expected: None,
+        };
         for command in &mut commands {
             rehearsal.check(command, self.frame_of(command) > self.frame)?;
         }

@@ -25,6 +25,8 @@ pub(super) struct Entry {
 struct Reader {
     /// None for one that wants only events.
     every: Option<u64>,
+    /// It needs each frame that has events, to tell where they happened.
+    has_region: bool,
     /// The sequence number of the entry that it reads next.
     cursor: u64,
 }
@@ -53,11 +55,16 @@ impl Feed {
     }
 
     /// Returns the reader's key, and how many events there have been.
-    pub fn join(&self, every: Option<u64>) -> (u64, u64) {
+    pub fn join(&self, every: Option<u64>, has_region: bool) -> (u64, u64) {
         let ring = &mut *self.ring.lock();
         ring.next_reader += 1;
-        ring.readers.insert(ring.next_reader, Reader { every, cursor: ring.first + ring.entries.len() as u64 });
+        ring.readers
+            .insert(ring.next_reader, Reader { every, has_region, cursor: ring.first + ring.entries.len() as u64 });
         (ring.next_reader, ring.events_published)
+    }
+
+    pub fn set_has_region(&self, key: u64, has_region: bool) {
+        self.ring.lock().readers.entry(key).and_modify(|reader| reader.has_region = has_region);
     }
 
     pub fn leave(&self, key: u64) {
@@ -80,7 +87,9 @@ impl Feed {
     pub fn wants(&self, number: u64) -> bool {
         let ring = self.ring.lock();
         let has_events = !ring.unpublished.events.is_empty();
-        ring.readers.values().any(|reader| reader.every.map_or(has_events, |every| number.is_multiple_of(every)))
+        ring.readers.values().any(|reader| {
+            has_events && reader.has_region || reader.every.map_or(has_events, |every| number.is_multiple_of(every))
+        })
     }
 
     /// `changed` is how many of its bodies are not shared with the frame before.

@@ -114,7 +114,7 @@ impl Coordinator {
         self.step((duration.as_secs_f64() * self.status().rate).round() as u64).await
     }
 
-    /// The world as it stands.
+    /// The world as it stands. Like a step, it takes the events that no handle has taken yet; to share them, subscribe.
     pub async fn frame(&self) -> Result<Frame, Error> {
         self.step(0).await
     }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::board::{Board, Unread};
 use super::{BodyState, Event, Frame};
+use crate::body::EventKind;
 use crate::error::{Error, InputError};
 use crate::scene::Region;
 
@@ -31,10 +32,15 @@ impl Interest {
         Self { every: None, ..Self::default() }
     }
 
-    /// Only the bodies whose bounding spheres reach into `region`, and their events.
+    /// Only the bodies whose bounding spheres reach into `region`, the events that they have while there, and all
+    /// that enters or leaves a sensor among them.
     #[must_use]
     pub fn within(self, region: Region) -> Self {
         Self { region, ..self }
+    }
+
+    fn has_region(&self) -> bool {
+        self.region != Region::everywhere()
     }
 
     pub(super) fn check(&self) -> Result<(), InputError> {
@@ -64,7 +70,7 @@ pub struct Subscription {
 
 impl Subscription {
     pub(super) fn new(board: Arc<Board>, interest: Interest, first: Frame) -> Self {
-        let (key, events_seen) = board.feed.join(interest.every);
+        let (key, events_seen) = board.feed.join(interest.every, interest.has_region());
         Self { board, key, interest, first: Some(first), shown: None, gathered: Unread::default(), events_seen }
     }
 
@@ -86,6 +92,7 @@ impl Subscription {
         let interest = self.interest.within(region);
         interest.check()?;
         self.interest = interest;
+        self.board.feed.set_has_region(self.key, interest.has_region());
         Ok(())
     }
 
@@ -116,9 +123,10 @@ impl Subscription {
             // A body that has left is nowhere, and its last events go to all.
             let is_shown =
                 |name: &str| frame.register.named(name).is_none_or(|body| shows(&self.interest.region, body));
-            let is_wanted = |event: &&Event| {
-                event.frame > since && (self.interest.region == Region::everywhere() || is_shown(&event.body))
-            };
+            let is_of_a_sensor = |event: &Event| matches!(event.kind, EventKind::Entered | EventKind::Exited);
+            let is_near =
+                |event: &Event| is_shown(&event.body) || is_of_a_sensor(event) && event.other().is_some_and(is_shown);
+            let is_wanted = |event: &&Event| event.frame > since && (!self.interest.has_region() || is_near(event));
             frame.events.iter().filter(is_wanted).for_each(|event| self.gathered.add(event.clone()));
             let has_news = !self.gathered.events.is_empty() || self.gathered.missed > 0;
             is_due |= self.interest.every.map_or(has_news, |every| frame.number / every > since / every);

@@ -5,7 +5,7 @@
 //! Goldfarb and Idnani (1983), which also copes with four corners in one plane.
 
 use glam::{DMat3, DVec3};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use smallvec::SmallVec;
 
 use super::spatial::invert;
@@ -31,7 +31,13 @@ pub(crate) type Limits = SmallVec<[Limit; 4]>;
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Bearing {
     corners: [u8; 3],
+    #[serde(deserialize_with = "at_most_three")]
     count: u8,
+}
+
+fn at_most_three<'a, Source: Deserializer<'a>>(source: Source) -> Result<u8, Source::Error> {
+    let count = u8::deserialize(source)?;
+    if count <= 3 { Ok(count) } else { Err(serde::de::Error::custom("more than three corners bear a load")) }
 }
 
 impl Bearing {
