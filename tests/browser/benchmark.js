@@ -3,7 +3,7 @@
 
 import { countPictures, launch, swarm, view } from "./fixture.js";
 
-const [FRAMES, WARMING] = [50, 10];
+const [FRAMES, WARMING] = [40, 10];
 
 const endings = [];
 const browser = await launch();

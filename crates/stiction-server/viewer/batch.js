@@ -71,8 +71,8 @@ export class Batch {
     }
     data[at + 3] = style;
     data[at + 7] = turn[3];
-    data[at + 11] = size[3] ?? 0;
-    data[at + 15] = colour[3] ?? 1;
+    data[at + 11] = size.length > 3 ? size[3] : 0;
+    data[at + 15] = colour.length > 3 ? colour[3] : 1;
   }
 
   upload() {

@@ -98,17 +98,18 @@ export function interesting(bodies, last) {
     return last;
   }
   const solids = dynamic.length > 0 ? dynamic : floors.filter((body) => body.solid !== "plane");
-  const sample = solids.filter((_, index) => index % Math.ceil(solids.length / 300) === 0);
-  if (sample.length === 0) {
+  if (solids.length === 0) {
     return { low: [-2, 0, -2], high: [2, 1, 2] };
   }
+  const stride = Math.ceil(solids.length / 300);
+  const sample = Array.from({ length: Math.ceil(solids.length / stride) }, (_, index) => solids[index * stride]);
   const strays = Math.floor(sample.length / 50);
   const room = (1.5 * sample.reduce((sum, body) => sum + body.radius, 0)) / sample.length / Math.sqrt(sample.length);
   /** @type {(sign: number) => Vector} */
   const corner = (sign) => {
     const [x, y, z] = [0, 1, 2].map((axis) => {
-      const ends = sample.map((body) => sign * body.position[axis] + body.radius).sort((left, right) => right - left);
-      return sign * (ends[strays] + (axis === 1 ? room / 3 : room));
+      const ends = new Float64Array(sample.map((body) => sign * body.position[axis] + body.radius)).sort();
+      return sign * (ends[ends.length - 1 - strays] + (axis === 1 ? room / 3 : room));
     });
     return [x, y, z];
   };

@@ -50,7 +50,8 @@ export function paintBodies(renderer, world, camera, { colouring, selected, grid
   const { back } = camera.axes();
   for (const body of world.bodies.values()) {
     const { solid, position, rotation, size } = body;
-    const [own, isGlass] = [colour(body, colouring, hottest, floors), isInTheWay(body, camera.target, back)];
+    const own = colour(body, colouring, hottest, floors);
+    const isGlass = isInTheWay(body, camera.target, back);
     const paint = body.isSensor ? SENSOR : isGlass ? [...own, GLASS] : own;
     const mark = body === selected ? SELECTED : 0;
     const run = body.belt && scale(body.belt, world.time);

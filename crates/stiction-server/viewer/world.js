@@ -38,8 +38,8 @@ export class Body {
   position = [0.5, 0.5, 0.5];
   /** @type {Quaternion} */
   rotation = [0.5, 0.5, 0.5, 0.5];
-  /** The pose that it is eased from, then the one that it is eased to. */
-  path = new Float64Array(14);
+  /** The pose that it is eased from, then the one that it is eased to. A plain array lies beside its body in memory. */
+  path = Array.from({ length: 14 }, () => 0.5);
   /** When it set out, or null until it has a pose. */
   since = /** @type {number | null} */ (null);
   isResting = false;
@@ -66,18 +66,17 @@ export class Body {
   /** @param {number} share */
   ease(share) {
     const { path, position, rotation } = this;
-    let square = 0;
-    for (let part = 0; part < 7; part++) {
-      const value = path[part] + share * (path[7 + part] - path[part]);
-      if (part < 3) {
-        position[part] = value;
-      } else {
-        rotation[part - 3] = value;
-        square += value * value;
-      }
+    for (let part = 0; part < 3; part++) {
+      position[part] = path[part] + share * (path[7 + part] - path[part]);
     }
+    let square = 0;
     for (let part = 0; part < 4; part++) {
-      rotation[part] /= Math.sqrt(square);
+      rotation[part] = path[3 + part] + share * (path[10 + part] - path[3 + part]);
+      square += rotation[part] * rotation[part];
+    }
+    const shrink = 1 / Math.sqrt(square);
+    for (let part = 0; part < 4; part++) {
+      rotation[part] *= shrink;
     }
   }
 
