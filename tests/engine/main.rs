@@ -21,6 +21,7 @@ mod piles;
 mod playing;
 mod properties;
 mod queries;
+mod real_shapes;
 mod rest;
 mod rolling;
 mod rotation;

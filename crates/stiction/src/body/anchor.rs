@@ -92,8 +92,7 @@ impl Anchor {
             Order::MoveTo(parts) => self.move_to(*parts, frame),
             Order::SetPose(parts) => {
                 let (position, rotation) = *parts;
-                let pose =
-                    Pose { position: position.unwrap_or(pose.position), rotation: rotation.unwrap_or(pose.rotation) };
+                let pose = pose.with(position, rotation, -self.profile.solid.centre());
                 let velocity = if self.arrival.take().is_some() { Spatial::ZERO } else { velocity };
                 self.set_motion(pose, velocity, post);
                 self.flood(&StateChange::Unsettled(self.motion.clone()), post);

@@ -71,8 +71,8 @@ impl Dynamic {
         }
         // It slides along a fixed or kinematic face, clear of its edges from the first frame to the last.
         let Pose { position, rotation } = motion.pose_at(frame, &self.laws);
-        let own = Placed::new(self.profile.solid, DVec3::ZERO, self.pose.rotation);
-        let mut floor = Placed::new(neighbour.profile.solid, position - self.pose.position, rotation);
+        let own = Placed::new(&self.profile.solid, DVec3::ZERO, self.pose.rotation);
+        let mut floor = Placed::new(&neighbour.profile.solid, position - self.pose.position, rotation);
         let first = broad_face(&own, &floor);
         floor.centre += travel;
         !neighbour.is_dynamic

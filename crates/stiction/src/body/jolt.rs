@@ -7,7 +7,7 @@ use glam::DVec3;
 
 use super::dynamic::Dynamic;
 use super::motion::{Motion, level};
-use super::neighbour::Neighbour;
+
 use super::{Outbox, Stage};
 use crate::mechanics::collide::{Placed, separate};
 use crate::mechanics::pose::Pose;
@@ -55,14 +55,15 @@ impl Dynamic {
     }
 
     fn clear_half_step(&self, mut step: Spatial, is_jolted: bool, frame: u64) -> Spatial {
-        let own = Placed::new(self.profile.solid, DVec3::ZERO, self.boundary.rotation);
-        let meet = |neighbour: &Neighbour| {
+        let own = Placed::new(&self.profile.solid, DVec3::ZERO, self.boundary.rotation);
+        let meet = |index: usize| {
+            let neighbour = &self.neighbours[index];
             let motion = neighbour.motion.at(frame, &self.laws);
             let (start, scale) = (motion.start(&self.laws), self.profile.scale.smaller(neighbour.profile.scale));
-            let other = Placed::new(neighbour.profile.solid, start.position - self.boundary.position, start.rotation);
+            let other = Placed::new(&neighbour.profile.solid, start.position - self.boundary.position, start.rotation);
             (other, separate(&own, &other, scale.skin()), motion, scale, neighbour.is_dynamic)
         };
-        let met: Vec<_> = self.neighbours.iter().map(meet).collect();
+        let met: Vec<_> = (0..self.neighbours.len()).map(meet).collect();
         let floors: Vec<_> =
             met.iter().filter(|(_, separation, _, scale, _)| separation.distance <= scale.slop()).collect();
         // Twice, since keeping off one neighbour may lead into another.

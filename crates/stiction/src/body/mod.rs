@@ -112,8 +112,9 @@ pub(crate) struct Profile {
 
 impl Profile {
     pub fn new(solid: Solid, surface: Surface, inertia: Option<Inertia>, belt: DVec3, is_sensor: bool) -> Self {
-        let (radius, swing, thickness) = (solid.radius(), solid.swing(), solid.thickness());
-        Self { solid, surface, inertia, belt, is_sensor, scale: Scale::of(solid.size()), radius, swing, thickness }
+        let (radius, swing, thickness, scale) =
+            (solid.radius(), solid.swing(), solid.thickness(), Scale::of(solid.size()));
+        Self { solid, surface, inertia, belt, is_sensor, scale, radius, swing, thickness }
     }
 
     fn mass(&self) -> f64 {

@@ -12,7 +12,7 @@ use super::neighbour::Neighbour;
 use super::report::{EventKind, Report};
 use super::{Address, BehaviourSlot, Hand, Laws, Move, Outbox, Profile, Push, Stage};
 use crate::mail::{Delivery, Id, Stamp};
-use crate::mechanics::pose::Pose;
+
 use crate::mechanics::spatial::Spatial;
 use crate::mechanics::surface::Surface;
 
@@ -149,9 +149,7 @@ impl Dynamic {
             }
             Order::SetPose(parts) => {
                 let (position, rotation) = *parts;
-                let Pose { position: old_position, rotation: old_rotation } = self.boundary;
-                let pose =
-                    Pose { position: position.unwrap_or(old_position), rotation: rotation.unwrap_or(old_rotation) };
+                let pose = self.boundary.with(position, rotation, -self.profile.solid.centre());
                 self.jolt(pose, self.velocity, post);
                 self.unsettle(post.new_stamp(), post);
             }

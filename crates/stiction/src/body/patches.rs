@@ -11,6 +11,7 @@ use crate::mechanics::collide::{Placed, Separation, separate};
 use crate::mechanics::friction::{Ball, Grip};
 use crate::mechanics::patch::{Patch, Relative};
 use crate::mechanics::pose::Pose;
+use crate::mechanics::regions::{Region, regions};
 use crate::mechanics::solid::Solid;
 use crate::mechanics::spatial::Spatial;
 use crate::mechanics::surface::Coefficients;
@@ -77,8 +78,8 @@ impl Dynamic {
     /// From a neighbour where it last said it was, with the normal pointing at this body.
     pub(super) fn separation(&self, neighbour: &Neighbour, frame: u64) -> Separation {
         let Pose { position, rotation } = neighbour.motion.pose_at(frame, &self.laws);
-        let own = Placed::new(self.profile.solid, DVec3::ZERO, self.pose.rotation);
-        let other = Placed::new(neighbour.profile.solid, position - self.pose.position, rotation);
+        let own = Placed::new(&self.profile.solid, DVec3::ZERO, self.pose.rotation);
+        let other = Placed::new(&neighbour.profile.solid, position - self.pose.position, rotation);
         separate(&own, &other, self.profile.scale.skin())
     }
 
@@ -139,8 +140,21 @@ impl Dynamic {
         if clearance > reach {
             return clearance;
         }
-        let own = Placed::new(self.profile.solid, DVec3::ZERO, own_pose.rotation);
-        let mut other = Placed::new(neighbour.profile.solid, start + drift * time, pose.rotation);
+        let own = Placed::new(&self.profile.solid, DVec3::ZERO, own_pose.rotation);
+        let mut other = Placed::new(&neighbour.profile.solid, start + drift * time, pose.rotation);
+        if !own.solid.is_convex() || !other.solid.is_convex() {
+            let found = match regions(&own, &other, drift * (seconds - time), reach, scale.skin()) {
+                Ok(found) => found,
+                Err(clearance) => return clearance,
+            };
+            for Region { normal, mut points } in found {
+                points.iter_mut().for_each(|point| point.gap += drift.dot(normal) * time);
+                let patch = Patch::new(normal, &points, other.centre, scale.skin());
+                let contact = self.terms(index, &patch, &other, self.law(neighbour));
+                meetings.push(Meeting { patch, contact });
+            }
+            return f64::INFINITY;
+        }
         let mut separation = separate(&own, &other, scale.skin());
         if separation.distance > reach {
             return separation.distance;

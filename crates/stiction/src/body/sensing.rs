@@ -101,8 +101,9 @@ impl Sensor {
         let place = self.motion.at(frame + 1, laws).start(laws);
         let step = (velocity.linear - self.motion.velocity.linear) * laws.seconds;
         let overlaps = |share: f64| {
-            let own = Placed::new(profile.solid, glam::DVec3::ZERO, pose.rotation);
-            let sensor = Placed::new(self.profile.solid, place.position - pose.position + step * share, place.rotation);
+            let own = Placed::new(&profile.solid, glam::DVec3::ZERO, pose.rotation);
+            let sensor =
+                Placed::new(&self.profile.solid, place.position - pose.position + step * share, place.rotation);
             // What only touches it, as a box on the floor does a pit below, is not in it.
             separate(&own, &sensor, 0.0).distance < -profile.scale.smaller(self.profile.scale).slop()
         };

@@ -35,8 +35,7 @@ impl Anchor {
     pub(super) fn move_to(&mut self, Move { position, rotation, frames, eases }: Move, frame: u64) {
         let pose = self.pose(frame);
         let earlier = self.arrival.map_or(pose, |arrival| arrival.target);
-        let target =
-            Pose { position: position.unwrap_or(earlier.position), rotation: rotation.unwrap_or(earlier.rotation) };
+        let target = earlier.with(position, rotation, -self.profile.solid.centre());
         // An eased move peaks at 1.5 times its mean speed.
         let least = (1.5 * target.position.distance(pose.position) / (MAX_SPEED * self.laws.seconds)).ceil() as u64;
         self.arrival = Some(Arrival { target, frame: frame + frames.max(least), eases, is_on_course: false });

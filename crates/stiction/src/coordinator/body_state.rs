@@ -39,7 +39,7 @@ impl BodyState {
 
     /// Its shape.
     pub fn shape(&self) -> Shape {
-        Shape::of(self.template.solid)
+        Shape::of(&self.template.solid)
     }
 
     /// Its material's name.
@@ -79,8 +79,13 @@ impl BodyState {
         self.mass
     }
 
-    /// The position of its centre.
+    /// The position of its shape's origin, which for a box, a ball or a tube is its centre.
     pub fn position(&self) -> DVec3 {
+        self.state.pose.shifted(-self.template.solid.centre()).position
+    }
+
+    /// The position of its centre of mass.
+    pub fn centre(&self) -> DVec3 {
         self.state.pose.position
     }
 

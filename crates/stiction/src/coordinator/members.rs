@@ -80,15 +80,19 @@ impl World {
 
     /// Gives a body a mailbox, and a place in the search for neighbours.
     pub fn enrol(&mut self, body: &BodyState, is_dynamic: bool) -> Address {
-        let Body { kind, solid, is_sensor, groups, collides_with, .. } = *body.template;
-        let (address, is_plane) = (self.office.open(body.id, body.name.clone()), solid == Solid::Plane);
+        let Body { kind, ref solid, is_sensor, groups, collides_with, .. } = *body.template;
+        let (address, is_plane) = (self.office.open(body.id, body.name.clone()), *solid == Solid::Plane);
         let slot = self.free_slots.pop().unwrap_or_else(|| {
             self.members.push(None);
             (self.members.len() - 1) as Slot
         });
         let is_sensed = kind != BodyKind::Fixed && !is_sensor && !is_plane;
         self.slots.insert(body.id, slot);
-        self.proximity.add(slot, Class { is_dynamic, is_sensor, is_sensed, groups, collides_with }, is_plane);
+        self.proximity.add(
+            slot,
+            Class { is_dynamic, is_sensor, is_sensed, is_point: solid.is_point(), groups, collides_with },
+            is_plane,
+        );
         self.members[slot as usize] = Some(Member { address: address.clone(), is_dynamic });
         address
     }

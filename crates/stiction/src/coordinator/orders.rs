@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use glam::DVec3;
+
 use super::admit::Pending;
 use super::members::shared;
 use super::world::World;
@@ -48,7 +50,7 @@ impl World {
             let inside = self
                 .register
                 .bodies()
-                .filter(|body| body.kind() == BodyKind::Dynamic && region.reaches(body.position(), 0.0));
+                .filter(|body| body.kind() == BodyKind::Dynamic && region.reaches(body.centre(), 0.0));
             wanted.extend(
                 inside.map(|body| (body.id, matches!(cue, Cue::Freeze(_)) && !self.hands.contains_key(&body.id))),
             );
@@ -96,7 +98,8 @@ impl World {
 
     /// `at` is the time that the action was asked for.
     fn send_action(&mut self, id: Id, at: f64, action: &Action) -> Result<(), InputError> {
-        let (rotation, point) = (action.new_rotation()?, action.point.unwrap_or_default());
+        let centre = self.register.get(id).map_or(DVec3::ZERO, |body| body.template.solid.centre());
+        let (rotation, point) = (action.new_rotation()?, action.point.map_or(DVec3::ZERO, |point| point - centre));
         let surface = action.material.as_deref().map(|name| self.rules.materials.find(name)).transpose()?;
         let target = action.target.as_deref().map(|target| target.resolve()).transpose()?;
         let both = |linear: Option<_>, angular: Option<_>| {
@@ -114,7 +117,7 @@ impl World {
             action.grab.as_deref().zip(action.hand.clone()).zip(self.register.get(id)).map(|((grab, name), body)| {
                 let torque = grab.torque.unwrap_or(grab.force * body.template.solid.radius());
                 let hand = Hand { name, force: grab.force, torque, position: body.position(), rotation: None };
-                Order::Grab(Box::new((hand, grab.point)))
+                Order::Grab(Box::new((hand, grab.point.map_or(DVec3::ZERO, |point| point - centre))))
             });
         let frames = self.frames_of(action, at).map_or(1, |frames| frames.round().max(1.0) as u64);
         let orders = [

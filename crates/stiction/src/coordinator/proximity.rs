@@ -16,6 +16,7 @@ pub(super) struct Class {
     pub is_sensor: bool,
     /// A sensor takes note of it.
     pub is_sensed: bool,
+    pub is_point: bool,
     pub groups: u32,
     pub collides_with: u32,
 }
@@ -23,7 +24,7 @@ pub(super) struct Class {
 impl Class {
     fn meets(self, other: Self) -> bool {
         let has_effect = match (self.is_sensor, other.is_sensor) {
-            (false, false) => self.is_dynamic || other.is_dynamic,
+            (false, false) => (self.is_dynamic || other.is_dynamic) && !(self.is_point && other.is_point),
             (true, _) => other.is_sensed,
             (_, true) => self.is_sensed,
         };

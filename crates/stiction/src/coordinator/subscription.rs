@@ -52,7 +52,7 @@ impl Interest {
 }
 
 fn shows(region: &Region, body: &BodyState) -> bool {
-    region.reaches(body.position(), body.template.solid.radius())
+    region.reaches(body.centre(), body.template.solid.radius())
 }
 
 /// See [`crate::Coordinator::subscribe`]. It does not keep its world alive.

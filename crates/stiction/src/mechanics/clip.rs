@@ -26,7 +26,7 @@ impl Feature {
         let local = axes.mul_transpose_vec3(toward);
         let mut corners = Outline::new();
         let mut normal = toward;
-        match placed.solid {
+        match *placed.solid {
             Solid::Cuboid { half } => {
                 let axis = local.abs().max_position();
                 let side = local[axis].signum();

@@ -13,15 +13,15 @@ use super::solid::Solid;
 
 /// A solid in space. Centres are taken from a nearby origin, which keeps precision far from the world's.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Placed {
-    pub solid: Solid,
+pub(crate) struct Placed<'a> {
+    pub solid: &'a Solid,
     pub centre: DVec3,
     pub rotation: DQuat,
     pub axes: DMat3,
 }
 
-impl Placed {
-    pub fn new(solid: Solid, centre: DVec3, rotation: DQuat) -> Self {
+impl<'a> Placed<'a> {
+    pub fn new(solid: &'a Solid, centre: DVec3, rotation: DQuat) -> Self {
         Self { solid, centre, rotation, axes: DMat3::from_quat(rotation) }
     }
 
@@ -33,7 +33,7 @@ impl Placed {
     /// Whether `normal` is that of one of the solid's flat faces.
     pub fn is_flat_toward(&self, normal: DVec3) -> bool {
         let local = self.axes.mul_transpose_vec3(normal).abs();
-        match self.solid {
+        match *self.solid {
             Solid::Cuboid { .. } => local.max_element() > 1.0 - 1e-6,
             Solid::Cylinder { .. } | Solid::Plane => local.y > 1.0 - 1e-6,
             Solid::Sphere { .. } | Solid::Capsule { .. } => false,
@@ -47,7 +47,7 @@ impl Placed {
 
     /// Lends parry's form of the solid, with its edges rounded by `rounding`.
     pub fn with_parry<Output>(&self, rounding: f64, task: impl FnOnce(&dyn Shape) -> Output) -> Output {
-        match self.solid {
+        match *self.solid {
             Solid::Cuboid { half } => task(&Cuboid::new(half)),
             Solid::Sphere { radius } => task(&Ball::new(radius)),
             Solid::Capsule { radius, half_height } => task(&Capsule::new_y(half_height, radius - rounding)),
@@ -94,11 +94,11 @@ pub(crate) fn separate(upper: &Placed, lower: &Placed, bias: f64) -> Separation 
         return Separation { normal, distance, found: Found::Face };
     }
     match (upper.solid, lower.solid) {
-        (Solid::Sphere { radius }, _) => {
+        (&Solid::Sphere { radius }, _) => {
             let (normal, distance) = away_from(lower, upper.centre);
             Separation { normal, distance: distance - radius, found: Found::Point(upper.centre - normal * radius) }
         }
-        (_, Solid::Sphere { radius }) => {
+        (_, &Solid::Sphere { radius }) => {
             let (away, distance) = away_from(upper, lower.centre);
             Separation {
                 normal: -away,
@@ -106,7 +106,7 @@ pub(crate) fn separate(upper: &Placed, lower: &Placed, bias: f64) -> Separation 
                 found: Found::Point(lower.centre - away * distance),
             }
         }
-        (Solid::Cuboid { half }, Solid::Cuboid { half: other }) => cuboids(upper, half, lower, other, bias),
+        (&Solid::Cuboid { half }, &Solid::Cuboid { half: other }) => cuboids(upper, half, lower, other, bias),
         _ => curved(upper, lower, bias),
     }
 }
@@ -154,7 +154,7 @@ impl Separation {
 
 /// The normal of a face of `lower` so wide that `upper` is clear of all its edges. Ground of any size is then exact.
 pub(crate) fn broad_face(upper: &Placed, lower: &Placed) -> Option<DVec3> {
-    match lower.solid {
+    match *lower.solid {
         Solid::Plane => Some(lower.axes.y_axis),
         Solid::Cuboid { half } => {
             let local = lower.axes.mul_transpose_vec3(upper.centre - lower.centre);
@@ -169,7 +169,7 @@ pub(crate) fn broad_face(upper: &Placed, lower: &Placed) -> Option<DVec3> {
 
 /// The outward normal of `placed` nearest to `point`, and the point's signed distance.
 fn away_from(placed: &Placed, point: DVec3) -> (DVec3, f64) {
-    if let Solid::Sphere { radius } = placed.solid {
+    if let Solid::Sphere { radius } = *placed.solid {
         let apart = point - placed.centre;
         return (apart.normalize_or(DVec3::Y), apart.length() - radius);
     }
@@ -218,7 +218,7 @@ fn cuboids(upper: &Placed, upper_half: DVec3, lower: &Placed, lower_half: DVec3,
 /// Pairs with a capsule or a cylinder.
 fn curved(upper: &Placed, lower: &Placed, bias: f64) -> Separation {
     // Shrunken solids stay apart while the true ones touch, which is where GJK's direction is well defined.
-    let rounding = |placed: &Placed| match placed.solid {
+    let rounding = |placed: &Placed| match *placed.solid {
         Solid::Capsule { radius, .. } => radius,
         Solid::Cylinder { .. } => 0.01 * upper.solid.thickness().min(lower.solid.thickness()),
         _ => 0.0,
@@ -238,7 +238,7 @@ fn curved(upper: &Placed, lower: &Placed, bias: f64) -> Separation {
     let (own, other) = (upper.axes.y_axis, lower.axes.y_axis);
     let mut exact = ArrayVec::<DVec3, 16>::new();
     for (placed, facing) in [(lower, own), (upper, other)] {
-        match placed.solid {
+        match *placed.solid {
             Solid::Cuboid { .. } => {
                 exact.extend((0..3).flat_map(|axis| [placed.axes.col(axis), placed.axes.col(axis).cross(facing)]));
             }

@@ -32,6 +32,18 @@ impl Pose {
         Self { position, rotation: rotation * (1.5 - rotation.length_squared() / 2.0) }
     }
 
+    /// The pose of the `point` that is given in its own axes.
+    pub fn shifted(self, point: DVec3) -> Self {
+        // Adding zero would turn -0 into 0.
+        if point == DVec3::ZERO { self } else { Self { position: self.position + self.rotation * point, ..self } }
+    }
+
+    /// With a new `position` for its own point `origin`, a new `rotation` about that point, or both.
+    pub fn with(self, position: Option<DVec3>, rotation: Option<DQuat>, origin: DVec3) -> Self {
+        let position = position.unwrap_or(self.shifted(origin).position);
+        Self { position, rotation: rotation.unwrap_or(self.rotation) }.shifted(-origin)
+    }
+
     /// The rotation vector of the shortest turn to `rotation`.
     pub fn turn_to(self, rotation: DQuat) -> DVec3 {
         let turn = rotation * self.rotation.conjugate();

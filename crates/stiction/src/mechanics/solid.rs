@@ -4,8 +4,10 @@ use std::f64::consts::PI;
 
 use glam::{DMat3, DVec3};
 
+use super::inertia::Inertia;
+
 /// Round solids have their axis along local y. A plane is the solid below local y = 0.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Solid {
     Cuboid { half: DVec3 },
     Sphere { radius: f64 },
@@ -15,6 +17,25 @@ pub(crate) enum Solid {
 }
 
 impl Solid {
+    /// Its centre of mass, from the origin that it was described about. All else here is taken from that centre.
+    pub fn centre(&self) -> DVec3 {
+        DVec3::ZERO
+    }
+
+    /// Whether it is one convex piece, which touches another such in one patch.
+    pub fn is_convex(&self) -> bool {
+        true
+    }
+
+    pub fn is_point(&self) -> bool {
+        false
+    }
+
+    /// Of the uniform solid.
+    pub fn inertia(&self, mass: f64) -> Inertia {
+        Inertia { mass, moments: self.moments() * mass }
+    }
+
     pub fn volume(&self) -> f64 {
         match *self {
             Self::Cuboid { half } => 8.0 * half.element_product(),

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::check::{self, Rotation, fault};
 use super::material::{DEFAULT, Materials};
 use crate::error::InputError;
-use crate::limits::{DYNAMIC_SIZE, GROUND_SIZE, MASS, MAX_DATA_BYTES, MAX_DATA_DEPTH, MAX_DISTANCE, MAX_SPEED};
+use crate::limits::{MASS, MAX_DATA_BYTES, MAX_DATA_DEPTH, MAX_DISTANCE, MAX_SPEED};
 use crate::mechanics::inertia::Inertia;
 use crate::mechanics::pose::Pose;
 use crate::mechanics::solid::Solid;
@@ -59,7 +59,7 @@ pub(crate) struct Blueprint {
 }
 
 impl Body {
-    fn of(solid: Solid) -> Self {
+    pub(super) fn of(solid: Solid) -> Self {
         Self {
             name: None,
             kind: BodyKind::Dynamic,
@@ -143,7 +143,7 @@ impl Body {
         Self { mass: Some(kilograms), ..self }
     }
 
-    /// Sets the position of its centre.
+    /// Sets the position of its shape's origin, which for a box, a ball or a tube is its centre.
     #[must_use]
     pub fn at(self, position: impl Into<DVec3>) -> Self {
         Self { position: position.into(), ..self }
@@ -224,8 +224,10 @@ impl Body {
         Self { name: None, mass: None, ..self.clone() }.placed(Pose::default(), Spatial::ZERO)
     }
 
+    /// `pose` is that of its centre of mass.
     pub(crate) fn placed(self, pose: Pose, velocity: Spatial) -> Self {
-        Self { velocity, ..self.at(pose.position).rotation(pose.rotation) }
+        let Pose { position, rotation } = pose.shifted(-self.solid.centre());
+        Self { velocity, ..self.at(position).rotation(rotation) }
     }
 
     /// What errors call it. `index` is its place in its list.
@@ -266,36 +268,24 @@ impl Body {
                 return fault(field, reason);
             }
         }
+        if self.solid.is_point() && is_dynamic && self.mass.is_none() {
+            return fault("mass", "is missing, and a point has no volume to work it out from");
+        }
+        if self.solid.is_point() && self.velocity.angular != DVec3::ZERO {
+            return fault("angular_velocity", "a point has no spin");
+        }
         let given = self.mass.map(|mass| check::within("mass", mass, &MASS)).transpose()?;
         let mass = is_dynamic
             .then(|| check::within("mass", given.unwrap_or(density * self.solid.volume()), &MASS))
             .transpose()?;
         Ok(Blueprint {
-            solid: self.solid,
+            solid: self.solid.clone(),
             surface,
-            inertia: mass.map(|mass| Inertia { mass, moments: self.solid.moments() * mass }),
+            inertia: mass.map(|mass| self.solid.inertia(mass)),
             belt: self.surface_velocity,
-            pose: Pose { position: self.position, rotation: self.rotation.resolve()? },
+            pose: Pose { position: self.position, rotation: self.rotation.resolve()? }.shifted(self.solid.centre()),
             velocity: self.velocity,
         })
-    }
-
-    pub(super) fn check_shape(&self, is_dynamic: bool) -> Result<(), InputError> {
-        let size = |field: &str, value: f64| {
-            check::within(field, value, if is_dynamic { &DYNAMIC_SIZE } else { &GROUND_SIZE }).map(drop)
-        };
-        match self.solid {
-            Solid::Cuboid { half } => half.to_array().into_iter().try_for_each(|half| size("shape.box", 2.0 * half)),
-            Solid::Sphere { radius } => size("shape.sphere", radius),
-            Solid::Capsule { radius, half_height } => {
-                size("shape.capsule.radius", radius).and(size("shape.capsule.height", 2.0 * half_height))
-            }
-            Solid::Cylinder { radius, half_height } => {
-                size("shape.cylinder.radius", radius).and(size("shape.cylinder.height", 2.0 * half_height))
-            }
-            Solid::Plane if is_dynamic => fault("kind", "a plane must be fixed or kinematic"),
-            Solid::Plane => Ok(()),
-        }
     }
 }
 

@@ -9,7 +9,7 @@ use crate::limits::{DYNAMIC_SIZE, MAX_DISTANCE, MAX_FORCE};
 /// Where a hand takes hold of a body, and how strong it is.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Grab {
-    pub(crate) point: DVec3,
+    pub(crate) point: Option<DVec3>,
     pub(crate) force: f64,
     pub(crate) torque: Option<f64>,
 }
@@ -17,13 +17,13 @@ pub struct Grab {
 impl Grab {
     /// A hold on the body's centre that exerts at most this many newtons.
     pub fn with_force(newtons: f64) -> Self {
-        Self { point: DVec3::ZERO, force: newtons, torque: None }
+        Self { point: None, force: newtons, torque: None }
     }
 
     /// Holds this point of the body, in its own axes.
     #[must_use]
     pub fn at_point(self, point: impl Into<DVec3>) -> Self {
-        Self { point: point.into(), ..self }
+        Self { point: Some(point.into()), ..self }
     }
 
     /// Limits its torque, in N·m. Unless set, that is its force times the radius of the body's bounding sphere.
@@ -33,7 +33,7 @@ impl Grab {
     }
 
     pub(super) fn check(&self) -> Result<(), InputError> {
-        check::vector("point", self.point, *DYNAMIC_SIZE.end())?;
+        check::vector("point", self.point.unwrap_or_default(), *DYNAMIC_SIZE.end())?;
         check::within("force", self.force, &(f64::MIN_POSITIVE..=MAX_FORCE))?;
         check::within("torque", self.torque.unwrap_or(0.0), &(0.0..=MAX_FORCE)).map(drop)
     }

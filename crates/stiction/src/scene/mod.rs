@@ -14,7 +14,7 @@ mod read;
 mod read_command;
 mod region;
 mod rules;
-mod shape;
+pub(crate) mod shape;
 mod tree;
 mod validate;
 mod write;
@@ -34,7 +34,7 @@ pub use material::Material;
 pub(crate) use material::{DEFAULT as DEFAULT_MATERIAL, Materials};
 pub use region::Region;
 pub(crate) use rules::Rules;
-pub use shape::Shape;
+pub(crate) use shape::Shape;
 
 use crate::error::Error;
 use crate::mechanics::surface::Combine;

@@ -9,8 +9,8 @@ use super::fields::{
     Fields, Read, data, entries, flag, groups, keyword, list, mismatch, number, rotation, text, vector,
 };
 use super::read_command::cue;
-use super::tree::{Node, Value, is_keyword};
-use super::{Body, BodyKind, Material, Scene};
+use super::tree::Node;
+use super::{Body, BodyKind, Material, Scene, shape};
 use crate::error::{InputError, hint};
 use crate::mechanics::surface::Combine;
 
@@ -39,7 +39,6 @@ const BODY: &[&str] = &[
     "collides_with",
     "data",
 ];
-const SHAPES: &[&str] = &["box", "sphere", "capsule", "cylinder"];
 pub(super) const KINDS: &[(&str, BodyKind)] =
     &[("dynamic", BodyKind::Dynamic), ("fixed", BodyKind::Fixed), ("kinematic", BodyKind::Kinematic)];
 pub(super) const RULES: &[(&str, Combine)] = &[
@@ -51,31 +50,12 @@ pub(super) const RULES: &[(&str, Combine)] = &[
     ("sum", Combine::Sum),
 ];
 
-fn shape(node: &Node) -> Read<Body> {
-    const WANTED: &str = "\"plane\", or a table with one of box, sphere, capsule and cylinder";
-    match &node.value {
-        Value::Text(text) if is_keyword(text, "plane") => return Ok(Body::plane()),
-        Value::Table(entries) if entries.len() == 1 => {}
-        _ => return mismatch(node, WANTED),
-    }
-    let fields = Fields::of(node, SHAPES)?;
-    let round = |node: &Node| {
-        let fields = Fields::of(node, &["radius", "height"])?;
-        Ok((fields.need("radius", number)?, fields.need("height", number)?))
-    };
-    let body = (fields.get("box", vector)?.map(Body::cuboid))
-        .or(fields.get("sphere", number)?.map(Body::sphere))
-        .or(fields.get("capsule", round)?.map(|(radius, height)| Body::capsule(radius, height)))
-        .or(fields.get("cylinder", round)?.map(|(radius, height)| Body::cylinder(radius, height)));
-    body.map_or_else(|| mismatch(node, WANTED), Ok)
-}
-
 /// The starting poses of the bodies read so far, by name.
 pub(super) type Placed = HashMap<String, (DVec3, Rotation)>;
 
 pub(super) fn body(node: &Node, placed: &mut Placed) -> Read<Body> {
     let fields = Fields::of(node, BODY)?;
-    let mut body = fields.need("shape", shape)?;
+    let mut body = fields.need("shape", shape::read)?;
     body.name = fields.get("name", text)?;
     body.kind = fields.get("kind", |node| keyword(node, KINDS))?.unwrap_or(body.kind);
     body.material = fields.get("material", text)?;

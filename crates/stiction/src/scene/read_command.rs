@@ -55,7 +55,7 @@ fn region(node: &Node) -> Read<Region> {
 fn grab(node: &Node) -> Read<Grab> {
     let fields = Fields::of(node, &["point", "force", "torque"])?;
     Ok(Grab {
-        point: fields.get("point", vector)?.unwrap_or_default(),
+        point: fields.get("point", vector)?,
         force: fields.need("force", number)?,
         torque: fields.get("torque", number)?,
     })

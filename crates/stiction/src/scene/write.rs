@@ -11,7 +11,6 @@ use super::check::Rotation;
 use super::read::{FORMAT, KINDS, RULES};
 use super::region::Extent;
 use super::{Action, Body, BodyKind, Cue, Grab, Material, Region, Scene, Target};
-use crate::mechanics::solid::Solid;
 
 /// A checked scene, displayed with a line for each material, pair, body and action.
 pub(super) struct Json<'a>(pub &'a Scene);
@@ -111,17 +110,6 @@ fn turn(rotation: Rotation) -> Value {
     }
 }
 
-fn shape(solid: Solid) -> Value {
-    let round = |radius: f64, half_height: f64| json!({ "radius": radius, "height": 2.0 * half_height });
-    match solid {
-        Solid::Cuboid { half } => json!({ "box": (2.0 * half).to_array() }),
-        Solid::Sphere { radius } => json!({ "sphere": radius }),
-        Solid::Capsule { radius, half_height } => json!({ "capsule": round(radius, half_height) }),
-        Solid::Cylinder { radius, half_height } => json!({ "cylinder": round(radius, half_height) }),
-        Solid::Plane => json!("plane"),
-    }
-}
-
 fn material(values: &Material) -> Table {
     let Material { static_friction, kinetic_friction, rolling_friction, twisting_friction, restitution, density } =
         *values;
@@ -156,7 +144,7 @@ pub(super) fn body(body: &Body) -> Table {
     Table::default()
         .with("name", name.as_deref())
         .with("kind", keyword(KINDS, *kind).filter(|_| *kind != BodyKind::Dynamic))
-        .with("shape", Some(shape(*solid)))
+        .with("shape", Some(super::shape::write(solid)))
         .with("material", material.as_deref())
         .with("mass", *mass)
         .with_vector("position", Some(*position))
@@ -219,7 +207,7 @@ fn effects(table: Table, action: &Action) -> Table {
     let table = match grab.as_deref() {
         Some(&Grab { point, force, torque }) => table.with_json(
             "grab",
-            Table::default().with_vector("point", Some(point)).with("force", Some(force)).with("torque", torque),
+            Table::default().with_vector("point", point).with("force", Some(force)).with("torque", torque),
         ),
         None => table,
     };

@@ -119,9 +119,9 @@ impl<'a> Context<'a> {
         self.core.profile().inertia.map(|inertia| inertia.mass)
     }
 
-    /// The position of its centre.
+    /// The position of its shape's origin.
     pub fn position(&self) -> DVec3 {
-        self.pose.position
+        self.pose.shifted(-self.core.profile().solid.centre()).position
     }
 
     /// Its rotation.

@@ -45,9 +45,9 @@ struct Tree {
 
 /// None for a plane.
 fn bounds(body: &BodyState) -> Option<Aabb> {
-    let solid = body.template.solid;
-    let half = (solid != Solid::Plane).then(|| solid.extent(&DMat3::from_quat(body.rotation())))?;
-    Some(Aabb::from_half_extents(body.position(), half + MARGIN * (1.0 + 0.1 * solid.radius())))
+    let solid = &body.template.solid;
+    let half = (*solid != Solid::Plane).then(|| solid.extent(&DMat3::from_quat(body.rotation())))?;
+    Some(Aabb::from_half_extents(body.centre(), half + MARGIN * (1.0 + 0.1 * solid.radius())))
 }
 
 impl Tree {

@@ -19,7 +19,7 @@ const FARTHEST: f64 = 1e12;
 pub(super) struct Probe {
     origin: DVec3,
     /// About the origin.
-    shape: Option<Placed>,
+    shape: Option<(Solid, DQuat)>,
     /// Half the edges of its box.
     extent: DVec3,
     direction: DVec3,
@@ -38,8 +38,9 @@ impl Probe {
             return fault("shape", "a query's shape cannot be a plane; use a large box");
         }
         check::vector("position", position, MAX_DISTANCE)?;
-        let placed = Placed::new(solid, DVec3::ZERO, Rotation::Quaternion(rotation).resolve()?);
-        Ok(Self { shape: Some(placed), extent: solid.extent(&placed.axes), ..Self::point(position)? })
+        let rotation = Rotation::Quaternion(rotation).resolve()?;
+        let extent = solid.extent(&glam::DMat3::from_quat(rotation));
+        Ok(Self { shape: Some((solid, rotation)), extent, ..Self::point(position)? })
     }
 
     pub fn along(self, direction: DVec3, max_distance: f64) -> Result<Self, InputError> {
@@ -61,13 +62,17 @@ impl Probe {
         ray::into_box(low, high, self.direction).map(|(entry, _)| entry).filter(|entry| *entry <= self.length)
     }
 
-    fn place(&self, body: &BodyState) -> Placed {
-        Placed::new(body.template.solid, body.position() - self.origin, body.rotation())
+    fn own(&self) -> Option<Placed<'_>> {
+        self.shape.as_ref().map(|(solid, rotation)| Placed::new(solid, DVec3::ZERO, *rotation))
+    }
+
+    fn place<'a>(&self, body: &'a BodyState) -> Placed<'a> {
+        Placed::new(&body.template.solid, body.centre() - self.origin, body.rotation())
     }
 
     pub fn hit<'a>(&self, body: &'a BodyState) -> Option<Hit<'a>> {
         let target = self.place(body);
-        let (distance, point, normal) = match &self.shape {
+        let (distance, point, normal) = match &self.own() {
             Some(shape) => sweep::cast(shape, self.direction, self.length, &target)?,
             None => {
                 let (distance, normal) = ray::cast(self.direction, &target)?;
@@ -80,6 +85,6 @@ impl Probe {
     }
 
     pub fn touches(&self, body: &BodyState) -> bool {
-        self.shape.is_some_and(|shape| sweep::touches(&shape, &self.place(body)))
+        self.own().is_some_and(|shape| sweep::touches(&shape, &self.place(body)))
     }
 }

@@ -67,7 +67,7 @@ pub(super) fn cast(direction: DVec3, target: &Placed) -> Option<(f64, DVec3)> {
         let ends = Span::slab(centre.y - half_height, centre.y + half_height, direction, DVec3::Y)?;
         ends.and(Span::round(centre.with_y(0.0), radius, direction.with_y(0.0))?)
     };
-    let (distance, normal) = match target.solid {
+    let (distance, normal) = match *target.solid {
         Solid::Cuboid { half } => into_box(centre - half, centre + half, direction),
         Solid::Sphere { radius } => Span::round(centre, radius, direction)?.ahead(direction),
         Solid::Cylinder { radius, half_height } => tube(radius, half_height)?.ahead(direction),

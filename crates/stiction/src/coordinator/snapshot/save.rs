@@ -109,6 +109,7 @@ impl Gathered {
                 heat = saved.heat;
                 forces.extend(saved.pushes.drain(..).map(|push| Force::of(push, frame, rate)));
                 let command = |Arrival { target, frame: arrives, eases, .. }| {
+                    let target = Pose::shifted(target, -self.entry.template.solid.centre());
                     let duration = Some(arrives.saturating_sub(frame) as f64 / rate);
                     let action =
                         Action { duration, eases, ..Action::move_to(Target::pose(target.position, target.rotation)) };

@@ -1,0 +1,1 @@
+//! Springs, joints and gears.

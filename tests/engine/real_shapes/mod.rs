@@ -1,0 +1,1 @@
+//! Points, hulls, compounds, meshes and height fields.
