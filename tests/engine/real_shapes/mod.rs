@@ -1,1 +1,3 @@
 //! Points, hulls, compounds, meshes and height fields.
+
+mod points;

@@ -57,6 +57,7 @@ impl Feature {
                 corners.extend([1.0, -1.0].map(|end| centre + toward * radius + axes.y_axis * (half_height * end)));
             }
             Solid::Sphere { radius } => corners.push(centre + toward * radius),
+            Solid::Point => corners.push(centre),
             Solid::Plane => {}
         }
         Self { corners, normal }

@@ -9,6 +9,7 @@ use parry3d_f64::query;
 use parry3d_f64::shape::{Ball, Capsule, Cuboid, Cylinder, HalfSpace, Shape};
 
 use super::clip::{self, Feature};
+use super::outward::outward;
 use super::solid::Solid;
 
 /// A solid in space. Centres are taken from a nearby origin, which keeps precision far from the world's.
@@ -36,11 +37,14 @@ impl<'a> Placed<'a> {
         match *self.solid {
             Solid::Cuboid { .. } => local.max_element() > 1.0 - 1e-6,
             Solid::Cylinder { .. } | Solid::Plane => local.y > 1.0 - 1e-6,
-            Solid::Sphere { .. } | Solid::Capsule { .. } => false,
+            Solid::Sphere { .. } | Solid::Capsule { .. } | Solid::Point => false,
         }
     }
 
     pub fn nearest(&self, point: DVec3) -> DVec3 {
+        if self.solid.is_point() {
+            return self.centre;
+        }
         let local = self.axes.mul_transpose_vec3(point - self.centre);
         self.centre + self.axes * self.with_parry(0.0, |shape| shape.project_local_point(local, true).point)
     }
@@ -53,6 +57,7 @@ impl<'a> Placed<'a> {
             Solid::Capsule { radius, half_height } => task(&Capsule::new_y(half_height, radius - rounding)),
             Solid::Cylinder { radius, half_height } => task(&Cylinder::new(half_height - rounding, radius - rounding)),
             Solid::Plane => task(&HalfSpace::new(DVec3::Y)),
+            Solid::Point => task(&Ball::new(0.0)),
         }
     }
 }
@@ -94,6 +99,14 @@ pub(crate) fn separate(upper: &Placed, lower: &Placed, bias: f64) -> Separation 
         return Separation { normal, distance, found: Found::Face };
     }
     match (upper.solid, lower.solid) {
+        (Solid::Point, _) => {
+            let (normal, distance) = outward(lower, upper.centre);
+            Separation { normal, distance, found: Found::Point(upper.centre) }
+        }
+        (_, Solid::Point) => {
+            let (away, distance) = outward(upper, lower.centre);
+            Separation { normal: -away, distance, found: Found::Point(lower.centre - away * distance) }
+        }
         (&Solid::Sphere { radius }, _) => {
             let (normal, distance) = away_from(lower, upper.centre);
             Separation { normal, distance: distance - radius, found: Found::Point(upper.centre - normal * radius) }

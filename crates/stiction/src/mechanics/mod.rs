@@ -7,6 +7,7 @@ pub(crate) mod friction;
 pub(crate) mod inertia;
 pub(crate) mod link;
 pub(crate) mod normal;
+mod outward;
 pub(crate) mod patch;
 pub(crate) mod pose;
 pub(crate) mod regions;

@@ -6,6 +6,12 @@ use glam::{DMat3, DVec3};
 
 use super::inertia::Inertia;
 
+/// Metres. A point has no size, but tolerances are multiples of one.
+const POINT_SIZE: f64 = 0.1;
+
+/// The moments of one kilogram of a point, which are too large for any torque to turn it.
+const POINT_MOMENT: f64 = 1e12;
+
 /// Round solids have their axis along local y. A plane is the solid below local y = 0.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Solid {
@@ -14,6 +20,7 @@ pub(crate) enum Solid {
     Capsule { radius: f64, half_height: f64 },
     Cylinder { radius: f64, half_height: f64 },
     Plane,
+    Point,
 }
 
 impl Solid {
@@ -28,7 +35,7 @@ impl Solid {
     }
 
     pub fn is_point(&self) -> bool {
-        false
+        matches!(self, Self::Point)
     }
 
     /// Of the uniform solid.
@@ -43,6 +50,7 @@ impl Solid {
             Self::Capsule { radius, half_height } => PI * radius * radius * (2.0 * half_height + 4.0 / 3.0 * radius),
             Self::Cylinder { radius, half_height } => 2.0 * PI * radius * radius * half_height,
             Self::Plane => f64::INFINITY,
+            Self::Point => 0.0,
         }
     }
 
@@ -66,6 +74,7 @@ impl Solid {
                 DVec3::new(across, radius * radius / 2.0, across)
             }
             Self::Plane => DVec3::INFINITY,
+            Self::Point => DVec3::splat(POINT_MOMENT),
         }
     }
 
@@ -80,6 +89,7 @@ impl Solid {
                 axes.y_axis.abs() * half_height + across * radius
             }
             Self::Plane => DVec3::INFINITY,
+            Self::Point => DVec3::ZERO,
         }
     }
 
@@ -94,12 +104,13 @@ impl Solid {
             }
             Self::Plane if direction.y > 1.0 - 1e-12 => 0.0,
             Self::Plane => f64::INFINITY,
+            Self::Point => 0.0,
         }
     }
 
     /// The smallest width.
     pub fn thickness(&self) -> f64 {
-        2.0 * self.extent(&DMat3::IDENTITY).min_element()
+        if self.is_point() { POINT_SIZE } else { 2.0 * self.extent(&DMat3::IDENTITY).min_element() }
     }
 
     /// The radius of the bounding sphere.
@@ -110,13 +121,14 @@ impl Solid {
             Self::Capsule { radius, half_height } => radius + half_height,
             Self::Cylinder { radius, half_height } => radius.hypot(half_height),
             Self::Plane => f64::INFINITY,
+            Self::Point => POINT_SIZE / 2.0,
         }
     }
 
     /// The fastest that the surface advances for a spin of 1 rad/s.
     pub fn swing(&self) -> f64 {
         match *self {
-            Self::Sphere { .. } => 0.0,
+            Self::Sphere { .. } | Self::Point => 0.0,
             Self::Capsule { half_height, .. } => half_height,
             _ => self.radius(),
         }
@@ -126,12 +138,12 @@ impl Solid {
     pub fn rolling_radius(&self) -> Option<f64> {
         match *self {
             Self::Sphere { radius } | Self::Capsule { radius, .. } | Self::Cylinder { radius, .. } => Some(radius),
-            Self::Cuboid { .. } | Self::Plane => None,
+            _ => None,
         }
     }
 
     /// The length that tolerances scale with: the edge of a cube of equal volume, or less for a thin plate.
     pub fn size(&self) -> f64 {
-        self.volume().cbrt().min(4.0 * self.thickness())
+        if self.is_point() { POINT_SIZE } else { self.volume().cbrt().min(4.0 * self.thickness()) }
     }
 }

@@ -36,6 +36,8 @@ pub enum Shape {
     },
     /// The endless solid below its own y = 0.
     Plane,
+    /// A mass with no size and no spin.
+    Point,
 }
 
 impl Shape {
@@ -47,6 +49,7 @@ impl Shape {
             Self::Capsule { radius, height } => Body::capsule(radius, height),
             Self::Cylinder { radius, height } => Body::cylinder(radius, height),
             Self::Plane => Body::plane(),
+            Self::Point => Body::point(),
         };
         body.check_shape(false).map(|()| body.solid)
     }
@@ -58,11 +61,17 @@ impl Shape {
             Solid::Capsule { radius, half_height } => Self::Capsule { radius, height: 2.0 * half_height },
             Solid::Cylinder { radius, half_height } => Self::Cylinder { radius, height: 2.0 * half_height },
             Solid::Plane => Self::Plane,
+            Solid::Point => Self::Point,
         }
     }
 }
 
 impl Body {
+    /// A mass with no size and no spin, which meets every shape but another point. A dynamic one needs [`Self::mass`].
+    pub fn point() -> Self {
+        Self::of(Solid::Point)
+    }
+
     pub(super) fn check_shape(&self, is_dynamic: bool) -> Result<(), InputError> {
         let size = |field: &str, value: f64| {
             check::within(field, value, if is_dynamic { &DYNAMIC_SIZE } else { &GROUND_SIZE }).map(drop)
@@ -77,7 +86,7 @@ impl Body {
                 size("shape.cylinder.radius", radius).and(size("shape.cylinder.height", 2.0 * half_height))
             }
             Solid::Plane if is_dynamic => fault("kind", "a plane must be fixed or kinematic"),
-            Solid::Plane => Ok(()),
+            Solid::Plane | Solid::Point => Ok(()),
         }
     }
 }
@@ -85,9 +94,10 @@ impl Body {
 const SHAPES: &[&str] = &["box", "sphere", "capsule", "cylinder"];
 
 pub(super) fn read(node: &Node) -> Read<Body> {
-    const WANTED: &str = "\"plane\", or a table with one of box, sphere, capsule and cylinder";
+    const WANTED: &str = "\"plane\", \"point\", or a table with one of box, sphere, capsule and cylinder";
     match &node.value {
         Value::Text(text) if is_keyword(text, "plane") => return Ok(Body::plane()),
+        Value::Text(text) if is_keyword(text, "point") => return Ok(Body::point()),
         Value::Table(entries) if entries.len() == 1 => {}
         _ => return mismatch(node, WANTED),
     }
@@ -111,5 +121,6 @@ pub(super) fn write(solid: &Solid) -> serde_json::Value {
         Solid::Capsule { radius, half_height } => json!({ "capsule": round(radius, half_height) }),
         Solid::Cylinder { radius, half_height } => json!({ "cylinder": round(radius, half_height) }),
         Solid::Plane => json!("plane"),
+        Solid::Point => json!("point"),
     }
 }

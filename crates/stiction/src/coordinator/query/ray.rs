@@ -75,6 +75,7 @@ pub(super) fn cast(direction: DVec3, target: &Placed) -> Option<(f64, DVec3)> {
             let ends = [-half_height, half_height].map(|end| Span::round(centre + DVec3::Y * end, radius, direction));
             ends.into_iter().chain([tube(radius, half_height)]).flatten().reduce(Span::or)?.ahead(direction)
         }
+        Solid::Point => Span::round(centre, 0.0, direction)?.ahead(direction),
         Solid::Plane => Span::slab(f64::NEG_INFINITY, centre.y, direction, DVec3::Y)?.ahead(direction),
     }?;
     Some((distance, target.axes * normal))

@@ -38,7 +38,7 @@ impl Gap {
         // The engine finds its direction with a cylinder's rim rounded off, and so can miss a narrow gap beside it.
         let solids = [shape.solid, target.solid];
         let has_rim = solids.iter().any(|solid| matches!(solid, Solid::Cylinder { .. }))
-            && !solids.iter().any(|solid| matches!(solid, Solid::Plane | Solid::Sphere { .. }));
+            && !solids.iter().any(|solid| matches!(solid, Solid::Plane | Solid::Point | Solid::Sphere { .. }));
         if has_rim && gap.width.abs() < 0.02 * thickness(shape, target) {
             gap.refine(shape, target);
         }

@@ -1,0 +1,34 @@
+//! A mass with no size and no spin.
+
+use stiction::{Body, DVec3};
+
+use crate::fixture::*;
+
+fn point() -> Body {
+    Body::point().name("point").mass(MASS)
+}
+
+#[test]
+fn a_point_slides_as_far_as_a_box_and_never_turns() {
+    for floor in [Body::ground(), Body::cuboid([8.0, 1.0, 0.04]).fixed().at([0.0, -0.5, 0.0])] {
+        let frame = run(stiction::Scene::new().with(floor).with(point().velocity([4.0, 0.0, 0.0])), 1.5);
+        assert_near!(frame.get("point").position(), DVec3::X * stopping_distance(4.0, KINETIC), 1e-3);
+        assert_near!(frame.get("point").rotation().to_scaled_axis(), DVec3::ZERO, 1e-9);
+    }
+}
+
+#[test]
+fn a_point_that_starts_exactly_on_any_surface_is_borne_by_it() {
+    let lying = |body: Body| body.turned(DVec3::Z, 90.0).at([0.3, -0.5, 0.0]);
+    for floor in [
+        Body::cuboid([1.0; 3]).at([0.48, -0.5, 0.0]),
+        Body::sphere(0.5).at([0.0, -0.5, 0.0]),
+        Body::cylinder(0.5, 1.0).at([0.3, -0.5, 0.0]),
+        lying(Body::cylinder(0.5, 1.0)),
+        lying(Body::capsule(0.5, 1.0)),
+    ] {
+        let frame = run(stiction::Scene::new().with(floor.name("floor").fixed()).with(point()), 0.5);
+        assert_near!(frame.get("point").position(), DVec3::ZERO, 1e-9);
+        assert_near!(frame.load("point", "floor"), WEIGHT, 1e-6);
+    }
+}
