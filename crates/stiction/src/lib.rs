@@ -41,7 +41,7 @@ pub use coordinator::{
 pub use crowd::{Crowd, CrowdKind};
 pub use error::{Error, InputError};
 pub use glam::{DQuat, DVec3};
-pub use mechanics::surface::Combine;
+pub use mechanics::surface::{Combine, FrictionLaw};
 pub use scene::shape::*;
 pub use scene::{Action, Body, BodyKind, Command, Grab, Material, Region, Scene, SceneFile, Target};
 pub use serde_json::Value;

@@ -26,6 +26,12 @@ pub const MASS: RangeInclusive<f64> = 1e-12..=1e18;
 /// Any coefficient of friction.
 pub const MAX_FRICTION: f64 = 1e3;
 
+/// Facets of a friction pyramid.
+pub const MAX_FACETS: u8 = 64;
+
+/// Degrees Celsius.
+pub const TEMPERATURE: RangeInclusive<f64> = -273.15..=1e6;
+
 /// Any force, torque or impulse, in SI units.
 pub const MAX_FORCE: f64 = 1e24;
 

@@ -12,6 +12,7 @@ use super::patches::Contact;
 use super::relax::Relaxation;
 use super::report::{Report, State, Touch};
 use super::sweep::LOOK_BACK;
+use super::touch::Rub;
 use super::{Laws, Profile, Push};
 use crate::mail::{Id, Seen};
 use crate::mechanics::inertia::{Inertia, Mobility};
@@ -74,6 +75,9 @@ pub(crate) struct Dynamic {
     pub(super) debt: Spatial,
     pub(super) pushes: Vec<Push>,
     pub(super) heat: f64,
+    /// Those of this frame, if the world has heat or sound.
+    #[serde(skip)]
+    pub(super) rubs: Vec<Rub>,
     /// The contacts that it solves exactly: their mechanics, and in the same order their terms.
     pub(super) supports: Vec<Support>,
     pub(super) contacts: Vec<Contact>,
@@ -177,6 +181,7 @@ impl Dynamic {
             debt: Spatial::ZERO,
             pushes: Vec::new(),
             heat: 0.0,
+            rubs: Vec::new(),
             supports: Vec::new(),
             contacts: Vec::new(),
             broadcast: announced.clone(),

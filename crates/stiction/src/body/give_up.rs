@@ -137,7 +137,7 @@ impl Dynamic {
                 self.join(passed_on, post);
             } else if is_lower && self.announced.is_moving(&self.laws) {
                 self.rouse(post);
-                if self.place_of(index).is_some() {
+                if !self.places_of(index).is_empty() {
                     self.join(DVec3::ZERO, post);
                 }
             } else if is_lower {

@@ -80,7 +80,7 @@ impl Dynamic {
         let up = self.laws.gravity.normalize_or_zero();
         let (mut friction, mut slant) = (f64::INFINITY, 0.0_f64);
         for neighbour in self.neighbours.iter().filter(|neighbour| !neighbour.steady().is_zero()) {
-            friction = friction.min(self.law(neighbour).static_friction);
+            friction = friction.min(self.traction(neighbour).static_friction);
             slant = slant.max(neighbour.steady().normal.linear.as_dvec3().normalize().cross(up).length());
         }
         (4.0 * (friction + slant)).min(1.0)
@@ -136,7 +136,7 @@ impl Dynamic {
         let up = self.announced.bearing.as_dvec3();
         let down = (-blow.dot(up)).max(0.0);
         let across = blow + up * down;
-        let friction = self.loaded().map(|neighbour| self.law(neighbour).static_friction).reduce(f64::min);
+        let friction = self.loaded().map(|neighbour| self.traction(neighbour).static_friction).reduce(f64::min);
         let grip = friction.unwrap_or(0.0) * (borne + down) + self.sheddable() * self.purchase();
         let left_over = across.normalize_or_zero() * (across.length() - grip).max(0.0);
 

@@ -186,8 +186,9 @@ impl Dynamic {
         }
         let slip = Ball::under(answer.impulse.normal, 0.0).slip(before.tangent).length();
         if slip > contact.scale.slip() || !answer.sticks {
-            self.heat += (-answer.impulse.friction.dot(mean(&answer).tangent)).max(0.0);
+            neighbour.blows_mut().heat += (-answer.impulse.friction.dot(mean(&answer).tangent)).max(0.0);
         }
+        neighbour.blows_mut().clash += -answer.impulse.normal.dot(before.normal) / (2.0 * (1.0 + restitution));
         let load = patch.load(&answer.impulse);
         ledger::enter("impact", Some(&neighbour.address.name), load.total().linear, post);
         neighbour.blows_mut().normal += answer.impulse.normal.x;

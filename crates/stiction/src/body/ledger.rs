@@ -121,16 +121,17 @@ impl Dynamic {
     /// What it solved for a lower neighbour, or was told by an upper one.
     fn load_from(&self, index: usize, has_stepped: bool) -> Load {
         let is_solved = !self.is_wedged || has_stepped && self.trial.is_solved;
-        let soft = self.relaxation.contacts.iter().find(|contact| contact.neighbour() == index);
-        match (self.place_of(index).map(|place| &self.supports[place]), soft) {
-            (Some(support), _) if is_solved => support.patch.load(&support.answer.impulse),
-            (_, Some(contact)) if has_stepped => contact.patch.loads()[0].exact(),
+        let soft = self.relaxation.contacts.iter().filter(|contact| contact.neighbour() == index);
+        let soft = soft.map(|contact| contact.patch.loads()[0].exact()).reduce(|sum, load| sum + load);
+        match (self.places_of(index), soft) {
+            (places, _) if is_solved && !places.is_empty() => self.solved_load(places),
+            (_, Some(load)) if has_stepped => load,
             _ => self.neighbours[index].load(),
         }
     }
 
     fn write_contact(&self, neighbour: &Neighbour, load: Load, post: &Outbox<'_>) {
-        let ((world, frame, body), rate, law) = (heading(post), post.tracer().rate, self.law(neighbour));
+        let ((world, frame, body), rate, law) = (heading(post), post.tracer().rate, self.traction(neighbour));
         let (normal, friction) = (load.normal.linear * rate, load.friction.linear * rate);
         let twist = (load.friction.angular.dot(normal.normalize_or_zero()) * rate).abs();
         debug!(name: "contact", target: TARGET, {

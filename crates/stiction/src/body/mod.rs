@@ -65,6 +65,7 @@ pub(crate) use stage::Stage;
 pub(crate) use steer::{Arrival, Move};
 
 use crate::mail::{Mailbox, Post};
+use crate::mechanics::heat::Climate;
 use crate::mechanics::inertia::Inertia;
 use crate::mechanics::solid::Solid;
 use crate::mechanics::surface::{Pairing, Surface};
@@ -82,6 +83,10 @@ pub(crate) struct Laws {
     pub allows_rest: bool,
     /// Whether any material or pair has restitution.
     pub has_bounces: bool,
+    pub has_sound: bool,
+    pub wind: DVec3,
+    /// None unless bodies have temperatures.
+    pub climate: Option<Climate>,
     pub pairing: Pairing,
     /// Unbounded, so sending never parks a worker. The coordinator empties it each frame.
     pub reports: Sender<Report>,

@@ -10,9 +10,10 @@ use super::report::ContactState;
 use super::{Address, Laws, Profile};
 use crate::mechanics::contact::Answer;
 use crate::mechanics::normal::Bearing;
-use crate::mechanics::patch::Load;
+use crate::mechanics::patch::{Load, Patch};
 use crate::mechanics::rough::PackedLoad;
 use crate::mechanics::spatial::{Spatial, Symmetric};
+use crate::mechanics::tolerance::Scale;
 
 /// One cache line. Most neighbours are out of reach, and have neither a bond nor a record.
 #[derive(Serialize, Deserialize)]
@@ -56,6 +57,9 @@ pub(super) struct Record {
     pub steady: PackedLoad,
     /// Kept by the upper body.
     pub touch: Option<Touching>,
+    /// The load of each patch, if there were several.
+    #[allow(clippy::box_collection, reason = "few records have any, and this is a third of the size")]
+    pub parts: Option<Box<Vec<PackedLoad>>>,
 }
 
 /// What the two ends of a contact have agreed. A pair in which both relax needs none.
@@ -109,6 +113,9 @@ pub(super) struct Blows {
     /// The sizes of those between the two bodies.
     pub normal: f64,
     pub friction: f64,
+    /// Their heat, and the energy with which they met.
+    pub heat: f64,
+    pub clash: f64,
 }
 
 /// A contact as it was committed. Loads are in newtons.
@@ -179,8 +186,28 @@ impl Neighbour {
         self.record.as_ref().map_or(&PackedLoad::ZERO, |record| &record.steady)
     }
 
+    /// The last load on about this `patch`, which is one of several.
+    pub fn part_on(&self, patch: &Patch) -> Load {
+        match self.record.as_ref().and_then(|record| record.parts.as_deref()) {
+            Some(parts) => patch.likest(parts.iter().map(PackedLoad::exact)),
+            None => patch.likest([self.steady().exact()].into_iter()),
+        }
+    }
+
+    /// Keeps each patch's share of the steady load, which has just been set.
+    pub fn keep_parts(&mut self, parts: impl ExactSizeIterator<Item = PackedLoad>) {
+        let Some(record) = &mut self.record else { return };
+        let share = || (record.steady.press() / record.earlier_press).min(1.0);
+        record.parts = (parts.len() > 1).then(|| Box::new(parts.map(|part| part.scaled(share())).collect()));
+    }
+
     pub fn touch(&self) -> Option<Touching> {
         self.record.as_ref()?.touch
+    }
+
+    /// Whether an unloaded patch with this `gap` counts as touching. One that did so before may part a little further.
+    pub fn is_touched_at(&self, gap: f64, scale: Scale) -> bool {
+        self.blows().normal > 0.0 || gap <= if self.touch().is_some() { scale.slop() } else { scale.skin() }
     }
 
     /// Returns the touch that it replaces.

@@ -7,18 +7,21 @@ use super::Profile;
 use super::dynamic::Dynamic;
 use super::neighbour::Neighbour;
 use super::report::ContactState;
-use crate::mechanics::collide::{Placed, Separation, separate};
+use crate::mechanics::collide::{Placed, Points, Separation, separate};
 use crate::mechanics::friction::{Ball, Grip};
 use crate::mechanics::patch::{Patch, Relative};
 use crate::mechanics::pose::Pose;
 use crate::mechanics::regions::{Region, regions};
 use crate::mechanics::solid::Solid;
 use crate::mechanics::spatial::Spatial;
-use crate::mechanics::surface::Coefficients;
+use crate::mechanics::surface::{Coefficients, FrictionLaw};
 use crate::mechanics::tolerance::Scale;
 
 /// A cap is clipped as an octagon, whose mean radius is less than the disc's by this factor.
 const DISC_OVER_OCTAGON: f64 = 1.059;
+
+/// On one neighbour. The nearest are kept.
+const MOST_PATCHES: usize = 32;
 
 /// The clearance of a neighbour that is left out for the rest of the frame, however the body moves.
 pub(super) const SEAM: f32 = f32::MIN;
@@ -37,17 +40,23 @@ pub(super) struct Contact {
     pub first_slip: DVec3,
     /// A course that bounced starts, as it were, inside what it bounced from. That is no overlap.
     pub was_struck: bool,
+    /// How many patches it has on this neighbour. They lie together in every list.
+    pub patches: u8,
     pub began_kinetic: bool,
     pub is_kinetic: bool,
     pub has_reversed: bool,
 }
 
 impl Contact {
-    pub fn grip(&self, is_kinetic: bool, patch: &Patch) -> Grip {
+    pub fn grip(&self, is_kinetic: bool, patch: &Patch, seconds: f64) -> Grip {
         let (law, radius) = (&self.law, self.rolling_radius);
         let sliding = if is_kinetic { law.kinetic_friction } else { law.static_friction };
         let twisting = if sliding > 0.0 { law.twisting_friction * radius / sliding } else { 0.0 };
-        Grip { sliding, arm: patch.arm.max(twisting), rolling: law.rolling_friction * radius }
+        let (sliding, arm) = match law.friction_law {
+            FrictionLaw::ConstantLimit => (sliding * seconds, patch.arm),
+            _ => (sliding, patch.arm.max(twisting)),
+        };
+        Grip { sliding, arm, rolling: law.rolling_friction * radius, law: law.friction_law }
     }
 }
 
@@ -63,6 +72,17 @@ impl Dynamic {
 
     pub(super) fn law(&self, neighbour: &Neighbour) -> Coefficients {
         self.laws.pairing.between(&self.profile.surface, &neighbour.profile.surface)
+    }
+
+    /// As ratios to the load that the contact last bore, for a law whose coefficients are not.
+    pub(super) fn traction(&self, neighbour: &Neighbour) -> Coefficients {
+        let mut law = self.law(neighbour);
+        if law.friction_law == FrictionLaw::ConstantLimit {
+            let load = neighbour.load().normal.linear.length() / self.laws.seconds;
+            let ratio = |force: f64| if load > 0.0 { force / load } else { 0.0 };
+            (law.static_friction, law.kinetic_friction) = (ratio(law.static_friction), ratio(law.kinetic_friction));
+        }
+        law
     }
 
     /// The velocity that a lower neighbour will end this frame with, as far as this body knows.
@@ -110,8 +130,12 @@ impl Dynamic {
             let floors =
                 || meetings.iter().map(|meeting| &meeting.patch).chain(self.supports.iter().map(|floor| &floor.patch));
             if self.is_seam(patch, contact, floors()) {
-                self.neighbours[contact.neighbour].clearance = SEAM;
-                meetings.remove(place);
+                let index = meetings.remove(place).contact.neighbour;
+                let mut others = meetings.iter_mut().filter(|other| other.contact.neighbour == index).peekable();
+                if others.peek().is_none() {
+                    self.neighbours[index].clearance = SEAM;
+                }
+                others.for_each(|other| other.contact.patches -= 1);
             }
         }
         meetings
@@ -147,13 +171,14 @@ impl Dynamic {
                 Ok(found) => found,
                 Err(clearance) => return clearance,
             };
-            for Region { normal, mut points } in found {
+            let (law, patches) = (self.law(neighbour), found.len().min(MOST_PATCHES));
+            for Region { normal, mut points } in found.into_iter().take(patches) {
                 points.iter_mut().for_each(|point| point.gap += drift.dot(normal) * time);
-                let patch = Patch::new(normal, &points, other.centre, scale.skin());
-                let contact = self.terms(index, &patch, &other, self.law(neighbour));
+                let patch = shaped(normal, &points, other.centre, scale, &law);
+                let contact = Contact { patches: patches as u8, ..self.terms(index, &patch, &other, law) };
                 meetings.push(Meeting { patch, contact });
             }
-            return f64::INFINITY;
+            return if patches > 0 { f64::INFINITY } else { 0.0 };
         }
         let mut separation = separate(&own, &other, scale.skin());
         if separation.distance > reach {
@@ -185,13 +210,13 @@ impl Dynamic {
             separation = separate(&own, &other, scale.skin());
         }
         let mut points = separation.points(&own, &other);
-        if drift.length() * seconds > self.profile.thickness / 4.0 {
+        if drift.length() * seconds > self.profile.thickness / 4.0 && law.softness().is_none() {
             points.extend(separation.core(&own, &other));
         }
         for point in &mut points {
             point.gap += drift.dot(separation.normal) * time;
         }
-        let mut patch = Patch::new(separation.normal, &points, other.centre, scale.skin());
+        let mut patch = shaped(separation.normal, &points, other.centre, scale, &law);
         if points.len() >= 8 && [own, other].iter().any(|placed| matches!(placed.solid, Solid::Cylinder { .. })) {
             patch.arm *= DISC_OVER_OCTAGON;
         }
@@ -243,6 +268,7 @@ impl Dynamic {
             carry,
             first_slip,
             was_struck,
+            patches: 1,
             began_kinetic: is_kinetic,
             is_kinetic,
             has_reversed: false,
@@ -268,6 +294,16 @@ impl Dynamic {
     }
 }
 
+fn shaped(normal: DVec3, points: &Points, offset: DVec3, scale: Scale, law: &Coefficients) -> Patch {
+    // All that has sunk into a soft surface touches it.
+    let sunk = |_| points.iter().map(|point| -point.gap / 2.0).fold(scale.skin(), f64::max);
+    let mut patch = Patch::new(normal, points, offset, law.softness().map_or(scale.skin(), sunk));
+    if let FrictionLaw::Pyramid(_) = law.friction_law {
+        patch.face_the_world();
+    }
+    patch
+}
+
 /// The fastest that the two surfaces can approach.
 pub(super) fn closing(own: &Profile, velocity: Spatial, other: &Profile, theirs: Spatial) -> f64 {
     let swing = |profile: &Profile, spin: DVec3| if spin == DVec3::ZERO { 0.0 } else { spin.length() * profile.swing };
@@ -288,6 +324,7 @@ fn chord_remainder(spin: DVec3, arm: DVec3, seconds: f64) -> DVec3 {
 /// The smaller radius if both bodies are round, and zero if neither is.
 fn rolling_radius(own: &Profile, other: &Profile) -> f64 {
     match (own.solid.rolling_radius(), other.solid.rolling_radius()) {
+        _ if own.solid.is_point() || other.solid.is_point() => 0.0,
         (Some(first), Some(second)) => first.min(second),
         (first, second) => first.or(second).unwrap_or(0.0),
     }

@@ -83,10 +83,10 @@ impl Dynamic {
         step
     }
 
-    /// Every patch, or none if none overlaps.
+    /// Every rigid patch, or none if none overlaps.
     fn overlaps(&self) -> Vec<Overlap> {
         let moved = |support: &Support| support.relative(self.trial.velocity).normal * self.laws.seconds;
-        let all = || self.supports.iter().zip(&self.contacts);
+        let all = || self.supports.iter().zip(&self.contacts).filter(|(support, _)| support.give.is_none());
         let is_deep = |(support, contact): (&Support, &Contact)| {
             let moved = moved(support);
             support.patch.corners.iter().any(|corner| corner.gap + corner.row.dot(moved) < -contact.scale.slop())
@@ -112,6 +112,7 @@ impl Dynamic {
         };
         let is_deep =
             |contact: &SoftContact| contact.patch.gap < 0.0 && f64::from(contact.patch.gap) < -scale(contact).margin();
-        if state.contacts.iter().any(is_deep) { state.contacts.iter().map(overlap).collect() } else { Vec::new() }
+        let all = || state.contacts.iter().filter(|contact| !contact.patch.is_soft());
+        if all().any(is_deep) { all().map(overlap).collect() } else { Vec::new() }
     }
 }

@@ -26,6 +26,8 @@ pub(super) struct SoftContact {
     /// The normal impulse of the pass before the last.
     pub earlier_press: f32,
     pub is_partner: bool,
+    /// See [`super::patches::Contact::patches`].
+    pub patches: u8,
     /// Among how many contacts the lower body's mass is divided, or zero if it does not yield.
     pub sharing: u8,
     /// The lower body stands still, or means to from the end of this frame.
@@ -141,12 +143,14 @@ impl Dynamic {
         let state = &mut self.relaxation;
         let Some(place) = state.contacts.iter().position(|contact| contact.id == from) else { return };
         state.awaited = state.awaited.saturating_sub(1);
-        let contact = &mut state.contacts[place];
-        (contact.patch.lower, contact.patch.lower_shift) = (progress.velocity, progress.displacement);
-        (contact.settles, contact.is_driven) = (progress.settles, progress.is_driven);
-        let sharing = progress.loaded.saturating_add(u8::from(!contact.patch.is_loaded())).max(1);
-        if sharing != contact.sharing {
-            self.share(place, sharing, self.trial.frame.unwrap_or_default());
+        for place in place..place + usize::from(state.contacts[place].patches) {
+            let contact = &mut self.relaxation.contacts[place];
+            (contact.patch.lower, contact.patch.lower_shift) = (progress.velocity, progress.displacement);
+            (contact.settles, contact.is_driven) = (progress.settles, progress.is_driven);
+            let sharing = progress.loaded.saturating_add(u8::from(!contact.patch.is_loaded())).max(1);
+            if sharing != contact.sharing {
+                self.share(place, sharing, self.trial.frame.unwrap_or_default());
+            }
         }
     }
 
@@ -168,6 +172,7 @@ impl Dynamic {
         let (elapsed, rate) = (f32::from(state.pass) * step, step.recip());
         state.pass += 1;
         (state.own_load, state.loaded, state.awaited) = (Rough::default(), loaded, state.uppers.len() as u32);
+        let (mut reaction, mut done) = (PackedLoad::ZERO, 0);
         for contact in &mut state.contacts {
             if state.pass == state.substeps {
                 contact.earlier_press = contact.patch.sizes().0 as f32;
@@ -175,18 +180,23 @@ impl Dynamic {
             if !contact.is_partner {
                 contact.patch.lower_shift = (contact.patch.lower.rough() * elapsed).packed();
             }
-            let mut reaction = PackedLoad::default();
+
             if let Some(change) = contact.patch.relax(velocity, moved, elapsed, rate) {
                 velocity = velocity + state.mobility.apply(change);
-                let own;
-                [own, reaction] = contact.patch.loads();
+                let [own, theirs] = contact.patch.loads();
+                reaction = if done == 0 { theirs } else { reaction + theirs };
                 let total = own.total();
                 (load, state.own_load) = (load + total.exact(), state.own_load + total);
+            }
+            done += 1;
+            if done < contact.patches {
+                continue;
             }
             if contact.is_partner {
                 post.send(&neighbours[contact.neighbour()].address, Delivery::Counted, Letter::pass(reaction));
                 state.awaited += 1;
             }
+            (reaction, done) = (PackedLoad::ZERO, 0);
         }
         let change = state.change(load);
         state.velocity += change;

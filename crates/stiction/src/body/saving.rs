@@ -16,7 +16,7 @@ use crate::mechanics::spatial::Spatial;
 
 /// The version of the whole state's encoding. Raise it with any change to a type that [`Core`] or [`Sensing`] holds, or
 /// to the numbers of the stages. A snapshot with another one goes on from its description.
-pub(crate) const LAYOUT: u32 = 1;
+pub(crate) const LAYOUT: u32 = 2;
 
 #[derive(Debug)]
 pub(crate) struct Saved {
@@ -44,7 +44,17 @@ pub(super) fn no_profile() -> Arc<Profile> {
 pub(super) fn no_laws() -> Arc<Laws> {
     static NONE: LazyLock<Arc<Laws>> = LazyLock::new(|| {
         let (gravity, pairing, reports) = (DVec3::ZERO, Default::default(), crossbeam_channel::bounded(0).0);
-        Arc::new(Laws { seconds: 1.0, gravity, allows_rest: false, has_bounces: false, pairing, reports })
+        Arc::new(Laws {
+            seconds: 1.0,
+            gravity,
+            allows_rest: false,
+            has_bounces: false,
+            has_sound: false,
+            wind: DVec3::ZERO,
+            climate: None,
+            pairing,
+            reports,
+        })
     });
     NONE.clone()
 }

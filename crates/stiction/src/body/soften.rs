@@ -1,14 +1,17 @@
 //! The start and the end of a relaxed frame: patches become soft ones, and their answers become the contacts' state.
 
+use std::ops::Range;
+
 use glam::{DVec3, Vec3A, Vec3Swizzles};
+use smallvec::SmallVec;
 
 use super::Outbox;
 use super::dynamic::Dynamic;
 use super::hold::send_to_holder;
-use super::neighbour::{Neighbour, Touching};
+use super::neighbour::Neighbour;
 use super::patches::{Contact, Meeting, SEAM};
 use super::relax::SoftContact;
-use super::report::ContactState;
+use super::touch::{Outcome, clash};
 use crate::mechanics::patch::{Load, Patch};
 use crate::mechanics::rough::{Packed, PackedLoad, Rough, RoughMobility};
 use crate::mechanics::soft::{Groups, SoftPatch, Terms};
@@ -22,7 +25,7 @@ impl Dynamic {
     pub(super) fn soften(&mut self, patch: &Patch, contact: &Contact) {
         let neighbour = &self.neighbours[contact.neighbour];
         let terms = Terms {
-            grip: contact.grip(contact.began_kinetic, patch),
+            grip: contact.grip(contact.began_kinetic, patch, self.laws.seconds),
             scale: contact.scale,
             reduced_mass: self.inertia.mass / (1.0 + self.inertia.mass / neighbour.profile.mass()),
             carry: contact.carry,
@@ -30,19 +33,23 @@ impl Dynamic {
 
             is_anchored: !neighbour.is_dynamic,
             is_rigid: contact.was_struck,
+            softness: contact.law.softness(),
+            seconds: self.laws.seconds,
         };
+        let part = (contact.patches > 1).then(|| PackedLoad::of(neighbour.part_on(patch)));
         self.relaxation.contacts.push(SoftContact {
             place: contact.neighbour as u32,
             id: self.ids[contact.neighbour],
             earlier_press: 0.0,
             is_partner: false,
+            patches: contact.patches,
             sharing: 0,
             settles: false,
             is_driven: false,
             began_kinetic: contact.began_kinetic,
             was_struck: contact.was_struck,
             first_slip: contact.first_slip.as_vec3(),
-            patch: SoftPatch::new(patch, &terms, neighbour.steady()),
+            patch: SoftPatch::new(patch, &terms, part.as_ref().unwrap_or(neighbour.steady())),
         });
     }
 
@@ -129,7 +136,12 @@ impl Dynamic {
             RoughMobility::of(&inertia.mobility(rotation), f64::from(state.substeps).recip())
         });
         contact.sharing = sharing;
-        contact.patch.set_masses(&state.mobility, mobility.as_ref(), sharing);
+        contact.patch.set_masses(
+            &state.mobility,
+            mobility.as_ref(),
+            sharing.saturating_mul(contact.patches),
+            state.substeps,
+        );
     }
 
     /// A body that was struck on the way must still not pass through a wall.
@@ -157,8 +169,11 @@ impl Dynamic {
     /// Keeps the last loads to start the next frame from, and commits the mean ones.
     pub(super) fn end_passes(&mut self, post: &mut Outbox<'_>) {
         self.trial.velocity = self.relaxation.velocity;
-        for place in 0..self.relaxation.contacts.len() {
-            self.commit_soft_contact(place, post);
+        let mut first = 0;
+        while let Some(contact) = self.relaxation.contacts.get(first) {
+            let places = first..first + usize::from(contact.patches);
+            first = places.end;
+            self.commit_soft_contact(places, post);
         }
         for upper in &self.relaxation.uppers {
             let neighbour = &mut self.neighbours[upper.neighbour as usize];
@@ -185,7 +200,7 @@ impl Dynamic {
     /// Ends a contact that has no patch in this frame.
     fn let_go(&mut self, index: usize, post: &mut Outbox<'_>) {
         if self.neighbours[index].is_lower {
-            self.note_touch(index, self.touch_by(self.neighbours[index].blows()));
+            self.conclude(index, Outcome::default());
             self.tell_holder(index, Load::default(), DVec3::ZERO, post);
         }
         let neighbour = &mut self.neighbours[index];
@@ -195,43 +210,59 @@ impl Dynamic {
         }
     }
 
-    fn commit_soft_contact(&mut self, place: usize, post: &mut Outbox<'_>) {
-        let index = self.relaxation.contacts[place].neighbour();
-        let (state, seconds) = (&mut self.relaxation, self.laws.seconds);
-        let SoftContact { is_partner, began_kinetic, was_struck, first_slip, earlier_press, ref mut patch, .. } =
-            state.contacts[place];
-        let lower = &self.neighbours[index];
-        let (scale, blows) = (self.profile.scale.smaller(lower.profile.scale), lower.blows());
-        let last = if patch.is_loaded() { patch.loads()[0] } else { PackedLoad::ZERO };
-        patch.average(state.substeps);
-        let relative = patch.relative(Rough::of(state.velocity), patch.lower.rough(), 1.0);
-        let near = if lower.touch().is_some() { scale.slop() } else { scale.skin() };
-        let touches = patch.is_loaded()
-            || blows.normal > 0.0
-            || f64::from(patch.gap_after(relative.normal * seconds as f32)) <= near;
-        let touch = touches.then(|| {
-            let slides = !(patch.is_loaded() && patch.sticks) && patch.slip(relative) > scale.jitter();
-            let (sliding, rolling) =
-                patch.work(Groups { tangent: (Vec3A::from(first_slip) + relative.tangent) / 2.0, ..relative });
-            self.heat += if slides || began_kinetic { sliding.max(0.0) } else { 0.0 } + rolling.max(0.0);
-            let turning = Vec3A::from((relative.normal.yz(), relative.tangent.z)).length();
-            let (normal, friction) = patch.sizes();
-            Touching {
-                state: ContactState::of(slides, f64::from(turning) * scale.size > scale.jitter()),
-                normal_load: (blows.normal + normal) / seconds,
-                friction: (blows.friction + friction) / seconds,
-                overlap: if was_struck { 0.0 } else { (-patch.gap).max(0.0) },
-            }
-        });
-        if !is_partner {
-            let (load, offset) = (patch.loads()[0].exact(), patch.offset());
-            self.tell_holder(index, load, offset, post);
+    /// `places` are those of all the patches on one neighbour.
+    fn commit_soft_contact(&mut self, places: Range<usize>, post: &mut Outbox<'_>) {
+        let first = &self.relaxation.contacts[places.start];
+        let (index, is_partner, offset) = (first.neighbour(), first.is_partner, first.patch.offset());
+        let (mut last, mut earlier_press, mut outcome) = (SmallVec::<[PackedLoad; 1]>::new(), 0.0, Outcome::default());
+        for place in places.clone() {
+            let contact = &mut self.relaxation.contacts[place];
+            last.push(if contact.patch.is_loaded() { contact.patch.loads()[0] } else { PackedLoad::ZERO });
+            earlier_press += contact.earlier_press;
+            contact.patch.average(self.relaxation.substeps);
+            outcome.add(self.soft_outcome(&self.relaxation.contacts[place]));
         }
-        self.note_touch(index, touch);
+        if !is_partner {
+            let loads = self.relaxation.contacts[places].iter().map(|contact| contact.patch.loads()[0].exact());
+            self.tell_holder(index, loads.reduce(|sum, load| sum + load).unwrap_or_default(), offset, post);
+        }
+        self.conclude(index, outcome);
         let lower = &mut self.neighbours[index];
-        lower.keep_steady(last, Some(earlier_press));
+        lower.keep_steady(last.iter().copied().reduce(|sum, load| sum + load).unwrap_or_default(), Some(earlier_press));
+        lower.keep_parts(last.into_iter());
         if is_partner {
             lower.bond = None;
+        }
+    }
+
+    fn soft_outcome(&self, contact: &SoftContact) -> Outcome {
+        let (lower, patch) = (&self.neighbours[contact.neighbour()], &contact.patch);
+        let scale = self.profile.scale.smaller(lower.profile.scale);
+        let relative = patch.relative(Rough::of(self.relaxation.velocity), patch.lower.rough(), 1.0);
+        let gap = f64::from(patch.gap_after(relative.normal * self.laws.seconds as f32));
+        if !patch.is_loaded() && !lower.is_touched_at(gap, scale) {
+            return Outcome::default();
+        }
+        let slip = patch.slip(relative);
+        let slides = !(patch.is_loaded() && patch.sticks) && slip > scale.jitter();
+        let (sliding, rolling) =
+            patch.work(Groups { tangent: (Vec3A::from(contact.first_slip) + relative.tangent) / 2.0, ..relative });
+        let turning = Vec3A::from((relative.normal.yz(), relative.tangent.z)).length();
+        let (normal, friction) = patch.sizes();
+        let closing = || {
+            let theirs = Rough::of(lower.motion.velocity_at(self.frame(), &self.laws));
+            -patch.gap_rate(patch.relative(Rough::of(self.velocity), theirs, 1.0).normal)
+        };
+        Outcome {
+            touches: true,
+            slides,
+            turns: f64::from(turning) * scale.size > scale.jitter(),
+            normal,
+            friction,
+            overlap: if contact.was_struck { 0.0 } else { (-patch.gap).max(0.0) },
+            heat: if slides || contact.began_kinetic { sliding.max(0.0) } else { 0.0 } + rolling.max(0.0),
+            slip,
+            clash: if self.laws.has_sound { clash(normal, closing(), scale) } else { 0.0 },
         }
     }
 

@@ -73,7 +73,7 @@ impl Dynamic {
         }
         let upper = &self.neighbours[index];
         let separation = self.separation(upper, self.frame());
-        self.blow(momentum, passed_on, separation.normal, separation.distance, self.law(upper).static_friction)
+        self.blow(momentum, passed_on, separation.normal, separation.distance, self.traction(upper).static_friction)
     }
 
     pub(super) fn send_give_up(&mut self, index: usize, blow: DVec3, post: &mut Outbox<'_>) {

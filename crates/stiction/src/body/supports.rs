@@ -1,21 +1,31 @@
 //! The patches that a body solves exactly.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 use super::dynamic::Dynamic;
 use super::neighbour::{Memory, Neighbour};
 use super::patches::{Meeting, closing};
 use crate::mechanics::contact::Answer;
+use crate::mechanics::elastic::bed;
 
-use crate::mechanics::patch::{Patch, Relative};
+use crate::mechanics::patch::{Load, Patch, Relative};
 use crate::mechanics::spatial::Spatial;
 use crate::mechanics::supports::Support;
 use crate::mechanics::tolerance::Scale;
 
 impl Dynamic {
-    /// The place among the supports of neighbour `index`, if it is one.
-    pub(super) fn place_of(&self, index: usize) -> Option<usize> {
-        self.contacts.iter().position(|contact| contact.neighbour == index)
+    /// The places among the supports of those on neighbour `index`.
+    pub(super) fn places_of(&self, index: usize) -> Range<usize> {
+        let first = self.contacts.iter().position(|contact| contact.neighbour == index);
+        first.map_or(0..0, |first| first..first + usize::from(self.contacts[first].patches))
+    }
+
+    /// The sum of the solved loads of the supports at `places`.
+    pub(super) fn solved_load(&self, places: Range<usize>) -> Load {
+        let loads = self.supports[places].iter().map(|support| support.patch.load(&support.answer.impulse));
+        loads.reduce(|sum, load| sum + load).unwrap_or_default()
     }
 
     /// The neighbours that are supports, in the same order.
@@ -29,10 +39,9 @@ impl Dynamic {
     }
 
     pub(super) fn drop_support(&mut self, index: usize) {
-        if let Some(place) = self.place_of(index) {
-            self.contacts.remove(place);
-            self.supports.remove(place);
-        }
+        let places = self.places_of(index);
+        self.contacts.drain(places.clone());
+        self.supports.drain(places);
     }
 
     /// Works out every patch afresh, for the courses as they stand `time` seconds after the middle of the frame.
@@ -66,6 +75,7 @@ impl Dynamic {
         self.contacts.reserve_exact(meetings.len());
         for Meeting { patch, contact } in meetings {
             let (frame, theirs) = (self.frame(), self.velocity_of(&self.neighbours[contact.neighbour]));
+            let seconds = self.laws.seconds;
             let (lower, normal) = (&mut self.neighbours[contact.neighbour], patch.normal());
             let strikes =
                 (theirs.linear - course.linear).dot(normal).min(theirs.linear.length()) > contact.scale.jitter();
@@ -75,13 +85,24 @@ impl Dynamic {
                 let mobility = inertia.mobility(lower.motion.pose_at(frame, &self.laws).rotation);
                 lower.bond().coupling.get_or_insert_with(|| Box::new(mobility.matrix()));
             }
-            let grip = contact.grip(contact.is_kinetic, &patch);
+            let grip = contact.grip(contact.is_kinetic, &patch, seconds);
             let rolls = grip.rolling > 0.0;
             let Memory { bearing, sticks, stops_rolling } =
                 lower.bond.as_ref().map(|bond| bond.memory).unwrap_or_default();
-            let impulse = patch.impulse(&lower.load(), rolls);
+            let impulse = patch.impulse(&if contact.patches > 1 { lower.part_on(&patch) } else { lower.load() }, rolls);
+            let (allowances, give) = match contact.law.softness() {
+                Some(softness) => {
+                    // A corner is some four times as easily moved as the centre.
+                    let rule = softness.rule(4.0 * (self.inertia.mass.recip() + lower.profile.mass().recip()), seconds);
+                    let closing = patch.relative(self.velocity, lower.motion.velocity_at(frame, &self.laws)).normal;
+                    let give = bed(&patch, contact.scale.size) * rule.compliance;
+                    (rule.allowances(&patch, closing, seconds), Some(Box::new(give)))
+                }
+                None => (allowances(&patch, contact.scale, lower.blows().rebound, seconds), None),
+            };
             self.supports.push(Support {
-                allowances: allowances(&patch, contact.scale, lower.blows().rebound, self.laws.seconds),
+                allowances,
+                give,
                 grip,
                 unloaded: Relative::default(),
                 yielding: None,
@@ -95,7 +116,7 @@ impl Dynamic {
 
     pub(super) fn set_kinetic(&mut self, place: usize, is_kinetic: bool) {
         let (support, contact) = (&mut self.supports[place], &mut self.contacts[place]);
-        (contact.is_kinetic, support.grip) = (is_kinetic, contact.grip(is_kinetic, &support.patch));
+        (contact.is_kinetic, support.grip) = (is_kinetic, contact.grip(is_kinetic, &support.patch, self.laws.seconds));
     }
 }
 

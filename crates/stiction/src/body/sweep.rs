@@ -7,6 +7,7 @@
 use super::dynamic::Dynamic;
 use super::message::{Reliance, Yield};
 use super::neighbour::Neighbour;
+use super::patches::Contact;
 use super::stage::{SWEEPS_PER_TRIAL, TRIALS};
 use super::{Outbox, Stage};
 
@@ -57,7 +58,7 @@ impl Dynamic {
 
     pub(super) fn note_yield(&mut self, index: usize, answer: &Yield, post: &mut Outbox<'_>) {
         self.rouse(post);
-        let support = self.place_of(index).map(|place| &self.supports[place]);
+        let support = self.supports[self.places_of(index)].first();
         let lower = &mut self.neighbours[index];
         if !lower.is_lower {
             return;
@@ -214,21 +215,9 @@ impl Dynamic {
         let carrier =
             Carrier { mobility, free: self.trial.free + mobility.apply(pressed), radius: self.profile.radius };
         let passes = if self.is_wedged && self.is_still { PASSES_WEDGED } else { passes };
-        let frame = self.frame();
         let mut velocity;
         loop {
-            for (support, contact) in self.supports.iter_mut().zip(&self.contacts) {
-                let (patch, lower) = (&support.patch, &self.neighbours[contact.neighbour]);
-
-                let yielding = lower.coupling().filter(|_| is_coupled);
-                support.yielding = yielding.map(|mobility| Box::new(patch.response(patch.lower_origin(), mobility)));
-                support.unloaded =
-                    patch.motion(patch.lower_origin(), lower.velocity(frame, &self.laws)) + contact.carry;
-                if let Some(response) = &support.yielding {
-                    support.unloaded = support.unloaded + response.apply(&patch.components(lower.agreed_load()));
-                }
-            }
-            (velocity, self.trial.doubt) = carrier.solve(&mut self.supports, passes);
+            velocity = self.solve_supports(&carrier, passes, is_coupled);
             if !self.find_more_patches(velocity, |lower| is_coupled || lower.substeps == 0) {
                 break;
             }
@@ -256,6 +245,47 @@ impl Dynamic {
             _ => velocity,
         };
         (self.is_unbalanced, self.trial.is_solved) = (false, true);
+    }
+
+    /// Returns the body's velocity.
+    fn solve_supports(&mut self, carrier: &Carrier, passes: usize, is_coupled: bool) -> Spatial {
+        let yields = |contact: &Contact| is_coupled && self.neighbours[contact.neighbour].coupling().is_some();
+        let is_split = self.contacts.iter().any(|contact| contact.patches > 1 && yields(contact));
+        let mut velocity = Spatial::ZERO;
+        for _ in 0..if is_split { passes } else { 1 } {
+            (0..self.supports.len()).for_each(|place| self.expect_lower(place, is_coupled));
+            let before: Vec<_> =
+                self.supports.iter().filter(|_| is_split).map(|support| support.answer.impulse).collect();
+            (velocity, self.trial.doubt) = carrier.solve(&mut self.supports, passes);
+            for (support, before) in self.supports.iter().zip(before) {
+                let change = support.patch.total(&(support.answer.impulse - before));
+                self.trial.doubt = self.trial.doubt.max(change.strength(carrier.radius));
+            }
+            if is_split && self.trial.doubt <= 0.01 * AGREEMENT * self.borne() {
+                break;
+            }
+        }
+        velocity
+    }
+
+    /// Sets how the lower body of a support moves and yields. Several patches on one each take it to yield as many times
+    /// as much, since they are solved with no word of each other.
+    fn expect_lower(&mut self, place: usize, is_coupled: bool) {
+        let contact = &self.contacts[place];
+        let (lower, patch) = (&self.neighbours[contact.neighbour], &self.supports[place].patch);
+        let mut unloaded = patch.motion(patch.lower_origin(), self.velocity_of(lower)) + contact.carry;
+        let yielding = lower.coupling().filter(|_| is_coupled).map(|mobility| {
+            let mut response = patch.response(patch.lower_origin(), mobility);
+            unloaded = unloaded + response.apply(&patch.components(lower.agreed_load()));
+            if contact.patches > 1 {
+                let all = patch.components(self.solved_load(self.places_of(contact.neighbour)).total());
+                unloaded = unloaded - response.apply(&all);
+                response.add_scaled(&response.clone(), f64::from(contact.patches - 1));
+                unloaded = unloaded + response.apply(&self.supports[place].answer.impulse);
+            }
+            Box::new(response)
+        });
+        (self.supports[place].unloaded, self.supports[place].yielding) = (unloaded, yielding);
     }
 
     /// The sum of the normal impulses on its supports.

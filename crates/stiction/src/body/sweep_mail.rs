@@ -1,5 +1,7 @@
 //! What a body sends in the sweeps: changed loads down, and a changed velocity up.
 
+use std::ops::Range;
+
 use super::dynamic::Dynamic;
 use super::message::{Letter, Reliance, StateChange, Yield};
 use super::neighbour::Neighbour;
@@ -7,6 +9,7 @@ use super::{Outbox, Stage};
 use crate::mail::Delivery;
 use crate::mechanics::patch::Load;
 use crate::mechanics::spatial::{Spatial, Symmetric};
+use crate::mechanics::supports::Support;
 use crate::mechanics::tolerance::AGREEMENT;
 
 impl Dynamic {
@@ -21,19 +24,21 @@ impl Dynamic {
         upper.agreed_velocity().unwrap_or(self.trial.impacts.course)
     }
 
-    /// The load that each lower neighbour bears by the last solve, with its support's place if it has one.
-    fn solved_loads(&self) -> impl Iterator<Item = (usize, Option<usize>, Load)> {
-        let borne = self.supports.iter().zip(&self.contacts).enumerate();
+    /// The load that each lower neighbour bears by the last solve, with the places of its supports.
+    fn solved_loads(&self) -> impl Iterator<Item = (usize, Range<usize>, Load)> {
+        let mut next = 0;
+        let borne = std::iter::from_fn(move || {
+            let contact = self.contacts.get(next)?;
+            let places = next..next + usize::from(contact.patches);
+            next = places.end;
+            Some((contact.neighbour, places.clone(), self.solved_load(places)))
+        });
         let parted = self.neighbours.iter().enumerate().filter(|(index, neighbour)| {
             neighbour.is_lower
                 && neighbour.is_loaded()
                 && self.contacts.iter().all(|contact| contact.neighbour != *index)
         });
-        borne
-            .map(|(place, (support, contact))| {
-                (contact.neighbour, Some(place), support.patch.load(&support.answer.impulse))
-            })
-            .chain(parted.map(|(index, _)| (index, None, Load::default())))
+        borne.chain(parted.map(|(index, _)| (index, 0..0, Load::default())))
     }
 
     fn is_news(&self, index: usize, load: &Load, tolerance: f64) -> bool {
@@ -76,26 +81,30 @@ impl Dynamic {
         let is_laden = !news.is_empty() && stage != Stage::Hold && !self.is_piled();
         let laden = if is_laden { self.laden_inertia() } else { None };
         let mobility = laden.map_or_else(|| self.trial.mobility.matrix(), |inertia| inertia.inverse());
-        for (index, place, load) in news {
+        for (index, places, load) in news {
             let load = load.without_rounding(self.profile.radius);
             let mut assumed = self.velocity_of(&self.neighbours[index]);
             let lower = &mut self.neighbours[index];
             let mut agreed = lower.agreed_velocity();
             let bond = lower.bond();
-            let support = place.map(|place| &self.supports[place]);
-            let offset = support.map_or(glam::DVec3::ZERO, |support| support.patch.offset);
-            let reliance = support.filter(|support| support.is_loaded() && stage != Stage::Hold).map(|support| {
+            let supports = &self.supports[places];
+            let offset = supports.first().map_or(glam::DVec3::ZERO, |support| support.patch.offset);
+            let reliance = (supports.iter().any(Support::is_loaded) && stage != Stage::Hold).then(|| {
                 if let Some(mobility) = &bond.coupling {
                     assumed += mobility.apply(-(load.total() - bond.agreed_load()).about(offset));
                     agreed = Some(assumed);
                 }
                 // Each of several supports feels its share, or the inertia would double with every row of a pyramid.
-                let inertia = support.felt_below(
-                    &mobility,
-                    self.trial.velocity,
-                    self.profile.scale.slip(),
-                    (bearers as f64).recip(),
-                );
+                let (mut inertia, closed) = (Symmetric::ZERO, self.profile.scale.slip());
+                for support in supports {
+                    support.add_felt_below(
+                        &mut inertia,
+                        &mobility,
+                        self.trial.velocity,
+                        closed,
+                        (bearers as f64).recip(),
+                    );
+                }
                 Reliance { assumed, inertia }
             });
             let reaction = load.reaction(offset);

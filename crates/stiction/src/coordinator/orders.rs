@@ -81,15 +81,15 @@ impl World {
             _ => &[],
         });
         let materials = &self.rules.materials;
-        let changed: BTreeSet<u32> = names.filter_map(|name| Some(materials.find(name).ok()?.0.material)).collect();
+        let changed: BTreeSet<u32> = names.filter_map(|name| Some(materials.find(name).ok()?.material)).collect();
         if changed.is_empty() {
             return;
         }
         self.laws = super::world::laws(&self.rules, self.laws.reports.clone());
         for body in self.register.bodies() {
             self.order(body.id, Order::SetLaws(self.laws.clone()));
-            if let Some((surface, _)) =
-                materials.find(body.material()).ok().filter(|(surface, _)| changed.contains(&surface.material))
+            if let Some(surface) =
+                materials.find(body.material()).ok().filter(|surface| changed.contains(&surface.material))
             {
                 self.order(body.id, Order::SetSurface(Box::new(surface)));
             }
@@ -121,7 +121,7 @@ impl World {
             });
         let frames = self.frames_of(action, at).map_or(1, |frames| frames.round().max(1.0) as u64);
         let orders = [
-            surface.map(|(surface, _)| Order::SetSurface(Box::new(surface))),
+            surface.map(|surface| Order::SetSurface(Box::new(surface))),
             (action.position.is_some() || rotation.is_some())
                 .then(|| Order::SetPose(Box::new((action.position, rotation)))),
             action

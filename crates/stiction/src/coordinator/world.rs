@@ -69,6 +69,9 @@ pub(super) fn laws(rules: &Rules, reports: Sender<Report>) -> Arc<Laws> {
         gravity: scene.gravity,
         allows_rest: scene.allows_rest,
         has_bounces: scene.has_bounces(),
+        has_sound: false,
+        wind: glam::DVec3::ZERO,
+        climate: None,
         pairing: materials.pairing.clone(),
         reports,
     })

@@ -4,7 +4,7 @@ use arrayvec::ArrayVec;
 use glam::{DMat3, DVec2, DVec3};
 use serde::{Deserialize, Serialize};
 
-use super::friction::{Ball, Grip, bounded, resist_rolling};
+use super::friction::{Ball, Grip, resist_rolling};
 use super::normal::{self, Bearing, Limit};
 use super::patch::{Impulse, Relative, Response, tilting};
 use super::spatial::invert;
@@ -98,7 +98,7 @@ impl Problem<'_> {
                 continue;
             }
             let twist = if self.grip.arm > 0.0 { stray / self.grip.arm } else { 0.0 };
-            if load.x <= 0.0 || friction.with_z(twist).length() > self.grip.sliding * load.x {
+            if load.x <= 0.0 || self.grip.law.size(friction.with_z(twist)) > self.grip.limit(load.x) {
                 return None;
             }
             (answer.impulse.normal, answer.impulse.friction, answer.sticks) = (load, friction, true);
@@ -140,7 +140,7 @@ impl Problem<'_> {
         let ball = Ball::under(load, self.grip.arm);
         let slip = ball.slip(free.tangent + self.response.cross * load);
         let (friction, sticks) =
-            bounded(&ball.response(&self.response.tangent), slip, self.grip.sliding * load.x, PRECISION);
+            self.grip.law.bounded(&ball.response(&self.response.tangent), slip, self.grip.limit(load.x), PRECISION);
         (answer.impulse.friction, answer.sticks) = (ball.directions * friction, sticks);
     }
 }

@@ -7,7 +7,9 @@
 use glam::{DMat3, DVec2, DVec3, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 
+use super::pyramid;
 use super::spatial::invert;
+use super::surface::FrictionLaw;
 
 /// The limits of a patch's friction, each as a multiple of its normal load.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -17,6 +19,30 @@ pub(crate) struct Grip {
     pub arm: f64,
     /// Metres.
     pub rolling: f64,
+    /// Under a constant limit, `sliding` is that limit over a frame.
+    pub law: FrictionLaw,
+}
+
+impl Grip {
+    /// The limit on friction under the normal impulse `load`.
+    pub fn limit(&self, load: f64) -> f64 {
+        if self.law == FrictionLaw::ConstantLimit && load > 0.0 { self.sliding } else { self.sliding * load }
+    }
+}
+
+impl FrictionLaw {
+    /// The least limit that `friction` lies within.
+    pub(crate) fn size(self, friction: DVec3) -> f64 {
+        if let Self::Pyramid(facets) = self { pyramid::size(facets, friction) } else { friction.length() }
+    }
+
+    /// See [`bounded`].
+    pub(crate) fn bounded(self, response: &DMat3, free: DVec3, limit: f64, precision: f64) -> (DVec3, bool) {
+        match self {
+            Self::Pyramid(facets) => pyramid::bounded(facets, response, free, limit, precision),
+            _ => bounded(response, free, limit, precision),
+        }
+    }
 }
 
 /// The directions in which the ellipsoid is a ball, as columns in the `tangent` group.

@@ -3,13 +3,16 @@
 pub(crate) mod clip;
 pub(crate) mod collide;
 pub(crate) mod contact;
+pub(crate) mod elastic;
 pub(crate) mod friction;
+pub(crate) mod heat;
 pub(crate) mod inertia;
 pub(crate) mod link;
 pub(crate) mod normal;
 mod outward;
 pub(crate) mod patch;
 pub(crate) mod pose;
+pub(crate) mod pyramid;
 pub(crate) mod regions;
 pub(crate) mod rough;
 pub(crate) mod soft;

@@ -128,6 +128,24 @@ impl Patch {
         Self { axes, origin, offset, corners, arm: mean_radius(&outline), gap }
     }
 
+    /// Turns its tangents so that the first is nearest to the world's x, or to z on a wall that faces x.
+    pub fn face_the_world(&mut self) {
+        let normal = self.normal();
+        let first = if normal.x.abs() < 0.999 { DVec3::X } else { DVec3::Z }.reject_from_normalized(normal).normalize();
+        let axes = DMat3::from_cols(first, normal.cross(first), normal);
+        for Corner { row, .. } in &mut self.corners {
+            *row = tilting(axes.mul_transpose_vec3(self.axes * row.yz().extend(0.0)).xy()) + DVec3::X;
+        }
+        self.axes = axes;
+    }
+
+    /// The one of `loads` that bore nearest to it, for a pair with several patches.
+    pub fn likest(&self, loads: impl Iterator<Item = Load>) -> Load {
+        let facing = loads.filter(|load| load.normal.linear.normalize_or_zero().dot(self.normal()) > 0.9);
+        let offset = |load: &Load| load.normal.about(self.origin).angular.length() / load.normal.linear.length();
+        facing.min_by(|left, right| offset(left).total_cmp(&offset(right))).unwrap_or_default()
+    }
+
     pub fn normal(&self) -> DVec3 {
         self.axes.z_axis
     }
@@ -263,6 +281,13 @@ fn mean_radius(outline: &[DVec2]) -> f64 {
     let spread = squares.element_sum().max(f64::MIN_POSITIVE);
     let roundness = 2.0 * (squares.element_product() - product * product).max(0.0).sqrt() / spread;
     spread.sqrt() * (0.8660 + 0.0712 * roundness * (0.6 + 0.4 * roundness))
+}
+
+impl Add for Load {
+    type Output = Self;
+    fn add(self, other: Self) -> Self {
+        Self { normal: self.normal + other.normal, friction: self.friction + other.friction }
+    }
 }
 
 impl Add for Relative {

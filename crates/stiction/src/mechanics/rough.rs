@@ -112,6 +112,14 @@ impl RoughMobility {
     }
 }
 
+impl Add for PackedLoad {
+    type Output = Self;
+    fn add(self, other: Self) -> Self {
+        let sum = |first: Packed, second: Packed| (first.rough() + second.rough()).packed();
+        Self { normal: sum(self.normal, other.normal), friction: sum(self.friction, other.friction) }
+    }
+}
+
 impl Add for Rough {
     type Output = Self;
     fn add(self, other: Self) -> Self {

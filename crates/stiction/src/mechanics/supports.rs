@@ -1,14 +1,14 @@
 //! One body against all its supports at once, and what it then feels like to its neighbours.
 
 use arrayvec::ArrayVec;
-use glam::DVec3;
+use glam::{DMat3, DVec3};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::contact::{self, Answer, Problem};
 use super::friction::{Ball, Grip};
 use super::normal::{Limit, Limits};
-use super::patch::{Impulse, Patch, Relative, Response};
+use super::patch::{Impulse, Patch, Relative, Response, tilting};
 use super::spatial::{Spatial, Symmetric};
 use super::tolerance::PRECISION;
 
@@ -23,6 +23,8 @@ pub(crate) struct Support {
     pub unloaded: Relative,
     /// How the lower body yields, unless it is held fast.
     pub yielding: Option<Box<Response>>,
+    /// How a soft surface gives, in the `normal` group.
+    pub give: Option<Box<DMat3>>,
 
     pub answer: Answer,
 }
@@ -37,6 +39,24 @@ impl Support {
         self.yielding.as_ref().map_or(relative, |lower| relative + lower.apply(&self.answer.impulse))
     }
 
+    /// The motion that its limits apply to. A soft surface makes way for the load.
+    fn cushioned(&self, velocity: Spatial) -> Relative {
+        let mut relative = self.relative(velocity);
+        if let Some(give) = &self.give {
+            relative.normal += **give * (self.answer.impulse.normal + tilting(self.answer.impulse.rolling));
+        }
+        relative
+    }
+
+    /// The response of the upper body alone, with the surface's give.
+    fn own_response(&self, mobility: &Symmetric) -> Response {
+        let mut response = self.patch.response(self.patch.origin, mobility);
+        if let Some(give) = &self.give {
+            response.normal += **give;
+        }
+        response
+    }
+
     pub fn is_loaded(&self) -> bool {
         self.answer.impulse.normal.x > 0.0
     }
@@ -48,7 +68,7 @@ impl Support {
 
     /// The pair's response, for an upper body of this `mobility`.
     fn response(&self, mobility: &Symmetric) -> Response {
-        let mut response = self.patch.response(self.patch.origin, mobility);
+        let mut response = self.own_response(mobility);
         if let Some(lower) = &self.yielding {
             response.add_scaled(lower, 1.0);
         }
@@ -67,7 +87,7 @@ impl Support {
             &self.limits().collect::<Limits>(),
             self.grip,
             &self.answer,
-            self.relative(velocity).normal,
+            self.cushioned(velocity).normal,
             closed,
         );
         for (friction, normal) in rows {
@@ -83,13 +103,18 @@ impl Support {
         found
     }
 
-    /// The inertia that the lower body feels through this patch, about its own centre.
-    pub fn felt_below(&self, mobility: &Symmetric, velocity: Spatial, closed: f64, share: f64) -> Symmetric {
-        let mut felt = Symmetric::ZERO;
-        for (row, weight) in self.independent(&self.patch.response(self.patch.origin, mobility), velocity, closed) {
+    /// Adds the inertia that the lower body feels through this patch, about its own centre.
+    pub fn add_felt_below(
+        &self,
+        felt: &mut Symmetric,
+        mobility: &Symmetric,
+        velocity: Spatial,
+        closed: f64,
+        share: f64,
+    ) {
+        for (row, weight) in self.independent(&self.own_response(mobility), velocity, closed) {
             felt.add_outer(self.patch.wrench(self.patch.lower_origin(), row.friction, row.normal), weight * share);
         }
-        felt
     }
 
     /// Takes from the upper body's `mobility` the motion that this patch holds: `W - W D (Dᵀ W D + R)⁻¹ Dᵀ W`.
@@ -97,7 +122,7 @@ impl Support {
         if !self.is_loaded() {
             return;
         }
-        let mut response = self.patch.response(self.patch.origin, mobility);
+        let mut response = self.own_response(mobility);
         // A trace of compliance, so that a direction which two supports hold is no division by rounding error.
         response.add_scaled(&self.patch.response(self.patch.origin, free), 1e-10);
         if let Some(lower) = &self.yielding {
@@ -133,7 +158,7 @@ impl Carrier {
         if supports.is_empty() {
             return (self.free, 0.0);
         }
-        if supports.iter().all(|support| support.yielding.is_none()) {
+        if supports.iter().all(|support| support.yielding.is_none() && support.give.is_none()) {
             self.share(supports);
         }
         let mut velocity = self.velocity(supports);
@@ -167,7 +192,7 @@ impl Carrier {
     /// Solves one support with the others as they stand, and returns the change in its impulse.
     fn improve(&self, support: &mut Support, response: &Response, velocity: &mut Spatial, rounds: usize) -> Spatial {
         let before = support.answer.impulse;
-        let free = support.relative(*velocity) - response.apply(&before);
+        let free = support.cushioned(*velocity) - response.apply(&before);
         let limits: Limits = support.limits().collect();
         Problem { limits: &limits, grip: support.grip, response }.improve(free, &mut support.answer, rounds);
         let step = support.patch.total(&(support.answer.impulse - before));

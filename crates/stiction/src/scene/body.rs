@@ -6,7 +6,7 @@ use glam::{DQuat, DVec3};
 use serde_json::Value;
 
 use super::check::{self, Rotation, fault};
-use super::material::{DEFAULT, Materials};
+use super::materials::{DEFAULT, Materials};
 use crate::error::InputError;
 use crate::limits::{MASS, MAX_DATA_BYTES, MAX_DATA_DEPTH, MAX_DISTANCE, MAX_SPEED};
 use crate::mechanics::inertia::Inertia;
@@ -245,7 +245,7 @@ impl Body {
             return fault("sensor", "a sensor must be fixed or kinematic");
         }
         self.data.as_deref().map(check_data).transpose()?;
-        let (surface, density) =
+        let surface =
             materials.find(self.material.as_deref().unwrap_or(DEFAULT)).map_err(|error| error.in_field("material"))?;
         check::vector("position", self.position, MAX_DISTANCE)?;
         for (field, value, is_allowed, reason) in [
@@ -276,7 +276,7 @@ impl Body {
         }
         let given = self.mass.map(|mass| check::within("mass", mass, &MASS)).transpose()?;
         let mass = is_dynamic
-            .then(|| check::within("mass", given.unwrap_or(density * self.solid.volume()), &MASS))
+            .then(|| check::within("mass", given.unwrap_or(surface.substance.density * self.solid.volume()), &MASS))
             .transpose()?;
         Ok(Blueprint {
             solid: self.solid.clone(),

@@ -1,63 +1,75 @@
-//! Materials: those that a scene defines, and the built-in ones.
+//! The description of a material, or of a pair of them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
+use serde_json::Value;
 
-use super::Scene;
 use super::check::{self, fault};
-use crate::error::{Error, InputError, hint};
-use crate::limits::MAX_FRICTION;
-use crate::mechanics::surface::{Coefficients, Combine, Override, Pairing, Surface};
+use super::fields::{Fields, Read, flag, keyword, mismatch, number};
+use super::tree::Node;
+use crate::error::InputError;
+use crate::limits::{MAX_FACETS, MAX_FORCE, MAX_FRICTION, TEMPERATURE};
+use crate::mechanics::surface::{FrictionLaw, Override, Softness};
 
-/// The material of a body that names none.
-pub(crate) const DEFAULT: &str = "default";
-
-/// Name, static and kinetic friction, and density. Each has the friction of its pair in [`BUILT_IN_PAIRS`].
-const BUILT_IN: [(&str, f64, f64, f64); 10] = [
-    (DEFAULT, 0.6, 0.5, 1000.0),
-    ("steel", 0.7, 0.6, 7850.0),
-    ("brass", 0.5, 0.4, 8500.0),
-    ("copper", 1.1, 0.3, 8960.0),
-    ("cast-iron", 1.1, 0.3, 7200.0),
-    ("glass", 0.9, 0.4, 2500.0),
-    ("teflon", 0.04, 0.04, 2200.0),
-    ("rubber", 1.0, 0.8, 1100.0),
-    ("concrete", 1.0, 0.8, 2400.0),
-    ("wet-concrete", 0.3, 0.25, 2400.0),
-];
-
-/// Static, kinetic and rolling friction, from the table in DeCesare (2004), whose headings are swapped.
-const BUILT_IN_PAIRS: [(&str, &str, f64, f64, Option<f64>); 8] = [
-    ("steel", "steel", 0.7, 0.6, None),
-    ("brass", "steel", 0.5, 0.4, None),
-    ("copper", "cast-iron", 1.1, 0.3, None),
-    ("glass", "glass", 0.9, 0.4, None),
-    ("teflon", "teflon", 0.04, 0.04, None),
-    ("teflon", "steel", 0.04, 0.04, None),
-    ("rubber", "concrete", 1.0, 0.8, Some(0.04)),
-    ("rubber", "wet-concrete", 0.3, 0.25, None),
-];
-
-/// How a surface grips and bounces, and how dense its solid is.
+/// How a surface grips, bounces and gives, and what its solid is like.
 ///
-/// What is not set is as for the `default` material: friction of 0.6 and 0.5, 1000 kg/m³, and all else zero.
+/// What is not set is as for the `default` material: friction of 0.6 and 0.5 in a cone, rigid, and 1000 kg/m³.
 /// It serialises as a scene writes it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Material {
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) static_friction: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) kinetic_friction: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) rolling_friction: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) twisting_friction: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) restitution: Option<f64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) stiffness: Option<f64>,
+    pub(super) damping: Option<f64>,
+    pub(super) conductance: Option<f64>,
     pub(super) density: Option<f64>,
+    pub(super) specific_heat: Option<f64>,
+    pub(super) conductivity: Option<f64>,
+    pub(super) fade_from: Option<f64>,
+    pub(super) fade_to: Option<f64>,
+    pub(super) fade_share: Option<f64>,
+    pub(super) sound_speed: Option<f64>,
+    pub(super) friction_law: Option<FrictionLaw>,
+    pub(super) is_magnetic: Option<bool>,
 }
+
+/// Which of the two may give a key.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Holder {
+    Material,
+    Pair,
+    Both,
+}
+
+type Number = (&'static str, fn(&mut Material) -> &mut Option<f64>, RangeInclusive<f64>, Holder);
+
+const NUMBERS: [Number; 15] = [
+    ("static_friction", |values| &mut values.static_friction, 0.0..=MAX_FRICTION, Holder::Both),
+    ("kinetic_friction", |values| &mut values.kinetic_friction, 0.0..=MAX_FRICTION, Holder::Both),
+    ("rolling_friction", |values| &mut values.rolling_friction, 0.0..=MAX_FRICTION, Holder::Both),
+    ("twisting_friction", |values| &mut values.twisting_friction, 0.0..=MAX_FRICTION, Holder::Both),
+    ("restitution", |values| &mut values.restitution, 0.0..=1.0, Holder::Both),
+    ("stiffness", |values| &mut values.stiffness, 1e-12..=MAX_FORCE, Holder::Both),
+    ("damping", |values| &mut values.damping, 0.0..=MAX_FORCE, Holder::Both),
+    ("conductance", |values| &mut values.conductance, 0.0..=1e12, Holder::Pair),
+    ("density", |values| &mut values.density, 1e-6..=1e12, Holder::Material),
+    ("specific_heat", |values| &mut values.specific_heat, 1e-3..=1e9, Holder::Material),
+    ("conductivity", |values| &mut values.conductivity, 1e-6..=1e9, Holder::Material),
+    ("fade_from", |values| &mut values.fade_from, TEMPERATURE, Holder::Material),
+    ("fade_to", |values| &mut values.fade_to, TEMPERATURE, Holder::Material),
+    ("fade_share", |values| &mut values.fade_share, 0.0..=1.0, Holder::Material),
+    ("sound_speed", |values| &mut values.sound_speed, 1.0..=1e5, Holder::Material),
+];
+
+const LAWS: &[(&str, FrictionLaw)] = &[
+    ("cone", FrictionLaw::Cone),
+    ("pyramid", FrictionLaw::Pyramid(4)),
+    ("constant-limit", FrictionLaw::ConstantLimit),
+];
 
 impl Material {
     /// A material with nothing set.
@@ -95,178 +107,155 @@ impl Material {
         Self { density: Some(density), ..self }
     }
 
-    fn of(values: Coefficients) -> Self {
-        Self::new()
-            .friction(values.static_friction, values.kinetic_friction)
-            .rolling_friction(values.rolling_friction)
-            .twisting_friction(values.twisting_friction)
-            .restitution(values.restitution)
+    /// Chooses the shape of friction's limit.
+    #[must_use]
+    pub fn friction_law(self, law: FrictionLaw) -> Self {
+        Self { friction_law: Some(law), ..self }
+    }
+
+    /// Makes its contacts soft: they push with `stiffness` N/m of depth, and `damping` N·s/m of closing speed.
+    #[must_use]
+    pub fn soft(self, stiffness: f64, damping: f64) -> Self {
+        Self { stiffness: Some(stiffness), damping: Some(damping), ..self }
+    }
+
+    /// Sets whether magnets attract it.
+    #[must_use]
+    pub fn magnetic(self, is_magnetic: bool) -> Self {
+        Self { is_magnetic: Some(is_magnetic), ..self }
+    }
+
+    /// In J/(kg·K).
+    #[must_use]
+    pub fn specific_heat(self, specific_heat: f64) -> Self {
+        Self { specific_heat: Some(specific_heat), ..self }
+    }
+
+    /// Of heat, in W/(m·K).
+    #[must_use]
+    pub fn conductivity(self, conductivity: f64) -> Self {
+        Self { conductivity: Some(conductivity), ..self }
+    }
+
+    /// For a pair: the watts that cross its contact for each kelvin of difference.
+    #[must_use]
+    pub fn conductance(self, conductance: f64) -> Self {
+        Self { conductance: Some(conductance), ..self }
+    }
+
+    /// Makes friction fall in a straight line as its body warms `from` one temperature `to` another, to this `share`.
+    #[must_use]
+    pub fn fade(self, from: f64, to: f64, share: f64) -> Self {
+        Self { fade_from: Some(from), fade_to: Some(to), fade_share: Some(share), ..self }
+    }
+
+    /// The speed of sound in it, in m/s, which sets the pitch at which its bodies ring.
+    #[must_use]
+    pub fn sound_speed(self, speed: f64) -> Self {
+        Self { sound_speed: Some(speed), ..self }
+    }
+
+    /// Static, then kinetic. Where only one is given, both take it.
+    fn coefficients(&self) -> Option<(f64, f64)> {
+        self.static_friction.or(self.kinetic_friction).zip(self.kinetic_friction.or(self.static_friction))
     }
 
     /// With what `changes` sets in place of its own. One coefficient given alone is kept in order with the other.
-    pub(super) fn changed(self, changes: &Self) -> Self {
-        let old = self.static_friction.or(self.kinetic_friction).zip(self.kinetic_friction.or(self.static_friction));
-        let (static_friction, kinetic_friction) = match (changes.static_friction, changes.kinetic_friction, old) {
-            (Some(at_rest), None, Some((_, sliding))) => (Some(at_rest), Some(sliding.min(at_rest))),
-            (None, Some(sliding), Some((at_rest, _))) => (Some(at_rest.max(sliding)), Some(sliding)),
-            (None, None, _) => (self.static_friction, self.kinetic_friction),
-            (at_rest, sliding, _) => (at_rest, sliding),
-        };
-        Self {
-            static_friction,
-            kinetic_friction,
-            rolling_friction: changes.rolling_friction.or(self.rolling_friction),
-            twisting_friction: changes.twisting_friction.or(self.twisting_friction),
-            restitution: changes.restitution.or(self.restitution),
-            density: changes.density.or(self.density),
+    pub(super) fn changed(mut self, changes: &Self) -> Self {
+        let (old, mut new) = (self.coefficients(), *changes);
+        for (_, field, ..) in NUMBERS {
+            *field(&mut self) = field(&mut new).or(*field(&mut self));
         }
+        match (changes.static_friction, changes.kinetic_friction, old) {
+            (Some(at_rest), None, Some((_, sliding))) => self.kinetic_friction = Some(sliding.min(at_rest)),
+            (None, Some(sliding), Some((at_rest, _))) => self.static_friction = Some(at_rest.max(sliding)),
+            _ => {}
+        }
+        let (friction_law, is_magnetic) =
+            (new.friction_law.or(self.friction_law), new.is_magnetic.or(self.is_magnetic));
+        Self { friction_law, is_magnetic, ..self }
     }
 
-    fn checked(&self) -> Result<Override, InputError> {
-        for (field, value, range) in [
-            ("static_friction", self.static_friction, 0.0..=MAX_FRICTION),
-            ("kinetic_friction", self.kinetic_friction, 0.0..=MAX_FRICTION),
-            ("rolling_friction", self.rolling_friction, 0.0..=MAX_FRICTION),
-            ("twisting_friction", self.twisting_friction, 0.0..=MAX_FRICTION),
-            ("restitution", self.restitution, 0.0..=1.0),
-            ("density", self.density, 1e-6..=1e12),
-        ] {
-            value.map(|value| check::within(field, value, &range)).transpose()?;
+    /// What it sets of a contact, if all its values suit `holder`.
+    pub(super) fn checked(mut self, holder: Holder) -> Result<Override, InputError> {
+        let refusal =
+            |key: &str| format!("a {} has no {key}", if holder == Holder::Pair { "pair" } else { "material" });
+        for (place, (key, field, range, allowed)) in NUMBERS.into_iter().enumerate() {
+            let is_a_force = place < 2 && self.friction_law == Some(FrictionLaw::ConstantLimit);
+            let Some(value) = *field(&mut self) else { continue };
+            check::within(key, value, &if is_a_force { 0.0..=MAX_FORCE } else { range })?;
+            if ![holder, Holder::Both].contains(&allowed) {
+                return fault(key, refusal(key));
+            }
         }
-        let friction =
-            self.static_friction.or(self.kinetic_friction).zip(self.kinetic_friction.or(self.static_friction));
+        let friction = self.coefficients();
         if let Some((at_rest, sliding)) = friction.filter(|(at_rest, sliding)| sliding > at_rest) {
             return fault(
                 "kinetic_friction",
                 format!("must not be above static_friction, but {sliding} is above {at_rest}"),
             );
         }
-        let Self { rolling_friction, twisting_friction, restitution, .. } = *self;
-        Ok(Override { friction, rolling_friction, twisting_friction, restitution })
-    }
-}
-
-impl Scene {
-    /// Every material that it starts with, the built-in ones too, by name and with every value set.
-    pub fn effective_materials(&self) -> Result<Vec<(String, Material)>, Error> {
-        let named = Materials::new(&self.materials, &self.pairs, self.combine)?.named.into_iter();
-        Ok(named
-            .map(|(name, (surface, density))| (name, Material::of(surface.coefficients).density(density)))
-            .collect())
+        self.check_extras(holder)?;
+        let softness =
+            self.stiffness.map(|stiffness| Softness { stiffness, damping: self.damping.unwrap_or_default() });
+        let Self { rolling_friction, twisting_friction, restitution, friction_law, conductance, .. } = self;
+        Ok(Override { friction, rolling_friction, twisting_friction, restitution, friction_law, softness, conductance })
     }
 
-    /// The values that a contact has, for each pair that it defines and for each two of the materials in `among`.
-    pub fn effective_pairs(&self, among: &[&str]) -> Result<Vec<([String; 2], Material)>, Error> {
-        let materials = Materials::new(&self.materials, &self.pairs, self.combine)?;
-        let defined = self.pairs.iter().map(|(names, _)| names.each_ref().map(String::as_str));
-        let asked = among.iter().flat_map(|first| among.iter().map(move |second| [*first, *second]));
-        let mut pairs = BTreeMap::new();
-        for names in defined.chain(asked) {
-            let values = materials.pairing.between(&materials.find(names[0])?.0, &materials.find(names[1])?.0);
-            let mut names = names.map(|name| materials.proper_name(name).unwrap_or(name).to_owned());
-            names.sort();
-            pairs.insert(names, Material::of(values));
+    fn check_extras(&self, holder: Holder) -> Result<(), InputError> {
+        match (self.fade_from, self.fade_to, self.fade_share) {
+            (Some(from), Some(to), Some(_)) if to <= from => return fault("fade_to", "must be above fade_from"),
+            (Some(_), Some(_), Some(_)) | (None, None, None) => {}
+            _ => return fault("fade_from", "fade_from, fade_to and fade_share go together"),
         }
-        Ok(pairs.into_iter().collect())
-    }
-}
-
-/// A world's materials by name, each with its density.
-#[derive(Clone, Debug)]
-pub(crate) struct Materials {
-    named: BTreeMap<String, (Surface, f64)>,
-    pub pairing: Pairing,
-}
-
-impl Materials {
-    pub(super) fn new(
-        defined: &[(String, Material)],
-        pairs: &[([String; 2], Material)],
-        combine: Combine,
-    ) -> Result<Self, InputError> {
-        let mut materials = Self { named: BTreeMap::new(), pairing: Pairing::default() };
-        materials.pairing.combine = combine;
-        for (material, (name, static_friction, kinetic_friction, density)) in (0..).zip(BUILT_IN) {
-            let coefficients = Coefficients { static_friction, kinetic_friction, ..Coefficients::default() };
-            materials.named.insert(name.to_owned(), (Surface { material, coefficients }, density));
-        }
-        for (first, second, at_rest, sliding, rolling_friction) in BUILT_IN_PAIRS {
-            materials.set_pair(
-                [first, second],
-                Override { friction: Some((at_rest, sliding)), rolling_friction, ..Override::default() },
-            )?;
-        }
-        let built_in = materials.clone();
-        for (number, (name, material)) in (BUILT_IN.len() as u32..).zip(defined) {
-            let locate = |error: InputError| error.in_item(format!("material {name:?}"), &[&"materials", name]);
-            let given = material.checked().map_err(locate)?;
-            let (base, density) = built_in.find(name).or_else(|_| built_in.find(DEFAULT))?;
-            let base = base.coefficients;
-            let (static_friction, kinetic_friction) =
-                given.friction.unwrap_or((base.static_friction, base.kinetic_friction));
-            let coefficients = Coefficients {
-                static_friction,
-                kinetic_friction,
-                rolling_friction: given.rolling_friction.unwrap_or(0.0),
-                twisting_friction: given.twisting_friction.unwrap_or(0.0),
-                restitution: given.restitution.unwrap_or(0.0),
-            };
-            let entry = (Surface { material: number, coefficients }, material.density.unwrap_or(density));
-            if materials
-                .named
-                .insert(name.clone(), entry)
-                .is_some_and(|(old, _)| old.material as usize >= BUILT_IN.len())
-            {
-                return Err(locate(InputError::new("another material has this name")));
+        match self.friction_law {
+            Some(FrictionLaw::Pyramid(facets)) if facets % 2 == 1 || !(4..=MAX_FACETS).contains(&facets) => {
+                fault("facets", format!("must be an even number from 4 to {MAX_FACETS}, not {facets}"))
             }
-        }
-        let mut paired = BTreeSet::new();
-        for (index, ([first, second], values)) in pairs.iter().enumerate() {
-            let locate =
-                |error: InputError| error.in_item(format!("pair of {first:?} and {second:?}"), &[&"pairs", &index]);
-            if values.density.is_some() {
-                return fault("density", "a pair has no density").map_err(locate);
+            _ if self.damping.is_some() && self.stiffness.is_none() => fault("damping", "needs a stiffness"),
+            _ if self.is_magnetic.is_some() && holder == Holder::Pair => {
+                fault("magnetic", "is for a material, not a pair")
             }
-            let key = materials.set_pair([first, second], values.checked().map_err(locate)?);
-            if !paired.insert(key.map_err(|error| locate(error.in_field("materials")))?) {
-                return fault("materials", "another pair has these two materials").map_err(locate);
-            }
+            _ => Ok(()),
         }
-        Ok(materials)
     }
 
-    fn set_pair(&mut self, names: [&str; 2], values: Override) -> Result<(u32, u32), InputError> {
-        let (first, second) = (self.find(names[0])?.0.material, self.find(names[1])?.0.material);
-        self.pairing.set(first, second, values);
-        Ok((first.min(second), first.max(second)))
-    }
-
-    /// A scene's own names are exact. Built-in ones take any letter case, and a space or `_` for `-`.
-    pub fn proper_name(&self, name: &str) -> Option<&str> {
-        let built_in = || {
-            let plain = name.to_lowercase().replace([' ', '_'], "-");
-            self.named.get_key_value(&plain).filter(|_| BUILT_IN.iter().any(|entry| entry.0 == plain))
+    /// `extra` is a key that the table may have besides.
+    pub(super) fn read<'a>(node: &'a Node, extra: Option<&str>) -> Read<(Self, Fields<'a>)> {
+        let keys = NUMBERS.iter().map(|entry| entry.0).chain(["friction_law", "facets", "magnetic"]).chain(extra);
+        let fields = Fields::of(node, &keys.collect::<Vec<_>>())?;
+        let mut values = Self { is_magnetic: fields.get("magnetic", flag)?, ..Self::default() };
+        for (key, field, ..) in NUMBERS {
+            *field(&mut values) = fields.get(key, number)?;
+        }
+        let count = |node: &Node| match number(node)? {
+            count if count == f64::from(count as u8) => Ok(count as u8),
+            _ => mismatch(node, &format!("an even number from 4 to {MAX_FACETS}")),
         };
-        self.named.get_key_value(name).or_else(built_in).map(|(name, _)| name.as_str())
+        values.friction_law =
+            match (fields.get("friction_law", |node| keyword(node, LAWS))?, fields.get("facets", count)?) {
+                (Some(FrictionLaw::Pyramid(_)), Some(facets)) => Some(FrictionLaw::Pyramid(facets)),
+                (_, Some(_)) => return fault("facets", "needs friction_law = \"pyramid\""),
+                (law, None) => law,
+            };
+        Ok((values, fields))
     }
 
-    /// Its surface and its density.
-    pub fn find(&self, name: &str) -> Result<(Surface, f64), InputError> {
-        self.proper_name(name).map(|name| self.named[name]).ok_or_else(|| {
-            InputError::new(format!(
-                "there is no material named {name:?}{}",
-                hint(name, self.named.keys().map(String::as_str))
-            ))
-        })
+    /// What it sets, as a scene writes it.
+    pub(super) fn entries(mut self) -> Vec<(&'static str, Value)> {
+        let mut entries: Vec<_> =
+            NUMBERS.into_iter().filter_map(|(key, field, ..)| Some((key, (*field(&mut self))?.into()))).collect();
+        entries.extend(self.friction_law.map(|law| ("friction_law", law.as_str().into())));
+        if let Some(FrictionLaw::Pyramid(facets)) = self.friction_law {
+            entries.push(("facets", facets.into()));
+        }
+        entries.extend(self.is_magnetic.map(|is_magnetic| ("magnetic", is_magnetic.into())));
+        entries
     }
+}
 
-    /// The friction that a material has, as values that would set it.
-    pub(super) fn friction_of(&self, name: &str) -> Material {
-        self.find(name).map_or_else(
-            |_| Material::new(),
-            |(Surface { coefficients, .. }, _)| {
-                Material::new().friction(coefficients.static_friction, coefficients.kinetic_friction)
-            },
-        )
+impl Serialize for Material {
+    fn serialize<Output: Serializer>(&self, output: Output) -> Result<Output::Ok, Output::Error> {
+        output.collect_map(self.entries())
     }
 }

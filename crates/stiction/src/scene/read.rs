@@ -20,8 +20,6 @@ pub(super) const FORMAT: f64 = 1.0;
 const SCENE: &[&str] =
     &["format", "description", "seconds", "parameters", "world", "materials", "pairs", "bodies", "actions"];
 const WORLD: &[&str] = &["gravity", "rate", "combine", "rest"];
-const SURFACE: &[&str] =
-    &["static_friction", "kinetic_friction", "rolling_friction", "twisting_friction", "restitution"];
 const BODY: &[&str] = &[
     "name",
     "kind",
@@ -84,22 +82,8 @@ pub(super) fn body(node: &Node, placed: &mut Placed) -> Read<Body> {
     Ok(body)
 }
 
-/// `extra` are the keys that the table may have besides those of a surface.
-pub(super) fn material<'a>(node: &'a Node, extra: &[&str]) -> Read<(Material, Fields<'a>)> {
-    let fields = Fields::of(node, &[SURFACE, extra].concat())?;
-    let material = Material {
-        static_friction: fields.get("static_friction", number)?,
-        kinetic_friction: fields.get("kinetic_friction", number)?,
-        rolling_friction: fields.get("rolling_friction", number)?,
-        twisting_friction: fields.get("twisting_friction", number)?,
-        restitution: fields.get("restitution", number)?,
-        density: fields.get("density", number)?,
-    };
-    Ok((material, fields))
-}
-
 pub(super) fn pair(node: &Node) -> Read<([String; 2], Material)> {
-    let (values, fields) = material(node, &["materials"])?;
+    let (values, fields) = Material::read(node, Some("materials"))?;
     let names = fields.need("materials", |node| match list(node) {
         Ok([first, second]) => Ok([text(first)?, text(second)?]),
         _ => mismatch(node, "a list of 2 names"),
@@ -144,7 +128,7 @@ pub(super) fn scene(root: &Node) -> Read<Scene> {
         world(node, &mut scene).map_err(|error| error.in_item("world", &[&"world"]))?;
     }
     for (name, node) in fields.get("materials", entries)?.unwrap_or_default() {
-        let read = material(node, &["density"])
+        let read = Material::read(node, None)
             .map_err(|error| error.in_item(format!("material {name:?}"), &[&"materials", name]));
         scene.materials.push((name.clone(), read?.0));
     }

@@ -2,9 +2,9 @@
 
 use super::check::fault;
 use super::fields::{Fields, Read, flag, mismatch, number, rotation, text, vector};
-use super::read::{Placed, body, material, pair};
+use super::read::{Placed, body, pair};
 use super::tree::{Node, Value, is_keyword};
-use super::{Action, Cue, Grab, Region, Target};
+use super::{Action, Cue, Grab, Material, Region, Target};
 
 const ACTION: &[&str] = &[
     "at",
@@ -69,7 +69,7 @@ fn target(node: &Node) -> Read<Box<Target>> {
 /// One that is about no present body.
 fn world_cue(fields: &Fields<'_>, placed: &mut Placed) -> Read<Option<(&'static str, Cue)>> {
     let named = |node: &Node| {
-        let (values, fields) = material(node, &["name", "density"])?;
+        let (values, fields) = Material::read(node, Some("name"))?;
         Ok(Cue::DefineMaterial(fields.need("name", text)?, Box::new(values)))
     };
     let paired = |node: &Node| pair(node).map(|(names, values)| Cue::DefinePair(Box::new((names, values))));

@@ -111,15 +111,7 @@ fn turn(rotation: Rotation) -> Value {
 }
 
 fn material(values: &Material) -> Table {
-    let Material { static_friction, kinetic_friction, rolling_friction, twisting_friction, restitution, density } =
-        *values;
-    Table::default()
-        .with("static_friction", static_friction)
-        .with("kinetic_friction", kinetic_friction)
-        .with("rolling_friction", rolling_friction)
-        .with("twisting_friction", twisting_friction)
-        .with("restitution", restitution)
-        .with("density", density)
+    values.entries().into_iter().fold(Table::default(), |table, (key, value)| table.with_json(key, value))
 }
 
 pub(super) fn body(body: &Body) -> Table {

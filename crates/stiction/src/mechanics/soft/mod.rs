@@ -10,10 +10,12 @@ use std::f32::consts::TAU;
 use glam::{DVec3, Mat3A, Vec2, Vec3A, Vec3Swizzles, Vec4};
 use serde::{Deserialize, Serialize};
 
+use super::elastic::bed;
 use super::friction::Grip;
 use super::normal::Bearing;
 use super::patch::{Corner, Patch, Relative};
 use super::rough::{Packed, PackedLoad, Rough, RoughMobility};
+use super::surface::{FrictionLaw, Softness};
 use super::tolerance::Scale;
 
 /// The spring's natural frequency, in cycles for each substep. It is doubled against fixed and kinematic bodies.
@@ -72,6 +74,9 @@ pub(crate) struct Terms {
     pub is_anchored: bool,
     /// Overlap is only the mark of a bounce, and is not sprung.
     pub is_rigid: bool,
+    pub softness: Option<Softness>,
+    /// The length of a frame.
+    pub seconds: f64,
 }
 
 /// What few patches have.
@@ -84,6 +89,18 @@ struct Extras {
     rolling_sum: Vec2,
     rolling_arm: f32,
     rebound: f32,
+    bed: Option<Bed>,
+}
+
+/// A soft material's own spring, which takes the place of the usual one where it is softer.
+#[derive(Serialize, Deserialize)]
+struct Bed {
+    /// The depth under a unit impulse in each frame, over the frame's length.
+    sinking: Mat3A,
+    /// Damping over stiffness, in frames.
+    lag: f32,
+    /// The share of its depth that it undoes in a substep, if it is in use.
+    recovery: Option<f32>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -110,6 +127,7 @@ pub(crate) struct SoftPatch {
     pub gap: f32,
     bearing: Bearing,
     is_rigid: bool,
+    law: FrictionLaw,
     pub sticks: bool,
 }
 
@@ -129,7 +147,8 @@ impl SoftPatch {
         let has_extras = patch.corners.len() > 4
             || terms.carry != Relative::default()
             || terms.grip.rolling > 0.0
-            || terms.rebound > 0.0;
+            || terms.rebound > 0.0
+            || terms.softness.is_some();
         let extras = || Extras {
             carry: Groups { tangent: terms.carry.tangent.as_vec3a(), normal: terms.carry.normal.as_vec3a() },
             corners: (patch.corners.len() > 4).then(|| gather(&patch.corners[4..])),
@@ -137,7 +156,13 @@ impl SoftPatch {
             rolling_sum: Vec2::ZERO,
             rolling_arm: terms.grip.rolling as f32,
             rebound: terms.rebound as f32,
+            bed: terms.softness.map(|Softness { stiffness, damping }| {
+                let sinking = bed(patch, terms.scale.size) * (terms.reduced_mass / (stiffness * terms.seconds.powi(2)));
+                let lag = (damping / (stiffness * terms.seconds)) as f32;
+                Bed { sinking: sinking.as_mat3().into(), lag, recovery: None }
+            }),
         };
+        let is_constant = terms.grip.law == FrictionLaw::ConstantLimit;
         let mut soft = Self {
             lower: Packed::ZERO,
             lower_shift: Packed::ZERO,
@@ -152,7 +177,7 @@ impl SoftPatch {
             sum: Groups::default(),
             extras: has_extras.then(|| Box::new(extras())),
             unit,
-            sliding: terms.grip.sliding as f32,
+            sliding: (terms.grip.sliding / if is_constant { terms.reduced_mass } else { 1.0 }) as f32,
             arm: if terms.grip.arm > terms.scale.skin() { terms.grip.arm as f32 } else { 0.0 },
 
             skin: terms.scale.skin() as f32,
@@ -161,7 +186,8 @@ impl SoftPatch {
             turn: TAU * FREQUENCY * if terms.is_anchored { 2.0 } else { 1.0 },
             gap: patch.gap as f32,
             bearing: Bearing::default(),
-            is_rigid: terms.is_rigid,
+            is_rigid: terms.is_rigid && terms.softness.is_none(),
+            law: terms.grip.law,
             sticks: false,
         };
         if !load.is_zero() {
@@ -216,8 +242,14 @@ impl SoftPatch {
         self.origin.as_dvec3() - self.lower_origin.as_dvec3()
     }
 
+    /// Friction's limit over the load.
     pub fn friction(&self) -> f64 {
-        f64::from(self.sliding)
+        let is_constant = self.law == FrictionLaw::ConstantLimit && self.is_loaded();
+        f64::from(if is_constant { self.sliding / self.impulse.normal.x } else { self.sliding })
+    }
+
+    pub fn is_soft(&self) -> bool {
+        self.extras.as_ref().is_some_and(|extras| extras.bed.is_some())
     }
 
     pub fn is_loaded(&self) -> bool {
@@ -226,7 +258,7 @@ impl SoftPatch {
 
     /// Takes in a substep's mobilities. The lower body's mass is divided among `sharing` contacts, and with none
     /// it does not yield.
-    pub fn set_masses(&mut self, upper: &RoughMobility, lower: Option<&RoughMobility>, sharing: u8) {
+    pub fn set_masses(&mut self, upper: &RoughMobility, lower: Option<&RoughMobility>, sharing: u8, substeps: u8) {
         self.response = self.free_response(self.origin, upper);
         let mut whole = self.response.normal;
         if let Some(lower) = lower {
@@ -238,6 +270,17 @@ impl SoftPatch {
         }
         // The spring is that of the two whole masses, or it would jump whenever a support is shared anew or rests.
         self.compliance = whole * (self.turn * (2.0 * DAMPING_RATIO + self.turn)).recip();
+        let (usual, substeps) = (self.recovery(), f32::from(substeps));
+        if let Some(bed) = self.extras.as_mut().and_then(|extras| extras.bed.as_mut()) {
+            let sinking = bed.sinking * substeps;
+            // One pass is stable only while the spring undoes less than it lets the load slacken.
+            let stable = (1.0 - self.response.normal.x_axis.x / sinking.x_axis.x).max(usual);
+            let recovery = (1.0 + bed.lag * substeps).recip().min(stable);
+            bed.recovery = (sinking.x_axis.x * usual > self.compliance.x_axis.x).then_some(recovery);
+            if bed.recovery.is_some() {
+                self.compliance = sinking * recovery;
+            }
+        }
     }
 
     /// The share of an overlap that the spring undoes in a substep.
@@ -283,6 +326,11 @@ impl SoftPatch {
     /// The smallest gap once the bodies have `moved`, in the `normal` group.
     pub fn gap_after(&self, moved: Vec3A) -> f32 {
         self.all_corners().map(|corners| (corners.gaps + corners.along(moved)).min_element()).fold(NO_CORNER, f32::min)
+    }
+
+    /// How fast the centre of pressure opens, for a `velocity` in the `normal` group.
+    pub fn gap_rate(&self, velocity: Vec3A) -> f64 {
+        if self.is_loaded() { f64::from(self.impulse.normal.dot(velocity) / self.impulse.normal.x) } else { 0.0 }
     }
 
     /// The load on the upper body, and that on the lower one.

@@ -6,6 +6,7 @@ use super::{Corners, Groups, NO_CORNER, Response, SoftPatch};
 use crate::mechanics::friction::resist_rolling;
 use crate::mechanics::normal::{self, Limit, Limits};
 use crate::mechanics::rough::Rough;
+use crate::mechanics::surface::FrictionLaw;
 
 impl SoftPatch {
     /// One pass, for an upper body at `velocity` that has `moved` in the `elapsed` seconds. `rate` is substeps a
@@ -66,7 +67,9 @@ impl SoftPatch {
     fn allowances(&self, corners: &Corners, moved: Vec3A, sinking: Vec3A, rate: f32) -> Vec4 {
         let gaps = corners.gaps + corners.along(moved);
         let mut allowances = gaps.max(Vec4::ZERO) * rate;
-        if !self.is_rigid {
+        if let Some(recovery) = self.extras.as_ref().and_then(|extras| extras.bed.as_ref()?.recovery) {
+            allowances += gaps.min(Vec4::ZERO) * (rate * recovery);
+        } else if !self.is_rigid {
             let spring = (gaps + self.skin).min(Vec4::ZERO) * (rate * self.recovery());
             // Overlap may hold up the load that there is, but not throw the bodies apart.
             allowances += spring.max(-corners.along(sinking).max(Vec4::ZERO) - self.spring_back);
@@ -113,12 +116,18 @@ impl SoftPatch {
     /// A step toward the friction that best stops `free`, the slip without it.
     #[inline(always)]
     fn rub(&mut self, free: Vec3A) {
-        let (ball, limit) = (self.ball(), self.sliding * self.impulse.normal.x);
+        let load = if self.law == FrictionLaw::ConstantLimit { 1.0 } else { self.impulse.normal.x };
+        let (ball, limit) = (self.ball(), self.sliding * load);
         let inverse = ball.transpose();
         let (mut response, slip) = (inverse * (self.response.tangent * ball), inverse * free);
         if self.arm == 0.0 {
             // A point resists no twist, so any positive value keeps that element at zero.
             response.z_axis.z = response.x_axis.x;
+        }
+        if let FrictionLaw::Pyramid(_) = self.law {
+            let (friction, sticks) = self.law.bounded(&response.as_dmat3(), slip.as_dvec3(), limit.into(), 1e-4);
+            (self.impulse.tangent, self.sticks) = (ball * friction.as_vec3a(), sticks);
+            return;
         }
         let Mat3A { x_axis, y_axis, z_axis } = response;
         let cofactors = Mat3A::from_cols(y_axis.cross(z_axis), z_axis.cross(x_axis), x_axis.cross(y_axis));
