@@ -36,12 +36,16 @@ pub mod trace;
 pub use body::{Behaviour, ContactState, Context, EventKind, Peer, Signal};
 pub use coordinator::{
     BodyHandle, BodyKey, BodyState, Builder, CommandLog, Contact, Coordinator, Event, Filter, Frame, Hand, Hit,
-    Interest, Pace, Phase, Receipt, Snapshot, Statistics, Status, Subscription, Update,
+    Interest, LinkState, Pace, Phase, Receipt, Snapshot, Statistics, Status, Subscription, Update,
 };
 pub use crowd::{Crowd, CrowdKind};
 pub use error::{Error, InputError};
 pub use glam::{DQuat, DVec3};
+pub use mechanics::drag::Drag;
+pub use mechanics::link::LinkKind;
+pub use mechanics::magnet::{Magnet, Pole};
+pub use mechanics::sound::{Sound, SoundKind};
 pub use mechanics::surface::{Combine, FrictionLaw};
 pub use scene::shape::*;
-pub use scene::{Action, Body, BodyKind, Command, Grab, Material, Region, Scene, SceneFile, Target};
+pub use scene::{Action, Body, BodyKind, Command, Grab, Link, Material, Region, Scene, SceneFile, SoftBody, Target};
 pub use serde_json::Value;

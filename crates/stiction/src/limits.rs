@@ -44,6 +44,15 @@ pub const MAX_CROWD_SECONDS: f64 = 1e4;
 /// Bodies in a world at once.
 pub const MAX_BODIES: usize = 1_000_000;
 
+/// Links in a world at once.
+pub const MAX_LINKS: usize = 2_000_000;
+
+/// Links on one dynamic body.
+pub const MAX_LINKS_ON_A_BODY: usize = 128;
+
+/// Points in one [`crate::SoftBody`], and in all those of one scene file.
+pub const MAX_SOFT_POINTS: usize = 100_000;
+
 /// Bytes in a scene file.
 pub const MAX_FILE_BYTES: usize = 256 << 20;
 

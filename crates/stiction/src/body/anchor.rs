@@ -12,7 +12,8 @@ use super::ledger::Balance;
 use super::message::{Letter, StateChange};
 use super::motion::Motion;
 use super::order::{introduce, news_delivery};
-use super::report::{EventKind, Report, State};
+use super::report::{EventKind, Report, State, union};
+use super::tether::Tether;
 use super::{Address, Arrival, Laws, Order, Outbox, Profile, Stage};
 use crate::limits::MAX_DISTANCE;
 use crate::mail::{Actor, Delivery, Envelope, Id};
@@ -35,6 +36,7 @@ pub(super) struct Anchor {
     bounds: Bounds,
     /// The DIG list.
     pub neighbours: BTreeMap<Id, Visitor>,
+    pub tethers: BTreeMap<Id, Tether>,
     pub is_census_due: bool,
     pub has_left: bool,
 }
@@ -60,6 +62,7 @@ impl Anchor {
             frozen: None,
             bounds: Bounds::default(),
             neighbours: BTreeMap::new(),
+            tethers: BTreeMap::new(),
             is_census_due: false,
             has_left: false,
         }
@@ -109,6 +112,7 @@ impl Anchor {
                 self.laws.report(Report::Left(self.id, self.frozen.as_ref().map_or(0.0, |frozen| frozen.heat)));
                 self.has_left = true;
             }
+            Order::SetLinks(ties) => self.set_links(&ties, post),
             Order::SetLaws(laws) => return self.laws = laws,
             Order::Account => return self.account(post),
             // The others are for the resident, or for a dynamic body.
@@ -138,6 +142,7 @@ impl Anchor {
         let frame = post.turn().frame;
         (self.start, self.motion) = (pose, Arc::new(Motion::starting(frame, pose, velocity, &self.laws)));
         self.watch_bounds(frame, post);
+        self.tell_tethered(|_| true, post);
         self.account(post);
     }
 
@@ -177,7 +182,8 @@ impl Anchor {
             heat: self.frozen.as_ref().map_or(0.0, |frozen| frozen.heat),
             contact_force: impulse / self.laws.seconds,
             contacts: Vec::new(),
-            neighbours: self.neighbours.keys().copied().collect(),
+            neighbours: union(self.neighbours.keys().copied().collect(), self.tethers.keys().copied()),
+            more: None,
         }
     }
 }
@@ -195,7 +201,7 @@ impl Actor for Anchor {
                 }
             }
             Letter::State(StateChange::Gone) => drop(self.neighbours.remove(&envelope.from)),
-            Letter::State(_) | Letter::Pass(..) | Letter::Sweep(_) | Letter::Impact(_) | Letter::Signal(_) => {}
+            _ => {}
         }
         self.mark_changed();
     }

@@ -39,9 +39,11 @@ impl Dynamic {
             loaded: if substeps > 0 { self.relaxation.loaded } else { 0 },
             falls: !self.is_still
                 && self.pushes.is_empty()
+                && self.influences.is_none()
                 && self.neighbours.iter().all(|neighbour| !neighbour.is_loaded()),
             is_piled: self.is_piled(),
             is_wedged: self.is_wedged,
+            is_jointed: self.is_jointed(),
             is_jolted: false,
             is_steered: false,
             detour: glam::Vec3::ZERO,
@@ -57,7 +59,7 @@ impl Dynamic {
         }
         let is_news = self.announced.substeps > 0
             || !is_ranked_alike
-            || (motion.falls, motion.is_piled) != (told.falls, told.is_piled)
+            || (motion.falls, motion.is_piled, motion.is_jointed) != (told.falls, told.is_piled, told.is_jointed)
             || motion.bearing.distance_squared(told.bearing) > 0.1
             || error > profile.scale.drift()
             || speed_error > 1e-3 * profile.scale.stillness()

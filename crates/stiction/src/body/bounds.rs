@@ -24,6 +24,9 @@ pub(super) fn renewed(
     let extent = profile.solid.extent(&DMat3::from_quat(pose.rotation));
     let turned = (extent + step.angular.length() * profile.swing).min(DVec3::splat(profile.radius));
     let here = Bounds::around(pose.position, turned, profile.radius).grown(profile.scale.margin() + leeway);
+    let here = profile.magnet.map_or(here, |magnet| {
+        Bounds::around(pose.position, DVec3::splat(magnet.range), magnet.range).grown(profile.scale.margin() + leeway)
+    });
     // A fast body is seen coming a frame early, so that what it may strike has time to look further.
     let ahead = if step.linear.length() > profile.scale.size / 2.0 { 2.0 } else { 1.0 };
     let needed = here.swept(step.linear * ahead).swept(behind);
@@ -38,6 +41,7 @@ impl Dynamic {
     pub(super) fn watch_bounds(&mut self, frame: u64) -> bool {
         let laws = &*self.laws;
         let pushed: f64 = self.pushes.iter().map(|push| push.most(frame, laws.seconds, self.pose.rotation)).sum();
+        let pushed = pushed + if self.influences.is_some() { 2.0 * self.influence().linear.length() } else { 0.0 };
         let falling = if self.is_still { 0.0 } else { laws.gravity.length() * laws.seconds };
         let gain = (pushed / self.inertia.mass + falling) * laws.seconds;
         let thrown = self

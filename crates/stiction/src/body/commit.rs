@@ -29,6 +29,9 @@ impl Dynamic {
         } else if !self.is_still {
             self.patience = (self.patience / 2).max(1);
         }
+        if self.influences.is_some() {
+            self.commit_influences();
+        }
         let pushed_out = self.push_out();
 
         if !is_relaxed && (self.trial.is_solved || self.velocity != Spatial::ZERO || self.is_rubbed()) {
@@ -52,10 +55,11 @@ impl Dynamic {
         if self.trial.deferred != Spatial::ZERO && self.neighbours.iter().any(is_near) {
             self.debt += self.trial.deferred;
         }
+        self.trial.heat = self.heat - heat;
         self.mark_changed();
         self.account_for_step(start, post);
         self.announce_if_news(frame + 1, post);
-        self.plan_next_frame(frame, self.heat - heat, post);
+        self.plan_next_frame(frame, post);
     }
 
     /// Moves the body, and decides whether it now stands still.
@@ -63,7 +67,8 @@ impl Dynamic {
         let (seconds, impacts) = (self.laws.seconds, &self.trial.impacts);
         let travel = if is_relaxed { self.relaxation.displacement } else { self.trial.velocity * seconds };
         let whole = travel + impacts.shift() + pushed_out;
-        let step = self.confine(whole);
+        // Falling short would tear a link open.
+        let step = if self.is_linked() { whole } else { self.confine(whole) };
         let half = if step == whole { travel * 0.5 + impacts.boundary_shift() + pushed_out } else { step * 0.5 };
         let rotation = self.pose.rotation;
         (self.boundary, self.pose) = (self.pose.moved(half), self.pose.moved(step));
@@ -83,8 +88,8 @@ impl Dynamic {
         self.judge_stillness(step);
     }
 
-    /// Books the next frame that it must take part in. `heating` is the heat of this one.
-    fn plan_next_frame(&mut self, frame: u64, heating: f64, post: &mut Outbox<'_>) {
+    /// Books the next frame that it must take part in.
+    fn plan_next_frame(&mut self, frame: u64, post: &mut Outbox<'_>) {
         let is_threatened = self.watch_bounds(frame + 1);
         let rests = self.is_still && self.laws.allows_rest;
         if std::mem::replace(&mut self.is_resting, rests) != rests {
@@ -94,7 +99,7 @@ impl Dynamic {
         let next = if is_threatened || is_unranked {
             Some(frame + 1)
         } else if self.is_steady() {
-            Some(self.glide(frame + 1, heating))
+            Some(self.glide(frame + 1, self.trial.heat))
         } else if !rests || self.is_watchful() {
             Some(frame + 1)
         } else {
@@ -102,6 +107,9 @@ impl Dynamic {
         };
         if let Some(next) = next {
             post.book(Stage::Meet.during(next));
+        }
+        if self.knows_magnets {
+            self.watch_magnets(self.last_travel > 0.0, post);
         }
         self.release_memory();
     }

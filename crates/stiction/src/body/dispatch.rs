@@ -39,6 +39,7 @@ impl Dynamic {
         neighbour.learn(motion, &self.profile, &self.laws);
         // An upper neighbour's news changes no patch of this body's, unless the two trade places.
         self.patches_are_stale |= neighbour.is_lower;
+        self.has_news = true;
         self.is_unbalanced |= neighbour.is_lower && motion.is_jolted;
     }
 
@@ -117,6 +118,7 @@ impl Actor for Dynamic {
                     .take_pass(envelope.from, PackedLoad { normal: normal.impulse, friction: friction.impulse });
             }
             Letter::State(StateChange::Passed(progress)) => return self.note_pass(envelope.from, progress),
+            Letter::Link(news) => return self.hear_link(envelope.from, news, envelope.stamp, post),
             _ => {}
         }
         match (&envelope.message, self.find(envelope.from)) {
@@ -130,8 +132,9 @@ impl Actor for Dynamic {
             (Letter::Impact(impact), Some(index)) => {
                 self.take_impact(index, impact.0.with(&impact.1).total(), impact.2, post)
             }
+            (Letter::Pull(pull), Some(index)) => self.take_pull(index, pull.impulse),
             // The sender has since moved away.
-            (Letter::Pass(..) | Letter::Signal(_), _) | (_, None) => {}
+            _ => {}
         }
     }
 
@@ -146,7 +149,14 @@ impl Actor for Dynamic {
                 self.check_half_step(post);
                 post.book(Stage::Meet.during(frame));
             }
-            Stage::Meet => self.meet(post),
+            Stage::Attract => self.attract(post),
+            Stage::Meet => {
+                self.meet(post);
+                if self.knows_magnets {
+                    let has_news = std::mem::take(&mut self.has_news);
+                    self.watch_magnets(has_news, post);
+                }
+            }
             Stage::Impact => self.collide(post),
             Stage::Commit if self.has_joined(frame) && !self.trial.is_committed => {
                 tracing::warn!(target: "stiction::frame", body = &*post.address().name, "a partner fell silent");
@@ -154,6 +164,7 @@ impl Actor for Dynamic {
             }
             _ if self.has_joined(frame) => {}
             Stage::Refuse if self.must_relax() => self.join(glam::DVec3::ZERO, post),
+            Stage::Link(sweep) => self.solve_links(sweep, post),
             Stage::Down(sweep) => self.sweep_down(sweep, post),
             Stage::Up(sweep) => self.sweep_up(sweep, post),
             Stage::Switch(sweep) => self.switch_and_retry(sweep, post),

@@ -6,11 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::glide::Glide;
 use super::impact::Impacts;
+use super::influence::Influences;
 use super::motion::Motion;
 use super::neighbour::{Neighbour, Touching};
 use super::patches::Contact;
 use super::relax::Relaxation;
-use super::report::{Report, State, Touch};
+use super::report::{More, Report, State, Touch, union};
 use super::sweep::LOOK_BACK;
 use super::touch::Rub;
 use super::{Laws, Profile, Push};
@@ -35,6 +36,7 @@ pub(crate) struct Dynamic {
     #[serde(skip, default = "super::saving::no_profile")]
     pub(super) profile: Arc<Profile>,
     pub(super) glide: Option<Box<Glide>>,
+    pub(super) influences: Option<Box<Influences>>,
     pub(super) id: Id,
     pub(super) has_left: bool,
     /// It stands still and its loads balance. With rest allowed, it is at rest.
@@ -54,6 +56,10 @@ pub(crate) struct Dynamic {
     /// Its own rank has changed.
     pub(super) is_unranked: bool,
     pub(super) patches_are_stale: bool,
+    /// A neighbour has moved or changed since it last looked for magnets.
+    pub(super) has_news: bool,
+    /// It is a magnet, or has been near one.
+    pub(super) knows_magnets: bool,
     pub(super) was_relaxed: bool,
     pub(super) is_census_due: bool,
     /// It tries sweeps only in frames that are multiples of this, which grows as they fail.
@@ -126,6 +132,8 @@ pub(super) struct Trial {
     pub blow: glam::DVec3,
     pub spreads: u8,
     pub is_committed: bool,
+    /// The joules that its friction made, once it is committed.
+    pub heat: f64,
     /// The last few sweeps, each with how much the loads changed in it.
     pub changes: [Option<(u16, f32)>; LOOK_BACK],
     /// The velocity that its first substep starts with, and how many contacts load it.
@@ -154,6 +162,8 @@ impl Dynamic {
             neighbours: Vec::new(),
             ids: Vec::new(),
             laws,
+            influences: Influences::of(&profile),
+            knows_magnets: profile.magnet.is_some(),
             profile,
             glide: None,
             id,
@@ -167,6 +177,7 @@ impl Dynamic {
             is_broadcast_due: false,
             is_unranked: true,
             patches_are_stale: true,
+            has_news: false,
             was_relaxed: false,
             is_census_due: false,
             patience: 1,
@@ -232,7 +243,13 @@ impl Dynamic {
             heat: self.heat,
             contact_force: impulse / self.laws.seconds,
             contacts: self.neighbours.iter().zip(&self.ids).filter_map(touch).collect(),
-            neighbours: self.ids.clone(),
+            neighbours: union(self.ids.clone(), self.partners().map(|partner| partner.id)),
+            more: self.influences.as_ref().map(|_| {
+                let rate = self.laws.seconds.recip();
+                let links = self.link_loads().map(|(number, impulse)| (number, impulse * rate)).collect();
+                let pulls = self.pulls().map(|(id, impulse)| (id, impulse.linear * rate)).collect();
+                Box::new(More { links, pulls, warmth: None })
+            }),
         }
     }
 }

@@ -37,7 +37,7 @@ impl Dynamic {
         if is_in_pile {
             self.patience = LONGEST_PATIENCE;
         }
-        let waits = !frame.is_multiple_of(u64::from(self.patience)) && state.has_partners();
+        let waits = !frame.is_multiple_of(u64::from(self.patience)) && (state.has_partners() || self.is_in_assembly());
         match () {
             () if self.is_still || !(is_in_pile || waits || self.nears_pile()) => 0,
             // The small body that needed more substeps may have left.
@@ -66,7 +66,7 @@ impl Dynamic {
     }
 
     fn own_substeps(&self) -> u8 {
-        self.profile.scale.substeps(self.laws.seconds, self.laws.gravity.length())
+        self.profile.scale.substeps(self.laws.seconds, self.laws.gravity.length()).max(self.link_substeps())
     }
 
     /// Whether it will relax without trying the sweeps.
@@ -88,7 +88,7 @@ impl Dynamic {
     }
 
     pub(super) fn lose_patience(&mut self) {
-        self.patience = (self.patience * 2).min(LONGEST_PATIENCE);
+        self.patience = self.patience.saturating_mul(2).min(LONGEST_PATIENCE);
     }
 
     pub(super) fn give_up(&mut self, post: &mut Outbox<'_>) {
@@ -194,7 +194,7 @@ impl Dynamic {
             0 => self.own_substeps(),
             substeps => substeps,
         };
-        let substeps = partners.map(|partner| partner.substeps).fold(least, u8::max);
+        let substeps = partners.map(|partner| partner.substeps).fold(least.max(self.assembly_substeps()), u8::max);
         // The flood may have come by a gentler route first. Doubling keeps the repeats few.
         let least_blow = (2.0 * self.trial.blow.length()).max(self.inertia.mass * self.profile.scale.bounce());
         let is_harder =

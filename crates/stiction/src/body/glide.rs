@@ -26,6 +26,8 @@ impl Dynamic {
     /// Whether the frame just committed left its velocity and every contact as they were.
     pub(super) fn is_steady(&self) -> bool {
         self.laws.allows_rest
+            && self.influences.is_none()
+            && self.profile.magnet.is_none()
             && !self.is_unbalanced
             && !self.patches_are_stale
             && self.velocity.angular == DVec3::ZERO

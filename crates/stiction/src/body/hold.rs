@@ -65,6 +65,7 @@ impl Dynamic {
         let is_pressed = || self.is_wedged || self.pressed() > 0.0;
         self.is_still
             && self.pushes.is_empty()
+            && !self.is_linked()
             && (self.announced.is_piled || was_surrounded() && is_pressed())
             && self.stands_firm()
             && self.purchase() > 0.5
@@ -91,7 +92,7 @@ impl Dynamic {
     /// In a pile the sharing of loads is open, and a slight imbalance would be taken up by a different sharing. A blow
     /// that is small beside the load from above would slide the body only a little way.
     pub(super) fn allowances(&self, is_coupled: bool) -> (f64, f64) {
-        if !self.is_still || !self.pushes.is_empty() || !self.stands_firm() {
+        if !self.is_still || !self.pushes.is_empty() || self.is_linked() || !self.stands_firm() {
             return (0.0, 0.0);
         }
         let is_shared = self.is_wedged || !is_coupled || self.lowers().filter(|lower| lower.is_dynamic).count() > 1;
@@ -132,6 +133,13 @@ impl Dynamic {
     /// Whether a body that holds must relax with neighbour `index`, and if so the part of the blow that it cannot take.
     pub(super) fn gives_way(&self, index: usize, news: &GiveUp) -> Option<DVec3> {
         let (neighbour, blow) = (&self.neighbours[index], news.momentum.as_dvec3());
+        if self.is_linked() {
+            // What its links can take is known only to the whole assembly.
+            let is_slight =
+                self.is_wedged && blow.length() <= neighbour.profile.mass() * neighbour.profile.scale.jitter();
+            let is_borne = neighbour.is_loaded() && self.lifts(neighbour);
+            return ((neighbour.is_paired || neighbour.has_patch()) && !is_slight || is_borne).then_some(blow);
+        }
         let borne = self.burden();
         let up = self.announced.bearing.as_dvec3();
         let down = (-blow.dot(up)).max(0.0);
@@ -163,8 +171,9 @@ impl Dynamic {
             return;
         }
         let imbalance = self.imbalance();
-        let (size, forgiven) =
-            (imbalance.strength(self.profile.radius), self.leniency() * self.burden() * self.purchase());
+        let linked: f64 = self.link_loads().map(|(_, impulse)| impulse.linear.length()).sum();
+        let size = imbalance.strength(self.profile.radius);
+        let forgiven = self.leniency() * self.burden() * self.purchase() + self.leniency() * linked;
         if size <= forgiven {
             self.pass_weight_down(imbalance, post);
             return self.account_as_it_stands(post);
@@ -195,6 +204,9 @@ impl Dynamic {
         self.weigh(post);
         if self.trial.frame != Some(post.turn().frame) || self.relaxation.has_joined() {
             return;
+        }
+        if self.is_unbalanced && self.is_linked() {
+            return self.disturb_links();
         }
         if self.is_unbalanced {
             let before = self.trial.velocity;

@@ -21,8 +21,15 @@ impl Dynamic {
     pub(super) fn jolt(&mut self, pose: Pose, velocity: Spatial, post: &mut Outbox<'_>) {
         let frame = post.turn().frame;
         let level = level(pose.position, self.profile.thickness, self.announced.level, &self.laws);
-        let Motion { bearing, falls, substeps, .. } = *self.announced;
-        let motion = Motion { level, bearing, falls, substeps, ..Motion::starting(frame, pose, velocity, &self.laws) };
+        let Motion { bearing, falls, substeps, is_jointed, .. } = *self.announced;
+        let motion = Motion {
+            level,
+            bearing,
+            falls,
+            substeps,
+            is_jointed,
+            ..Motion::starting(frame, pose, velocity, &self.laws)
+        };
         (self.boundary, self.pose, self.velocity) = (pose, motion.pose, velocity);
         self.coming_spin = self.inertia.precess(self.pose.rotation, velocity.angular, self.laws.seconds);
         (self.is_still, self.is_wedged, self.patches_are_stale, self.glide) = (false, false, true, None);

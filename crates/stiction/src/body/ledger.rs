@@ -7,6 +7,7 @@ use tracing::{Span, debug, debug_span};
 
 use super::Outbox;
 use super::dynamic::Dynamic;
+use super::influence::Entry;
 use super::neighbour::Neighbour;
 use crate::mechanics::patch::Load;
 use crate::mechanics::spatial::Spatial;
@@ -100,6 +101,13 @@ impl Dynamic {
             let (source, DVec3 { x, y, z }, twist) =
                 (if other.is_some() { "hand" } else { "push" }, mean.linear, mean.angular.length());
             debug!(name: "force", target: TARGET, { body, source, other, x, y, z, twist, since, world, frame = frame + 1 }, "force");
+        }
+        if let Some(influences) = &self.influences {
+            influences.account(|Entry { source, other, link, impulse }| {
+                let ((world, frame, body), mean) = (heading(post), impulse * post.tracer().rate);
+                let (DVec3 { x, y, z }, twist) = (mean.linear, mean.angular.length());
+                debug!(name: "force", target: TARGET, { body, source, other, link, x, y, z, twist, world, frame }, "force");
+            });
         }
         let has_stepped = self.trial.frame == Some(frame);
         for (index, neighbour) in self.neighbours.iter().enumerate() {

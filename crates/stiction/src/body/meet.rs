@@ -16,7 +16,11 @@ impl Dynamic {
             return;
         }
         self.rank_neighbours();
-        let is_left_alone = self.is_resting && self.is_still && !self.is_unbalanced && self.pushes.is_empty();
+        let is_left_alone = self.is_resting
+            && self.is_still
+            && !self.is_unbalanced
+            && self.pushes.is_empty()
+            && !self.is_influenced_anew();
         if is_left_alone && !self.is_approached(frame) {
             self.adopt_contacts(frame);
             if self.is_wedged {
@@ -31,7 +35,10 @@ impl Dynamic {
             return;
         }
         self.begin(frame);
-        if self.neighbours.iter().all(|neighbour| !neighbour.is_dynamic) && self.next_impact().is_none() {
+        if self.neighbours.iter().all(|neighbour| !neighbour.is_dynamic)
+            && !self.is_in_assembly()
+            && self.next_impact().is_none()
+        {
             // No mail can come, so the whole frame takes this one wake-up.
             if self.patches_are_stale {
                 self.find_patches(0.0);
@@ -57,13 +64,18 @@ impl Dynamic {
             self.is_unbalanced = !self.supports.is_empty();
         }
         if self.is_unbalanced {
-            post.book(self.turn(Stage::Down(0), frame));
+            post.book(if self.is_in_assembly() {
+                Stage::Link(0).during(frame)
+            } else {
+                self.turn(Stage::Down(0), frame)
+            });
         }
     }
 
     fn is_in_flight(&self) -> bool {
         let surprise = (self.trial.free - self.trial.impacts.course).speed(self.profile.radius);
         self.supports.is_empty()
+            && self.influences.is_none()
             && surprise <= 1e-3 * self.profile.scale.stillness()
             && self.neighbours.iter().all(|neighbour| neighbour.bond.is_none() && !neighbour.is_loaded())
     }
@@ -99,6 +111,10 @@ impl Dynamic {
         (self.trial.impacts.course, self.trial.debt) = (expected, std::mem::take(&mut self.debt));
         (self.relaxation.substeps, self.relaxation.pass) = (0, 0);
         self.relaxation.contacts.clear();
+        self.rubs.clear();
+        if self.influences.is_some() {
+            self.start_influences();
+        }
         let has_glided = self.glide.take().is_some();
         if !self.is_still && self.trial.debt != Spatial::ZERO {
             self.defer_debt();

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
 
+use super::influence::{LinkNews, Pull};
 use super::motion::Motion;
+use super::thermal::Heat;
 use super::{Address, Order, Profile, Signal, Stage};
 use crate::mail::{Message, Part, Turn};
 use crate::mechanics::patch::Load;
@@ -15,6 +17,9 @@ pub(crate) const NORMAL_LOAD: usize = 0;
 pub(crate) const FRICTION: usize = 1;
 pub(crate) const STATE_CHANGE: usize = 2;
 pub(crate) const SIGNAL: usize = 3;
+pub(crate) const LINK: usize = 4;
+pub(crate) const MAGNET: usize = 5;
+pub(crate) const HEAT: usize = 6;
 
 /// The contents of one envelope. What is large and rare is boxed, so that an envelope is 80 bytes.
 #[derive(Clone, Debug)]
@@ -28,6 +33,12 @@ pub(crate) enum Letter {
     /// An impact, this many seconds after the middle of the frame. It adds to the contact's load.
     Impact(Box<(NormalLoad, Friction, f64)>),
     State(StateChange),
+    /// Across a spring, a joint or a gear.
+    Link(LinkNews),
+    /// From a magnet.
+    Pull(Box<Pull>),
+    /// Across a contact.
+    Heat(Heat),
     /// From a behaviour.
     Signal(Arc<Signal>),
     /// From the coordinator.
@@ -155,6 +166,22 @@ impl Message for Letter {
                 let (says, velocity) = change.summary();
                 let value = velocity.map(|velocity| (velocity.to_array(), "m/s"));
                 return visit(Part { number: STATE_CHANGE, kind: "StateChange", says, value });
+            }
+            Self::Link(news) => {
+                let (says, velocity) = news.summary();
+                let value = velocity.map(|velocity| (velocity.to_array(), "m/s"));
+                return visit(Part { number: LINK, kind: "Link", says, value });
+            }
+            Self::Heat(heat) => {
+                let (says, value, unit) = match *heat {
+                    Heat::Flows(flow) => ("flows", flow.map_or(0.0, |flow| flow.watts), "W"),
+                    Heat::Temperature(temperature) => ("temperature", temperature, "°C"),
+                };
+                return visit(Part { number: HEAT, kind: "Heat", says, value: Some(([value, 0.0, 0.0], unit)) });
+            }
+            Self::Pull(pull) => {
+                let value = Some(((pull.impulse.linear * rate).to_array(), "N"));
+                return visit(Part { number: MAGNET, kind: "Magnet", says: "pull", value });
             }
             Self::Signal(signal) => {
                 return visit(Part { number: SIGNAL, kind: "Signal", says: signal.type_name(), value: None });

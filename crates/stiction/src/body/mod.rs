@@ -17,6 +17,7 @@ mod glide;
 mod hand;
 mod hold;
 mod impact;
+mod influence;
 mod jolt;
 mod ledger;
 mod meet;
@@ -41,7 +42,10 @@ mod steer;
 mod supports;
 mod sweep;
 mod sweep_mail;
+mod tether;
+mod thermal;
 mod touch;
+mod voice;
 mod weight;
 
 use std::sync::Arc;
@@ -53,29 +57,33 @@ pub(crate) use behaviour::{Attached, Probe, SavedBehaviour, Slot as BehaviourSlo
 pub use behaviour::{Behaviour, Context, Peer, Signal};
 pub(crate) use commit::{EXACT, RELAXED};
 pub(crate) use hand::Hand;
+pub(crate) use influence::Tie;
 pub(crate) use ledger::TARGET as LEDGER;
-pub(crate) use message::{FRICTION, Letter, NORMAL_LOAD, SIGNAL, STATE_CHANGE};
+pub(crate) use message::{FRICTION, HEAT, LINK, Letter, MAGNET, NORMAL_LOAD, SIGNAL, STATE_CHANGE};
 pub(crate) use order::Order;
 pub(crate) use push::Push;
 pub use report::{ContactState, EventKind};
-pub(crate) use report::{Report, State, Touch};
+pub(crate) use report::{Report, State, Touch, Warmth};
 pub(crate) use resident::Resident;
 pub(crate) use saving::{LAYOUT, Saved};
 pub(crate) use stage::Stage;
 pub(crate) use steer::{Arrival, Move};
 
 use crate::mail::{Mailbox, Post};
+use crate::mechanics::drag::Drag;
 use crate::mechanics::heat::Climate;
 use crate::mechanics::inertia::Inertia;
+use crate::mechanics::magnet::Magnet;
 use crate::mechanics::solid::Solid;
 use crate::mechanics::surface::{Pairing, Surface};
 use crate::mechanics::tolerance::Scale;
+use crate::scene::Blueprint;
 
 pub(crate) type Address = Arc<Mailbox<Letter>>;
 type Outbox<'a> = Post<'a, Letter>;
 
 /// What is the same for every body of a world.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Laws {
     /// The length of a frame.
     pub seconds: f64,
@@ -83,6 +91,7 @@ pub(crate) struct Laws {
     pub allows_rest: bool,
     /// Whether any material or pair has restitution.
     pub has_bounces: bool,
+
     pub has_sound: bool,
     pub wind: DVec3,
     /// None unless bodies have temperatures.
@@ -109,6 +118,10 @@ pub(crate) struct Profile {
     /// The velocity of a belt's surface, in the body's axes.
     pub belt: DVec3,
     pub is_sensor: bool,
+    pub drag: Option<Drag>,
+    pub magnet: Option<Magnet>,
+    /// Joules for each kelvin, if the world has heat.
+    pub heat_capacity: f64,
     scale: Scale,
     radius: f64,
     swing: f64,
@@ -116,10 +129,34 @@ pub(crate) struct Profile {
 }
 
 impl Profile {
-    pub fn new(solid: Solid, surface: Surface, inertia: Option<Inertia>, belt: DVec3, is_sensor: bool) -> Self {
+    fn new(solid: Solid, surface: Surface, inertia: Option<Inertia>, belt: DVec3, is_sensor: bool) -> Self {
         let (radius, swing, thickness, scale) =
             (solid.radius(), solid.swing(), solid.thickness(), Scale::of(solid.size()));
-        Self { solid, surface, inertia, belt, is_sensor, scale, radius, swing, thickness }
+        Self {
+            solid,
+            surface,
+            inertia,
+            belt,
+            is_sensor,
+            drag: None,
+            magnet: None,
+            heat_capacity: 0.0,
+            scale,
+            radius,
+            swing,
+            thickness,
+        }
+    }
+
+    pub fn of(blueprint: &Blueprint, is_sensor: bool) -> Self {
+        let Blueprint { ref solid, surface, inertia, belt, drag, magnet, thermal, .. } = *blueprint;
+        let heat_capacity = thermal.map_or(0.0, |(mass, _)| mass * surface.substance.specific_heat);
+        Self { drag, magnet, heat_capacity, ..Self::new(solid.clone(), surface, inertia, belt, is_sensor) }
+    }
+
+    /// With this share of its friction lost to heat.
+    pub fn faded(&self, fading: f32) -> Arc<Self> {
+        Arc::new(Self { surface: Surface { fading, ..self.surface }, ..self.clone() })
     }
 
     fn mass(&self) -> f64 {

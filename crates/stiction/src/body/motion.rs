@@ -22,6 +22,8 @@ pub(crate) struct Motion {
     pub is_piled: bool,
     /// It came to rest from relaxation, so a slight change in its loads is no news to it.
     pub is_wedged: bool,
+    /// See [`super::dynamic::Dynamic::is_jointed`].
+    pub is_jointed: bool,
     /// Gravity alone acts on it.
     pub falls: bool,
     /// Its pose or velocity was set by a command at the start of `frame`.
@@ -57,6 +59,7 @@ impl Motion {
             loaded: 0,
             is_piled: false,
             is_wedged: false,
+            is_jointed: false,
             falls: false,
             is_jolted: true,
             is_steered: false,
@@ -120,7 +123,7 @@ impl Motion {
 
     /// Whether its supports stand in the way of a push along the unit vector `direction`.
     pub fn is_backed(&self, direction: DVec3) -> bool {
-        self.is_piled || self.bearing.as_dvec3().dot(direction) < -0.5
+        self.is_piled || self.is_jointed || self.bearing.as_dvec3().dot(direction) < -0.5
     }
 }
 

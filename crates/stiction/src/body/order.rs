@@ -10,7 +10,7 @@ use super::message::{Letter, StateChange};
 use super::motion::Motion;
 use super::neighbour::Neighbour;
 use super::report::{EventKind, Report};
-use super::{Address, BehaviourSlot, Hand, Laws, Move, Outbox, Profile, Push, Stage};
+use super::{Address, BehaviourSlot, Hand, Laws, Move, Outbox, Profile, Push, Stage, Tie};
 use crate::mail::{Delivery, Id, Stamp};
 
 use crate::mechanics::spatial::Spatial;
@@ -26,6 +26,7 @@ pub(crate) enum Order {
     Near {
         address: Address,
         is_dynamic: bool,
+        is_magnet: bool,
     },
     Far(Id),
     /// An impulse and moment in world axes, at a point in the body's axes.
@@ -36,6 +37,8 @@ pub(crate) enum Order {
     SetPose(Box<(Option<DVec3>, Option<DQuat>)>),
     SetSurface(Box<Surface>),
     SetLaws(Arc<Laws>),
+    /// All its links.
+    SetLinks(Box<[Tie]>),
     /// A hand takes hold at a point in the body's axes.
     Grab(Box<(Hand, DVec3)>),
     MoveHand(Box<(String, Option<DVec3>, Option<DQuat>)>),
@@ -81,6 +84,7 @@ impl Order {
             Self::MoveHand(parts) => ("move_hand", parts.1.map(|position| (position, "m"))),
             Self::Release(_) => ("release", None),
             Self::MoveTo(parts) => ("target", parts.position.map(|position| (position, "m"))),
+            Self::SetLinks(_) => ("links", None),
             Self::Freeze => ("freeze", None),
             Self::Thaw => ("thaw", None),
             _ => return None,
@@ -121,7 +125,11 @@ impl Dynamic {
             | Order::Events(_)
             | Order::MoveTo(_) => return,
             Order::Account => return self.account_as_it_stands(post),
-            Order::Near { address, is_dynamic } => {
+            Order::Near { address, is_dynamic, is_magnet } => {
+                self.knows_magnets |= is_magnet;
+                if is_magnet || self.profile.magnet.is_some() {
+                    post.book(Stage::Attract.during(frame));
+                }
                 if is_dynamic {
                     introduce(&address, &self.profile, &self.broadcast, &self.laws, post);
                 }
@@ -158,7 +166,12 @@ impl Dynamic {
             Order::Grab(parts) => self.grab(parts.0, parts.1, frame),
             Order::MoveHand(parts) => self.move_hand(&parts.0, parts.1, parts.2),
             Order::Release(name) => self.release(&name),
-            Order::SetLaws(laws) => return self.laws = laws,
+            Order::SetLinks(ties) => self.set_links(&ties),
+            Order::SetLaws(laws) => {
+                if std::mem::replace(&mut self.laws, laws).wind == self.laws.wind || self.profile.drag.is_none() {
+                    return;
+                }
+            }
             Order::SetSurface(surface) => {
                 self.profile = Arc::new(Profile { surface: *surface, ..Profile::clone(&self.profile) });
                 for neighbour in self.neighbours.iter().filter(|neighbour| neighbour.is_dynamic) {
@@ -169,7 +182,7 @@ impl Dynamic {
             Order::Leave => return self.leave(post),
         }
         self.is_unbalanced = true;
-        post.book(Stage::Meet.during(frame));
+        post.book(if self.knows_magnets { Stage::Attract } else { Stage::Meet }.during(frame));
     }
 
     pub(super) fn welcome(&mut self, address: &Address, profile: &Arc<Profile>, motion: &Arc<Motion>, frame: u64) {
@@ -199,10 +212,10 @@ impl Dynamic {
         self.neighbours[place.unwrap_or_else(|index| index)].learn(motion, &self.profile, &self.laws);
         // A wedged body would otherwise not look at a new material, or at what is put into it.
         self.is_unbalanced |= place.is_ok() || motion.is_jolted && motion.frame == frame;
-        self.patches_are_stale = true;
+        (self.patches_are_stale, self.has_news) = (true, true);
     }
 
-    /// Drops a neighbour, and says whether the two were in contact.
+    /// Drops a neighbour, and says whether it bore on the body.
     pub(super) fn forget(&mut self, id: Id) -> bool {
         let Some(index) = self.find(id) else { return false };
         self.drop_support(index);
@@ -218,7 +231,7 @@ impl Dynamic {
         self.mark_changed();
         let touched = neighbour.touch().is_some() || neighbour.is_loaded();
         self.patches_are_stale |= touched;
-        touched
+        self.drop_pull(id) || touched
     }
 
     /// Acts on news that neighbour `index` may no longer bear this body.
@@ -243,7 +256,11 @@ impl Dynamic {
     fn unsettle(&mut self, stamp: Stamp, post: &mut Outbox<'_>) {
         self.seen.insert(stamp);
         let frame = post.turn().frame;
-        self.announced = Arc::new(Motion { falls: true, is_piled: false, ..self.announced.at(frame, &self.laws) });
+        self.announced = Arc::new(Motion {
+            falls: self.influences.is_none(),
+            is_piled: false,
+            ..self.announced.at(frame, &self.laws)
+        });
         self.broadcast = self.announced.clone();
         (self.is_still, self.is_unbalanced, self.patches_are_stale) = (false, true, true);
         for neighbour in self.neighbours.iter_mut().filter(|neighbour| neighbour.is_dynamic) {

@@ -120,7 +120,11 @@ impl Relaxation {
 impl Dynamic {
     /// Makes the passes whose mail is in. At the deadline, which only a failed partner lets come, it makes all.
     pub(super) fn relax(&mut self, is_deadline: bool, post: &mut Outbox<'_>) {
-        while self.relaxation.pass < self.relaxation.substeps && (self.relaxation.awaited == 0 || is_deadline) {
+        while self.relaxation.pass < self.relaxation.substeps {
+            let has_all = (self.influences.is_none() || self.exchange_strides(post)) && self.relaxation.awaited == 0;
+            if !has_all && !is_deadline {
+                return;
+            }
             self.run_pass(post);
             if self.relaxation.pass == self.relaxation.substeps {
                 self.commit(post);
@@ -160,8 +164,9 @@ impl Dynamic {
         } else if self.relaxation.anchor_clearance.is_finite() {
             self.look_for_walls();
         }
+        let influence = if self.influences.is_some() { self.relax_influences() } else { Spatial::ZERO };
         let (state, neighbours) = (&mut self.relaxation, &self.neighbours);
-        let (mut load, mut loaded) = (Spatial::ZERO, 0_u8);
+        let (mut load, mut loaded) = (influence, 0_u8);
         for upper in state.uppers.iter().map(|upper| &upper.load) {
             load += upper.total().exact();
             loaded = loaded.saturating_add(u8::from(!upper.is_zero()));
@@ -201,7 +206,10 @@ impl Dynamic {
         let change = state.change(load);
         state.velocity += change;
         state.displacement += state.velocity * state.step;
-        state.load_sum += load.linear;
+        state.load_sum += load.linear - influence.linear;
+        if let Some(influences) = &mut self.influences {
+            influences.note_change(change);
+        }
         if state.pass < state.substeps && state.awaited > 0 {
             self.send_progress(change, post);
         }

@@ -5,6 +5,7 @@ use glam::DVec3;
 use super::Saved;
 use crate::mail::Id;
 use crate::mechanics::pose::{Bounds, Pose};
+use crate::mechanics::sound::Sound;
 use crate::mechanics::spatial::Spatial;
 use crate::scene::Action;
 
@@ -15,6 +16,7 @@ pub(crate) enum Report {
     /// The body's last census is out of date.
     Changed(Id),
     Event(Id, EventKind, Option<Id>),
+    Sound(Id, Id, Box<Sound>),
     Census(Id, Box<State>),
     /// The friction heat of a body that has left.
     Left(Id, f64),
@@ -37,7 +39,38 @@ pub(crate) struct State {
     pub contact_force: DVec3,
     /// Those of which this is the upper body.
     pub contacts: Vec<Touch>,
+    /// By id.
     pub neighbours: Vec<Id>,
+    pub more: Option<Box<More>>,
+}
+
+/// What few bodies have to report.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct More {
+    /// Each link's number, and its force on this body about the centre.
+    pub links: Vec<(u32, Spatial)>,
+    /// The force of each magnet or magnetic body on it.
+    pub pulls: Vec<(Id, DVec3)>,
+    pub warmth: Option<Warmth>,
+}
+
+/// A body's temperature, with the joules that have made it so and those that it has lost to the air.
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Warmth {
+    pub temperature: f64,
+    pub gained: f64,
+    pub leaked: f64,
+}
+
+/// The sorted `ids`, with `others`.
+pub(super) fn union(mut ids: Vec<Id>, others: impl Iterator<Item = Id>) -> Vec<Id> {
+    let count = ids.len();
+    ids.extend(others);
+    if ids.len() > count {
+        ids.sort_unstable();
+        ids.dedup();
+    }
+    ids
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -107,6 +140,8 @@ pub enum EventKind {
     Failed,
     /// A behaviour panicked, and was removed from its body.
     BehaviourFailed,
+    /// A contact made a sound, which [`crate::Event::sound`] gives.
+    Sound,
 }
 
 impl EventKind {
@@ -121,6 +156,7 @@ impl EventKind {
             Self::Entered => "entered",
             Self::Exited => "exited",
             Self::BehaviourFailed => "behaviour_failed",
+            Self::Sound => "sound",
             Self::Rested => "rested",
             Self::OutOfBounds => "out_of_bounds",
             Self::Failed => "failed",

@@ -1,4 +1,4 @@
-//! What a body's task runs: its mechanics, and the sensors and behaviours that few bodies have.
+//! What a body's task runs: its mechanics, and the sensors, heat, sound and behaviours that few bodies have.
 
 use std::sync::Arc;
 
@@ -6,9 +6,11 @@ use super::anchor::Anchor;
 use super::behaviour::Host;
 use super::dynamic::Dynamic;
 use super::message::{Letter, StateChange};
-use super::report::{Report, State};
+use super::report::{Report, State, Warmth};
 use super::sensing::Sensing;
-use super::{Laws, Order, Outbox, Profile, Stage};
+use super::thermal::Thermal;
+use super::voice::Voice;
+use super::{Address, Laws, Order, Outbox, Profile, Stage};
 use crate::cache::Extent;
 use crate::mail::{Actor, Envelope, FOOTPRINT, Id, Turn};
 use crate::mechanics::pose::Pose;
@@ -21,9 +23,12 @@ pub(super) enum Core {
     Anchor(Anchor),
 }
 
-#[derive(Default)]
+#[derive(Default, serde::Serialize, serde::Deserialize)]
 pub(super) struct Extras {
     pub sensing: Sensing,
+    pub thermal: Option<Box<Thermal>>,
+    pub voice: Voice,
+    #[serde(skip)]
     pub host: Host,
 }
 
@@ -62,6 +67,13 @@ impl Core {
         either!(self, body => body.has_left)
     }
 
+    pub fn neighbour(&self, id: Id) -> Option<&Address> {
+        match self {
+            Self::Dynamic(body) => body.find(id).map(|index| &body.neighbours[index].address),
+            Self::Anchor(body) => body.neighbours.get(&id).map(|visitor| &visitor.address),
+        }
+    }
+
     /// The pose and velocity that users see once the physics of `frame` is done.
     pub fn after(&mut self, frame: u64) -> (Pose, Spatial) {
         match self {
@@ -76,11 +88,21 @@ impl Core {
 
 impl Resident {
     pub fn new(id: Id, laws: Arc<Laws>, profile: Arc<Profile>, frame: u64, pose: Pose, velocity: Spatial) -> Self {
+        let extras = laws.has_sound.then(Box::default);
         let core = match profile.inertia {
             Some(inertia) => Core::Dynamic(Dynamic::new(id, laws, profile, inertia, pose, velocity)),
             None => Core::Anchor(Anchor::new(id, laws, profile, frame, pose, velocity)),
         };
-        Self { extras: None, core }
+        Self { extras, core }
+    }
+
+    /// Gives it a temperature, as `frame` starts.
+    pub fn warm(&mut self, warmth: Warmth, frame: u64) {
+        self.extras.get_or_insert_default().thermal = Some(Box::new(Thermal::new(self.core.profile(), warmth, frame)));
+    }
+
+    fn thermal(&mut self) -> Option<&mut Thermal> {
+        self.extras.as_mut()?.thermal.as_deref_mut()
     }
 
     /// When `frame` is coming.
@@ -91,6 +113,9 @@ impl Resident {
         };
         if let (Some(extras), Core::Dynamic(_)) = (&self.extras, &self.core) {
             state.neighbours.extend(extras.sensing.sensors());
+        }
+        if let Some(thermal) = self.extras.as_ref().and_then(|extras| extras.thermal.as_ref()) {
+            state.more.get_or_insert_default().warmth = Some(thermal.warmth(frame, self.core.laws().seconds));
         }
         state
     }
@@ -105,6 +130,9 @@ impl Resident {
                     Core::Anchor(body) => body.is_census_due = false,
                 }
                 self.core.laws().report(Report::Census(self.core.id(), Box::new(self.state(frame))));
+                if self.thermal().is_some_and(|thermal| thermal.is_changing()) {
+                    either!(&mut self.core, body => body.mark_changed());
+                }
             }
             (Order::Save, _) => self.save(frame),
             (Order::Freeze, Core::Dynamic(body)) => {
@@ -121,7 +149,10 @@ impl Resident {
             }
             (Order::Far(_) | Order::Leave, core) => {
                 match (&mut self.extras, order) {
-                    (Some(extras), Order::Far(id)) => extras.sensing.leave_behind(*id),
+                    (Some(extras), Order::Far(id)) => {
+                        extras.sensing.leave_behind(*id);
+                        extras.thermal.iter_mut().for_each(|thermal| thermal.forget(*id));
+                    }
                     (Some(extras), _) => extras.sensing.forget(core, |_, _| true),
                     (None, _) => {}
                 }
@@ -134,6 +165,7 @@ impl Resident {
 
     fn turn_into(&mut self, core: Core, post: &mut Outbox<'_>) {
         self.core = core;
+        self.thermal().into_iter().for_each(Thermal::forget_all);
         either!(&mut self.core, body => body.obey(Order::Start, post));
     }
 }
@@ -156,12 +188,20 @@ impl Actor for Resident {
                 self.extras.get_or_insert_default().host.receive(signal, envelope, &self.core, post);
                 true
             }
+            Letter::Heat(heat) => {
+                let air = self.core.laws().climate.map_or(0.0, |climate| climate.temperature);
+                self.thermal().into_iter().for_each(|thermal| thermal.hear(envelope.from, *heat, air));
+                true
+            }
             Letter::State(StateChange::Introduction(_, profile, motion)) if profile.is_sensor => {
                 self.extras.get_or_insert_default().sensing.welcome(envelope.from, profile, motion);
                 either!(&mut self.core, body => body.mark_changed());
                 true
             }
             Letter::State(change) => {
+                if let (StateChange::Gone, Some(thermal)) = (change, self.thermal()) {
+                    thermal.forget(envelope.from);
+                }
                 self.extras.as_mut().is_some_and(|extras| extras.sensing.hear(envelope.from, change, &self.core))
             }
             _ => false,
@@ -178,6 +218,12 @@ impl Actor for Resident {
             self.extras.as_mut().filter(|_| Stage::of(post.turn()) != Stage::Census && !self.core.has_left())
         {
             extras.sensing.act(&mut self.core, post);
+            extras.thermal.iter_mut().for_each(|thermal| thermal.act(&mut self.core, post));
+            if let Core::Dynamic(body) = &self.core
+                && body.laws.has_sound
+            {
+                extras.voice.act(body, post);
+            }
             extras.host.act(&mut self.core, post);
         }
     }

@@ -1,5 +1,7 @@
 //! When a body comes to rest, and what makes it look up.
 
+use glam::DVec3;
+
 use super::dynamic::Dynamic;
 use super::neighbour::{Neighbour, Touching};
 use super::patches::closing;
@@ -20,10 +22,12 @@ impl Dynamic {
             // Under a great load it may sink as fast as it is pushed out, and so get nowhere.
             let sinks = step != self.relaxation.displacement && self.velocity.speed(radius) < 4.0 * jitter;
             let is_slow = (is_slow || sinks) && step.speed(radius) < jitter * self.laws.seconds;
+            let is_slow = is_slow && (!self.is_linked() || self.lets_assembly_rest());
             self.slow_frames = if is_slow { self.slow_frames + 1 } else { 0 };
             let contacts = || self.relaxation.contacts.iter().filter(|contact| contact.patch.is_loaded());
             let is_pushed_along = !self.pushes.is_empty() && contacts().all(|contact| !contact.patch.sticks);
-            self.is_still = is_slow && self.settles() && contacts().next().is_some() && !is_pushed_along;
+            self.is_still =
+                is_slow && self.settles() && (contacts().next().is_some() || self.is_linked()) && !is_pushed_along;
             self.is_wedged = self.is_still;
         } else {
             self.is_still = self.velocity == Spatial::ZERO && step == Spatial::ZERO;
@@ -36,6 +40,18 @@ impl Dynamic {
         if self.is_wedged {
             (self.velocity, self.boundary) = (Spatial::ZERO, self.pose);
         }
+    }
+
+    /// An assembly rests as a whole, since its bodies all keep the least of their counts of slow frames. With no gravity
+    /// it may be adrift, however slowly.
+    fn lets_assembly_rest(&self) -> bool {
+        let is_held =
+            self.laws.gravity != DVec3::ZERO || self.velocity.speed(self.profile.radius) < self.profile.scale.slip();
+        let is_slow = |contact: &SoftContact| {
+            !contact.patch.is_loaded()
+                || contact.patch.lower.exact().speed(self.profile.radius) < self.profile.scale.jitter()
+        };
+        is_held && !self.relaxation.is_driven && self.relaxation.contacts.iter().all(is_slow)
     }
 
     /// One that is stirred from rest must have time to find its balance before it rests again.
@@ -70,6 +86,7 @@ impl Dynamic {
         };
         let is_left_alone = self.velocity.speed(radius) <= scale.jitter()
             && self.pushes.is_empty()
+            && !self.is_linked()
             && self.borne() > 0.0
             && self.lowers().all(is_quiet);
         if !is_left_alone || self.pose.distance(self.stall.0, radius) > scale.slop() {
@@ -86,6 +103,7 @@ impl Dynamic {
     /// must be watched.
     pub(super) fn is_watchful(&self) -> bool {
         self.debt != Spatial::ZERO
+            || self.is_influenced_anew()
             || self.patches_are_stale && !self.is_wedged
             || self.is_rubbed()
             || self.neighbours.iter().any(|neighbour| {

@@ -5,16 +5,16 @@ use std::sync::{Arc, LazyLock};
 
 use glam::DVec3;
 
-use super::report::Report;
+use super::report::{Report, Warmth};
 use super::resident::{Core, Extras, either};
-use super::sensing::Sensing;
+
 use super::{Address, Arrival, Laws, Profile, Push, Resident, SavedBehaviour};
 use crate::mail::{Id, Mailbox, OUTSIDE};
 use crate::mechanics::pose::Pose;
 use crate::mechanics::solid::Solid;
 use crate::mechanics::spatial::Spatial;
 
-/// The version of the whole state's encoding. Raise it with any change to a type that [`Core`] or [`Sensing`] holds, or
+/// The version of the whole state's encoding. Raise it with any change to a type that [`Core`] or [`Extras`] holds, or
 /// to the numbers of the stages. A snapshot with another one goes on from its description.
 pub(crate) const LAYOUT: u32 = 2;
 
@@ -23,6 +23,8 @@ pub(crate) struct Saved {
     pub pose: Pose,
     pub velocity: Spatial,
     pub heat: f64,
+    pub warmth: Option<Warmth>,
+    pub fading: f32,
     pub pushes: Vec<Push>,
     pub arrival: Option<Arrival>,
     pub behaviours: Vec<SavedBehaviour>,
@@ -71,22 +73,23 @@ impl Resident {
             },
         };
         let behaviours = self.extras.as_mut().map(|extras| extras.host.save(&self.core)).unwrap_or_default();
-        let sensing = self.extras.as_ref().map(|extras| &extras.sensing);
-        let whole = postcard::to_stdvec(&(&self.core, sensing)).expect("every type in it can be encoded");
-        let saved = Saved { pose: state.pose, velocity, heat: state.heat, pushes, arrival, behaviours, whole };
+
+        let whole = postcard::to_stdvec(&(&self.core, &self.extras)).expect("every type in it can be encoded");
+        let (warmth, fading) = (state.more.and_then(|more| more.warmth), self.core.profile().surface.fading);
+        let saved =
+            Saved { pose: state.pose, velocity, heat: state.heat, warmth, fading, pushes, arrival, behaviours, whole };
         self.core.laws().report(Report::Saved(self.core.id(), Box::new(saved)));
     }
 
     /// From [`Saved::whole`]. None if that is not the state of body `id` before `frame`.
     pub fn decode(bytes: &[u8], id: Id, frame: u64) -> Option<Self> {
-        let (core, sensing): (Core, Option<Sensing>) = postcard::from_bytes(bytes).ok()?;
+        let (core, extras): (Core, Option<Box<Extras>>) = postcard::from_bytes(bytes).ok()?;
         let is_in_order = match &core {
             Core::Dynamic(body) => {
                 body.ids.len() == body.neighbours.len() && body.ids.is_sorted_by(|left, right| left < right)
             }
             Core::Anchor(body) => body.motion.frame <= frame,
         };
-        let extras = sensing.map(|sensing| Box::new(Extras { sensing, ..Extras::default() }));
         (is_in_order && core.id() == id).then_some(Self { extras, core })
     }
 
@@ -99,10 +102,14 @@ impl Resident {
                 for (neighbour, id) in body.neighbours.iter_mut().zip(&body.ids) {
                     (neighbour.address, neighbour.profile) = directory.get(id)?.clone();
                 }
+                body.find_partners(|id| Some(directory.get(&id)?.0.clone()))?;
             }
             Core::Anchor(body) => {
                 for (id, visitor) in &mut body.neighbours {
                     visitor.address = directory.get(id)?.0.clone();
+                }
+                for (id, tether) in &mut body.tethers {
+                    tether.address = directory.get(id)?.0.clone();
                 }
             }
         }

@@ -158,7 +158,8 @@ impl Dynamic {
     pub(super) fn lead(&self, substeps: u8) -> Spatial {
         let load = self.neighbours.iter().fold(Rough::default(), |sum, neighbour| sum + neighbour.steady().total());
         let gain = self.trial.free - self.trial.start - self.trial.impacts.change();
-        (gain + self.trial.mobility.apply(load.exact())) * f64::from(substeps).recip()
+        let load = if self.influences.is_some() { load.exact() + self.influence() } else { load.exact() };
+        (gain + self.trial.mobility.apply(load)) * f64::from(substeps).recip()
     }
 
     /// As [`Self::lead`], for neighbours.
@@ -190,7 +191,8 @@ impl Dynamic {
         // On ice, nothing would stop a slow drift.
         let is_slick = |contact: &SoftContact| contact.patch.is_loaded() && contact.patch.friction() < ADRIFT;
         let is_adrift = self.relaxation.contacts.iter().any(is_slick) && self.purchase() < ADRIFT;
-        let (state, is_pushed) = (&mut self.relaxation, !self.pushes.is_empty());
+        let is_pushed = !self.pushes.is_empty() || self.is_driven_by_links();
+        let state = &mut self.relaxation;
         state.is_calm &= !is_adrift;
         state.is_driven = is_pushed
             || is_adrift

@@ -12,6 +12,7 @@ use crate::mechanics::rough::Rough;
 impl Dynamic {
     /// Floods the give-up, where it is news. All who need as many substeps share one stamp, so their floods merge.
     pub(super) fn spread(&mut self, passed_on: DVec3, post: &mut Outbox<'_>) {
+        self.spread_over_links(post);
         let is_news = self.relaxation.substeps != self.announced.substeps;
         self.is_unranked |= is_news;
         let carries = |lower: &Neighbour| !lower.is_dynamic && lower.is_loaded() && !lower.is_stationary();

@@ -8,8 +8,8 @@ pub(super) const SWEEPS_PER_TRIAL: u16 = 12;
 /// A trial ends when contacts switch between static and kinetic friction, and the next begins.
 pub(super) const TRIALS: u16 = 4;
 
-const FIRST_SWEEP: u16 = 8;
-const AFTER_SWEEPS: u16 = FIRST_SWEEP + 3 * SWEEPS_PER_TRIAL * TRIALS;
+const FIRST_SWEEP: u16 = 9;
+const AFTER_SWEEPS: u16 = FIRST_SWEEP + 4 * SWEEPS_PER_TRIAL * TRIALS;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Stage {
@@ -23,12 +23,16 @@ pub(crate) enum Stage {
     Jolt,
     /// Neighbours found because of a jolt introduce themselves.
     Reintroduce,
+    /// Magnets work out their pulls.
+    Attract,
     /// The upper body of each pair works out its patch.
     Meet,
     /// Elastic impacts, one at a time, earliest first.
     Impact,
     /// Bodies that have announced relaxation give up. Where nothing can bounce, they did so on meeting.
     Refuse,
+    /// Bodies that links join tell each other how they yield.
+    Link(u16),
     /// Loads travel down, highest body first.
     Down(u16),
     /// Velocities travel up, lowest body first.
@@ -57,12 +61,13 @@ impl Stage {
             2 => Self::Introduce,
             3 => Self::Jolt,
             4 => Self::Reintroduce,
-            5 => Self::Meet,
-            6 => Self::Impact,
-            7 => Self::Refuse,
+            5 => Self::Attract,
+            6 => Self::Meet,
+            7 => Self::Impact,
+            8 => Self::Refuse,
             FIRST_SWEEP..AFTER_SWEEPS => {
                 let step = turn.stage - FIRST_SWEEP;
-                [Self::Down, Self::Up, Self::Switch][usize::from(step % 3)](step / 3)
+                [Self::Link, Self::Down, Self::Up, Self::Switch][usize::from(step % 4)](step / 4)
             }
             later => [Self::Verdict, Self::Relax, Self::Hold, Self::Commit, Self::End, Self::Behave]
                 [usize::from(later - AFTER_SWEEPS)],
@@ -77,12 +82,14 @@ impl Stage {
             Self::Introduce => 2,
             Self::Jolt => 3,
             Self::Reintroduce => 4,
-            Self::Meet => 5,
-            Self::Impact => 6,
-            Self::Refuse => 7,
-            Self::Down(sweep) => FIRST_SWEEP + 3 * sweep,
-            Self::Up(sweep) => FIRST_SWEEP + 3 * sweep + 1,
-            Self::Switch(sweep) => FIRST_SWEEP + 3 * sweep + 2,
+            Self::Attract => 5,
+            Self::Meet => 6,
+            Self::Impact => 7,
+            Self::Refuse => 8,
+            Self::Link(sweep) => FIRST_SWEEP + 4 * sweep,
+            Self::Down(sweep) => FIRST_SWEEP + 4 * sweep + 1,
+            Self::Up(sweep) => FIRST_SWEEP + 4 * sweep + 2,
+            Self::Switch(sweep) => FIRST_SWEEP + 4 * sweep + 3,
             Self::Verdict => AFTER_SWEEPS,
             Self::Relax => AFTER_SWEEPS + 1,
             Self::Hold => AFTER_SWEEPS + 2,
@@ -100,7 +107,9 @@ impl Stage {
             Self::Orders => "orders",
             Self::Introduce | Self::Reintroduce => "introduce",
             Self::Jolt => "jolt",
+            Self::Attract => "attract",
             Self::Meet => "meet",
+            Self::Link(_) => "link",
             Self::Impact => "impact",
             Self::Down(_) => "sweep_down",
             Self::Up(_) => "sweep_up",

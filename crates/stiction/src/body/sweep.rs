@@ -24,6 +24,9 @@ const PASSES_ALONE: usize = 200;
 pub(super) const PASSES_IN_COMPANY: usize = 40;
 const PASSES_WEDGED: usize = 6;
 
+/// How often a body solves again because a limit, a motor or friction in its links has changed state.
+const MOST_REVISIONS: usize = 32;
+
 /// Progress is judged over this many sweeps.
 pub(super) const LOOK_BACK: usize = 3;
 
@@ -137,7 +140,7 @@ impl Dynamic {
                 post.book(Stage::Switch((trial + 1) * SWEEPS_PER_TRIAL - 1).during(frame));
             }
         }
-        true
+        !self.is_in_assembly() || self.check_links(sweep, post)
     }
 
     /// Friction changes its kind only here, on an answer that all have agreed. A slip on the way to it means nothing.
@@ -191,9 +194,11 @@ impl Dynamic {
         self.neighbours.iter().filter(|neighbour| !neighbour.is_lower)
     }
 
-    /// The body's inertia with all that it carries, or None if it carries nothing.
+    /// The body's inertia with all that it carries and leans on, or None if there is nothing.
     pub(super) fn laden_inertia(&self) -> Option<Symmetric> {
-        let mut felt = self.uppers().filter_map(Neighbour::coupling).peekable();
+        let lean = self.influences.as_ref().map(|influences| influences.lean());
+        let mut felt =
+            self.uppers().filter_map(Neighbour::coupling).chain(lean.as_ref().map(|lean| &lean.inertia)).peekable();
         felt.peek()?;
         let mut inertia = self.inertia.matrix(self.pose.rotation);
         felt.for_each(|felt| inertia.add_scaled(felt, 1.0));
@@ -202,6 +207,16 @@ impl Dynamic {
 
     /// Solves all supports. Unless `is_coupled`, neighbours are taken to keep their loads and velocities.
     pub(super) fn solve(&mut self, passes: usize, is_coupled: bool) {
+        for _ in 0..MOST_REVISIONS {
+            let velocity = self.solve_once(passes, is_coupled);
+            if !self.influences.as_mut().is_some_and(|influences| influences.solved(velocity)) {
+                break;
+            }
+        }
+    }
+
+    /// Returns the velocity before any rounding to rest.
+    fn solve_once(&mut self, passes: usize, is_coupled: bool) -> Spatial {
         // A body in a pile means to stand still, so the inertia of what it carries does not come into it.
         let is_piled = is_coupled && self.is_piled();
         let is_laden = is_coupled && !is_piled;
@@ -211,6 +226,9 @@ impl Dynamic {
             Some(felt) => sum + upper.agreed_load() + felt.apply(self.believed_by(upper) - self.trial.free),
             None if upper.is_loaded() => sum + upper.load().total(),
             None => sum,
+        });
+        let pressed = self.influences.as_ref().map_or(pressed, |influences| {
+            pressed + influences.lean().at(if is_laden { self.trial.free } else { Spatial::ZERO })
         });
         let carrier =
             Carrier { mobility, free: self.trial.free + mobility.apply(pressed), radius: self.profile.radius };
@@ -245,6 +263,7 @@ impl Dynamic {
             _ => velocity,
         };
         (self.is_unbalanced, self.trial.is_solved) = (false, true);
+        velocity
     }
 
     /// Returns the body's velocity.

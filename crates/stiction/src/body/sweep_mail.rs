@@ -157,13 +157,19 @@ impl Dynamic {
         }
     }
 
+    /// What is left of a `free` mobility while its supports hold as they do.
+    pub(super) fn restrained(&self, free: &Symmetric) -> Symmetric {
+        let mut mobility = *free;
+        for support in &self.supports {
+            support.restrain(&mut mobility, free, self.trial.velocity, self.profile.scale.slip());
+        }
+        mobility
+    }
+
     /// How a body of `inertia` yields to a further push while its supports hold as they do. None if it does not.
     fn mobility_on_supports(&self, inertia: &Symmetric) -> Option<Symmetric> {
         let free = inertia.inverse();
-        let mut mobility = free;
-        for support in &self.supports {
-            support.restrain(&mut mobility, &free, self.trial.velocity, self.profile.scale.slip());
-        }
+        let mobility = self.restrained(&free);
         (!self.trial.holds_fast && mobility.share_of(&free) > 1e-7).then_some(mobility)
     }
 }

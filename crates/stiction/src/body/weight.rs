@@ -14,6 +14,7 @@ impl Dynamic {
     /// The sum of its weight and all loads over a frame.
     pub(super) fn imbalance(&self) -> Spatial {
         let weight = Spatial::along(self.laws.gravity * (self.inertia.mass * self.laws.seconds));
+        let weight = if self.influences.is_some() { weight + self.influence() } else { weight };
         self.loaded().fold(weight, |sum, neighbour| sum + neighbour.load().total())
     }
 

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use glam::{DQuat, DVec3};
 use serde_json::Value;
 
-use crate::body::{ContactState, State, Touch};
+use crate::body::{ContactState, State, Touch, Warmth};
 use crate::mail::Id;
+use crate::mechanics::magnet::Magnet;
 use crate::mechanics::spatial::Spatial;
 use crate::scene::{Body, BodyKind, DEFAULT_MATERIAL, Shape};
 
@@ -71,7 +72,7 @@ impl BodyState {
     pub fn to_body(&self) -> Body {
         let velocity = if self.kind() == BodyKind::Fixed { Spatial::ZERO } else { self.state.velocity };
         let body = Body::clone(&self.template).name(self.name()).placed(self.state.pose, velocity);
-        self.mass.into_iter().fold(body, Body::mass)
+        self.temperature().into_iter().fold(self.mass.into_iter().fold(body, Body::mass), Body::temperature)
     }
 
     /// In kilograms, if it is dynamic.
@@ -114,9 +115,33 @@ impl BodyState {
         self.state.is_frozen
     }
 
-    /// The joules of friction heat from the contacts of which it was the upper body.
+    /// The joules of friction heat from its joints, and from the contacts of which it was the upper body.
     pub fn friction_heat(&self) -> f64 {
         self.state.heat
+    }
+
+    fn warmth(&self) -> Option<Warmth> {
+        self.state.more.as_ref()?.warmth
+    }
+
+    /// In °C, if the world has [heat](crate::Scene::heat).
+    pub fn temperature(&self) -> Option<f64> {
+        self.warmth().map(|warmth| warmth.temperature)
+    }
+
+    /// The joules of heat that it holds beyond what it started with.
+    pub fn heat_gained(&self) -> f64 {
+        self.warmth().map_or(0.0, |warmth| warmth.gained)
+    }
+
+    /// The joules of heat that it has lost to the air.
+    pub fn heat_leaked(&self) -> f64 {
+        self.warmth().map_or(0.0, |warmth| warmth.leaked)
+    }
+
+    /// See [`Body::magnet`].
+    pub fn magnet(&self) -> Option<Magnet> {
+        self.template.magnet
     }
 
     /// The sum of the forces of its contacts on it, in newtons, without elastic impacts.

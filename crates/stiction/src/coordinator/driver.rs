@@ -129,7 +129,7 @@ impl Driver {
         let world = &mut self.world;
         match request {
             Request::Send(commands, reply) => {
-                let outcome = world.admit(commands).map(|(frame, added)| {
+                let outcome = world.admit_as_it_stands(commands).await.map(|(frame, added)| {
                     let entry = |id: Id| world.register.get(id).or(world.departing.get(&id)).cloned();
                     (frame, added.into_iter().filter_map(entry).collect())
                 });

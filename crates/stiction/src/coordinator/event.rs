@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::body::EventKind;
+use crate::mechanics::sound::Sound;
 
 /// Something that happened to a body or a pair.
 #[derive(Clone, Debug, PartialEq)]
@@ -13,6 +14,7 @@ pub struct Event {
     pub(super) body: Arc<str>,
     pub(super) other: Option<Arc<str>>,
     pub(super) detail: Option<Arc<str>>,
+    pub(super) sound: Option<Box<Sound>>,
 }
 
 impl Event {
@@ -44,5 +46,10 @@ impl Event {
     /// For [`EventKind::BehaviourFailed`], the behaviour's name and what it panicked with.
     pub fn detail(&self) -> Option<&str> {
         self.detail.as_deref()
+    }
+
+    /// For [`EventKind::Sound`], how it sounds.
+    pub fn sound(&self) -> Option<Sound> {
+        self.sound.as_deref().copied()
     }
 }

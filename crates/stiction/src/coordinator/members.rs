@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::BodyState;
 use super::proximity::{Class, Slot};
 use super::world::World;
-use crate::body::{Address, Profile, Resident};
+use crate::body::{Address, Profile, Resident, Warmth};
 use crate::error::InputError;
 use crate::mail::{Id, serve};
 use crate::mechanics::solid::Solid;
@@ -19,6 +19,7 @@ pub(super) struct Member {
     pub address: Address,
     /// And not frozen.
     pub is_dynamic: bool,
+    pub is_magnet: bool,
 }
 
 /// Bodies that are alike share one value, which then stays in the cache.
@@ -30,15 +31,6 @@ pub(super) fn shared<Value: PartialEq>(recent: &mut VecDeque<Arc<Value>>, value:
     recent.truncate(RECENT - 1);
     recent.push_front(value.clone());
     value
-}
-
-/// The name that body `id` gets if it has none.
-pub(super) fn free_name(id: Id, is_taken: impl Fn(&str) -> bool) -> String {
-    let mut name = format!("body-{}", u64::from(id) + 1);
-    while is_taken(&name) {
-        name.push('\'');
-    }
-    name
 }
 
 impl World {
@@ -64,9 +56,13 @@ impl World {
         body: &Body,
         name: &str,
     ) -> Result<(Resident, Arc<Profile>, BodyState), InputError> {
-        let Blueprint { solid, surface, inertia, belt, pose, velocity } = body.blueprint(&self.rules.materials)?;
-        let profile = shared(&mut self.profiles, Profile::new(solid, surface, inertia, belt, body.is_sensor));
-        let resident = Resident::new(id, self.laws.clone(), profile.clone(), self.frame, pose, velocity);
+        let blueprint = body.blueprint(&self.rules)?;
+        let Blueprint { inertia, thermal, pose, velocity, .. } = blueprint;
+        let profile = shared(&mut self.profiles, Profile::of(&blueprint, body.is_sensor));
+        let mut resident = Resident::new(id, self.laws.clone(), profile.clone(), self.frame, pose, velocity);
+        if let Some((_, temperature)) = thermal {
+            resident.warm(Warmth { temperature, ..Warmth::default() }, self.frame);
+        }
         let entry = BodyState {
             id,
             name: name.into(),
@@ -93,12 +89,14 @@ impl World {
             Class { is_dynamic, is_sensor, is_sensed, is_point: solid.is_point(), groups, collides_with },
             is_plane,
         );
-        self.members[slot as usize] = Some(Member { address: address.clone(), is_dynamic });
+        self.members[slot as usize] =
+            Some(Member { address: address.clone(), is_dynamic, is_magnet: body.template.magnet.is_some() });
         address
     }
 
     /// Takes a body out of the register. It says goodbye in the next frame.
     pub fn strike_off(&mut self, id: Id) {
+        self.cut_links(id);
         self.departing.extend(Arc::make_mut(&mut self.register).remove(id).map(|body| (id, body)));
         self.hands.remove(&id);
         self.behaviours.forget(id);

@@ -25,6 +25,7 @@ impl World {
         for id in std::mem::take(&mut self.fresh) {
             self.order(id, Order::Start);
         }
+        self.send_links();
         self.send_definitions(&pending);
         for Pending { at, body, cue } in pending {
             if let (Some(id), Cue::Act(_, action)) = (body, cue)
@@ -35,7 +36,7 @@ impl World {
         }
     }
 
-    fn order(&self, id: Id, order: Order) {
+    pub fn order(&self, id: Id, order: Order) {
         if let Some(member) = self.member(id) {
             self.trace_action(&member.address.name, &order);
             self.office.send(&member.address, Stage::Orders.during(self.frame), Letter::Order(order));
@@ -66,6 +67,7 @@ impl World {
             return;
         };
         member.is_dynamic = !is_frozen;
+        self.renew_links(id);
         let parted = self.proximity.set_dynamic(slot, !is_frozen);
         for address in self.addresses(&parted) {
             self.order(address.id, Order::Far(id));
@@ -82,7 +84,7 @@ impl World {
         });
         let materials = &self.rules.materials;
         let changed: BTreeSet<u32> = names.filter_map(|name| Some(materials.find(name).ok()?.material)).collect();
-        if changed.is_empty() {
+        if changed.is_empty() && !pending.iter().any(|pending| matches!(pending.cue, Cue::Wind(_))) {
             return;
         }
         self.laws = super::world::laws(&self.rules, self.laws.reports.clone());

@@ -38,9 +38,11 @@ impl Phase {
         Some(match stage {
             Stage::Census => return None,
             Stage::Orders | Stage::Introduce | Stage::Jolt | Stage::Reintroduce => Self::Introductions,
-            Stage::Meet => Self::Contacts,
+            Stage::Attract | Stage::Meet => Self::Contacts,
             Stage::Impact => Self::Impacts,
-            Stage::Down(_) | Stage::Up(_) | Stage::Switch(_) | Stage::Verdict | Stage::Hold => Self::Sweeps,
+            Stage::Link(_) | Stage::Down(_) | Stage::Up(_) | Stage::Switch(_) | Stage::Verdict | Stage::Hold => {
+                Self::Sweeps
+            }
             Stage::Refuse | Stage::Relax => Self::Relaxation,
             Stage::Commit | Stage::End | Stage::Behave => Self::Commit,
         })

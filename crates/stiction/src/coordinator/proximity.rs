@@ -1,5 +1,7 @@
 //! Which bodies are near each other, from the boxes that they report. Its work follows the boxes that change.
 
+use std::collections::HashMap;
+
 use parry3d_f64::bounding_volume::Aabb;
 use parry3d_f64::partitioning::{Bvh, BvhBuildStrategy};
 
@@ -50,6 +52,8 @@ pub(super) struct Proximity {
     /// A plane has no box, and is near every dynamic body.
     planes: Vec<Slot>,
     changed: Vec<Slot>,
+    /// Those that a body never meets, because of its links. Sorted.
+    apart: HashMap<Slot, Vec<Slot>>,
     /// Updates loosen the tree, so it is built afresh after as many as it has leaves.
     updates: usize,
     pairs: usize,
@@ -75,6 +79,7 @@ impl Proximity {
     pub fn remove(&mut self, slot: Slot) -> Vec<Slot> {
         let entry = std::mem::take(&mut self.entries[slot as usize]);
         self.tree.remove(slot);
+        self.apart.remove(&slot);
         self.planes.retain(|plane| *plane != slot);
         for &other in &entry.near {
             self.link(other, slot, false);
@@ -107,6 +112,14 @@ impl Proximity {
             self.link(first, second, true);
             self.link(second, first, true);
             self.pairs += 1;
+        }
+    }
+
+    pub fn keep_apart(&mut self, slot: Slot, mut others: Vec<Slot>) {
+        others.sort_unstable();
+        if self.apart.get(&slot).map_or(&[][..], |old| old) != others {
+            self.apart.insert(slot, others);
+            self.changed.push(slot);
         }
     }
 
@@ -179,6 +192,9 @@ impl Proximity {
             );
         } else if self.planes.contains(&slot) {
             found.extend((0..self.entries.len() as Slot).filter(may_touch));
+        }
+        if let Some(apart) = self.apart.get(&slot) {
+            found.retain(|other| apart.binary_search(other).is_err());
         }
         found.sort_unstable();
     }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use super::BodyState;
+use super::links::Entry;
 use super::query::Index;
 use crate::error::{Error, hint};
 use crate::mail::Id;
@@ -20,6 +21,8 @@ pub(super) struct Register {
     /// By the [`shelf`] of the name.
     names: Arc<BTreeMap<u8, Arc<Shelf>>>,
     count: usize,
+    /// By number.
+    pub links: Arc<BTreeMap<u32, Arc<Entry>>>,
     /// Any change to a body resets it.
     pub index: Index,
 }

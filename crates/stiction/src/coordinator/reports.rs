@@ -12,6 +12,7 @@ use super::world::World;
 use super::{Event, TARGET};
 use crate::body::{EventKind, Report, Saved};
 use crate::mail::Id;
+use crate::mechanics::sound::Sound;
 use crate::scene::Action;
 
 pub(super) struct Reports {
@@ -24,13 +25,14 @@ pub(super) struct Reports {
     pub saved: BTreeMap<Id, Saved>,
     pub acts: Vec<(Id, Box<Action>)>,
     failures: Vec<(Id, Arc<str>)>,
+    sounds: Vec<(Id, Id, Box<Sound>)>,
     left: Vec<(Id, f64)>,
 }
 
 impl Reports {
     pub fn new(receiver: Receiver<Report>) -> Self {
-        let (changed, happened, saved, acts, failures, left) = Default::default();
-        Self { receiver, changed, counted: 0, happened, saved, acts, failures, left }
+        let (changed, happened, saved, acts, failures, sounds, left) = Default::default();
+        Self { receiver, changed, counted: 0, happened, saved, acts, failures, sounds, left }
     }
 }
 
@@ -46,6 +48,7 @@ impl World {
                 }
                 Report::Changed(id) => reports.changed.push(id),
                 Report::Event(id, kind, other) => reports.happened.push((kind, id, other)),
+                Report::Sound(id, other, sound) => reports.sounds.push((id, other, sound)),
                 Report::Left(id, heat) => reports.left.push((id, heat)),
                 Report::Saved(id, saved) => drop(reports.saved.insert(id, *saved)),
                 Report::Act(id, action) => reports.acts.push((id, action)),
@@ -88,7 +91,22 @@ impl World {
             } else if let Some(detail) = detail.as_deref() {
                 warn!(target: TARGET, body = &*body, detail, "a behaviour was removed");
             }
-            events.push(Event { frame: self.frame, time: self.time(), kind, body, other, detail });
+            events.push(Event { frame: self.frame, time: self.time(), kind, body, other, detail, sound: None });
+        }
+        let mut sounds = std::mem::take(&mut self.reports.sounds);
+        sounds.sort_unstable_by_key(|(id, other, sound)| (*id, *other, sound.kind()));
+        for (id, other, sound) in sounds {
+            let (Some(body), other, kind) = (self.name(id), self.name(other), EventKind::Sound) else { continue };
+            self.trace_sound(&body, other.as_deref(), &sound);
+            events.push(Event {
+                frame: self.frame,
+                time: self.time(),
+                kind,
+                body,
+                other,
+                detail: None,
+                sound: Some(sound),
+            });
         }
         self.board.announce(events);
         let reports = &mut self.reports;

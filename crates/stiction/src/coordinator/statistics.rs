@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::Phase;
-use crate::body::{EXACT, FRICTION, NORMAL_LOAD, RELAXED, SIGNAL, STATE_CHANGE, Stage};
+use crate::body::{EXACT, FRICTION, HEAT, LINK, MAGNET, NORMAL_LOAD, RELAXED, SIGNAL, STATE_CHANGE, Stage};
 use crate::mail::{Tally, Turn};
 
 /// Frame times in bounded memory: counts in steps of 1%.
@@ -77,6 +77,21 @@ impl Statistics {
     /// Behaviours' signals sent, once for each edge that they crossed.
     pub fn signal_messages(&self) -> u64 {
         self.tally.sent[SIGNAL]
+    }
+
+    /// Messages sent across springs, joints and gears.
+    pub fn link_messages(&self) -> u64 {
+        self.tally.sent[LINK]
+    }
+
+    /// Magnets' pulls sent.
+    pub fn magnet_messages(&self) -> u64 {
+        self.tally.sent[MAGNET]
+    }
+
+    /// Heat flows and temperatures sent.
+    pub fn heat_messages(&self) -> u64 {
+        self.tally.sent[HEAT]
     }
 
     /// Messages of every kind.

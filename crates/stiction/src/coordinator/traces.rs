@@ -4,6 +4,7 @@ use tracing::{Dispatch, Span, debug, debug_span};
 
 use super::world::World;
 use crate::body::{EventKind, Order};
+use crate::mechanics::sound::Sound;
 
 pub(crate) const TARGET: &str = "stiction::frame";
 
@@ -26,6 +27,14 @@ impl World {
     pub(super) fn trace_event(&self, kind: EventKind, body: &str, other: Option<&str>) {
         let (says, world, frame) = (kind.as_str(), self.identity, self.frame);
         self.office.tracer.emit(|| debug!(name: "event", target: TARGET, { body, says, other, world, frame }, "event"));
+    }
+
+    pub(super) fn trace_sound(&self, body: &str, other: Option<&str>, sound: &Sound) {
+        let (says, kind, world, frame) = (EventKind::Sound.as_str(), sound.kind().as_str(), self.identity, self.frame);
+        self.office.tracer.emit(|| {
+            let (loudness, pitch) = (sound.loudness(), sound.pitch());
+            debug!(name: "event", target: TARGET, { body, says, other, kind, loudness, pitch, world, frame }, "event");
+        });
     }
 
     pub(super) fn trace_barrier(&self) {

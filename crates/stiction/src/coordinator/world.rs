@@ -12,7 +12,8 @@ use super::admit::Pending;
 use super::behaviours::Behaviours;
 use super::board::Board;
 use super::hand::Owner;
-use super::members::{Member, free_name};
+use super::links::Links;
+use super::members::Member;
 use super::proximity::{Proximity, Slot};
 use super::register::Register;
 use super::reports::Reports;
@@ -22,7 +23,7 @@ use crate::body::{Address, Laws, Letter, Order, Profile, Report, Stage};
 use crate::error::Error;
 use crate::limits::max_pairs;
 use crate::mail::{Id, Office, Tracer};
-use crate::scene::{Body, Command, Cue, Rules, Scene};
+use crate::scene::{Body, Command, Cue, Rules, Scene, free_name};
 
 pub(super) struct World {
     /// Tells this world's handles from another's.
@@ -55,6 +56,7 @@ pub(super) struct World {
     pub timeline: BTreeMap<u64, Vec<(f64, Cue)>>,
     pub later: usize,
     pub hands: BTreeMap<Id, BTreeMap<String, Owner>>,
+    pub links: Links,
     pub behaviours: Behaviours,
     pub log: Option<CommandLog>,
     pub reports: Reports,
@@ -69,9 +71,9 @@ pub(super) fn laws(rules: &Rules, reports: Sender<Report>) -> Arc<Laws> {
         gravity: scene.gravity,
         allows_rest: scene.allows_rest,
         has_bounces: scene.has_bounces(),
-        has_sound: false,
-        wind: glam::DVec3::ZERO,
-        climate: None,
+        has_sound: scene.has_sound,
+        wind: scene.wind,
+        climate: scene.climate,
         pairing: materials.pairing.clone(),
         reports,
     })
@@ -109,6 +111,7 @@ impl World {
             later: 0,
             hands: BTreeMap::new(),
             behaviours: Behaviours::new(settings.watchdog),
+            links: Links::default(),
             log: None,
             reports: Reports::new(receiver),
             departed_heat: 0.0,
@@ -123,9 +126,10 @@ impl World {
         let mut world = Self::empty(scene.rules()?, settings);
         let taken: HashSet<&str> = scene.bodies.iter().filter_map(|body| body.name.as_deref()).collect();
         for body in &scene.bodies {
-            let unnamed = || free_name(world.next_id, |name| taken.contains(name));
+            let unnamed = || free_name("body", world.next_id, |name| taken.contains(name));
             world.add(body, &body.name.clone().unwrap_or_else(unnamed))?;
         }
+        scene.links.into_iter().try_for_each(|link| world.link(link))?;
         scene.timeline.into_iter().for_each(|(at, cue)| world.schedule(at, cue));
         Ok(world)
     }
@@ -137,6 +141,9 @@ impl World {
     /// An error ends the world.
     pub async fn run_frame(&mut self) -> Result<(), Error> {
         let (started, frame, span) = (Instant::now(), self.frame, self.frame_span());
+        if self.timeline.get(&frame).is_some_and(|cues| cues.iter().any(|(_, cue)| matches!(cue, Cue::Link(_)))) {
+            self.take_census().await;
+        }
         span.in_scope(|| {
             self.follow_hands();
             for (at, cue) in self.timeline.remove(&frame).unwrap_or_default() {
@@ -191,7 +198,11 @@ impl World {
                 continue;
             };
             for (member, other) in [(first, second), (second, first)] {
-                let near = || Order::Near { address: other.address.clone(), is_dynamic: other.is_dynamic };
+                let near = || Order::Near {
+                    address: other.address.clone(),
+                    is_dynamic: other.is_dynamic,
+                    is_magnet: other.is_magnet,
+                };
                 let order = if are_near { near() } else { Order::Far(other.address.id) };
                 self.office.send(&member.address, turn, Letter::Order(order));
             }

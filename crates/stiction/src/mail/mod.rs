@@ -30,7 +30,7 @@ pub(crate) type Id = u32;
 pub(crate) const OUTSIDE: Id = Id::MAX;
 
 /// The most kinds of message that are counted apart.
-pub(crate) const KINDS: usize = 4;
+pub(crate) const KINDS: usize = 7;
 
 /// Where and when a message began. Time is the frame and the origin's own sequence, never the wall clock.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

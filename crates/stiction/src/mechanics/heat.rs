@@ -1,5 +1,10 @@
 //! How heat is shared and conducted, and what it does to friction.
 
+use std::f64::consts::TAU;
+
+use glam::Vec3Swizzles;
+
+use super::solid::Solid;
 use super::surface::Substance;
 
 /// The air that bodies lose heat to.
@@ -34,4 +39,15 @@ pub(crate) fn share(own: &Substance, other: &Substance) -> f64 {
 /// Watts for each kelvin, from centre to centre of two cubes of this `size` that lie face to face.
 pub(crate) fn conductance(first: &Substance, second: &Substance, size: f64) -> f64 {
     2.0 * size / (first.conductivity.recip() + second.conductivity.recip())
+}
+
+/// The surface that meets the air. A shape that is not a box, a ball or a tube counts as a cube of the same `volume`.
+pub(crate) fn area(solid: &Solid, volume: f64) -> f64 {
+    match *solid {
+        Solid::Cuboid { half } => 8.0 * half.dot(half.yzx()),
+        Solid::Sphere { radius } => 2.0 * TAU * radius * radius,
+        Solid::Capsule { radius, half_height } => 2.0 * TAU * radius * (radius + half_height),
+        Solid::Cylinder { radius, half_height } => TAU * radius * (radius + 2.0 * half_height),
+        _ => 6.0 * volume.cbrt().powi(2),
+    }
 }

@@ -5,11 +5,16 @@ use std::sync::Arc;
 use glam::{DQuat, DVec3};
 use serde_json::Value;
 
+use super::Rules;
 use super::check::{self, Rotation, fault};
-use super::materials::{DEFAULT, Materials};
+use super::materials::DEFAULT;
 use crate::error::InputError;
-use crate::limits::{MASS, MAX_DATA_BYTES, MAX_DATA_DEPTH, MAX_DISTANCE, MAX_SPEED};
+use crate::limits::{
+    DYNAMIC_SIZE, MASS, MAX_DATA_BYTES, MAX_DATA_DEPTH, MAX_DISTANCE, MAX_FORCE, MAX_SPEED, TEMPERATURE,
+};
+use crate::mechanics::drag::Drag;
 use crate::mechanics::inertia::Inertia;
+use crate::mechanics::magnet::Magnet;
 use crate::mechanics::pose::Pose;
 use crate::mechanics::solid::Solid;
 use crate::mechanics::spatial::Spatial;
@@ -46,6 +51,9 @@ pub struct Body {
     pub(crate) groups: u32,
     pub(crate) collides_with: u32,
     pub(crate) data: Option<Arc<Value>>,
+    pub(crate) drag: Option<Drag>,
+    pub(crate) magnet: Option<Magnet>,
+    pub(crate) temperature: Option<f64>,
 }
 
 /// A body's checked values.
@@ -54,6 +62,10 @@ pub(crate) struct Blueprint {
     pub surface: Surface,
     pub inertia: Option<Inertia>,
     pub belt: DVec3,
+    pub drag: Option<Drag>,
+    pub magnet: Option<Magnet>,
+    /// The mass that holds its heat, and its temperature, if the world has heat.
+    pub thermal: Option<(f64, f64)>,
     pub pose: Pose,
     pub velocity: Spatial,
 }
@@ -74,6 +86,9 @@ impl Body {
             groups: 1,
             collides_with: u32::MAX,
             data: None,
+            drag: None,
+            magnet: None,
+            temperature: None,
         }
     }
 
@@ -201,6 +216,24 @@ impl Body {
         Self { collides_with: bits, ..self }
     }
 
+    /// Makes the air resist it.
+    #[must_use]
+    pub fn drag(self, drag: Drag) -> Self {
+        Self { drag: Some(drag), ..self }
+    }
+
+    /// Makes it a magnet.
+    #[must_use]
+    pub fn magnet(self, magnet: Magnet) -> Self {
+        Self { magnet: Some(magnet), ..self }
+    }
+
+    /// Sets the temperature that it starts at, in °C, in a world with [heat](crate::Scene::heat).
+    #[must_use]
+    pub fn temperature(self, degrees: f64) -> Self {
+        Self { temperature: Some(degrees), ..self }
+    }
+
     /// Gives it data of the host's own, such as a model's name. Frames and snapshots carry it, and the engine ignores it.
     #[must_use]
     pub fn data(self, data: impl Into<Value>) -> Self {
@@ -221,7 +254,9 @@ impl Body {
 
     /// What does not change as it moves, and which bodies that are alike can share.
     pub(crate) fn template(&self) -> Self {
-        Self { name: None, mass: None, ..self.clone() }.placed(Pose::default(), Spatial::ZERO)
+        // A fixed body's own mass holds its heat.
+        let mass = self.mass.filter(|_| self.kind != BodyKind::Dynamic);
+        Self { name: None, mass, temperature: None, ..self.clone() }.placed(Pose::default(), Spatial::ZERO)
     }
 
     /// `pose` is that of its centre of mass.
@@ -235,7 +270,7 @@ impl Body {
         self.name.as_ref().map_or_else(|| format!("body {}", index + 1), |name| format!("body {name:?}"))
     }
 
-    pub(crate) fn blueprint(&self, materials: &Materials) -> Result<Blueprint, InputError> {
+    pub(crate) fn blueprint(&self, Rules { scene, materials }: &Rules) -> Result<Blueprint, InputError> {
         let is_dynamic = self.kind == BodyKind::Dynamic;
         if self.name.as_deref() == Some("") {
             return fault("name", "must not be empty");
@@ -278,7 +313,15 @@ impl Body {
         let mass = is_dynamic
             .then(|| check::within("mass", given.unwrap_or(surface.substance.density * self.solid.volume()), &MASS))
             .transpose()?;
+        self.check_influences(scene.climate.is_some())?;
+        let bulk = Some(surface.substance.density * self.solid.volume()).filter(|bulk| *bulk > 0.0);
+        let thermal = scene
+            .climate
+            .map(|air| (given.or(bulk).unwrap_or(f64::INFINITY), self.temperature.unwrap_or(air.temperature)));
         Ok(Blueprint {
+            drag: self.drag,
+            magnet: self.magnet,
+            thermal,
             solid: self.solid.clone(),
             surface,
             inertia: mass.map(|mass| self.solid.inertia(mass)),
@@ -286,6 +329,31 @@ impl Body {
             pose: Pose { position: self.position, rotation: self.rotation.resolve()? }.shifted(self.solid.centre()),
             velocity: self.velocity,
         })
+    }
+
+    fn check_influences(&self, has_heat: bool) -> Result<(), InputError> {
+        let Drag { linear, quadratic, angular } = self.drag.unwrap_or_default();
+        for (field, value) in [("drag.linear", linear), ("drag.quadratic", quadratic), ("drag.angular", angular)] {
+            check::within(field, value, &(0.0..=MAX_FORCE))?;
+        }
+        self.temperature.map(|degrees| check::within("temperature", degrees, &TEMPERATURE)).transpose()?;
+        if let Some(Magnet { pull, range, .. }) = self.magnet {
+            check::within("magnet.pull", pull, &(0.0..=MAX_FORCE))?;
+            if self.is_sensor || !self.solid.radius().is_finite() {
+                return fault("magnet", "a plane or a sensor cannot be one");
+            }
+            if check::within("magnet.range", range, &DYNAMIC_SIZE)? <= self.solid.radius() {
+                let radius = self.solid.radius();
+                return fault("magnet.range", format!("is measured from the centre, so it must be above {radius:.4}"));
+            }
+        }
+        match () {
+            () if self.drag.is_some() && self.kind != BodyKind::Dynamic => {
+                fault("drag", "only a dynamic body feels it")
+            }
+            () if self.temperature.is_some() && !has_heat => fault("temperature", "needs a world with heat = true"),
+            () => Ok(()),
+        }
     }
 }
 

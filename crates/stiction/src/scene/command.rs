@@ -1,7 +1,9 @@
 //! Anything that can be done to a running world, whether by its scene or from outside.
 
+use glam::DVec3;
+
 use super::tree::Node;
-use super::{Action, Body, Material, Region, check, read_command, write};
+use super::{Action, Body, Link, Material, Region, check, read_command, write};
 use crate::error::{Error, InputError};
 use crate::limits::MAX_SECONDS;
 
@@ -13,6 +15,11 @@ pub(crate) enum Cue {
     Thaw(Box<Region>),
     DefineMaterial(String, Box<Material>),
     DefinePair(Box<([String; 2], Material)>),
+    Wind(DVec3),
+    Link(Box<Link>),
+    Unlink(String),
+    /// A link's name, and its motor's speed and strength.
+    SetMotor(String, (f64, f64)),
 }
 
 /// One change to a world, for [`crate::Coordinator::send`]. It is checked when it is sent.
@@ -60,6 +67,26 @@ impl Command {
     /// Sets or changes values for the contact of two materials, as [`crate::Scene::pair`] does.
     pub fn define_pair(first: impl Into<String>, second: impl Into<String>, values: Material) -> Self {
         Self::of(Cue::DefinePair(Box::new(([first.into(), second.into()], values))))
+    }
+
+    /// Changes the wind.
+    pub fn wind(wind: impl Into<DVec3>) -> Self {
+        Self::of(Cue::Wind(wind.into()))
+    }
+
+    /// Adds a spring, a joint or a gear, to its bodies as they then lie. It ends when either of them leaves.
+    pub fn link(link: Link) -> Self {
+        Self::of(Cue::Link(Box::new(link)))
+    }
+
+    /// Removes the link of this name.
+    pub fn unlink(name: impl Into<String>) -> Self {
+        Self::of(Cue::Unlink(name.into()))
+    }
+
+    /// Gives the link of this name a new [motor](Link::motor). With no strength it runs free.
+    pub fn set_motor(link: impl Into<String>, speed: f64, strength: f64) -> Self {
+        Self::of(Cue::SetMotor(link.into(), (speed, strength)))
     }
 
     /// Holds it for the first frame that begins at or after this time. Without it, it applies to the next frame.

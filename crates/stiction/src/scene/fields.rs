@@ -124,3 +124,11 @@ pub(super) fn data(node: &Node) -> Read<serde_json::Value> {
         Value::Other(_) => return mismatch(node, "a value that JSON has"),
     })
 }
+
+/// A list of two, which errors call `what`.
+pub(super) fn two<Output>(node: &Node, read: impl Fn(&Node) -> Read<Output>, what: &str) -> Read<[Output; 2]> {
+    match list(node) {
+        Ok([first, second]) => Ok([read(first)?, read(second)?]),
+        _ => mismatch(node, &format!("a list of 2 {what}")),
+    }
+}

@@ -8,6 +8,7 @@ mod command;
 mod fields;
 mod file;
 mod hand;
+mod link;
 mod material;
 mod materials;
 mod names;
@@ -16,6 +17,7 @@ mod read_command;
 mod region;
 mod rules;
 pub(crate) mod shape;
+mod soft_body;
 mod tree;
 mod validate;
 mod write;
@@ -31,13 +33,18 @@ pub use command::Command;
 pub(crate) use command::Cue;
 pub use file::SceneFile;
 pub use hand::{Grab, Target};
+pub use link::Link;
+pub(crate) use link::{Nature, Standing, Tally as LinkTally};
 pub use material::Material;
 pub(crate) use materials::{DEFAULT as DEFAULT_MATERIAL, Materials};
+pub(crate) use names::free_name;
 pub use region::Region;
 pub(crate) use rules::Rules;
 pub(crate) use shape::Shape;
+pub use soft_body::SoftBody;
 
 use crate::error::Error;
+use crate::mechanics::heat::Climate;
 use crate::mechanics::surface::Combine;
 
 /// A world as it starts: its laws, materials and bodies, and the actions to come.
@@ -57,10 +64,14 @@ pub struct Scene {
     pub(crate) gravity: DVec3,
     pub(crate) rate: f64,
     pub(crate) allows_rest: bool,
+    pub(crate) wind: DVec3,
+    pub(crate) climate: Option<Climate>,
+    pub(crate) has_sound: bool,
     combine: Combine,
     materials: Vec<(String, Material)>,
     pairs: Vec<([String; 2], Material)>,
     pub(crate) bodies: Vec<Body>,
+    pub(crate) links: Vec<Link>,
     pub(crate) timeline: Vec<(f64, Cue)>,
     pub(crate) description: Option<String>,
     pub(crate) seconds: Option<f64>,
@@ -80,6 +91,10 @@ impl Scene {
             gravity: DVec3::new(0.0, -9.81, 0.0),
             rate: 60.0,
             allows_rest: true,
+            wind: DVec3::ZERO,
+            climate: None,
+            has_sound: false,
+            links: Vec::new(),
             combine: Combine::default(),
             materials: Vec::new(),
             pairs: Vec::new(),
@@ -136,6 +151,41 @@ impl Scene {
     #[must_use]
     pub fn rest(self, allows_rest: bool) -> Self {
         Self { allows_rest, ..self }
+    }
+
+    /// Sets the velocity of the air, which bodies with a [`crate::Drag`] feel.
+    #[must_use]
+    pub fn wind(self, wind: impl Into<DVec3>) -> Self {
+        Self { wind: wind.into(), ..self }
+    }
+
+    /// Gives bodies temperatures. They start at the air's, in °C, and lose `cooling` W/(m²·K) to it. Still air takes about 10.
+    #[must_use]
+    pub fn heat(self, air_temperature: f64, cooling: f64) -> Self {
+        Self { climate: Some(Climate { temperature: air_temperature, cooling }), ..self }
+    }
+
+    /// With true, contacts give [sound events](crate::Event::sound).
+    #[must_use]
+    pub fn sound(self, has_sound: bool) -> Self {
+        Self { has_sound, ..self }
+    }
+
+    /// Whether contacts give sound events.
+    pub fn has_sound(&self) -> bool {
+        self.has_sound
+    }
+
+    /// Adds a spring, a joint or a gear.
+    #[must_use]
+    pub fn link(mut self, link: Link) -> Self {
+        self.links.push(link);
+        self
+    }
+
+    /// How many links it has, with those that it adds later.
+    pub fn link_count(&self) -> usize {
+        self.links.len() + self.timeline.iter().filter(|(_, cue)| matches!(cue, Cue::Link(_))).count()
     }
 
     /// Defines a material. One with a built-in name takes the place of that one and of its pairs.

@@ -5,6 +5,15 @@ use std::collections::{HashMap, HashSet};
 use super::{Cue, Scene};
 use crate::error::{Error, hint};
 
+/// The name that the body or link with this `number` gets if it has none.
+pub(crate) fn free_name(what: &str, number: u32, is_taken: impl Fn(&str) -> bool) -> String {
+    let mut name = format!("{what}-{}", u64::from(number) + 1);
+    while is_taken(&name) {
+        name.push('\'');
+    }
+    name
+}
+
 impl Scene {
     /// The number of the first frame that the named body takes part in, from 1.
     ///
@@ -29,13 +38,8 @@ impl Scene {
     fn first_frames(&self) -> HashMap<String, u64> {
         let mut cues: Vec<_> = self.timeline.iter().map(|(at, cue)| (self.frame_at(*at), cue)).collect();
         cues.sort_by_key(|(frame, _)| *frame);
-        let free_name = |count: usize, taken: &HashSet<String>| {
-            let mut name = format!("body-{}", count + 1);
-            while taken.contains(&name) {
-                name.push('\'');
-            }
-            name
-        };
+        let free_name =
+            |count: usize, taken: &HashSet<String>| free_name("body", count as u32, |name| taken.contains(name));
         let mut present: HashSet<String> = self.bodies.iter().filter_map(|body| body.name.clone()).collect();
         let unnamed = self.bodies.iter().enumerate().filter(|(_, body)| body.name.is_none());
         present.extend(unnamed.map(|(count, _)| free_name(count, &present)).collect::<Vec<_>>());

@@ -5,21 +5,34 @@ use std::collections::{HashMap, HashSet};
 use glam::DVec3;
 
 use super::check::{Rotation, fault};
-use super::fields::{
-    Fields, Read, data, entries, flag, groups, keyword, list, mismatch, number, rotation, text, vector,
-};
+use super::fields::{Fields, Read, data, entries, flag, groups, keyword, list, number, rotation, text, two, vector};
 use super::read_command::cue;
 use super::tree::Node;
-use super::{Body, BodyKind, Material, Scene, shape};
+use super::{Body, BodyKind, Material, Scene, SoftBody, link, shape};
 use crate::error::{InputError, hint};
+use crate::limits::MAX_SOFT_POINTS;
+use crate::mechanics::drag::Drag;
+use crate::mechanics::heat::Climate;
+use crate::mechanics::magnet::{Magnet, Pole};
 use crate::mechanics::surface::Combine;
 
 /// The newest version of the format that this release reads.
 pub(super) const FORMAT: f64 = 1.0;
 
-const SCENE: &[&str] =
-    &["format", "description", "seconds", "parameters", "world", "materials", "pairs", "bodies", "actions"];
-const WORLD: &[&str] = &["gravity", "rate", "combine", "rest"];
+const SCENE: &[&str] = &[
+    "format",
+    "description",
+    "seconds",
+    "parameters",
+    "world",
+    "materials",
+    "pairs",
+    "bodies",
+    "links",
+    "soft_bodies",
+    "actions",
+];
+const WORLD: &[&str] = &["gravity", "rate", "combine", "rest", "wind", "heat", "air_temperature", "cooling", "sound"];
 const BODY: &[&str] = &[
     "name",
     "kind",
@@ -36,7 +49,11 @@ const BODY: &[&str] = &[
     "groups",
     "collides_with",
     "data",
+    "drag",
+    "magnet",
+    "temperature",
 ];
+pub(super) const POLES: &[(&str, Pole)] = &[("north", Pole::North), ("south", Pole::South)];
 pub(super) const KINDS: &[(&str, BodyKind)] =
     &[("dynamic", BodyKind::Dynamic), ("fixed", BodyKind::Fixed), ("kinematic", BodyKind::Kinematic)];
 pub(super) const RULES: &[(&str, Combine)] = &[
@@ -47,6 +64,18 @@ pub(super) const RULES: &[(&str, Combine)] = &[
     ("multiply", Combine::Multiply),
     ("sum", Combine::Sum),
 ];
+
+pub(super) fn drag(node: &Node) -> Read<Drag> {
+    let fields = Fields::of(node, &["linear", "quadratic", "angular"])?;
+    let part = |key: &str| fields.get(key, number).map(Option::unwrap_or_default);
+    Ok(Drag { linear: part("linear")?, quadratic: part("quadratic")?, angular: part("angular")? })
+}
+
+fn magnet(node: &Node) -> Read<Magnet> {
+    let fields = Fields::of(node, &["pull", "range", "pole"])?;
+    let pole = fields.get("pole", |node| keyword(node, POLES))?;
+    Ok(Magnet { pull: fields.need("pull", number)?, range: fields.need("range", number)?, pole })
+}
 
 /// The starting poses of the bodies read so far, by name.
 pub(super) type Placed = HashMap<String, (DVec3, Rotation)>;
@@ -67,6 +96,9 @@ pub(super) fn body(node: &Node, placed: &mut Placed) -> Read<Body> {
     body.groups = fields.get("groups", groups)?.unwrap_or(body.groups);
     body.collides_with = fields.get("collides_with", groups)?.unwrap_or(body.collides_with);
     body.data = fields.get("data", data)?.map(Into::into);
+    body.drag = fields.get("drag", drag)?;
+    body.magnet = fields.get("magnet", magnet)?;
+    body.temperature = fields.get("temperature", number)?;
     let own = body.rotation.resolve()?;
     if let Some(name) = fields.get("relative_to", text)? {
         let Some((origin, turn)) = placed.get(&name) else {
@@ -84,10 +116,7 @@ pub(super) fn body(node: &Node, placed: &mut Placed) -> Read<Body> {
 
 pub(super) fn pair(node: &Node) -> Read<([String; 2], Material)> {
     let (values, fields) = Material::read(node, Some("materials"))?;
-    let names = fields.need("materials", |node| match list(node) {
-        Ok([first, second]) => Ok([text(first)?, text(second)?]),
-        _ => mismatch(node, "a list of 2 names"),
-    })?;
+    let names = fields.need("materials", |node| two(node, text, "names"))?;
     Ok((names, values))
 }
 
@@ -97,6 +126,11 @@ fn world(node: &Node, scene: &mut Scene) -> Read<()> {
     scene.rate = fields.get("rate", number)?.unwrap_or(scene.rate);
     scene.combine = fields.get("combine", |node| keyword(node, RULES))?.unwrap_or_default();
     scene.allows_rest = fields.get("rest", flag)?.unwrap_or(true);
+    scene.wind = fields.get("wind", vector)?.unwrap_or_default();
+    scene.has_sound = fields.get("sound", flag)?.unwrap_or(false);
+    let (temperature, cooling) = (fields.get("air_temperature", number)?, fields.get("cooling", number)?);
+    let climate = Climate { temperature: temperature.unwrap_or(20.0), cooling: cooling.unwrap_or(10.0) };
+    scene.climate = fields.get("heat", flag)?.unwrap_or(temperature.or(cooling).is_some()).then_some(climate);
     Ok(())
 }
 
@@ -141,6 +175,23 @@ pub(super) fn scene(root: &Node) -> Read<Scene> {
     for (index, node) in fields.get("bodies", list)?.unwrap_or_default().iter().enumerate() {
         let label = || node.name().map_or_else(|| format!("body {}", index + 1), |name| format!("body {name:?}"));
         scene.bodies.push(body(node, &mut placed).map_err(|error| error.in_item(label(), &[&"bodies", &index]))?);
+    }
+    for (index, node) in fields.get("links", list)?.unwrap_or_default().iter().enumerate() {
+        let label = || node.name().map_or_else(|| format!("link {}", index + 1), |name| format!("link {name:?}"));
+        scene.links.push(link::read(node).map_err(|error| error.in_item(label(), &[&"links", &index]))?);
+    }
+    let most = scene.bodies.len() + MAX_SOFT_POINTS;
+    for (index, node) in fields.get("soft_bodies", list)?.unwrap_or_default().iter().enumerate() {
+        let label =
+            || node.name().map_or_else(|| format!("soft body {}", index + 1), |name| format!("soft body {name:?}"));
+        let locate = |error: InputError| error.in_item(label(), &[&"soft_bodies", &index]);
+        let (bodies, links) = SoftBody::read(node).and_then(|body| body.parts()).map_err(locate)?;
+        scene.bodies.extend(bodies);
+        scene.links.extend(links);
+        if scene.bodies.len() > most {
+            return fault("points", format!("a file's soft bodies have at most {MAX_SOFT_POINTS} in all"))
+                .map_err(locate);
+        }
     }
     for (index, node) in fields.get("actions", list)?.unwrap_or_default().iter().enumerate() {
         let label = || match node.child("body").map(text) {

@@ -4,7 +4,7 @@ use super::check::fault;
 use super::fields::{Fields, Read, flag, mismatch, number, rotation, text, vector};
 use super::read::{Placed, body, pair};
 use super::tree::{Node, Value, is_keyword};
-use super::{Action, Cue, Grab, Material, Region, Target};
+use super::{Action, Cue, Grab, Material, Region, Target, link};
 
 const ACTION: &[&str] = &[
     "at",
@@ -35,6 +35,10 @@ const ACTION: &[&str] = &[
     "thaw",
     "define_material",
     "define_pair",
+    "wind",
+    "link",
+    "unlink",
+    "set_motor",
 ];
 
 fn region(node: &Node) -> Read<Region> {
@@ -79,6 +83,13 @@ fn world_cue(fields: &Fields<'_>, placed: &mut Placed) -> Read<Option<(&'static 
         ("thaw", fields.get("thaw", |node| Ok(Cue::Thaw(Box::new(region(node)?))))?),
         ("define_material", fields.get("define_material", named)?),
         ("define_pair", fields.get("define_pair", paired)?),
+        ("wind", fields.get("wind", vector)?.map(Cue::Wind)),
+        ("link", fields.get("link", link::read)?.map(|link| Cue::Link(Box::new(link)))),
+        ("unlink", fields.get("unlink", text)?.map(Cue::Unlink)),
+        (
+            "set_motor",
+            fields.get("set_motor", link::read_motor_change)?.map(|(name, motor)| Cue::SetMotor(name, motor)),
+        ),
     ];
     Ok(cues.into_iter().find_map(|(key, cue)| Some((key, cue?))))
 }

@@ -1,8 +1,8 @@
 //! A running world's laws and materials, which commands can change.
 
-use super::{Cue, Materials, Scene};
+use super::{Cue, Materials, Scene, check};
 use crate::error::InputError;
-use crate::limits::MAX_MATERIALS;
+use crate::limits::{MAX_MATERIALS, MAX_SPEED};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Rules {
@@ -17,6 +17,10 @@ impl Rules {
         let proper = |name: &str| self.materials.proper_name(name).unwrap_or(name).to_owned();
         let mut scene = match cue {
             Cue::DefineMaterial(..) | Cue::DefinePair(_) => self.scene.clone(),
+            Cue::Wind(wind) => {
+                check::vector("wind", *wind, MAX_SPEED)?;
+                return Ok(Some(Self { scene: self.scene.clone().wind(*wind), materials: self.materials.clone() }));
+            }
             _ => return Ok(None),
         };
         if let Cue::DefineMaterial(name, values) = cue {
@@ -53,6 +57,7 @@ impl Scene {
             materials: self.materials.clone(),
             pairs: self.pairs.clone(),
             bodies: Vec::new(),
+            links: Vec::new(),
             timeline: Vec::new(),
             description: self.description.clone(),
             parameters: Vec::new(),

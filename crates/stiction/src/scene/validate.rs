@@ -2,23 +2,63 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Body, BodyKind, Cue, Rules, Scene, check};
+use super::{Body, BodyKind, Cue, Link, LinkTally, Nature, Rules, Scene, check, free_name};
 use crate::error::{InputError, hint};
-use crate::limits::{MAX_BODIES, MAX_GRAVITY, MAX_SECONDS, RATE};
+use crate::limits::{MAX_BODIES, MAX_GRAVITY, MAX_SECONDS, MAX_SPEED, RATE, TEMPERATURE};
 
-/// Each name's kind, and whether its body has been added yet.
-type Named<'a> = HashMap<&'a str, (BodyKind, bool)>;
+/// Each name's nature, and whether its body has been added yet.
+type Named<'a> = HashMap<&'a str, (Nature, bool)>;
+
+/// The links that there are by then.
+#[derive(Default)]
+struct Links<'a> {
+    named: HashMap<String, &'a Link>,
+    added: usize,
+    tally: LinkTally,
+}
+
+impl<'a> Links<'a> {
+    fn add(&mut self, link: &'a Link, bodies: &Named<'_>) -> Result<(), InputError> {
+        link.check(|name| match bodies.get(name) {
+            Some((nature, true)) => Ok(*nature),
+            Some(_) => Err(InputError::new(format!("{name:?} is added only later"))),
+            None => {
+                Err(InputError::new(format!("there is no body named {name:?}{}", hint(name, bodies.keys().copied()))))
+            }
+        })?;
+        self.tally.add(link, 0, |name| (bodies[name].0.kind == BodyKind::Dynamic).then_some(0))?;
+        let name = link
+            .name
+            .clone()
+            .unwrap_or_else(|| free_name("link", self.added as u32, |name| self.named.contains_key(name)));
+        self.added += 1;
+        self.named.insert(name, link).map_or(Ok(()), |_| check::fault("name", "another link has this name"))
+    }
+
+    fn find(&self, name: &str) -> Result<&'a Link, InputError> {
+        let near = || hint(name, self.named.keys().map(String::as_str));
+        self.named
+            .get(name)
+            .copied()
+            .ok_or_else(|| InputError::new(format!("there is no link named {name:?} by then{}", near())))
+    }
+}
 
 impl Scene {
     pub(crate) fn validate(&self) -> Result<(), InputError> {
         let world = |error: InputError| error.in_item("world", &[&"world"]);
         check::vector("gravity", self.gravity, MAX_GRAVITY).map_err(world)?;
         check::within("rate", self.rate, &RATE).map_err(world)?;
+        check::vector("wind", self.wind, MAX_SPEED).map_err(world)?;
+        if let Some(air) = self.climate {
+            check::within("air_temperature", air.temperature, &TEMPERATURE).map_err(world)?;
+            check::within("cooling", air.cooling, &(0.0..=1e9)).map_err(world)?;
+        }
         check::within("seconds", self.seconds.unwrap_or(0.0), &(0.0..=MAX_SECONDS))?;
         let (mut rules, mut named) = (self.rules()?, Named::new());
         for (index, body) in self.bodies.iter().enumerate() {
             let locate = |error: InputError| error.in_item(body.label(index), &[&"bodies", &index]);
-            body.blueprint(&rules.materials).map_err(locate)?;
+            body.blueprint(&rules).map_err(locate)?;
             enrol(&mut named, body, index, true).map_err(locate)?;
         }
         let later = self.timeline.iter().enumerate().filter_map(|(index, (_, cue))| match cue {
@@ -29,10 +69,14 @@ impl Scene {
             enrol(&mut named, body, count, false)
                 .map_err(|error| error.in_item(body.label(index), &[&"actions", &index, &"add"]))?;
         }
+        let mut links = Links::default();
+        for (index, link) in self.links.iter().enumerate() {
+            links.add(link, &named).map_err(|error| error.in_item(link.label(index), &[&"links", &index]))?;
+        }
         let mut order: Vec<usize> = (0..self.timeline.len()).collect();
         order.sort_by_key(|index| self.frame_at(self.timeline[*index].0));
         let mut hands = HashSet::new();
-        order.into_iter().try_for_each(|index| self.validate_cue(index, &mut rules, &mut named, &mut hands))
+        order.into_iter().try_for_each(|index| self.validate_cue(index, &mut rules, &mut named, &mut hands, &mut links))
     }
 
     /// `hands` are those that hold a body by then, each with that body's name.
@@ -42,6 +86,7 @@ impl Scene {
         rules: &mut Rules,
         named: &mut Named<'a>,
         hands: &mut HashSet<(&'a str, &'a str)>,
+        links: &mut Links<'a>,
     ) -> Result<(), InputError> {
         let (at, cue) = &self.timeline[index];
         let label = || match cue {
@@ -53,12 +98,11 @@ impl Scene {
         check::within("at", *at, &(0.0..=MAX_SECONDS)).map_err(locate)?;
         match cue {
             Cue::Add(body) => {
-                body.blueprint(&rules.materials)
-                    .map_err(|error| error.in_item(label(), &[&"actions", &index, &"add"]))?;
-                named.extend(body.name.as_deref().map(|name| (name, (body.kind, true))));
+                body.blueprint(rules).map_err(|error| error.in_item(label(), &[&"actions", &index, &"add"]))?;
+                named.extend(body.name.as_deref().map(|name| (name, (Nature::of(body), true))));
             }
             Cue::Act(name, action) => {
-                let Some(&(kind, is_added)) = named.get(name.as_str()) else {
+                let Some(&(Nature { kind, .. }, is_added)) = named.get(name.as_str()) else {
                     let message = format!("there is no body named {name:?}{}", hint(name, named.keys().copied()));
                     return check::fault("body", message).map_err(locate);
                 };
@@ -74,7 +118,18 @@ impl Scene {
             }
             Cue::Freeze(region) => region.check().map_err(|error| locate(error.in_field("freeze")))?,
             Cue::Thaw(region) => region.check().map_err(|error| locate(error.in_field("thaw")))?,
-            Cue::DefineMaterial(..) | Cue::DefinePair(_) => {
+            Cue::Link(link) => links.add(link, named).map_err(|error| locate(error.in_field("link")))?,
+            Cue::Unlink(name) => {
+                links.tally.remove(links.find(name).map_err(|error| locate(error.in_field("unlink")))?);
+                links.named.remove(name);
+            }
+            Cue::SetMotor(name, motor) => {
+                links
+                    .find(name)
+                    .and_then(|link| link.driven(*motor))
+                    .map_err(|error| locate(error.in_field("set_motor")))?;
+            }
+            Cue::DefineMaterial(..) | Cue::DefinePair(_) | Cue::Wind(_) => {
                 if let Some(changed) = rules.after(cue).map_err(locate)? {
                     *rules = changed;
                 }
@@ -89,7 +144,7 @@ fn enrol<'a>(named: &mut Named<'a>, body: &'a Body, count: usize, is_added: bool
     if count == MAX_BODIES {
         return Err(InputError::new(format!("a world holds at most {MAX_BODIES} bodies")));
     }
-    match body.name.as_deref().and_then(|name| named.insert(name, (body.kind, is_added))) {
+    match body.name.as_deref().and_then(|name| named.insert(name, (Nature::of(body), is_added))) {
         Some(_) => check::fault("name", "another body has this name"),
         None => Ok(()),
     }

@@ -8,9 +8,10 @@ use glam::{DQuat, DVec3};
 use serde_json::{Value, json};
 
 use super::check::Rotation;
-use super::read::{FORMAT, KINDS, RULES};
+use super::read::{FORMAT, KINDS, POLES, RULES};
 use super::region::Extent;
-use super::{Action, Body, BodyKind, Cue, Grab, Material, Region, Scene, Target};
+use super::{Action, Body, BodyKind, Cue, Grab, Material, Region, Scene, Target, link};
+use crate::mechanics::magnet::Magnet;
 
 /// A checked scene, displayed with a line for each material, pair, body and action.
 pub(super) struct Json<'a>(pub &'a Scene);
@@ -21,10 +22,14 @@ impl Display for Json<'_> {
             gravity,
             rate,
             allows_rest,
+            wind,
+            climate,
+            has_sound,
             combine,
             materials,
             pairs,
             bodies,
+            links,
             timeline,
             description,
             seconds,
@@ -34,7 +39,11 @@ impl Display for Json<'_> {
             .with("gravity", Some(gravity.to_array()))
             .with("rate", Some(*rate))
             .with("combine", keyword(RULES, *combine))
-            .with("rest", Some(*allows_rest));
+            .with("rest", Some(*allows_rest))
+            .with_vector("wind", unless_zero(*wind))
+            .with("air_temperature", climate.map(|air| air.temperature))
+            .with("cooling", climate.map(|air| air.cooling))
+            .with("sound", has_sound.then_some(true));
         let head = Table::default()
             .with("format", Some(FORMAT as u64))
             .with("description", description.as_deref())
@@ -45,6 +54,9 @@ impl Display for Json<'_> {
         let pairs = pairs.iter().map(|(names, values)| material(values).with("materials", Some(&names[..])));
         section(output, "pairs", ['[', ']'], pairs)?;
         section(output, "bodies", ['[', ']'], bodies.iter().map(body))?;
+        if !links.is_empty() {
+            section(output, "links", ['[', ']'], links.iter().map(link::write))?;
+        }
         section(output, "actions", ['[', ']'], timeline.iter().map(|(at, what)| cue(Some(*at), what)))?;
         writeln!(output, "}}")
     }
@@ -68,14 +80,14 @@ fn section(
 pub(super) struct Table(String);
 
 impl Table {
-    fn with(self, key: &str, value: Option<impl Into<Value>>) -> Self {
+    pub fn with(self, key: &str, value: Option<impl Into<Value>>) -> Self {
         match value {
             Some(value) => self.with_json(key, value.into()),
             None => self,
         }
     }
 
-    fn with_vector(self, key: &str, vector: Option<DVec3>) -> Self {
+    pub fn with_vector(self, key: &str, vector: Option<DVec3>) -> Self {
         self.with(key, vector.map(|vector| vector.to_array()))
     }
 
@@ -103,7 +115,7 @@ fn unless_zero(vector: DVec3) -> Option<DVec3> {
     (!are_identical(vector.to_array(), [0.0; 3])).then_some(vector)
 }
 
-fn turn(rotation: Rotation) -> Value {
+pub(super) fn turn(rotation: Rotation) -> Value {
     match rotation {
         Rotation::About { axis, degrees } => json!({ "axis": axis.to_array(), "degrees": degrees }),
         Rotation::Quaternion(turn) => json!(turn.to_array()),
@@ -129,7 +141,14 @@ pub(super) fn body(body: &Body) -> Table {
         groups,
         collides_with,
         data,
+        drag,
+        magnet,
+        temperature,
     } = body;
+    let magnet = magnet.map(|Magnet { pull, range, pole }| match pole.and_then(|pole| keyword(POLES, pole)) {
+        Some(pole) => json!({ "pull": pull, "range": range, "pole": pole }),
+        None => json!({ "pull": pull, "range": range }),
+    });
     let numbers = |bits: u32| (0..32).filter(|group| bits >> group & 1 == 1).collect::<Vec<u32>>();
     let is_upright =
         matches!(rotation, Rotation::Quaternion(turn) if are_identical(turn.to_array(), DQuat::IDENTITY.to_array()));
@@ -147,6 +166,9 @@ pub(super) fn body(body: &Body) -> Table {
         .with("sensor", is_sensor.then_some(true))
         .with("groups", (*groups != 1).then(|| numbers(*groups)))
         .with("collides_with", (*collides_with != u32::MAX).then(|| numbers(*collides_with)))
+        .with("drag", drag.map(|drag| json!(drag)))
+        .with("magnet", magnet)
+        .with("temperature", *temperature)
         .with("data", data.as_deref().cloned())
 }
 
@@ -169,6 +191,10 @@ pub(super) fn cue(at: Option<f64>, cue: &Cue) -> Table {
             table.with_json("define_material", material(values).with("name", Some(&**name)))
         }
         Cue::DefinePair(pair) => table.with_json("define_pair", material(&pair.1).with("materials", Some(&pair.0[..]))),
+        Cue::Wind(wind) => table.with_vector("wind", Some(*wind)),
+        Cue::Link(added) => table.with_json("link", link::write(added)),
+        Cue::Unlink(name) => table.with("unlink", Some(name.as_str())),
+        Cue::SetMotor(name, motor) => table.with_json("set_motor", link::write_motor_change(name, *motor)),
     }
 }
 

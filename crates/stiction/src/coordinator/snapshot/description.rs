@@ -25,6 +25,14 @@ pub(super) struct Description {
     pub pending: Vec<(Option<Id>, Box<RawValue>)>,
     /// Commands for later frames.
     pub timeline: Vec<Box<RawValue>>,
+    /// Each link's number, and the link in a scene's form.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub links: Vec<(u32, Box<RawValue>)>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub next_link: u32,
+    /// The bodies that have yet to hear of a change in their links.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub relinked: Vec<Id>,
 }
 
 fn is_default<Field: Default + PartialEq>(field: &Field) -> bool {
@@ -42,6 +50,12 @@ pub(super) struct BodyEntry {
     pub data: Vec<Value>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub heat: f64,
+    /// The joules of heat that it has gained, and those that it has lost to the air.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub warmth: [f64; 2],
+    /// The share of its friction that heat has taken, as its neighbours know it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub fading: f32,
     /// It has yet to take part in a frame.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_fresh: bool,

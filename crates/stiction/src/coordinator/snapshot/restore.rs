@@ -3,16 +3,18 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
+use serde_json::value::RawValue;
+
 use super::description::{BodyEntry, Description, Solver, Whole};
 use super::{Snapshot, corrupt};
-use crate::body::{Address, Profile, Resident, Stage};
+use crate::body::{Address, Profile, Resident, Stage, Warmth};
 use crate::coordinator::Builder;
 use crate::coordinator::admit::Pending;
 use crate::coordinator::world::World;
-use crate::error::Error;
+use crate::error::{Error, InputError};
 use crate::limits::MAX_SECONDS;
 use crate::mail::{Id, OUTSIDE, serve};
-use crate::scene::{Body, Command, Cue, SceneFile};
+use crate::scene::{Body, Command, Cue, Link, LinkTally, Nature, SceneFile};
 
 type Directory = HashMap<Id, (Address, Arc<Profile>)>;
 
@@ -46,7 +48,12 @@ impl World {
                 world.restore_body(entry, whole, &mut directory).map_err(corrupt)?.map(|resident| (id, resident)),
             );
         }
+        world.restore_links(description.links, description.next_link).map_err(corrupt)?;
         if let Some(solver) = &solver {
+            // The bodies have their links already, but for those that had yet to hear.
+            std::mem::replace(&mut world.links.stale, description.relinked.into_iter().collect())
+                .into_iter()
+                .for_each(|id| world.keep_apart(id));
             world
                 .restore_solver(solver, &ids, &mut residents, &directory)
                 .ok_or_else(|| corrupt("its bodies do not fit together"))?;
@@ -87,6 +94,11 @@ impl World {
         let name = name.ok_or_else(|| Error::Unreadable(format!("body {id} has no name of its own")))?;
         let (mut resident, profile, mut state) = self.build(id, &body, name)?;
         state.first_frame = entry.first_frame;
+        let is_faded = whole.is_some() && entry.fading > 0.0;
+        let profile = if is_faded { profile.faded(entry.fading.min(1.0)) } else { profile };
+        if let Some(temperature) = state.temperature() {
+            resident.warm(Warmth { temperature, gained: entry.warmth[0], leaked: entry.warmth[1] }, self.frame);
+        }
         let address = self.enrol(&state, state.mass.is_some() && !is_frozen);
         directory.insert(id, (address.clone(), if is_frozen { profile.frozen() } else { profile }));
         self.fresh.extend((entry.is_fresh || whole.is_none()).then_some(id));
@@ -116,6 +128,25 @@ impl World {
             }
         }
         Ok(None)
+    }
+
+    fn restore_links(&mut self, links: Vec<(u32, Box<RawValue>)>, next: u32) -> Result<(), Error> {
+        let mut tally = LinkTally::default();
+        for (number, json) in links {
+            let link = Link::from_json(json.get())?;
+            let find = |name: &str| self.register.find(name).map_err(|error| InputError::new(error.to_string()));
+            link.check(|name| Ok(Nature::of(&find(name)?.template)))?;
+            tally.add(&link, 0, |name| find(name).ok()?.mass.map(|_| 0))?;
+            if !(self.links.next..next).contains(&number)
+                || link.name.as_ref().is_some_and(|name| self.link_named(name).is_some())
+            {
+                return Err(Error::Unreadable(format!("link {number} is out of order, or has no name of its own")));
+            }
+            self.links.next = number + 1;
+            self.enter_link(number, link)?;
+        }
+        self.links.next = next;
+        Ok(())
     }
 
     fn restore_solver(
@@ -148,6 +179,9 @@ impl World {
             (Cue::Act(_, action), Some(body)) => action.check(body.kind(), pending.at, &self.rules.materials)?,
             (Cue::Freeze(region) | Cue::Thaw(region), _) => region.check()?,
             _ => {}
+        }
+        if let (Some(id), Cue::Act(_, action)) = (pending.body, &pending.cue) {
+            self.note_placing(id, action);
         }
         self.pending.push(pending);
         Ok(())

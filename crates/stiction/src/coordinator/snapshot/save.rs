@@ -10,6 +10,7 @@ use crate::body::{Arrival, Order, Saved, SavedBehaviour};
 use crate::coordinator::BodyState;
 use crate::coordinator::world::World;
 use crate::error::Error;
+use crate::limits::TEMPERATURE;
 use crate::mail::Id;
 use crate::mechanics::pose::{Bounds, Pose};
 use crate::mechanics::spatial::Spatial;
@@ -48,12 +49,20 @@ impl World {
         let (frame, rate, next_id, departed_heat) = (self.frame, self.rate, self.next_id, self.departed_heat);
         let (rules, pending, bookings) = (self.rules.scene.clone(), self.pending.clone(), self.office.bookings());
         let timeline: Vec<(f64, Cue)> = self.timeline.values().flatten().cloned().collect();
+        let (links, next_link) = (self.register.links.clone(), self.links.next);
+        let relinked = self.links.stale.iter().copied().collect();
         let encode = move || {
             let command = |at: f64, cue: Cue| raw(Command::of(cue).at(at).to_json());
             let description = Description {
                 rules: raw(rules.to_json()?)?,
                 next_id,
                 departed_heat,
+                links: links
+                    .iter()
+                    .map(|(number, entry)| Ok((*number, raw(entry.link.to_json())?)))
+                    .collect::<Result<_, Error>>()?,
+                next_link,
+                relinked,
                 bodies: bodies.iter_mut().map(|body| body.describe(frame, rate)).collect::<Result<_, _>>()?,
                 pending: pending
                     .into_iter()
@@ -99,6 +108,10 @@ impl Gathered {
         let data = body.data.take().map(Arc::unwrap_or_clone).into_iter().collect();
         let (mut heat, mut forces, mut target, mut behaviours) =
             (0.0, Vec::new(), None, std::mem::take(&mut self.dormant));
+        let (warmth, fading) = self.saved.as_ref().map_or((None, 0.0), |saved| (saved.warmth, saved.fading));
+        let warmth = warmth.filter(|warmth| (warmth.temperature + warmth.gained + warmth.leaked).is_finite());
+        body.temperature = warmth.map(|warmth| warmth.temperature.clamp(*TEMPERATURE.start(), *TEMPERATURE.end()));
+        let warmth = warmth.map_or([0.0; 2], |warmth| [warmth.gained, warmth.leaked]);
         let body: Body = match &mut self.saved {
             // One that was lost may be past the limits that a description is checked against.
             saved if self.is_departing => {
@@ -130,6 +143,8 @@ impl Gathered {
             body,
             data,
             heat,
+            warmth,
+            fading,
             is_fresh,
             is_frozen,
             is_departing,

@@ -1,1 +1,114 @@
 //! Springs, joints and gears.
+//!
+//! A link holds a few coordinates of two bodies. [`gauge`] measures them, [`rows`] gives each a law for one step, and
+//! [`system`] solves the laws of all the links of one pair together. End 0 is a link's first body, and a coordinate
+//! grows as that moves against the second.
+
+mod gauge;
+mod rows;
+mod steps;
+mod system;
+
+use glam::{DQuat, DVec3};
+use serde::{Deserialize, Serialize};
+
+pub(crate) use rows::Step;
+pub(crate) use system::{Base, System};
+
+use super::inertia::Mobility;
+use super::pose::Pose;
+use super::spatial::Spatial;
+use super::surface::Softness;
+
+/// What a link holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum LinkKind {
+    /// Two points, by a force in proportion to the stretch and its rate.
+    Spring,
+    /// All motion.
+    Fixed,
+    /// All but a turn about its axis.
+    Hinge,
+    /// All but a slide along its axis.
+    Slider,
+    /// One point.
+    Ball,
+    /// The distance between two points.
+    Distance,
+    /// The ratio of two spins.
+    Gear,
+}
+
+impl LinkKind {
+    /// The word for it in scenes and output, such as `hinge`.
+    pub const fn as_str(self) -> &'static str {
+        match self {
+            Self::Spring => "spring",
+            Self::Fixed => "fixed",
+            Self::Hinge => "hinge",
+            Self::Slider => "slider",
+            Self::Ball => "ball",
+            Self::Distance => "distance",
+            Self::Gear => "gear",
+        }
+    }
+}
+
+/// A link's mechanics.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Joint {
+    pub kind: LinkKind,
+    /// In each body's axes, from its centre of mass.
+    pub anchors: [DVec3; 2],
+    /// The link's own axes in each body's. Its axis is their x.
+    pub frames: [DQuat; 2],
+    pub spring: Softness,
+    pub length: f64,
+    pub ratio: f64,
+    /// In metres or radians.
+    pub limits: Option<[f64; 2]>,
+    /// The speed that it seeks, and its greatest force or torque.
+    pub motor: Option<(f64, f64)>,
+    pub friction: f64,
+}
+
+/// One body of a pair, as a step starts.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct End {
+    pub pose: Pose,
+    pub velocity: Spatial,
+    /// Zero unless it is dynamic.
+    pub mobility: Mobility,
+    /// How many links it has.
+    pub links: f64,
+}
+
+impl End {
+    /// What a unit of `pull` adds to its own speed.
+    fn response(&self, pull: Spatial) -> f64 {
+        pull.dot(self.mobility.apply(pull))
+    }
+}
+
+/// The most that a unit of `pulls` can add to its speed, were all the links of both bodies to pull with it.
+fn crowded_response(ends: &[End; 2], pulls: [Spatial; 2]) -> f64 {
+    ends[0].response(pulls[0]) * ends[0].links + ends[1].response(pulls[1]) * ends[1].links
+}
+
+impl Joint {
+    /// The substeps in `seconds` with which relaxation follows it.
+    pub fn substeps(&self, ends: &[End; 2], seconds: f64) -> u8 {
+        let wanted = match self.kind {
+            LinkKind::Spring => {
+                let response = crowded_response(ends, self.length_gauge(ends.map(|end| end.pose)).pulls);
+                let Softness { stiffness, damping } = self.spring;
+                seconds * (stiffness * response / rows::STIFFEST).sqrt().max(damping * response / rows::MOST_DAMPED)
+            }
+            // A pass carries a turn across one gear.
+            LinkKind::Gear => 64.0,
+            _ => seconds * 1900.0,
+        };
+        [4, 8, 12, 16, 24, 32, 48].into_iter().find(|&count| f64::from(count) >= wanted).unwrap_or(64)
+    }
+}

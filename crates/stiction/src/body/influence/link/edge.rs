@@ -1,0 +1,242 @@
+//! The links between a body and one partner.
+//!
+//! Both bodies work them out, each with the lower id as end 0, so that the same inputs give both the same bits.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use super::Tie;
+use super::relaxed::Stride;
+use crate::body::Address;
+use crate::body::influence::{Lean, Moment};
+use crate::body::motion::Motion;
+use crate::body::saving::no_address;
+use crate::mail::{Id, OUTSIDE};
+use crate::mechanics::inertia::Inertia;
+use crate::mechanics::link::{Base, End, Joint, LinkKind, Step, System};
+use crate::mechanics::spatial::{Spatial, Symmetric};
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Link {
+    pub number: u32,
+    pub name: Arc<str>,
+    pub joint: Joint,
+    /// Its first body is the edge's end 1.
+    is_reversed: bool,
+    /// Each row's force as the last frame ended.
+    forces: SmallVec<[f64; 2]>,
+    /// On this body over the last frame, or as much of this one as has been worked out.
+    pub impulse: Spatial,
+    /// How many rows it has in this step.
+    #[serde(skip)]
+    rows: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Edge {
+    pub partner: Id,
+    #[serde(skip, default = "no_address")]
+    pub address: Address,
+    inertia: Option<Inertia>,
+    /// That of a partner that is not dynamic. The world has none.
+    pub motion: Option<Arc<Motion>>,
+    /// This body's end.
+    is_second: bool,
+    pub links: Vec<Link>,
+    #[serde(skip)]
+    pub work: Work,
+}
+
+/// What is worked out within a frame.
+#[derive(Default)]
+pub(super) struct Work {
+    system: System,
+    /// The length of the step that the rows are for, or zero if there are none yet.
+    seconds: f64,
+    heat: f64,
+    exact: Option<Box<Exact>>,
+    /// What this body last told the partner of how it yields.
+    pub told: Option<Box<Base>>,
+    /// In the present sweep.
+    pub has_stirred: bool,
+    pub has_heard: bool,
+    pub has_told: bool,
+    /// The partner's, for an even pass and for an odd one. It can be one pass ahead.
+    pub strides: [Option<Arc<Stride>>; 2],
+}
+
+struct Exact {
+    base: Base,
+    lean: Lean,
+}
+
+/// In the edge's order or the link's, from the other.
+fn turned<Item>([first, second]: [Item; 2], is_reversed: bool) -> [Item; 2] {
+    if is_reversed { [second, first] } else { [first, second] }
+}
+
+impl Edge {
+    /// `ties` all lead to one partner. `before` is the edge that did so until now.
+    pub fn new(own: Id, ties: &[&Tie], before: Option<&mut Self>) -> Self {
+        let Tie { partner, inertia, .. } = ties[0];
+        let (address, is_second) =
+            (partner.clone().unwrap_or_else(no_address), partner.as_ref().is_some_and(|other| other.id < own));
+        // Both ends must start from the same loads, and one that has just thawed has none.
+        let before = before.filter(|before| before.inertia == *inertia);
+        let link = |tie: &&Tie| {
+            let old = before.as_ref().and_then(|before| before.links.iter().find(|link| link.number == tie.number));
+            Link {
+                number: tie.number,
+                name: tie.name.clone(),
+                joint: tie.joint,
+                is_reversed: (tie.side == 1) != is_second,
+                forces: old.map(|old| old.forces.clone()).unwrap_or_default(),
+                impulse: old.map_or(Spatial::ZERO, |old| old.impulse),
+                rows: 0,
+            }
+        };
+        let (links, motion) = (ties.iter().map(link).collect(), before.and_then(|before| before.motion.take()));
+        let partner = partner.as_ref().map_or(OUTSIDE, |other| other.id);
+        Self { partner, address, inertia: *inertia, motion, is_second, links, work: Work::default() }
+    }
+
+    pub fn is_dynamic(&self) -> bool {
+        self.inertia.is_some()
+    }
+
+    pub fn is_jointed(&self) -> bool {
+        self.links.iter().any(|link| !matches!(link.joint.kind, LinkKind::Spring | LinkKind::Distance))
+    }
+
+    /// Whether a kinematic partner moves.
+    pub fn is_dragged(&self) -> bool {
+        self.motion.as_ref().is_some_and(|motion| motion.velocity != Spatial::ZERO)
+    }
+
+    pub fn is_driven(&self) -> bool {
+        self.is_dragged() || self.links.iter().any(|link| link.joint.motor.is_some_and(|(speed, _)| speed != 0.0))
+    }
+
+    /// A partner that is not dynamic, at this `moment`.
+    pub fn anchored(&self, moment: &Moment<'_>) -> End {
+        let Some(motion) = &self.motion else { return End::default() };
+        let pose = motion.pose_at(moment.frame, moment.laws).moved(motion.velocity * moment.elapsed);
+        End { pose, velocity: motion.velocity, ..End::default() }
+    }
+
+    /// The substeps that its links need, taking the partner to be placed and linked as this body is.
+    pub fn substeps(&self, own: End, seconds: f64) -> u8 {
+        let mobility = self.inertia.map(|inertia| inertia.mobility(own.pose.rotation)).unwrap_or_default();
+        let ends = turned([own, End { mobility, ..own }], self.is_second);
+        self.links.iter().map(|link| link.joint.substeps(&turned(ends, link.is_reversed), seconds)).max().unwrap_or(0)
+    }
+
+    pub fn start(&mut self, moment: &Moment<'_>) {
+        self.work = Work { system: std::mem::take(&mut self.work.system), ..Work::default() };
+        if !self.is_dynamic() {
+            let partner = self.anchored(moment);
+            self.face(
+                moment.body,
+                partner,
+                Base { velocity: partner.velocity, mobility: Symmetric::ZERO },
+                moment.seconds,
+            );
+        }
+    }
+
+    fn build_rows(&mut self, ends: [End; 2], step: Step) {
+        let rows = &mut self.work.system.rows;
+        rows.clear();
+        for link in &mut self.links {
+            let first = rows.len();
+            link.joint.add_rows(&turned(ends, link.is_reversed), step, &link.forces, rows);
+            rows[first..].iter_mut().for_each(|row| row.pulls = turned(row.pulls, link.is_reversed));
+            link.rows = rows.len() - first;
+        }
+        self.work.seconds = step.seconds;
+    }
+
+    /// Takes in how the partner yields, for an exact solve.
+    pub fn face(&mut self, own: End, partner: End, base: Base, seconds: f64) {
+        let (ends, near) = (turned([own, partner], self.is_second), usize::from(self.is_second));
+        if self.work.exact.is_none() {
+            self.build_rows(ends, Step { seconds, is_relaxed: false });
+        }
+        self.work.system.against(&ends, near, &base);
+        let (momentum, inertia) = self.work.system.lean(near);
+        self.work.exact = Some(Box::new(Exact { base, lean: Lean { momentum, inertia } }));
+    }
+
+    /// Until the partner has spoken, it is taken to pull as it did.
+    pub fn lean(&self) -> Lean {
+        self.work.exact.as_ref().map_or_else(|| Lean::steady(self.impulse()), |exact| exact.lean)
+    }
+
+    pub fn impulse(&self) -> Spatial {
+        self.links.iter().fold(Spatial::ZERO, |sum, link| sum + link.impulse)
+    }
+
+    /// Adds the rows' impulses to the links', and returns their sum.
+    fn gather(&mut self) -> Spatial {
+        let (mut rows, near, mut total) = (self.work.system.rows.iter(), usize::from(self.is_second), Spatial::ZERO);
+        for link in &mut self.links {
+            let impulse =
+                rows.by_ref().take(link.rows).fold(Spatial::ZERO, |sum, row| sum + row.pulls[near] * row.impulse);
+            (link.impulse, total) = (link.impulse + impulse, total + impulse);
+        }
+        total
+    }
+
+    fn clear(&mut self) {
+        self.links.iter_mut().for_each(|link| link.impulse = Spatial::ZERO);
+        self.work.heat = 0.0;
+    }
+
+    /// Takes in this body's solved velocity. Returns true if it now leans otherwise.
+    pub fn solve(&mut self, velocity: Spatial) -> bool {
+        let (near, Work { system, exact: Some(exact), .. }) = (usize::from(self.is_second), &mut self.work) else {
+            return false;
+        };
+        let has_changed = system.solve(near, velocity);
+        if has_changed {
+            (exact.lean.momentum, exact.lean.inertia) = system.lean(near);
+        }
+        let reaction = system.rows.iter().fold(Spatial::ZERO, |sum, row| sum + row.pulls[1 - near] * row.impulse);
+        let velocities = turned([velocity, exact.base.velocity + exact.base.mobility.apply(reaction)], self.is_second);
+        let heat = system.rows.iter().map(|row| row.heat(velocities)).sum();
+        self.clear();
+        self.gather();
+        self.work.heat = heat;
+        has_changed
+    }
+
+    /// One pass of relaxation. Each body comes with what its next substep would add to its velocity.
+    pub fn relax(&mut self, own: (End, Spatial), partner: (End, Spatial), moment: &Moment<'_>) -> Spatial {
+        let (both, is_first_pass) = (turned([own, partner], self.is_second), moment.elapsed == 0.0);
+        let last: SmallVec<[f64; 8]> =
+            self.work.system.rows.iter().filter(|_| !is_first_pass).map(|row| row.impulse).collect();
+        let ends = both.map(|(end, _)| end);
+        if is_first_pass {
+            self.clear();
+        }
+        self.build_rows(ends, Step { seconds: moment.seconds, is_relaxed: true });
+        let system = &mut self.work.system;
+        system.rows.iter_mut().zip(last).for_each(|(row, last)| row.impulse = last);
+        system.relax(&ends, both.map(|(_, change)| change));
+        self.work.heat += system.rows.iter().map(|row| row.heat(ends.map(|end| end.velocity))).sum::<f64>();
+        self.gather()
+    }
+
+    /// Returns this body's share of the heat.
+    pub fn commit(&mut self) -> f64 {
+        let Work { system, seconds, heat, .. } = std::mem::take(&mut self.work);
+        let mut rows = system.rows.iter();
+        for link in self.links.iter_mut().filter(|_| seconds > 0.0) {
+            link.forces = rows.by_ref().take(link.rows).map(|row| row.impulse / seconds).collect();
+        }
+        self.work.system = system;
+        if self.is_dynamic() { heat / 2.0 } else { heat }
+    }
+}

@@ -1,0 +1,115 @@
+//! One link, as a frame shows it.
+
+use glam::DVec3;
+
+use super::links::Entry;
+use super::{BodyState, Frame};
+use crate::mechanics::link::LinkKind;
+use crate::mechanics::pose::Pose;
+use crate::mechanics::spatial::Spatial;
+use crate::scene::Link;
+
+/// A spring, a joint or a gear in a [`Frame`].
+#[derive(Clone, Copy, Debug)]
+pub struct LinkState<'a> {
+    number: u32,
+    entry: &'a Entry,
+    bodies: [Option<&'a BodyState>; 2],
+}
+
+impl<'a> LinkState<'a> {
+    /// Its name.
+    pub fn name(&self) -> &'a str {
+        &self.entry.name
+    }
+
+    /// Its place in the order of adding, from 0. No other link of its world ever has it.
+    pub fn number(&self) -> u32 {
+        self.number
+    }
+
+    /// What it holds.
+    pub fn kind(&self) -> LinkKind {
+        self.entry.link.kind
+    }
+
+    /// The name of its first body, and that of its second unless that is the world.
+    pub fn bodies(&self) -> (&'a str, Option<&'a str>) {
+        (&self.entry.link.bodies[0], self.bodies[1].map(BodyState::name))
+    }
+
+    fn poses(&self) -> [Pose; 2] {
+        self.bodies.map(|body| body.map_or_else(Pose::default, |body| body.state.pose))
+    }
+
+    /// The point that it holds on each body, in that body's own axes, or in the world's for the world.
+    pub fn anchors(&self) -> [DVec3; 2] {
+        [0, 1].map(|side| {
+            self.entry.joint.anchors[side] + self.bodies[side].map_or(DVec3::ZERO, |body| body.template.solid.centre())
+        })
+    }
+
+    /// Where those two points are in the world.
+    pub fn points(&self) -> [DVec3; 2] {
+        [0, 1].map(|side| self.poses()[side].shifted(self.entry.joint.anchors[side]).position)
+    }
+
+    /// The length of a spring or a distance link, or a slider's offset, in metres. A hinge's angle or a ball's swing, in
+    /// degrees. Zero for the others.
+    pub fn extent(&self) -> f64 {
+        let extent = self.entry.joint.extent(self.poses());
+        if matches!(self.kind(), LinkKind::Hinge | LinkKind::Ball) { extent.to_degrees() } else { extent }
+    }
+
+    /// About the anchor. Only a dynamic body knows it.
+    fn load(&self) -> Spatial {
+        let known = |side: usize| {
+            let links = &self.bodies[side]?.state.more.as_ref()?.links;
+            let (load, arm) = (
+                links.iter().find(|(number, _)| *number == self.number)?.1,
+                self.points()[side] - self.poses()[side].position,
+            );
+            Some(if side == 0 { load.about(arm) } else { -load.about(arm) })
+        };
+        known(0).or_else(|| known(1)).unwrap_or_default()
+    }
+
+    /// Its force on the first body over the last frame, in newtons.
+    pub fn force(&self) -> DVec3 {
+        self.load().linear
+    }
+
+    /// Its torque on the first body about the anchor, in N·m.
+    pub fn torque(&self) -> DVec3 {
+        self.load().angular
+    }
+
+    /// A description that would add it again, wherever its bodies then lie.
+    pub fn to_link(&self) -> Link {
+        self.entry.link.clone()
+    }
+}
+
+impl Frame {
+    /// Every link, in the order in which they were added.
+    pub fn links(&self) -> impl ExactSizeIterator<Item = LinkState<'_>> {
+        self.register.links.iter().map(|(number, entry)| LinkState {
+            number: *number,
+            entry,
+            bodies: entry.bodies.map(|id| self.register.get(id?)),
+        })
+    }
+
+    /// The link of this name. This looks through them all.
+    pub fn link(&self, name: &str) -> Option<LinkState<'_>> {
+        let (number, entry) = self.register.links.iter().find(|(_, entry)| &*entry.name == name)?;
+        Some(LinkState { number: *number, entry, bodies: entry.bodies.map(|id| self.register.get(id?)) })
+    }
+
+    /// Each body whose magnet pulls on `body`, or that its magnet pulls on, with the force on `body` in newtons.
+    /// Only a dynamic body has any.
+    pub fn magnetic_forces<'a>(&'a self, body: &'a BodyState) -> impl Iterator<Item = (&'a str, DVec3)> {
+        let pulls = body.state.more.iter().flat_map(|more| &more.pulls);
+        pulls.filter_map(|(id, force)| Some((self.register.get(*id)?.name(), *force)))
+    }
+}

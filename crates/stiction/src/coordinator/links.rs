@@ -1,0 +1,157 @@
+//! Which links there are. The coordinator hands each body its own, and works out nothing of them.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use glam::DVec3;
+
+use super::world::World;
+use crate::body::{Order, Tie};
+use crate::error::{Error, InputError, hint};
+use crate::mail::Id;
+use crate::mechanics::link::Joint;
+use crate::mechanics::pose::Pose;
+use crate::scene::{Action, Link, Standing, free_name};
+
+#[derive(Debug)]
+pub(super) struct Entry {
+    pub name: Arc<str>,
+    /// It has been placed.
+    pub link: Link,
+    pub joint: Joint,
+    /// None for the world.
+    pub bodies: [Option<Id>; 2],
+}
+
+/// The links themselves are in the register.
+#[derive(Default)]
+pub(super) struct Links {
+    /// The number of the next.
+    pub next: u32,
+    named: HashMap<Arc<str>, u32>,
+    on_body: HashMap<Id, BTreeSet<u32>>,
+    /// Bodies that have yet to hear of a change in theirs.
+    pub stale: BTreeSet<Id>,
+    /// Where commands for the next frame put bodies.
+    placings: HashMap<Id, Pose>,
+}
+
+impl World {
+    pub fn link_named(&self, name: &str) -> Option<&Link> {
+        Some(&self.register.links.get(self.links.named.get(name)?)?.link)
+    }
+
+    pub fn no_such_link(&self, name: &str) -> InputError {
+        let near = hint(name, self.register.links.values().take(2000).map(|entry| &*entry.name));
+        InputError::new(format!("there is no link named {name:?}{near}"))
+    }
+
+    /// How many the body of this name has.
+    pub fn links_on(&self, name: &str) -> usize {
+        self.register.named(name).and_then(|body| self.links.on_body.get(&body.id)).map_or(0, BTreeSet::len)
+    }
+
+    /// Notes where an admitted action puts a body, for a link that follows it.
+    pub fn note_placing(&mut self, id: Id, action: &Action) {
+        let rotation = action.new_rotation().ok().flatten();
+        if let Some(body) = self.register.get(id).filter(|_| action.position.is_some() || rotation.is_some()) {
+            let pose = self.links.placings.entry(id).or_insert(body.state.pose);
+            *pose = pose.with(action.position, rotation, -body.template.solid.centre());
+        }
+    }
+
+    /// Adds a link that has been checked. The register must be up to date.
+    pub fn link(&mut self, link: Link) -> Result<(), Error> {
+        let mut standings = [Standing::default(); 2];
+        for (standing, name) in standings.iter_mut().zip(&link.bodies) {
+            let body = self.register.find(name)?;
+            *standing =
+                Standing::of(&body.template.solid, *self.links.placings.get(&body.id).unwrap_or(&body.state.pose));
+        }
+        self.links.next += 1;
+        self.enter_link(self.links.next - 1, link.placed(standings))
+    }
+
+    /// For one that has been placed.
+    pub fn enter_link(&mut self, number: u32, link: Link) -> Result<(), Error> {
+        let (mut bodies, mut centres) = ([None; 2], [DVec3::ZERO; 2]);
+        for (side, name) in link.bodies.iter().enumerate() {
+            let body = self.register.find(name)?;
+            (bodies[side], centres[side]) = (Some(body.id), body.template.solid.centre());
+            self.links.on_body.entry(body.id).or_default().insert(number);
+            self.links.stale.insert(body.id);
+        }
+        let name =
+            link.name.clone().unwrap_or_else(|| free_name("link", number, |name| self.links.named.contains_key(name)));
+        let entry = Entry { name: name.as_str().into(), joint: link.joint(centres), link: link.name(name), bodies };
+        self.links.named.insert(entry.name.clone(), number);
+        Arc::make_mut(&mut Arc::make_mut(&mut self.register).links).insert(number, Arc::new(entry));
+        Ok(())
+    }
+
+    pub fn unlink(&mut self, name: &str) {
+        if let Some(&number) = self.links.named.get(name) {
+            self.drop_link(number);
+        }
+    }
+
+    fn drop_link(&mut self, number: u32) {
+        let Some(entry) = Arc::make_mut(&mut Arc::make_mut(&mut self.register).links).remove(&number) else { return };
+        self.links.named.remove(&entry.name);
+        for id in entry.bodies.into_iter().flatten() {
+            self.links.stale.insert(id);
+            if self.links.on_body.get_mut(&id).is_some_and(|numbers| numbers.remove(&number) && numbers.is_empty()) {
+                self.links.on_body.remove(&id);
+            }
+        }
+    }
+
+    pub fn set_motor(&mut self, name: &str, motor: (f64, f64)) -> Result<(), Error> {
+        let link = self.link_named(name).ok_or_else(|| self.no_such_link(name))?.driven(motor)?;
+        self.enter_link(self.links.named[name], link)
+    }
+
+    /// Removes those of a body that leaves.
+    pub fn cut_links(&mut self, id: Id) {
+        self.links.on_body.remove(&id).into_iter().flatten().for_each(|number| self.drop_link(number));
+    }
+
+    fn entries_on(&self, id: Id) -> impl Iterator<Item = (u32, &Entry)> {
+        self.links.on_body.get(&id).into_iter().flatten().map(|number| (*number, &*self.register.links[number]))
+    }
+
+    /// For a body that is frozen or thawed, since its partners must take it for what it now is.
+    pub fn renew_links(&mut self, id: Id) {
+        let bodies: Vec<Id> = self.entries_on(id).flat_map(|(_, entry)| entry.bodies).flatten().collect();
+        self.links.stale.extend(bodies);
+    }
+
+    /// Keeps a body out of the search with those that its links say it does not collide with.
+    pub fn keep_apart(&mut self, id: Id) {
+        let others =
+            self.entries_on(id).filter(|(_, entry)| !entry.link.collides()).flat_map(|(_, entry)| entry.bodies);
+        let others = others.flatten().filter(|other| *other != id).filter_map(|other| self.slots.get(&other).copied());
+        if let Some(&slot) = self.slots.get(&id) {
+            self.proximity.keep_apart(slot, others.collect());
+        }
+    }
+
+    /// As a frame starts.
+    pub fn send_links(&mut self) {
+        self.links.placings.clear();
+        for id in std::mem::take(&mut self.links.stale) {
+            self.keep_apart(id);
+            let tie = |(number, entry): (u32, &Entry)| {
+                let side = usize::from(entry.bodies[1] == Some(id));
+                let partner = entry.bodies[1 - side].and_then(|other| self.member(other));
+                let inertia = partner.filter(|partner| partner.is_dynamic).and_then(|partner| {
+                    let body = self.register.get(partner.address.id)?;
+                    Some(body.template.solid.inertia(body.mass?))
+                });
+                let partner = partner.map(|partner| partner.address.clone());
+                Tie { number, name: entry.name.clone(), joint: entry.joint, side, partner, inertia }
+            };
+            self.order(id, Order::SetLinks(self.entries_on(id).map(tie).collect()));
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! Checking a link, alone and among the others.
+
+use std::collections::HashMap;
+
+use glam::DVec3;
+
+use super::Link;
+use crate::error::InputError;
+use crate::limits::{MAX_DISTANCE, MAX_FORCE, MAX_LINKS, MAX_LINKS_ON_A_BODY, MAX_SPEED};
+use crate::mechanics::link::LinkKind::{self, Ball, Distance, Fixed, Gear, Hinge, Slider, Spring};
+use crate::scene::check::{self, fault};
+use crate::scene::{Body, BodyKind};
+
+const MOVING: &[LinkKind] = &[Hinge, Slider, Ball, Distance];
+
+/// What a link must know of a body to be checked.
+#[derive(Clone, Copy)]
+pub(crate) struct Nature {
+    pub kind: BodyKind,
+    is_point: bool,
+}
+
+impl Nature {
+    pub fn of(body: &Body) -> Self {
+        Self { kind: body.kind, is_point: body.solid.is_point() }
+    }
+}
+
+impl Link {
+    /// `find` gives each body by its name.
+    pub(crate) fn check(&self, mut find: impl FnMut(&str) -> Result<Nature, InputError>) -> Result<(), InputError> {
+        self.check_keys()?;
+        self.check_values()?;
+        if !(1..=2).contains(&self.bodies.len()) || self.kind == Gear && self.bodies.len() == 1 {
+            return fault("bodies", if self.kind == Gear { "must name 2 bodies" } else { "must name 1 or 2 bodies" });
+        }
+        let bodies = self.bodies.iter().map(|name| find(name)).collect::<Result<Vec<_>, _>>();
+        let bodies = bodies.map_err(|error| error.in_field("bodies"))?;
+        let has_arm = |side: usize| self.anchors.is_some_and(|anchors| anchors[side] != DVec3::ZERO);
+        let is_dynamic_point = |body: &Nature| body.is_point && body.kind == BodyKind::Dynamic;
+        match bodies.iter().enumerate().find(|(side, body)| is_dynamic_point(body) && (!self.spans() || has_arm(*side)))
+        {
+            Some(_) if self.spans() => fault("anchors", "a point has no size, so its anchor must be zero"),
+            Some(_) => fault("kind", "a point has no spin, so it takes only a spring or a distance link"),
+            None if self.bodies.first() == self.bodies.get(1) => fault("bodies", "must be two different bodies"),
+            None if bodies.iter().all(|body| body.kind != BodyKind::Dynamic) => fault("bodies", "one must be dynamic"),
+            None if self.spans() && bodies.len() == 1 && self.anchors.is_none() && self.pivot.is_none() => {
+                fault("pivot", "is missing; a link with one body needs the point in the world that it is tied to")
+            }
+            None if self.spans() && bodies.len() == 2 && self.pivot.is_some() => {
+                fault("pivot", "is for a joint, or a link with one body; give anchors")
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn check_keys(&self) -> Result<(), InputError> {
+        let keys: [(&str, bool, &[LinkKind]); 11] = [
+            ("anchors", self.anchors.is_some(), &[Spring, Fixed, Hinge, Slider, Ball, Distance]),
+            ("pivot", self.pivot.is_some(), &[Spring, Fixed, Hinge, Slider, Ball, Distance]),
+            ("axis", self.axis.is_some(), &[Hinge, Slider, Ball, Gear]),
+            ("frames", self.frames.is_some(), &[Fixed, Hinge, Slider, Ball, Gear]),
+            ("stiffness", self.stiffness.is_some(), &[Spring]),
+            ("damping", self.damping.is_some(), &[Spring]),
+            (self.length_key(), self.length.is_some(), &[Spring, Distance]),
+            ("ratio", self.ratio.is_some(), &[Gear]),
+            ("limits", self.limits.is_some(), MOVING),
+            ("motor", self.motor.is_some(), MOVING),
+            ("friction", self.friction.is_some(), MOVING),
+        ];
+        if let Some((key, ..)) = keys.into_iter().find(|(_, is_given, kinds)| *is_given && !kinds.contains(&self.kind))
+        {
+            return fault(key, format!("a {} link has none", self.kind.as_str()));
+        }
+
+        match self.kind {
+            _ if self.name.as_deref() == Some("") => fault("name", "must not be empty"),
+            _ if self.anchors.and(self.pivot).is_some() => fault("pivot", "give either this or anchors"),
+            _ if self.frames.and(self.axis).is_some() => fault("axis", "give either this or frames"),
+            Spring if self.stiffness.is_none() => fault("stiffness", "is missing"),
+            Spring if self.stiffness == Some(0.0) && self.damping.unwrap_or(0.0) == 0.0 => {
+                fault("stiffness", "must be above zero, unless there is damping")
+            }
+            Hinge | Slider if self.axis.is_none() && self.frames.is_none() => fault("axis", "is missing"),
+            Distance if !self.is_rod() && self.length.is_some() => {
+                fault("length", "is for a rod; with limits, a motor or friction the length is free")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn length_key(&self) -> &'static str {
+        if self.kind == Spring { "rest_length" } else { "length" }
+    }
+
+    fn check_values(&self) -> Result<(), InputError> {
+        for (key, value, range) in [
+            ("stiffness", self.stiffness, 0.0..=MAX_FORCE),
+            ("damping", self.damping, 0.0..=MAX_FORCE),
+            (self.length_key(), self.length, 0.0..=4.0 * MAX_DISTANCE),
+            ("ratio", self.ratio, -1e6..=1e6),
+            ("friction", self.friction, 0.0..=MAX_FORCE),
+            ("motor.speed", self.motor.map(|motor| motor.0), -MAX_SPEED..=MAX_SPEED),
+            ("motor.strength", self.motor.map(|motor| motor.1), 0.0..=MAX_FORCE),
+        ] {
+            value.map(|value| check::within(key, value, &range)).transpose()?;
+        }
+        self.anchors.iter().flatten().try_for_each(|anchor| check::vector("anchors", *anchor, 4.0 * MAX_DISTANCE))?;
+        self.frames
+            .iter()
+            .flatten()
+            .try_for_each(|frame| frame.resolve().map(drop).map_err(|error| error.in_field("frames")))?;
+        check::vector("pivot", self.pivot.unwrap_or_default(), MAX_DISTANCE)?;
+        check::vector("axis", self.axis.unwrap_or_default(), 1e100)?;
+        let range = match self.kind {
+            Hinge => -360.0..=360.0,
+            Ball => 0.0..=180.0,
+            Distance => 0.0..=MAX_DISTANCE,
+            _ => -MAX_DISTANCE..=MAX_DISTANCE,
+        };
+        self.limits.iter().flatten().try_for_each(|limit| check::within("limits", *limit, &range).map(drop))?;
+        match self.limits {
+            Some([least, most]) if least > most => fault("limits", "the least must come first"),
+            Some([least, most]) if self.kind == Hinge && most - least >= 360.0 => {
+                fault("limits", "must span less than a turn")
+            }
+            _ if self.axis.is_some_and(|axis| axis.length() < 1e-100) => fault("axis", "must not be zero"),
+            _ if self.ratio == Some(0.0) => fault("ratio", "must not be zero"),
+            _ => Ok(()),
+        }
+    }
+
+    /// With another motor.
+    pub(crate) fn driven(&self, motor: (f64, f64)) -> Result<Self, InputError> {
+        if self.is_rod() {
+            return fault("motor", "a rod has none; give the link limits, a motor or friction when it is added");
+        }
+        let link = self.clone().motor(motor.0, motor.1);
+        link.check_keys().and(link.check_values()).map(|()| link)
+    }
+}
+
+/// The links that some commands add, counted against the limits.
+#[derive(Default)]
+pub(crate) struct Tally {
+    count: usize,
+    on_body: HashMap<String, usize>,
+}
+
+impl Tally {
+    /// `before` is how many the world has, and `held` how many a dynamic body has, or None for any other.
+    pub fn add(&mut self, link: &Link, before: usize, held: impl Fn(&str) -> Option<usize>) -> Result<(), InputError> {
+        self.count += 1;
+        if before + self.count > MAX_LINKS {
+            return Err(InputError::new(format!("a world holds at most {MAX_LINKS} links")));
+        }
+        for (name, held) in link.bodies.iter().filter_map(|name| Some((name, held(name)?))) {
+            let added = self.on_body.entry(name.clone()).or_default();
+            *added += 1;
+            if held + *added > MAX_LINKS_ON_A_BODY {
+                return fault(
+                    "bodies",
+                    format!("a dynamic body takes at most {MAX_LINKS_ON_A_BODY} links, and {name:?} has them"),
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes back one that it has counted.
+    pub fn remove(&mut self, link: &Link) {
+        self.count = self.count.saturating_sub(1);
+        for name in &link.bodies {
+            self.on_body.entry(name.clone()).and_modify(|added| *added = added.saturating_sub(1));
+        }
+    }
+}
