@@ -16,7 +16,7 @@ const PARALLEL: f64 = 0.02;
 pub(super) struct Feature {
     pub corners: Outline,
     /// Outward. Corners run anticlockwise about it.
-    normal: DVec3,
+    pub normal: DVec3,
 }
 
 impl Feature {
@@ -58,7 +58,8 @@ impl Feature {
             }
             Solid::Sphere { radius } => corners.push(centre + toward * radius),
             Solid::Point => corners.push(centre),
-            Solid::Plane => {}
+            // A plane has no corners, and the faces of the rest are clipped as facets.
+            Solid::Plane | Solid::Hull(_) | Solid::Compound(_) | Solid::Mesh(_) | Solid::Refused(_) => {}
         }
         Self { corners, normal }
     }

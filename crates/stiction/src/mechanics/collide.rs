@@ -10,7 +10,9 @@ use parry3d_f64::shape::{Ball, Capsule, Cuboid, Cylinder, HalfSpace, Shape};
 
 use super::clip::{self, Feature};
 use super::outward::outward;
+use super::piece::Piece;
 use super::solid::Solid;
+use super::{facets, search};
 
 /// A solid in space. Centres are taken from a nearby origin, which keeps precision far from the world's.
 #[derive(Clone, Copy, Debug)]
@@ -31,34 +33,45 @@ impl<'a> Placed<'a> {
         self.centre.dot(direction) + self.solid.reach(self.axes.mul_transpose_vec3(direction))
     }
 
-    /// Whether `normal` is that of one of the solid's flat faces.
+    /// Whether `normal` is that of one of the solid's flat faces. A mesh is taken to have one everywhere.
     pub fn is_flat_toward(&self, normal: DVec3) -> bool {
         let local = self.axes.mul_transpose_vec3(normal).abs();
         match *self.solid {
             Solid::Cuboid { .. } => local.max_element() > 1.0 - 1e-6,
             Solid::Cylinder { .. } | Solid::Plane => local.y > 1.0 - 1e-6,
-            Solid::Sphere { .. } | Solid::Capsule { .. } | Solid::Point => false,
+            Solid::Sphere { .. } | Solid::Capsule { .. } | Solid::Point | Solid::Refused(_) => false,
+            Solid::Hull(ref hull) => {
+                let local = self.axes.mul_transpose_vec3(normal);
+                hull.faces.iter().any(|face| face.normal.dot(local) > 1.0 - 1e-6)
+            }
+            Solid::Compound(ref compound) => {
+                compound.placed().any(|part| part.is_flat_toward(self.axes.mul_transpose_vec3(normal)))
+            }
+            Solid::Mesh(_) => true,
         }
     }
 
     pub fn nearest(&self, point: DVec3) -> DVec3 {
-        if self.solid.is_point() {
-            return self.centre;
+        if !self.solid.is_convex() {
+            return self.nearest_of_pieces(point);
         }
-        let local = self.axes.mul_transpose_vec3(point - self.centre);
-        self.centre + self.axes * self.with_parry(0.0, |shape| shape.project_local_point(local, true).point)
+        let projected = self.with_parry(0.0, |shape| shape.project_local_point(self.local(point), true).point);
+        projected.map(|local| self.centre + self.axes * local).unwrap_or_else(|| {
+            let (normal, distance) = outward(self, point);
+            point - normal * distance.max(0.0)
+        })
     }
 
-    /// Lends parry's form of the solid, with its edges rounded by `rounding`.
-    pub fn with_parry<Output>(&self, rounding: f64, task: impl FnOnce(&dyn Shape) -> Output) -> Output {
-        match *self.solid {
+    /// Lends parry's form of a box, a ball, a tube or a plane, with its edges rounded by `rounding`.
+    pub fn with_parry<Output>(&self, rounding: f64, task: impl FnOnce(&dyn Shape) -> Output) -> Option<Output> {
+        Some(match *self.solid {
             Solid::Cuboid { half } => task(&Cuboid::new(half)),
             Solid::Sphere { radius } => task(&Ball::new(radius)),
             Solid::Capsule { radius, half_height } => task(&Capsule::new_y(half_height, radius - rounding)),
             Solid::Cylinder { radius, half_height } => task(&Cylinder::new(half_height - rounding, radius - rounding)),
             Solid::Plane => task(&HalfSpace::new(DVec3::Y)),
-            Solid::Point => task(&Ball::new(0.0)),
-        }
+            _ => return None,
+        })
     }
 }
 
@@ -79,26 +92,36 @@ pub(crate) struct Separation {
     pub normal: DVec3,
     /// Never more than the true distance; negative in overlap.
     pub distance: f64,
-    found: Found,
+    pub(super) found: Found,
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Found {
+pub(super) enum Found {
     /// The lower solid is a plane, as far as the upper one can tell.
     Face,
     /// The whole contact is this point on the upper solid.
     Point(DVec3),
     /// Flat parts may meet. If not, this point on the upper solid is the nearest.
     Features(Option<DVec3>),
+    /// The same, where one is a hull or a triangle.
+    Facets(Option<DVec3>),
+    /// These two pieces are the nearest, by this bias.
+    Pieces([u32; 2], f64),
 }
 
 /// `upper` is never a plane. `bias` is how much better an edge must separate than a face to be preferred.
 pub(crate) fn separate(upper: &Placed, lower: &Placed, bias: f64) -> Separation {
+    if !upper.solid.is_convex() || !lower.solid.is_convex() {
+        return search::separate(upper, lower, bias);
+    }
     if let Some(normal) = broad_face(upper, lower) {
         let distance = -upper.top(-normal) - lower.top(normal);
         return Separation { normal, distance, found: Found::Face };
     }
     match (upper.solid, lower.solid) {
+        (Solid::Hull(_), _) | (_, Solid::Hull(_)) => {
+            facets::separate(&Piece::Solid(*upper), &Piece::Solid(*lower), bias)
+        }
         (Solid::Point, _) => {
             let (normal, distance) = outward(lower, upper.centre);
             Separation { normal, distance, found: Found::Point(upper.centre) }
@@ -130,7 +153,7 @@ impl Separation {
     /// A hard hit on a corner can spin a body by radians in a frame. The corner's straight path then clears a wall
     /// while the body goes through it, unless its centre is held back too.
     pub fn core(&self, upper: &Placed, lower: &Placed) -> Option<Point> {
-        let (height, radius) = (upper.centre.dot(self.normal) - lower.top(self.normal), 0.45 * upper.solid.thickness());
+        let (height, radius) = (upper.centre.dot(self.normal) - lower.top(self.normal), upper.solid.core_radius());
         let foot = upper.centre - self.normal * height;
         let faces = matches!(self.found, Found::Face) || lower.nearest(foot).distance(foot) <= 0.01 * radius;
         (faces && upper.solid.swing() > 0.0)
@@ -141,11 +164,16 @@ impl Separation {
     pub fn points(&self, upper: &Placed, lower: &Placed) -> Points {
         let single = |position: DVec3| Points::from_iter([Point { position, gap: self.distance }]);
         match self.found {
-            Found::Face => {
+            Found::Pieces([own, other], bias) => {
+                let (upper, lower) = (upper.piece(own), lower.piece(other));
+                upper.points(&lower, &upper.separation(&lower, bias))
+            }
+            Found::Face if !matches!(upper.solid, Solid::Hull(_)) => {
                 let floor = lower.top(self.normal);
                 let corners = Feature::of(upper, -self.normal).corners;
                 corners.iter().map(|&position| Point { position, gap: position.dot(self.normal) - floor }).collect()
             }
+            Found::Face | Found::Facets(_) => facets::points(&Piece::Solid(*upper), &Piece::Solid(*lower), self),
             Found::Point(position) => single(position),
             Found::Features(nearest) => {
                 let mut points = clip::shared(upper, lower, self.normal);
@@ -187,7 +215,9 @@ fn away_from(placed: &Placed, point: DVec3) -> (DVec3, f64) {
         return (apart.normalize_or(DVec3::Y), apart.length() - radius);
     }
     let local = placed.axes.mul_transpose_vec3(point - placed.centre);
-    let projection = placed.with_parry(0.0, |shape| shape.project_local_point(local, false));
+    let Some(projection) = placed.with_parry(0.0, |shape| shape.project_local_point(local, false)) else {
+        return outward(placed, point);
+    };
     let side = if projection.is_inside { -1.0 } else { 1.0 };
     let apart = local - projection.point;
     let normal = (apart * side).try_normalize().unwrap_or_else(|| local.normalize_or(DVec3::Y));
@@ -240,7 +270,7 @@ fn curved(upper: &Placed, lower: &Placed, bias: f64) -> Separation {
     let nearest = upper.with_parry(rounding(upper), |first| {
         lower.with_parry(rounding(lower), |second| query::contact(&pose(upper), first, &pose(lower), second, f64::MAX))
     });
-    let nearest = nearest.ok().flatten().filter(|contact| contact.normal2.is_normalized());
+    let nearest = nearest.flatten().and_then(Result::ok).flatten().filter(|contact| contact.normal2.is_normalized());
     let apart = upper.centre - lower.centre;
     let measured = |direction: DVec3| {
         let normal = direction.try_normalize().filter(|_| direction.length_squared() > 1e-12)?;

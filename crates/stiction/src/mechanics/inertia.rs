@@ -10,6 +10,9 @@ use super::spatial::{Spatial, Symmetric};
 pub(crate) struct Inertia {
     pub mass: f64,
     pub moments: DVec3,
+    /// The turn from the principal axes to the body's own, as the axis times the tangent of half the angle.
+    /// It is zero for every shape but a lopsided hull or compound.
+    skew: DVec3,
 }
 
 /// The inverse inertia of a free body, in world axes.
@@ -31,16 +34,26 @@ impl Mobility {
 }
 
 impl Inertia {
+    /// `axes` is well under half a turn, as one of the orders of any three axes is.
+    pub fn new(mass: f64, moments: DVec3, axes: DQuat) -> Self {
+        Self { mass, moments, skew: axes.xyz() / axes.w }
+    }
+
+    /// The rotation of the principal axes, for a body with this one.
+    fn principal(&self, rotation: DQuat) -> DQuat {
+        if self.skew == DVec3::ZERO { rotation } else { rotation * DQuat::from_vec4(self.skew.extend(1.0)).normalize() }
+    }
+
     pub fn matrix(&self, rotation: DQuat) -> Symmetric {
-        Symmetric::blocks(self.mass, turned(self.moments, rotation))
+        Symmetric::blocks(self.mass, turned(self.moments, self.principal(rotation)))
     }
 
     pub fn mobility(&self, rotation: DQuat) -> Mobility {
-        Mobility { linear: self.mass.recip(), angular: turned(self.moments.recip(), rotation) }
+        Mobility { linear: self.mass.recip(), angular: turned(self.moments.recip(), self.principal(rotation)) }
     }
 
     pub fn spin_energy(&self, rotation: DQuat, spin: DVec3) -> f64 {
-        let local = rotation.conjugate() * spin;
+        let local = self.principal(rotation).conjugate() * spin;
         local.dot(self.moments * local) / 2.0
     }
 
@@ -53,6 +66,7 @@ impl Inertia {
         if spin == DVec3::ZERO || moments.max_element() == moments.min_element() {
             return spin;
         }
+        let rotation = self.principal(rotation);
         let factors = DVec3::new(moments.y - moments.z, moments.z - moments.x, moments.x - moments.y) / moments;
         let rate = |spin: DVec3| factors * DVec3::new(spin.y * spin.z, spin.z * spin.x, spin.x * spin.y);
         // No factor exceeds 1, so the iteration contracts while a step turns less than half a radian.

@@ -29,7 +29,9 @@ pub(super) fn outward(placed: &Placed, point: DVec3) -> (DVec3, f64) {
             round(local - DVec3::Y * local.y.clamp(-half_height, half_height), radius, DVec3::X)
         }
         Solid::Sphere { radius } => round(local, radius, DVec3::Y),
-        Solid::Point => round(local, 0.0, DVec3::Y),
+        Solid::Point | Solid::Refused(_) => round(local, 0.0, DVec3::Y),
+        Solid::Hull(ref hull) => hull.outward(local),
+        Solid::Compound(_) | Solid::Mesh(_) => round(local - placed.local(placed.nearest(point)), 0.0, DVec3::Y),
         Solid::Plane => (DVec3::Y, local.y),
     };
     (placed.axes * normal, distance)

@@ -1,10 +1,16 @@
-//! The convex solids, and what follows from their dimensions alone.
+//! The solids, and what follows from their dimensions alone.
 
 use std::f64::consts::PI;
+use std::sync::Arc;
 
-use glam::{DMat3, DVec3};
+use glam::{DMat3, DQuat, DVec3};
 
+use super::compound::Compound;
+use super::hull::Hull;
 use super::inertia::Inertia;
+use super::mass::Bulk;
+use super::mesh::Mesh;
+use crate::error::InputError;
 
 /// Metres. A point has no size, but tolerances are multiples of one.
 const POINT_SIZE: f64 = 0.1;
@@ -15,23 +21,51 @@ const POINT_MOMENT: f64 = 1e12;
 /// Round solids have their axis along local y. A plane is the solid below local y = 0.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Solid {
-    Cuboid { half: DVec3 },
-    Sphere { radius: f64 },
-    Capsule { radius: f64, half_height: f64 },
-    Cylinder { radius: f64, half_height: f64 },
+    Cuboid {
+        half: DVec3,
+    },
+    Sphere {
+        radius: f64,
+    },
+    Capsule {
+        radius: f64,
+        half_height: f64,
+    },
+    Cylinder {
+        radius: f64,
+        half_height: f64,
+    },
     Plane,
     Point,
+    Hull(Arc<Hull>),
+    Compound(Arc<Compound>),
+    Mesh(Arc<Mesh>),
+    /// A bad description, which a body carries until it is checked. It never enters a world.
+    Refused(InputError),
 }
 
 impl Solid {
     /// Its centre of mass, from the origin that it was described about. All else here is taken from that centre.
     pub fn centre(&self) -> DVec3 {
-        DVec3::ZERO
+        self.bulk().map_or(DVec3::ZERO, |bulk| bulk.centre)
+    }
+
+    fn bulk(&self) -> Option<&Bulk> {
+        match self {
+            Self::Hull(hull) => Some(&hull.bulk),
+            Self::Compound(compound) => Some(&compound.bulk),
+            _ => None,
+        }
+    }
+
+    /// The turn from its principal axes to its own.
+    pub fn axes(&self) -> DQuat {
+        self.bulk().map_or(DQuat::IDENTITY, |bulk| bulk.axes)
     }
 
     /// Whether it is one convex piece, which touches another such in one patch.
     pub fn is_convex(&self) -> bool {
-        true
+        !matches!(self, Self::Compound(_) | Self::Mesh(_))
     }
 
     pub fn is_point(&self) -> bool {
@@ -40,7 +74,7 @@ impl Solid {
 
     /// Of the uniform solid.
     pub fn inertia(&self, mass: f64) -> Inertia {
-        Inertia { mass, moments: self.moments() * mass }
+        Inertia::new(mass, self.moments() * mass, self.axes())
     }
 
     pub fn volume(&self) -> f64 {
@@ -50,7 +84,9 @@ impl Solid {
             Self::Capsule { radius, half_height } => PI * radius * radius * (2.0 * half_height + 4.0 / 3.0 * radius),
             Self::Cylinder { radius, half_height } => 2.0 * PI * radius * radius * half_height,
             Self::Plane => f64::INFINITY,
-            Self::Point => 0.0,
+            Self::Point | Self::Mesh(_) | Self::Refused(_) => 0.0,
+            Self::Hull(ref hull) => hull.bulk.volume,
+            Self::Compound(ref compound) => compound.bulk.volume,
         }
     }
 
@@ -73,8 +109,10 @@ impl Solid {
                 let across = radius * radius / 4.0 + half_height * half_height / 3.0;
                 DVec3::new(across, radius * radius / 2.0, across)
             }
-            Self::Plane => DVec3::INFINITY,
+            Self::Plane | Self::Mesh(_) | Self::Refused(_) => DVec3::INFINITY,
             Self::Point => DVec3::splat(POINT_MOMENT),
+            Self::Hull(ref hull) => hull.bulk.moments,
+            Self::Compound(ref compound) => compound.bulk.moments,
         }
     }
 
@@ -89,7 +127,10 @@ impl Solid {
                 axes.y_axis.abs() * half_height + across * radius
             }
             Self::Plane => DVec3::INFINITY,
-            Self::Point => DVec3::ZERO,
+            Self::Point | Self::Refused(_) => DVec3::ZERO,
+            Self::Hull(ref hull) => hull.extent(axes),
+            Self::Compound(ref compound) => compound.extent(axes),
+            Self::Mesh(ref mesh) => mesh.extent(axes),
         }
     }
 
@@ -104,13 +145,31 @@ impl Solid {
             }
             Self::Plane if direction.y > 1.0 - 1e-12 => 0.0,
             Self::Plane => f64::INFINITY,
-            Self::Point => 0.0,
+            Self::Point | Self::Refused(_) => 0.0,
+            Self::Hull(ref hull) => hull.reach(direction),
+            Self::Compound(ref compound) => compound.reach(direction),
+            Self::Mesh(ref mesh) => mesh.reach(direction),
         }
     }
 
-    /// The smallest width.
+    /// The smallest width, of any part. A mesh, like a plane, leaves tolerances to the body that meets it.
     pub fn thickness(&self) -> f64 {
-        if self.is_point() { POINT_SIZE } else { 2.0 * self.extent(&DMat3::IDENTITY).min_element() }
+        match self {
+            Self::Point => POINT_SIZE,
+            Self::Hull(hull) => hull.thickness,
+            Self::Compound(compound) => compound.thickness,
+            Self::Mesh(mesh) => mesh.bounds.extents().max_element(),
+            _ => 2.0 * self.extent(&DMat3::IDENTITY).min_element(),
+        }
+    }
+
+    /// The radius of a ball about its centre that no flat face of another solid can reach.
+    pub fn core_radius(&self) -> f64 {
+        match self {
+            Self::Hull(hull) => 0.9 * hull.depth(),
+            Self::Point | Self::Compound(_) | Self::Mesh(_) => 0.0,
+            _ => 0.45 * self.thickness(),
+        }
     }
 
     /// The radius of the bounding sphere.
@@ -121,7 +180,10 @@ impl Solid {
             Self::Capsule { radius, half_height } => radius + half_height,
             Self::Cylinder { radius, half_height } => radius.hypot(half_height),
             Self::Plane => f64::INFINITY,
-            Self::Point => POINT_SIZE / 2.0,
+            Self::Point | Self::Refused(_) => POINT_SIZE / 2.0,
+            Self::Hull(ref hull) => hull.radius,
+            Self::Compound(ref compound) => compound.radius,
+            Self::Mesh(ref mesh) => mesh.radius,
         }
     }
 
@@ -144,6 +206,9 @@ impl Solid {
 
     /// The length that tolerances scale with: the edge of a cube of equal volume, or less for a thin plate.
     pub fn size(&self) -> f64 {
-        if self.is_point() { POINT_SIZE } else { self.volume().cbrt().min(4.0 * self.thickness()) }
+        match self {
+            Self::Point | Self::Mesh(_) => self.thickness(),
+            _ => self.volume().cbrt().min(4.0 * self.thickness()),
+        }
     }
 }

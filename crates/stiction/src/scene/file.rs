@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use super::shape::files;
 use super::tree::{Node, Value};
 use super::{Scene, built_in, fields, read};
 use crate::error::{Error, InputError, hint};
@@ -25,17 +26,19 @@ pub struct SceneFile {
     name: String,
     text: String,
     root: Node,
+    /// Where the files that its shapes name are looked for. Text that came from no file may name none.
+    folder: Option<PathBuf>,
 }
 
 impl SceneFile {
-    /// Reads a file in UTF-8, or in UTF-16 with a byte-order mark.
+    /// Reads a file in UTF-8, or in UTF-16 with a byte-order mark. Its shapes may name OBJ and STL files, relative to it.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
         let name = path.as_ref().display().to_string();
         let mut bytes = Vec::new();
         let read =
-            std::fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
+            std::fs::File::open(&path).and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
         read.map_err(|error| InputError::new(format!("cannot be read: {error}")).in_file(&name, None))?;
-        Self::from_bytes(name, bytes)
+        Ok(Self { folder: path.as_ref().parent().map(Path::to_owned), ..Self::from_bytes(name, bytes)? })
     }
 
     /// Takes the contents of such a file. Errors call it `name`.
@@ -65,7 +68,7 @@ impl SceneFile {
         }
         let is_json = text.trim_start().starts_with('{') || name.to_lowercase().ends_with(".json");
         match if is_json { Node::from_json(&text) } else { Node::from_toml(&text) } {
-            Ok(root) => Ok(Self { name, text, root }),
+            Ok(root) => Ok(Self { name, text, root, folder: None }),
             Err((message, offset)) => {
                 let note = offset.and_then(|offset| likely_slip(&text, offset, is_json)).unwrap_or_default();
                 let message = format!("not valid {}: {message}{note}", if is_json { "JSON" } else { "TOML" });
@@ -127,7 +130,8 @@ impl SceneFile {
     pub fn scene(&self) -> Result<Scene, Error> {
         let filled = self.root.child("parameters").map(|parameters| fill(self.root.clone(), parameters));
         let root = filled.as_ref().unwrap_or(&self.root);
-        let scene = read::scene(root).and_then(|scene| scene.validate().map(|()| scene));
+        let scene = files::within(self.folder.as_deref(), || read::scene(root));
+        let scene = scene.and_then(|scene| scene.validate().map(|()| scene));
         scene.map_err(|error| {
             let nearest = error.path().scan(root, |node, step| node.child(step).inspect(|child| *node = child)).last();
             let line = nearest.and_then(|node| node.offset).map(|offset| line_at(self.text.as_bytes(), offset));
@@ -147,7 +151,7 @@ impl SceneFile {
 }
 
 /// The text, or the line on which it stops being text.
-fn decode(bytes: Vec<u8>) -> Result<String, Option<usize>> {
+pub(super) fn decode(bytes: Vec<u8>) -> Result<String, Option<usize>> {
     let wide = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
         let (units, odd) = rest.as_chunks();
         char::decode_utf16(units.iter().copied().map(unit))

@@ -36,7 +36,7 @@ impl<'a> Hit<'a> {
         self.distance
     }
 
-    /// Where they meet: the middle of the patch, if flat parts do. For a ray that starts inside, its origin.
+    /// Where they meet: the middle of the patch, if flat parts do, on one triangle or part. For a ray that starts inside, its origin.
     pub fn point(&self) -> DVec3 {
         self.point
     }
@@ -92,7 +92,7 @@ impl Frame {
         Ok(hits)
     }
 
-    /// The first body that a shape meets as it moves in a line without turning. The shape cannot be a plane.
+    /// The first body that a shape meets as it moves in a line without turning. It cannot be a plane or a mesh.
     ///
     /// A body that it overlaps at the start is met at once. One that it only touches is not, unless it moves into it.
     pub fn cast_shape(
@@ -108,7 +108,7 @@ impl Frame {
         Ok(self.first_hit(&probe, filter))
     }
 
-    /// The bodies that a shape overlaps or touches, in the order in which they were added. The shape cannot be a plane.
+    /// The bodies that a shape overlaps or touches, in the order in which they were added. It cannot be a plane or a mesh.
     pub fn overlapping(
         &self,
         shape: &Shape,

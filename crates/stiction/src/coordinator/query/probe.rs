@@ -18,7 +18,7 @@ const FARTHEST: f64 = 1e12;
 /// A point or a shape, and the line that it moves along.
 pub(super) struct Probe {
     origin: DVec3,
-    /// About the origin.
+    /// With its centre at the origin.
     shape: Option<(Solid, DQuat)>,
     /// Half the edges of its box.
     extent: DVec3,
@@ -37,10 +37,14 @@ impl Probe {
         if solid == Solid::Plane {
             return fault("shape", "a query's shape cannot be a plane; use a large box");
         }
+        if matches!(solid, Solid::Mesh(_)) {
+            return fault("shape", "a query's shape cannot be a mesh or a height field; use a hull or a compound");
+        }
         check::vector("position", position, MAX_DISTANCE)?;
         let rotation = Rotation::Quaternion(rotation).resolve()?;
         let extent = solid.extent(&glam::DMat3::from_quat(rotation));
-        Ok(Self { shape: Some((solid, rotation)), extent, ..Self::point(position)? })
+        let origin = position + rotation * solid.centre();
+        Ok(Self { origin, shape: Some((solid, rotation)), extent, ..Self::point(position)? })
     }
 
     pub fn along(self, direction: DVec3, max_distance: f64) -> Result<Self, InputError> {

@@ -3,8 +3,10 @@
 //! parry searches for a ray's hit on a capsule or a cylinder, and reports a miss when the search stalls.
 
 use glam::DVec3;
+use parry3d_f64::bounding_volume::Aabb;
 
 use crate::mechanics::collide::Placed;
+use crate::mechanics::piece::Piece;
 use crate::mechanics::solid::Solid;
 
 /// The stretch of a whole line that lies in a convex solid, and the outward normal where it starts.
@@ -60,9 +62,9 @@ pub(super) fn into_box(low: DVec3, high: DVec3, direction: DVec3) -> Option<(f64
     (0..3).try_fold(Span::WHOLE, cut)?.ahead(direction)
 }
 
-/// The distance along the unit vector `direction`, and the normal.
-pub(super) fn cast(direction: DVec3, target: &Placed) -> Option<(f64, DVec3)> {
-    let [centre, direction] = [target.centre, direction].map(|vector| target.axes.mul_transpose_vec3(vector));
+/// The distance along the unit vector `heading`, and the normal.
+pub(super) fn cast(heading: DVec3, target: &Placed) -> Option<(f64, DVec3)> {
+    let [centre, direction] = [target.centre, heading].map(|vector| target.axes.mul_transpose_vec3(vector));
     let tube = |radius: f64, half_height: f64| {
         let ends = Span::slab(centre.y - half_height, centre.y + half_height, direction, DVec3::Y)?;
         ends.and(Span::round(centre.with_y(0.0), radius, direction.with_y(0.0))?)
@@ -77,6 +79,39 @@ pub(super) fn cast(direction: DVec3, target: &Placed) -> Option<(f64, DVec3)> {
         }
         Solid::Point => Span::round(centre, 0.0, direction)?.ahead(direction),
         Solid::Plane => Span::slab(f64::NEG_INFINITY, centre.y, direction, DVec3::Y)?.ahead(direction),
+        Solid::Hull(ref hull) => {
+            let behind = |normal: DVec3, offset: f64| {
+                Span::slab(f64::NEG_INFINITY, offset + normal.dot(centre), direction, normal)
+            };
+            let cut = hull.faces.iter().try_fold(Span::WHOLE, |span, face| span.and(behind(face.normal, face.offset)?));
+            cut?.ahead(direction)
+        }
+        Solid::Compound(_) | Solid::Mesh(_) => return into_pieces(heading, target),
+        Solid::Refused(_) => None,
     }?;
     Some((distance, target.axes * normal))
+}
+
+fn into_pieces(direction: DVec3, target: &Placed) -> Option<(f64, DVec3)> {
+    let [centre, local] = [target.centre, direction].map(|vector| target.axes.mul_transpose_vec3(vector));
+    let entry =
+        |bounds: &Aabb| into_box(centre + bounds.mins, centre + bounds.maxs, local).map_or(f64::INFINITY, |hit| hit.0);
+    let hit = |piece: &Piece| match piece {
+        Piece::Solid(part) => cast(direction, part),
+        Piece::Triangle(corners, front) => through_triangle(direction, corners, *front),
+    };
+    target.cheapest(f64::INFINITY, entry, hit).map(|(_, hit)| hit)
+}
+
+/// From either side. A ray that starts on it is taken to start at its front.
+fn through_triangle(direction: DVec3, corners: &[DVec3; 3], front: DVec3) -> Option<(f64, DVec3)> {
+    // Two triangles get the same number for the edge that they share, so no ray passes between them (Woop et al. 2013).
+    let (across, up) = direction.any_orthonormal_pair();
+    let seen = corners.map(|corner| glam::DVec2::new(corner.dot(across), corner.dot(up)));
+    let sides = [0, 1, 2].map(|from| seen[from].perp_dot(seen[(from + 1) % 3]));
+    let is_within = sides.iter().all(|side| *side >= 0.0) || sides.iter().all(|side| *side <= 0.0);
+    let speed = direction.dot(front);
+    let distance = corners[0].dot(front) / speed;
+    let is_ahead = distance > 0.0 || distance == 0.0 && speed < 0.0;
+    (is_within && is_ahead && speed.abs() > 1e-12).then(|| (distance, front * -speed.signum()))
 }
