@@ -193,11 +193,23 @@ pub(super) fn points(upper: &Piece, lower: &Piece, separation: &Separation) -> P
     };
     // The two faces need not hold the edges that cross, and an octagon misses the rim between its corners.
     if let Some(position) = nearest.filter(|_| points.iter().all(|point| point.gap > distance + skin / 2.0)) {
-        points.push(Point { position, gap: distance });
+        points.push(Point { position: onto_line(upper, lower, normal, position), gap: distance });
     }
     if points.is_empty() {
         let position = (0..3).fold(upper.support(-normal, 0.0), |point, _| upper.nearest(lower.nearest(point)));
+        let position = onto_line(upper, lower, normal, position);
         points.push(Point { position, gap: position.dot(normal) - lower.top(normal) });
     }
     reduced(&points, normal, skin)
+}
+
+/// Moves a point across to the foremost line of a tube, if a piece is one. Off that line, rolling would seem to close
+/// the gap, and the tube would hop.
+fn onto_line(upper: &Piece, lower: &Piece, normal: DVec3, point: DVec3) -> DVec3 {
+    let step = |piece: &Piece, toward: DVec3| {
+        let &[start, end] = &feature(piece, toward).0[..] else { return None };
+        Some(start.lerp(end, ((point - start).dot(end - start) / start.distance_squared(end)).clamp(0.0, 1.0)) - point)
+    };
+    let across = || step(lower, normal).map(|step| step.reject_from_normalized(normal));
+    point + step(upper, -normal).or_else(across).unwrap_or_default()
 }
