@@ -64,6 +64,30 @@ fn round_bodies_roll_down_a_mesh_as_down_a_plane() {
 }
 
 #[test]
+fn round_bodies_do_not_hop_on_ground_that_is_all_but_flat() {
+    let ground = field(16.0, 55, |x, z| 1e-4 * (97.0 * x + 61.0 * z * z).sin());
+    for body in [Body::sphere(0.2), Body::capsule(0.2, 1.0), Body::cylinder(0.2, 1.0)] {
+        let body = body.name("body").turned(DVec3::X, 90.0).at([-6.0, 0.2001, 0.1]).velocity([5.0, 0.0, 0.0]);
+        let world = World::new(Scene::new().with(ground.clone()).with(body.angular_velocity([0.0, 0.0, -25.0])));
+        // No slope is over 1e-3, which at 5 m/s throws a body by v² / 2g: a micron.
+        world.watch(2.0).for_each(|frame| assert_near!(frame.get("body").position().y, 0.2, 3e-4));
+    }
+}
+
+#[test]
+fn a_fast_point_does_not_leave_a_room_by_its_corners() {
+    let (mut random, walls) = (StdRng::seed_from_u64(1), Hull::new(corners([6.0; 3])).unwrap());
+    let inward = walls.triangles().iter().map(|&[first, second, third]| [first, third, second]);
+    let room =
+        made_of(Scene::new(), Material::new().friction(0.2, 0.2)).with(Body::mesh(walls.vertices().to_vec(), inward));
+    for _ in 0..40 {
+        let point = Body::point().name("point").mass(1.0).velocity(within_cube(&mut random).normalize() * 150.0);
+        let place = run(room.clone().with(point), 0.5).get("point").position();
+        assert!(place.abs().max_element() < 3.0 + 1e-4, "it is at {place}");
+    }
+}
+
+#[test]
 fn what_slides_onto_a_ramp_loses_only_its_speed_into_the_ramp() {
     // It leaves the foot at v cos θ, and rises by the square of that over 2g. The box loses less, as it turns by stages.
     let rise = (4.0 * 0.2_f64.cos()).powi(2) / (2.0 * GRAVITY);

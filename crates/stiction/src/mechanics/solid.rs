@@ -44,6 +44,9 @@ pub(crate) enum Solid {
     Refused(InputError),
 }
 
+// Every profile holds one, so a shape that needs more room than a box keeps it behind a pointer.
+const _: () = assert!(size_of::<Solid>() <= 32);
+
 impl Solid {
     /// Its centre of mass, from the origin that it was described about. All else here is taken from that centre.
     pub fn centre(&self) -> DVec3 {

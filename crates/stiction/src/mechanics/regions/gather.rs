@@ -34,7 +34,9 @@ pub(super) fn pairs<'a>(upper: &Placed<'a>, lower: &Placed<'a>, travel: DVec3, r
             near.extend(lower.pieces_where(|bounds| bounds.add_half_extents(width).intersects_local_ray(&path, 1.0)));
         }
         pairs.extend(
-            near.drain(..).map(|other| Pair::new(own, other, skin)).filter(|pair| pair.gap() <= reach.max(depth)),
+            near.drain(..)
+                .map(|other| Pair::new(own, other, DVec3::ZERO, skin))
+                .filter(|pair| pair.gap() <= reach.max(depth)),
         );
     }
     if upper.solid.is_point() {

@@ -83,6 +83,8 @@ impl Surroundings<'_> {
     /// What the pairs give once every false normal is mended or dropped.
     pub fn touches<'a>(&self, mut pairs: Vec<Pair<'a>>, path: DVec3) -> Vec<Touch> {
         let (skin, slop) = (self.skin, self.slop());
+        // The far side of a piece that the path goes round would count as overlap now.
+        pairs.retain(|pair| pair.shift == DVec3::ZERO || pair.gap() >= -slop);
         // Floors come first: what is met before what is not, and faces before edges.
         pairs.sort_by_cached_key(|pair| (!pair.is_met(skin), !pair.is_on_face()));
         let (mut floors, mut real, mut hidden, mut inner) = (Vec::<Floor>::new(), Vec::new(), Vec::new(), Vec::new());

@@ -10,6 +10,9 @@ use crate::mechanics::piece::Piece;
 /// Flat pieces are met in a few steps, and a graze of a round one in about this many.
 const MOST_STEPS: usize = 12;
 
+/// A point within this many skins of a triangle is on it. That is more than it may sink into the one beside.
+const GRAZE: f64 = 2.0 * SLOP;
+
 #[derive(Clone, Copy)]
 pub(super) struct Pair<'a> {
     pub upper: Piece<'a>,
@@ -32,12 +35,20 @@ pub(super) struct Touch {
 }
 
 impl<'a> Pair<'a> {
-    pub fn new(upper: Piece<'a>, lower: Piece<'a>, skin: f64) -> Self {
-        Self { upper, lower, shift: DVec3::ZERO, separation: upper.separation(&lower, skin) }
+    pub fn new(upper: Piece<'a>, lower: Piece<'a>, shift: DVec3, skin: f64) -> Self {
+        let pair = Self { upper, lower, shift, separation: upper.separation(&lower.shifted(shift), skin) };
+        // The direction from an edge to a point that all but lies on it is noise.
+        pair.front().filter(|_| pair.separation.distance <= GRAZE * skin).map_or(pair, |front| pair.along(front))
     }
 
     pub fn shifted(&self, shift: DVec3, skin: f64) -> Self {
-        Self { shift, separation: self.upper.separation(&self.lower.shifted(shift), skin), ..*self }
+        Self::new(self.upper, self.lower, shift, skin)
+    }
+
+    /// The front of a triangle, if it is one that a point meets.
+    pub fn front(&self) -> Option<DVec3> {
+        let Piece::Triangle(_, front) = self.lower else { return None };
+        (ball(&self.upper) == Some(0.0)).then_some(front)
     }
 
     pub fn along(&self, normal: DVec3) -> Self {
@@ -67,6 +78,9 @@ impl<'a> Pair<'a> {
     /// Where `path` brings them together, or else to a plane between them that it does not cross (Mirtich 1996).
     /// The plane between them where they are now would deflect a near miss.
     pub fn advanced(&self, path: DVec3, skin: f64) -> Self {
+        if let Some(pierced) = self.pierced(path, skin) {
+            return pierced;
+        }
         let (mut pair, mut share) = (*self, 0.0);
         for _ in 0..MOST_STEPS {
             let wait = pair.separation.distance / path.dot(pair.normal());
@@ -77,6 +91,16 @@ impl<'a> Pair<'a> {
             pair = self.shifted(path * share, skin);
         }
         pair
+    }
+
+    /// Where `path` takes a point through the front of a triangle, or all but. A point that has sunk a little into the
+    /// floor would pass under the edge of a wall.
+    fn pierced(&self, path: DVec3, skin: f64) -> Option<Self> {
+        let (front, point) = (self.front()?, self.upper.centre());
+        let (height, closing) = (front.dot(point - self.lower.centre()).max(0.0), path.dot(front));
+        let shift = (height < closing).then(|| path * (height / closing))?;
+        let is_near = self.lower.nearest(point - shift).distance(point - shift) <= GRAZE * skin;
+        is_near.then(|| Self { shift, ..*self }.along(front))
     }
 
     /// At least one point.
