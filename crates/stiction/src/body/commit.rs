@@ -91,7 +91,10 @@ impl Dynamic {
     /// Books the next frame that it must take part in.
     fn plan_next_frame(&mut self, frame: u64, post: &mut Outbox<'_>) {
         let is_threatened = self.watch_bounds(frame + 1);
-        let rests = self.is_still && self.laws.allows_rest;
+        // On a spring it may only be at the end of a swing.
+        let is_sprung = || self.is_linked() || self.supports.iter().any(|support| support.give.is_some());
+        let may_swing = self.trial.start != Spatial::ZERO && !self.is_wedged;
+        let rests = self.is_still && self.laws.allows_rest && !(may_swing && is_sprung());
         if std::mem::replace(&mut self.is_resting, rests) != rests {
             self.laws.report(Report::Event(self.id, if rests { EventKind::Rested } else { EventKind::Woke }, None));
         }

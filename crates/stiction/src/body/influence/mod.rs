@@ -152,7 +152,7 @@ impl Dynamic {
             0 => (self.pose, self.velocity + self.trial.impacts.change()),
             _ => (self.pose.moved(state.displacement), state.velocity),
         };
-        End { pose, velocity, mobility: self.trial.mobility, links }
+        End { pose, velocity, guess: velocity, mobility: self.trial.mobility, links }
     }
 
     fn for_each_influence(&mut self, mut visit: impl FnMut(&mut dyn Influence, &Moment<'_>)) {

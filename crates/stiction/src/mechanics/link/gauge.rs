@@ -58,17 +58,17 @@ impl Joint {
     }
 
     /// A distance link with none of these is a rod.
-    fn is_loose(&self) -> bool {
+    pub(super) fn is_loose(&self) -> bool {
         self.limits.is_some() || self.motor.is_some() || self.friction > 0.0
     }
 
-    /// Those that it holds at zero.
-    pub(super) fn held(&self, poses: [Pose; 2]) -> ArrayVec<Gauge, 6> {
+    /// Those that it holds at zero, or else its length. They are the ones that bend as the bodies turn.
+    pub(super) fn bending(&self, poses: [Pose; 2]) -> ArrayVec<Gauge, 6> {
         let mut gauges = ArrayVec::new();
         match self.kind {
             LinkKind::Spring if self.length > 0.0 => gauges.push(self.length_gauge(poses)),
-            LinkKind::Distance if !self.is_loose() => gauges.push(self.length_gauge(poses)),
-            LinkKind::Distance | LinkKind::Gear => {}
+            LinkKind::Distance => gauges.push(self.length_gauge(poses)),
+            LinkKind::Gear => {}
             LinkKind::Slider => gauges.extend([DVec3::Y, DVec3::Z].map(|axis| self.slide(poses, axis))),
             LinkKind::Spring | LinkKind::Ball | LinkKind::Hinge | LinkKind::Fixed => {
                 let (arms, span) = self.span(poses);
@@ -105,22 +105,20 @@ impl Joint {
         Gauge::about(second * DVec3::X, (2.0 * turn.x.atan2(turn.w) - middle + PI).rem_euclid(TAU) - PI + middle)
     }
 
-    /// The one that it leaves free, and that its limits bound. For a ball, that is the angle between the two axes.
+    /// The other one that it leaves free, and that its limits bound. For a ball, that is the angle between the two axes.
     pub(super) fn free(&self, poses: [Pose; 2]) -> Option<Gauge> {
-        let [first, second] = self.axes(poses).map(|axes| axes * DVec3::X);
+        let axes = || self.axes(poses).map(|axes| axes * DVec3::X);
         Some(match self.kind {
             LinkKind::Hinge => self.twist(poses),
             LinkKind::Slider => self.slide(poses, DVec3::X),
-            LinkKind::Distance if self.is_loose() => {
-                let gauge = self.length_gauge(poses);
-                Gauge { value: gauge.value + self.length, ..gauge }
-            }
             LinkKind::Ball => {
+                let [first, second] = axes();
                 let across = second.cross(first);
                 let axis = across.try_normalize().unwrap_or_else(|| second.any_orthonormal_vector());
                 Gauge::about(axis, across.length().atan2(second.dot(first)))
             }
             LinkKind::Gear => {
+                let [first, second] = axes();
                 Gauge { value: 0.0, pulls: [first * self.ratio, second].map(|axis| Spatial::new(DVec3::ZERO, axis)) }
             }
             _ => return None,

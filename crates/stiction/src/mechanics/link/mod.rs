@@ -4,6 +4,7 @@
 //! [`system`] solves the laws of all the links of one pair together. End 0 is a link's first body, and a coordinate
 //! grows as that moves against the second.
 
+mod brace;
 mod gauge;
 mod rows;
 mod steps;
@@ -12,7 +13,8 @@ mod system;
 use glam::{DQuat, DVec3};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use rows::Step;
+pub(crate) use brace::MOST_REFINEMENTS;
+pub(crate) use rows::{Last, Step};
 pub(crate) use system::{Base, System};
 
 use super::inertia::Mobility;
@@ -78,6 +80,8 @@ pub(crate) struct Joint {
 pub(crate) struct End {
     pub pose: Pose,
     pub velocity: Spatial,
+    /// The velocity that it is expected to end the step with.
+    pub guess: Spatial,
     /// Zero unless it is dynamic.
     pub mobility: Mobility,
     /// How many links it has.

@@ -4,6 +4,7 @@
 
 use std::sync::Arc;
 
+use glam::DVec3;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -15,7 +16,7 @@ use crate::body::motion::Motion;
 use crate::body::saving::no_address;
 use crate::mail::{Id, OUTSIDE};
 use crate::mechanics::inertia::Inertia;
-use crate::mechanics::link::{Base, End, Joint, LinkKind, Step, System};
+use crate::mechanics::link::{Base, End, Joint, Last, LinkKind, Step, System};
 use crate::mechanics::spatial::{Spatial, Symmetric};
 
 #[derive(Serialize, Deserialize)]
@@ -32,6 +33,9 @@ pub(super) struct Link {
     /// How many rows it has in this step.
     #[serde(skip)]
     rows: usize,
+    /// The largest force on this body in the last frame, or so far in this one.
+    #[serde(skip)]
+    pull: DVec3,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -45,6 +49,8 @@ pub(super) struct Edge {
     /// This body's end.
     is_second: bool,
     pub links: Vec<Link>,
+    /// The partner moved in the last frame, which was exact, so it needs no stirring in this one.
+    pub is_awake: bool,
     #[serde(skip)]
     pub work: Work,
 }
@@ -60,7 +66,6 @@ pub(super) struct Work {
     /// What this body last told the partner of how it yields.
     pub told: Option<Box<Base>>,
     /// In the present sweep.
-    pub has_stirred: bool,
     pub has_heard: bool,
     pub has_told: bool,
     /// The partner's, for an even pass and for an odd one. It can be one pass ahead.
@@ -68,6 +73,10 @@ pub(super) struct Work {
 }
 
 struct Exact {
+    ends: [End; 2],
+    refinements: u8,
+    /// Of the two ends, as last solved.
+    velocities: [Spatial; 2],
     base: Base,
     lean: Lean,
 }
@@ -95,11 +104,12 @@ impl Edge {
                 forces: old.map(|old| old.forces.clone()).unwrap_or_default(),
                 impulse: old.map_or(Spatial::ZERO, |old| old.impulse),
                 rows: 0,
+                pull: DVec3::ZERO,
             }
         };
         let (links, motion) = (ties.iter().map(link).collect(), before.and_then(|before| before.motion.take()));
         let partner = partner.as_ref().map_or(OUTSIDE, |other| other.id);
-        Self { partner, address, inertia: *inertia, motion, is_second, links, work: Work::default() }
+        Self { partner, address, inertia: *inertia, motion, is_second, links, is_awake: false, work: Work::default() }
     }
 
     pub fn is_dynamic(&self) -> bool {
@@ -123,7 +133,7 @@ impl Edge {
     pub fn anchored(&self, moment: &Moment<'_>) -> End {
         let Some(motion) = &self.motion else { return End::default() };
         let pose = motion.pose_at(moment.frame, moment.laws).moved(motion.velocity * moment.elapsed);
-        End { pose, velocity: motion.velocity, ..End::default() }
+        End { pose, velocity: motion.velocity, guess: motion.velocity, ..End::default() }
     }
 
     /// The substeps that its links need, taking the partner to be placed and linked as this body is.
@@ -135,14 +145,37 @@ impl Edge {
 
     pub fn start(&mut self, moment: &Moment<'_>) {
         self.work = Work { system: std::mem::take(&mut self.work.system), ..Work::default() };
+        self.links.iter_mut().for_each(|link| link.pull = DVec3::ZERO);
         if !self.is_dynamic() {
             let partner = self.anchored(moment);
-            self.face(
-                moment.body,
-                partner,
-                Base { velocity: partner.velocity, mobility: Symmetric::ZERO },
-                moment.seconds,
-            );
+            let step = Step { seconds: moment.seconds, is_relaxed: false, refinements: 0 };
+            self.face(moment.body, partner, Base { velocity: partner.velocity, mobility: Symmetric::ZERO }, step);
+        }
+    }
+
+    /// For a partner that is not dynamic: works the rows out again from a better guess.
+    pub fn refine(&mut self, own: End, refinements: u8) {
+        if let Some(exact) = self.work.exact.as_deref().filter(|_| !self.is_dynamic()) {
+            let step = Step { seconds: self.work.seconds, is_relaxed: false, refinements };
+            self.face(own, exact.ends[usize::from(!self.is_second)], exact.base.clone(), step);
+        }
+    }
+
+    /// See [`Joint::misfit`].
+    pub fn misfit(&self, size: f64) -> f64 {
+        let Some(exact) = &self.work.exact else { return 0.0 };
+        let misfit = |link: &Link| {
+            let (ends, velocities) = (turned(exact.ends, link.is_reversed), turned(exact.velocities, link.is_reversed));
+            link.joint.misfit(&ends, velocities, size, self.work.seconds)
+        };
+        self.links.iter().map(misfit).fold(0.0, f64::max)
+    }
+
+    /// Keeps each row's force, for the next step to start from.
+    fn keep_forces(&mut self) {
+        let (mut rows, seconds) = (self.work.system.rows.iter(), self.work.seconds);
+        for link in self.links.iter_mut().filter(|_| seconds > 0.0) {
+            link.forces = rows.by_ref().take(link.rows).map(|row| row.impulse / seconds).collect();
         }
     }
 
@@ -151,7 +184,11 @@ impl Edge {
         rows.clear();
         for link in &mut self.links {
             let first = rows.len();
-            link.joint.add_rows(&turned(ends, link.is_reversed), step, &link.forces, rows);
+            let last = Last {
+                forces: &link.forces,
+                pull: if link.is_reversed == self.is_second { link.pull } else { -link.pull },
+            };
+            link.joint.add_rows(&turned(ends, link.is_reversed), step, last, rows);
             rows[first..].iter_mut().for_each(|row| row.pulls = turned(row.pulls, link.is_reversed));
             link.rows = rows.len() - first;
         }
@@ -159,14 +196,26 @@ impl Edge {
     }
 
     /// Takes in how the partner yields, for an exact solve.
-    pub fn face(&mut self, own: End, partner: End, base: Base, seconds: f64) {
-        let (ends, near) = (turned([own, partner], self.is_second), usize::from(self.is_second));
-        if self.work.exact.is_none() {
-            self.build_rows(ends, Step { seconds, is_relaxed: false });
+    pub fn face(&mut self, own: End, partner: End, base: Base, step: Step) {
+        let (mut ends, near) = (turned([own, partner], self.is_second), usize::from(self.is_second));
+        match self.work.exact.as_deref() {
+            Some(exact) if exact.refinements == step.refinements => ends = exact.ends,
+            _ => {
+                let kept = self.links.iter().map(|link| link.forces.clone()).collect::<SmallVec<[_; 1]>>();
+                self.keep_forces();
+                for link in &mut self.links {
+                    let pull = link.impulse.linear / step.seconds;
+                    link.pull = if pull.length_squared() > link.pull.length_squared() { pull } else { link.pull };
+                }
+                self.build_rows(ends, step);
+                // Relaxation may yet start from these, which both ends share.
+                self.links.iter_mut().zip(kept).for_each(|(link, forces)| link.forces = forces);
+            }
         }
         self.work.system.against(&ends, near, &base);
-        let (momentum, inertia) = self.work.system.lean(near);
-        self.work.exact = Some(Box::new(Exact { base, lean: Lean { momentum, inertia } }));
+        let ((momentum, inertia), velocities) = (self.work.system.lean(near), ends.map(|end| end.guess));
+        let lean = Lean { momentum, inertia };
+        self.work.exact = Some(Box::new(Exact { ends, refinements: step.refinements, velocities, base, lean }));
     }
 
     /// Until the partner has spoken, it is taken to pull as it did.
@@ -204,8 +253,9 @@ impl Edge {
             (exact.lean.momentum, exact.lean.inertia) = system.lean(near);
         }
         let reaction = system.rows.iter().fold(Spatial::ZERO, |sum, row| sum + row.pulls[1 - near] * row.impulse);
-        let velocities = turned([velocity, exact.base.velocity + exact.base.mobility.apply(reaction)], self.is_second);
-        let heat = system.rows.iter().map(|row| row.heat(velocities)).sum();
+        exact.velocities =
+            turned([velocity, exact.base.velocity + exact.base.mobility.apply(reaction)], self.is_second);
+        let heat = system.rows.iter().map(|row| row.heat(exact.velocities)).sum();
         self.clear();
         self.gather();
         self.work.heat = heat;
@@ -220,8 +270,9 @@ impl Edge {
         let ends = both.map(|(end, _)| end);
         if is_first_pass {
             self.clear();
+            self.work.exact = None;
         }
-        self.build_rows(ends, Step { seconds: moment.seconds, is_relaxed: true });
+        self.build_rows(ends, Step { seconds: moment.seconds, is_relaxed: true, refinements: 0 });
         let system = &mut self.work.system;
         system.rows.iter_mut().zip(last).for_each(|(row, last)| row.impulse = last);
         system.relax(&ends, both.map(|(_, change)| change));
@@ -231,11 +282,9 @@ impl Edge {
 
     /// Returns this body's share of the heat.
     pub fn commit(&mut self) -> f64 {
-        let Work { system, seconds, heat, .. } = std::mem::take(&mut self.work);
-        let mut rows = system.rows.iter();
-        for link in self.links.iter_mut().filter(|_| seconds > 0.0) {
-            link.forces = rows.by_ref().take(link.rows).map(|row| row.impulse / seconds).collect();
-        }
+        self.keep_forces();
+        let Work { system, heat, exact, .. } = std::mem::take(&mut self.work);
+        self.is_awake = exact.is_some_and(|exact| exact.velocities[usize::from(!self.is_second)].speed(1e-3) > 1e-3);
         self.work.system = system;
         if self.is_dynamic() { heat / 2.0 } else { heat }
     }

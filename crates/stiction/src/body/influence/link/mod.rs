@@ -40,8 +40,8 @@ pub(crate) struct Tie {
 pub(crate) enum LinkNews {
     /// How a fixed or kinematic sender moves from now on.
     Moves(Arc<Motion>),
-    /// A flood: the assembly is to be solved, or solved again.
-    Stirs,
+    /// A flood: the assembly is to be solved, with this many refinements.
+    Stirs(u8),
     /// How the sender, with all that lies beyond it, would move under any impulse from these links.
     Yields(Box<(End, Base)>),
     /// A flood: the assembly relaxes.
@@ -55,7 +55,7 @@ impl LinkNews {
     pub(in crate::body) fn summary(&self) -> (&'static str, Option<glam::DVec3>) {
         match self {
             Self::Moves(motion) => ("moves", Some(motion.velocity.linear)),
-            Self::Stirs => ("stirs", None),
+            Self::Stirs(_) => ("stirs", None),
             Self::Yields(answer) => ("yields", Some(answer.1.velocity.linear)),
             Self::GivesUp { .. } => ("gives_up", None),
             Self::Relaxes(stride) => ("relaxes", Some(stride.end.velocity.linear)),
@@ -92,7 +92,7 @@ impl Links {
 
 impl Influence for Links {
     fn start(&mut self, moment: &Moment<'_>) {
-        (self.exact, self.relaxed) = (exact::Progress::starting(moment.body), relaxed::Progress::default());
+        (self.exact, self.relaxed) = (exact::Progress::starting(moment), relaxed::Progress::default());
         self.edges.iter_mut().for_each(|edge| edge.start(moment));
     }
 
@@ -104,7 +104,7 @@ impl Influence for Links {
         self.is_disturbed = false;
         self.exact.velocity = velocity;
         self.exact.is_unsettled = self.edges.iter_mut().any(|edge| edge.solve(velocity));
-        self.exact.is_unsettled
+        self.exact.is_unsettled || self.refine_alone()
     }
 
     fn relax(&mut self, moment: &Moment<'_>) -> Spatial {
@@ -212,10 +212,10 @@ impl Dynamic {
             (LinkNews::GivesUp { substeps, patience }, ..) => {
                 self.note_link_give_up(from, *substeps, *patience, stamp, post)
             }
-            (LinkNews::Stirs, Stage::Link(sweep), _) => self.note_stir(place, sweep, None, stamp, post),
-            (LinkNews::Yields(answer), Stage::Link(sweep), _) => {
-                self.note_stir(place, sweep, Some(answer), stamp, post)
+            (LinkNews::Stirs(refinements), Stage::Link(sweep), _) => {
+                self.note_stir(from, sweep, *refinements, stamp, post)
             }
+            (LinkNews::Yields(answer), Stage::Link(sweep), _) => self.note_yielding(place, sweep, answer, post),
             _ => {}
         }
     }

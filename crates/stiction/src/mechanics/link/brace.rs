@@ -1,0 +1,101 @@
+//! What keeps a joint closed, and a loaded chain calm, when its bodies turn within a step.
+//!
+//! A step is a chord, so a joint stays closed only if it starts inward by the *bend* (SHAKE, of Ryckaert, Ciccotti and
+//! Berendsen 1977). The bend depends on the answer, so a step that turns out otherwise than was guessed is refined.
+
+use arrayvec::ArrayVec;
+use glam::DVec3;
+
+use super::gauge::Gauge;
+use super::rows::{Builder, Law};
+use super::{End, Joint, LinkKind, crowded_response};
+use crate::mechanics::pose::Pose;
+use crate::mechanics::spatial::Spatial;
+
+pub(crate) const MOST_REFINEMENTS: u8 = 5;
+
+/// The share of its speed that a swing too fast for the step loses in each. It doubles with every refinement but the
+/// first, so that a whip whose refinements would never agree is damped until they do.
+const DAMPING: f64 = 0.04;
+
+impl Joint {
+    /// For each of its `gauges`, the speed at which it grows over a step at `velocities`, beyond its rate.
+    pub(super) fn bends(
+        &self,
+        gauges: &[Gauge],
+        poses: [Pose; 2],
+        velocities: [Spatial; 2],
+        seconds: f64,
+    ) -> ArrayVec<f64, 6> {
+        let next = [0, 1].map(|end| poses[end].moved(velocities[end] * seconds));
+        let bend = |(gauge, next): (&Gauge, Gauge)| {
+            // Past a radian in a step, feeding the bend back would make the joint ring.
+            let spin = |end: usize| {
+                if gauge.pulls[end].angular == DVec3::ZERO { 0.0 } else { velocities[end].angular.length_squared() }
+            };
+            let swing =
+                || velocities[0].linear.distance_squared(velocities[1].linear) / (gauge.value + self.length).powi(2);
+            let has_line = matches!(self.kind, LinkKind::Spring | LinkKind::Distance) && gauges.len() == 1;
+            let turn = spin(0).max(spin(1)).max(if has_line { swing() } else { 0.0 }) * seconds * seconds;
+            ((next.value - gauge.value) / seconds - gauge.rate(velocities)) / (1.0 + turn * turn)
+        };
+        gauges.iter().zip(self.bending(next)).map(bend).collect()
+    }
+
+    /// How far a step at `velocities` would open it, because they are not those guessed, as a share of its reach.
+    /// That is at least `size`.
+    pub fn misfit(&self, ends: &[End; 2], velocities: [Spatial; 2], size: f64, seconds: f64) -> f64 {
+        let poses = ends.map(|end| end.pose);
+        let (gauges, (arms, span)) = (self.bending(poses), self.span(poses));
+        let is_stiff =
+            |gauge: &Gauge| self.spring.stiffness * seconds * seconds * crowded_response(ends, gauge.pulls) > 1.0;
+        if self.kind == LinkKind::Spring && !gauges.iter().any(is_stiff) {
+            return 0.0;
+        }
+        let reach = (arms[0].length() + arms[1].length() + span.length()).max(size);
+        let [guessed, found] =
+            [ends.map(|end| end.guess), velocities].map(|velocities| self.bends(&gauges, poses, velocities, seconds));
+        // A tilt moves less than a gap does.
+        let scale = |gauge: &Gauge| if gauge.pulls[0].linear == DVec3::ZERO { 10.0 } else { reach };
+        (0..gauges.len())
+            .map(|row| (found[row] - guessed[row]).abs() * seconds / scale(&gauges[row]))
+            .fold(0.0, f64::max)
+    }
+
+    /// Tension makes a light body swing sideways faster than a step can follow, which would shake a loaded chain apart.
+    /// That stiffness is taken implicitly where it must be (Tournier, Nesme, Gilles and Faure 2015).
+    pub(super) fn brace(&self, pull: DVec3, builder: &mut Builder<'_>) {
+        let (ends, force) = (builder.ends, pull.length());
+        let (arms, span) = self.span(ends.each_ref().map(|end| end.pose));
+        let across = |line: DVec3| <[DVec3; 2]>::from(line.normalize().any_orthonormal_pair());
+        let has_line = self.kind == LinkKind::Distance || self.kind == LinkKind::Spring && self.length > 0.0;
+        if has_line && pull.dot(span) < 0.0 && span.length() > 1e-12 {
+            for gauge in across(span).map(|direction| Gauge::along(direction, arms, 0.0)) {
+                builder.brace(&gauge, force / span.length(), crowded_response(ends, gauge.pulls));
+            }
+        }
+        for side in (0..2).filter(|side| ends[*side].mobility.linear > 0.0 && arms[*side].length() > 1e-12) {
+            for axis in across(arms[side]) {
+                let (mut gauge, end) = (Gauge::about(axis, 0.0), &ends[side]);
+                gauge.pulls[1 - side] = Spatial::ZERO;
+                // With no other link to turn against, a body that a joint holds turns about that.
+                let is_pinned = end.links == 1.0 && !matches!(self.kind, LinkKind::Spring | LinkKind::Distance);
+                let beyond = if is_pinned { arms[side].length_squared() / end.mobility.linear } else { 0.0 };
+                let inertia = end.response(gauge.pulls[side]).recip() + beyond;
+                builder.brace(&gauge, force * arms[side].length(), end.links / inertia);
+            }
+        }
+    }
+}
+
+impl Builder<'_> {
+    /// Adds inertia to a swing of this `stiffness` and `response`, if it is too fast for the step.
+    fn brace(&mut self, gauge: &Gauge, stiffness: f64, response: f64) {
+        let inertia = stiffness * self.step.seconds.powi(2) - response.recip();
+        if inertia > 0.0 {
+            let damping = DAMPING * f64::from(1 << self.step.refinements.saturating_sub(1));
+            let target = self.rate(gauge) * (1.0 - damping);
+            self.add(gauge, Law::Sprung { target, compliance: inertia.recip() }, 0.0);
+        }
+    }
+}
