@@ -175,6 +175,32 @@ pub fn stopping_distance(speed: f64, friction: f64) -> f64 {
     speed * speed / (2.0 * friction * GRAVITY)
 }
 
+/// The mean time from one downward crossing of zero to the next, for a value in each frame.
+pub fn period(values: &[f64], frame: f64) -> f64 {
+    let crossing = |(index, pair): (usize, &[f64])| {
+        (pair[0] > 0.0 && pair[1] <= 0.0).then(|| (index as f64 + pair[0] / (pair[0] - pair[1])) * frame)
+    };
+    let times: Vec<f64> = values.windows(2).enumerate().filter_map(crossing).collect();
+    assert!(times.len() > 2, "it should swing");
+    (times[times.len() - 1] - times[0]) / (times.len() - 1) as f64
+}
+
+pub fn built_in(name: &str) -> Scene {
+    stiction::SceneFile::built_in(name).unwrap().scene().unwrap()
+}
+
+/// The error that a scene in TOML gets.
+pub fn refusal(text: &str) -> String {
+    stiction::SceneFile::parse("scene", text)
+        .and_then(|file| file.scene())
+        .expect_err("it should be refused")
+        .to_string()
+}
+
+pub fn momentum(frame: &Frame) -> DVec3 {
+    frame.bodies().map(|body| body.velocity() * body.mass().unwrap_or(0.0)).sum()
+}
+
 pub trait Distance: Copy + std::fmt::Debug {
     fn distance_to(self, other: Self) -> f64;
 }

@@ -1,6 +1,7 @@
 //! The engine through its public API. Every expected value comes from mechanics, and its formula is beside it.
 
 mod actions;
+mod air;
 mod behaviours;
 mod blocking;
 mod collisions;
@@ -10,12 +11,16 @@ mod events;
 mod fixture;
 mod freezing;
 mod friction;
+mod friction_laws;
 mod gliding;
 mod hands;
+mod heat;
 mod jolts;
 mod layers;
 mod lifecycle;
+mod links;
 mod loads;
+mod magnets;
 mod materials;
 mod piles;
 mod playing;
@@ -30,5 +35,8 @@ mod scales;
 mod sensors;
 mod shapes;
 mod snapshots;
+mod soft_contact;
+mod sound;
 mod subscriptions;
+mod whole_world;
 mod why;

@@ -103,7 +103,7 @@ impl Dynamic {
             debug!(name: "force", target: TARGET, { body, source, other, x, y, z, twist, since, world, frame = frame + 1 }, "force");
         }
         if let Some(influences) = &self.influences {
-            influences.account(|Entry { source, other, link, impulse }| {
+            influences.account(|Entry { source, other, link, impulse, .. }| {
                 let ((world, frame, body), mean) = (heading(post), impulse * post.tracer().rate);
                 let (DVec3 { x, y, z }, twist) = (mean.linear, mean.angular.length());
                 debug!(name: "force", target: TARGET, { body, source, other, link, x, y, z, twist, world, frame }, "force");

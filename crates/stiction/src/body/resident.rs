@@ -134,6 +134,11 @@ impl Resident {
                     either!(&mut self.core, body => body.mark_changed());
                 }
             }
+            (Order::Account, core) => {
+                let seconds = core.laws().seconds;
+                self.thermal().into_iter().for_each(|thermal| thermal.account(seconds, post));
+                return false;
+            }
             (Order::Save, _) => self.save(frame),
             (Order::Freeze, Core::Dynamic(body)) => {
                 let anchor = body.frozen(frame);

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::dynamic::Dynamic;
 use super::report::Warmth;
 use super::resident::{Core, either};
-use super::{Letter, Order, Outbox, Profile, Stage};
+use super::{LEDGER, Letter, Order, Outbox, Profile, Stage};
 use crate::mail::{Delivery, Id};
 use crate::mechanics::heat::{self, Climate};
 use crate::mechanics::surface::Surface;
@@ -129,6 +129,15 @@ impl Thermal {
         }
     }
 
+    /// Enters its temperature in the ledger, with the kelvins that it gains each second until it says otherwise.
+    pub fn account(&self, seconds: f64, post: &Outbox<'_>) {
+        post.tracer().emit(|| {
+            let (world, frame, body) = (post.tracer().world, post.turn().frame + 1, &*post.address().name);
+            let (temperature, warming) = (self.warmth(frame - 1, seconds).temperature, self.gaining / self.capacity);
+            tracing::debug!(name: "warmth", target: LEDGER, { body, temperature, warming, world, frame }, "warmth");
+        });
+    }
+
     /// Its surface at this `temperature`, if that is news.
     fn faded(profile: &Profile, temperature: f64) -> Option<Surface> {
         let (fade, old) = (profile.surface.substance.fade?, profile.surface.fading);
@@ -194,6 +203,7 @@ impl Thermal {
         if self.gaining.abs() <= conductance * SETTLED && self.capacity.is_finite() {
             (self.gaining, self.leaking) = (0.0, net);
         }
+        self.account(seconds, post);
         let left = if self.capacity.is_finite() { self.gaining.abs() / conductance } else { 0.0 };
         for (id, (_, believed)) in &mut self.inlets {
             if (temperature - *believed).abs() > (STRIDE / 5.0 * left).clamp(SETTLED / 8.0, 0.1)

@@ -7,7 +7,7 @@ use tokio::runtime::{Handle, Runtime};
 use super::world::World;
 use super::{Coordinator, Snapshot};
 use crate::error::{Error, InputError};
-use crate::limits::MAX_BODIES;
+use crate::limits::{MAX_BODIES, MAX_LINKS};
 use crate::scene::Scene;
 
 const MOST_THREADS: usize = 256;
@@ -26,13 +26,20 @@ enum Place {
 pub struct Builder {
     place: Place,
     pub(super) max_bodies: usize,
+    pub(super) max_links: usize,
     pub(super) backlog: usize,
     pub(super) watchdog: Duration,
 }
 
 impl Default for Builder {
     fn default() -> Self {
-        Self { place: Place::Present, max_bodies: MAX_BODIES, backlog: 256, watchdog: Duration::from_secs(5) }
+        Self {
+            place: Place::Present,
+            max_bodies: MAX_BODIES,
+            max_links: MAX_LINKS,
+            backlog: 256,
+            watchdog: Duration::from_secs(5),
+        }
     }
 }
 
@@ -62,6 +69,12 @@ impl Builder {
     #[must_use]
     pub fn max_bodies(self, bodies: usize) -> Self {
         Self { max_bodies: bodies.min(MAX_BODIES), ..self }
+    }
+
+    /// Likewise for links.
+    #[must_use]
+    pub fn max_links(self, count: usize) -> Self {
+        Self { max_links: count.min(MAX_LINKS), ..self }
     }
 
     /// The frames that are kept for subscribers who lag. It is 256 unless set, and fewer where they would pass about 100 MB.

@@ -116,7 +116,7 @@ impl Driver {
         let mut status = self.world.board.status.lock();
         (status.frame, status.bodies) = (self.world.frame, self.world.register.len());
         (status.is_playing, status.pace) = (self.clock.due.is_some(), self.clock.pace);
-        status.frames_behind = self.clock.frames_behind;
+        (status.frames_behind, status.links) = (self.clock.frames_behind, self.world.register.links.len());
     }
 
     /// The status is posted first, so that a caller who reads it sees what it has done. One that has gone needs no reply.

@@ -63,6 +63,8 @@ pub struct Status {
     pub rate: f64,
     /// How many bodies it has.
     pub bodies: usize,
+    /// How many links it has.
+    pub links: usize,
     /// Whether it runs by itself.
     pub is_playing: bool,
     /// How it keeps time when it does.
@@ -73,7 +75,7 @@ pub struct Status {
 
 impl Status {
     pub(super) fn new(rate: f64) -> Self {
-        Self { frame: 0, rate, bodies: 0, is_playing: false, pace: Pace::default(), frames_behind: 0 }
+        Self { frame: 0, rate, bodies: 0, links: 0, is_playing: false, pace: Pace::default(), frames_behind: 0 }
     }
 }
 

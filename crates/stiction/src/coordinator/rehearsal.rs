@@ -180,7 +180,9 @@ impl<'a> Rehearsal<'a> {
         }
         let mut tally = std::mem::take(&mut self.tally);
         let is_dynamic = |name: &str| self.kind(name).is_some_and(|nature| nature.kind == BodyKind::Dynamic);
-        tally.add(link, self.world.register.links.len(), |name| is_dynamic(name).then(|| self.world.links_on(name)))?;
+        tally.add(link, [self.world.register.links.len(), self.world.max_links], |name| {
+            is_dynamic(name).then(|| self.world.links_on(name))
+        })?;
         self.next_link =
             self.next_link.checked_add(1).ok_or_else(|| InputError::new("this world has used up its links"))?;
         self.links.insert(name, Some(link.clone()));

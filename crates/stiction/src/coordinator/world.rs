@@ -20,7 +20,7 @@ use super::reports::Reports;
 use super::statistics::Timings;
 use super::{BodyState, Builder, CommandLog, Frame};
 use crate::body::{Address, Laws, Letter, Order, Profile, Report, Stage};
-use crate::error::Error;
+use crate::error::{Error, InputError};
 use crate::limits::max_pairs;
 use crate::mail::{Id, Office, Tracer};
 use crate::scene::{Body, Command, Cue, Rules, Scene, free_name};
@@ -34,6 +34,7 @@ pub(super) struct World {
     pub rules: Rules,
     pub rate: f64,
     pub max_bodies: usize,
+    pub max_links: usize,
     /// Frames that have run, which is the index of the next.
     pub frame: u64,
     pub next_id: Id,
@@ -93,6 +94,7 @@ impl World {
             rules,
             rate,
             max_bodies: settings.max_bodies,
+            max_links: settings.max_links,
             frame: 0,
             next_id: 0,
             register: Arc::default(),
@@ -122,6 +124,9 @@ impl World {
     /// Spawns the scene's bodies on the present runtime.
     pub fn new(scene: Scene, settings: &Builder) -> Result<Self, Error> {
         settings.check_count(scene.bodies.len())?;
+        if scene.links.len() > settings.max_links {
+            return Err(InputError::new(format!("this world holds at most {} links", settings.max_links)).into());
+        }
         scene.validate()?;
         let mut world = Self::empty(scene.rules()?, settings);
         let taken: HashSet<&str> = scene.bodies.iter().filter_map(|body| body.name.as_deref()).collect();

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::{Body, BodyKind, Cue, Link, LinkTally, Nature, Rules, Scene, check, free_name};
 use crate::error::{InputError, hint};
-use crate::limits::{MAX_BODIES, MAX_GRAVITY, MAX_SECONDS, MAX_SPEED, RATE, TEMPERATURE};
+use crate::limits::{MAX_BODIES, MAX_GRAVITY, MAX_LINKS, MAX_SECONDS, MAX_SPEED, RATE, TEMPERATURE};
 
 /// Each name's nature, and whether its body has been added yet.
 type Named<'a> = HashMap<&'a str, (Nature, bool)>;
@@ -26,7 +26,7 @@ impl<'a> Links<'a> {
                 Err(InputError::new(format!("there is no body named {name:?}{}", hint(name, bodies.keys().copied()))))
             }
         })?;
-        self.tally.add(link, 0, |name| (bodies[name].0.kind == BodyKind::Dynamic).then_some(0))?;
+        self.tally.add(link, [0, MAX_LINKS], |name| (bodies[name].0.kind == BodyKind::Dynamic).then_some(0))?;
         let name = link
             .name
             .clone()

@@ -51,6 +51,6 @@ impl Influence for Air {
     }
 
     fn account<'a>(&'a self, visit: &mut dyn FnMut(Entry<'a>)) {
-        visit(Entry { source: "air", other: None, link: None, impulse: self.impulse });
+        visit(Entry { source: "air", other: None, link: None, motor: None, impulse: self.impulse });
     }
 }

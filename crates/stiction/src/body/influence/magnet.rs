@@ -47,7 +47,7 @@ impl Influence for Magnets {
 
     fn account<'a>(&'a self, visit: &mut dyn FnMut(Entry<'a>)) {
         for (name, impulse) in self.pulls.values() {
-            visit(Entry { source: "magnet", other: Some(name), link: None, impulse: *impulse });
+            visit(Entry { source: "magnet", other: Some(name), link: None, motor: None, impulse: *impulse });
         }
     }
 }

@@ -55,6 +55,8 @@ pub(super) struct Entry<'a> {
     pub source: &'static str,
     pub other: Option<&'a str>,
     pub link: Option<&'a str>,
+    /// That link's, as its speed and strength.
+    pub motor: Option<(f64, f64)>,
     /// Over the last frame.
     pub impulse: Spatial,
 }
@@ -69,6 +71,13 @@ trait Influence {
     /// Takes in an exact answer. Returns true if it now leans otherwise, so that the body must solve again.
     fn solved(&mut self, _velocity: Spatial) -> bool {
         false
+    }
+
+    /// Its impulse over a frame as the last one ended. What a failed sweep has tried is no guide to relaxation.
+    fn steady(&self, _seconds: f64) -> Spatial {
+        let mut sum = Spatial::ZERO;
+        self.account(&mut |entry| sum += entry.impulse);
+        sum
     }
 
     /// Its impulse in a substep of relaxation.
@@ -184,11 +193,10 @@ impl Dynamic {
         self.influences.as_ref().is_some_and(|all| all.all().any(Influence::is_restless))
     }
 
-    /// Their whole impulse over the last frame.
+    /// See [`Influence::steady`].
     pub(super) fn influence(&self) -> Spatial {
-        let mut sum = Spatial::ZERO;
-        self.influences.iter().for_each(|all| all.account(|entry| sum += entry.impulse));
-        sum
+        let all = self.influences.iter().flat_map(|all| all.all());
+        all.fold(Spatial::ZERO, |sum, influence| sum + influence.steady(self.laws.seconds))
     }
 
     /// Lets a body that has lost its last one be as if it never had any.

@@ -136,7 +136,7 @@ impl World {
             let link = Link::from_json(json.get())?;
             let find = |name: &str| self.register.find(name).map_err(|error| InputError::new(error.to_string()));
             link.check(|name| Ok(Nature::of(&find(name)?.template)))?;
-            tally.add(&link, 0, |name| find(name).ok()?.mass.map(|_| 0))?;
+            tally.add(&link, [0, self.max_links], |name| find(name).ok()?.mass.map(|_| 0))?;
             if !(self.links.next..next).contains(&number)
                 || link.name.as_ref().is_some_and(|name| self.link_named(name).is_some())
             {

@@ -14,7 +14,7 @@ use glam::{DQuat, DVec3};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use brace::MOST_REFINEMENTS;
-pub(crate) use rows::{Last, Step};
+pub(crate) use rows::{Last, Row, Step};
 pub(crate) use system::{Base, System};
 
 use super::inertia::Mobility;

@@ -4,6 +4,7 @@ use glam::DVec3;
 
 use super::gauge::Gauge;
 use super::steps::Steps;
+use super::system::RELAXED_GIVE;
 use super::{End, Joint, LinkKind, crowded_response};
 use crate::mechanics::spatial::Spatial;
 use crate::mechanics::surface::Softness;
@@ -17,8 +18,13 @@ pub(super) const MOST_DAMPED: f64 = 0.75;
 const RECOVERY: f64 = 0.5;
 const RELAXED_RECOVERY: f64 = 0.06;
 
-/// A joint that is far out closes at this many metres or radians a second, or in a tenth of a second if that is faster.
-const FASTEST_RECOVERY: f64 = 2.0;
+/// A joint that is far out closes at this many metres or radians a second, and this share of its error. Any faster, and
+/// a taut chain that had stretched would throw its load.
+const SLOWEST_RECOVERY: f64 = 0.02;
+const RECOVERY_RATE: f64 = 5.0;
+
+/// What relaxation adds to that speed, since its joints must give and take like springs.
+const RELAXED_SPEED: f64 = 2.0;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Step {
@@ -95,13 +101,18 @@ impl Builder<'_> {
         self.rows.push(Row { pulls: gauge.pulls, law, impulse: earlier, earlier, friction, first_speed });
     }
 
-    /// The speed at which it undoes `error`.
-    fn recovery(&self, error: f64) -> f64 {
-        if self.step.is_relaxed {
-            return -error * RELAXED_RECOVERY / self.step.seconds;
-        }
-        let most = FASTEST_RECOVERY.max(10.0 * error.abs());
-        (-error * RECOVERY / self.step.seconds).clamp(-most, most)
+    /// The speed at which it undoes the `error` of the next row, which has these `pulls`.
+    fn recovery(&self, error: f64, pulls: [Spatial; 2]) -> f64 {
+        let (share, most) = match self.step.is_relaxed {
+            // A relaxed row needs some error to bear its load.
+            true => (
+                RELAXED_RECOVERY,
+                RELAXED_SPEED + RELAXED_GIVE * crowded_response(self.ends, pulls) * self.earlier().abs(),
+            ),
+            false => (RECOVERY, 0.0),
+        };
+        let most = most + SLOWEST_RECOVERY + RECOVERY_RATE * error.abs();
+        (-error * share / self.step.seconds).max(-most).min(most)
     }
 
     /// `bends` are those of the last step and of this one.
@@ -149,7 +160,7 @@ impl Joint {
             match self.kind {
                 LinkKind::Spring => builder.spring(gauge, self.spring, [earlier, bend]),
                 LinkKind::Distance if self.is_loose() => self.add_free_rows(gauge, bend, &mut builder),
-                _ => builder.add(gauge, Law::Rigid { target: builder.recovery(gauge.value) - bend }, 0.0),
+                _ => builder.add(gauge, Law::Rigid { target: builder.recovery(gauge.value, gauge.pulls) - bend }, 0.0),
             }
         }
         self.free(poses).iter().for_each(|gauge| self.add_free_rows(gauge, 0.0, &mut builder));
@@ -160,7 +171,8 @@ impl Joint {
 
     fn add_free_rows(&self, gauge: &Gauge, bend: f64, builder: &mut Builder<'_>) {
         // It may close its gap to a limit within the step, and no more.
-        let closing = |gap: f64| if gap > 0.0 { gap / builder.step.seconds } else { -builder.recovery(gap) };
+        let closing =
+            |gap: f64| if gap > 0.0 { gap / builder.step.seconds } else { -builder.recovery(gap, gauge.pulls) };
         let has_floor = |low: &f64| *low > 0.0 || matches!(self.kind, LinkKind::Hinge | LinkKind::Slider);
         let stops = [
             self.limits.map(|[low, _]| low).filter(has_floor).map(|low| -closing(gauge.value - low) - bend),

@@ -14,7 +14,7 @@ use crate::mechanics::spatial::{Spatial, Symmetric};
 const GIVE: f64 = 1e-7;
 
 /// The give of a relaxed one. With one pass a substep, it must be well above the share of an error that a substep undoes.
-const RELAXED_GIVE: f64 = 0.15;
+pub(super) const RELAXED_GIVE: f64 = 0.15;
 
 /// How often a pass of relaxation may move a row to another step.
 const REVISIONS: usize = 6;

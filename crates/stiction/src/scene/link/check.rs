@@ -6,7 +6,7 @@ use glam::DVec3;
 
 use super::Link;
 use crate::error::InputError;
-use crate::limits::{MAX_DISTANCE, MAX_FORCE, MAX_LINKS, MAX_LINKS_ON_A_BODY, MAX_SPEED};
+use crate::limits::{MAX_DISTANCE, MAX_FORCE, MAX_LINKS_ON_A_BODY, MAX_SPEED};
 use crate::mechanics::link::LinkKind::{self, Ball, Distance, Fixed, Gear, Hinge, Slider, Spring};
 use crate::scene::check::{self, fault};
 use crate::scene::{Body, BodyKind};
@@ -148,11 +148,16 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
-    /// `before` is how many the world has, and `held` how many a dynamic body has, or None for any other.
-    pub fn add(&mut self, link: &Link, before: usize, held: impl Fn(&str) -> Option<usize>) -> Result<(), InputError> {
+    /// `before` is how many the world has and `most` how many it may have, and `held` how many a dynamic body has, or None for any other.
+    pub fn add(
+        &mut self,
+        link: &Link,
+        [before, most]: [usize; 2],
+        held: impl Fn(&str) -> Option<usize>,
+    ) -> Result<(), InputError> {
         self.count += 1;
-        if before + self.count > MAX_LINKS {
-            return Err(InputError::new(format!("a world holds at most {MAX_LINKS} links")));
+        if before + self.count > most {
+            return Err(InputError::new(format!("this world holds at most {most} links")));
         }
         for (name, held) in link.bodies.iter().filter_map(|name| Some((name, held(name)?))) {
             let added = self.on_body.entry(name.clone()).or_default();

@@ -16,7 +16,7 @@ use crate::body::motion::Motion;
 use crate::body::saving::no_address;
 use crate::mail::{Id, OUTSIDE};
 use crate::mechanics::inertia::Inertia;
-use crate::mechanics::link::{Base, End, Joint, Last, LinkKind, Step, System};
+use crate::mechanics::link::{Base, End, Joint, Last, LinkKind, Row, Step, System};
 use crate::mechanics::spatial::{Spatial, Symmetric};
 
 #[derive(Serialize, Deserialize)]
@@ -30,6 +30,8 @@ pub(super) struct Link {
     forces: SmallVec<[f64; 2]>,
     /// On this body over the last frame, or as much of this one as has been worked out.
     pub impulse: Spatial,
+    /// The force on this body that goes with `forces`.
+    pub steady: Spatial,
     /// How many rows it has in this step.
     #[serde(skip)]
     rows: usize,
@@ -86,6 +88,11 @@ fn turned<Item>([first, second]: [Item; 2], is_reversed: bool) -> [Item; 2] {
     if is_reversed { [second, first] } else { [first, second] }
 }
 
+/// The impulse of `rows` on one `end`.
+fn sum<'a>(rows: impl Iterator<Item = &'a Row>, end: usize) -> Spatial {
+    rows.fold(Spatial::ZERO, |sum, row| sum + row.pulls[end] * row.impulse)
+}
+
 impl Edge {
     /// `ties` all lead to one partner. `before` is the edge that did so until now.
     pub fn new(own: Id, ties: &[&Tie], before: Option<&mut Self>) -> Self {
@@ -103,6 +110,7 @@ impl Edge {
                 is_reversed: (tie.side == 1) != is_second,
                 forces: old.map(|old| old.forces.clone()).unwrap_or_default(),
                 impulse: old.map_or(Spatial::ZERO, |old| old.impulse),
+                steady: old.map_or(Spatial::ZERO, |old| old.steady),
                 rows: 0,
                 pull: DVec3::ZERO,
             }
@@ -231,8 +239,7 @@ impl Edge {
     fn gather(&mut self) -> Spatial {
         let (mut rows, near, mut total) = (self.work.system.rows.iter(), usize::from(self.is_second), Spatial::ZERO);
         for link in &mut self.links {
-            let impulse =
-                rows.by_ref().take(link.rows).fold(Spatial::ZERO, |sum, row| sum + row.pulls[near] * row.impulse);
+            let impulse = sum(rows.by_ref().take(link.rows), near);
             (link.impulse, total) = (link.impulse + impulse, total + impulse);
         }
         total
@@ -252,7 +259,7 @@ impl Edge {
         if has_changed {
             (exact.lean.momentum, exact.lean.inertia) = system.lean(near);
         }
-        let reaction = system.rows.iter().fold(Spatial::ZERO, |sum, row| sum + row.pulls[1 - near] * row.impulse);
+        let reaction = sum(system.rows.iter(), 1 - near);
         exact.velocities =
             turned([velocity, exact.base.velocity + exact.base.mobility.apply(reaction)], self.is_second);
         let heat = system.rows.iter().map(|row| row.heat(exact.velocities)).sum();
@@ -283,6 +290,10 @@ impl Edge {
     /// Returns this body's share of the heat.
     pub fn commit(&mut self) -> f64 {
         self.keep_forces();
+        let (mut rows, near, seconds) = (self.work.system.rows.iter(), usize::from(self.is_second), self.work.seconds);
+        for link in self.links.iter_mut().filter(|_| seconds > 0.0) {
+            link.steady = sum(rows.by_ref().take(link.rows), near) * seconds.recip();
+        }
         let Work { system, heat, exact, .. } = std::mem::take(&mut self.work);
         self.is_awake = exact.is_some_and(|exact| exact.velocities[usize::from(!self.is_second)].speed(1e-3) > 1e-3);
         self.work.system = system;

@@ -107,6 +107,10 @@ impl Influence for Links {
         self.exact.is_unsettled || self.refine_alone()
     }
 
+    fn steady(&self, seconds: f64) -> Spatial {
+        self.edges.iter().flat_map(|edge| &edge.links).fold(Spatial::ZERO, |sum, link| sum + link.steady * seconds)
+    }
+
     fn relax(&mut self, moment: &Moment<'_>) -> Spatial {
         self.is_disturbed = false;
         self.pass(moment)
@@ -128,7 +132,8 @@ impl Influence for Links {
         for edge in &self.edges {
             let other = (edge.partner != OUTSIDE).then_some(&*edge.address.name);
             for link in &edge.links {
-                visit(Entry { source: link.joint.kind.as_str(), other, link: Some(&link.name), impulse: link.impulse });
+                let Joint { kind, motor, .. } = link.joint;
+                visit(Entry { source: kind.as_str(), other, link: Some(&link.name), motor, impulse: link.impulse });
             }
         }
     }

@@ -1,0 +1,100 @@
+//! Links and contacts together.
+
+use stiction::{Action, Body, DVec3, Link, Material, Scene};
+
+use crate::fixture::*;
+
+#[test]
+fn a_cart_shares_its_weight_among_its_wheels_and_gains_speed_by_its_torque() {
+    let frame = run(built_in("cart").gravity([0.0, -GRAVITY, 0.0]), 1.0);
+    for wheel in ["rear-left", "rear-right", "front-left", "front-right"] {
+        assert_near!(frame.load(wheel, "ground"), 48.0 * GRAVITY / 4.0, 0.5);
+    }
+    assert_near!(frame.get("cart").velocity(), DVec3::X * 10.0 * 0.2, 1e-5);
+
+    let mut file = stiction::SceneFile::built_in("cart").unwrap();
+    file.set("torque", "2").unwrap();
+    // Each wheel of 2 kg counts for 3 when it rolls.
+    assert_near!(run(file.scene().unwrap(), 1.0).get("cart").velocity().x, 2.0 * 2.0 / 0.2 / 52.0, 1e-4);
+}
+
+#[test]
+fn a_cart_that_pushes_a_crate_brakes_and_rests() {
+    let frame = run(built_in("cart"), 7.0);
+    assert!(frame.bodies().all(|body| body.is_resting()));
+    assert_near!(frame.get("cart").position().y, 0.25, 1e-3);
+    assert!(frame.get("crate").position().x > frame.get("cart").position().x + 0.84);
+}
+
+#[test]
+fn a_seesaw_balances_by_moments() {
+    let seesaw = |right: f64| {
+        let load = |name: &str, mass: f64, x: f64| Body::cuboid([0.3; 3]).name(name).mass(mass).at([x, 0.2, 0.0]);
+        let scene = Scene::new().with(Body::cuboid([4.0, 0.1, 0.5]).name("plank").mass(5.0));
+        scene
+            .with(load("left", 20.0, -1.5))
+            .with(load("right", right, 1.0))
+            .link(Link::hinge(["plank"], DVec3::Z).name("pivot"))
+    };
+    let frame = run(seesaw(30.0), 0.5);
+    assert_near!(frame.link("pivot").unwrap().force(), DVec3::Y * 55.0 * GRAVITY, 1e-2);
+    assert_near!(frame.link("pivot").unwrap().extent(), 0.0, 1e-3);
+
+    let own = 5.0 * (16.0 + 0.01) / 12.0 + 51.0 * (0.18 / 12.0 + 0.04);
+    let moment = own + 20.0 * 1.5 * 1.5 + 31.0;
+    assert_near!(run(seesaw(31.0), 0.1).get("plank").angular_velocity().z, -GRAVITY / moment * 0.1, 2e-5);
+}
+
+#[test]
+fn a_towed_block_slides_when_the_pull_passes_the_friction_of_both() {
+    for (share, acceleration) in [(0.99, 0.0), (1.01, (1.01 * STATIC - KINETIC) * GRAVITY)] {
+        let scene = ground()
+            .with(block())
+            .with(block().name("towed").at([-2.0, 0.1, 0.0]))
+            .link(Link::distance(["block", "towed"]));
+        let frame = run(scene.action(0.5, "block", Action::force([share * STATIC * 2.0 * WEIGHT, 0.0, 0.0])), 1.5);
+        assert_near!(
+            frame.get("towed").velocity().x,
+            acceleration,
+            0.01 * acceleration + 1e-9,
+            "at {share} of the limit"
+        );
+    }
+}
+
+#[test]
+fn a_cradle_on_strings_passes_a_blow_to_its_last_ball() {
+    let mut scene = made_of(Scene::new(), Material::new().friction(0.0, 0.0).restitution(1.0));
+    for ball in 0..4 {
+        let (name, x) = (format!("ball-{ball}"), 0.2 * f64::from(ball));
+        let position = if ball == 0 { [-0.6, 0.2, 0.0] } else { [x, 0.0, 0.0] };
+        scene =
+            scene.with(Body::sphere(0.1).name(&name).at(position)).link(Link::distance([name]).pivot([x, 1.0, 0.0]));
+    }
+    let frames: Vec<_> = World::new(scene).watch(1.3).skip(36).collect();
+    let highest = |name: &str| frames.iter().map(|frame| frame.get(name).position().y).fold(0.0, f64::max);
+    assert_near!(highest("ball-3"), 0.2, 0.004);
+    ["ball-0", "ball-1", "ball-2"].into_iter().for_each(|name| assert_near!(highest(name), 0.0, 1e-3));
+}
+
+#[test]
+fn a_taut_bridge_that_catches_a_crate_throws_nothing() {
+    let mut scene = Scene::new().with(Body::cuboid([0.5; 3]).name("crate").mass(40.0).at([1.5, 1.0, 0.0]));
+    let planks = |joint: i32| {
+        [joint, joint - 1].into_iter().filter(|plank| (0..6).contains(plank)).map(|plank| format!("plank-{plank}"))
+    };
+    for plank in 0..6 {
+        scene = scene.with(Body::cuboid([0.45, 0.05, 1.0]).name(format!("plank-{plank}")).mass(2.0).at([
+            0.25 + 0.5 * f64::from(plank),
+            0.0,
+            0.0,
+        ]));
+    }
+    let scene = (0..=6).fold(scene, |scene, joint| {
+        scene.link(Link::hinge(planks(joint), DVec3::Z).pivot([0.5 * f64::from(joint), 0.0, 0.0]))
+    });
+    for frame in World::new(scene).watch(3.0) {
+        assert!(frame.get("crate").position().y <= 1.0, "it rises past where it fell from at {} s", frame.time());
+        assert!(frame.get("crate").position().y > -0.3);
+    }
+}

@@ -1,0 +1,7 @@
+//! Springs, joints and gears.
+
+mod changes;
+mod gears;
+mod joints;
+mod mechanisms;
+mod springs;

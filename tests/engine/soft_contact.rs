@@ -1,0 +1,76 @@
+//! Contacts that push in proportion to their depth.
+
+use std::f64::consts::TAU;
+
+use stiction::{Action, Body, DVec3, Material, Scene};
+
+use crate::fixture::*;
+
+fn mat(stiffness: f64, damping: f64) -> Scene {
+    Scene::new().material("foam", Material::new().soft(stiffness, damping)).with(Body::ground().material("foam"))
+}
+
+#[test]
+fn a_body_rests_at_its_weight_over_the_stiffness() {
+    let shapes = [
+        (Body::cuboid([1.0, 0.2, 1.0]), 0.1),
+        (Body::sphere(0.3), 0.3),
+        (Body::cylinder(0.4, 0.2), 0.1),
+        (Body::point(), 0.0),
+    ];
+    for (body, height) in shapes {
+        for stiffness in [500.0, 2e4, 1e8] {
+            let world = World::new(
+                mat(stiffness, f64::sqrt(stiffness * MASS))
+                    .with(body.clone().name("body").mass(MASS).at([0.0, height, 0.0])),
+            );
+            let frame = world.run(4.0);
+            assert_near!(height - frame.get("body").position().y, WEIGHT / stiffness, 1e-3 * WEIGHT / stiffness + 1e-8);
+            assert_eq!(world.run(1.0).statistics().wake_ups(), frame.statistics().wake_ups());
+        }
+    }
+}
+
+#[test]
+fn with_no_damping_it_bobs_with_the_period_of_a_spring() {
+    let depth = WEIGHT / 400.0;
+    let world = World::new(mat(400.0, 0.0).with(block().at([0.0, 0.1 - depth / 2.0, 0.0])));
+    let heights: Vec<f64> = world.watch(5.0).map(|frame| frame.get("block").position().y - 0.1 + depth).collect();
+    assert_near!(period(&heights, FRAME), TAU * f64::sqrt(MASS / 400.0), 1e-3);
+    assert_near!(heights[240..].iter().copied().fold(0.0, f64::max), depth / 2.0, 0.02 * depth);
+}
+
+#[test]
+fn friction_follows_the_springs_load() {
+    // Let go at twice its resting depth, it is first pressed with twice its weight.
+    let sunk = block().at([0.0, 0.1 - 2.0 * WEIGHT / 1000.0, 0.0]).velocity([5.0, 0.0, 0.0]);
+    let frames: Vec<_> = World::new(mat(1000.0, 0.0).rate(600.0).with(sunk)).watch(0.1).collect();
+    assert_near!(frames[0].load("block", "ground"), 2.0 * WEIGHT, 0.01 * WEIGHT);
+    for contact in frames.iter().map(|frame| frame.contact("block", "ground").unwrap()) {
+        assert_near!(contact.friction(), KINETIC * contact.normal_load(), 1e-6);
+    }
+    for (share, moves) in [(0.99, false), (1.01, true)] {
+        let push = Action::force(DVec3::X * share * STATIC * WEIGHT);
+        let frame = run(mat(2e4, 300.0).with(block()).action(1.0, "block", push), 2.0);
+        assert_eq!(frame.get("block").velocity().x > 0.5, moves);
+    }
+}
+
+#[test]
+fn each_soft_contact_of_a_stack_sinks_by_what_it_bears() {
+    let frame = run(with_stack(made_of(ground(), Material::new().soft(2000.0, 150.0)), "slab", 3, 0.0), 5.0);
+    assert_near!(frame.get("slab-2").position().y, 1.25 - (3.0 + 2.0 + 1.0) * GRAVITY / 2000.0, 1e-4);
+}
+
+#[test]
+fn bodies_that_relax_sink_as_deep() {
+    let mut scene = mat(500.0, 30.0);
+    for (name, next, place) in [("a", "b", [0.0, 0.0]), ("b", "c", [2.0, 0.0]), ("c", "a", [0.0, 2.0])] {
+        scene = scene
+            .with(block().name(name).at([place[0], 0.1, place[1]]))
+            .link(stiction::Link::spring([name, next], 10.0));
+    }
+    let frame = run(scene, 3.0);
+    assert!(frame.statistics().relaxed_solves() > 0);
+    assert_near!(0.1 - frame.get("a").position().y, WEIGHT / 500.0, 0.02 * WEIGHT / 500.0);
+}
