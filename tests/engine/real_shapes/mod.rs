@@ -1,6 +1,7 @@
 //! Points, hulls, compounds, meshes and height fields.
 
 mod compounds;
+mod corners;
 mod files;
 mod hulls;
 mod meshes;

@@ -11,6 +11,7 @@ use super::motion::{Motion, level};
 use super::{Outbox, Stage};
 use crate::mechanics::collide::{Placed, separate};
 use crate::mechanics::pose::Pose;
+use crate::mechanics::regions::{Region, regions};
 use crate::mechanics::spatial::Spatial;
 
 /// A body caught between two that cannot stop would be passed to and fro for ever.
@@ -68,22 +69,36 @@ impl Dynamic {
             let motion = neighbour.motion.at(frame, &self.laws);
             let (start, scale) = (motion.start(&self.laws), self.profile.scale.smaller(neighbour.profile.scale));
             let other = Placed::new(&neighbour.profile.solid, start.position - self.boundary.position, start.rotation);
-            (other, separate(&own, &other, scale.skin()), motion, scale, neighbour.is_dynamic)
+            let near = if own.solid.is_convex() && other.solid.is_convex() {
+                let separation = separate(&own, &other, scale.skin());
+                let region = Region { normal: separation.normal, points: separation.points(&own, &other) };
+                vec![(region, (separation.distance <= scale.slop()).then(|| other.top(separation.normal)))]
+            } else {
+                // The nearest piece alone would be the floor, and the body would pass through a wall of the same mesh.
+                let theirs = motion.velocity * (self.laws.seconds / 2.0);
+                let travel = theirs.linear + motion.detour.as_dvec3() - step.linear;
+                let reach = super::patches::closing(&self.profile, step, &neighbour.profile, theirs);
+                let found = regions(&own, &other, travel, reach.max(travel.length()) + scale.slop(), scale.skin());
+                let with_level = |region: Region| {
+                    let touching = region.points.iter().find(|point| point.gap <= scale.slop());
+                    let level = touching.map(|point| point.position.dot(region.normal) - point.gap);
+                    (region, level)
+                };
+                found.into_iter().flatten().map(with_level).collect()
+            };
+            near.into_iter().map(move |(region, level)| (other, region, level, motion, scale, neighbour.is_dynamic))
         };
-        let met: Vec<_> = (0..self.neighbours.len()).map(meet).collect();
-        let floors: Vec<_> =
-            met.iter().filter(|(_, separation, _, scale, _)| separation.distance <= scale.slop()).collect();
+        let met: Vec<_> = (0..self.neighbours.len()).flat_map(meet).collect();
+        let floors: Vec<_> = met.iter().filter_map(|(_, region, level, ..)| Some((region.normal, (*level)?))).collect();
         // Twice, since keeping off one neighbour may lead into another.
-        for (other, separation, motion, scale, is_dynamic) in met.iter().chain(&met) {
-            let (normal, skin, detour) = (separation.normal, scale.skin(), motion.detour.as_dvec3());
-            let is_seam = floors.iter().any(|(floor, standing, ..)| {
-                standing.normal.dot(normal) < 1.0 - 1e-6
-                    && other.top(standing.normal) <= floor.top(standing.normal) + scale.slop()
-            });
+        for (other, region, _, motion, scale, is_dynamic) in met.iter().chain(&met) {
+            let (normal, skin, detour) = (region.normal, scale.skin(), motion.detour.as_dvec3());
+            let is_seam =
+                floors.iter().any(|&(up, level)| up.dot(normal) < 1.0 - 1e-6 && other.top(up) <= level + scale.slop());
             if is_seam || !(is_jolted || motion.is_jolted) {
                 continue;
             }
-            for point in separation.points(&own, other) {
+            for point in &region.points {
                 let theirs = motion.velocity.at(point.position - other.centre) * (self.laws.seconds / 2.0) + detour;
                 let excess = |step: Spatial| (theirs - step.at(point.position)).dot(normal) - point.gap.max(0.0);
                 if excess(step) <= skin || !self.reaches(other, point.position, theirs - step.linear) {

@@ -209,6 +209,10 @@ impl Dynamic {
             other.centre = start + drift * time;
             separation = separate(&own, &other, scale.skin());
         }
+        // The far side of a solid that the path goes round would count as overlap now, and hide others as a floor.
+        if separation.distance > scale.skin() && separation.distance + drift.dot(separation.normal) * time < 0.0 {
+            return 0.0;
+        }
         let mut points = separation.points(&own, &other);
         if drift.length() * seconds > self.profile.thickness / 4.0 && law.softness().is_none() {
             points.extend(separation.core(&own, &other));
