@@ -46,6 +46,6 @@ pub use mechanics::link::LinkKind;
 pub use mechanics::magnet::{Magnet, Pole};
 pub use mechanics::sound::{Sound, SoundKind};
 pub use mechanics::surface::{Combine, FrictionLaw};
-pub use scene::shape::*;
+pub use scene::shape::{Compound, HeightField, Hull, Mesh, Part, Shape};
 pub use scene::{Action, Body, BodyKind, Command, Grab, Link, Material, Region, Scene, SceneFile, SoftBody, Target};
 pub use serde_json::Value;

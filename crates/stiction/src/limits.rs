@@ -53,6 +53,27 @@ pub const MAX_LINKS_ON_A_BODY: usize = 128;
 /// Points in one [`crate::SoftBody`], and in all those of one scene file.
 pub const MAX_SOFT_POINTS: usize = 100_000;
 
+/// Distinct points that a hull is made from.
+pub const MAX_HULL_POINTS: usize = 20_000;
+
+/// Those of a hull's points that prove to be its corners.
+pub const MAX_HULL_CORNERS: usize = 1024;
+
+/// Parts in a compound.
+pub const MAX_PARTS: usize = 256;
+
+/// Vertices in a mesh.
+pub const MAX_VERTICES: usize = 1_000_000;
+
+/// Triangles in a mesh or a height field, which has two for each cell.
+pub const MAX_TRIANGLES: usize = 1_000_000;
+
+/// Corners of one face in an OBJ file.
+pub const MAX_FACE_CORNERS: usize = 1024;
+
+/// Bytes in an OBJ or STL file.
+pub const MAX_MESH_FILE_BYTES: usize = 128 << 20;
+
 /// Bytes in a scene file.
 pub const MAX_FILE_BYTES: usize = 256 << 20;
 

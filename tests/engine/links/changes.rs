@@ -132,3 +132,18 @@ fn a_bad_link_in_a_file_is_named_with_its_line_and_cause() {
     }
     assert!(space().with(Body::point()).check().unwrap_err().to_string().contains("mass"));
 }
+
+#[test]
+fn a_behaviour_counts_a_partner_among_those_that_it_touches() {
+    struct Cutter;
+    impl stiction::Behaviour for Cutter {
+        fn on_frame(&mut self, body: &mut stiction::Context<'_>) {
+            if body.neighbours().any(|peer| peer.name() == "ball" && peer.is_touching()) {
+                body.apply(Action::remove()).unwrap();
+            }
+        }
+    }
+    let world = hanging();
+    world.wait(world.body("lower").attach("cutter", Cutter));
+    assert_eq!(world.step(3).links().len(), 1);
+}

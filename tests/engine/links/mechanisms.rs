@@ -42,7 +42,10 @@ fn a_seesaw_balances_by_moments() {
 
     let own = 5.0 * (16.0 + 0.01) / 12.0 + 51.0 * (0.18 / 12.0 + 0.04);
     let moment = own + 20.0 * 1.5 * 1.5 + 31.0;
-    assert_near!(run(seesaw(31.0), 0.1).get("plank").angular_velocity().z, -GRAVITY / moment * 0.1, 2e-5);
+    // The loads stand above the pivot, so the tilt adds to their moment.
+    let growth = f64::sqrt(51.0 * GRAVITY * 0.2 / moment);
+    let expected = -GRAVITY / moment * f64::sinh(growth * 0.1) / growth;
+    assert_near!(run(seesaw(31.0), 0.1).get("plank").angular_velocity().z, expected, 5e-6);
 }
 
 #[test]

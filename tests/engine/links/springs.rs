@@ -90,10 +90,10 @@ fn a_soft_block_falls_bounces_and_rests_on_its_weight() {
         let block =
             SoftBody::grid("block", [0.0, 0.5, 0.0], [0.4, 0.9, 0.4], [2; 3]).mass(MASS).springs(stiffness, damping);
         let world = World::new(ground().with_soft(&block).unwrap());
-        let heights: Vec<f64> = world.watch(1.0).map(|frame| frame.get("block-0-0-0").position().y).collect();
-        let landing = heights.iter().position(|height| *height < 1e-3).unwrap();
-        assert_near!((landing + 1) as f64 * FRAME, f64::sqrt(1.0 / GRAVITY), 2.0 * FRAME);
-        assert!((0.01..0.5).contains(&amplitude(&heights[landing..])), "it bounces, and lower than it fell");
+        let landing = world.run(0.35).times(EventKind::ContactBegan, "block-0-0-0")[0];
+        assert_near!(landing, f64::sqrt(1.0 / GRAVITY), 2.0 * FRAME);
+        let heights: Vec<f64> = world.watch(0.7).map(|frame| frame.get("block-0-0-0").position().y).collect();
+        assert!((0.01..0.5).contains(&amplitude(&heights)), "it bounces, and lower than it fell");
         let frame = world.run(8.0);
         assert!(frame.bodies().all(|body| body.is_resting()));
         assert_near!(frame.get("ground").contact_force().y, -WEIGHT, 0.02 * WEIGHT);

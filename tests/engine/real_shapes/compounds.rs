@@ -93,3 +93,13 @@ fn a_tray_carries_a_ball_against_its_wall() {
     assert_near!(frame.get("ball").position(), DVec3::new(1.0 - 0.8 + 0.5, 0.5, 0.0), 1e-3);
     assert_near!(frame.get("ball").velocity(), DVec3::X, 1e-6);
 }
+
+#[test]
+fn a_table_resists_a_spin_with_the_lever_of_its_legs() {
+    let limit = STATIC * 10.0 * GRAVITY * f64::hypot(0.5, 0.3);
+    for (share, turns) in [(0.99, false), (1.01, true)] {
+        let twist = Action::torque(DVec3::Y * share * limit);
+        let frame = run(ground().with(table().mass(10.0)).action(0.0, "table", twist), 0.2);
+        assert_eq!(frame.get("table").angular_velocity().y > 0.0, turns);
+    }
+}

@@ -71,7 +71,7 @@ impl Dynamic {
             let other = Placed::new(&neighbour.profile.solid, start.position - self.boundary.position, start.rotation);
             let near = if own.solid.is_convex() && other.solid.is_convex() {
                 let separation = separate(&own, &other, scale.skin());
-                let region = Region { normal: separation.normal, points: separation.points(&own, &other) };
+                let region = Region { normal: separation.normal, points: separation.points(&own, &other), stance: 0.0 };
                 vec![(region, (separation.distance <= scale.slop()).then(|| other.top(separation.normal)))]
             } else {
                 // The nearest piece alone would be the floor, and the body would pass through a wall of the same mesh.

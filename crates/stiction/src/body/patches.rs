@@ -172,9 +172,10 @@ impl Dynamic {
                 Err(clearance) => return clearance,
             };
             let (law, patches) = (self.law(neighbour), found.len().min(MOST_PATCHES));
-            for Region { normal, mut points } in found.into_iter().take(patches) {
+            for Region { normal, mut points, stance } in found.into_iter().take(patches) {
                 points.iter_mut().for_each(|point| point.gap += drift.dot(normal) * time);
-                let patch = shaped(normal, &points, other.centre, scale, &law);
+                let mut patch = shaped(normal, &points, other.centre, scale, &law);
+                patch.arm = patch.arm.max(stance);
                 let contact = Contact { patches: patches as u8, ..self.terms(index, &patch, &other, law) };
                 meetings.push(Meeting { patch, contact });
             }

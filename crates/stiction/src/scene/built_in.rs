@@ -42,4 +42,7 @@ pub(super) const SCENES: &[(&str, &str)] = scenes![
     "sounds",
     "air",
     "friction-laws",
+    "table",
+    "arch",
+    "terrain",
 ];

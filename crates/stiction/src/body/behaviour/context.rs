@@ -50,7 +50,7 @@ impl<'a> Peer<'a> {
         &self.address.name
     }
 
-    /// Whether the two touch. A body that is not dynamic knows only of those that press on it.
+    /// Whether the two touch or are linked. A body that is not dynamic knows only of those that press on it.
     pub fn is_touching(&self) -> bool {
         self.is_touching
     }
@@ -75,7 +75,7 @@ pub(super) fn peers(core: &Core, frame: u64) -> Vec<Peer<'_>> {
         normal_load: normal * rate,
         friction: friction * rate,
     };
-    match core {
+    let mut peers: Vec<Peer<'_>> = match core {
         Core::Anchor(body) => body
             .neighbours
             .values()
@@ -95,7 +95,18 @@ pub(super) fn peers(core: &Core, frame: u64) -> Vec<Peer<'_>> {
                 })
                 .collect()
         }
+    };
+    let partners: Vec<&Address> = match core {
+        Core::Anchor(body) => body.tethers.values().map(|tether| &tether.address).collect(),
+        Core::Dynamic(body) => body.partners().collect(),
+    };
+    for partner in partners {
+        match peers.binary_search_by_key(&partner.id, |peer| peer.address.id) {
+            Ok(place) => peers[place].is_touching = true,
+            Err(place) => peers.insert(place, peer(partner, true, DVec3::ZERO, DVec3::ZERO)),
+        }
     }
+    peers
 }
 
 impl<'a> Context<'a> {

@@ -4,7 +4,7 @@
 //! Berendsen 1977). The bend depends on the answer, so a step that turns out otherwise than was guessed is refined.
 
 use arrayvec::ArrayVec;
-use glam::DVec3;
+use glam::{DMat2, DVec2, DVec3};
 
 use super::gauge::Gauge;
 use super::rows::{Builder, Law};
@@ -17,6 +17,9 @@ pub(crate) const MOST_REFINEMENTS: u8 = 5;
 /// The share of its speed that a swing too fast for the step loses in each. It doubles with every refinement but the
 /// first, so that a whip whose refinements would never agree is damped until they do.
 const DAMPING: f64 = 0.04;
+
+/// Radians in a step.
+const FAST_TURN: f64 = 0.3;
 
 impl Joint {
     /// For each of its `gauges`, the speed at which it grows over a step at `velocities`, beyond its rate.
@@ -40,6 +43,29 @@ impl Joint {
             ((next.value - gauge.value) / seconds - gauge.rate(velocities)) / (1.0 + turn * turn)
         };
         gauges.iter().zip(self.bending(next)).map(bend).collect()
+    }
+
+    /// For a hinge with a body that turns far in a step: the rates of its two `tilts` that move them at the `wanted` speeds.
+    ///
+    /// The spin turns a tilt's rate as the step goes, by half of its own turn, so this takes a step of Newton's method.
+    pub(super) fn untwisted(&self, ends: &[End; 2], tilts: &[Gauge], wanted: DVec2, seconds: f64) -> Option<DVec2> {
+        let guesses = ends.map(|end| end.guess);
+        let fast = usize::from(guesses[1].angular.length() > guesses[0].angular.length());
+        if self.kind != LinkKind::Hinge || guesses[fast].angular.length() * seconds < FAST_TURN {
+            return None;
+        }
+        let speeds = |nudge: Spatial| {
+            let step = |end: usize| if end == fast { guesses[end] + nudge } else { guesses[end] } * seconds;
+            let next = self.bending([0, 1].map(|end| ends[end].pose.moved(step(end))));
+            DVec2::new(next[3].value - tilts[0].value, next[4].value - tilts[1].value) / seconds
+        };
+        let (guessed, nudge) = (speeds(Spatial::ZERO), 1e-4 / seconds);
+        let [first, second] = [0, 1].map(|row| (speeds(tilts[row].pulls[fast] * nudge) - guessed) / nudge);
+        // Damped, since a whole turn in a step leaves no rate with any effect.
+        let effect = DMat2::from_cols(first, second);
+        let change = (effect.transpose() * effect + DMat2::IDENTITY * 0.01).inverse()
+            * (effect.transpose() * (wanted - guessed));
+        Some(DVec2::new(tilts[0].rate(guesses), tilts[1].rate(guesses)) + change)
     }
 
     /// How far a step at `velocities` would open it, because they are not those guessed, as a share of its reach.

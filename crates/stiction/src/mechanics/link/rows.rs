@@ -1,6 +1,6 @@
 //! The law of each of a link's coordinates over one step.
 
-use glam::DVec3;
+use glam::{DVec2, DVec3};
 
 use super::gauge::Gauge;
 use super::steps::Steps;
@@ -153,7 +153,13 @@ impl Joint {
         let (poses, [velocities, guesses]) =
             (ends.each_ref().map(|end| end.pose), [ends.map(|end| end.velocity), ends.map(|end| end.guess)]);
         let gauges = self.bending(poses);
-        let bends = self.bends(&gauges, poses, guesses, step.seconds);
+        let mut bends = self.bends(&gauges, poses, guesses, step.seconds);
+        if let Some(tilts @ [first, second]) = gauges.get(3..).filter(|_| !step.is_relaxed) {
+            let wanted = DVec2::from([first, second].map(|tilt| builder.recovery(tilt.value, tilt.pulls)));
+            if let Some(rates) = self.untwisted(ends, tilts, wanted, step.seconds) {
+                [bends[3], bends[4]] = (wanted - rates).to_array();
+            }
+        }
         let is_new = self.kind == LinkKind::Spring && guesses != velocities;
         let earlier = if is_new { self.bends(&gauges, poses, velocities, step.seconds) } else { bends.clone() };
         for ((gauge, &bend), earlier) in gauges.iter().zip(&bends).zip(earlier) {

@@ -32,6 +32,8 @@ pub(crate) struct Region {
     pub normal: DVec3,
     /// On the upper solid, in order round the region, with their gaps as the solids now lie.
     pub points: Points,
+    /// How far the pieces that touch lie from their middle, on average. A table's legs resist a twist with this lever.
+    pub stance: f64,
 }
 
 /// The regions that come within `reach`, nearest first, or else a distance that the solids are known to exceed.
@@ -52,19 +54,29 @@ pub(crate) fn regions(
         return Err(separate(upper, lower, skin).distance);
     }
     touches.sort_by(|left, right| right.is_met.cmp(&left.is_met).then(left.deepest.gap.total_cmp(&right.deepest.gap)));
-    let mut groups: Vec<Touch> = Vec::new();
+    let mut groups: Vec<(Touch, Vec<(DVec3, f64)>)> = Vec::new();
     for touch in touches {
-        match groups.iter().position(|group| belongs(&touch, group, skin)) {
-            Some(place) => groups[place].points.extend(touch.points),
-            None if groups.len() < MOST_REGIONS => groups.push(touch),
-            None => {}
+        let is_full = groups.len() == MOST_REGIONS;
+        match groups.iter_mut().find(|(group, _)| belongs(&touch, group, skin)) {
+            Some((group, feet)) => {
+                feet.extend(foot(&touch, group.deepest.gap, skin));
+                group.points.extend(touch.points);
+            }
+            None if is_full => {}
+            None => {
+                let feet = foot(&touch, touch.deepest.gap, skin).into_iter().collect();
+                groups.push((touch, feet));
+            }
         }
     }
-    groups.sort_by(|left, right| left.deepest.gap.total_cmp(&right.deepest.gap));
-    let region = |group: Touch| {
+    groups.sort_by(|(left, _), (right, _)| left.deepest.gap.total_cmp(&right.deepest.gap));
+    let region = |(group, feet): (Touch, Vec<(DVec3, f64)>)| {
         let mut points = reduced(&group.points, group.normal, skin);
         points.extend(core(upper, &group, travel));
-        Region { normal: group.normal, points }
+        let whole = feet.iter().map(|(_, weight)| weight).sum::<f64>().max(f64::MIN_POSITIVE);
+        let middle = feet.iter().map(|(centre, weight)| centre * (weight / whole)).sum::<DVec3>();
+        let stance = feet.iter().map(|(centre, weight)| centre.distance(middle) * weight / whole).sum();
+        Region { normal: group.normal, points, stance }
     };
     Ok(groups.into_iter().map(region).collect())
 }
@@ -102,6 +114,16 @@ fn followed<'a>(mut pairs: Vec<Pair<'a>>, mut path: DVec3, surroundings: &Surrou
         pairs.swap_remove(place);
         met.push(pair);
     }
+}
+
+/// The middle of the part of `touch` that lies as deep as `gap`, and its area. A line or a point counts as a skin wide.
+fn foot(touch: &Touch, gap: f64, skin: f64) -> Option<(DVec3, f64)> {
+    let corners = || touch.points.iter().filter(|point| point.gap <= gap + 2.0 * skin).map(|point| point.position);
+    let centre = corners().reduce(|sum, corner| sum + corner)? / corners().count() as f64;
+    let edges = corners().zip(corners().cycle().skip(1));
+    let area =
+        edges.map(|(from, to)| (from - centre).cross(to - centre).length() + from.distance(to) * skin).sum::<f64>();
+    Some((centre, area / 2.0 + skin * skin))
 }
 
 /// Whether `touch` can be part of the same patch as `group`. Its level matters only for the lever of its friction.

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use glam::{DQuat, DVec3};
 
-use super::{MAX_PARTS, Shape, at_most};
+use super::{Shape, at_most};
 use crate::error::{Error, InputError};
-use crate::limits::MAX_DISTANCE;
+use crate::limits::{MAX_DISTANCE, MAX_PARTS};
 use crate::mechanics::compound;
 use crate::mechanics::solid::Solid;
 use crate::scene::Body;

@@ -6,8 +6,9 @@ use std::path::Path;
 
 use glam::DVec3;
 
-use super::{MAX_FACE_CORNERS, MAX_MESH_FILE_BYTES, MAX_TRIANGLES, MAX_VERTICES, check_points, too_many};
+use super::{check_points, too_many};
 use crate::error::InputError;
+use crate::limits::{MAX_FACE_CORNERS, MAX_MESH_FILE_BYTES, MAX_TRIANGLES, MAX_VERTICES};
 use crate::scene::check;
 use crate::scene::file::decode;
 

@@ -8,8 +8,9 @@ use std::sync::{Arc, LazyLock, Weak};
 use glam::DVec3;
 use parking_lot::Mutex;
 
-use super::{MAX_HULL_CORNERS, MAX_HULL_POINTS, MAX_VERTICES, Shape, at_most, check_points, formats, too_many};
+use super::{Shape, at_most, check_points, formats, too_many};
 use crate::error::{Error, InputError};
+use crate::limits::{MAX_HULL_CORNERS, MAX_HULL_POINTS, MAX_VERTICES};
 use crate::mechanics::hull::{self, Flaw};
 use crate::scene::Body;
 

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
-use super::{MAX_TRIANGLES, MAX_VERTICES, Shape, at_most, check_points, formats, too_many};
+use super::{Shape, at_most, check_points, formats, too_many};
 use crate::error::{Error, InputError};
-use crate::limits::GROUND_SIZE;
+use crate::limits::{GROUND_SIZE, MAX_TRIANGLES, MAX_VERTICES};
 use crate::mechanics::mesh::{self, Grid};
 use crate::scene::Body;
 use crate::scene::check::{self, fault};

@@ -20,27 +20,6 @@ use crate::error::InputError;
 use crate::limits::{DYNAMIC_SIZE, GROUND_SIZE};
 use crate::mechanics::solid::Solid;
 
-/// Distinct points that a hull is made from.
-pub(crate) const MAX_HULL_POINTS: usize = 20_000;
-
-/// Those of a hull's points that prove to be its corners.
-pub(crate) const MAX_HULL_CORNERS: usize = 1024;
-
-/// Parts in a compound.
-pub(crate) const MAX_PARTS: usize = 256;
-
-/// Vertices in a mesh.
-pub(crate) const MAX_VERTICES: usize = 1_000_000;
-
-/// Triangles in a mesh or a height field, which has two for each cell.
-pub(crate) const MAX_TRIANGLES: usize = 1_000_000;
-
-/// Corners of one face in an OBJ file.
-pub(crate) const MAX_FACE_CORNERS: usize = 1024;
-
-/// Bytes in an OBJ or STL file.
-pub(crate) const MAX_MESH_FILE_BYTES: usize = 128 << 20;
-
 /// A shape about its origin, which for a box, a ball or a tube is its centre. Tubes lie along their own y.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]

@@ -3,8 +3,9 @@
 use glam::{DQuat, DVec3};
 use serde_json::json;
 
-use super::{Compound, HeightField, Hull, MAX_PARTS, Mesh, Part, Shape, files, too_many};
+use super::{Compound, HeightField, Hull, Mesh, Part, Shape, files, too_many};
 use crate::error::InputError;
+use crate::limits::MAX_PARTS;
 use crate::mechanics::compound;
 use crate::mechanics::solid::Solid;
 use crate::scene::Body;
