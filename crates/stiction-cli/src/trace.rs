@@ -24,7 +24,7 @@ pub struct Options {
     /// Show only what involves this body; may be repeated
     #[arg(long = "body", value_name = "NAME", allow_hyphen_values = true)]
     bodies: Vec<String>,
-    /// Show only normal-load, friction, state-change, signal, duplicate, action or event; may be repeated
+    /// Show only normal-load, friction, state-change, link, magnet, heat, signal, duplicate, action, event or sound; may be repeated
     #[arg(long = "kind", value_name = "KIND", value_delimiter = ',')]
     kinds: Vec<Kind>,
     /// Show only these frames, counted from 1: A..B with both ends, A.., ..B or A

@@ -11,6 +11,7 @@ use super::influence::Entry;
 use super::neighbour::Neighbour;
 use crate::mechanics::patch::Load;
 use crate::mechanics::spatial::Spatial;
+use crate::mechanics::surface::FrictionLaw;
 
 pub(crate) const TARGET: &str = "stiction::ledger";
 
@@ -20,9 +21,12 @@ pub(super) struct Balance {
     pub method: &'static str,
     pub mass: Option<f64>,
     pub gravity: DVec3,
+    pub wind: DVec3,
     /// Velocities at the frame's start, after any action, and at its end.
     pub start: DVec3,
     pub end: Spatial,
+    /// The size of its spin at the start, if that is not the one that it ends with.
+    pub start_spin: Option<f64>,
     /// The speed of a belt's surface.
     pub belt: f64,
 }
@@ -46,12 +50,30 @@ pub(super) fn enter(source: &'static str, other: Option<&str>, impulse: DVec3, p
     post.tracer().emit(|| write_force(source, other, impulse, post));
 }
 
+/// What `law` multiplies its coefficients by to give ratios to the `normal` load, along this `friction`.
+fn reach(law: FrictionLaw, normal: DVec3, friction: DVec3) -> f64 {
+    let reach = match (law, normal.try_normalize()) {
+        (FrictionLaw::ConstantLimit, Some(_)) => normal.length().recip(),
+        (FrictionLaw::ConstantLimit, None) => 0.0,
+        (FrictionLaw::Pyramid(_), Some(normal)) => {
+            // As `Patch::face_the_world` turns it.
+            let first = if normal.x.abs() < 0.999 { DVec3::X } else { DVec3::Z }.reject_from(normal).normalize();
+            let flat = DVec3::new(friction.dot(first), friction.dot(normal.cross(first)), 0.0);
+            flat.length() / law.size(flat)
+        }
+        _ => 1.0,
+    };
+    if reach.is_finite() { reach } else { 1.0 }
+}
+
 impl Balance {
     fn write(&self, post: &Outbox<'_>) {
-        let ((world, frame, body), Self { method, mass, gravity, start, end, belt }) = (heading(post), self);
+        let ((world, frame, body), Self { method, mass, gravity, wind, start, start_spin, end, belt }) =
+            (heading(post), self);
         debug!(name: "balance", target: TARGET, {
             body, method, mass, x = end.linear.x, y = end.linear.y, z = end.linear.z, spin = end.angular.length(), belt,
-            start_x = start.x, start_y = start.y, start_z = start.z,
+            wind = (*wind != DVec3::ZERO).then(|| wind.length()),
+            start_spin = start_spin.unwrap_or(end.angular.length()), start_x = start.x, start_y = start.y, start_z = start.z,
             gravity_x = gravity.x, gravity_y = gravity.y, gravity_z = gravity.z, world, frame, round = post.round()
         }, "balance");
     }
@@ -123,7 +145,8 @@ impl Dynamic {
             () => "exact",
         };
         let (mass, end) = (Some(self.inertia.mass), self.shown_velocity());
-        Balance { method, mass, gravity: laws.gravity, start, end, belt: 0.0 }.write(post);
+        let start_spin = has_stepped.then(|| self.trial.start.angular.length());
+        Balance { method, mass, gravity: laws.gravity, wind: laws.wind, start, end, start_spin, belt: 0.0 }.write(post);
     }
 
     /// What it solved for a lower neighbour, or was told by an upper one.
@@ -139,14 +162,20 @@ impl Dynamic {
     }
 
     fn write_contact(&self, neighbour: &Neighbour, load: Load, post: &Outbox<'_>) {
-        let ((world, frame, body), rate, law) = (heading(post), post.tracer().rate, self.traction(neighbour));
+        let ((world, frame, body), rate, law) = (heading(post), post.tracer().rate, self.law(neighbour));
         let (normal, friction) = (load.normal.linear * rate, load.friction.linear * rate);
         let twist = (load.friction.angular.dot(normal.normalize_or_zero()) * rate).abs();
+        let reach = reach(law.friction_law, normal, friction);
+        let fading = f64::from(self.profile.surface.fading.max(neighbour.profile.surface.fading));
         debug!(name: "contact", target: TARGET, {
             body, other = &*neighbour.address.name, state = neighbour.touch().map(|touch| touch.state.as_str()),
             normal_x = normal.x, normal_y = normal.y, normal_z = normal.z,
             friction_x = friction.x, friction_y = friction.y, friction_z = friction.z, twist,
-            static_friction = law.static_friction, kinetic_friction = law.kinetic_friction, world, frame
+            static_friction = law.static_friction * reach, kinetic_friction = law.kinetic_friction * reach,
+            law = (law.friction_law != FrictionLaw::Cone).then(|| law.friction_law.as_str()),
+            facets = if let FrictionLaw::Pyramid(facets) = law.friction_law { Some(u64::from(facets)) } else { None },
+            stiffness = law.softness().map(|softness| softness.stiffness), fading = (fading > 0.0).then_some(fading),
+            world, frame
         }, "contact");
     }
 }

@@ -18,9 +18,20 @@ pub(super) struct Load {
     pub kinetic_friction: f64,
 }
 
+/// A link to another body, or a magnet's pull, as one of the two knows it.
+pub(super) struct Pull {
+    pub other: SmolStr,
+    /// The link's kind, or `magnet`.
+    pub kind: SmolStr,
+    pub link: SmolStr,
+    pub force: f64,
+    pub twist: f64,
+}
+
 #[derive(Default)]
 pub(super) struct Account {
     pub loads: Vec<Load>,
+    pub pulls: Vec<Pull>,
     pub push: DVec3,
     pub speed: f64,
     /// Zero for a fixed or kinematic body, which lists no loads.
@@ -49,6 +60,16 @@ impl Accounts {
                 kinetic_friction: record.kinetic_friction,
             }),
             ("force", "push") => self.drafts.entry(record.body).or_default().push += record.vector,
+            ("force", says) if says == "magnet" || !record.link.is_empty() && !record.other.is_empty() => {
+                let Record { body, other, says: kind, link, vector, twist, .. } = record;
+                self.drafts.entry(body).or_default().pulls.push(Pull {
+                    other,
+                    kind,
+                    link,
+                    force: vector.length(),
+                    twist,
+                });
+            }
             ("balance", _) => {
                 let draft = self.drafts.remove(&record.body).unwrap_or_default();
                 let account = Account { speed: record.vector.length(), mass: record.mass, ..draft };

@@ -3,6 +3,7 @@
 use std::fmt::Debug;
 
 use glam::DVec3;
+use serde::Serialize;
 use smol_str::{SmolStr, format_smolstr};
 use tracing::field::{Field, Visit};
 use tracing::{Event, Level, Metadata, Subscriber};
@@ -43,8 +44,38 @@ pub(super) struct Record {
     pub mass: f64,
     pub start: DVec3,
     pub gravity: DVec3,
+    pub start_spin: f64,
     pub spin: f64,
     pub belt: f64,
+    pub wind: f64,
+    pub link: SmolStr,
+    /// The speed that a link's motor seeks, and its strength.
+    pub motor: f64,
+    pub strength: f64,
+    pub law: SmolStr,
+    pub facets: u64,
+    pub stiffness: f64,
+    pub fading: f64,
+    pub temperature: f64,
+    pub warming: f64,
+    pub loudness: f64,
+    pub pitch: f64,
+}
+
+/// A sound event's fields.
+#[derive(Clone, Copy, Serialize)]
+pub(super) struct Noise<'a> {
+    pub kind: &'a str,
+    pub loudness: f64,
+    pub pitch: f64,
+}
+
+/// A message's or an action's value.
+#[derive(Clone, Copy, Serialize)]
+#[serde(untagged)]
+pub(super) enum Quantity {
+    Scalar(f64),
+    Vector([f64; 3]),
 }
 
 impl Record {
@@ -52,6 +83,18 @@ impl Record {
         let mut record = Self { what: event.metadata().name(), ..Self::default() };
         event.record(&mut record);
         record
+    }
+
+    pub fn quantity(&self) -> Option<Quantity> {
+        let is_scalar = self.kind == "Heat";
+        let quantity =
+            if is_scalar { Quantity::Scalar(self.vector.x) } else { Quantity::Vector(self.vector.to_array()) };
+        (!self.unit.is_empty()).then_some(quantity)
+    }
+
+    pub fn sound(&self) -> Option<Noise<'_>> {
+        let Self { kind, loudness, pitch, .. } = self;
+        (self.what == "event" && self.says == "sound").then_some(Noise { kind, loudness: *loudness, pitch: *pitch })
     }
 }
 
@@ -63,6 +106,7 @@ impl Visit for Record {
             "round" => &mut self.round,
             "from_id" | "to_id" => &mut self.id,
             "serial" => &mut self.serial,
+            "facets" => &mut self.facets,
             "sent_frame" | "since" => &mut self.sent_frame,
             _ => return,
         } = value;
@@ -88,8 +132,18 @@ impl Visit for Record {
             "static_friction" => &mut self.static_friction,
             "kinetic_friction" => &mut self.kinetic_friction,
             "mass" => &mut self.mass,
+            "start_spin" => &mut self.start_spin,
             "spin" => &mut self.spin,
             "belt" => &mut self.belt,
+            "wind" => &mut self.wind,
+            "motor" => &mut self.motor,
+            "strength" => &mut self.strength,
+            "stiffness" => &mut self.stiffness,
+            "fading" => &mut self.fading,
+            "temperature" => &mut self.temperature,
+            "warming" => &mut self.warming,
+            "loudness" => &mut self.loudness,
+            "pitch" => &mut self.pitch,
             _ => return,
         } = value + 0.0;
     }
@@ -102,6 +156,8 @@ impl Visit for Record {
             "kind" => &mut self.kind,
             "stage" => &mut self.stage,
             "unit" => &mut self.unit,
+            "link" => &mut self.link,
+            "law" => &mut self.law,
             _ => return,
         } = SmolStr::new(value);
     }

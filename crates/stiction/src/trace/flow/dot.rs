@@ -7,7 +7,7 @@ use smol_str::SmolStr;
 
 use super::page::Stretch;
 use crate::Frame;
-use crate::trace::accounts::{Accounts, Load};
+use crate::trace::accounts::{Accounts, Load, Pull};
 use crate::trace::label::label;
 use crate::trace::output::{Output, Writer};
 use crate::trace::record::Record;
@@ -91,11 +91,20 @@ impl World {
         loads
     }
 
+    /// Each link and each magnet's pull once, by the pair and the link's name.
+    fn pulls(&self) -> BTreeMap<([&str; 2], &str), &Pull> {
+        let known = &self.accounts.standing;
+        let all = known.iter().flat_map(|(name, account)| account.pulls.iter().map(move |pull| (name, pull)));
+        let all = all.filter(|(_, pull)| known.contains_key(&pull.other));
+        all.map(|(name, pull)| ((pair(name, &pull.other), &*pull.link), pull)).collect()
+    }
+
     fn draw(&self, output: &mut Writer, frame: &Stretch, chosen: &Bodies) -> io::Result<()> {
-        let (known, loads) = (&self.accounts.standing, self.loads());
+        let (known, loads, pulls) = (&self.accounts.standing, self.loads(), self.pulls());
+        let pulled: BTreeSet<[&str; 2]> = pulls.keys().map(|(pair, _)| *pair).collect();
         let near = self.neighbours.iter().map(|[first, second]| [&**first, &**second]);
-        let near: Vec<_> = near.filter(|pair| !loads.contains_key(pair)).collect();
-        let linked: BTreeSet<&str> = loads.keys().chain(&near).flatten().copied().collect();
+        let near: Vec<_> = near.filter(|pair| !loads.contains_key(pair) && !pulled.contains(pair)).collect();
+        let linked: BTreeSet<&str> = loads.keys().chain(&near).chain(&pulled).flatten().copied().collect();
         writeln!(output, "digraph DIG {{\n  label=\"{}\"; labelloc=t; fontname=Helvetica;", frame.heading())?;
         writeln!(output, "  node [shape=box, fontname=Helvetica]; edge [fontname=Helvetica, fontsize=10];")?;
         // Numbers identify the nodes, so a name is only ever a label.
@@ -120,6 +129,16 @@ impl World {
             }
             let colour = if state == "sliding" { ", color=\"#d55e00\"" } else { "" };
             writeln!(output, "  b{upper} -> b{lower} [label=\"{label}\\l\"{colour}];")?;
+        }
+        for ((pair, name), pull) in pulls {
+            let [first, second] = pair.map(|name| nodes[name]);
+            let load = if pull.kind == "gear" {
+                format!("{} N·m", Figure(pull.twist))
+            } else {
+                format!("{} N", Figure(pull.force))
+            };
+            let label = format!(" {} {}\\l {load}\\l", pull.kind, escaped(name));
+            writeln!(output, "  b{first} -> b{second} [dir=none, color=\"#0072b2\", label=\"{label}\"];")?;
         }
         for pair in near {
             if let [Some(first), Some(second)] = pair.map(|name| nodes.get(name)) {

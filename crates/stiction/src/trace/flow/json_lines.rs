@@ -9,6 +9,7 @@ use smol_str::SmolStr;
 use super::Kind;
 use super::page::{Counts, Line, Stretch, Style};
 use crate::trace::output::Writer;
+use crate::trace::record::{Noise, Quantity};
 
 pub(super) struct JsonLines;
 
@@ -23,11 +24,13 @@ struct Row<'a> {
     #[serde(skip_serializing_if = "str::is_empty")]
     says: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
-    value: Option<[f64; 3]>,
+    value: Option<Quantity>,
     #[serde(skip_serializing_if = "str::is_empty")]
     unit: &'a str,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     beaten_by: &'a [SmolStr],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sound: Option<Noise<'a>>,
 }
 
 #[derive(Serialize)]
@@ -42,7 +45,7 @@ impl Style for JsonLines {
         for Line { kind, record, route } in lines {
             let (from, to) = (&*record.body, &*record.other);
             let parties = match kind {
-                Kind::Action | Kind::Event => {
+                Kind::Action | Kind::Event | Kind::Sound => {
                     Parties::Bodies { bodies: [from, to].into_iter().filter(|name| !name.is_empty()).collect() }
                 }
                 _ => Parties::Mail { round: record.round, stage: &record.stage, from, to, stamp: &record.stamp },
@@ -54,9 +57,10 @@ impl Style for JsonLines {
                 kind: kind.as_str(),
                 parties,
                 says: &record.says,
-                value: (!record.unit.is_empty()).then(|| record.vector.to_array()),
+                value: record.quantity(),
                 unit: &record.unit,
                 beaten_by: route,
+                sound: record.sound(),
             };
             serde_json::to_writer(&mut *output, &row)?;
             writeln!(output)?;
@@ -76,8 +80,8 @@ impl Style for JsonLines {
             "state_change": counts.of(Kind::StateChange),
             "total": counts.messages(),
         });
-        if counts.of(Kind::Signal) > 0 {
-            messages["signal"] = counts.of(Kind::Signal).into();
+        for (kind, _) in Kind::OCCASIONAL.into_iter().filter(|(kind, _)| counts.of(*kind) > 0) {
+            messages[kind.as_str()] = counts.of(kind).into();
         }
         let summary = json!({ "messages": messages, "duplicates_dropped": counts.of(Kind::Duplicate) });
         writeln!(output, "{}", json!({ "summary": summary }))

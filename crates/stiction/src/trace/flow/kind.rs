@@ -4,6 +4,7 @@ use std::fmt::{self, Display, Formatter};
 use std::str::FromStr;
 
 use crate::error::{Error, InputError, hint};
+use crate::trace::record::Record;
 
 /// What a line of a [`super::Flow`] tells of. It is displayed and parsed as its name, such as `normal_load`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -15,6 +16,12 @@ pub enum Kind {
     Friction,
     /// A `StateChange` message.
     StateChange,
+    /// A message across a spring, a joint or a gear.
+    Link,
+    /// A magnet's pull.
+    Magnet,
+    /// A flow of heat, or a temperature.
+    Heat,
     /// A behaviour's signal.
     Signal,
     /// A flooded message that was dropped, because another route had brought it first.
@@ -23,11 +30,28 @@ pub enum Kind {
     Action,
     /// Something that happened, such as `woke` or `slipped`.
     Event,
+    /// The sound of a contact.
+    Sound,
 }
 
 impl Kind {
-    pub(super) const ALL: [Self; 7] =
-        [Self::NormalLoad, Self::Friction, Self::StateChange, Self::Signal, Self::Duplicate, Self::Action, Self::Event];
+    pub(super) const ALL: [Self; 11] = [
+        Self::NormalLoad,
+        Self::Friction,
+        Self::StateChange,
+        Self::Link,
+        Self::Magnet,
+        Self::Heat,
+        Self::Signal,
+        Self::Duplicate,
+        Self::Action,
+        Self::Event,
+        Self::Sound,
+    ];
+
+    /// The kinds of message that only some worlds send, each with its name in the text.
+    pub(super) const OCCASIONAL: [(Self, &str); 4] =
+        [(Self::Link, "Link"), (Self::Magnet, "Magnet"), (Self::Heat, "Heat"), (Self::Signal, "Signal")];
 
     /// Its name.
     pub fn as_str(self) -> &'static str {
@@ -35,22 +59,29 @@ impl Kind {
             Self::NormalLoad => "normal_load",
             Self::Friction => "friction",
             Self::StateChange => "state_change",
+            Self::Link => "link",
+            Self::Magnet => "magnet",
+            Self::Heat => "heat",
             Self::Signal => "signal",
             Self::Duplicate => "duplicate",
             Self::Action => "action",
             Self::Event => "event",
+            Self::Sound => "sound",
         }
     }
 
-    /// That of the tracing event named `what`, with this `kind` field.
-    pub(super) fn of(what: &str, kind: &str) -> Option<Self> {
-        Some(match (what, kind) {
+    pub(super) fn of(record: &Record) -> Option<Self> {
+        Some(match (record.what, &*record.kind) {
             ("send", "NormalLoad") => Self::NormalLoad,
             ("send", "Friction") => Self::Friction,
             ("send", "StateChange") => Self::StateChange,
+            ("send", "Link") => Self::Link,
+            ("send", "Magnet") => Self::Magnet,
+            ("send", "Heat") => Self::Heat,
             ("send", "Signal") => Self::Signal,
             ("duplicate", _) => Self::Duplicate,
             ("action", _) => Self::Action,
+            ("event", _) if record.sound().is_some() => Self::Sound,
             ("event", _) => Self::Event,
             _ => return None,
         })

@@ -89,9 +89,11 @@ impl Mermaid {
         let (other, round) = (self.participant(frame, &record.other), record.round);
         match line.kind {
             Kind::Action | Kind::Event => format!("Note over {body},{other}: {says}"),
+            Kind::Sound => format!("Note over {body},{other}: sound of {size}"),
+            Kind::Link | Kind::Heat => format!("{body}-->>{other}: {round}. {} {says} {size}", record.kind),
             Kind::Duplicate => format!("{body}--x{other}: {round}. duplicate, {}", line.beaten_by(escaped, " → ")),
             Kind::StateChange | Kind::Signal => format!("{body}-->>{other}: {round}. {says} {size}"),
-            _ if says == "load" => format!("{body}->>{other}: {round}. {} {size}", record.kind),
+            _ if says == "load" || says == "pull" => format!("{body}->>{other}: {round}. {} {size}", record.kind),
             _ => format!("{body}->>{other}: {round}. {} {size} ({says})", record.kind),
         }
     }

@@ -101,7 +101,9 @@ impl FlowBuilder {
         let is_wanted = match (self.format, event.metadata().name()) {
             (_, "end") => true,
             // An account stands until the next, however long before the first frame it was given.
-            (Format::Dot, "contact") => Some(glance()).is_some_and(|it| it.is_about && it.frame <= *self.frames.end()),
+            (Format::Dot, "contact" | "force") => {
+                Some(glance()).is_some_and(|it| it.is_about && it.frame <= *self.frames.end())
+            }
             (Format::Dot, "balance" | "barrier" | "action" | "event") => glance().frame <= *self.frames.end(),
             (Format::Dot, _) => false,
             (_, "barrier") => true,
@@ -113,8 +115,7 @@ impl FlowBuilder {
             _ => false,
         };
         let record = is_wanted.then(|| Record::of(event))?;
-        (self.format == Format::Dot || Kind::of(record.what, &record.kind).is_none_or(|kind| self.has(kind)))
-            .then_some(record)
+        (self.format == Format::Dot || Kind::of(&record).is_none_or(|kind| self.has(kind))).then_some(record)
     }
 }
 

@@ -7,7 +7,7 @@ use smol_str::SmolStr;
 
 use super::Kind;
 use crate::trace::output::Writer;
-use crate::trace::record::Record;
+use crate::trace::record::{Noise, Quantity, Record};
 use crate::trace::text::Figure;
 
 pub(super) struct Line {
@@ -31,7 +31,8 @@ impl Counts {
     }
 
     pub fn messages(self) -> u64 {
-        self.of(Kind::NormalLoad) + self.of(Kind::Friction) + self.of(Kind::StateChange) + self.of(Kind::Signal)
+        let usual = self.of(Kind::NormalLoad) + self.of(Kind::Friction) + self.of(Kind::StateChange);
+        usual + Kind::OCCASIONAL.iter().map(|(kind, _)| self.of(*kind)).sum::<u64>()
     }
 }
 
@@ -74,16 +75,21 @@ pub(super) trait Style: Send {
 }
 
 impl Line {
-    /// Such as `9.81 N`, or nothing.
+    /// Such as `9.81 N` or `slide, 72.0 dB at 2000 Hz`, or nothing.
     pub fn size(&self) -> String {
         let Record { vector, unit, .. } = &self.record;
-        if unit.is_empty() { String::new() } else { format!("{} {unit}", Figure(vector.length())) }
+        match (self.record.quantity(), self.record.sound()) {
+            (Some(Quantity::Scalar(value)), _) => format!("{} {unit}", Figure(value)),
+            (Some(Quantity::Vector(_)), _) => format!("{} {unit}", Figure(vector.length())),
+            (None, Some(Noise { kind, loudness, pitch })) => format!("{kind}, {loudness:.1} dB at {pitch:.0} Hz"),
+            (None, None) => String::new(),
+        }
     }
 
     /// Such as `9.81 N (0, -9.81, 0)`. A part too small to show in the size reads 0.
     pub fn value(&self) -> String {
         let length = self.record.vector.length();
-        if length == 0.0 {
+        if length == 0.0 || matches!(self.record.quantity(), Some(Quantity::Scalar(_))) {
             return self.size();
         }
         let [x, y, z] =
@@ -117,7 +123,7 @@ pub(super) fn lines(mut records: Vec<Record>) -> Vec<Line> {
     records.sort_by_cached_key(|record| (if record.what == "event" { u64::MAX } else { record.round }, record.id));
     let (mut floods, mut lines) = (HashMap::<SmolStr, Vec<Record>>::new(), Vec::new());
     for record in records {
-        match Kind::of(record.what, &record.kind) {
+        match Kind::of(&record) {
             Some(kind @ Kind::Duplicate) => lines.push(Line { kind, route: route(&floods, &record), record }),
             Some(kind) => lines.push(Line { kind, record, route: Vec::new() }),
             None => floods.entry(record.other.clone()).or_default().push(record),

@@ -20,7 +20,7 @@ fn cells(line: &Line) -> [String; 5] {
     let (route, stamp) =
         (format!("{} -> {}", Plain(&record.body), Plain(&record.other)), Plain(&record.stamp).to_string());
     match line.kind {
-        Kind::Action | Kind::Event => Default::default(),
+        Kind::Action | Kind::Event | Kind::Sound => Default::default(),
         Kind::Duplicate => {
             let beaten = line.beaten_by(|name| Plain(name).to_string(), " -> ");
             [route, "duplicate".to_owned(), "dropped".to_owned(), stamp, beaten]
@@ -43,6 +43,7 @@ impl Style for Prose {
                 Kind::Action => writeln!(output, "  action on {body}: {says} {}", line.value())?,
                 Kind::Event if record.other.is_empty() => writeln!(output, "  event of {body}: {says}")?,
                 Kind::Event => writeln!(output, "  event of {body} and {other}: {says}")?,
+                Kind::Sound => writeln!(output, "  sound of {body} on {other}: {}", line.size())?,
                 _ => {
                     if round.replace(record.round) != Some(record.round) {
                         writeln!(output, "  round {}, {}", record.round, record.stage)?;
@@ -66,11 +67,10 @@ impl Style for Prose {
     fn end(&mut self, output: &mut Writer, counts: Counts) -> io::Result<()> {
         let [loads, frictions, changes, duplicates] =
             [Kind::NormalLoad, Kind::Friction, Kind::StateChange, Kind::Duplicate].map(|kind| counts.of(kind));
-        let signals = match counts.of(Kind::Signal) {
-            0 => String::new(),
-            signals => format!(", {signals} Signal"),
-        };
-        let kinds = format!("{loads} NormalLoad, {frictions} Friction, {changes} StateChange{signals}");
+        let mut kinds = format!("{loads} NormalLoad, {frictions} Friction, {changes} StateChange");
+        for (kind, name) in Kind::OCCASIONAL.into_iter().filter(|(kind, _)| counts.of(*kind) > 0) {
+            kinds += &format!(", {} {name}", counts.of(kind));
+        }
         writeln!(output, "messages: {} ({kinds}); duplicates dropped: {duplicates}", counts.messages())
     }
 }

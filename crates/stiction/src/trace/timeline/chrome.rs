@@ -7,7 +7,7 @@ use serde::Serialize;
 use smol_str::SmolStr;
 
 use crate::trace::output::Output;
-use crate::trace::record::Record;
+use crate::trace::record::{Noise, Quantity, Record};
 
 /// The least nanoseconds between two times. A viewer binds an arrow to the slice around it, which a tie leaves in doubt.
 const TICK: u64 = 10;
@@ -34,11 +34,13 @@ pub(super) struct Details<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     says: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    value: Option<[f64; 3]>,
+    value: Option<Quantity>,
     #[serde(skip_serializing_if = "Option::is_none")]
     unit: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     stamp: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sound: Option<Noise<'a>>,
 }
 
 impl<'a> Details<'a> {
@@ -49,7 +51,8 @@ impl<'a> Details<'a> {
             round: Some(record.round).filter(|round| *round > 0),
             other: given(&record.other),
             says: given(&record.says),
-            value: given(&record.unit).map(|_| record.vector.to_array()),
+            value: record.quantity(),
+            sound: record.sound(),
             unit: given(&record.unit),
             stamp: given(&record.stamp),
             ..Self::default()

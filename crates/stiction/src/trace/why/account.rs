@@ -3,10 +3,21 @@
 use glam::DVec3;
 use smol_str::SmolStr;
 
-use super::chain::Link;
+use super::chain::Chain;
 use super::{Method, Source};
 use crate::body::ContactState;
 use crate::trace::record::Record;
+use crate::{FrictionLaw, LinkKind};
+
+const LINKS: [LinkKind; 7] = [
+    LinkKind::Spring,
+    LinkKind::Fixed,
+    LinkKind::Hinge,
+    LinkKind::Slider,
+    LinkKind::Ball,
+    LinkKind::Distance,
+    LinkKind::Gear,
+];
 
 /// A force that is neither gravity nor a lasting contact's.
 #[derive(Clone, Debug)]
@@ -14,10 +25,14 @@ pub(super) struct Entry {
     pub source: Source,
     pub other: SmolStr,
     pub force: DVec3,
-    /// For a push: the size of its moment, its first frame, and the action behind it.
+    /// The size of its moment.
     pub torque: f64,
+    /// For a link: its name, and the speed that its motor seeks if that has any strength.
+    pub link: SmolStr,
+    pub motor: Option<f64>,
+    /// For a push: its first frame, and the action behind it.
     pub since: u64,
-    pub action: Link,
+    pub action: Chain,
 }
 
 impl Entry {
@@ -37,6 +52,10 @@ pub(super) struct Touch {
     pub twist: f64,
     pub static_friction: f64,
     pub kinetic_friction: f64,
+    pub law: FrictionLaw,
+    /// Zero for a rigid contact, and for one that heat has not faded.
+    pub stiffness: f64,
+    pub fading: f64,
 }
 
 /// It stands until the body gives another.
@@ -51,8 +70,10 @@ pub(super) struct Account {
     pub start: DVec3,
     pub launch: DVec3,
     pub end: DVec3,
+    pub start_spin: f64,
     pub spin: f64,
     pub belt: f64,
+    pub wind: f64,
     pub entries: Vec<Entry>,
     pub touches: Vec<Touch>,
     pub reasons: Reasons,
@@ -61,9 +82,9 @@ pub(super) struct Account {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Reasons {
     /// Why its motion or its loads last changed.
-    pub latest: Link,
+    pub latest: Chain,
     /// What set it moving.
-    pub origin: Link,
+    pub origin: Chain,
 
     /// The last frame in which a blow reached it or it stopped. Loads take a frame or two to settle after that.
     pub shaken: Option<u64>,
@@ -90,13 +111,20 @@ impl Draft {
                     "bounce" => (Source::Bounce, &mut self.entries),
                     "overlap" => (Source::Overlap, &mut self.entries),
                     "rest" => (Source::Rest, &mut self.entries),
-                    _ => (Source::Push, &mut self.entries),
+                    "magnet" => (Source::Magnet, &mut self.entries),
+                    "air" => (Source::Air, &mut self.entries),
+                    _ => {
+                        let kind = LINKS.into_iter().find(|kind| kind.as_str() == says);
+                        (kind.map_or(Source::Push, Source::Link), &mut self.entries)
+                    }
                 };
                 list.push(Entry {
                     source,
                     other,
                     force: vector,
                     torque: twist,
+                    link: record.link,
+                    motor: (record.strength > 0.0).then_some(record.motor),
                     since: record.sent_frame,
                     action: None,
                 });
@@ -104,8 +132,21 @@ impl Draft {
             ("contact", says) => {
                 let states = [ContactState::Sticking, ContactState::Sliding, ContactState::Rolling];
                 let state = states.into_iter().find(|state| state.as_str() == says);
-                let normal = vector;
-                self.touches.push(Touch { other, state, normal, friction, twist, static_friction, kinetic_friction });
+                let laws = [FrictionLaw::Pyramid(record.facets as u8), FrictionLaw::ConstantLimit];
+                let law = laws.into_iter().find(|law| law.as_str() == record.law).unwrap_or_default();
+                let (normal, stiffness, fading) = (vector, record.stiffness, record.fading);
+                self.touches.push(Touch {
+                    other,
+                    state,
+                    normal,
+                    friction,
+                    twist,
+                    static_friction,
+                    kinetic_friction,
+                    law,
+                    stiffness,
+                    fading,
+                });
             }
             ("balance", says) => {
                 self.last = Some(Account {
@@ -117,8 +158,10 @@ impl Draft {
                     start: record.start,
                     launch: record.start,
                     end: vector,
+                    start_spin: record.start_spin,
                     spin: record.spin,
                     belt: record.belt,
+                    wind: record.wind,
                     entries: std::mem::take(&mut self.entries),
                     touches: std::mem::take(&mut self.touches),
                     reasons: Reasons::default(),
@@ -146,7 +189,18 @@ impl Account {
 
     /// Its pushes, and its hands' pulls.
     pub fn pushes(&self) -> impl Iterator<Item = &Entry> {
-        self.entries.iter().filter(|entry| entry.source.is_lasting())
+        self.entries.iter().filter(|entry| entry.source.is_push())
+    }
+
+    /// Its links, and the pulls of magnets.
+    pub fn pulls(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(|entry| entry.source.is_pull())
+    }
+
+    /// The most loaded of its links whose motor seeks to move it.
+    pub fn motor(&self) -> Option<&Entry> {
+        let driven = self.pulls().filter(|pull| pull.motor.is_some_and(|speed| speed != 0.0));
+        driven.max_by(|left, right| left.size().total_cmp(&right.size()))
     }
 
     pub fn main_push(&self) -> Option<&Entry> {

@@ -2,15 +2,21 @@
 
 use glam::DVec3;
 
-use super::chain::{Acted, Link, Sent, Step, What, steps};
-use super::{Cause, CauseKind};
+use super::account::Entry;
+use super::chain::{Acted, Chain, Sent, Step, What, steps};
+use super::summary::link_name;
+use super::{Cause, CauseKind, Source};
+use crate::LinkKind;
 use crate::trace::text::{Figure, Plain};
 
-pub(super) fn of(link: &Link, rate: f64) -> Vec<Cause> {
+pub(super) fn of(chain: &Chain, rate: f64) -> Vec<Cause> {
     let mut causes = Vec::new();
-    for step in steps(link) {
+    for step in steps(chain) {
         let (kind, other, text) = describe(step);
-        let message = if let What::Message(message, _) = &step.what { Some(message) } else { None };
+        let message = match &step.what {
+            What::Message(message, _) | What::Pulled(_, Some(message)) => Some(message),
+            _ => None,
+        };
         let cause = Cause {
             frame: step.frame,
             time: (step.frame - 1) as f64 / rate,
@@ -22,7 +28,7 @@ pub(super) fn of(link: &Link, rate: f64) -> Vec<Cause> {
             round: message.map(|message| message.round),
         };
         let gap = (step.skipped > 0).then(|| {
-            let text = format!("{} links are left out here", step.skipped);
+            let text = format!("{} steps are left out here", step.skipped);
             Cause { kind: CauseKind::Gap, other: None, text, stamp: None, round: None, ..cause.clone() }
         });
         causes.extend([cause].into_iter().chain(gap));
@@ -57,6 +63,47 @@ fn describe(step: &Step) -> (CauseKind, Option<&str>, String) {
         What::Driven(other, force) => {
             contact(other, format!("{} drove {body} with {} N", Plain(other), Figure(*force)))
         }
+        What::Pulled(pull, message) => {
+            let kind = if message.is_some() { CauseKind::Message } else { CauseKind::Pull };
+            (kind, far_end(pull), pulled(&step.body, pull))
+        }
+        What::Motor(link) => (CauseKind::Drive, far_end(link), driven(&step.body, link)),
+        What::Linked(link) => (CauseKind::Action, far_end(link), format!("{body} was given {}", named(link))),
+        What::Unlinked(link) => (CauseKind::Action, far_end(link), format!("{body} lost {}", named(link))),
+        What::Wind(0.0) => (CauseKind::Drive, None, format!("the wind on {body} dropped")),
+        What::Wind(speed) => (CauseKind::Drive, None, format!("the wind blows on {body} at {} m/s", Figure(*speed))),
+    }
+}
+
+fn far_end(pull: &Entry) -> Option<&str> {
+    (!pull.other.is_empty()).then_some(&pull.other)
+}
+
+fn named(link: &Entry) -> String {
+    link_name(link.source, &link.link, far_end(link))
+}
+
+fn pulled(body: &str, pull: &Entry) -> String {
+    let (body, force) = (Plain(body), Figure(pull.force.length()));
+    let load = match pull.force.length() < 1e-6 * pull.torque {
+        true => format!("turned {body} with {} N·m", Figure(pull.torque)),
+        false => format!("pulled {body} with {force} N"),
+    };
+    match far_end(pull).map(Plain) {
+        Some(other) if pull.source == Source::Magnet => format!("{other} acted on {body} by magnet, with {force} N"),
+        Some(other) => format!("{other} {load}, through {}", link_name(pull.source, &pull.link, None)),
+        None => format!("{} {load}", named(pull)),
+    }
+}
+
+fn driven(body: &str, link: &Entry) -> String {
+    let is_straight = matches!(link.source, Source::Link(LinkKind::Slider | LinkKind::Distance));
+    let (body, name, unit) =
+        (Plain(body), link_name(link.source, &link.link, None), if is_straight { "m/s" } else { "rad/s" });
+    match link.motor {
+        None => format!("the motor of {name} lets {body} run free"),
+        Some(0.0) => format!("the motor of {name} brakes {body}"),
+        Some(speed) => format!("the motor of {name} drives {body}, and seeks {} {unit}", Figure(speed)),
     }
 }
 

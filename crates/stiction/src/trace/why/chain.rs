@@ -5,10 +5,12 @@ use std::sync::Arc;
 use glam::DVec3;
 use smol_str::SmolStr;
 
+use super::account::Entry;
+
 /// A longer chain skips to its first cause, which bounds its memory.
 const LONGEST_CHAIN: u32 = 256;
 
-pub(super) type Link = Option<Arc<Step>>;
+pub(super) type Chain = Option<Arc<Step>>;
 
 #[derive(Clone, Debug)]
 pub(super) struct Sent {
@@ -71,6 +73,14 @@ pub(super) enum What {
     Parted(SmolStr),
     /// The other drove it with this force.
     Driven(SmolStr, f64),
+    /// A link or a magnet pulled it, and this message told of that.
+    Pulled(Box<Entry>, Option<Box<Sent>>),
+    /// The motor of this link drives it or brakes it.
+    Motor(Box<Entry>),
+    Linked(Box<Entry>),
+    Unlinked(Box<Entry>),
+    /// The wind blows on it at this speed.
+    Wind(f64),
 }
 
 #[derive(Debug)]
@@ -78,14 +88,14 @@ pub(super) struct Step {
     pub frame: u64,
     pub body: SmolStr,
     pub what: What,
-    pub earlier: Link,
+    pub earlier: Chain,
     /// Steps left out between this one and `earlier`.
     pub skipped: u64,
     depth: u32,
 }
 
 impl Step {
-    pub fn link(frame: u64, body: &SmolStr, what: What, earlier: &Link) -> Link {
+    pub fn after(frame: u64, body: &SmolStr, what: What, earlier: &Chain) -> Chain {
         let (mut earlier, mut skipped) = (earlier.clone(), 0);
         if earlier.as_ref().is_some_and(|step| step.depth >= LONGEST_CHAIN) {
             while let Some((next, more)) = earlier.as_ref().and_then(|step| Some((step.earlier.clone()?, step.skipped)))
@@ -99,6 +109,6 @@ impl Step {
 }
 
 /// Latest first.
-pub(super) fn steps(link: &Link) -> impl Iterator<Item = &Step> {
-    std::iter::successors(link.as_deref(), |step| step.earlier.as_deref())
+pub(super) fn steps(chain: &Chain) -> impl Iterator<Item = &Step> {
+    std::iter::successors(chain.as_deref(), |step| step.earlier.as_deref())
 }

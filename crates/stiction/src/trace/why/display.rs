@@ -4,7 +4,8 @@ use std::fmt::{self, Display, Formatter};
 
 use glam::DVec3;
 
-use super::{Method, Why, summary};
+use super::{Force, Grip, Method, Why, summary};
+use crate::FrictionLaw;
 use crate::trace::text::{Figure, Plain};
 
 /// A figure under this share of the largest force is shown as zero.
@@ -15,6 +16,9 @@ impl Display for Why {
         let [start, end] = self.time;
         writeln!(formatter, "{} in frame {}, from {start:.3} s to {end:.3} s", Plain(&self.body), self.frame)?;
         writeln!(formatter, "{}", self.summary)?;
+        if let Some(temperature) = self.temperature {
+            writeln!(formatter, "Its temperature is {temperature:.2} °C.")?;
+        }
         self.write_ledger(formatter)?;
         self.write_contacts(formatter)?;
         if !self.causes.is_empty() {
@@ -46,16 +50,22 @@ impl Why {
         }
         let row = |name: &str, force: DVec3| {
             let figures = [force.x, force.y, force.z, force.length()].map(|value| self.figure(value));
-            [name.strip_prefix("the ").unwrap_or(name).to_owned()].into_iter().chain(figures).collect()
+            [name.strip_prefix("the ").unwrap_or(name).to_owned()].into_iter().chain(figures).collect::<Vec<_>>()
         };
-        let mut rows: Vec<Vec<String>> =
-            self.forces.iter().map(|force| row(&summary::name(force), force.force)).collect();
+        let line = |force: &Force| {
+            let mut row = row(&summary::name(force), force.force);
+            row.extend(force.twist.map(|twist| self.figure(twist)));
+            row
+        };
+        let mut rows: Vec<Vec<String>> = self.forces.iter().map(line).collect();
         rows.push(row("sum", self.forces.iter().map(|force| force.force).sum()));
         if let Some(mass) = self.mass {
             rows.push(row(&format!("mass × acceleration, at {} kg", Figure(mass)), self.acceleration * mass));
             rows.push(row("residual", self.residual));
         }
-        table(formatter, &["Forces (N)", "x", "y", "z", "size"], &rows)?;
+        let header = ["Forces (N)", "x", "y", "z", "size", "twist (N·m)"];
+        let twists = self.forces.iter().filter_map(|force| force.twist).any(|twist| twist > UNSEEN * self.largest());
+        table(formatter, &header[..header.len() - usize::from(!twists)], &rows)?;
         let reason = match self.method {
             Method::Relaxed => "It was relaxed in this frame, so its loads are approximate",
             Method::Wedged => "It rests as relaxation left it, so its loads balance only roughly",
@@ -72,7 +82,7 @@ impl Why {
     fn write_contacts(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
         let twists = self.contacts.iter().any(|grip| grip.twist > 1e-4 * grip.normal_load);
         let header = ["Contacts (N)", "state", "normal load", "friction", "limit", "used", "twist (N·m)"];
-        let row = |grip: &super::Grip| {
+        let row = |grip: &Grip| {
             let used =
                 if grip.limit > 0.0 { format!("{:.0}%", 100.0 * grip.friction / grip.limit) } else { "-".to_owned() };
             let [load, friction, limit, twist] =
@@ -83,8 +93,34 @@ impl Why {
             formatter,
             &header[..header.len() - usize::from(!twists)],
             &self.contacts.iter().map(row).collect::<Vec<_>>(),
-        )
+        )?;
+        self.contacts.iter().try_for_each(|grip| write_remarks(formatter, grip))
     }
+}
+
+/// How a contact differs from a rigid one with Coulomb's cone.
+fn write_remarks(formatter: &mut Formatter<'_>, grip: &Grip) -> fmt::Result {
+    let other = Plain(&grip.other);
+    if let Some(stiffness) = grip.stiffness {
+        let (depth, stiffness) = (Figure(grip.normal_load / stiffness), Figure(stiffness));
+        writeln!(
+            formatter,
+            "The contact with {other} is soft: at {stiffness} N/m, this load sinks it {depth} m at rest."
+        )?;
+    }
+    match grip.law {
+        FrictionLaw::Cone => {}
+        FrictionLaw::Pyramid(facets) => writeln!(
+            formatter,
+            "Friction with {other} lies within a pyramid of {facets} facets, so its limit depends on its direction."
+        )?,
+        FrictionLaw::ConstantLimit => {
+            writeln!(formatter, "Friction with {other} has a constant limit, whatever the load.")?
+        }
+    }
+    let faded =
+        |fading: f64| writeln!(formatter, "Heat has taken {:.1}% of the friction with {other}.", 100.0 * fading);
+    grip.fading.map_or(Ok(()), faded)
 }
 
 /// Words in the first column and figures in the others, with as many columns as `header` has.
@@ -93,7 +129,10 @@ fn table(formatter: &mut Formatter<'_>, header: &[&str], rows: &[Vec<String>]) -
         return Ok(());
     }
     let width = |column: usize| {
-        let cells = rows.iter().map(|row| row[column].chars().count() + if column == 0 { 2 } else { 0 });
+        let cells = rows
+            .iter()
+            .filter_map(|row| row.get(column))
+            .map(|cell| cell.chars().count() + if column == 0 { 2 } else { 0 });
         cells.fold(header[column].chars().count(), usize::max).min(80)
     };
     let widths: Vec<usize> = (0..header.len()).map(width).collect();

@@ -3,7 +3,7 @@
 use glam::DVec3;
 use smol_str::SmolStr;
 
-use super::account::{Account, Touch};
+use super::account::{Account, Entry, Touch};
 use super::store::Store;
 use super::{Force, Grip, Method, Source, Why, causes, summary};
 use crate::body::ContactState;
@@ -22,6 +22,7 @@ pub(super) fn explain(store: &Store, body: &str, frame: u64) -> Result<Why, Erro
     let mut account = account.carried_to(frame);
     if account.method == Method::Anchored {
         account.touches = loads_on_anchor(store, body, frame);
+        account.entries = pulls_on_anchor(store, body, frame);
     }
     let their_state = |touch: &Touch| store.at(&touch.other, frame)?.touch(body)?.state;
     account.touches.retain(|touch| touch.normal != DVec3::ZERO || touch.state.or_else(|| their_state(touch)).is_some());
@@ -35,7 +36,20 @@ pub(super) fn explain(store: &Store, body: &str, frame: u64) -> Result<Why, Erro
         let is_kinetic = state == ContactState::Sliding && touch.friction.length() <= 1.001 * kinetic_limit;
         let limit = if is_kinetic { kinetic_limit } else { static_limit };
         let (other, friction, twist) = (touch.other.to_string(), touch.friction.length(), touch.twist);
-        Grip { other, state, normal_load, friction, limit, static_limit, kinetic_limit, twist }
+        let [stiffness, fading] = [touch.stiffness, touch.fading].map(|value| (value > 0.0).then_some(value));
+        Grip {
+            other,
+            state,
+            normal_load,
+            friction,
+            limit,
+            static_limit,
+            kinetic_limit,
+            twist,
+            law: touch.law,
+            stiffness,
+            fading,
+        }
     };
     let (forces, acceleration) = (forces(&account), (account.end - account.start) * store.rate);
     let mass = (account.mass > 0.0).then_some(account.mass);
@@ -47,6 +61,7 @@ pub(super) fn explain(store: &Store, body: &str, frame: u64) -> Result<Why, Erro
         summary: summary::sentence(&account, &forces, store.rate),
         method: account.method,
         mass,
+        temperature: store.temperatures.at(body, frame, store.rate).filter(|_| account.method != Method::Removed),
         velocity: account.end,
         acceleration,
         residual: mass.map_or(DVec3::ZERO, |mass| acceleration * mass - sum),
@@ -65,17 +80,33 @@ fn loads_on_anchor(store: &Store, anchor: &str, frame: u64) -> Vec<Touch> {
     store.names().filter_map(reaction).collect()
 }
 
+/// Without their moments, which others know only about their own centres.
+fn pulls_on_anchor(store: &Store, anchor: &str, frame: u64) -> Vec<Entry> {
+    let mut reactions = Vec::new();
+    for (other, account) in store.names().filter_map(|other| Some((other, store.at(other, frame)?))) {
+        let reaction = |pull: &Entry| Entry { other: other.clone(), force: -pull.force, torque: 0.0, ..pull.clone() };
+        reactions.extend(account.pulls().filter(|pull| pull.other == anchor).map(reaction));
+    }
+    reactions.sort_by(|left, right| left.other.cmp(&right.other));
+    reactions
+}
+
 fn forces(account: &Account) -> Vec<Force> {
     let line = |source: Source, other: &str, force: DVec3| Force {
         source,
         other: (!other.is_empty()).then(|| other.to_owned()),
+        link: None,
         force: force + 0.0,
+        twist: None,
     };
-    let entries = account.entries.iter().map(|entry| line(entry.source, &entry.other, entry.force));
+    let entries = account.entries.iter().map(|entry| {
+        let (link, twist) = (!entry.link.is_empty()).then(|| (entry.link.to_string(), entry.torque)).unzip();
+        Force { link, twist, ..line(entry.source, &entry.other, entry.force) }
+    });
     let touches = account.touches.iter().flat_map(|touch| {
         [line(Source::NormalLoad, &touch.other, touch.normal), line(Source::Friction, &touch.other, touch.friction)]
     });
     let least = ROUNDING * account.largest();
     let all = [line(Source::Gravity, "", account.weight)].into_iter().chain(entries).chain(touches);
-    all.filter(|line| line.force.length() > least).collect()
+    all.filter(|line| line.force.length() > least || line.link.is_some()).collect()
 }

@@ -110,7 +110,7 @@ impl<S: Subscriber> Layer<S> for Listener {
         let (Self(history), what) = (self, event.metadata().name());
         if what == "end" {
             history.worlds.lock().remove(&Record::of(event).world);
-        } else if matches!(what, "send" | "action" | "event" | "force" | "contact" | "balance" | "barrier") {
+        } else if matches!(what, "send" | "action" | "event" | "force" | "contact" | "balance" | "warmth" | "barrier") {
             let record = Record::of(event);
             let recorder = history.worlds.lock().entry(record.world).or_default().clone();
             let mut recorder = recorder.lock();

@@ -4,8 +4,8 @@ use glam::DVec3;
 use smol_str::SmolStr;
 
 use super::Source;
-use super::account::{Account, Reasons, Touch};
-use super::chain::{Link, What};
+use super::account::{Account, Entry, Reasons, Touch};
+use super::chain::{Chain, What};
 use super::news::{News, Reason, SETTLING};
 use crate::body::ContactState;
 
@@ -31,9 +31,9 @@ impl Case<'_> {
         let share = if moved && now.moves() { NOTABLE_IN_MOTION } else { NOTABLE_AT_REST };
         let is_settling = reasons.shaken.is_some_and(|shaken| shaken + SETTLING >= news.frame) && !reason.is_new;
         let is_notable = reason.score > share * now.largest() && (!is_settling || !moved && now.moves());
-        let heard = reason.link.clone().filter(|_| is_notable);
+        let heard = reason.chain.clone().filter(|_| is_notable);
         let own = || if before.is_some() { reasons.origin.clone() } else { news.standing(self.body) };
-        let step = |what: What, earlier: Link| news.link(self.body, what, &earlier);
+        let step = |what: What, earlier: Chain| news.step(self.body, what, &earlier);
 
         let slipped = self.switched(true).filter(|_| now.moves() && !(reason.is_blow && is_notable));
         let (latest, is_origin) = if let Some(touch) = slipped {
@@ -57,8 +57,8 @@ impl Case<'_> {
         } else if before.is_none() {
             (own(), true)
         } else {
-            let change = self.own_change().filter(|_| now.moves() && !is_settling);
-            (change.and_then(|what| step(what, own())), false)
+            let change = || self.own_change().and_then(|what| step(what, own())).or_else(|| self.new_pull());
+            ((now.moves() && !is_settling).then(change).flatten(), false)
         };
         if before.is_none() && !is_origin {
             reasons.origin = news.standing(self.body);
@@ -108,20 +108,29 @@ impl Case<'_> {
             .or_else(|| self.switched(false).map(|touch| What::Stuck(touch.other.clone())))
     }
 
+    /// A magnet whose pull it works out itself, and that has become notable.
+    fn new_pull(&self) -> Chain {
+        let is_notable = |account: &Account, pull: &Entry| pull.size() > NOTABLE_IN_MOTION * account.largest();
+        let before = self.news.before(self.body)?;
+        let was_notable = |pull: &Entry| before.pulls().any(|old| old.other == pull.other && is_notable(before, old));
+        let mut magnets = self.now.pulls().filter(|pull| pull.source == Source::Magnet);
+        self.news.pulled(self.body, magnets.find(|pull| is_notable(self.now, pull) && !was_notable(pull))?)
+    }
+
     /// Why it left rest with no news: a support went from under it, or a force that was there prevailed.
-    fn lost_or_driven(&self) -> Link {
+    fn lost_or_driven(&self) -> Chain {
         let lost = self.news.before(self.body).and_then(|before| Self::only_in(before, self.now));
         let left = lost.filter(|touch| self.news.account(&touch.other).is_some_and(Account::moves));
         match left {
             Some(Touch { other, .. }) => {
-                self.news.link(self.body, What::Parted(other.clone()), &self.news.standing(other))
+                self.news.step(self.body, What::Parted(other.clone()), &self.news.standing(other))
             }
             None => self.driver(self.now.end - self.now.launch),
         }
     }
 
     /// The cause of the largest force along `direction`.
-    fn driver(&self, direction: DVec3) -> Link {
+    fn driver(&self, direction: DVec3) -> Chain {
         let (news, now, direction) = (self.news, self.now, direction.normalize_or_zero());
         let along = |touch: &Touch| {
             let can_drive = |other: &Account| other.mass > 0.0 || other.moves() || other.belt > 0.0;
@@ -131,12 +140,22 @@ impl Case<'_> {
         let (pushed, pulled) =
             ((now.total(Source::Push) + now.total(Source::Hand)).dot(direction), now.weight.dot(direction));
         let least = NOTABLE_AT_REST * now.largest();
-        match most(&now.touches, along).filter(|touch| along(touch) > pushed.max(pulled).max(least)) {
+        // One that only turns has no direction.
+        let tug = |pull: &Entry| if direction == DVec3::ZERO { pull.torque } else { pull.force.dot(direction) };
+        let tugged = now.pulls().max_by(|left, right| tug(left).total_cmp(&tug(right)));
+        let blown = if now.wind > 0.0 { now.total(Source::Air).dot(direction) } else { 0.0 };
+        let (touch, rival) = (most(&now.touches, along), pushed.max(pulled).max(least));
+        let strongest = touch.map_or(rival, |touch| along(touch).max(rival));
+        if let Some(pull) = tugged.filter(|pull| tug(pull) > strongest.max(blown)) {
+            return news.pulled(self.body, pull);
+        }
+        match touch.filter(|touch| along(touch) > rival) {
+            _ if blown > strongest => news.step(self.body, What::Wind(now.wind), &None),
             Some(touch) => {
-                news.link(self.body, What::Driven(touch.other.clone(), along(touch)), &news.standing(&touch.other))
+                news.step(self.body, What::Driven(touch.other.clone(), along(touch)), &news.standing(&touch.other))
             }
             None if pushed > pulled.max(0.0) => news.standing(self.body),
-            None if pulled > least => news.link(self.body, What::Gravity(now.weight.length()), &None),
+            None if pulled > least => news.step(self.body, What::Gravity(now.weight.length()), &None),
             None => None,
         }
     }

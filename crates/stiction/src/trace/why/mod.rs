@@ -8,16 +8,19 @@ mod explain;
 mod history;
 mod judge;
 mod news;
+mod pulls;
 mod pushes;
 mod recorder;
 mod store;
 mod summary;
+mod warmth;
 
 use glam::DVec3;
 pub use history::History;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::body::ContactState;
+use crate::{FrictionLaw, LinkKind};
 
 /// One body in one frame. It displays as the text of `stiction why`, and serialises as its JSON.
 #[derive(Clone, Debug, Serialize)]
@@ -35,6 +38,9 @@ pub struct Why {
     pub method: Method,
     /// In kilograms, if it is dynamic.
     pub mass: Option<f64>,
+    /// In °C at the frame's end, if its world has heat.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub temperature: Option<f64>,
     /// At the frame's end.
     pub velocity: DVec3,
     /// The change in its velocity over the frame, for each second.
@@ -89,8 +95,14 @@ pub struct Force {
     pub source: Source,
     /// The body that it comes from.
     pub other: Option<String>,
+    /// The name of the link that it comes through.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub link: Option<String>,
     /// In newtons.
     pub force: DVec3,
+    /// For a link: the size of its moment about the body's centre, in N·m.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub twist: Option<f64>,
 }
 
 /// What a force comes from.
@@ -118,12 +130,36 @@ pub enum Source {
     Overlap,
     /// The last trace of speed, which a body drops when it comes to rest from relaxation.
     Rest,
+    /// A magnet's pull, whichever of the two bodies has the magnet.
+    Magnet,
+    /// Drag, in still air or in the wind.
+    Air,
+    /// A spring, a joint or a gear. It serialises as its kind, such as `hinge`.
+    #[serde(untagged, serialize_with = "kind_of_link")]
+    Link(LinkKind),
 }
 
 impl Source {
-    fn is_lasting(self) -> bool {
+    fn is_push(self) -> bool {
         matches!(self, Self::Push | Self::Hand)
     }
+
+    /// Whether it joins two bodies that need not touch.
+    fn is_pull(self) -> bool {
+        matches!(self, Self::Link(_) | Self::Magnet)
+    }
+
+    fn is_lasting(self) -> bool {
+        self.is_push() || self.is_pull() || self == Self::Air
+    }
+}
+
+fn kind_of_link<Output: Serializer>(kind: &LinkKind, output: Output) -> Result<Output::Ok, Output::Error> {
+    output.serialize_str(kind.as_str())
+}
+
+fn name_of_law<Output: Serializer>(law: &FrictionLaw, output: Output) -> Result<Output::Ok, Output::Error> {
+    output.serialize_str(law.as_str())
 }
 
 /// A contact's friction against its limit, in newtons.
@@ -140,15 +176,24 @@ pub struct Grip {
     pub friction: f64,
     /// The one in force: the kinetic limit once it slides, and otherwise the static one.
     pub limit: f64,
-    /// The static coefficient times the normal load.
+    /// What static friction can hold, by its law and along the friction that there is.
     pub static_limit: f64,
-    /// The kinetic coefficient times the normal load.
+    /// The same for kinetic friction.
     pub kinetic_limit: f64,
     /// Friction's moment about the normal through the body's centre, in N·m. It draws on the same limit.
     pub twist: f64,
+    /// The shape of the limit.
+    #[serde(serialize_with = "name_of_law")]
+    pub law: FrictionLaw,
+    /// In N/m, if the contact is soft.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stiffness: Option<f64>,
+    /// The share of its friction that heat has taken, if any. The limits allow for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fading: Option<f64>,
 }
 
-/// One link in a chain of causes.
+/// One step in a chain of causes.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Cause {
@@ -185,6 +230,10 @@ pub enum CauseKind {
     Message,
     /// A contact began, slipped, stuck, drove the body, stopped it or ended.
     Contact,
-    /// Links that are not known: those from before the history began, or those left out of a very long chain.
+    /// A link or a magnet pulled the body.
+    Pull,
+    /// A motor or the wind drives the body.
+    Drive,
+    /// Steps that are not known: those from before the history began, or those left out of a very long chain.
     Gap,
 }

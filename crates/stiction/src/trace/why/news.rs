@@ -10,7 +10,7 @@ use glam::DVec3;
 use smol_str::SmolStr;
 
 use super::account::{Account, Entry};
-use super::chain::{Acted, Link, Sent, Step, What};
+use super::chain::{Acted, Chain, Sent, Step, What};
 use super::store::Store;
 use super::{Method, Source};
 
@@ -22,7 +22,7 @@ pub(super) const SETTLING: u64 = 2;
 
 #[derive(Clone, Default)]
 pub(super) struct Reason {
-    pub link: Link,
+    pub chain: Chain,
     /// The newtons of change that it explains. Zero for a reason from an earlier frame.
     pub score: f64,
     /// The body at which it began, to which it is only an echo.
@@ -52,22 +52,23 @@ impl News<'_> {
         self.past.latest(body).filter(|account| account.method != Method::Removed && !is_new)
     }
 
-    pub fn link(&self, body: &SmolStr, what: What, earlier: &Link) -> Link {
-        Step::link(self.frame, body, what, earlier)
+    pub fn step(&self, body: &SmolStr, what: What, earlier: &Chain) -> Chain {
+        Step::after(self.frame, body, what, earlier)
     }
 
     /// The weightiest action on `body` in this frame that is `wanted`.
-    pub fn action(&self, body: &SmolStr, wanted: impl Fn(&Acted) -> bool) -> Link {
+    pub fn action(&self, body: &SmolStr, wanted: impl Fn(&Acted) -> bool) -> Chain {
         let actions = self.actions.get(body)?.iter().filter(|action| wanted(action));
         let action = actions.max_by(|left, right| left.weight(self.rate).total_cmp(&right.weight(self.rate)))?;
-        self.link(body, What::Action(action.clone()), &None)
+        self.step(body, What::Action(action.clone()), &None)
     }
 
     /// What is done to `body` in this frame, unless a push that it has anyway is stronger.
-    fn deed(&self, body: &SmolStr) -> Link {
+    pub fn deed(&self, body: &SmolStr) -> Chain {
         let (now, before) = (self.accounts.get(body), self.before(body));
         let main = now.and_then(Account::main_push);
-        let is_deed = |action: &Acted| action.says != "add" && !(action.is_removal() && now.is_some());
+        let is_deed =
+            |action: &Acted| !matches!(&*action.says, "add" | "links") && !(action.is_removal() && now.is_some());
         let is_stronger =
             |action: &Acted| main.is_none_or(|main| !action.is_push() && action.weight(self.rate) > main.size());
         let goes_on = |old: &&Entry| {
@@ -78,31 +79,36 @@ impl News<'_> {
         let ended = before.into_iter().flat_map(Account::pushes).filter(|old| !goes_on(old));
         let ended = ended.max_by(|left, right| left.size().total_cmp(&right.size()));
         let is_acted_on = self.actions.get(body).is_some_and(|all| all.iter().any(is_deed));
-        self.action(body, |action| is_deed(action) && is_stronger(action)).or_else(|| match ended {
+        let is_relinked = self.actions.get(body).is_some_and(|all| all.iter().any(|action| action.says == "links"));
+        let deed = self.action(body, |action| is_deed(action) && is_stronger(action));
+        let deed = deed.or_else(|| is_relinked.then(|| self.relinked(body))?).or_else(|| self.gust(body));
+        deed.or_else(|| match ended {
             Some(ended) if !is_acted_on && main.is_none_or(|main| main.size() < ended.size()) => {
-                self.link(body, What::PushEnded, &ended.action)
+                self.step(body, What::PushEnded, &ended.action)
             }
             _ => main.filter(|_| is_acted_on || ended.is_some())?.action.clone(),
         })
     }
 
     /// What was already driving `body`.
-    pub fn standing(&self, body: &SmolStr) -> Link {
+    pub fn standing(&self, body: &SmolStr) -> Chain {
         let (Some(now), before) = (self.account(body), self.before(body)) else { return None };
         let Some(before) = before else {
             let speeds = [
                 now.launch.length(),
-                if now.mass > 0.0 && now.launch != DVec3::ZERO { 0.0 } else { now.spin },
+                if now.mass > 0.0 && now.launch != DVec3::ZERO { 0.0 } else { now.start_spin },
                 now.belt,
             ];
             let what = match () {
                 () if self.actions.get(body).is_none() => What::Earlier,
                 () if self.frame > 1 => return self.action(body, |action| action.says == "add"),
                 () if speeds != [0.0; 3] => What::Started(speeds),
+                () if now.motor().is_some() => return self.pulled(body, now.motor()?),
+                () if now.wind > 0.0 && now.total(Source::Air).length() > now.weight.length() => What::Wind(now.wind),
                 () if now.weight != DVec3::ZERO => What::Gravity(now.weight.length()),
                 () => return None,
             };
-            return self.link(body, what, &None);
+            return self.step(body, what, &None);
         };
         now.main_push().and_then(|push| push.action.clone()).or_else(|| before.reasons.origin.clone())
     }
@@ -128,14 +134,16 @@ impl News<'_> {
     /// The reason that `body` has before any mail.
     fn own_reason(&self, body: &SmolStr) -> Reason {
         let new =
-            |link: Link| Reason { link, score: f64::INFINITY, source: body.clone(), is_new: true, is_blow: false };
+            |chain: Chain| Reason { chain, score: f64::INFINITY, source: body.clone(), is_new: true, is_blow: false };
         if let Some(deed) = self.deed(body) {
             return new(Some(deed));
         }
         match (self.accounts.get(body), self.before(body)) {
-            (Some(now), None) if self.frame > 1 || now.launch != DVec3::ZERO => new(self.standing(body)),
+            (Some(now), None) if self.frame > 1 || now.launch != DVec3::ZERO || now.motor().is_some() => {
+                new(self.standing(body))
+            }
             (now, _) => now.and_then(|now| self.impact(body, now)).unwrap_or_else(|| Reason {
-                link: self.standing(body),
+                chain: self.standing(body),
                 source: body.clone(),
                 ..Reason::default()
             }),
@@ -174,11 +182,18 @@ impl News<'_> {
                 && matches!(&step.what, What::Impact(hit, _) if hit == target)
         };
         let known = self.before(body).and_then(|before| before.reasons.latest.clone()).filter(|step| is_the_same(step));
-        let link = known.or_else(|| {
+        let chain = known.or_else(|| {
             let driving = self.deed(striker).or_else(|| self.standing(striker));
-            self.link(striker, What::Impact(target.clone(), own + theirs), &driving)
+            self.step(striker, What::Impact(target.clone(), own + theirs), &driving)
         });
-        Some(Reason { link, score, source: striker.clone(), is_new: true, is_blow: true })
+        Some(Reason { chain, score, source: striker.clone(), is_new: true, is_blow: true })
+    }
+
+    /// The link or the magnet that `message` is about, and how much its pull has changed.
+    fn pull_in(&self, message: &Sent) -> Option<(f64, &Entry)> {
+        let is_magnet = message.kind == "Magnet";
+        let is_its_own = |pull: &Entry| pull.other == message.from && (pull.source == Source::Magnet) == is_magnet;
+        (is_magnet || message.kind == "Link").then(|| self.changed_pull(&message.to, is_its_own))?
     }
 
     /// The newtons of its recipient's change that `message` can explain.
@@ -188,6 +203,10 @@ impl News<'_> {
         let actions = || self.actions.get(&message.from).into_iter().flatten().map(|action| &*action.says);
         match (&*message.kind, &*message.says) {
             _ if self.accounts.get(&message.to).is_none_or(|account| message.round >= account.round) => 0.0,
+            ("Link", "yields" | "relaxes" | "moves") | ("Magnet", _) => {
+                self.pull_in(message).map_or(0.0, |(change, _)| change)
+            }
+            ("Link", _) => 0.0,
             ("NormalLoad", _) if normal.length() >= friction.length() => whole,
             ("Friction", _) if friction.length() > normal.length() => whole,
             // Friction that has ended is left out of its envelope.
@@ -214,22 +233,20 @@ impl News<'_> {
                 };
                 let mut told = reasons.get(&message.from).cloned().unwrap_or_else(|| self.own_reason(&message.from));
                 if message.says == "gone" {
-                    told.link = self.action(&message.from, Acted::is_removal);
+                    told.chain = self.action(&message.from, Acted::is_removal);
                 }
                 // A body that was struck has the blow as its own reason until the striker's mail tells it so.
                 let is_untold = held.source == message.from
-                    && held.link.as_ref().is_some_and(|step| matches!(step.what, What::Impact(..)));
+                    && held.chain.as_ref().is_some_and(|step| matches!(step.what, What::Impact(..)));
                 let is_better = score > held.score || score == held.score && (is_untold || told.is_new && !held.is_new);
                 if is_better && told.source != message.to {
-                    let link = self.link(
-                        &message.to,
-                        What::Message(
-                            Box::new(message.clone()),
-                            self.account(&message.from).map_or(0.0, |sender| sender.spin),
-                        ),
-                        &told.link,
-                    );
-                    heard.insert(&message.to, Reason { link, score, ..told });
+                    let sent = Box::new(message.clone());
+                    let what = match self.pull_in(message) {
+                        Some((_, pull)) => What::Pulled(Box::new(pull.clone()), Some(sent)),
+                        None => What::Message(sent, self.account(&message.from).map_or(0.0, |sender| sender.spin)),
+                    };
+                    let chain = self.step(&message.to, what, &told.chain);
+                    heard.insert(&message.to, Reason { chain, score, ..told });
                 }
             }
             reasons.extend(heard.into_iter().map(|(body, reason)| (body.clone(), reason)));

@@ -9,7 +9,7 @@ use super::chain::{Acted, Step, What};
 /// Gives each push in `now` its action: one of this frame's, or the one that it had `before`.
 pub(super) fn attribute(body: &SmolStr, now: &mut Account, before: Option<&Account>, actions: &[Acted]) {
     let frame = now.frame;
-    for push in now.entries.iter_mut().filter(|entry| entry.source.is_lasting()) {
+    for push in now.entries.iter_mut().filter(|entry| entry.source.is_push()) {
         // Pushes that began together are told apart by their sizes.
         let size = push.size();
         let nearer = |left: f64, right: f64| (left - size).abs().total_cmp(&(right - size).abs());
@@ -26,7 +26,7 @@ pub(super) fn attribute(body: &SmolStr, now: &mut Account, before: Option<&Accou
         };
         // Freezing puts off a push's first frame.
         push.action = match given {
-            Some(action) => Step::link(frame, body, What::Action(action.clone()), &None),
+            Some(action) => Step::after(frame, body, What::Action(action.clone()), &None),
             None => nearest(&mut alike().filter(|old| old.since == push.since)).or_else(|| nearest(&mut alike())),
         };
     }

@@ -26,7 +26,8 @@ pub(super) struct Recorder {
 impl Recorder {
     pub fn read(&mut self, record: Record) {
         match record.what {
-            "send" => {
+            // Heat explains no motion.
+            "send" if record.kind != "Heat" => {
                 let Record { round, id: from_id, body: from, other: to, kind, says, stamp, vector, unit, .. } = record;
                 self.messages.push(Sent { round, from_id, from, to, kind, says, stamp, vector, unit });
             }
@@ -40,6 +41,11 @@ impl Recorder {
             }
             "balance" if record.round == 0 => self.start_with(record),
             "force" | "contact" | "balance" => self.drafts.entry(record.body.clone()).or_default().read(record),
+            "warmth" => {
+                self.forget_unless_at(record.frame - 1);
+                let first = self.store.span().map_or(0, |(first, _)| first);
+                self.store.temperatures.add(record, first);
+            }
             "barrier" => self.close_frame(record.frame, record.rate),
             _ => {}
         }
@@ -52,7 +58,7 @@ impl Recorder {
         draft.read(balance);
         self.forget_unless_at(frame);
         let Some(account) = draft.finish(1.0) else { return };
-        let earlier = Step::link(frame + 1, &body, What::Earlier, &None);
+        let earlier = Step::after(frame + 1, &body, What::Earlier, &None);
         let reasons = Reasons { latest: earlier.clone(), origin: earlier, shaken: None };
         self.store.start_with(body, Account { frame, reasons, ..account });
     }

@@ -7,6 +7,7 @@ use smol_str::SmolStr;
 use super::Method;
 use super::account::Account;
 use super::chain::{Sent, Step};
+use super::warmth::Temperatures;
 
 /// What an account's new causes are taken to cost.
 const CAUSE_BYTES: usize = 2 * (size_of::<Step>() + size_of::<Sent>());
@@ -23,6 +24,7 @@ pub(super) struct Store {
     departed: VecDeque<SmolStr>,
     bytes: usize,
     pub rate: f64,
+    pub temperatures: Temperatures,
 }
 
 impl Store {
@@ -83,6 +85,7 @@ impl Store {
             // Another body may have taken its name since.
             if self.accounts.get(&body).is_some_and(|accounts| accounts.iter().all(has_left)) {
                 self.accounts.remove(&body);
+                self.temperatures.forget(&body);
             }
         }
     }

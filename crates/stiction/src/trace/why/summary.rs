@@ -2,9 +2,10 @@
 
 use glam::DVec3;
 
-use super::account::{Account, Touch};
+use super::account::{Account, Entry, Touch};
 use super::judge::most;
 use super::{Force, Method, Source};
+use crate::LinkKind;
 use crate::trace::text::{Figure, Plain};
 
 /// A force under this share of the largest is not worth a word.
@@ -18,6 +19,7 @@ pub(super) fn sentence(account: &Account, forces: &[Force], rate: f64) -> String
         _ if !account.moves() && account.start == DVec3::ZERO => {
             let reason = held_by_friction(account, forces)
                 .or_else(|| blocked(account, forces))
+                .or_else(|| hung(account, forces))
                 .unwrap_or_else(|| borne(account));
             format!(
                 "It does not move: {reason}{}.",
@@ -34,6 +36,19 @@ fn torque(account: &Account) -> Option<String> {
     (torque > 0.0).then(|| format!("an applied torque of {} N·m", Figure(torque)))
 }
 
+/// Such as `spring "coil" to puller`.
+pub(super) fn link_name(source: Source, name: &str, other: Option<&str>) -> String {
+    let kind = match source {
+        Source::Link(LinkKind::Fixed) => "fixed joint",
+        Source::Link(LinkKind::Ball) => "ball joint",
+        Source::Link(LinkKind::Distance) => "distance link",
+        Source::Link(kind) => kind.as_str(),
+        _ => "link",
+    };
+    let end = other.map(|other| format!(" to {}", Plain(other))).unwrap_or_default();
+    format!("{kind} \"{}\"{end}", Plain(name))
+}
+
 /// What a force is called.
 pub(super) fn name(force: &Force) -> String {
     let other = Plain(force.other.as_deref().unwrap_or_default());
@@ -48,6 +63,9 @@ pub(super) fn name(force: &Force) -> String {
         Source::Bounce => "a bounce across the frame's edge".to_owned(),
         Source::Rest => "coming to rest".to_owned(),
         Source::Overlap => "leaving an overlap".to_owned(),
+        Source::Magnet => format!("the magnetic force from {other}"),
+        Source::Air => "the air".to_owned(),
+        Source::Link(_) => link_name(force.source, force.link.as_deref().unwrap_or_default(), force.other.as_deref()),
     }
 }
 
@@ -77,6 +95,8 @@ fn held_by_friction(account: &Account, forces: &[Force]) -> Option<String> {
         Source::Friction => format!("{other} drags it with {size} N"),
         Source::NormalLoad => format!("{other} pushes it with {size} N"),
         Source::Hand => format!("{other} pulls it along {surface} with {size} N"),
+        Source::Link(_) | Source::Magnet => format!("it is pulled by {} with {size} N", name(driver)),
+        Source::Air => format!("the wind pushes it with {size} N"),
         _ if pull > 0.99 * driver.force.length() => format!("it is pushed with {size} N"),
         _ => format!("it is pushed along {surface} with {size} N"),
     };
@@ -84,8 +104,12 @@ fn held_by_friction(account: &Account, forces: &[Force]) -> Option<String> {
         force.source == Source::Friction && holders.iter().any(|touch| Some(&*touch.other) == force.other.as_deref())
     };
     let rest = forces.iter().filter(|force| !std::ptr::eq(*force, driver) && !is_holder(force));
+    let into = -strongest.normal.normalize_or_zero();
+    let presser = largest_along(forces.iter(), into).filter(|force| force.source.is_pull());
+    let pressed =
+        presser.map(|force| format!(", as {} presses it on with {} N", name(force), Figure(force.force.dot(into))));
     let [need_text, limit] = [need, limit].map(Figure);
-    Some(match largest_along(rest, along * (need - pull)).filter(|_| (pull / need - 1.0).abs() > 0.01).map(name) {
+    let held = match largest_along(rest, along * (need - pull)).filter(|_| (pull / need - 1.0).abs() > 0.01).map(name) {
         None => format!("{drive}, and static friction holds up to {limit} N"),
         Some(rest) if pull > need => {
             format!("{drive}; static friction takes {need_text} N of its {limit} N, and {rest} the rest")
@@ -93,7 +117,8 @@ fn held_by_friction(account: &Account, forces: &[Force]) -> Option<String> {
         Some(rest) => {
             format!("{drive}, {rest} brings that to {need_text} N, and static friction holds up to {limit} N")
         }
-    })
+    };
+    Some(held + &pressed.unwrap_or_default())
 }
 
 /// For a push that no friction resists.
@@ -102,6 +127,43 @@ fn blocked(account: &Account, forces: &[Force]) -> Option<String> {
     let obstacle = largest_along(forces.iter(), -pushed).filter(|_| pushed.length() > SLIGHT * account.largest())?;
     let (size, opposed) = (Figure(pushed.length()), Figure(-obstacle.force.dot(pushed.normalize())));
     Some(format!("it is pushed with {size} N, and {} opposes that with {opposed} N", name(obstacle)))
+}
+
+/// For a body that a link, a magnet or the air bears on more than any contact does.
+fn hung(account: &Account, forces: &[Force]) -> Option<String> {
+    let up = -account.weight.normalize_or_zero();
+    let lift = |force: &Force| if up == DVec3::ZERO { force.force.length() } else { force.force.dot(up) };
+    let holder = forces.iter().max_by(|left, right| lift(left).total_cmp(&lift(right)))?;
+    let is_hung = (holder.source.is_pull() || holder.source == Source::Air) && lift(holder) > 0.0;
+    is_hung.then(|| format!("it is held by {} with {} N", name(holder), Figure(holder.force.length())))
+}
+
+/// Why a body whose forces balance keeps its motion, where a motor, a link or the air has a part in that.
+fn kept_going(account: &Account, forces: &[Force]) -> Option<String> {
+    let called =
+        |entry: &Entry| link_name(entry.source, &entry.link, Some(&*entry.other).filter(|other| !other.is_empty()));
+    if let Some(link) = account.motor() {
+        return Some(format!("the motor of {} drives it", called(link)));
+    }
+    if let Some(gear) = account.pulls().find(|pull| pull.source == Source::Link(LinkKind::Gear)) {
+        return Some(format!("{} keeps it in step", called(gear)));
+    }
+    let (way, least) = (account.end.normalize_or_zero(), SLIGHT * account.largest());
+    let along = |force: &&Force| force.force.dot(way) > least;
+    let driver = largest_along(forces.iter(), way).filter(along);
+    let air = account.total(Source::Air).dot(way);
+    match driver {
+        Some(driver) if air < -least => {
+            Some(format!("{} drives it, and air resists with {} N", name(driver), Figure(-air)))
+        }
+        Some(driver) if driver.source == Source::Air => Some(format!("the wind drives it with {} N", Figure(air))),
+        Some(driver) if driver.source.is_pull() => Some(format!(
+            "it is pulled by {} with {} N, and the forces on it balance",
+            name(driver),
+            Figure(driver.force.dot(way))
+        )),
+        _ => hung(account, forces),
+    }
 }
 
 fn borne(account: &Account) -> String {
@@ -143,10 +205,9 @@ fn in_motion(account: &Account, forces: &[Force], rate: f64) -> String {
             format!("keeps a steady {} m/s", Figure(after))
         };
         let balance = if forces.is_empty() { "no force acts on it" } else { "the forces on it balance" };
-        return format!(
-            "It {motion}: {}.",
-            torque(account).map_or(balance.to_owned(), |torque| format!("{torque} acts on it"))
-        );
+        let reason =
+            torque(account).map(|torque| format!("{torque} acts on it")).or_else(|| kept_going(account, forces));
+        return format!("It {motion}: {}.", reason.as_deref().unwrap_or(balance));
     };
     let size = Figure(acceleration.length());
     let motion = match () {
@@ -177,5 +238,12 @@ fn in_motion(account: &Account, forces: &[Force], rate: f64) -> String {
         return format!("It {motion}: an action gave it an impulse of {} N·s.", Figure(driver.force.length() / rate));
     }
     let share = Figure(driver.force.dot(acceleration.normalize()));
-    format!("It {motion}: {} does most, with {share} N that way.", name(driver))
+    let (air, has_most) = (account.total(Source::Air), format!("{} does most, with {share} N that way", name(driver)));
+    let resists = air.dot(account.end) < 0.0 && air.length() > SLIGHT * account.largest();
+    match (driver.source, resists) {
+        (Source::Air, true) => format!("It {motion}: air resists with {} N.", Figure(air.length())),
+        (Source::Air, false) => format!("It {motion}: the wind does most, with {share} N that way."),
+        (_, true) => format!("It {motion}: {has_most}, and air resists with {} N.", Figure(air.length())),
+        (_, false) => format!("It {motion}: {has_most}."),
+    }
 }
