@@ -4,8 +4,8 @@ use std::io::{self, ErrorKind, Write};
 use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
-use stiction::trace::{Flow, Format, Plot, Timeline};
-use stiction::{Body, Coordinator, Scene, SceneFile};
+use stiction::trace::{Flow, FlowBuilder, Format, Kind, Plot, Timeline};
+use stiction::{Body, Coordinator, Event, Frame, Scene, SceneFile};
 use tracing_subscriber::prelude::*;
 use tracing_subscriber::registry;
 
@@ -96,4 +96,43 @@ async fn a_failed_write_is_reported_at_the_end_and_the_world_runs_on() {
     let frame = world.step(60).await.unwrap();
     assert!((frame.body("ball").unwrap().velocity().y + 9.81).abs() < 1e-9 && flow.has_failed());
     assert_eq!(flow.finish().unwrap_err().kind(), ErrorKind::WriteZero);
+}
+
+/// What a flow of these `choices` writes in the first `frames` of a built-in scene, and the last of them.
+async fn flow_of(name: &str, choices: FlowBuilder, frames: u64) -> (String, Frame) {
+    let (world, written) = (start(name), Memory::default());
+    let flow = choices.write_to(written.clone());
+    world.trace_to(registry().with(flow.layer())).await.unwrap();
+    let last = world.step(frames).await.unwrap();
+    flow.finish().unwrap();
+    (written.text(), last)
+}
+
+#[tokio::test]
+async fn a_flow_counts_link_magnet_and_heat_messages_as_the_world_does() {
+    for (name, kind) in [("gears", "link"), ("magnets", "magnet"), ("brake", "heat")] {
+        let (rows, last) = flow_of(name, Flow::builder().format(Format::JsonLines), 80).await;
+        let rows: Vec<Value> = rows.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        let (counts, counted) = (last.statistics(), &rows.last().unwrap()["summary"]["messages"]);
+        let sent = counts.link_messages() + counts.magnet_messages() + counts.heat_messages();
+        assert!(sent > 0 && counted[kind] == sent && counted["total"] == counts.messages(), "{name}: {counted}");
+        let valued = rows.iter().find(|row| row["kind"] == kind && row["unit"].is_string()).unwrap();
+        assert_eq!(valued["value"].is_number(), kind == "heat", "{valued}");
+    }
+}
+
+#[tokio::test]
+async fn flows_show_sounds_heat_and_links() {
+    let (sounds, last) = flow_of("sounds", Flow::builder().kind(Kind::Sound), 30).await;
+    let sound = last.events().iter().find_map(Event::sound).unwrap();
+    let line = format!("sound of ball on ground: impact, {:.1} dB at {:.0} Hz", sound.loudness(), sound.pitch());
+    assert!(sounds.contains(&line) && !sounds.contains("event of"), "{sounds}");
+    let (diagram, _) = flow_of("brake", Flow::builder().format(Format::Mermaid).kind(Kind::Heat), 1).await;
+    assert!(
+        diagram.contains("Heat flows ") && diagram.contains(" W\n") && !diagram.contains("NormalLoad"),
+        "{diagram}"
+    );
+    let (graph, _) = flow_of("chain", Flow::builder().format(Format::Dot), 5).await;
+    assert_eq!(graph.matches(" ball joint-").count(), 10, "{graph}");
+    assert!(graph.contains("ball joint-11\\l 981 N"), "{graph}");
 }

@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use stiction::trace::{CauseKind, History, Method, Source, Why};
-use stiction::{Action, Body, BodyKind, ContactState, Crowd, CrowdKind, DVec3, Error, Material, Scene, SceneFile};
+use stiction::{
+    Action, Body, BodyKind, Command, ContactState, Crowd, CrowdKind, DVec3, Drag, Error, FrictionLaw, Link, LinkKind,
+    Material, Scene, SceneFile,
+};
 use tracing_subscriber::layer::SubscriberExt;
 
 use crate::fixture::*;
@@ -39,6 +42,10 @@ fn why(scene: Scene, body: &str, seconds: f64) -> Why {
     watched.ask(body, seconds).unwrap()
 }
 
+fn built_in(name: &str) -> Scene {
+    SceneFile::built_in(name).unwrap().scene().unwrap()
+}
+
 fn force(why: &Why, source: Source) -> DVec3 {
     why.forces.iter().filter(|force| force.source == source).map(|force| force.force).sum()
 }
@@ -66,7 +73,8 @@ fn assert_ledgers_close(name: &str, scene: Scene, seconds: f64) -> usize {
                 rough += usize::from(why.residual.length() > 1e-3 * largest);
             }
             let root = why.causes.last().map(|cause| cause.kind);
-            assert!(matches!(root, Some(CauseKind::Action | CauseKind::Gravity | CauseKind::Impact)), "{case}\n{why}");
+            let roots = [CauseKind::Action, CauseKind::Gravity, CauseKind::Impact, CauseKind::Pull, CauseKind::Drive];
+            assert!(root.is_some_and(|root| roots.contains(&root)), "{case}\n{why}");
         }
         before = frame;
     }
@@ -276,4 +284,114 @@ fn a_name_that_is_used_again_and_a_history_that_is_turned_on_again_start_afresh(
     let watched = Watched::of(watched.world, watched.history);
     watched.world.step(1);
     assert_near!(watched.now("slab-1").contacts[0].normal_load, GRAVITY, 1e-6);
+}
+
+#[test]
+fn a_spring_is_named_and_a_slip_leads_across_it_to_the_puller() {
+    let watched = Watched::new(built_in("stick-slip"));
+    watched.world.run(0.7);
+    // k v t, at the middle of the frame.
+    let (held, pull) = (watched.ask("block", 0.3).unwrap(), 100.0 * 0.1 * (0.3 + 0.5 / 240.0));
+    assert_near!(force(&held, Source::Link(LinkKind::Spring)).x, pull, 1e-3);
+    assert!(held.summary.contains("pulled by spring \"spring\" to puller with 3.02 N"), "{held}");
+    assert_near!(force(&watched.ask("puller", 0.3).unwrap(), Source::Link(LinkKind::Spring)).x, -pull, 1e-3);
+    let line = &serde_json::to_value(&held).unwrap()["forces"][1];
+    assert_eq!(["source", "link", "other"].map(|key| line[key].as_str().unwrap()), ["spring", "spring", "puller"]);
+
+    let slipped = watched.now("block");
+    let expected = [
+        (CauseKind::Contact, "block", "ground"),
+        (CauseKind::Pull, "block", "puller"),
+        (CauseKind::Action, "puller", ""),
+    ];
+    assert_eq!(chain(&slipped), expected);
+}
+
+#[test]
+fn a_swing_leads_joint_by_joint_to_the_push_and_a_hanging_weight_to_gravity() {
+    let hanging = why(built_in("chain"), "weight", 0.2);
+    assert_eq!(hanging.summary, "It does not move: it is held by ball joint \"joint-11\" to link-10 with 981 N.");
+    assert_eq!(chain(&hanging), [(CauseKind::Gravity, "weight", "")]);
+    let swinging = why(built_in("chain"), "link-8", 0.6);
+    let bodies: Vec<&str> = swinging.causes.iter().map(|cause| &*cause.body).collect();
+    assert_eq!(bodies, ["link-8", "link-9", "link-10", "weight"], "{swinging}");
+    assert_eq!(swinging.causes.last().unwrap().text, "weight was pushed with 500 N");
+}
+
+#[test]
+fn a_fall_leads_back_to_the_cutting_of_a_link_whose_name_stays_on_its_line() {
+    let rope = Link::distance(["ball"]).name("a\nrope").pivot([0.0, 4.0, 0.0]);
+    let scene = ground().with(ball().at([0.0, 3.0, 0.0])).link(rope).command(Command::unlink("a\nrope").at(0.5));
+    let why = why(scene, "ball", 0.6);
+    assert_eq!((&*why.causes[0].text, why.causes[0].time), ("ball lost distance link \"a\\nrope\"", 0.5));
+}
+
+#[test]
+fn a_magnet_presses_one_body_on_a_wall_and_draws_another() {
+    let held = why(built_in("magnets"), "strong", 1.0);
+    assert_near!(force(&held, Source::Magnet), DVec3::new(0.0, 0.0, -14.1), 1e-6);
+    assert!(held.summary.ends_with("the magnetic force from wall presses it on with 14.1 N."), "{held}");
+    let drawn = why(built_in("magnets"), "ball", 1.4);
+    assert_eq!(
+        (drawn.causes[0].other.as_deref(), &*drawn.causes.last().unwrap().body),
+        (Some("weak"), "weak"),
+        "{drawn}"
+    );
+}
+
+#[test]
+fn the_air_resists_a_fall_and_a_wind_that_rises_drives_a_body() {
+    let falling = why(built_in("air"), "linear", 2.0);
+    assert_near!(force(&falling, Source::Air).y, GRAVITY, 1e-2);
+    assert!(falling.summary.contains("air resists with"), "{falling}");
+    let scene = space().with(ball().drag(Drag::new().linear(1.0))).command(Command::wind([3.0, 0.0, 0.0]).at(0.5));
+    let blown = why(scene, "ball", 1.0);
+    assert!(blown.summary.contains("the wind does most"), "{blown}");
+    assert_eq!((chain(&blown), blown.causes[0].time), (vec![(CauseKind::Drive, "ball", "")], 0.5));
+}
+
+#[test]
+fn a_contact_says_if_it_is_soft_or_has_another_law() {
+    let sunk = why(built_in("soft-contact"), "box-2kg", 2.5);
+    assert_eq!(sunk.contacts[0].stiffness, Some(490.5));
+    assert!(sunk.to_string().contains("sinks it 0.0400 m"), "{sunk}");
+
+    let constant = why(built_in("friction-laws"), "constant-limit", 1.0);
+    assert_near!(constant.contacts[0].limit, 1.0, 1e-9);
+    assert!(constant.to_string().contains("has a constant limit"), "{constant}");
+
+    // Along a square's diagonal the limit is √2 times that across a facet.
+    let square = Material::new().friction(0.5, 0.5).friction_law(FrictionLaw::Pyramid(4));
+    let oblique = why(made_of(ground(), square).with(block().velocity([5.0, 0.0, 5.0])), "block", 0.2);
+    assert_near!(oblique.contacts[0].limit, 2_f64.sqrt() * 0.5 * WEIGHT, 1e-3);
+    assert_near!(oblique.contacts[0].friction, oblique.contacts[0].limit, 1e-3);
+    assert!(oblique.to_string().contains("a pyramid of 4 facets"), "{oblique}");
+}
+
+#[test]
+fn a_hot_pad_says_how_far_its_friction_has_faded() {
+    let watched = Watched::new(built_in("brake"));
+    let temperature = watched.world.run(2.0).body("pad").unwrap().temperature().unwrap();
+    let why = watched.now("pad");
+    assert_near!(why.temperature.unwrap(), temperature, 1e-9);
+    assert!(
+        why.summary.contains("disc slides past it") && why.summary.ends_with("held by slider \"caliper\"."),
+        "{why}"
+    );
+    // Half of it goes between 40 and 120 °C, in steps of 0.2%.
+    let fading = why.contacts[0].fading.unwrap();
+    assert_near!(fading, 0.5 * (temperature - 40.0) / 80.0, 4e-3);
+    assert_near!(why.contacts[0].limit / why.contacts[0].normal_load, (0.4_f64 * 0.6).sqrt() * (1.0 - fading), 1e-6);
+    assert!(why.to_string().contains("Heat has taken 18."), "{why}");
+}
+
+#[test]
+fn the_last_gear_leads_wheel_by_wheel_to_the_motor_and_a_cart_stops_for_its_brakes() {
+    let turning = why(built_in("gears"), "wheel-5", 1.0);
+    let bodies: Vec<&str> = turning.causes.iter().map(|cause| &*cause.body).collect();
+    assert_eq!(bodies, ["wheel-5", "wheel-4", "wheel-3", "wheel-2", "wheel-1"]);
+    assert_eq!(turning.causes[4].text, "the motor of hinge \"axle-1\" drives wheel-1, and seeks 2.00 rad/s");
+    let braking = why(built_in("cart"), "cart", 4.1);
+    let root = braking.causes.last().unwrap();
+    assert!(root.time == 4.0 && root.kind == CauseKind::Drive && root.text.contains(" brakes "), "{braking}");
 }

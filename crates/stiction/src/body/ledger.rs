@@ -125,10 +125,11 @@ impl Dynamic {
             debug!(name: "force", target: TARGET, { body, source, other, x, y, z, twist, since, world, frame = frame + 1 }, "force");
         }
         if let Some(influences) = &self.influences {
-            influences.account(|Entry { source, other, link, impulse, .. }| {
+            influences.account(|Entry { source, other, link, impulse, motor }| {
+ let (motor, strength) = motor.unzip();
                 let ((world, frame, body), mean) = (heading(post), impulse * post.tracer().rate);
                 let (DVec3 { x, y, z }, twist) = (mean.linear, mean.angular.length());
-                debug!(name: "force", target: TARGET, { body, source, other, link, x, y, z, twist, world, frame }, "force");
+                debug!(name: "force", target: TARGET, { body, source, other, link, motor, strength, x, y, z, twist, world, frame }, "force");
             });
         }
         let has_stepped = self.trial.frame == Some(frame);

@@ -19,6 +19,12 @@ const LINKS: [LinkKind; 7] = [
     LinkKind::Gear,
 ];
 
+/// Of the speed that a body's most loaded link alone would give it in a frame.
+const TREMOR: f64 = 1e-6;
+
+/// Metres at which a spin is taken to be a speed, to compare it with that.
+const SMALLEST_ARM: f64 = 0.1;
+
 /// A force that is neither gravity nor a lasting contact's.
 #[derive(Clone, Debug)]
 pub(super) struct Entry {
@@ -74,6 +80,8 @@ pub(super) struct Account {
     pub spin: f64,
     pub belt: f64,
     pub wind: f64,
+    /// The speed that it may have from rounding in its links, and which is no motion.
+    pub tremor: f64,
     pub entries: Vec<Entry>,
     pub touches: Vec<Touch>,
     pub reasons: Reasons,
@@ -162,6 +170,7 @@ impl Draft {
                     spin: record.spin,
                     belt: record.belt,
                     wind: record.wind,
+                    tremor: 0.0,
                     entries: std::mem::take(&mut self.entries),
                     touches: std::mem::take(&mut self.touches),
                     reasons: Reasons::default(),
@@ -178,6 +187,8 @@ impl Draft {
         if account.mass > 0.0 {
             account.start -= account.total(Source::Action) / (account.mass * rate);
         }
+        let tension = account.pulls().map(|pull| pull.force.length()).fold(0.0, f64::max);
+        account.tremor = if tension > 0.0 { TREMOR * tension / (account.mass * rate) } else { 0.0 };
         Some(account)
     }
 }
@@ -213,7 +224,7 @@ impl Account {
 
     /// Whether it moves at the frame's end.
     pub fn moves(&self) -> bool {
-        self.end != DVec3::ZERO || self.spin != 0.0
+        self.end.length() > self.tremor || self.spin > self.tremor / SMALLEST_ARM
     }
 
     /// As it stands in a later frame, in which the body had nothing new to say.
@@ -233,6 +244,14 @@ impl Account {
     pub fn largest(&self) -> f64 {
         let forces = self.entries.iter().map(|entry| entry.force).chain(self.touches.iter().map(|touch| touch.normal));
         forces.map(DVec3::length).fold(self.weight.length(), f64::max)
+    }
+
+    /// The same, with its pulls taken together. A taut chain's nearly cancel, and would make all else seem slight.
+    pub fn largest_net(&self) -> f64 {
+        let others = self.entries.iter().filter(|entry| !entry.source.is_pull()).map(|entry| entry.force);
+        let forces = others.chain(self.touches.iter().map(|touch| touch.normal));
+        let pulled: DVec3 = self.pulls().map(|pull| pull.force).sum();
+        forces.chain([pulled]).map(DVec3::length).fold(self.weight.length(), f64::max)
     }
 
     pub fn bytes(&self) -> usize {

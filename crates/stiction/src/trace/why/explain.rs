@@ -52,13 +52,14 @@ pub(super) fn explain(store: &Store, body: &str, frame: u64) -> Result<Why, Erro
         }
     };
     let (forces, acceleration) = (forces(&account), (account.end - account.start) * store.rate);
+    let contacts: Vec<Grip> = account.touches.iter().map(grip).collect();
     let mass = (account.mass > 0.0).then_some(account.mass);
     let sum: DVec3 = forces.iter().map(|force| force.force).sum();
     Ok(Why {
         body: body.to_owned(),
         frame,
         time: [frame - 1, frame].map(|frame| frame as f64 / store.rate),
-        summary: summary::sentence(&account, &forces, store.rate),
+        summary: summary::sentence(&account, &forces, &contacts, store.rate),
         method: account.method,
         mass,
         temperature: store.temperatures.at(body, frame, store.rate).filter(|_| account.method != Method::Removed),
@@ -66,7 +67,7 @@ pub(super) fn explain(store: &Store, body: &str, frame: u64) -> Result<Why, Erro
         acceleration,
         residual: mass.map_or(DVec3::ZERO, |mass| acceleration * mass - sum),
         forces,
-        contacts: account.touches.iter().map(grip).collect(),
+        contacts,
         causes: causes::of(&account.reasons.latest, store.rate),
     })
 }

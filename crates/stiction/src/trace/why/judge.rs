@@ -30,7 +30,8 @@ impl Case<'_> {
         let moved = before.map_or(now.launch != DVec3::ZERO, Account::moves);
         let share = if moved && now.moves() { NOTABLE_IN_MOTION } else { NOTABLE_AT_REST };
         let is_settling = reasons.shaken.is_some_and(|shaken| shaken + SETTLING >= news.frame) && !reason.is_new;
-        let is_notable = reason.score > share * now.largest() && (!is_settling || !moved && now.moves());
+        let scale = if reason.is_new { now.largest_net() } else { now.largest() };
+        let is_notable = reason.score > share * scale && (!is_settling || !moved && now.moves());
         let heard = reason.chain.clone().filter(|_| is_notable);
         let own = || if before.is_some() { reasons.origin.clone() } else { news.standing(self.body) };
         let step = |what: What, earlier: Chain| news.step(self.body, what, &earlier);

@@ -68,7 +68,7 @@ impl News<'_> {
         let (now, before) = (self.accounts.get(body), self.before(body));
         let main = now.and_then(Account::main_push);
         let is_deed =
-            |action: &Acted| !matches!(&*action.says, "add" | "links") && !(action.is_removal() && now.is_some());
+            |action: &Acted| !(matches!(&*action.says, "add" | "links") || action.is_removal() && now.is_some());
         let is_stronger =
             |action: &Acted| main.is_none_or(|main| !action.is_push() && action.weight(self.rate) > main.size());
         let goes_on = |old: &&Entry| {
@@ -239,7 +239,10 @@ impl News<'_> {
                 let is_untold = held.source == message.from
                     && held.chain.as_ref().is_some_and(|step| matches!(step.what, What::Impact(..)));
                 let is_better = score > held.score || score == held.score && (is_untold || told.is_new && !held.is_new);
-                if is_better && told.source != message.to {
+                // A link that merely bears a weight explains nothing.
+                let is_idle =
+                    !told.is_new && matches!(&*message.kind, "Link" | "Magnet") && !self.was_moving(&message.from);
+                if is_better && !is_idle && told.source != message.to {
                     let sent = Box::new(message.clone());
                     let what = match self.pull_in(message) {
                         Some((_, pull)) => What::Pulled(Box::new(pull.clone()), Some(sent)),

@@ -57,7 +57,7 @@ impl Recorder {
         let mut draft = self.drafts.remove(&body).unwrap_or_default();
         draft.read(balance);
         self.forget_unless_at(frame);
-        let Some(account) = draft.finish(1.0) else { return };
+        let Some(account) = draft.finish(f64::INFINITY) else { return };
         let earlier = Step::after(frame + 1, &body, What::Earlier, &None);
         let reasons = Reasons { latest: earlier.clone(), origin: earlier, shaken: None };
         self.store.start_with(body, Account { frame, reasons, ..account });

@@ -4,20 +4,21 @@ use glam::DVec3;
 
 use super::account::{Account, Entry, Touch};
 use super::judge::most;
-use super::{Force, Method, Source};
-use crate::LinkKind;
+use super::{Force, Grip, Method, Source};
 use crate::trace::text::{Figure, Plain};
+use crate::{ContactState, LinkKind};
 
 /// A force under this share of the largest is not worth a word.
 const SLIGHT: f64 = 1e-4;
 
-pub(super) fn sentence(account: &Account, forces: &[Force], rate: f64) -> String {
+pub(super) fn sentence(account: &Account, forces: &[Force], contacts: &[Grip], rate: f64) -> String {
     match account.method {
         Method::Removed => "It has left the world.".to_owned(),
         Method::Anchored if account.moves() => "It is kinematic: it keeps its velocity whatever it meets.".to_owned(),
         Method::Anchored => "It is not dynamic, so no force moves it.".to_owned(),
-        _ if !account.moves() && account.start == DVec3::ZERO => {
-            let reason = held_by_friction(account, forces)
+        _ if !account.moves() && account.start.length() <= account.tremor => {
+            let reason = rubbed(account, forces, contacts)
+                .or_else(|| held_by_friction(account, forces))
                 .or_else(|| blocked(account, forces))
                 .or_else(|| hung(account, forces))
                 .unwrap_or_else(|| borne(account));
@@ -73,6 +74,15 @@ fn largest_along<'a>(forces: impl Iterator<Item = &'a Force>, direction: DVec3) 
     forces.max_by(|left, right| left.force.dot(direction).total_cmp(&right.force.dot(direction)))
 }
 
+/// For a body that a link holds while another slides past it, as a brake's pad is.
+fn rubbed(account: &Account, forces: &[Force], contacts: &[Grip]) -> Option<String> {
+    let grip = contacts.iter().max_by(|left, right| left.friction.total_cmp(&right.friction))?;
+    let drag = account.touch(&grip.other).filter(|_| grip.state == ContactState::Sliding)?.friction.try_normalize()?;
+    let holder = largest_along(forces.iter(), -drag).filter(|force| force.source.is_pull())?;
+    let (other, friction) = (Plain(&grip.other), Figure(grip.friction));
+    Some(format!("{other} slides past it with {friction} N of friction, and it is held by {}", name(holder)))
+}
+
 fn held_by_friction(account: &Account, forces: &[Force]) -> Option<String> {
     let least = SLIGHT * account.largest();
     let rubbing = || account.touches.iter().filter(|touch| touch.friction.length() > least);
@@ -89,6 +99,11 @@ fn held_by_friction(account: &Account, forces: &[Force]) -> Option<String> {
     let driver = largest_along(forces.iter(), -held)?;
     let (along, need) = (-held.normalize(), held.length());
     let (pull, other) = (driver.force.dot(along), Plain(driver.other.as_deref().unwrap_or_default()));
+    // A joint bears whatever is left over, so it drives friction only if that is all that resists it.
+    let is_joint = matches!(driver.source, Source::Link(kind) if kind != LinkKind::Spring);
+    if is_joint && (pull / need - 1.0).abs() > 0.01 {
+        return None;
+    }
     let (size, surface) = (Figure(pull), Plain(&strongest.other));
     let drive = match driver.source {
         Source::Gravity => format!("gravity pulls it along {surface} with {size} N"),
@@ -105,7 +120,8 @@ fn held_by_friction(account: &Account, forces: &[Force]) -> Option<String> {
     };
     let rest = forces.iter().filter(|force| !std::ptr::eq(*force, driver) && !is_holder(force));
     let into = -strongest.normal.normalize_or_zero();
-    let presser = largest_along(forces.iter(), into).filter(|force| force.source.is_pull());
+    let presser =
+        largest_along(forces.iter(), into).filter(|force| force.source.is_pull() && !std::ptr::eq(*force, driver));
     let pressed =
         presser.map(|force| format!(", as {} presses it on with {} N", name(force), Figure(force.force.dot(into))));
     let [need_text, limit] = [need, limit].map(Figure);
