@@ -49,6 +49,12 @@ pub struct Options {
     /// The most bodies in a world [default: 20000]
     #[arg(long, value_name = "N")]
     max_bodies: Option<usize>,
+    /// The most links in a world [default: 200000]
+    #[arg(long, value_name = "N")]
+    max_links: Option<usize>,
+    /// The most triangles in a world's hulls, compounds, meshes and height fields [default: 1000000]
+    #[arg(long, value_name = "N")]
+    max_triangles: Option<usize>,
     /// The most bytes in a request, unless it is a snapshot [default: 8388608]
     #[arg(long, value_name = "N")]
     max_request_bytes: Option<usize>,
@@ -72,6 +78,8 @@ impl Options {
     fn builder(&self) -> Builder {
         let limits = self.max_worlds.into_iter().fold(Limits::default(), Limits::worlds);
         let limits = self.max_bodies.into_iter().fold(limits, Limits::bodies);
+        let limits = self.max_links.into_iter().fold(limits, Limits::links);
+        let limits = self.max_triangles.into_iter().fold(limits, Limits::triangles);
         let limits = self.max_request_bytes.into_iter().fold(limits, Limits::request_bytes);
         let builder = self.token.iter().fold(Server::builder().limits(limits), Builder::token);
         let builder = self.allow_origin.iter().fold(builder, Builder::allow_origin);

@@ -5,7 +5,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::path::Path;
 
 use clap::Args;
-use stiction::limits::MAX_BODIES;
+use stiction::limits::{MAX_BODIES, MAX_LINKS};
 use stiction_server::{Limits, Server};
 
 use crate::Failure;
@@ -55,7 +55,9 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     let outcome = answering.block_on(async {
         let failure = |error: stiction_server::Error| Failure::System(error.to_string());
         let stop = stop_signal().map_err(|error| Failure::System(format!("cannot listen for signals: {error}")))?;
-        let builder = Server::builder().limits(Limits::default().bodies(MAX_BODIES)).runtime(worlds.handle().clone());
+        let builder = Server::builder()
+            .limits(Limits::default().bodies(MAX_BODIES).links(MAX_LINKS).triangles(usize::MAX))
+            .runtime(worlds.handle().clone());
         let (server, id) = (builder.build().await.map_err(failure)?, id(options.source.path()));
         server.insert(&id, world).await.map_err(failure)?;
         let wanted = SocketAddr::new(Ipv4Addr::LOCALHOST.into(), options.port.unwrap_or(0));

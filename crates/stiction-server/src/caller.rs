@@ -77,7 +77,7 @@ impl Caller {
         frame: Frame,
         describe: impl FnOnce(&Frame) -> Result<Response, Error> + Send + 'static,
     ) -> Result<Response, Error> {
-        let bodies = frame.bodies().len();
+        let bodies = frame.bodies().len() + frame.links().len();
         self.server.encoding.for_bodies(bodies, move || describe(&frame)).await
     }
 }

@@ -3,9 +3,12 @@
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use stiction::{BodyKind, BodyState, Command, Contact, ContactState, DQuat, DVec3, Event, Receipt, Shape};
+use stiction::{BodyKind, BodyState, Command, Contact, ContactState, DQuat, DVec3, Event, Receipt};
 
 use crate::Error;
+use crate::link::MagnetForm;
+use crate::shape::{self, ShapeForm};
+use crate::worlds::Batch;
 
 pub(crate) fn read<'a, Input: Deserialize<'a>>(text: &'a str) -> Result<Input, Error> {
     serde_json::from_str(text).map_err(|error| match error.is_data() {
@@ -15,9 +18,9 @@ pub(crate) fn read<'a, Input: Deserialize<'a>>(text: &'a str) -> Result<Input, E
 }
 
 /// One action, or a list of at most `most`.
-pub(crate) fn read_actions(text: &str, most: usize) -> Result<Vec<Command>, Error> {
+pub(crate) fn read_actions(text: &str, most: usize) -> Result<Batch, Error> {
     if !text.trim_start().starts_with('[') {
-        return Ok(vec![Command::from_json(text)?]);
+        return Ok(Batch::of(vec![Command::from_json(text)?]));
     }
     let actions: Vec<&RawValue> = read(text)?;
     if actions.len() > most {
@@ -26,7 +29,7 @@ pub(crate) fn read_actions(text: &str, most: usize) -> Result<Vec<Command>, Erro
     let command = |(place, action): (usize, &RawValue)| {
         Command::from_json(action.get()).map_err(|error| Error::from(error).about(format_args!("action {place}")))
     };
-    (1..).zip(actions).map(command).collect()
+    (1..).zip(actions).map(command).collect::<Result<_, _>>().map(Batch::of)
 }
 
 pub(crate) fn batch_too_long(count: usize, most: usize) -> Error {
@@ -50,42 +53,8 @@ impl<Entry: Serialize> Serialize for Object<'_, Entry> {
     }
 }
 
-/// A shape as a scene writes it.
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "snake_case", deny_unknown_fields)]
-pub(crate) enum ShapeForm {
-    Box(DVec3),
-    Sphere(f64),
-    Capsule { radius: f64, height: f64 },
-    Cylinder { radius: f64, height: f64 },
-    Plane,
-}
-
-impl ShapeForm {
-    fn of(shape: Shape) -> Option<Self> {
-        Some(match shape {
-            Shape::Cuboid(edges) => Self::Box(edges),
-            Shape::Sphere(radius) => Self::Sphere(radius),
-            Shape::Capsule { radius, height } => Self::Capsule { radius, height },
-            Shape::Cylinder { radius, height } => Self::Cylinder { radius, height },
-            Shape::Plane => Self::Plane,
-            _ => return None,
-        })
-    }
-
-    pub fn shape(&self) -> Shape {
-        match *self {
-            Self::Box(edges) => Shape::Cuboid(edges),
-            Self::Sphere(radius) => Shape::Sphere(radius),
-            Self::Capsule { radius, height } => Shape::Capsule { radius, height },
-            Self::Cylinder { radius, height } => Shape::Cylinder { radius, height },
-            Self::Plane => Shape::Plane,
-        }
-    }
-}
-
 /// A rotation as a scene writes it.
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(untagged, deny_unknown_fields, expecting = "a rotation must be [x, y, z, w], or have an axis and degrees")]
 pub(crate) enum RotationForm {
     Quaternion([f64; 4]),
@@ -112,6 +81,13 @@ pub(crate) struct Description<'a> {
     name: &'a str,
     kind: &'static str,
     shape: Option<ShapeForm>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    surfaces: Vec<Vec<[u32; 3]>>,
+    /// Of mass, unless that is the shape's origin.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    centre: Option<DVec3>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    magnet: Option<MagnetForm>,
     material: &'a str,
     mass: Option<f64>,
     sensor: bool,
@@ -123,6 +99,7 @@ pub(crate) struct Description<'a> {
 
 impl<'a> Description<'a> {
     pub fn of(body: &'a BodyState) -> Self {
+        let shape = body.shape();
         Self {
             number: body.number(),
             name: body.name(),
@@ -131,7 +108,10 @@ impl<'a> Description<'a> {
                 BodyKind::Kinematic => "kinematic",
                 _ => "fixed",
             },
-            shape: ShapeForm::of(body.shape()),
+            shape: ShapeForm::of(&shape),
+            surfaces: shape::surfaces(&shape),
+            centre: Some(shape.centre()).filter(|centre| *centre != DVec3::ZERO),
+            magnet: body.magnet().map(MagnetForm::of),
             material: body.material(),
             mass: body.mass(),
             sensor: body.is_sensor(),
@@ -151,6 +131,8 @@ pub(crate) struct Motion {
     resting: bool,
     frozen: bool,
     heat: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    temperature: Option<f64>,
 }
 
 impl Motion {
@@ -163,6 +145,7 @@ impl Motion {
             resting: body.is_resting(),
             frozen: body.is_frozen(),
             heat: body.friction_heat(),
+            temperature: body.temperature(),
         }
     }
 }
@@ -190,11 +173,34 @@ pub(crate) struct EventRow<'a> {
     bodies: Vec<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     detail: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sound: Option<SoundRow>,
+}
+
+#[derive(Serialize)]
+struct SoundRow {
+    kind: &'static str,
+    loudness: f64,
+    pitch: f64,
+    position: DVec3,
 }
 
 impl<'a> EventRow<'a> {
     pub fn of(event: &'a Event) -> Self {
         let bodies = [event.body()].into_iter().chain(event.other()).collect();
-        Self { frame: event.frame(), time: event.time(), kind: event.kind().as_str(), bodies, detail: event.detail() }
+        let sound = event.sound().map(|sound| SoundRow {
+            kind: sound.kind().as_str(),
+            loudness: sound.loudness(),
+            pitch: sound.pitch(),
+            position: sound.position(),
+        });
+        Self {
+            frame: event.frame(),
+            time: event.time(),
+            kind: event.kind().as_str(),
+            bodies,
+            detail: event.detail(),
+            sound,
+        }
     }
 }

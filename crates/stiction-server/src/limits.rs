@@ -16,6 +16,8 @@ pub struct Limits {
     pub(crate) snapshot_bytes: usize,
     pub(crate) message_bytes: usize,
     pub(crate) bodies: usize,
+    pub(crate) links: usize,
+    pub(crate) triangles: usize,
     pub(crate) worlds: usize,
     pub(crate) frames_a_step: usize,
     pub(crate) batch: usize,
@@ -46,6 +48,8 @@ impl Default for Limits {
             snapshot_bytes: 128 << 20,
             message_bytes: 256 << 10,
             bodies: 20_000,
+            links: 200_000,
+            triangles: 1_000_000,
             worlds: 2048,
             frames_a_step: 100_000,
             batch: 10_000,
@@ -79,6 +83,10 @@ impl Limits {
         message_bytes,
         /// Bodies in a world that the server starts, with those that its scene adds later.
         bodies,
+        /// Links in a world, with those of its soft bodies and those that wait for their time.
+        links,
+        /// Triangles in all the hulls, compounds, meshes and height fields of a world.
+        triangles,
         /// Worlds at once.
         worlds,
         /// Frames in one step.

@@ -14,7 +14,9 @@ export class Batch {
   #gl;
   #array;
   #buffer;
+  #meshBuffers;
   #indices;
+  #indexType;
 
   /**
    * @param {WebGL2RenderingContext} gl
@@ -24,10 +26,12 @@ export class Batch {
     this.#gl = gl;
     this.#array = gl.createVertexArray();
     this.#indices = mesh.indices.length;
+    this.#indexType = mesh.indices instanceof Uint32Array ? gl.UNSIGNED_INT : gl.UNSIGNED_SHORT;
+    this.#meshBuffers = [gl.createBuffer(), gl.createBuffer()];
     gl.bindVertexArray(this.#array);
-    gl.bindBuffer(gl.ELEMENT_ARRAY_BUFFER, gl.createBuffer());
+    gl.bindBuffer(gl.ELEMENT_ARRAY_BUFFER, this.#meshBuffers[0]);
     gl.bufferData(gl.ELEMENT_ARRAY_BUFFER, mesh.indices, gl.STATIC_DRAW);
-    gl.bindBuffer(gl.ARRAY_BUFFER, gl.createBuffer());
+    gl.bindBuffer(gl.ARRAY_BUFFER, this.#meshBuffers[1]);
     gl.bufferData(gl.ARRAY_BUFFER, mesh.vertices, gl.STATIC_DRAW);
     this.#point(0, [3, 4], VERTEX_FLOATS, 0);
     this.#buffer = gl.createBuffer();
@@ -75,6 +79,11 @@ export class Batch {
     data[at + 15] = colour.length > 3 ? colour[3] : 1;
   }
 
+  release() {
+    [...this.#meshBuffers, this.#buffer].forEach((buffer) => this.#gl.deleteBuffer(buffer));
+    this.#gl.deleteVertexArray(this.#array);
+  }
+
   upload() {
     if (this.count > 0) {
       this.#gl.bindBuffer(this.#gl.ARRAY_BUFFER, this.#buffer);
@@ -88,7 +97,7 @@ export class Batch {
       return 0;
     }
     this.#gl.bindVertexArray(this.#array);
-    this.#gl.drawElementsInstanced(this.#gl.TRIANGLES, this.#indices, this.#gl.UNSIGNED_SHORT, 0, this.count);
+    this.#gl.drawElementsInstanced(this.#gl.TRIANGLES, this.#indices, this.#indexType, 0, this.count);
     return 1;
   }
 }

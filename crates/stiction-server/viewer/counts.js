@@ -31,13 +31,15 @@ export class Counts {
   async #poll() {
     const { world, isConnected, id } = this.#viewer;
     if (isConnected && !document.hidden && world.frame !== this.#before?.frames) {
-      // The link tells of a lost connection.
-      const now = await this.#viewer.link.request("GET", "statistics").catch(() => null);
+      // The connection tells of a lost connection.
+      const now = await this.#viewer.connection.request("GET", "statistics").catch(() => null);
       const frames = now && this.#before && id === this.#viewer.id ? now.frames - this.#before.frames : 0;
       const each = (/** @type {(statistics: any) => number} */ read) =>
         figure(Math.round((1000 * (read(now) - read(this.#before))) / frames) / 1000);
       if (frames > 0) {
-        const mail = `${each((counts) => counts.messages.total)} messages, ${each((counts) => counts.duplicates_dropped)} duplicates`;
+        const kinds = ["link", "magnet", "heat"].filter((kind) => now.messages[kind] > this.#before.messages[kind]);
+        const among = kinds.map((kind) => `${each((counts) => counts.messages[kind])} ${kind}`).join(", ");
+        const mail = `${each((counts) => counts.messages.total)} messages${among && ` (${among})`}, ${each((counts) => counts.duplicates_dropped)} duplicates`;
         this.#engine = `a frame: ${each((counts) => counts.frame_ms.total)} ms, ${mail}`;
       }
       this.#before = now;
@@ -47,7 +49,8 @@ export class Counts {
       [this.#pictures, this.#script] = [0, 0];
     }
     const moving = [...world.bodies.values()].filter((body) => !body.isResting).length;
-    const parts = [`${world.bodies.size} bodies, ${moving} moving`, this.#engine, this.#page];
+    const links = world.links.size > 0 && `${world.links.size} ${world.links.size > 1 ? "links" : "link"}`;
+    const parts = [`${world.bodies.size} bodies, ${moving} moving`, links, this.#engine, this.#page];
     say("counts", world.bodies.size > 0 ? parts.filter(Boolean).join(" · ") : "");
     setTimeout(() => this.#poll(), INTERVAL);
   }

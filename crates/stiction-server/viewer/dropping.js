@@ -37,7 +37,7 @@ export function dropping(viewer) {
     });
     const position = add(top && top.point[1] > at[1] ? top.point : at, [0, 2 * size, 0]);
     const rotation = { axis: [1, 0, 0], degrees: kind === "cylinder" || kind === "capsule" ? 90 : 0 };
-    return viewer.link.act({
+    return viewer.connection.act({
       add: { shape: SHAPES[kind](size), material: select("drop-material").value, mass, position, rotation },
     });
   }
@@ -47,12 +47,10 @@ export function dropping(viewer) {
     const like = [...viewer.world.bodies.values()].findLast((body) => body.kind === "dynamic");
     if (world !== viewer.id) {
       world = viewer.id;
-      input("drop-size").value = String(Number((like?.radius ?? 0.5).toPrecision(1)));
+      input("drop-size").value = String(Number((like?.radius || 0.5).toPrecision(1)));
       input("drop-mass").value = String(Number((like?.mass ?? 1).toPrecision(1)));
     }
   });
-  on("drop", "click", () =>
-    drop(viewer.selected?.kind === "dynamic" ? viewer.selected.position : viewer.camera.target),
-  );
+  on("drop", "click", () => drop(viewer.selected?.kind === "dynamic" ? viewer.selected.centre : viewer.camera.target));
   return drop;
 }

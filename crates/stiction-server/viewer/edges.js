@@ -23,7 +23,7 @@ const MANY = 300;
  * Where an edge to `other` meets `body`: its centre, or for a floor the point beneath the other.
  * @type {(body: Body, other: Body) => Vector}
  */
-export const end = (body, other) => (body.kind === "dynamic" ? body.position : nearest(body, other.position));
+export const end = (body, other) => (body.kind === "dynamic" ? body.centre : nearest(body, other.centre));
 
 /** @type {(overlay: Overlay, world: World) => void} */
 export function drawEdges(overlay, world) {
@@ -34,9 +34,9 @@ export function drawEdges(overlay, world) {
       const [lower, state] = [world.bodies.get(other), STATES[contact.state]];
       if (lower && state) {
         const [to, pixels] = [end(lower, upper), 1 + thickest * Math.sqrt(contact.load / heaviest || 0)];
-        overlay.line(upper.position, to, pixels, state.colour, state.style);
+        overlay.line(upper.centre, to, pixels, state.colour, state.style);
         if (count <= MANY) {
-          overlay.dot(upper.position, pixels + 2, state.colour);
+          overlay.dot(upper.centre, pixels + 2, state.colour);
           overlay.dot(to, pixels + 2, state.colour);
         }
       }

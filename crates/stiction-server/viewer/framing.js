@@ -1,6 +1,7 @@
 // Keeps what matters in view, until the user takes the camera.
 
 import { interesting } from "./geometry.js";
+import { ties } from "./links.js";
 import { between, clamp, length, subtract } from "./math.js";
 import { on } from "./page.js";
 
@@ -19,7 +20,7 @@ const TRAIL = 2;
  */
 export function framing(viewer) {
   const { camera, world } = viewer;
-  const look = () => interesting([...world.bodies.values()]);
+  const look = () => interesting([...world.bodies.values()], ties(world));
   let box = look();
 
   viewer.on("start", () => {
@@ -37,7 +38,7 @@ export function framing(viewer) {
     if (camera.follows && isBehind && seconds > 0) {
       isBehind = false;
       // It grows at once and shrinks slowly, so that a slide shows against where it began.
-      const [now, share] = [interesting([...world.bodies.values()], box), seconds / FORGETTING];
+      const [now, share] = [interesting([...world.bodies.values()], ties(world), box), seconds / FORGETTING];
       const trail = TRAIL * length(subtract(now.high, now.low));
       /** @type {(old: Vector, latest: Vector, low: number, high: number) => Vector} */
       const widen = (old, latest, low, high) => {

@@ -1,19 +1,37 @@
 // Where bodies are, as they are drawn: rays, nearest points and bounds.
 
-import { add, clamp, dot, inverse, length, rotate, scale, subtract, unit } from "./math.js";
+import { add, after, clamp, cross, dot, inverse, length, rotate, scale, subtract, unit } from "./math.js";
 
 /** @import { Ray, Vector } from "./math.js" */
+/** @import { Piece } from "./shapes.js" */
 /** @import { Body } from "./world.js" */
 
-/** @type {(body: Body, point: Vector) => Vector} */
+/** A ray that passes within this angle of a point meets it. */
+const POINT_ANGLE = 0.009;
+
+/** Metres around bodies that have no size. */
+const LEAST_ROOM = 0.1;
+
+/** @type {(body: Piece, point: Vector) => Vector} */
 export const toLocal = (body, point) => rotate(inverse(body.rotation), subtract(point, body.position));
 
-/** @type {(body: Body, point: Vector) => Vector} */
+/** @type {(body: Piece, point: Vector) => Vector} */
 export const toWorld = (body, point) => add(body.position, rotate(body.rotation, point));
 
 /**
+ * A compound's parts, where they lie in the world.
+ * @type {(body: Piece) => Piece[]}
+ */
+export const placedParts = (body) =>
+  (body.parts ?? []).map((part) => ({
+    ...part,
+    position: toWorld(body, part.position),
+    rotation: after(body.rotation, part.rotation),
+  }));
+
+/**
  * The point of the solid that is nearest to `point`.
- * @type {(body: Body, point: Vector) => Vector}
+ * @type {(body: Piece, point: Vector) => Vector}
  */
 export function nearest(body, point) {
   const [[x, y, z], [wide, high, deep, straight]] = [toLocal(body, point), body.size];
@@ -28,6 +46,15 @@ export function nearest(body, point) {
       return toWorld(body, [clamp(x, -wide, wide), onAxis[1], clamp(z, -deep, deep)]);
     case "cylinder":
       return toWorld(body, add(onAxis, within([x, 0, z])));
+    case "compound":
+      return placedParts(body)
+        .map((part) => nearest(part, point))
+        .reduce((best, next) => (length(subtract(next, point)) < length(subtract(best, point)) ? next : best));
+    case "hull":
+    case "ground":
+      return toWorld(body, body.surface?.nearest([x, y, z]) ?? body.middle);
+    case "point":
+      return body.position;
     case "round":
       return toWorld(body, add(onAxis, within(subtract([x, y, z], onAxis))));
   }
@@ -35,12 +62,26 @@ export function nearest(body, point) {
 
 /**
  * How far along a ray it meets a body, by stepping to the plane through the nearest point, which is safe for a convex solid.
- * @type {(body: Body, ray: Ray) => number}
+ * @type {(body: Piece, ray: Ray) => number}
  */
 function distanceTo(body, { origin, direction }) {
-  const offset = subtract(body.position, origin);
+  const offset = subtract(body.middle.some(Boolean) ? toWorld(body, body.middle) : body.position, origin);
+  if (body.solid === "point") {
+    const along = dot(offset, direction);
+    // Its dot stands out of what it lies on.
+    return length(cross(offset, direction)) < POINT_ANGLE * along ? (1 - 3 * POINT_ANGLE) * along : Infinity;
+  }
   if (dot(offset, offset) - dot(offset, direction) ** 2 > body.radius ** 2) {
     return Infinity;
+  }
+  if (body.surface) {
+    return body.surface.distanceAlong({
+      origin: toLocal(body, origin),
+      direction: rotate(inverse(body.rotation), direction),
+    });
+  }
+  if (body.parts) {
+    return Math.min(...placedParts(body).map((part) => distanceTo(part, { origin, direction })));
   }
   let distance = 0;
   for (let step = 0; step < 24; step++) {
@@ -62,7 +103,7 @@ function distanceTo(body, { origin, direction }) {
  * @type {(body: Body, target: Vector, back: Vector) => boolean}
  */
 export function isInTheWay(body, target, back) {
-  if (body.kind === "dynamic" || body.solid === "plane") {
+  if (body.kind === "dynamic" || ["plane", "ground", "point"].includes(body.solid)) {
     return false;
   }
   const way = unit(subtract(nearest(body, target), target));
@@ -83,17 +124,20 @@ export function pick(bodies, ray, isGlass = () => false) {
 
 /**
  * The box around what is worth looking at, with room for it to move. Strays and wide floors are left out, and
- * so is what has fallen below every floor. If all has, it is `last`.
- * @type {(bodies: Body[], last?: { low: Vector, high: Vector }) => { low: Vector, high: Vector }}
+ * so is what has fallen below every floor. If all has, it is `last`. `ties` are points that it takes in besides.
+ * @type {(bodies: Body[], ties: Vector[], last?: { low: Vector, high: Vector }) => { low: Vector, high: Vector }}
  */
-export function interesting(bodies, last) {
+export function interesting(bodies, ties, last) {
   const floors = bodies.filter((body) => body.kind !== "dynamic");
+  const lowest = (/** @type {Body} */ floor) =>
+    floor.surface || floor.solid === "plane"
+      ? floor.centre[1] - floor.radius
+      : nearest(floor, add(floor.position, [0, -1e9, 0]))[1];
   const bottom = floors.reduce(
-    (least, floor) =>
-      Math.min(least, floor.solid === "plane" ? -Infinity : nearest(floor, add(floor.position, [0, -1e9, 0]))[1]),
+    (least, floor) => Math.min(least, lowest(floor)),
     floors.length > 0 ? Infinity : -Infinity,
   );
-  const dynamic = bodies.filter((body) => body.kind === "dynamic" && body.position[1] > bottom - 4 * body.radius);
+  const dynamic = bodies.filter((body) => body.kind === "dynamic" && body.centre[1] > bottom - 4 * body.radius);
   if (dynamic.length === 0 && last) {
     return last;
   }
@@ -104,12 +148,16 @@ export function interesting(bodies, last) {
   const stride = Math.ceil(solids.length / 300);
   const sample = Array.from({ length: Math.ceil(solids.length / stride) }, (_, index) => solids[index * stride]);
   const strays = Math.floor(sample.length / 50);
-  const room = (1.5 * sample.reduce((sum, body) => sum + body.radius, 0)) / sample.length / Math.sqrt(sample.length);
+  const room =
+    (1.5 * sample.reduce((sum, body) => sum + (body.radius || LEAST_ROOM), 0)) /
+    sample.length /
+    Math.sqrt(sample.length);
   /** @type {(sign: number) => Vector} */
   const corner = (sign) => {
     const [x, y, z] = [0, 1, 2].map((axis) => {
-      const ends = new Float64Array(sample.map((body) => sign * body.position[axis] + body.radius)).sort();
-      return sign * (ends[ends.length - 1 - strays] + (axis === 1 ? room / 3 : room));
+      const ends = new Float64Array(sample.map((body) => sign * body.centre[axis] + body.radius)).sort();
+      const end = ties.reduce((most, tie) => Math.max(most, sign * tie[axis]), ends[ends.length - 1 - strays]);
+      return sign * (end + (axis === 1 ? room / 3 : room));
     });
     return [x, y, z];
   };

@@ -30,11 +30,11 @@ export class History {
   }
 
   async keep() {
-    const [{ link }, starts, idle] = [this.#viewer, this.#starts, performance.now() - this.#renewed];
+    const [{ connection }, starts, idle] = [this.#viewer, this.#starts, performance.now() - this.#renewed];
     if (this.#since === null || idle > RENEWAL / 2) {
-      const { history: wasOn } = await link.request("GET", "statistics");
-      await link.request("PUT", "history");
-      const { frame } = await link.request("GET", "status");
+      const { history: wasOn } = await connection.request("GET", "statistics");
+      await connection.request("PUT", "history");
+      const { frame } = await connection.request("GET", "status");
       if (starts === this.#starts) {
         [this.#since, this.#renewed] = [wasOn ? (this.#since ?? frame) : frame, performance.now()];
       }
@@ -43,7 +43,7 @@ export class History {
 
   /** No one has asked for it, so a refusal is not worth a word. */
   async keepIfCheap() {
-    if (this.#viewer.isConnected && !document.hidden && this.#viewer.world.bodies.size <= FEW_BODIES) {
+    if (this.#viewer.isConnected && !document.hidden && this.#viewer.world.bulk <= FEW_BODIES) {
       await this.keep().catch(() => {});
     }
   }

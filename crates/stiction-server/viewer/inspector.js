@@ -50,7 +50,11 @@ export function inspector(viewer, pushing) {
     const nature =
       body?.kind === "dynamic" ? `${figure(body.mass)} kg · ${state}` : body?.isSensor ? "sensor" : body?.kind;
     const place = body?.position.map((part) => figure(Math.abs(part) < 1e-5 ? 0 : part)).join(", ");
-    say("facts", body ? `${body.material} · ${nature} · at ${place}` : "");
+    const warmth = body && !Number.isNaN(body.temperature) && `${body.temperature.toFixed(1)} °C`;
+    const magnet =
+      body?.magnet &&
+      `${body.magnet.pole ?? ""} magnet of ${figure(body.magnet.pull)} N to ${figure(body.magnet.range)} m`.trim();
+    say("facts", body ? [body.material, nature, `at ${place}`, warmth, magnet].filter(Boolean).join(" · ") : "");
   }
 
   /** @param {number} degrees */
@@ -73,7 +77,7 @@ export function inspector(viewer, pushing) {
     if (!viewer.isPlaying) {
       notify("The tilt begins when the world plays.");
     }
-    return viewer.link.act({
+    return viewer.connection.act({
       body: body.name,
       target: { rotation },
       duration: GENTLE * Math.sqrt(Math.abs(change) + 0.5),
@@ -89,7 +93,9 @@ export function inspector(viewer, pushing) {
     part("removing").hidden = !body;
     // A reset selects the same body anew, and the sizes that the user chose are to stay.
     if (body && body.name !== shown) {
-      input("impulse-size").value = String(Number((body.mass * Math.sqrt(GRAVITY * body.radius)).toPrecision(1)));
+      input("impulse-size").value = String(
+        Number((body.mass * Math.sqrt(GRAVITY * (body.radius || 0.1))).toPrecision(1)),
+      );
       input("force-size").value = String(Number((0.4 * body.mass * GRAVITY).toPrecision(1)));
     }
     shown = body?.name ?? "";
@@ -114,8 +120,8 @@ export function inspector(viewer, pushing) {
   for (const id of ["force-size", "direction"]) {
     on(id, "change", () => pushing.force && pushing.push(pushing.force.body, chosen("force-size")));
   }
-  withBody("hold", "click", (body) => (pushing.hand ? pushing.letGo() : pushing.grab(body, body.position)));
-  withBody("remove", "click", (body) => viewer.link.act({ body: body.name, remove: true }));
+  withBody("hold", "click", (body) => (pushing.hand ? pushing.letGo() : pushing.grab(body, body.centre)));
+  withBody("remove", "click", (body) => viewer.connection.act({ body: body.name, remove: true }));
   withBody("tilt", "change", (body) => tilt(body, input("tilt").valueAsNumber));
   withBody("tilt-slider", "input", (body) => tilt(body, input("tilt-slider").valueAsNumber));
 }

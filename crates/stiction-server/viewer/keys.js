@@ -19,6 +19,7 @@ const BUTTONS = {
   g: "hold",
   b: "drop",
   l: "edges",
+  k: "marks",
   m: "messages",
   n: "next-mail",
   delete: "remove",

@@ -1,6 +1,6 @@
 // One frame's messages, played round by round along the edges while the world is paused.
 
-import { BLUE, GREEN, INK, PURPLE, VERMILION } from "./colours.js";
+import { BLUE, GREEN, GREY, INK, ORANGE, PURPLE, SKY_BLUE, VERMILION } from "./colours.js";
 import { end } from "./edges.js";
 import { add, between, length, scale } from "./math.js";
 import { figure, input, make, notify, on, part, say, swatch } from "./page.js";
@@ -18,7 +18,7 @@ import { figure, input, make, notify, on, part, say, swatch } from "./page.js";
  * @property {string} from
  * @property {string} to
  * @property {string} [says]
- * @property {Vector} [value]
+ * @property {Vector | number} [value]
  * @property {string} [unit]
  * @property {string[]} [beaten_by]
  */
@@ -36,7 +36,10 @@ const KINDS = {
   normal_load: { colour: BLUE, lane: -1 },
   friction: { colour: VERMILION, lane: 1 },
   state_change: { colour: GREEN, lane: 0 },
-  signal: { colour: PURPLE, lane: 0 },
+  link: { colour: SKY_BLUE, lane: 0 },
+  magnet: { colour: PURPLE, lane: 0 },
+  heat: { colour: ORANGE, lane: 0 },
+  signal: { colour: GREY, lane: 0 },
   duplicate: { colour: INK, lane: 0 },
 };
 
@@ -44,7 +47,9 @@ const KINDS = {
 function gist({ kind, says = "", value, unit }) {
   const subject =
     kind === "state_change" || kind === "signal" ? says : kind === "duplicate" ? "duplicate dropped" : kind;
-  return subject.replace("_", " ") + (value ? ` ${figure(length(value))} ${unit}` : "");
+  const topic = kind === "link" || kind === "heat" ? `${kind}: ${says}` : subject;
+  const size = Array.isArray(value) ? length(value) : value;
+  return topic.replace("_", " ") + (size === undefined ? "" : ` ${figure(size)} ${unit}`);
 }
 
 export class Mail {
@@ -68,7 +73,7 @@ export class Mail {
     viewer.on("start", () => (this.#frame = -1));
     on("messages", "change", () => {
       [part("mail").hidden, this.#frame] = [!this.isShown, -1];
-      return this.isShown && viewer.link.send({ type: "pause" });
+      return this.isShown && viewer.connection.send({ type: "pause" });
     });
     on("round", "input", () => {
       this.#movesOn = false;
@@ -98,20 +103,20 @@ export class Mail {
 
   /** The last frame that had any. */
   async #latest() {
-    const { frames } = await this.#viewer.link.request("GET", "messages?frames=1");
+    const { frames } = await this.#viewer.connection.request("GET", "messages?frames=1");
     const [{ frame = -1, cut = false, messages = [] } = {}] = frames;
     return { frame, cut, letters: /** @type {Letter[]} */ (messages).filter((letter) => letter.kind in KINDS) };
   }
 
   async #findMail() {
-    const { link } = this.#viewer;
+    const { connection } = this.#viewer;
     [input("messages").checked, part("mail").hidden] = [true, false];
     [this.#rounds, this.#heading, this.#frame] = [[], "Looking for a frame with mail…", -1];
     this.#showRound(0);
-    await link.send({ type: "pause" });
+    await connection.send({ type: "pause" });
     await this.#history.keep();
     for (let step = 0; step < FURTHEST && this.isShown && !this.#viewer.isPlaying; step++) {
-      const [{ frame }, found] = [await link.send({ type: "step", frames: 1 }), await this.#latest()];
+      const [{ frame }, found] = [await connection.send({ type: "step", frames: 1 }), await this.#latest()];
       if (found.frame === frame && found.letters.length > 0) {
         return;
       }
@@ -196,6 +201,9 @@ export class Mail {
 
   legend() {
     const named = (/** @type {string} */ kind) => make("li", swatch([KINDS[kind].colour]), kind.replace("_", " "));
-    return [...["normal_load", "friction", "state_change"].map(named), make("li", "✕ duplicate dropped")];
+    const isSent = (/** @type {string} */ kind) =>
+      this.#rounds.some((round) => round.some((letter) => letter.kind === kind));
+    const kinds = ["normal_load", "friction", "state_change", ...["link", "magnet", "heat", "signal"].filter(isSent)];
+    return [...kinds.map(named), make("li", "✕ duplicate dropped")];
   }
 }

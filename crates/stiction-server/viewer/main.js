@@ -8,7 +8,9 @@ import { framing } from "./framing.js";
 import { History } from "./history.js";
 import { inspector } from "./inspector.js";
 import { keys } from "./keys.js";
-import { showTrouble } from "./link.js";
+import { showTrouble } from "./connection.js";
+import { drawLinks, linkLegend } from "./links.js";
+import { drawMagnets, magnetLegend } from "./magnets.js";
 import { Mail } from "./mail.js";
 import { materials } from "./materials.js";
 import { Overlay } from "./overlay.js";
@@ -16,11 +18,13 @@ import { element, figure, input, make, notify, on, part, select, swatch } from "
 import { gridStep, paintBodies } from "./painter.js";
 import { picker } from "./picker.js";
 import { Pointer } from "./pointer.js";
+import { properties } from "./properties.js";
 import { Pushing } from "./pushing.js";
 import { Renderer } from "./renderer.js";
 import { transport } from "./transport.js";
 import { Viewer } from "./viewer.js";
 import { Why } from "./why.js";
+import { wind } from "./wind.js";
 
 /** More pixels than this for each of the page's cost more than they show. */
 const SHARPEST = 2;
@@ -31,7 +35,7 @@ const FADING = 0.45;
 /** @type {(canvas: HTMLCanvasElement, gl: WebGL2RenderingContext) => void} */
 function start(canvas, gl) {
   const viewer = new Viewer();
-  const { camera, world } = viewer;
+  const { camera, world, sounds } = viewer;
   const [history, pushing, counts, follow] = [
     new History(viewer),
     new Pushing(viewer),
@@ -45,16 +49,28 @@ function start(canvas, gl) {
   ];
   let renderer = new Renderer(gl);
   inspector(viewer, pushing);
+  properties(viewer);
   materials(viewer);
+  const drawWind = wind(viewer);
   keys(viewer, pushing, pointer);
   picker(viewer, transport(viewer, history).play).catch(notify);
 
-  const askForContacts = () => viewer.link.tell({ type: "view", contacts: input("edges").checked });
+  const askForContacts = () => viewer.connection.tell({ type: "view", contacts: input("edges").checked });
   viewer.on("start", askForContacts);
   on("edges", "change", askForContacts);
   addEventListener("change", () => (viewer.isStale = true));
   canvas.addEventListener("webglcontextlost", (event) => event.preventDefault());
   canvas.addEventListener("webglcontextrestored", () => ([renderer, viewer.isStale] = [new Renderer(gl), true]));
+
+  // Until the user chooses, a world with heat is coloured by temperature.
+  let hasChosen = false;
+  on("colouring", "change", () => (hasChosen = true));
+  viewer.on("frame", () => {
+    const usual = world.hasTemperatures ? "temperature" : "body";
+    if (!hasChosen && select("colouring").value !== usual) {
+      select("colouring").value = usual;
+    }
+  });
 
   function showLegend() {
     /** @type {Record<string, () => HTMLElement[]>} */
@@ -65,10 +81,17 @@ function start(canvas, gl) {
         make("li", swatch([FROZEN]), "frozen"),
       ],
       heat: () => [make("li", swatch(HEAT), `friction heat, up to ${figure(world.hottest())} J`)],
+      temperature: () => {
+        const [coldest, hottest] = world.temperatures().map((degrees) => degrees.toFixed(1));
+        return [
+          make("li", swatch(HEAT), world.hasTemperatures ? `${coldest} to ${hottest} °C` : "this world has no heat"),
+        ];
+      },
     };
     const lines = [
       ...(colourings[select("colouring").value]?.() ?? []),
       ...(input("edges").checked ? edgeLegend(world) : []),
+      ...(input("marks").checked ? [...linkLegend(world), ...magnetLegend(world), ...sounds.legend()] : []),
       ...(mail.isShown ? mail.legend() : []),
     ];
     if (lines.map((line) => line.textContent).join("") !== part("legend").textContent) {
@@ -89,6 +112,12 @@ function start(canvas, gl) {
       selected: viewer.selected,
       gridStep: step,
     });
+    if (input("marks").checked) {
+      drawLinks(overlay, world, camera.pixel());
+      drawMagnets(overlay, world, camera.pixel());
+      sounds.draw(overlay, now, camera.pixel());
+      drawWind(overlay);
+    }
     if (showsEdges) {
       drawEdges(overlay, world);
     }
@@ -111,7 +140,7 @@ function start(canvas, gl) {
     const hasMoved = world.ease(now);
     follow(pointer.isPressed ? 0 : Math.min((now - last) / 1000, 0.25), hasMoved);
     last = now;
-    if (hasMoved || viewer.isStale || mail.isAnimating) {
+    if (hasMoved || viewer.isStale || mail.isAnimating || (sounds.isAnimating && input("marks").checked)) {
       const calls = draw(now);
       counts.notePicture(performance.now() - now + viewer.reading, calls);
       [viewer.isStale, viewer.reading] = [false, 0];

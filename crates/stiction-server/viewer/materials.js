@@ -32,7 +32,7 @@ export function materials(viewer) {
       });
       box.addEventListener("change", () => {
         const edit = { [key]: { ...which, [field]: box.valueAsNumber } };
-        const change = box.value ? viewer.link.act(edit).then(() => edits.push(edit)) : Promise.resolve();
+        const change = box.value ? viewer.connection.act(edit).then(() => edits.push(edit)) : Promise.resolve();
         change.catch(notify).then(refresh).catch(notify);
       });
       boxes.set(JSON.stringify([which, field]), box);
@@ -42,7 +42,9 @@ export function materials(viewer) {
   }
 
   async function refresh() {
-    const [listed, rules] = await Promise.all(["materials", "rules"].map((route) => viewer.link.request("GET", route)));
+    const [listed, rules] = await Promise.all(
+      ["materials", "rules"].map((route) => viewer.connection.request("GET", route)),
+    );
     const isDefined = (/** @type {any} */ pair) =>
       rules.pairs.some(
         (/** @type {any} */ own) =>
@@ -81,7 +83,7 @@ export function materials(viewer) {
     part("materials").replaceChildren();
   });
   viewer.on("start", () => {
-    const again = edits.length > 0 && viewer.world.frame === 0 ? viewer.link.act(edits) : Promise.resolve();
+    const again = edits.length > 0 && viewer.world.frame === 0 ? viewer.connection.act(edits) : Promise.resolve();
     again.then(refresh).catch(notify);
   });
   viewer.on("turnover", () => {

@@ -1,6 +1,6 @@
 // Unit shapes. A vertex is a position, a normal, and how far along y a capsule's half height moves it.
 
-/** @typedef {{ vertices: Float32Array, indices: Uint16Array }} Mesh */
+/** @typedef {{ vertices: Float32Array, indices: Uint16Array | Uint32Array }} Mesh */
 
 export const VERTEX_FLOATS = 7;
 
@@ -72,3 +72,13 @@ function squares(faces, depth) {
 export const box = () => squares([[0, 1], [0, -1], [1, 1], [1, -1], [2, 1], [2, -1]], 1);
 
 export const plane = () => squares([[1, 1]], 0);
+
+/**
+ * With no normals, since the shader takes each face's from its slope.
+ * @type {(surface: import("./surface.js").Surface) => Mesh}
+ */
+export function faceted({ vertices, triangles }) {
+  const floats = new Float32Array(VERTEX_FLOATS * vertices.length);
+  vertices.forEach((vertex, index) => floats.set(vertex, VERTEX_FLOATS * index));
+  return { vertices: floats, indices: new Uint32Array(triangles.flat()) };
+}

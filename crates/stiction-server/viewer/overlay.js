@@ -11,8 +11,11 @@ import { STYLE } from "./shaders.js";
 /** A label's height, and a letter's width, in pixels. */
 const [LINE, LETTER] = [18, 6.5];
 
+const RING_SIDES = 48;
+
 export class Overlay {
   #batches;
+  #wires;
   #camera;
   /** @type {{ x: number, y: number, text: string }[]} */
   #labels = [];
@@ -23,13 +26,42 @@ export class Overlay {
    */
   constructor(renderer, camera) {
     this.#batches = renderer.overlay;
+    this.#wires = renderer.wires;
     this.#camera = camera;
   }
 
-  /** @type {(from: Vector, to: Vector, pixels: number, colour: Vector, style?: number) => void} */
+  /** @type {(from: Vector, to: Vector, pixels: number, colour: number[], style?: number) => void} */
   line(from, to, pixels, colour, style = STYLE.plain) {
+    this.#tube(this.#batches.tubes, from, to, pixels, colour, style);
+  }
+
+  /**
+   * A line in the world, which bodies can hide.
+   * @type {(from: Vector, to: Vector, pixels: number, colour: Vector) => void}
+   */
+  wire(from, to, pixels, colour) {
+    this.#tube(this.#wires, from, to, pixels, colour, STYLE.plain);
+  }
+
+  /**
+   * A circle that faces the camera, with its radius in metres.
+   * @type {(centre: Vector, radius: number, pixels: number, colour: number[], isDashed?: boolean) => void}
+   */
+  ring(centre, radius, pixels, colour, isDashed = false) {
+    const { right, up } = this.#camera.axes();
+    const at = (/** @type {number} */ side) => {
+      const angle = (2 * Math.PI * side) / RING_SIDES;
+      return add(centre, add(scale(right, radius * Math.cos(angle)), scale(up, radius * Math.sin(angle))));
+    };
+    for (let side = 0; side < RING_SIDES; side += isDashed ? 2 : 1) {
+      this.line(at(side), at(side + 1), pixels, colour);
+    }
+  }
+
+  /** @type {(batch: Renderer["wires"], from: Vector, to: Vector, pixels: number, colour: number[], style: number) => void} */
+  #tube(batch, from, to, pixels, colour, style) {
     const [way, radius] = [subtract(to, from), (pixels * this.#camera.pixel()) / 2];
-    this.#batches.tubes.add(between(from, to, 0.5), upTo(unit(way)), [radius, length(way) / 2, radius], colour, style);
+    batch.add(between(from, to, 0.5), upTo(unit(way)), [radius, length(way) / 2, radius], colour, style);
   }
 
   /** @type {(from: Vector, to: Vector, colour: Vector) => void} */

@@ -1,25 +1,32 @@
 // Fills the renderer's batches with the bodies, in the colouring that the user chose.
 
 import * as colours from "./colours.js";
-import { isInTheWay, nearest } from "./geometry.js";
+import { isInTheWay, nearest, placedParts } from "./geometry.js";
 import { add, clamp, inverse, rotate, scale, subtract } from "./math.js";
 import { SELECTED, STYLE } from "./shaders.js";
 
 /** @import { Camera } from "./camera.js" */
 /** @import { Vector } from "./math.js" */
 /** @import { Renderer } from "./renderer.js" */
+/** @import { Piece } from "./shapes.js" */
 /** @import { Body, World } from "./world.js" */
 
 /** A round body with a smaller radius than this, in pixels, gets a coarse mesh. */
 const SMALL = 9;
+
+/** The radius of a point's dot, in pixels. */
+const DOT = 3.5;
 
 const SENSOR = [...colours.SKY_BLUE, 0.25];
 
 /** The opacity of a wall that is in the way. */
 const GLASS = 0.15;
 
-/** @type {(body: Body, colouring: string, hottest: number, floors: Map<string, Vector>) => Vector} */
-function colour(body, colouring, hottest, floors) {
+/** @type {(body: Body, colouring: string, range: number[], floors: Map<string, Vector>) => Vector} */
+function colour(body, colouring, [least, most], floors) {
+  if (colouring === "temperature" && body.solid !== "plane") {
+    return colours.heat(Math.sqrt((body.temperature - least) / (most - least) || 0));
+  }
   if (body.kind !== "dynamic") {
     // Floors of one material are alike, so a change of friction shows.
     const key = `${body.material} ${Boolean(body.belt)}`;
@@ -28,7 +35,7 @@ function colour(body, colouring, hottest, floors) {
     return known;
   }
   if (colouring === "heat") {
-    return colours.heat(Math.sqrt(body.heat / hottest || 0));
+    return colours.heat(Math.sqrt(body.heat / most || 0));
   }
   if (body.isFrozen) {
     return colours.FROZEN;
@@ -36,7 +43,8 @@ function colour(body, colouring, hottest, floors) {
   if (colouring === "rest") {
     return body.isResting ? colours.RESTING : colours.ORANGE;
   }
-  return colours.BODIES[body.number % colours.BODIES.length];
+  // The points of a soft body would be confetti.
+  return body.solid === "point" ? colours.VERMILION : colours.BODIES[body.number % colours.BODIES.length];
 }
 
 /**
@@ -46,11 +54,12 @@ function colour(body, colouring, hottest, floors) {
  * @param {{ colouring: string, selected: Body | null, gridStep: number }} choices
  */
 export function paintBodies(renderer, world, camera, { colouring, selected, gridStep }) {
-  const [hottest, small, floors] = [colouring === "heat" ? world.hottest() : 0, SMALL * camera.pixel(), new Map()];
+  const range = colouring === "temperature" ? world.temperatures() : [0, colouring === "heat" ? world.hottest() : 0];
+  const [pixel, floors] = [camera.pixel(), new Map()];
   const { back } = camera.axes();
   for (const body of world.bodies.values()) {
-    const { solid, position, rotation, size } = body;
-    const own = colour(body, colouring, hottest, floors);
+    const { solid, position, rotation } = body;
+    const own = colour(body, colouring, range, floors);
     const isGlass = isInTheWay(body, camera.target, back);
     const paint = body.isSensor ? SENSOR : isGlass ? [...own, GLASS] : own;
     const mark = body === selected ? SELECTED : 0;
@@ -65,10 +74,27 @@ export function paintBodies(renderer, world, camera, { colouring, selected, grid
       }
       continue;
     }
-    const batches = body.isSensor || isGlass ? renderer.clear : size[0] < small ? renderer.coarse : renderer.fine;
+    if (body.parts) {
+      placedParts(body).forEach((part) => paintPiece(renderer, part, body.kind, paint, mark, pixel, run));
+    } else {
+      paintPiece(renderer, body, body.kind, paint, mark, pixel, run);
+    }
+  }
+}
+
+/** @type {(renderer: Renderer, piece: Piece, kind: string, paint: number[], mark: number, pixel: number, run?: Vector) => void} */
+function paintPiece(renderer, { solid, position, rotation, size, surface }, kind, paint, mark, pixel, run) {
+  const isClear = paint.length > 3;
+  if (surface) {
+    const style = kind === "dynamic" ? STYLE.hull : STYLE.ground;
+    renderer.batchOf(surface, isClear).add(position, rotation, size, paint, style + mark, run);
+  } else if (solid === "point") {
+    const radius = (mark ? 2 : 1) * DOT * pixel;
+    renderer.coarse.round.add(position, rotation, [radius, radius, radius], paint, STYLE.plain + mark);
+  } else if (solid === "box" || solid === "round" || solid === "cylinder") {
+    const batches = isClear ? renderer.clear : size[0] < SMALL * pixel ? renderer.coarse : renderer.fine;
     const isBall = solid === "round" && size[3] === 0;
-    const style =
-      solid === "box" ? (body.kind === "dynamic" ? STYLE.box : STYLE.floor) : isBall ? STYLE.ball : STYLE.tube;
+    const style = solid === "box" ? (kind === "dynamic" ? STYLE.box : STYLE.floor) : isBall ? STYLE.ball : STYLE.tube;
     batches[solid].add(position, rotation, size, paint, style + mark, run);
   }
 }

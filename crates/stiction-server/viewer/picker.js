@@ -1,7 +1,7 @@
 // Which world is on show: one of the server's, or a new one from a built-in scene or crowd. The address keeps the choice.
 
 import { FEW_BODIES } from "./history.js";
-import { showTrouble } from "./link.js";
+import { showTrouble } from "./connection.js";
 import { make, notify, on, part, say, select } from "./page.js";
 import { request, useToken } from "./server.js";
 
@@ -92,12 +92,12 @@ export async function picker(viewer, play) {
   viewer.on("leave", () => say("description", ""));
   viewer.on("start", async () => {
     const plays = playsAtStart;
-    [playsAtStart, started, ending] = [false, plays ? viewer.link.id : started, Infinity];
+    [playsAtStart, started, ending] = [false, plays ? viewer.connection.id : started, Infinity];
     try {
-      const { description = "", seconds = Infinity } = await viewer.link.request("GET", "rules");
+      const { description = "", seconds = Infinity } = await viewer.connection.request("GET", "rules");
       say("description", description);
       if (started === viewer.id && viewer.world.time < seconds && viewer.world.bodies.size <= FEW_BODIES) {
-        [ending, viewer.link.hasActed] = [seconds, false];
+        [ending, viewer.connection.hasActed] = [seconds, false];
       }
       await (plays && play());
     } catch (problem) {
@@ -110,10 +110,10 @@ export async function picker(viewer, play) {
       ending = Infinity;
       if (
         viewer.isPlaying &&
-        !viewer.link.hasActed &&
+        !viewer.connection.hasActed &&
         [...viewer.world.bodies.values()].some((body) => !body.isResting)
       ) {
-        viewer.link.tell({ type: "pause" });
+        viewer.connection.tell({ type: "pause" });
         notify("The scene ends here. Play goes on, and Reset starts it again.");
       }
     }

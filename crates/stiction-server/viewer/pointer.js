@@ -174,9 +174,9 @@ export class Pointer {
   draw(overlay) {
     if (this.#aim) {
       const { body, way, text } = this.#aim;
-      const tip = add(body.position, way);
-      overlay.arrow(body.position, tip, PURPLE);
-      overlay.label(tip, text, body.position);
+      const tip = add(body.centre, way);
+      overlay.arrow(body.centre, tip, PURPLE);
+      overlay.label(tip, text, body.centre);
     }
   }
 }

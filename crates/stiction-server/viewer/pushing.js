@@ -57,7 +57,7 @@ export class Pushing {
 
   /** @type {(body: Body, impulse: Vector) => Promise<void>} */
   async strike(body, impulse) {
-    await this.#viewer.link.act({ body: body.name, impulse });
+    await this.#viewer.connection.act({ body: body.name, impulse });
     if (!this.#viewer.isPlaying) {
       notify(`An impulse of ${figure(length(impulse))} N·s waits for the next frame.`);
     }
@@ -83,7 +83,7 @@ export class Pushing {
     const { force: held } = this;
     if (held && (held.sent === null || this.#viewer.world.time > held.sent + LEASE / 2)) {
       held.sent = this.#viewer.world.time;
-      this.#viewer.link
+      this.#viewer.connection
         .act({ body: held.body.name, clear_forces: true, force: held.force, duration: LEASE })
         .catch(notify);
     }
@@ -91,7 +91,7 @@ export class Pushing {
 
   stopPushing() {
     if (this.force) {
-      this.#viewer.link.tell({ type: "act", action: { body: this.force.body.name, clear_forces: true } });
+      this.#viewer.connection.tell({ type: "act", action: { body: this.force.body.name, clear_forces: true } });
       this.#note(null, this.hand);
     }
   }
@@ -99,7 +99,7 @@ export class Pushing {
   /** @type {(body: Body, at: Vector) => void} */
   grab(body, at) {
     const point = toLocal(body, at);
-    this.#viewer.link
+    this.#viewer.connection
       .send({ type: "grab", hand: "page", body: body.name, point, force: STRENGTH * GRAVITY * body.mass })
       .catch(notify);
     this.#note(this.force, { body, point, target: [...at] });
@@ -109,13 +109,13 @@ export class Pushing {
   moveHand(target) {
     if (this.hand) {
       this.#note(this.force, { ...this.hand, target });
-      this.#viewer.link.tell({ type: "move", hand: "page", position: target });
+      this.#viewer.connection.tell({ type: "move", hand: "page", position: target });
     }
   }
 
   letGo() {
     if (this.hand) {
-      this.#viewer.link.tell({ type: "release", hand: "page" });
+      this.#viewer.connection.tell({ type: "release", hand: "page" });
       this.#note(this.force, null);
     }
   }
@@ -130,9 +130,9 @@ export class Pushing {
     }
     if (this.force && showsForce) {
       const { body, force } = this.force;
-      const tip = add(body.position, scale(unit(force), body.radius + 50 * this.#viewer.camera.pixel()));
-      overlay.arrow(body.position, tip, PURPLE);
-      overlay.label(tip, `${figure(length(force))} N`, body.position);
+      const tip = add(body.centre, scale(unit(force), body.radius + 50 * this.#viewer.camera.pixel()));
+      overlay.arrow(body.centre, tip, PURPLE);
+      overlay.label(tip, `${figure(length(force))} N`, body.centre);
     }
   }
 }

@@ -7,6 +7,7 @@ import { DEPTH, LIT, OVERLAY, VERTEX } from "./shaders.js";
 
 /** @import { Camera } from "./camera.js" */
 /** @import { Vector } from "./math.js" */
+/** @import { Surface } from "./surface.js" */
 
 const SHADOW_PIXELS = 2048;
 const SUN = unit([0.52, 0.78, 0.26]);
@@ -45,6 +46,8 @@ export class Renderer {
   #gl;
   #programs;
   #shadowTarget;
+  /** @type {Record<"opaque" | "clear", Map<Surface, Batch>>} */
+  #surfaces = { opaque: new Map(), clear: new Map() };
 
   /** @param {WebGL2RenderingContext} gl */
   constructor(gl) {
@@ -55,6 +58,8 @@ export class Renderer {
     this.coarse = solids(gl, 12);
     this.clear = solids(gl, 32);
     this.planes = new Batch(gl, meshes.plane());
+    /** Springs and rods, which bodies can hide. */
+    this.wires = new Batch(gl, meshes.cylinder(6));
     this.overlay = {
       tubes: new Batch(gl, meshes.cylinder(8)),
       cones: new Batch(gl, meshes.cone(16)),
@@ -74,6 +79,28 @@ export class Renderer {
   }
 
   /**
+   * The batch for a surface. It is kept for as long as each picture uses it.
+   * @type {(surface: Surface, isClear: boolean) => Batch}
+   */
+  batchOf(surface, isClear) {
+    const known = this.#surfaces[isClear ? "clear" : "opaque"];
+    const batch = known.get(surface) ?? new Batch(this.#gl, meshes.faceted(surface));
+    known.set(surface, batch);
+    return batch;
+  }
+
+  /** @param {Map<Surface, Batch>} known */
+  #inUse(known) {
+    for (const [surface, batch] of known) {
+      if (batch.count === 0) {
+        batch.release();
+        known.delete(surface);
+      }
+    }
+    return [...known.values()];
+  }
+
+  /**
    * Draws what the batches hold, and empties them. Returns the number of draw calls.
    * @param {Camera} camera
    * @param {number} gridStep Metres between the lines on the ground.
@@ -81,10 +108,21 @@ export class Renderer {
    */
   draw(camera, gridStep, fading) {
     const gl = this.#gl;
-    const opaque = [...Object.values(this.fine), ...Object.values(this.coarse)];
-    const [clear, overlay] = [Object.values(this.clear), Object.values(this.overlay)];
-    const all = [...opaque, this.planes, ...clear, ...overlay];
+    const opaque = [...Object.values(this.fine), ...Object.values(this.coarse), this.wires];
+    const surfaces = this.#inUse(this.#surfaces.opaque);
+    const [clear, overlay] = [
+      [...Object.values(this.clear), ...this.#inUse(this.#surfaces.clear)],
+      Object.values(this.overlay),
+    ];
+    const all = [...opaque, ...surfaces, this.planes, ...clear, ...overlay];
     const drawAll = (/** @type {Batch[]} */ batches) => batches.reduce((calls, batch) => calls + batch.draw(), 0);
+    const drawSurfaces = () => {
+      // A mesh has two sides.
+      gl.disable(gl.CULL_FACE);
+      const calls = drawAll(surfaces);
+      gl.enable(gl.CULL_FACE);
+      return calls;
+    };
     all.forEach((batch) => batch.upload());
 
     const { shadowProjection, shadowTexel } = shadowView(camera);
@@ -92,7 +130,7 @@ export class Renderer {
     gl.viewport(0, 0, SHADOW_PIXELS, SHADOW_PIXELS);
     gl.clear(gl.DEPTH_BUFFER_BIT);
     this.#use(this.#programs.depth, { projection: shadowProjection });
-    let calls = drawAll(opaque);
+    let calls = drawAll(opaque) + drawSurfaces();
 
     const [projection, eye, range] = [camera.projection(), camera.eye(), camera.range()];
     gl.bindFramebuffer(gl.FRAMEBUFFER, null);
@@ -101,7 +139,7 @@ export class Renderer {
     gl.clear(gl.COLOR_BUFFER_BIT | gl.DEPTH_BUFFER_BIT);
     const light = { sun: SUN, sky: SKY, shadowProjection, shadowTexel };
     this.#use(this.#programs.lit, { projection, eye, range, gridStep, fading, ...light });
-    calls += drawAll([...opaque, this.planes]);
+    calls += drawAll([...opaque, this.planes]) + drawSurfaces();
     gl.enable(gl.BLEND);
     gl.depthMask(false);
     calls += drawAll(clear);

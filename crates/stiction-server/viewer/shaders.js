@@ -1,7 +1,18 @@
 // One vertex shader places every instance. The fragment shaders light bodies, cast their shadows and draw the overlay.
 
 /** What an instance is, which decides its markings. */
-export const STYLE = { plain: 0, box: 1, ball: 2, tube: 3, floor: 4, plane: 5, dashed: 6, dotted: 7 };
+export const STYLE = {
+  plain: 0,
+  box: 1,
+  ball: 2,
+  tube: 3,
+  hull: 4,
+  floor: 5,
+  plane: 6,
+  ground: 7,
+  dashed: 8,
+  dotted: 9,
+};
 
 /** Added to a style. */
 export const SELECTED = 16;
@@ -77,7 +88,9 @@ float side(float value) {
 
 void main() {
   int marking = style & 15;
-  vec3 facing = normalize(normal), along = abs(localNormal), at = local - scroll;
+  bool isFaceted = marking == ${STYLE.hull} || marking == ${STYLE.ground};
+  vec3 slope = cross(dFdx(world), dFdy(world));
+  vec3 facing = normalize(isFaceted ? slope : normal), along = isFaceted ? vec3(0.0, 1.0, 0.0) : abs(localNormal), at = local - scroll;
   vec2 face = (along.y > 0.5 ? at.xz : along.x > 0.5 ? at.yz : at.xy) / gridStep;
   float lines = 0.1 * grid(face) + 0.13 * grid(face / 5.0);
   vec3 gap = (extent - abs(local)) / max(fwidth(local), 1e-9) + along * 1e9;
@@ -87,7 +100,7 @@ void main() {
 
   vec3 base = colour.rgb;
   if (marking == ${STYLE.box} || marking == ${STYLE.floor}) base *= 1.0 - 0.4 * edge;
-  if (marking == ${STYLE.floor} || marking == ${STYLE.plane}) base *= 1.0 - lines;
+  if (marking >= ${STYLE.floor}) base *= 1.0 - lines;
   if (marking == ${STYLE.ball}) base = mix(base, vec3(0.97), 0.32 + 0.32 * octants);
   if (marking == ${STYLE.tube}) base = mix(base, vec3(0.97), 0.32 + 0.32 * quarters);
 
@@ -100,6 +113,8 @@ void main() {
   if (style >= ${SELECTED}) {
     float rim = marking == ${STYLE.ball} || marking == ${STYLE.tube} ? 1.0 - smoothstep(0.22, 0.34, dot(facing, toEye)) : 0.0;
     float outline = marking == ${STYLE.box} || marking == ${STYLE.floor} ? 1.0 - smoothstep(1.8, 2.8, min(gap.x, min(gap.y, gap.z))) : rim;
+    // A surface has no edges that the shader knows of, so it is hatched.
+    if (isFaceted || marking == ${STYLE.plain}) outline = 0.3 * step(0.7, fract((gl_FragCoord.x + gl_FragCoord.y) / 9.0));
     shade = mix(shade * 1.05, vec3(0.08, 0.09, 0.12), outline);
   }
   if (marking < ${STYLE.floor}) shade = mix(shade, vec3(0.95), fading);

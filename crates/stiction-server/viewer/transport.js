@@ -9,16 +9,16 @@ import { on, say, select } from "./page.js";
 export function transport(viewer, history) {
   const play = async () => {
     await history.keepIfCheap();
-    await viewer.link.send({ type: "play", speed: Number(select("speed").value) });
+    await viewer.connection.send({ type: "play", speed: Number(select("speed").value) });
   };
-  const pause = () => viewer.link.send({ type: "pause" });
+  const pause = () => viewer.connection.send({ type: "pause" });
   on("play", "click", () => (viewer.isPlaying ? pause() : play()));
   on("speed", "change", () => viewer.isPlaying && play());
-  on("reset", "click", () => viewer.link.send({ type: "reset" }));
+  on("reset", "click", () => viewer.connection.send({ type: "reset" }));
   on("step", "click", async () => {
     await pause();
     await history.keepIfCheap();
-    await viewer.link.send({ type: "step", frames: 1 });
+    await viewer.connection.send({ type: "step", frames: 1 });
   });
   viewer.on("status", () => {
     say("play", viewer.isPlaying ? "Pause" : "Play");

@@ -1,7 +1,8 @@
 // What the page's parts share: the world on show, the camera and the selection.
 
 import { Camera } from "./camera.js";
-import { Link } from "./link.js";
+import { Connection } from "./connection.js";
+import { Sounds } from "./sounds.js";
 import { World } from "./world.js";
 
 /** @import { Body } from "./world.js" */
@@ -15,8 +16,9 @@ import { World } from "./world.js";
 export class Viewer {
   world = new World();
   camera = new Camera();
-  /** @type {Link | null} */
-  #link = null;
+  sounds = new Sounds();
+  /** @type {Connection | null} */
+  #connection = null;
   /** @type {Body | null} */
   selected = null;
   isPlaying = false;
@@ -28,19 +30,19 @@ export class Viewer {
   reading = 0;
   #happenings = new EventTarget();
 
-  get link() {
-    if (!this.#link) {
+  get connection() {
+    if (!this.#connection) {
       throw new Error("Choose a scene first.");
     }
-    return this.#link;
+    return this.#connection;
   }
 
   get id() {
-    return this.#link?.id;
+    return this.#connection?.id;
   }
 
   get isConnected() {
-    return this.#link?.isOpen ?? false;
+    return this.#connection?.isOpen ?? false;
   }
 
   /** @type {(happening: Happening, work: () => unknown) => void} */
@@ -57,11 +59,11 @@ export class Viewer {
   /** @param {string} id */
   show(id) {
     this.select(null);
-    this.#link?.close();
+    this.#connection?.close();
     this.camera.follows = true;
     this.world.clear();
     this.#tell("leave");
-    this.#link = new Link(id, (message) => this.#receive(message));
+    this.#connection = new Connection(id, (message) => this.#receive(message));
   }
 
   /** @param {Body | null} body */
@@ -86,7 +88,8 @@ export class Viewer {
       }
       this.#tell("frame");
     } else if (message.type === "details") {
-      this.world.appearing = message.appeared;
+      this.world.details = message;
+      this.sounds.hear(message.events, now);
     } else if (message.type === "status") {
       [this.isPlaying, this.speed] = [message.state === "playing", message.speed];
       this.#tell("status");

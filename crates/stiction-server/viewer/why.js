@@ -1,7 +1,7 @@
 // The selected body's `why`: its sentence, its forces as a table and as arrows, its causes and its chart.
 
 import { Chart } from "./chart.js";
-import { BLUE, GREY, INK, PURPLE, VERMILION } from "./colours.js";
+import { BLUE, GREEN, GREY, INK, PURPLE, SKY_BLUE, VERMILION } from "./colours.js";
 import { end } from "./edges.js";
 import { nearest } from "./geometry.js";
 import { FEW_BODIES } from "./history.js";
@@ -13,7 +13,7 @@ import { figure, input, make, on, part, say, swatch } from "./page.js";
 /** @import { Overlay } from "./overlay.js" */
 /** @import { Viewer } from "./viewer.js" */
 
-/** @typedef {{ source: string, other: string | null, force: Vector }} Force */
+/** @typedef {{ source: string, other: string | null, link?: string, force: Vector }} Force */
 /** @typedef {{ other: string, state: string, friction: number, limit: number }} Grip */
 
 /** Milliseconds between questions while the world plays. */
@@ -33,7 +33,12 @@ const COLOURS = {
   push: PURPLE,
   action: PURPLE,
   hand: PURPLE,
+  magnet: PURPLE,
+  air: SKY_BLUE,
 };
+
+/** @param {Force} force */
+const colour = ({ source, link }) => (link ? GREEN : (COLOURS[source] ?? GREY));
 
 /** @param {Force} force */
 const title = ({ source }) => source.replace("_", " ");
@@ -58,7 +63,7 @@ export class Why {
     let world = viewer.id;
     viewer.on("start", () => {
       if (world !== viewer.id) {
-        [world, input("explain").checked] = [viewer.id, viewer.world.bodies.size <= FEW_BODIES];
+        [world, input("explain").checked] = [viewer.id, viewer.world.bulk <= FEW_BODIES];
       }
       this.#clear();
     });
@@ -90,7 +95,7 @@ export class Why {
       this.#asked = question;
       await this.#history.keep();
       if (this.#history.hasFrames) {
-        const why = await this.#viewer.link.request("GET", `bodies/${encodeURIComponent(selected.name)}/why`);
+        const why = await this.#viewer.connection.request("GET", `bodies/${encodeURIComponent(selected.name)}/why`);
         if (this.#asked === question) {
           this.#show(why);
         }
@@ -113,8 +118,9 @@ export class Why {
       const grip = contacts.find((grip) => force.source === "friction" && grip.other === force.other);
       const name = make(
         "td",
-        swatch([COLOURS[force.source] ?? GREY]),
+        swatch([colour(force)]),
         title(force),
+        force.link ? ` “${force.link}”` : "",
         force.other ? ` from ${force.other}` : "",
       );
       return make("tr", name, make("td", `${figure(length(force.force))}${grip ? ` of ${figure(grip.limit)}` : ""} N`));
@@ -125,7 +131,7 @@ export class Why {
       lines.splice(
         MOST_CAUSES / 2,
         lines.length - MOST_CAUSES,
-        make("li", `of ${lines.length - MOST_CAUSES} more links`),
+        make("li", `of ${lines.length - MOST_CAUSES} more steps`),
       );
     }
     part("causes").replaceChildren(...lines);
@@ -143,17 +149,18 @@ export class Why {
       const pixels = (LONGEST * length(force.force)) / largest;
       if (selected && pixels >= 3) {
         // A contact's force starts on the face that it acts on, so that it does not lie along the weight.
-        const other = force.source === "hand" ? undefined : world.named.get(force.other ?? "");
+        const isContact = ["normal_load", "friction", "impact"].includes(force.source);
+        const other = !isContact ? undefined : world.named.get(force.other ?? "");
         const face = other
-          ? between(nearest(selected, end(other, selected)), nearest(other, selected.position), 0.5)
-          : selected.position;
+          ? between(nearest(selected, end(other, selected)), nearest(other, selected.centre), 0.5)
+          : selected.centre;
         const aside =
           force.source === "normal_load"
             ? scale(camera.axes().right, (force.force[1] < 0 ? -10 : 10) * camera.pixel())
             : null;
         const from = aside ? add(face, aside) : face;
         const tip = add(from, scale(unit(force.force), pixels * camera.pixel()));
-        overlay.arrow(from, tip, COLOURS[force.source] ?? GREY);
+        overlay.arrow(from, tip, colour(force));
         overlay.label(tip, `${title(force)} ${figure(length(force.force))} N`, from);
       }
     }

@@ -1,6 +1,7 @@
 // The bodies as the stream has told of them, eased from frame to frame. `docs/server.md` gives the stream's layout.
 
-import { clamp } from "./math.js";
+import { add, clamp, rotate } from "./math.js";
+import { measure } from "./shapes.js";
 
 /** @import { Quaternion, Vector } from "./math.js" */
 
@@ -14,24 +15,25 @@ import { clamp } from "./math.js";
  * @property {number | null} mass
  * @property {boolean} sensor
  * @property {Vector} [surface_velocity]
+ * @property {number[][][]} [surfaces]
+ * @property {Vector} [centre]
+ * @property {{ pull: number, range: number, pole?: string }} [magnet]
  */
 
-const [HEAD_BYTES, BODY_WORDS, CONTACT_WORDS] = [40, 10, 5];
+/**
+ * @typedef {object} Link
+ * @property {string} name
+ * @property {string} kind
+ * @property {string[]} bodies One alone is tied to the world.
+ * @property {Vector[]} [anchors]
+ * @property {Quaternion[]} [frames] The link's axes in each body's. Its axis is their x.
+ * @property {number} [rest_length]
+ * @property {{ speed: number, strength: number }} [motor]
+ */
 
-/** @type {(shape: any) => ["box" | "round" | "cylinder" | "plane", number[], number]} */
-function measure(shape) {
-  if (shape?.box) {
-    const half = shape.box.map((/** @type {number} */ edge) => edge / 2);
-    return ["box", [...half, 0], Math.hypot(...half)];
-  }
-  const { radius, height } = shape?.capsule ?? shape?.cylinder ?? { radius: shape?.sphere ?? 0, height: 0 };
-  if (shape?.cylinder) {
-    return ["cylinder", [radius, height / 2, radius, 0], Math.hypot(radius, height / 2)];
-  }
-  return shape === "plane"
-    ? ["plane", [0, 0, 0, 0], Infinity]
-    : ["round", [radius, radius, radius, height / 2], radius + height / 2];
-}
+/** @typedef {{ bodies: string[], force: Vector }} Pull */
+
+const [HEAD_BYTES, BODY_WORDS, CONTACT_WORDS] = [40, 10, 5];
 
 export class Body {
   /** @type {Vector} As it is drawn. */
@@ -45,18 +47,38 @@ export class Body {
   isResting = false;
   isFrozen = false;
   heat = 0;
+  /** In °C, or NaN in a world without heat. */
+  temperature = NaN;
   /** @type {Map<number, { state: number, load: number }>} Those in which it is the upper body, by the other's number. */
   contacts = new Map();
 
   /** @param {Description} description */
-  constructor({ number, name, kind, shape, material, mass, sensor, surface_velocity: belt }) {
-    const [solid, size, radius] = measure(shape);
+  constructor({
+    number,
+    name,
+    kind,
+    shape,
+    material,
+    mass,
+    sensor,
+    surface_velocity: belt,
+    surfaces = [],
+    centre,
+    magnet,
+  }) {
+    const { solid, size, radius, middle, surface, parts } = measure(shape, surfaces, centre);
     this.number = number;
     this.name = name;
     this.kind = kind;
     this.solid = solid;
     this.size = size;
     this.radius = radius;
+    this.middle = middle;
+    /** The middle as it is drawn. For most shapes it is the very same array as the position. */
+    this.centre = middle.some(Boolean) ? middle : this.position;
+    this.surface = surface;
+    this.parts = parts;
+    this.magnet = magnet;
     this.material = material;
     this.mass = mass ?? 0;
     this.isSensor = sensor;
@@ -77,6 +99,9 @@ export class Body {
     const shrink = 1 / Math.sqrt(square);
     for (let part = 0; part < 4; part++) {
       rotation[part] *= shrink;
+    }
+    if (this.centre !== position) {
+      this.centre = add(position, rotate(rotation, this.middle));
     }
   }
 
@@ -105,10 +130,17 @@ export class World {
   bodies = new Map();
   /** @type {Map<string, Body>} */
   named = new Map();
+  /** @type {Map<string, Link>} */
+  links = new Map();
+  /** @type {Pull[]} */
+  pulls = [];
+  /** @type {Set<Body>} */
+  magnets = new Set();
+  hasTemperatures = false;
   frame = 0;
   time = 0;
-  /** @type {Description[]} Those that the next frame brings. */
-  appearing = [];
+  /** @type {{ appeared?: Description[], linked?: Link[], unlinked?: string[], pulls?: Pull[] }} What the next frame brings. */
+  details = {};
   /** @type {Set<Body>} */
   #easing = new Set();
   /** Milliseconds between frames as they come, and when the last came. */
@@ -126,7 +158,9 @@ export class World {
       new Float32Array(bytes, HEAD_BYTES),
     ];
     const [changed, gone, contacts, parted] = new Uint32Array(bytes, 24, 4);
-    const [isFull, hasTurnover] = [(head.getUint16(2, true) & 1) === 1, gone + this.appearing.length > 0];
+    const [flags, { appeared = [], linked = [], unlinked = [], pulls }] = [head.getUint16(2, true), this.details];
+    const [isFull, hasTurnover] = [(flags & 1) !== 0, gone + appeared.length > 0];
+    this.details = {};
     [this.frame, this.time] = [Number(head.getBigUint64(8, true)), head.getFloat64(16, true)];
     // The wait over a pause says nothing of the pace.
     this.#interval +=
@@ -137,18 +171,24 @@ export class World {
     }
     const [goneAt, contactsAt] = [BODY_WORDS * changed, BODY_WORDS * changed + gone];
     words.subarray(goneAt, contactsAt).forEach((number) => this.#forget(number));
-    this.appearing.splice(0).forEach((description) => this.#describe(description));
+    appeared.forEach((description) => this.#describe(description));
+    unlinked.forEach((name) => this.links.delete(name));
+    linked.forEach((link) => this.links.set(link.name, link));
+    this.pulls = pulls ?? this.pulls;
+    const partedAt = contactsAt + CONTACT_WORDS * contacts;
+    const temperatures = flags & 2 ? floats.subarray(partedAt + 2 * parted) : null;
+    this.hasTemperatures ||= temperatures !== null;
     for (let at = 0; at < goneAt; at += BODY_WORDS) {
       const body = this.bodies.get(words[at]);
       if (body) {
         body.isResting = (words[at + 1] & 1) !== 0;
         body.isFrozen = (words[at + 1] & 2) !== 0;
         body.heat = floats[at + 9];
+        body.temperature = temperatures ? temperatures[at / BODY_WORDS] : NaN;
         body.aim(floats, at + 2, now);
         this.#easing.add(body);
       }
     }
-    const partedAt = contactsAt + CONTACT_WORDS * contacts;
     for (let at = partedAt; at < partedAt + 2 * parted; at += 2) {
       this.bodies.get(words[at])?.contacts.delete(words[at + 1]);
     }
@@ -159,13 +199,18 @@ export class World {
   }
 
   clear() {
-    [this.bodies, this.named, this.#easing].forEach((all) => all.clear());
+    [this.bodies, this.named, this.links, this.magnets, this.#easing].forEach((all) => all.clear());
+    [this.pulls, this.hasTemperatures] = [[], false];
   }
 
   /** @param {number} number */
   #forget(number) {
-    this.named.delete(this.bodies.get(number)?.name ?? "");
-    this.bodies.delete(number);
+    const body = this.bodies.get(number);
+    if (body) {
+      this.named.delete(body.name);
+      this.magnets.delete(body);
+      this.bodies.delete(number);
+    }
   }
 
   /** @param {Description} description */
@@ -174,6 +219,9 @@ export class World {
     body.material = description.material;
     this.bodies.set(body.number, body);
     this.named.set(body.name, body);
+    if (body.magnet) {
+      this.magnets.add(body);
+    }
   }
 
   /**
@@ -193,10 +241,27 @@ export class World {
     return hasMoved;
   }
 
+  /** Its bodies and links, which is what a history costs by. */
+  get bulk() {
+    return this.bodies.size + this.links.size;
+  }
+
   hottest() {
     let most = 0;
     this.bodies.forEach((body) => (most = Math.max(most, body.heat)));
     return most;
+  }
+
+  /** The least and the most, at least a kelvin apart so that rounding shows as no colour. */
+  temperatures() {
+    let [coldest, hottest] = [Infinity, -Infinity];
+    for (const { temperature } of this.bodies.values()) {
+      [coldest, hottest] = [
+        temperature < coldest ? temperature : coldest,
+        temperature > hottest ? temperature : hottest,
+      ];
+    }
+    return [coldest, Math.max(hottest, coldest + 1)];
   }
 
   loads() {

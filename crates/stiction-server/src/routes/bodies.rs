@@ -1,4 +1,4 @@
-//! Bodies, their materials, and actions on them.
+//! Bodies, their links and materials, and actions on them.
 
 use std::collections::BTreeSet;
 
@@ -13,6 +13,8 @@ use super::Answer;
 use crate::Access;
 use crate::caller::{Caller, reply};
 use crate::json::{self, ContactRow, Description, Motion, Object};
+use crate::link::{LinkDescription, LinkRow, PullRow, ends};
+use crate::worlds::Batch;
 
 /// The pairs of more materials than this would make the answer too large.
 const MOST_PAIRED: usize = 64;
@@ -45,6 +47,10 @@ struct Detail<'a> {
     contact_force: DVec3,
     neighbours: Vec<&'a str>,
     contacts: Vec<ContactRow<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    links: Vec<LinkRow<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pulls: Vec<PullRow<'a>>,
 }
 
 #[derive(Serialize)]
@@ -58,8 +64,8 @@ pub async fn act(caller: Caller, body: Body) -> Answer {
     let world = caller.world(Access::Act).await?;
     let (upload, most) = (caller.read(body).await?, caller.server.limits.batch);
     let loading = &caller.server.worlds.loading;
-    let commands = loading.for_bytes(upload.bytes.len(), move || json::read_actions(upload.text()?, most)).await?;
-    reply(json::receipt(&world.send(commands).await?))
+    let batch = loading.for_bytes(upload.bytes.len(), move || json::read_actions(upload.text()?, most)).await?;
+    reply(json::receipt(&world.send(batch, &caller.server.limits).await?))
 }
 
 pub async fn list(caller: Caller) -> Answer {
@@ -79,6 +85,8 @@ pub async fn one(caller: Caller) -> Answer {
             contact_force: body.contact_force(),
             neighbours: frame.neighbours(body).collect(),
             contacts: frame.contacts_of(body).map(ContactRow::of).collect(),
+            links: frame.links().filter(|link| ends(link).any(|end| end == name)).map(LinkRow::of).collect(),
+            pulls: PullRow::on(frame, body).collect(),
         })
     };
     caller.answer(frame, describe).await
@@ -87,15 +95,26 @@ pub async fn one(caller: Caller) -> Answer {
 pub async fn add(caller: Caller, body: Body) -> Answer {
     let world = caller.world(Access::Act).await?;
     let (upload, loading) = (caller.read(body).await?, &caller.server.worlds.loading);
-    let body = loading.for_bytes(upload.bytes.len(), move || Ok(stiction::Body::from_json(upload.text()?)?)).await?;
-    let receipt = world.send(vec![Command::add(body)]).await?;
+    let size = upload.bytes.len();
+    let read = move || Ok(Batch::of(vec![Command::add(stiction::Body::from_json(upload.text()?)?)]));
+    let receipt = world.send(loading.for_bytes(size, read).await?, &caller.server.limits).await?;
     let answer = json!({ "frame": receipt.frame(), "name": receipt.added().first().map(BodyHandle::name) });
     Ok((StatusCode::CREATED, reply(answer)?).into_response())
 }
 
 pub async fn remove(caller: Caller) -> Answer {
     let world = caller.world(Access::Act).await?;
-    reply(json!({ "frame": world.send(vec![Command::act(caller.part("body"), Action::remove())]).await?.frame() }))
+    let batch = Batch::of(vec![Command::act(caller.part("body"), Action::remove())]);
+    reply(json!({ "frame": world.send(batch, &caller.server.limits).await?.frame() }))
+}
+
+pub async fn links(caller: Caller) -> Answer {
+    let frame = caller.world(Access::Read).await?.frame().await?;
+    let describe = |frame: &stiction::Frame| {
+        let links: Vec<_> = frame.links().map(|link| LinkDescription::of(&link)).collect();
+        reply(json!({ "frame": frame.number(), "links": links }))
+    };
+    caller.answer(frame, describe).await
 }
 
 pub async fn materials(caller: Caller) -> Answer {

@@ -38,6 +38,7 @@ pub(crate) fn router(server: &Server) -> Router<Server> {
         .route("/worlds/{world}/actions", post(bodies::act))
         .route("/worlds/{world}/bodies", get(bodies::list).post(bodies::add))
         .route("/worlds/{world}/bodies/{body}", get(bodies::one).delete(bodies::remove))
+        .route("/worlds/{world}/links", get(bodies::links))
         .route("/worlds/{world}/materials", get(bodies::materials))
         .route("/worlds/{world}/queries/ray", post(queries::ray))
         .route("/worlds/{world}/queries/shape", post(queries::shape))

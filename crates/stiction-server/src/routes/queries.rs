@@ -8,7 +8,8 @@ use stiction::{DVec3, Filter, Frame, Hit};
 
 use super::Answer;
 use crate::caller::{Caller, reply};
-use crate::json::{RotationForm, ShapeForm};
+use crate::json::RotationForm;
+use crate::shape::ShapeForm;
 use crate::{Access, Error};
 
 #[derive(Default, Deserialize)]
@@ -95,7 +96,7 @@ pub async fn shape(caller: Caller, body: Body) -> Answer {
     ask(caller, body, |frame, Cast { shape, position, rotation, direction, max_distance, filter }| {
         let (rotation, reach) =
             (rotation.map(RotationForm::rotation).transpose()?, max_distance.unwrap_or(f64::INFINITY));
-        let (shape, filter) = (shape.shape(), filter.filter()?);
+        let (shape, filter) = (shape.shape()?, filter.filter()?);
         hits(frame, frame.cast_shape(&shape, position, rotation.unwrap_or_default(), direction, reach, &filter)?)
     })
     .await
@@ -104,7 +105,7 @@ pub async fn shape(caller: Caller, body: Body) -> Answer {
 pub async fn overlap(caller: Caller, body: Body) -> Answer {
     ask(caller, body, |frame, Overlap { shape, position, rotation, filter }| {
         let rotation = rotation.map(RotationForm::rotation).transpose()?.unwrap_or_default();
-        let bodies = frame.overlapping(&shape.shape(), position, rotation, &filter.filter()?)?;
+        let bodies = frame.overlapping(&shape.shape()?, position, rotation, &filter.filter()?)?;
         reply(json!({ "frame": frame.number(), "bodies": bodies.iter().map(|body| body.name()).collect::<Vec<_>>() }))
     })
     .await

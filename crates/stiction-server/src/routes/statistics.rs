@@ -48,6 +48,7 @@ pub async fn of_world(caller: Caller) -> Answer {
             "frames": frame.number(),
             "bodies": frame.bodies().len(),
             "resting": frame.bodies().filter(|body| body.is_resting()).count(),
+            "links": frame.links().len(),
             "contacts": frame.contacts().count(),
             "frame_ms": {
                 "mean": milliseconds(statistics.mean_frame_time()),
@@ -60,6 +61,9 @@ pub async fn of_world(caller: Caller) -> Answer {
                 "friction": statistics.friction_messages(),
                 "normal_load": statistics.normal_load_messages(),
                 "state_change": statistics.state_change_messages(),
+                "link": statistics.link_messages(),
+                "magnet": statistics.magnet_messages(),
+                "heat": statistics.heat_messages(),
                 "total": statistics.messages(),
             },
             "duplicates_dropped": statistics.duplicates_dropped(),

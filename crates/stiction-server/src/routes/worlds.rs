@@ -12,6 +12,7 @@ use super::{Answer, reply_verbatim};
 use crate::Access;
 use crate::caller::{Caller, reply};
 use crate::json::{self, ContactRow, EventRow, Motion, Object};
+use crate::link::{LinkRow, PullRow};
 use crate::work::Work;
 use crate::worlds::Beginning;
 
@@ -21,6 +22,10 @@ struct WholeFrame<'a> {
     time: f64,
     bodies: Object<'a, Motion>,
     contacts: Vec<ContactRow<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    links: Vec<LinkRow<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pulls: Vec<PullRow<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     events: Option<Vec<EventRow<'a>>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -36,6 +41,8 @@ pub fn whole_frame(frame: &Frame, since: Option<u64>) -> Answer {
         time: frame.time(),
         bodies: Object(frame.bodies().map(|body| (body.name(), Motion::of(body))).collect()),
         contacts: frame.contacts().map(ContactRow::of).collect(),
+        links: frame.links().map(LinkRow::of).collect(),
+        pulls: PullRow::all(frame).collect(),
         events: since.map(events),
         events_missed: Some(frame.events_missed()).filter(|missed| *missed > 0),
         state_hash: json::hash(frame.state_hash()),

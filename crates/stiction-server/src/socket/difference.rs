@@ -3,11 +3,14 @@
 //! The engine's own updates follow frames alone. A client is also shown bodies that come and go in a pause.
 
 use std::cmp::Ordering;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
-use stiction::{BodyState, Frame};
+use stiction::{BodyState, Frame, LinkState};
 
-use super::view::View;
+use super::view::{Extent, View};
 use crate::json::{ContactRow, Motion};
+use crate::link::{PullRow, ends};
 
 /// Tells a frame from all others of its world, without comparing them.
 #[derive(Clone, Copy, PartialEq)]
@@ -16,6 +19,8 @@ pub(super) enum Stamp {
     Published(u64),
     /// Between frames bodies only come and go, and a new one has the highest number, so these fix which there are.
     Read { frame: u64, bodies: usize, highest: Option<u32> },
+    /// A motor can change between frames with no sign, so each reading of a world with links has its own number.
+    Linked(u64),
 }
 
 /// A frame as one view shows it.
@@ -37,6 +42,11 @@ pub(super) struct Difference<'a> {
     pub gone: Vec<&'a BodyState>,
     pub contacts: Vec<Edge<'a>>,
     pub parted: Vec<Edge<'a>>,
+    /// New to the view, or with a new motor.
+    pub linked: Vec<LinkState<'a>>,
+    pub unlinked: Vec<&'a str>,
+    /// All of them, if any has changed.
+    pub pulls: Option<Vec<PullRow<'a>>>,
 }
 
 impl Sight {
@@ -45,13 +55,34 @@ impl Sight {
     }
 
     pub fn read(frame: Frame, view: View) -> Self {
+        static READINGS: AtomicU64 = AtomicU64::new(0);
         let (bodies, highest) = (frame.bodies().len(), frame.bodies().last().map(BodyState::number));
-        Self { stamp: Stamp::Read { frame: frame.number(), bodies, highest }, frame, view }
+        let stamp = match frame.links().len() {
+            0 => Stamp::Read { frame: frame.number(), bodies, highest },
+            _ => Stamp::Linked(READINGS.fetch_add(1, Relaxed)),
+        };
+        Self { stamp, frame, view }
     }
 
     fn bodies(&self) -> impl Iterator<Item = (u32, &BodyState)> {
         let shown = self.frame.bodies().take_while(|_| self.view.bodies).filter(|body| self.view.region.shows(body));
         shown.map(|body| (body.number(), body))
+    }
+
+    fn shows(&self, name: &str) -> bool {
+        matches!(self.view.region, Extent::All(_))
+            || self.frame.body(name).is_ok_and(|body| self.view.region.shows(body))
+    }
+
+    /// Those with all their bodies in view.
+    fn links(&self) -> impl Iterator<Item = (u32, LinkState<'_>)> {
+        let all = self.frame.links().take_while(|_| self.view.bodies);
+        all.filter(|link| ends(link).all(|end| self.shows(end))).map(|link| (link.number(), link))
+    }
+
+    fn pulls(&self) -> Vec<PullRow<'_>> {
+        let all = self.bodies().flat_map(|(_, body)| PullRow::on(&self.frame, body));
+        all.filter(|pull| self.shows(pull.bodies[1])).collect()
     }
 
     /// Those with both bodies in view, in order of their numbers.
@@ -107,6 +138,15 @@ impl<'a> Difference<'a> {
                 None => difference.parted.extend(old.map(|row| (numbers, row))),
             }
         }
+        for (_, old, new) in merge(before.into_iter().flat_map(Sight::links), now.links()) {
+            match (old, new) {
+                // Frames share the very name of a link that has not changed, which spares comparing the rest.
+                (Some(old), Some(new)) if std::ptr::eq(old.name(), new.name()) || old.to_link() == new.to_link() => {}
+                (_, Some(new)) => difference.linked.push(new),
+                (old, None) => difference.unlinked.extend(old.map(|old| old.name())),
+            }
+        }
+        difference.pulls = Some(now.pulls()).filter(|pulls| *pulls != before.map(Sight::pulls).unwrap_or_default());
         difference
     }
 

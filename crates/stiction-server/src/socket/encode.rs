@@ -2,12 +2,13 @@
 
 use axum::extract::ws::Message;
 use serde::Serialize;
-use stiction::ContactState;
+use stiction::{BodyState, ContactState};
 
 use super::difference::{Difference, Sight};
 use super::view::Format;
 use crate::Error;
 use crate::json::{ContactRow, Description, EventRow, Motion, Object};
+use crate::link::{LinkDescription, PullRow};
 
 const LAYOUT: u16 = 1;
 
@@ -17,6 +18,12 @@ struct Details<'a> {
     kind: &'static str,
     frame: u64,
     appeared: Vec<Description<'a>>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    unlinked: &'a [&'a str],
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    linked: Vec<LinkDescription>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pulls: Option<&'a [PullRow<'a>]>,
     events: Vec<EventRow<'a>>,
     events_missed: u64,
 }
@@ -45,10 +52,15 @@ pub(super) fn encode(before: Option<&Sight>, now: &Sight, missed_frames: u64) ->
         kind: if view.format == Format::Json { "frame" } else { "details" },
         frame: frame.number(),
         appeared: difference.appeared.iter().map(|body| Description::of(body)).collect(),
-        events: frame.events().iter().take_while(|_| view.events).map(EventRow::of).collect(),
+        unlinked: &difference.unlinked,
+        linked: difference.linked.iter().map(LinkDescription::of).collect(),
+        pulls: difference.pulls.as_deref(),
+        events: frame.events().iter().filter(|event| view.tells_of(event)).map(EventRow::of).collect(),
         events_missed: if view.events { frame.events_missed() } else { 0 },
     };
-    let has_details = !details.appeared.is_empty() || !details.events.is_empty() || details.events_missed > 0;
+    let has_links = !details.linked.is_empty() || !details.unlinked.is_empty() || details.pulls.is_some();
+    let has_details =
+        has_links || !details.appeared.is_empty() || !details.events.is_empty() || details.events_missed > 0;
     let shows_time = before.is_none_or(|before| view.bodies && before.frame.number() != frame.number());
     if !has_details && !shows_time && difference.is_empty() {
         return Ok(Vec::new());
@@ -74,7 +86,8 @@ fn binary(difference: &Difference<'_>, now: &Sight, is_full: bool, missed_frames
     let Difference { changed, gone, contacts, parted, .. } = difference;
     let mut bytes =
         Vec::with_capacity(40 + 40 * changed.len() + 4 * gone.len() + 20 * contacts.len() + 8 * parted.len());
-    bytes.extend([LAYOUT, u16::from(is_full)].map(u16::to_le_bytes).as_flattened());
+    let has_temperatures = changed.iter().any(|body| body.temperature().is_some());
+    bytes.extend([LAYOUT, u16::from(is_full) | u16::from(has_temperatures) << 1].map(u16::to_le_bytes).as_flattened());
     bytes.extend(u32::try_from(missed_frames).unwrap_or(u32::MAX).to_le_bytes());
     bytes.extend(now.frame.number().to_le_bytes());
     bytes.extend(now.frame.time().to_le_bytes());
@@ -97,5 +110,9 @@ fn binary(difference: &Difference<'_>, now: &Sight, is_full: bool, missed_frames
         put(&[*upper, *lower, state, single(row.normal_load), single(row.friction)]);
     }
     parted.iter().for_each(|(numbers, _)| put(numbers));
+    if has_temperatures {
+        // A body has none until its first frame.
+        changed.iter().copied().map(BodyState::temperature).for_each(|known| put(&[single(known.unwrap_or(f64::NAN))]));
+    }
     bytes
 }

@@ -44,7 +44,7 @@ async fn carry_out(session: &Session, hands: &mut Hands, order: Order) -> Result
     let limits = &caller.server.limits;
     let unknown = |hand: &str| Error::not_found(format!("this connection has no hand named {hand:?}"));
     let frame = match order {
-        Order::Act { action } => return Ok(json::receipt(&world.send(action).await?)),
+        Order::Act { action } => return Ok(json::receipt(&world.send(action, limits).await?)),
         Order::Step { frames } => world.step(frames, limits).await?.number(),
         Order::Play { speed } => world.play(speed).await?.frame,
         Order::Pause {} => world.pause().await?.frame,

@@ -3,7 +3,7 @@
 use std::num::{NonZeroU32, NonZeroU64};
 
 use serde::Deserialize;
-use stiction::{BodyState, DVec3, Interest, Region, Shape};
+use stiction::{BodyState, DVec3, Event, Interest, Region};
 
 use crate::{Error, json};
 
@@ -42,6 +42,8 @@ pub(super) struct View {
     pub bodies: bool,
     pub contacts: bool,
     pub events: bool,
+    /// Unless it is given, sounds go with the other events.
+    pub sounds: Option<bool>,
     pub latest: bool,
 }
 
@@ -54,6 +56,7 @@ pub(super) struct Change {
     bodies: Option<bool>,
     contacts: Option<bool>,
     events: Option<bool>,
+    sounds: Option<bool>,
     latest: Option<bool>,
 }
 
@@ -70,6 +73,7 @@ pub(super) struct Opening {
     bodies: Option<bool>,
     contacts: Option<bool>,
     events: Option<bool>,
+    sounds: Option<bool>,
     latest: Option<bool>,
     /// The guard has checked it.
     #[serde(rename = "token")]
@@ -79,13 +83,24 @@ pub(super) struct Opening {
 impl Opening {
     /// The first view, and the window.
     pub fn settle(self) -> Result<(View, Option<u32>), Error> {
-        let Self { format, window, every, region, bodies, contacts, events, latest, .. } = self;
+        let Self { format, window, every, region, bodies, contacts, events, sounds, latest, .. } = self;
         let region = region.filter(|region| region != "everywhere").as_deref().map(json::read).transpose();
         let region = region.map_err(|error| error.about("region"))?;
         let everywhere = Extent::All(Everywhere::Everywhere);
-        let usual =
-            View { format, every: 1, region: everywhere, bodies: true, contacts: false, events: true, latest: false };
-        Ok((usual.after(Change { every, region, bodies, contacts, events, latest })?, window.map(NonZeroU32::get)))
+        let usual = View {
+            format,
+            every: 1,
+            region: everywhere,
+            bodies: true,
+            contacts: false,
+            events: true,
+            sounds: None,
+            latest: false,
+        };
+        Ok((
+            usual.after(Change { every, region, bodies, contacts, events, sounds, latest })?,
+            window.map(NonZeroU32::get),
+        ))
     }
 }
 
@@ -98,8 +113,13 @@ impl View {
             bodies: change.bodies.unwrap_or(self.bodies),
             contacts: change.contacts.unwrap_or(self.contacts),
             events: change.events.unwrap_or(self.events),
+            sounds: change.sounds.or(self.sounds),
             latest: change.latest.unwrap_or(self.latest),
         })
+    }
+
+    pub fn tells_of(&self, event: &Event) -> bool {
+        event.sound().and(self.sounds).unwrap_or(self.events)
     }
 
     pub fn interest(&self) -> Interest {
@@ -128,18 +148,12 @@ impl Extent {
 
     /// Whether the body's bounding sphere reaches into it, as for the events of an [`Interest`].
     pub fn shows(&self, body: &BodyState) -> bool {
-        let place = body.position();
+        let place = body.centre();
         let gap = match *self {
             Self::All(_) => return true,
             Self::Between { from, to } => place.distance(place.max(from.min(to)).min(from.max(to))),
             Self::Around { centre, radius } => place.distance(centre) - radius,
         };
-        gap <= match body.shape() {
-            Shape::Cuboid(edges) => edges.length() / 2.0,
-            Shape::Sphere(radius) => radius,
-            Shape::Capsule { radius, height } => radius + height / 2.0,
-            Shape::Cylinder { radius, height } => radius.hypot(height / 2.0),
-            _ => f64::INFINITY,
-        }
+        gap <= body.shape().radius()
     }
 }

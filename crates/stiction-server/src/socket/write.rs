@@ -164,7 +164,7 @@ impl Writer<'_> {
         let weight = before
             .iter()
             .chain([&now])
-            .map(|sight| sight.frame.bodies().len())
+            .map(|sight| sight.frame.bodies().len() + sight.frame.links().len())
             .fold(now.frame.events().len(), usize::max);
         let make = || {
             server.traffic.encoded.fetch_add(1, Relaxed);

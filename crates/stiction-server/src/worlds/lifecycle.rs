@@ -6,8 +6,9 @@ use stiction::{Coordinator, Scene, Snapshot};
 use tokio::sync::RwLockReadGuard;
 use uuid::Uuid;
 
+use super::room::Bulk;
 use super::store::Part;
-use super::{Claim, Slot, World, Worlds, no_such_world};
+use super::{Claim, Slot, World, Worlds, look, no_such_world};
 use crate::Error;
 use crate::work::{Work, to_the_end};
 
@@ -24,17 +25,21 @@ impl Worlds {
     /// Makes a world of what `read` gives, under a new id.
     pub async fn create(self: &Arc<Self>, read: impl Work<Beginning>) -> Result<Arc<str>, Error> {
         let claim = self.claim(&Uuid::new_v4().simple().to_string())?;
-        let (engine, most) = (self.engine.clone(), self.limits.bodies);
+        let (engine, most, limits) = (self.engine.clone(), self.limits.bodies, self.limits);
         let start = move || match read()? {
             Beginning::Snapshot(snapshot) => Ok((engine.restore(&snapshot)?, Some(snapshot))),
             Beginning::Scene(scene) => match scene.body_count() {
                 count if count > most => Err(Error::invalid(format!(
                     "a world holds at most {most} bodies, and this scene has {count} with those that it adds later"
                 ))),
-                _ => Ok((engine.start(*scene)?, None)),
+                _ => {
+                    Bulk { links: scene.link_count(), triangles: 0 }.check(Bulk::default(), &limits)?;
+                    Ok((engine.start(*scene)?, None))
+                }
             },
         };
         let (coordinator, given) = self.loading.run(start).await?;
+        Bulk::of(&look(&coordinator).await?).check(Bulk::default(), &limits)?;
         to_the_end(async move {
             let _change = claim.worlds.begin_change().await?;
             // Before the hook, which a reset runs again.

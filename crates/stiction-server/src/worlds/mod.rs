@@ -4,6 +4,7 @@ mod checkpoint;
 mod history;
 mod lifecycle;
 mod messages;
+mod room;
 mod store;
 mod world;
 
@@ -19,6 +20,7 @@ use tokio::sync::{RwLock, Semaphore};
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use lifecycle::Beginning;
+pub(crate) use room::Batch;
 pub(crate) use world::{Present, Speed, Standing, World, look};
 
 use crate::work::Pool;

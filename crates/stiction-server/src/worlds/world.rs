@@ -4,10 +4,11 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use stiction::{Command, Coordinator, Frame, Interest, Pace, Receipt, Snapshot};
+use stiction::{Coordinator, Frame, Interest, Pace, Receipt, Snapshot};
 use tokio::sync::{Notify, watch};
 
 use super::history::Recording;
+use super::room::{Batch, Promised};
 use crate::socket::Cache;
 use crate::{Error, Limits};
 
@@ -34,6 +35,8 @@ pub(crate) struct World {
     /// Steps take turns, so that each reads its own events.
     turn: tokio::sync::Mutex<()>,
     pauses: Notify,
+    /// Batches that add links or shapes take turns, so that each counts those before it.
+    promised: tokio::sync::Mutex<Promised>,
 }
 
 /// Simulated seconds in a second.
@@ -85,6 +88,7 @@ impl World {
             cache: Mutex::default(),
             turn: ().into(),
             pauses: Notify::new(),
+            promised: Promised::default().into(),
         }
     }
 
@@ -120,8 +124,17 @@ impl World {
         look(&self.coordinator()).await
     }
 
-    pub async fn send(&self, commands: Vec<Command>) -> Result<Receipt, Error> {
-        let receipt = self.coordinator().send(commands).await?;
+    pub async fn send(&self, batch: Batch, limits: &Limits) -> Result<Receipt, Error> {
+        let Present { coordinator, resets, .. } = self.present.borrow().clone();
+        let receipt = if batch.additions.is_empty() {
+            coordinator.send(batch.commands).await?
+        } else {
+            let (mut promised, frame) = (self.promised.lock().await, look(&coordinator).await?);
+            promised.check(&batch, &frame, resets, limits)?;
+            let receipt = coordinator.send(batch.commands).await?;
+            promised.add(batch.additions, &frame, coordinator.status().rate);
+            receipt
+        };
         self.present.send_modify(|present| present.batches += 1);
         Ok(receipt)
     }

@@ -15,7 +15,7 @@ export function showTrouble(trouble) {
   part("connection").hidden = !trouble;
 }
 
-export class Link {
+export class Connection {
   /** @type {WebSocket | null} */
   #socket = null;
   /** @type {Map<number, PromiseWithResolvers<any>>} */
@@ -90,7 +90,7 @@ export class Link {
       return isFinal ? this.#end(error.message) : this.#retry();
     }
     if (!this.#isClosed) {
-      const query = { format: "binary", latest: "true", events: "false", window: "4" };
+      const query = { format: "binary", latest: "true", events: "false", sounds: "true", window: "4" };
       const socket = (this.#socket = openSocket(`worlds/${encodeURIComponent(this.id)}/socket`, query));
       this.#heard = performance.now();
       socket.onmessage = ({ data }) => this.#read(typeof data === "string" ? JSON.parse(data) : data);
