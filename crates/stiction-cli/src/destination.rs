@@ -46,6 +46,12 @@ impl Destination {
         Ok(())
     }
 
+    /// Refuses a pipe or a device, for this `reason`.
+    pub fn check_is_file(&self, reason: &str) -> Result<(), Failure> {
+        let refusal = || Failure::Usage(format!("{}: needs a plain file, as {reason}", self.label));
+        if self.is_stream { Err(refusal()) } else { Ok(()) }
+    }
+
     /// Refuses to replace a file that has contents, unless `read` takes them as a whole one of this `kind`.
     pub fn check_old(&self, kind: &str, read: impl FnOnce(&Path) -> Result<(), Failure>) -> Result<(), Failure> {
         if self.is_stream || fs::metadata(&self.path).map_or(true, |old| old.len() == 0) {

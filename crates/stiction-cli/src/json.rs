@@ -15,6 +15,8 @@ struct FrameLine<'a> {
     #[serde(serialize_with = "bodies")]
     bodies: &'a Frame,
     contacts: Vec<ContactRow<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    links: Vec<LinkRow<'a>>,
     events: Vec<EventRow<'a>>,
     #[serde(skip_serializing_if = "is_zero")]
     events_missed: u64,
@@ -27,6 +29,26 @@ struct BodyRow {
     velocity: [f64; 3],
     angular_velocity: [f64; 3],
     resting: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    temperature: Option<f64>,
+}
+
+#[derive(Serialize)]
+struct LinkRow<'a> {
+    name: &'a str,
+    kind: &'static str,
+    bodies: Vec<&'a str>,
+    force: [f64; 3],
+    torque: [f64; 3],
+    extent: f64,
+}
+
+#[derive(Serialize)]
+struct SoundRow {
+    kind: &'static str,
+    loudness: f64,
+    pitch: f64,
+    position: [f64; 3],
 }
 
 #[derive(Serialize)]
@@ -43,6 +65,8 @@ struct EventRow<'a> {
     time: f64,
     kind: &'static str,
     bodies: Vec<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sound: Option<SoundRow>,
 }
 
 #[derive(Serialize)]
@@ -62,6 +86,7 @@ fn bodies<Output: Serializer>(frame: &&Frame, output: Output) -> Result<Output::
             velocity: body.velocity().to_array(),
             angular_velocity: body.angular_velocity().to_array(),
             resting: body.is_resting(),
+            temperature: body.temperature(),
         };
         (body.name(), row)
     }))
@@ -94,12 +119,27 @@ impl Lines {
             time: event.time(),
             kind: event.kind().as_str(),
             bodies: [event.body()].into_iter().chain(event.other()).collect(),
+            sound: event.sound().map(|sound| SoundRow {
+                kind: sound.kind().as_str(),
+                loudness: sound.loudness(),
+                pitch: sound.pitch(),
+                position: sound.position().to_array(),
+            }),
+        });
+        let links = frame.links().map(|link| LinkRow {
+            name: link.name(),
+            kind: link.kind().as_str(),
+            bodies: [link.bodies().0].into_iter().chain(link.bodies().1).collect(),
+            force: link.force().to_array(),
+            torque: link.torque().to_array(),
+            extent: link.extent(),
         });
         let line = FrameLine {
             frame: frame.number(),
             time: frame.time(),
             bodies: frame,
             contacts: contacts.collect(),
+            links: links.collect(),
             events: events.collect(),
             events_missed: missed,
         };

@@ -11,6 +11,7 @@ mod saving;
 mod scenes;
 mod serve;
 mod simulate;
+mod sound;
 mod source;
 mod start;
 mod stress;

@@ -1,11 +1,12 @@
 //! The short report of a run, for a person to read.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Write};
 
-use stiction::{BodyKind, BodyState, DVec3, Event, EventKind, Frame};
+use stiction::{BodyKind, BodyState, DVec3, Event, EventKind, Frame, LinkKind, LinkState, SoundKind};
 
 use crate::start::Start;
+use crate::summary::Heat;
 use crate::text::{Last, columns, counted, milliseconds};
 
 /// Longer lists are cut to this many rows.
@@ -25,6 +26,9 @@ pub struct Report {
     events: Vec<Event>,
     further_events: u64,
     losses: Vec<Event>,
+    sounds: BTreeMap<SoundKind, u64>,
+    /// The loudest sound's decibels and time.
+    loudest: Option<(f64, f64)>,
 }
 
 impl Report {
@@ -41,6 +45,8 @@ impl Report {
             events: Vec::new(),
             further_events: 0,
             losses: Vec::new(),
+            sounds: BTreeMap::new(),
+            loudest: None,
         }
     }
 
@@ -50,6 +56,13 @@ impl Report {
         }
         self.further_events += frame.events_missed();
         for event in frame.events() {
+            if let Some(sound) = event.sound() {
+                *self.sounds.entry(sound.kind()).or_default() += 1;
+                if self.loudest.is_none_or(|(loudness, _)| sound.loudness() > loudness) {
+                    self.loudest = Some((sound.loudness(), event.time()));
+                }
+                continue;
+            }
             match event.kind() {
                 EventKind::OutOfBounds | EventKind::Failed => self.losses.push(event.clone()),
                 // What touches and rests from the start is the scene, and no news.
@@ -112,7 +125,21 @@ impl Report {
             ]
         });
         table(output, &["Contacts", "normal load (N)", "friction (N)", "state"], rows, last.contacts().count() as u64)?;
+        write_links(output, last)?;
+        write_temperatures(output, last)?;
+        writeln!(output)?;
+        self.write_sounds(output)?;
         totals(output, last)
+    }
+
+    fn write_sounds(&self, output: &mut impl Write) -> io::Result<()> {
+        let Some((loudness, time)) = self.loudest else { return Ok(()) };
+        let count = |(kind, count): (&SoundKind, &u64)| match kind {
+            SoundKind::Slide => counted(*count, "frame of sliding", "frames of sliding"),
+            kind => counted(*count, kind.as_str(), &format!("{}s", kind.as_str())),
+        };
+        let counts: Vec<String> = self.sounds.iter().map(count).collect();
+        writeln!(output, "Sounds         {}; the loudest {loudness:.1} dB, at {time:.3} s", counts.join(", "))
     }
 
     fn moved(&self, body: &BodyState) -> Option<f64> {
@@ -139,12 +166,59 @@ impl Report {
     }
 }
 
+/// The most loaded first, if some must be left out.
+fn write_links(output: &mut impl Write, last: &Frame) -> io::Result<()> {
+    let mut links: Vec<(f64, LinkState<'_>)> = last.links().map(|link| (link.force().length(), link)).collect();
+    if links.len() > ROWS {
+        links.sort_by(|left, right| right.0.total_cmp(&left.0));
+    }
+    let rows = links.iter().map(|(force, link)| {
+        let extent = match link.kind() {
+            LinkKind::Fixed | LinkKind::Gear => "-".to_owned(),
+            LinkKind::Hinge | LinkKind::Ball => format!("{}°", figure(link.extent())),
+            _ => format!("{} m", figure(link.extent())),
+        };
+        let (first, second) = (printable(link.bodies().0), printable(link.bodies().1.unwrap_or("the world")));
+        let joins = format!("{} from {first} to {second}", link.kind().as_str());
+        vec![printable(link.name()), figure(*force), figure(link.torque().length()), extent, joins]
+    });
+    table(output, &["Links", "force (N)", "torque (N·m)", "extent", "kind"], rows, links.len() as u64)
+}
+
+/// The hottest first.
+fn write_temperatures(output: &mut impl Write, last: &Frame) -> io::Result<()> {
+    let mut bodies: Vec<_> = last.bodies().filter_map(|body| Some((body.temperature()?, body))).collect();
+    bodies.sort_by(|left, right| right.0.total_cmp(&left.0));
+    let rows = bodies.iter().map(|(temperature, body)| {
+        vec![
+            printable(body.name()),
+            figure(*temperature),
+            figure(body.heat_gained()),
+            figure(body.heat_leaked()),
+            String::new(),
+        ]
+    });
+    table(output, &["Temperatures", "°C", "gained (J)", "leaked (J)", ""], rows, bodies.len() as u64)
+}
+
 fn totals(output: &mut impl Write, last: &Frame) -> io::Result<()> {
     let counts = last.statistics();
-    writeln!(output, "\nFriction heat  {} J", figure(last.friction_heat()))?;
+    writeln!(output, "Friction heat  {} J", figure(last.friction_heat()))?;
+    if let Some(Heat { gained, leaked }) = Heat::of(last) {
+        writeln!(
+            output,
+            "Heat           {} J gained by bodies, {} J leaked to the air",
+            figure(gained),
+            figure(leaked)
+        )?;
+    }
+    let others =
+        [(counts.link_messages(), "link"), (counts.magnet_messages(), "magnet"), (counts.heat_messages(), "heat")];
+    let others: String =
+        others.iter().filter(|(count, _)| *count > 0).map(|(count, kind)| format!(", {count} {kind}")).collect();
     writeln!(
         output,
-        "Messages       {} ({} normal load, {} friction, {} state change), {} dropped",
+        "Messages       {} ({} normal load, {} friction, {} state change{others}), {} dropped",
         counts.messages(),
         counts.normal_load_messages(),
         counts.friction_messages(),

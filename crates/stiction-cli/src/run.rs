@@ -10,6 +10,7 @@ use stiction::Frame;
 use crate::destination::Destination;
 use crate::report::Report;
 use crate::simulate::{Threads, drive, warn_of_losses};
+use crate::sound::{self, Soundtrack};
 use crate::source::Source;
 use crate::trajectory::Trajectory;
 use crate::{Failure, json, recording, saving};
@@ -27,6 +28,9 @@ pub struct Options {
     /// Write trajectories as CSV to FILE, or with no FILE in place of the report
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
     csv: Option<PathBuf>,
+    /// Write the sound of impacts, slips and slides to FILE, as 16-bit mono WAV at 44.1 kHz
+    #[arg(long, value_name = "FILE")]
+    sound: Option<PathBuf>,
     #[command(flatten)]
     recording: recording::Options,
     #[command(flatten)]
@@ -37,7 +41,7 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<(), Failure> {
     let runtime = options.threads.runtime()?;
-    let start = options.source.load(&runtime)?;
+    let mut start = options.source.load(&runtime)?;
     let csv_is_output = options.csv.as_deref() == Some(Path::new("-"));
     if csv_is_output && options.json {
         return Err(Failure::Usage("--json and --csv cannot both go to standard output; give --csv a file".into()));
@@ -47,22 +51,26 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     }
     let (first, frames) = (start.done, start.last);
     // Every path is checked before any file is emptied.
+    let sound = options.sound.as_deref().map(|path| sound::check(path, &mut start)).transpose()?;
     let (plan, saving) = (options.recording.check(&start)?, options.saving.check()?);
     let csv =
         options.csv.as_deref().filter(|_| !csv_is_output).map(|path| Destination::check("--csv", path)).transpose()?;
-    let others = || csv.iter().chain(plan.destinations()).chain(&saving.log);
+    let others = || csv.iter().chain(&sound).chain(plan.destinations()).chain(&saving.log);
     Destination::check_apart(others(), options.source.path())?;
     // A snapshot may take the place of the one that it goes on from.
     let kept = if start.is_resumed() { Path::new("") } else { options.source.path() };
     Destination::check_apart(others().chain(&saving.snapshot), kept)?;
     saving.check_old_files()?;
     let mut trajectory = options.csv.is_some().then(|| Trajectory::create(csv.as_ref())).transpose()?;
+    let mut soundtrack = sound.map(|destination| Soundtrack::create(destination, &start)).transpose()?;
     let recording = plan.start()?;
     let mut report =
         (!options.json && !csv_is_output).then(|| Report::new(options.source.path().display().to_string(), &start));
     let mut output = BufWriter::new(io::stdout());
     let mut lines = json::Lines::default();
     let stride = options.every.or(trajectory.is_some().then_some(1));
+    // A reading holds only so many events.
+    let reading_stride = if soundtrack.is_some() { Some(1) } else { stride };
 
     let read = |frame: &Frame| {
         let is_wanted = |stride: Option<u64>| {
@@ -72,6 +80,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
         if let Some(trajectory) = trajectory.as_mut().filter(|_| is_wanted(stride)) {
             trajectory.write(frame)?;
         }
+        soundtrack.iter_mut().try_for_each(|soundtrack| soundtrack.write(frame))?;
         if options.json {
             lines.read(frame);
             if is_wanted(options.every) {
@@ -88,14 +97,14 @@ pub fn run(options: &Options) -> Result<(), Failure> {
         let world = start.into_world().await?;
         saving.begin(&world).await?;
         recording.attach(&world).await?;
-        let last = drive(&world, frames, stride, Some(""), read).await?;
+        let last = drive(&world, frames, reading_stride, Some(""), read).await?;
         if last.number() == frames {
             saving.finish(&world).await?;
         }
         Ok::<_, Failure>(last)
     });
     // What led up to a failure is worth having.
-    let written = recording.finish();
+    let written = recording.finish().and(soundtrack.map_or(Ok(()), Soundtrack::finish));
     let last = outcome.map_err(|failure| saving.explain(failure))?;
     written.map_err(|failure| if last.number() < frames { saving.explain(failure) } else { failure })?;
     trajectory.map(Trajectory::finish).transpose()?;

@@ -1,7 +1,7 @@
 //! The totals of a run, under the keys that JSON gives them.
 
 use serde::{Deserialize, Serialize};
-use stiction::Frame;
+use stiction::{BodyState, Frame};
 
 use crate::text::milliseconds;
 
@@ -13,6 +13,8 @@ pub struct Summary {
     pub messages: Messages,
     pub duplicates_dropped: u64,
     pub friction_heat: f64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub heat: Option<Heat>,
     pub state_hash: String,
     pub wake_ups: u64,
     pub rounds: u64,
@@ -32,12 +34,35 @@ pub struct Messages {
     pub state_change: u64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub signal: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub link: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub magnet: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub heat: Option<u64>,
     pub total: u64,
+}
+
+/// In joules, over the bodies that are still in the world.
+#[derive(Serialize, Deserialize)]
+pub struct Heat {
+    pub gained: f64,
+    pub leaked: f64,
+}
+
+impl Heat {
+    /// None for a world without heat.
+    pub fn of(last: &Frame) -> Option<Self> {
+        last.bodies().find_map(BodyState::temperature)?;
+        let [gained, leaked] =
+            [BodyState::heat_gained, BodyState::heat_leaked].map(|part| last.bodies().map(part).sum());
+        Some(Self { gained, leaked })
+    }
 }
 
 impl Summary {
     pub fn of(last: &Frame) -> Self {
-        let statistics = last.statistics();
+        let (statistics, unless_zero) = (last.statistics(), |count: u64| (count > 0).then_some(count));
         Self {
             frames: last.number(),
             bodies: last.bodies().len(),
@@ -50,11 +75,15 @@ impl Summary {
                 friction: statistics.friction_messages(),
                 normal_load: statistics.normal_load_messages(),
                 state_change: statistics.state_change_messages(),
-                signal: Some(statistics.signal_messages()).filter(|count| *count > 0),
+                signal: unless_zero(statistics.signal_messages()),
+                link: unless_zero(statistics.link_messages()),
+                magnet: unless_zero(statistics.magnet_messages()),
+                heat: unless_zero(statistics.heat_messages()),
                 total: statistics.messages(),
             },
             duplicates_dropped: statistics.duplicates_dropped(),
             friction_heat: last.friction_heat(),
+            heat: Heat::of(last),
             state_hash: format!("{:016x}", last.state_hash()),
             wake_ups: statistics.wake_ups(),
             rounds: statistics.rounds(),
