@@ -46,6 +46,9 @@ impl Dynamic {
             if self.is_unbalanced {
                 self.solve_alone();
             }
+            if self.trial.is_solved && self.is_unsound() {
+                return self.give_up(post);
+            }
             self.is_dislodged = false;
             return self.commit(post);
         }

@@ -140,7 +140,7 @@ impl Dynamic {
                 post.book(Stage::Switch((trial + 1) * SWEEPS_PER_TRIAL - 1).during(frame));
             }
         }
-        !self.is_in_assembly() || self.check_links(sweep, post)
+        self.check_links(sweep, post)
     }
 
     /// Friction changes its kind only here, on an answer that all have agreed. A slip on the way to it means nothing.

@@ -52,6 +52,10 @@ impl Inertia {
         Mobility { linear: self.mass.recip(), angular: turned(self.moments.recip(), self.principal(rotation)) }
     }
 
+    pub fn energy(&self, rotation: DQuat, velocity: Spatial) -> f64 {
+        self.mass * velocity.linear.length_squared() / 2.0 + self.spin_energy(rotation, velocity.angular)
+    }
+
     pub fn spin_energy(&self, rotation: DQuat, spin: DVec3) -> f64 {
         let local = self.principal(rotation).conjugate() * spin;
         local.dot(self.moments * local) / 2.0

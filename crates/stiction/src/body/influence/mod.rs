@@ -45,6 +45,8 @@ pub(super) struct Moment<'a> {
     pub profile: &'a Profile,
     pub frame: u64,
     pub body: End,
+    /// The velocity that it would end the frame with if nothing touched or influenced it.
+    pub free: Spatial,
     /// How much of the frame's step has gone, and the length of this one.
     pub elapsed: f64,
     pub seconds: f64,
@@ -167,7 +169,8 @@ impl Dynamic {
     fn for_each_influence(&mut self, mut visit: impl FnMut(&mut dyn Influence, &Moment<'_>)) {
         let seconds = self.laws.seconds / f64::from(self.relaxation.substeps.max(1));
         let (frame, body, elapsed) = (self.frame(), self.end(), seconds * f64::from(self.relaxation.pass));
-        let moment = Moment { laws: &self.laws, profile: &self.profile, frame, body, elapsed, seconds };
+        let moment =
+            Moment { laws: &self.laws, profile: &self.profile, frame, body, free: self.trial.free, elapsed, seconds };
         self.influences.iter_mut().flat_map(|all| all.all_mut()).for_each(|influence| visit(influence, &moment));
     }
 

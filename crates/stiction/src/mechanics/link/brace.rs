@@ -12,8 +12,6 @@ use super::{End, Joint, LinkKind, crowded_response};
 use crate::mechanics::pose::Pose;
 use crate::mechanics::spatial::Spatial;
 
-pub(crate) const MOST_REFINEMENTS: u8 = 5;
-
 /// The share of its speed that a swing too fast for the step loses in each. It doubles with every refinement but the
 /// first, so that a whip whose refinements would never agree is damped until they do.
 const DAMPING: f64 = 0.04;
@@ -68,9 +66,9 @@ impl Joint {
         Some(DVec2::new(tilts[0].rate(guesses), tilts[1].rate(guesses)) + change)
     }
 
-    /// How far a step at `velocities` would open it, because they are not those guessed, as a share of its reach.
-    /// That is at least `size`.
-    pub fn misfit(&self, ends: &[End; 2], velocities: [Spatial; 2], size: f64, seconds: f64) -> f64 {
+    /// How far a step at `velocities` would open it, because they are not those guessed, as a share of its reach. That is at
+    /// least `size`. With no velocities, how far it stands open.
+    pub fn misfit(&self, ends: &[End; 2], velocities: Option<[Spatial; 2]>, size: f64, seconds: f64) -> f64 {
         let poses = ends.map(|end| end.pose);
         let (gauges, (arms, span)) = (self.bending(poses), self.span(poses));
         let is_stiff =
@@ -79,10 +77,14 @@ impl Joint {
             return 0.0;
         }
         let reach = (arms[0].length() + arms[1].length() + span.length()).max(size);
-        let [guessed, found] =
-            [ends.map(|end| end.guess), velocities].map(|velocities| self.bends(&gauges, poses, velocities, seconds));
         // A tilt moves less than a gap does.
         let scale = |gauge: &Gauge| if gauge.pulls[0].linear == DVec3::ZERO { 10.0 } else { reach };
+        let Some(velocities) = velocities else {
+            let is_held = self.kind != LinkKind::Spring && !(self.kind == LinkKind::Distance && self.is_loose());
+            return gauges.iter().filter(|_| is_held).map(|gauge| gauge.value.abs() / scale(gauge)).fold(0.0, f64::max);
+        };
+        let [guessed, found] =
+            [ends.map(|end| end.guess), velocities].map(|velocities| self.bends(&gauges, poses, velocities, seconds));
         (0..gauges.len())
             .map(|row| (found[row] - guessed[row]).abs() * seconds / scale(&gauges[row]))
             .fold(0.0, f64::max)
@@ -119,7 +121,7 @@ impl Builder<'_> {
     fn brace(&mut self, gauge: &Gauge, stiffness: f64, response: f64) {
         let inertia = stiffness * self.step.seconds.powi(2) - response.recip();
         if inertia > 0.0 {
-            let damping = DAMPING * f64::from(1 << self.step.refinements.saturating_sub(1));
+            let damping = DAMPING * f64::from(1 << self.step.attempt.refinements.saturating_sub(1));
             let target = self.rate(gauge) * (1.0 - damping);
             self.add(gauge, Law::Sprung { target, compliance: inertia.recip() }, 0.0);
         }

@@ -4,6 +4,7 @@
 //! [`system`] solves the laws of all the links of one pair together. End 0 is a link's first body, and a coordinate
 //! grows as that moves against the second.
 
+mod audit;
 mod brace;
 mod gauge;
 mod rows;
@@ -13,8 +14,8 @@ mod system;
 use glam::{DQuat, DVec3};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use brace::MOST_REFINEMENTS;
-pub(crate) use rows::{Last, Row, Step};
+pub(crate) use audit::Means;
+pub(crate) use rows::{Attempt, Last, Row, Step};
 pub(crate) use system::{Base, System};
 
 use super::inertia::Mobility;

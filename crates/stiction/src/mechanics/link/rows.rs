@@ -31,7 +31,15 @@ pub(crate) struct Step {
     pub seconds: f64,
     /// It is a substep of relaxation.
     pub is_relaxed: bool,
-    /// How often an exact step has been worked out again from a better guess.
+    pub attempt: Attempt,
+}
+
+/// How an exact step is tried. A later way sorts after an earlier one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Attempt {
+    /// Joints only hold their velocities. See [`super::audit`].
+    pub is_plain: bool,
+    /// How often it has been worked out again from a better guess.
     pub refinements: u8,
 }
 
@@ -68,6 +76,8 @@ pub(crate) struct Row {
     /// The impulse of its dry friction, and its speed as the step starts.
     pub(super) friction: f64,
     pub(super) first_speed: f64,
+    /// The speed at which it closes its error, if it is rigid.
+    pub(super) closing: f64,
 }
 
 impl Row {
@@ -97,8 +107,13 @@ impl Builder<'_> {
     }
 
     pub fn add(&mut self, gauge: &Gauge, law: Law, friction: f64) {
-        let (earlier, first_speed) = (self.earlier(), if friction > 0.0 { self.rate(gauge) } else { 0.0 });
-        self.rows.push(Row { pulls: gauge.pulls, law, impulse: earlier, earlier, friction, first_speed });
+        let (earlier, first_speed) = (self.earlier(), self.rate(gauge));
+        let closing = if matches!(law, Law::Rigid { .. }) && !self.step.is_relaxed {
+            self.recovery(gauge.value, gauge.pulls).abs()
+        } else {
+            0.0
+        };
+        self.rows.push(Row { pulls: gauge.pulls, law, impulse: earlier, earlier, friction, first_speed, closing });
     }
 
     /// The speed at which it undoes the `error` of the next row, which has these `pulls`.
@@ -109,7 +124,7 @@ impl Builder<'_> {
                 RELAXED_RECOVERY,
                 RELAXED_SPEED + RELAXED_GIVE * crowded_response(self.ends, pulls) * self.earlier().abs(),
             ),
-            false => (RECOVERY, 0.0),
+            false => (if self.step.attempt.is_plain { 0.0 } else { RECOVERY }, 0.0),
         };
         let most = most + SLOWEST_RECOVERY + RECOVERY_RATE * error.abs();
         (-error * share / self.step.seconds).max(-most).min(most)
@@ -159,6 +174,9 @@ impl Joint {
             if let Some(rates) = self.untwisted(ends, tilts, wanted, step.seconds) {
                 [bends[3], bends[4]] = (wanted - rates).to_array();
             }
+        }
+        if step.attempt.is_plain && self.kind != LinkKind::Spring {
+            bends.fill(0.0);
         }
         let is_new = self.kind == LinkKind::Spring && guesses != velocities;
         let earlier = if is_new { self.bends(&gauges, poses, velocities, step.seconds) } else { bends.clone() };

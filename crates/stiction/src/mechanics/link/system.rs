@@ -43,7 +43,7 @@ pub(crate) struct System {
 }
 
 impl Row {
-    fn known(&self) -> Known {
+    pub(super) fn known(&self) -> Known {
         match &self.law {
             Law::Given(impulse) => Known::Impulse(*impulse),
             Law::Sprung { target, .. } | Law::Rigid { target } => Known::Speed { speed: *target, springs: true },

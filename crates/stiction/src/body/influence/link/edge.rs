@@ -16,7 +16,7 @@ use crate::body::motion::Motion;
 use crate::body::saving::no_address;
 use crate::mail::{Id, OUTSIDE};
 use crate::mechanics::inertia::Inertia;
-use crate::mechanics::link::{Base, End, Joint, Last, LinkKind, Row, Step, System};
+use crate::mechanics::link::{Attempt, Base, End, Joint, Last, LinkKind, Means, Row, Step, System};
 use crate::mechanics::spatial::{Spatial, Symmetric};
 
 #[derive(Serialize, Deserialize)]
@@ -69,6 +69,8 @@ pub(super) struct Work {
     pub told: Option<Box<Base>>,
     /// In the present sweep.
     pub has_heard: bool,
+    /// Those of the partner and all beyond it.
+    pub means: Means,
     pub has_told: bool,
     /// The partner's, for an even pass and for an odd one. It can be one pass ahead.
     pub strides: [Option<Arc<Stride>>; 2],
@@ -76,7 +78,7 @@ pub(super) struct Work {
 
 struct Exact {
     ends: [End; 2],
-    refinements: u8,
+    attempt: Attempt,
     /// Of the two ends, as last solved.
     velocities: [Spatial; 2],
     base: Base,
@@ -153,30 +155,43 @@ impl Edge {
 
     pub fn start(&mut self, moment: &Moment<'_>) {
         self.work = Work { system: std::mem::take(&mut self.work.system), ..Work::default() };
-        self.links.iter_mut().for_each(|link| link.pull = DVec3::ZERO);
+
         if !self.is_dynamic() {
             let partner = self.anchored(moment);
-            let step = Step { seconds: moment.seconds, is_relaxed: false, refinements: 0 };
+            let step = Step { seconds: moment.seconds, is_relaxed: false, attempt: Attempt::default() };
             self.face(moment.body, partner, Base { velocity: partner.velocity, mobility: Symmetric::ZERO }, step);
         }
     }
 
     /// For a partner that is not dynamic: works the rows out again from a better guess.
-    pub fn refine(&mut self, own: End, refinements: u8) {
+    pub fn refine(&mut self, own: End, attempt: Attempt) {
         if let Some(exact) = self.work.exact.as_deref().filter(|_| !self.is_dynamic()) {
-            let step = Step { seconds: self.work.seconds, is_relaxed: false, refinements };
+            let step = Step { seconds: self.work.seconds, is_relaxed: false, attempt };
             self.face(own, exact.ends[usize::from(!self.is_second)], exact.base.clone(), step);
         }
     }
 
     /// See [`Joint::misfit`].
-    pub fn misfit(&self, size: f64) -> f64 {
+    pub fn misfit(&self, size: f64, is_standing: bool) -> f64 {
         let Some(exact) = &self.work.exact else { return 0.0 };
         let misfit = |link: &Link| {
             let (ends, velocities) = (turned(exact.ends, link.is_reversed), turned(exact.velocities, link.is_reversed));
-            link.joint.misfit(&ends, velocities, size, self.work.seconds)
+            link.joint.misfit(&ends, (!is_standing).then_some(velocities), size, self.work.seconds)
         };
         self.links.iter().map(misfit).fold(0.0, f64::max)
+    }
+
+    pub fn rows(&self) -> &[Row] {
+        if self.work.exact.is_some() { &self.work.system.rows } else { &[] }
+    }
+
+    /// See [`Means::is_overdrawn`]. `energy` is this body's as solved.
+    pub fn is_overdrawn(&self, means: &Means, energy: f64, speed: f64) -> bool {
+        let (Some(exact), far) = (&self.work.exact, usize::from(!self.is_second)) else { return false };
+        let theirs =
+            self.inertia.map_or(0.0, |inertia| inertia.energy(exact.ends[far].pose.rotation, exact.velocities[far]));
+        let last: f64 = self.links.iter().map(|link| link.steady.linear.length()).sum();
+        means.is_overdrawn(self.rows(), energy + theirs, last * self.work.seconds, speed)
     }
 
     /// Keeps each row's force, for the next step to start from.
@@ -207,13 +222,24 @@ impl Edge {
     pub fn face(&mut self, own: End, partner: End, base: Base, step: Step) {
         let (mut ends, near) = (turned([own, partner], self.is_second), usize::from(self.is_second));
         match self.work.exact.as_deref() {
-            Some(exact) if exact.refinements == step.refinements => ends = exact.ends,
+            Some(exact) if exact.attempt == step.attempt => ends = exact.ends,
             _ => {
                 let kept = self.links.iter().map(|link| link.forces.clone()).collect::<SmallVec<[_; 1]>>();
-                self.keep_forces();
+                // An answer that was not believed is no guide.
+                let is_guide = step.attempt.refinements > 0;
+                if is_guide {
+                    self.keep_forces();
+                }
                 for link in &mut self.links {
                     let pull = link.impulse.linear / step.seconds;
-                    link.pull = if pull.length_squared() > link.pull.length_squared() { pull } else { link.pull };
+                    let is_larger = pull.length_squared() > link.pull.length_squared();
+                    link.pull = if !is_guide {
+                        link.steady.linear
+                    } else if is_larger {
+                        pull
+                    } else {
+                        link.pull
+                    };
                 }
                 self.build_rows(ends, step);
                 // Relaxation may yet start from these, which both ends share.
@@ -223,7 +249,7 @@ impl Edge {
         self.work.system.against(&ends, near, &base);
         let ((momentum, inertia), velocities) = (self.work.system.lean(near), ends.map(|end| end.guess));
         let lean = Lean { momentum, inertia };
-        self.work.exact = Some(Box::new(Exact { ends, refinements: step.refinements, velocities, base, lean }));
+        self.work.exact = Some(Box::new(Exact { ends, attempt: step.attempt, velocities, base, lean }));
     }
 
     /// Until the partner has spoken, it is taken to pull as it did.
@@ -279,7 +305,7 @@ impl Edge {
             self.clear();
             self.work.exact = None;
         }
-        self.build_rows(ends, Step { seconds: moment.seconds, is_relaxed: true, refinements: 0 });
+        self.build_rows(ends, Step { seconds: moment.seconds, is_relaxed: true, attempt: Attempt::default() });
         let system = &mut self.work.system;
         system.rows.iter_mut().zip(last).for_each(|(row, last)| row.impulse = last);
         system.relax(&ends, both.map(|(_, change)| change));

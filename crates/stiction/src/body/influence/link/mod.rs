@@ -5,6 +5,7 @@
 
 mod edge;
 mod exact;
+mod judge;
 mod relaxed;
 
 use std::sync::Arc;
@@ -17,7 +18,7 @@ use crate::body::motion::Motion;
 use crate::body::{Address, Outbox, Stage};
 use crate::mail::{Id, OUTSIDE, Stamp};
 use crate::mechanics::inertia::Inertia;
-use crate::mechanics::link::{Base, End, Joint};
+use crate::mechanics::link::{Attempt, Base, End, Joint, Means};
 use crate::mechanics::spatial::Spatial;
 use edge::Edge;
 
@@ -40,10 +41,10 @@ pub(crate) struct Tie {
 pub(crate) enum LinkNews {
     /// How a fixed or kinematic sender moves from now on.
     Moves(Arc<Motion>),
-    /// A flood: the assembly is to be solved, with this many refinements.
-    Stirs(u8),
+    /// A flood: the assembly is to be solved, in this way.
+    Stirs(Attempt),
     /// How the sender, with all that lies beyond it, would move under any impulse from these links.
-    Yields(Box<(End, Base)>),
+    Yields(Box<(End, Base, Means)>),
     /// A flood: the assembly relaxes.
     GivesUp { substeps: u8, patience: u8 },
     /// The sender is ready for a pass of relaxation.
@@ -217,9 +218,7 @@ impl Dynamic {
             (LinkNews::GivesUp { substeps, patience }, ..) => {
                 self.note_link_give_up(from, *substeps, *patience, stamp, post)
             }
-            (LinkNews::Stirs(refinements), Stage::Link(sweep), _) => {
-                self.note_stir(from, sweep, *refinements, stamp, post)
-            }
+            (LinkNews::Stirs(attempt), Stage::Link(sweep), _) => self.note_stir(from, sweep, *attempt, stamp, post),
             (LinkNews::Yields(answer), Stage::Link(sweep), _) => self.note_yielding(place, sweep, answer, post),
             _ => {}
         }

@@ -1,0 +1,104 @@
+//! Whether a linked body's exact answer stands, is to be worked out again, or is given up.
+
+use super::Links;
+use super::exact::Progress;
+use crate::body::dynamic::Dynamic;
+use crate::body::stage::SWEEPS_PER_TRIAL;
+use crate::body::{Outbox, Stage};
+use crate::mechanics::link::{Attempt, Base};
+use crate::mechanics::spatial::Spatial;
+use crate::mechanics::supports::Support;
+use crate::mechanics::tolerance::AGREEMENT;
+
+const MOST_REFINEMENTS: u8 = 5;
+
+/// The [misfit](crate::mechanics::link::Joint::misfit) that is worth a refinement: for an assembly, and for a body that
+/// needs no mail to make one.
+const MISFIT: f64 = 2e-4;
+const MISFIT_ALONE: f64 = 1e-6;
+
+/// One that no exact answer may be left with.
+const WORST_MISFIT: f64 = 0.02;
+
+impl Links {
+    fn misfit(&self, is_standing: bool) -> f64 {
+        let size = self.exact.body.map_or(0.0, |(_, scale)| scale.size);
+        self.edges.iter().map(|edge| edge.misfit(size, is_standing)).fold(0.0, f64::max)
+    }
+
+    /// The way to solve again, if the last answer calls for another.
+    pub(super) fn better_attempt(&self) -> Option<Attempt> {
+        let (Progress { attempt, end, velocity, .. }, (inertia, scale)) = (&self.exact, self.exact.body?);
+        if attempt.is_plain {
+            return None;
+        }
+        let (means, energy) = (self.means(None), inertia.energy(end.pose.rotation, *velocity));
+        if self.edges.iter().any(|edge| edge.is_overdrawn(&means, energy, scale.bounce())) {
+            return Some(Attempt { is_plain: true, refinements: 0 });
+        }
+        let least = if self.live().next().is_some() { MISFIT } else { MISFIT_ALONE };
+        let is_rough = attempt.refinements < MOST_REFINEMENTS && self.misfit(false) > least;
+        is_rough.then_some(Attempt { is_plain: false, refinements: attempt.refinements + 1 })
+    }
+
+    /// For a body with no dynamic partner. Returns whether it is to solve again.
+    pub(super) fn refine_alone(&mut self) -> bool {
+        let better = if self.live().next().is_none() { self.better_attempt() } else { None };
+        better.map(|attempt| self.try_again(attempt)).is_some()
+    }
+}
+
+impl Dynamic {
+    /// Whether a partner takes it to move otherwise than it does, or has heard nothing in this frame.
+    pub(super) fn misleads_partners(&self, sweep: u16) -> bool {
+        let Some(links) = self.links() else { return false };
+        let (Progress { velocity, end, is_unsettled, .. }, radius) = (&links.exact, self.profile.radius);
+        // Where several supports share a load, a wrong guess shows only in the joints' slight give. That is looked for at
+        // first, and then let go, since it moves nothing.
+        let is_early = sweep % SWEEPS_PER_TRIAL < 4;
+        let noise = 1e-8 * velocity.speed(radius) + self.profile.scale.stillness() * if is_early { 0.01 } else { 1.0 };
+        let tolerance =
+            noise + AGREEMENT * (*velocity - end.velocity).speed(radius) * if is_early { 1.0 } else { 100.0 };
+        let is_true = |told: &Base, impulse: Spatial| {
+            (*velocity - told.velocity - told.mobility.apply(impulse)).speed(radius) <= tolerance
+        };
+        links
+            .live()
+            .any(|edge| *is_unsettled || !edge.work.told.as_deref().is_some_and(|told| is_true(told, edge.impulse())))
+    }
+
+    /// Whether an answer that is not to be improved is still no good: a joint would be left open, or a contact would give
+    /// energy, as friction that jams can.
+    pub(in crate::body) fn is_unsound(&self) -> bool {
+        let Some(links) = self.links() else { return false };
+        let (Progress { attempt, velocity, .. }, scale) = (&links.exact, self.profile.scale);
+        let work = |support: &Support| {
+            let (relative, impulse) = (support.relative(*velocity), support.answer.impulse);
+            let opening = support.allowances.iter().fold(0.0, |most: f64, allowance| most.max(-allowance));
+            impulse.friction.dot(relative.tangent) + impulse.normal.dot(relative.normal) - impulse.normal.x * opening
+        };
+        let rigid = self.supports.iter().filter(|support| support.give.is_none());
+        rigid.map(|support| work(support).max(0.0)).sum::<f64>() > links.means(None).trifle(scale.bounce())
+            || links.misfit(attempt.is_plain) > WORST_MISFIT
+    }
+
+    /// After a solve in `sweep`: has the assembly solved again if need be. Returns false if it has given up instead.
+    pub(in crate::body) fn check_links(&mut self, sweep: u16, post: &mut Outbox<'_>) -> bool {
+        let Some(links) = self.links() else { return true };
+        let is_in_loop = links.exact.sweep.is_some() && links.unheard() > 0;
+        if !is_in_loop && !self.trial.is_solved {
+            return true;
+        }
+        let is_open =
+            is_in_loop || self.misleads_partners(sweep) || self.is_in_assembly() && links.better_attempt().is_some();
+        let gives_up =
+            if is_open { is_in_loop || (sweep + 1).is_multiple_of(SWEEPS_PER_TRIAL) } else { self.is_unsound() };
+        if gives_up {
+            self.patience = if is_in_loop { u8::MAX } else { self.patience };
+            self.give_up(post);
+        } else if is_open {
+            post.book(Stage::Link(sweep + 1).during(post.turn().frame));
+        }
+        !gives_up
+    }
+}
