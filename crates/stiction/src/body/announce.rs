@@ -43,6 +43,7 @@ impl Dynamic {
                 && self.neighbours.iter().all(|neighbour| !neighbour.is_loaded()),
             is_piled: self.is_piled(),
             is_wedged: self.is_wedged,
+            is_linked: self.is_linked(),
             is_jointed: self.is_jointed(),
             is_jolted: false,
             is_steered: false,
@@ -59,7 +60,8 @@ impl Dynamic {
         }
         let is_news = self.announced.substeps > 0
             || !is_ranked_alike
-            || (motion.falls, motion.is_piled, motion.is_jointed) != (told.falls, told.is_piled, told.is_jointed)
+            || (motion.falls, motion.is_piled) != (told.falls, told.is_piled)
+            || (motion.is_linked, motion.is_jointed) != (told.is_linked, told.is_jointed)
             || motion.bearing.distance_squared(told.bearing) > 0.1
             || error > profile.scale.drift()
             || speed_error > 1e-3 * profile.scale.stillness()

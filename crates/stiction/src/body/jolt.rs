@@ -22,12 +22,13 @@ impl Dynamic {
     pub(super) fn jolt(&mut self, pose: Pose, velocity: Spatial, post: &mut Outbox<'_>) {
         let frame = post.turn().frame;
         let level = level(pose.position, self.profile.thickness, self.announced.level, &self.laws);
-        let Motion { bearing, falls, substeps, is_jointed, .. } = *self.announced;
+        let Motion { bearing, falls, substeps, is_linked, is_jointed, .. } = *self.announced;
         let motion = Motion {
             level,
             bearing,
             falls,
             substeps,
+            is_linked,
             is_jointed,
             ..Motion::starting(frame, pose, velocity, &self.laws)
         };

@@ -22,6 +22,7 @@ pub(crate) struct Motion {
     pub is_piled: bool,
     /// It came to rest from relaxation, so a slight change in its loads is no news to it.
     pub is_wedged: bool,
+    pub is_linked: bool,
     /// See [`super::dynamic::Dynamic::is_jointed`].
     pub is_jointed: bool,
     /// Gravity alone acts on it.
@@ -59,6 +60,7 @@ impl Motion {
             loaded: 0,
             is_piled: false,
             is_wedged: false,
+            is_linked: false,
             is_jointed: false,
             falls: false,
             is_jolted: true,

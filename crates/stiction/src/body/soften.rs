@@ -136,12 +136,9 @@ impl Dynamic {
             RoughMobility::of(&inertia.mobility(rotation), f64::from(state.substeps).recip())
         });
         contact.sharing = sharing;
-        contact.patch.set_masses(
-            &state.mobility,
-            mobility.as_ref(),
-            sharing.saturating_mul(contact.patches),
-            state.substeps,
-        );
+        // Its links take half of its mass.
+        let shares = contact.patches.saturating_mul(1 + u8::from(lower.motion.is_linked));
+        contact.patch.set_masses(&state.mobility, mobility.as_ref(), sharing.saturating_mul(shares), state.substeps);
     }
 
     /// A body that was struck on the way must still not pass through a wall.

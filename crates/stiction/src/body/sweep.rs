@@ -196,9 +196,17 @@ impl Dynamic {
 
     /// The body's inertia with all that it carries and leans on, or None if there is nothing.
     pub(super) fn laden_inertia(&self) -> Option<Symmetric> {
+        self.inertia_with(true)
+    }
+
+    fn inertia_with(&self, feels_uppers: bool) -> Option<Symmetric> {
         let lean = self.influences.as_ref().map(|influences| influences.lean());
-        let mut felt =
-            self.uppers().filter_map(Neighbour::coupling).chain(lean.as_ref().map(|lean| &lean.inertia)).peekable();
+        let mut felt = self
+            .uppers()
+            .filter(|_| feels_uppers)
+            .filter_map(Neighbour::coupling)
+            .chain(lean.as_ref().map(|lean| &lean.inertia))
+            .peekable();
         felt.peek()?;
         let mut inertia = self.inertia.matrix(self.pose.rotation);
         felt.for_each(|felt| inertia.add_scaled(felt, 1.0));
@@ -208,7 +216,17 @@ impl Dynamic {
     /// Solves all supports. Unless `is_coupled`, neighbours are taken to keep their loads and velocities.
     pub(super) fn solve(&mut self, passes: usize, is_coupled: bool) {
         for _ in 0..MOST_REVISIONS {
-            let velocity = self.solve_once(passes, is_coupled);
+            let mut velocity = self.solve_once(passes, is_coupled, true);
+            if self.is_linked()
+                && self.trial.velocity == Spatial::ZERO
+                && self.uppers().any(|upper| upper.coupling().is_some())
+            {
+                // A joint above feels all but infinitely heavy, so a speed that rounds to none would still change its load.
+                velocity = self.solve_once(passes, is_coupled, false);
+                if self.trial.velocity != Spatial::ZERO {
+                    velocity = self.solve_once(passes, is_coupled, true);
+                }
+            }
             if !self.influences.as_mut().is_some_and(|influences| influences.solved(velocity)) {
                 break;
             }
@@ -216,13 +234,14 @@ impl Dynamic {
     }
 
     /// Returns the velocity before any rounding to rest.
-    fn solve_once(&mut self, passes: usize, is_coupled: bool) -> Spatial {
+    fn solve_once(&mut self, passes: usize, is_coupled: bool, feels_uppers: bool) -> Spatial {
         // A body in a pile means to stand still, so the inertia of what it carries does not come into it.
         let is_piled = is_coupled && self.is_piled();
         let is_laden = is_coupled && !is_piled;
-        let laden = if is_laden { self.laden_inertia() } else { None };
+        let feels_uppers = feels_uppers && is_laden;
+        let laden = if is_laden { self.inertia_with(feels_uppers) } else { None };
         let mobility = laden.map_or_else(|| self.trial.mobility.matrix(), |inertia| inertia.inverse());
-        let pressed = self.uppers().fold(Spatial::ZERO, |sum, upper| match upper.coupling().filter(|_| is_laden) {
+        let pressed = self.uppers().fold(Spatial::ZERO, |sum, upper| match upper.coupling().filter(|_| feels_uppers) {
             Some(felt) => sum + upper.agreed_load() + felt.apply(self.believed_by(upper) - self.trial.free),
             None if upper.is_loaded() => sum + upper.load().total(),
             None => sum,
@@ -242,7 +261,9 @@ impl Dynamic {
         }
         let (radius, stillness) = (self.profile.radius, self.profile.scale.stillness());
         let momentum = || laden.unwrap_or_else(|| self.inertia.matrix(self.pose.rotation)).apply(velocity);
-        let is_exactly_still = velocity.speed(radius) <= stillness;
+        // A change of load moves a body by the slight give of its joints.
+        let give = if self.is_still && self.is_linked() { 30.0 } else { 1.0 };
+        let is_exactly_still = velocity.speed(radius) <= stillness * give;
         (self.trial.holds_fast, self.trial.is_overloaded, self.debt) = (false, false, Spatial::ZERO);
         if !is_exactly_still && self.is_still {
             let (momentum, (forgiven, sheddable)) = (momentum(), self.allowances(is_coupled));

@@ -47,13 +47,14 @@ impl Means {
         let (mut work, mut impulse) = (0.0, glam::DVec3::ZERO);
         for row in rows.iter().filter(|row| !matches!(row.law, Law::Sprung { .. })) {
             if let Known::Speed { speed, springs: true } = row.known() {
-                let new = row.impulse - row.impulse.clamp(-2.0 * row.earlier.abs(), 2.0 * row.earlier.abs());
                 (work, impulse) =
-                    (work + new * (speed + row.first_speed) / 2.0, impulse + row.pulls[0].linear * row.impulse);
+                    (work + row.impulse * (speed + row.first_speed) / 2.0, impulse + row.pulls[0].linear * row.impulse);
             }
         }
-        work > self.trifle(speed) + energy / 10.0
-            || impulse.length() > 10.0 * (self.momentum + self.mass * speed) + 2.0 * last
+        // A load that the links already bore is no surprise.
+        let new = (impulse.length() - 1.5 * last).max(0.0);
+        let work = if last > 0.0 { work * new / impulse.length().max(last) } else { work };
+        work > self.trifle(speed) + energy / 10.0 || new > 10.0 * (self.momentum + self.mass * speed)
     }
 }
 

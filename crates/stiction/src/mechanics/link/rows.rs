@@ -70,6 +70,8 @@ pub(super) enum Law {
 pub(crate) struct Row {
     pub pulls: [Spatial; 2],
     pub(super) law: Law,
+    /// The place of its link's first row.
+    pub(super) link: usize,
     /// The best answer so far, and the one that the last frame ended with.
     pub impulse: f64,
     pub earlier: f64,
@@ -113,7 +115,16 @@ impl Builder<'_> {
         } else {
             0.0
         };
-        self.rows.push(Row { pulls: gauge.pulls, law, impulse: earlier, earlier, friction, first_speed, closing });
+        self.rows.push(Row {
+            pulls: gauge.pulls,
+            law,
+            link: self.first,
+            impulse: earlier,
+            earlier,
+            friction,
+            first_speed,
+            closing,
+        });
     }
 
     /// The speed at which it undoes the `error` of the next row, which has these `pulls`.

@@ -84,15 +84,25 @@ impl System {
             let moved = [0, 1].map(|end| ends[end].mobility.apply(row.pulls[end]) * ends[end].links);
             let mut speed = (0..2).map(|end| row.pulls[end].dot(ends[end].velocity + changes[end])).sum::<f64>();
             for other in rows {
-                let response = other.pulls[0].dot(moved[0]) + other.pulls[1].dot(moved[1]);
+                // Each link has its own share of the masses, so two that hold the same thing do not fight.
+                let shared = || other.pulls[0].dot(moved[0]) + other.pulls[1].dot(moved[1]);
+                let response = if other.link == row.link { shared() } else { 0.0 };
                 speed -= response * other.impulse;
                 self.response.push(response);
             }
             self.speeds.push(speed);
         }
         self.give.clear();
-        self.give.extend(self.response.iter().map(|response| response * RELAXED_GIVE));
-        (0..count).for_each(|place| self.give[place * (count + 1)] *= 1.001);
+        for (place, row) in self.rows.iter().enumerate() {
+            // Rigid rows give together, or a long lever would make them soft in every direction.
+            let share = |(column, other): (usize, &Row)| match (&row.law, &other.law) {
+                _ if column == place => 1.001 * RELAXED_GIVE,
+                (Law::Rigid { .. }, Law::Rigid { .. }) => RELAXED_GIVE,
+                _ => 0.0,
+            };
+            let shares = self.rows.iter().enumerate().map(share);
+            self.give.extend(shares.zip(&self.response[place * count..]).map(|(share, response)| share * response));
+        }
         self.factor();
         for _ in 0..REVISIONS {
             if !self.solve(0, Spatial::ZERO) {

@@ -53,6 +53,7 @@ pub(super) struct Edge {
     pub links: Vec<Link>,
     /// The partner moved in the last frame, which was exact, so it needs no stirring in this one.
     pub is_awake: bool,
+    was_exact: bool,
     #[serde(skip)]
     pub work: Work,
 }
@@ -119,7 +120,17 @@ impl Edge {
         };
         let (links, motion) = (ties.iter().map(link).collect(), before.and_then(|before| before.motion.take()));
         let partner = partner.as_ref().map_or(OUTSIDE, |other| other.id);
-        Self { partner, address, inertia: *inertia, motion, is_second, links, is_awake: false, work: Work::default() }
+        Self {
+            partner,
+            address,
+            inertia: *inertia,
+            motion,
+            is_second,
+            links,
+            is_awake: false,
+            was_exact: false,
+            work: Work::default(),
+        }
     }
 
     pub fn is_dynamic(&self) -> bool {
@@ -304,6 +315,10 @@ impl Edge {
         if is_first_pass {
             self.clear();
             self.work.exact = None;
+            // Several rigid links may hold great loads against each other, which relaxation would let loose.
+            if self.was_exact && self.links.len() > 1 && self.is_jointed() {
+                self.links.iter_mut().for_each(|link| link.forces.clear());
+            }
         }
         self.build_rows(ends, Step { seconds: moment.seconds, is_relaxed: true, attempt: Attempt::default() });
         let system = &mut self.work.system;
@@ -321,6 +336,7 @@ impl Edge {
             link.steady = sum(rows.by_ref().take(link.rows), near) * seconds.recip();
         }
         let Work { system, heat, exact, .. } = std::mem::take(&mut self.work);
+        self.was_exact = if seconds > 0.0 { exact.is_some() } else { self.was_exact };
         self.is_awake = exact.is_some_and(|exact| exact.velocities[usize::from(!self.is_second)].speed(1e-3) > 1e-3);
         self.work.system = system;
         if self.is_dynamic() { heat / 2.0 } else { heat }

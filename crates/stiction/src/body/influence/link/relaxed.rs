@@ -115,7 +115,9 @@ impl Dynamic {
             let heard = links.edges.iter().filter_map(|edge| edge.work.strides[1 - parity].as_ref());
             let slow_frames = heard.map(|stride| stride.slow_frames).fold(self.slow_frames, u32::min);
             let change = if state.pass == 0 { self.lead(state.substeps) } else { links.relaxed.change };
-            let stride = Arc::new(Stride { pass: state.pass, end: self.end(), change, slow_frames });
+            // Bodies that press on it move it in the same pass, and so take half of its mass.
+            let end = End { links: links.count() * if state.uppers.is_empty() { 1.0 } else { 2.0 }, ..self.end() };
+            let stride = Arc::new(Stride { pass: state.pass, end, change, slow_frames });
             for edge in links.live() {
                 post.send(&edge.address, Delivery::NextRound, Letter::Link(LinkNews::Relaxes(stride.clone())));
             }
