@@ -1,5 +1,7 @@
 //! Links and contacts together.
 
+use rand::rngs::StdRng;
+use rand::{Rng, SeedableRng};
 use stiction::{Action, Body, DVec3, Link, Material, Scene};
 
 use crate::fixture::*;
@@ -99,5 +101,44 @@ fn a_taut_bridge_that_catches_a_crate_throws_nothing() {
     for frame in World::new(scene).watch(3.0) {
         assert!(frame.get("crate").position().y <= 1.0, "it rises past where it fell from at {} s", frame.time());
         assert!(frame.get("crate").position().y > -0.3);
+    }
+}
+
+#[test]
+fn random_mechanisms_that_are_thrown_on_the_ground_gain_no_energy() {
+    for seed in 0..40 {
+        let (mut random, mut scene) = (StdRng::seed_from_u64(seed), ground());
+        let mut vector = |size: f64| DVec3::from_array([0; 3].map(|_| random.random_range(-size..size)));
+        let places: Vec<DVec3> = (0..5).map(|part| DVec3::new(0.7 * f64::from(part), 1.0, 0.0) + vector(0.1)).collect();
+        for (part, place) in places.iter().enumerate() {
+            let cube = Body::cuboid([0.3; 3]).name(part.to_string()).mass(10_f64.powf(vector(0.8).x));
+            scene = scene.with(cube.at(*place).velocity(vector(2.0)).angular_velocity(vector(4.0)));
+        }
+        // Every fourth is a ring.
+        for part in usize::from(seed % 4 > 0)..5 {
+            let (other, axis) = ((part + 4) % 5, vector(1.0));
+            let (bodies, pivot) = ([part, other].map(|part| part.to_string()), (places[part] + places[other]) / 2.0);
+            scene = scene.link(match (vector(1.0).x * 3.0 + 3.0) as u32 {
+                0 => Link::fixed(bodies).pivot(pivot),
+                1 => Link::hinge(bodies, axis).pivot(pivot),
+                2 => Link::hinge(bodies, axis).pivot(pivot).limits(-40.0, 50.0).friction(0.5),
+                3 => Link::slider(bodies, axis).pivot(pivot).limits(-0.2, 0.2),
+                4 => Link::ball(bodies).pivot(pivot).limits(0.0, 50.0),
+                _ => Link::distance(bodies),
+            });
+        }
+        let energy = |frame: &stiction::Frame| {
+            let each = |body: &stiction::BodyState| {
+                let moving = body.velocity().length_squared() + 0.09 / 6.0 * body.angular_velocity().length_squared();
+                body.mass().unwrap_or(0.0) * (GRAVITY * body.position().y + moving / 2.0)
+            };
+            frame.bodies().map(each).sum::<f64>()
+        };
+        let world = World::new(scene);
+        let first = energy(&world.step(0));
+        for frame in world.watch(2.5) {
+            assert_eq!(frame.bodies().len(), 6, "seed {seed}");
+            assert!(energy(&frame) <= 1.02 * first, "seed {seed}, frame {}", frame.number());
+        }
     }
 }

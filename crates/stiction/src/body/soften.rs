@@ -29,7 +29,8 @@ impl Dynamic {
             scale: contact.scale,
             reduced_mass: self.inertia.mass / (1.0 + self.inertia.mass / neighbour.profile.mass()),
             carry: contact.carry,
-            rebound: neighbour.blows().rebound,
+            // Kept up for a whole frame, it would wind up the springs of relaxed joints.
+            rebound: if self.is_linked() || neighbour.motion.is_linked { 0.0 } else { neighbour.blows().rebound },
 
             is_anchored: !neighbour.is_dynamic,
             is_rigid: contact.was_struck,

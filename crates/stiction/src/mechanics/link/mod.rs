@@ -112,7 +112,12 @@ impl Joint {
             }
             // A pass carries a turn across one gear.
             LinkKind::Gear => 64.0,
-            _ => seconds * 1900.0,
+            _ => {
+                // It is as stiff as the lighter body allows, and bears the heavier.
+                let [first, second] = ends.map(|end| end.mobility.linear);
+                let ratio = if first.min(second) > 0.0 { first.max(second) / first.min(second) } else { 1.0 };
+                seconds * 1400.0 * ratio.powf(0.25)
+            }
         };
         [4, 8, 12, 16, 24, 32, 48].into_iter().find(|&count| f64::from(count) >= wanted).unwrap_or(64)
     }

@@ -178,7 +178,7 @@ impl Joint {
         let mut builder = Builder { first: rows.len(), rows, ends, step, forces: last.forces };
         let (poses, [velocities, guesses]) =
             (ends.each_ref().map(|end| end.pose), [ends.map(|end| end.velocity), ends.map(|end| end.guess)]);
-        let gauges = self.bending(poses);
+        let mut gauges = self.bending(poses);
         let mut bends = self.bends(&gauges, poses, guesses, step.seconds);
         if let Some(tilts @ [first, second]) = gauges.get(3..).filter(|_| !step.is_relaxed) {
             let wanted = DVec2::from([first, second].map(|tilt| builder.recovery(tilt.value, tilt.pulls)));
@@ -188,6 +188,9 @@ impl Joint {
         }
         if step.attempt.is_plain && self.kind != LinkKind::Spring {
             bends.fill(0.0);
+        }
+        if step.is_relaxed {
+            self.meet_at_one_point(ends, &mut gauges);
         }
         let is_new = self.kind == LinkKind::Spring && guesses != velocities;
         let earlier = if is_new { self.bends(&gauges, poses, velocities, step.seconds) } else { bends.clone() };
@@ -201,6 +204,26 @@ impl Joint {
         self.free(poses).iter().for_each(|gauge| self.add_free_rows(gauge, 0.0, &mut builder));
         if !step.is_relaxed {
             self.brace(last.pull, &mut builder);
+        }
+    }
+
+    /// A relaxed joint stands a little open, and is stiffer along the arm of its lighter body than across. Its force must
+    /// then act at the other's anchor, or it would do work as they turn, and flutter.
+    fn meet_at_one_point(&self, ends: &[End; 2], gauges: &mut [Gauge]) {
+        if !matches!(self.kind, LinkKind::Ball | LinkKind::Hinge | LinkKind::Fixed) {
+            return;
+        }
+        let ((arms, span), gauges) = (self.span(ends.map(|end| end.pose)), &mut gauges[..3]);
+        // Far open, it would flutter all the same, so from there on it is much softer.
+        let near = 0.05 * (arms[0].length() + arms[1].length());
+        if near > 0.0 && span.length() > near {
+            gauges.iter_mut().for_each(|gauge| gauge.value *= 0.1 + 0.9 * near / span.length());
+        }
+        let ease = [0, 1]
+            .map(|end| gauges.iter().map(|gauge| ends[end].response(gauge.pulls[end])).sum::<f64>() * ends[end].links);
+        for (gauge, end) in (0..3).flat_map(|gauge| [(gauge, 0), (gauge, 1)]) {
+            let turn = span.cross(gauges[gauge].pulls[0].linear);
+            gauges[gauge].pulls[end].angular -= turn * (ease[end] / (ease[0] + ease[1]));
         }
     }
 
