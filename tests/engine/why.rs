@@ -86,10 +86,9 @@ fn the_ledger_closes_in_every_built_in_scene() {
     for name in SceneFile::built_in_names() {
         let scene = SceneFile::built_in(name).unwrap().scene().unwrap();
         let seconds = scene.seconds().unwrap();
-        // A body that relaxes, or rests from that, states its residual. Where none does, there is none to state.
-        let relaxes = run(scene.clone(), seconds).statistics().relaxed_solves() > 0;
+        // A linked body that relaxes, or rests against the give of its joints, states its residual.
         let rough = assert_ledgers_close(name, scene.clone(), seconds);
-        assert!(rough == 0 || relaxes && scene.link_count() > 0, "{name}");
+        assert!(rough == 0 || scene.link_count() > 0, "{name}");
     }
 }
 

@@ -76,6 +76,6 @@ impl Source {
         for (key, value) in &self.settings {
             file.set(key, value)?;
         }
-        Ok(Start::of(file.scene()?))
+        Ok(Start::of(file.in_folder(self.scene.parent().unwrap_or(Path::new(""))).scene()?))
     }
 }

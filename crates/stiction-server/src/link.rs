@@ -54,8 +54,7 @@ impl MagnetForm {
     pub fn of(magnet: Magnet) -> Self {
         let pole =
             [(Pole::North, "north"), (Pole::South, "south")].into_iter().find(|(pole, _)| magnet.pole(*pole) == magnet);
-        let (pull, range) = magnet.strength();
-        Self { pull, range, pole: pole.map(|(_, word)| word) }
+        Self { pull: magnet.pull(), range: magnet.range(), pole: pole.map(|(_, word)| word) }
     }
 }
 

@@ -162,13 +162,14 @@ impl Display for InputError {
 
 /// `; did you mean "…"?` for the one of `known` that `given` nearly is, or nothing.
 pub(crate) fn hint<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let known = known.into_iter().filter(|word| *word != given);
     let given: String = given.to_lowercase().chars().take(64).collect();
     let distance = |word: &str| {
         let word: String = word.to_lowercase().chars().take(64).collect();
         let is_part = given.len().min(word.len()) >= 4 && (word.contains(&given) || given.contains(&word));
         strsim::osa_distance(&given, &word).min(if is_part { 2 } else { usize::MAX })
     };
-    let nearest = known.into_iter().map(|word| (distance(word), word)).min();
+    let nearest = known.map(|word| (distance(word), word)).min();
     let near_enough = nearest.filter(|(distance, _)| *distance <= (given.chars().count() / 2).clamp(1, 3));
     near_enough.map_or_else(String::new, |(_, word)| format!("; did you mean {word:?}?"))
 }

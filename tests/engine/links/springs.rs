@@ -1,6 +1,6 @@
 use std::f64::consts::{PI, TAU};
 
-use stiction::{Body, DVec3, EventKind, Link, Scene, SoftBody};
+use stiction::{Action, Body, DVec3, EventKind, Link, Scene, SoftBody};
 
 use crate::fixture::*;
 
@@ -142,4 +142,29 @@ fn a_loop_of_springs_keeps_its_momentum_and_its_energy() {
     let last = world.run(10.0);
     assert_near!(momentum(&last), momentum(&first), 1e-9);
     assert_near!(energy(&last), energy(&first), 0.02 * energy(&first));
+}
+
+#[test]
+fn a_poke_gives_a_soft_block_no_more_energy_than_it_brings() {
+    let energy = |frame: &stiction::Frame| frame.bodies().map(|body| body.velocity().length_squared()).sum::<f64>();
+    for stiffness in [100.0, 1e3, 1e4, 1e6] {
+        let block = SoftBody::grid("block", DVec3::ZERO, [0.2; 3], [2; 3]).mass(0.24).springs(stiffness, 0.0);
+        // Before its springs first act, and after.
+        for wait in [0, 20] {
+            let world = World::new(space().with_soft(&block).unwrap());
+            world.step(wait);
+            world.act("block-0-0-0", Action::impulse([0.03, 0.0, 0.0]));
+            for frame in world.watch(0.5) {
+                assert!(energy(&frame) <= 1.02, "{stiffness} N/m, frame {}: {}", frame.number(), energy(&frame));
+            }
+        }
+        let point = |index: u32| {
+            let place = DVec3::from_array([1, 2, 4].map(|bit| f64::from(index / bit % 2)));
+            Body::point().name(index.to_string()).mass(0.03).at(place * 0.2).velocity([f64::from(index == 0), 0.0, 0.0])
+        };
+        let pairs = (0..8).flat_map(|first| (0..first).map(move |second| [first, second].map(|end| end.to_string())));
+        let scene = (0..8).map(point).fold(space(), Scene::with);
+        let scene = pairs.map(|pair| Link::spring(pair, stiffness)).fold(scene, Scene::link);
+        assert!(World::new(scene).watch(0.5).all(|frame| energy(&frame) <= 1.02), "{stiffness} N/m, from the start");
+    }
 }

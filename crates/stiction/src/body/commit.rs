@@ -1,6 +1,6 @@
 //! The end of a body's frame: it keeps its answer, moves, and tells those who need to know.
 
-use glam::DVec3;
+use glam::{DQuat, DVec3};
 
 use super::dynamic::Dynamic;
 use super::neighbour::Neighbour;
@@ -69,15 +69,25 @@ impl Dynamic {
         let whole = travel + impacts.shift() + pushed_out;
         // Falling short would tear a link open.
         let step = if self.is_linked() { whole } else { self.confine(whole) };
-        let half = if step == whole { travel * 0.5 + impacts.boundary_shift() + pushed_out } else { step * 0.5 };
+        let followed = self.followed_half_step().filter(|_| is_relaxed);
+        let half = if step == whole {
+            followed.unwrap_or(travel * 0.5) + impacts.boundary_shift() + pushed_out
+        } else {
+            step * 0.5
+        };
         let rotation = self.pose.rotation;
         (self.boundary, self.pose) = (self.pose.moved(half), self.pose.moved(step));
         self.velocity = self.trial.velocity;
+        if self.profile.solid.is_point() {
+            // Rounding leaves its contacts a trace of an arm.
+            (self.velocity.angular, self.pose.rotation, self.boundary.rotation) = (DVec3::ZERO, rotation, rotation);
+        }
         self.velocity_to_come = impacts.still_to_come(self.velocity, self.profile.radius);
-        if step.angular.distance_squared(self.velocity.angular * seconds) > 1e-4 && self.velocity.angular != DVec3::ZERO
-        {
+        let spun = if followed.is_some() { travel.angular } else { self.velocity.angular * seconds };
+        if step.angular.distance_squared(spun) > 1e-4 && self.velocity.angular != DVec3::ZERO {
             // A turn about any axis but the spin's changes the energy of that spin, and must not add to it.
-            let [before, after] = [rotation, self.pose.rotation]
+            let unpushed = if followed.is_some() { DQuat::from_scaled_axis(spun) * rotation } else { rotation };
+            let [before, after] = [unpushed, self.pose.rotation]
                 .map(|rotation| self.inertia.spin_energy(rotation, self.velocity.angular));
             self.velocity.angular *= (before / after).sqrt().min(1.0);
         }

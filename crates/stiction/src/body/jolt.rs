@@ -20,10 +20,10 @@ const MOST_DETOURS: u8 = 4;
 impl Dynamic {
     /// Starts the frame from a pose and velocity that the body's own motion did not lead to.
     pub(super) fn jolt(&mut self, pose: Pose, velocity: Spatial, post: &mut Outbox<'_>) {
-        let frame = post.turn().frame;
+        let (frame, is_start) = (post.turn().frame, (pose, velocity) == (self.boundary, self.velocity));
         let level = level(pose.position, self.profile.thickness, self.announced.level, &self.laws);
         let Motion { bearing, falls, substeps, is_linked, is_jointed, .. } = *self.announced;
-        let motion = Motion {
+        let mut motion = Motion {
             level,
             bearing,
             falls,
@@ -32,6 +32,11 @@ impl Dynamic {
             is_jointed,
             ..Motion::starting(frame, pose, velocity, &self.laws)
         };
+        if !is_start && self.is_stiffly_sprung() {
+            // Its springs would take up the half step as energy, so the change waits for the middle of the frame.
+            let kept = if pose == self.boundary { self.pose.position } else { pose.position };
+            (motion.detour, motion.pose.position) = ((kept - motion.pose.position).as_vec3(), kept);
+        }
         (self.boundary, self.pose, self.velocity) = (pose, motion.pose, velocity);
         self.coming_spin = self.inertia.precess(self.pose.rotation, velocity.angular, self.laws.seconds);
         (self.is_still, self.is_wedged, self.patches_are_stale, self.glide) = (false, false, true, None);
@@ -79,7 +84,8 @@ impl Dynamic {
                 let theirs = motion.velocity * (self.laws.seconds / 2.0);
                 let travel = theirs.linear + motion.detour.as_dvec3() - step.linear;
                 let reach = super::patches::closing(&self.profile, step, &neighbour.profile, theirs);
-                let found = regions(&own, &other, travel, reach.max(travel.length()) + scale.slop(), scale.skin());
+                let found =
+                    regions(&own, &other, travel, [reach.max(travel.length()) + scale.slop(), 0.0], scale.skin());
                 let with_level = |region: Region| {
                     let touching = region.points.iter().find(|point| point.gap <= scale.slop());
                     let level = touching.map(|point| point.position.dot(region.normal) - point.gap);
@@ -89,7 +95,10 @@ impl Dynamic {
             };
             near.into_iter().map(move |(region, level)| (other, region, level, motion, scale, neighbour.is_dynamic))
         };
-        let met: Vec<_> = (0..self.neighbours.len()).flat_map(meet).collect();
+        let met: Vec<_> = (0..self.neighbours.len())
+            .filter(|index| !self.passes_through(&self.neighbours[*index]))
+            .flat_map(meet)
+            .collect();
         let floors: Vec<_> = met.iter().filter_map(|(_, region, level, ..)| Some((region.normal, (*level)?))).collect();
         // Twice, since keeping off one neighbour may lead into another.
         for (other, region, _, motion, scale, is_dynamic) in met.iter().chain(&met) {

@@ -126,7 +126,7 @@ impl Dynamic {
         }
         if let Some(influences) = &self.influences {
             influences.account(|Entry { source, other, link, impulse, motor }| {
- let (motor, strength) = motor.unzip();
+                let (motor, strength) = motor.unzip();
                 let ((world, frame, body), mean) = (heading(post), impulse * post.tracer().rate);
                 let (DVec3 { x, y, z }, twist) = (mean.linear, mean.angular.length());
                 debug!(name: "force", target: TARGET, { body, source, other, link, motor, strength, x, y, z, twist, world, frame }, "force");

@@ -166,7 +166,7 @@ impl Dynamic {
             Order::Grab(parts) => self.grab(parts.0, parts.1, frame),
             Order::MoveHand(parts) => self.move_hand(&parts.0, parts.1, parts.2),
             Order::Release(name) => self.release(&name),
-            Order::SetLinks(ties) => self.set_links(&ties),
+            Order::SetLinks(ties) => self.set_links(&ties, post),
             Order::SetLaws(laws) => {
                 if std::mem::replace(&mut self.laws, laws).wind == self.laws.wind || self.profile.drag.is_none() {
                     return;

@@ -42,6 +42,8 @@ pub(super) struct Contact {
     pub was_struck: bool,
     /// How many patches it has on this neighbour. They lie together in every list.
     pub patches: u8,
+    /// Its part of a friction limit that those patches share, out of `u16::MAX`.
+    share: u16,
     pub began_kinetic: bool,
     pub is_kinetic: bool,
     pub has_reversed: bool,
@@ -53,7 +55,9 @@ impl Contact {
         let sliding = if is_kinetic { law.kinetic_friction } else { law.static_friction };
         let twisting = if sliding > 0.0 { law.twisting_friction * radius / sliding } else { 0.0 };
         let (sliding, arm) = match law.friction_law {
-            FrictionLaw::ConstantLimit => (sliding * seconds, patch.arm),
+            FrictionLaw::ConstantLimit => {
+                (sliding * seconds * (f64::from(self.share) / f64::from(u16::MAX)), patch.arm)
+            }
             _ => (sliding, patch.arm.max(twisting)),
         };
         Grip { sliding, arm, rolling: law.rolling_friction * radius, law: law.friction_law }
@@ -151,6 +155,9 @@ impl Dynamic {
         meetings: &mut Vec<Meeting>,
     ) -> f64 {
         let (frame, seconds, neighbour) = (self.frame(), self.laws.seconds, &self.neighbours[index]);
+        if self.passes_through(neighbour) {
+            return SEAM.into();
+        }
         let (scale, theirs) = (self.profile.scale.smaller(neighbour.profile.scale), self.velocity_of(neighbour));
         let (mut own_pose, mut pose) = (self.pose, neighbour.motion.pose_at(frame, &self.laws));
         if self.laws.has_bounces {
@@ -167,17 +174,24 @@ impl Dynamic {
         let own = Placed::new(&self.profile.solid, DVec3::ZERO, own_pose.rotation);
         let mut other = Placed::new(&neighbour.profile.solid, start + drift * time, pose.rotation);
         if !own.solid.is_convex() || !other.solid.is_convex() {
-            let found = match regions(&own, &other, drift * (seconds - time), reach, scale.skin()) {
+            let law = self.law(neighbour);
+            let sunk =
+                law.softness().and(neighbour.touch()).map_or(0.0, |touch| f64::from(touch.overlap) + 2.0 * reach);
+            let found = match regions(&own, &other, drift * (seconds - time), [reach, sunk], scale.skin()) {
                 Ok(found) => found,
                 Err(clearance) => return clearance,
             };
-            let (law, patches) = (self.law(neighbour), found.len().min(MOST_PATCHES));
+            let patches = found.len().min(MOST_PATCHES);
             for Region { normal, mut points, stance } in found.into_iter().take(patches) {
                 points.iter_mut().for_each(|point| point.gap += drift.dot(normal) * time);
                 let mut patch = shaped(normal, &points, other.centre, scale, &law);
                 patch.arm = patch.arm.max(stance);
                 let contact = Contact { patches: patches as u8, ..self.terms(index, &patch, &other, law) };
                 meetings.push(Meeting { patch, contact });
+            }
+            if patches > 1 && law.friction_law == FrictionLaw::ConstantLimit {
+                let first = meetings.len() - patches;
+                share_limit(&mut meetings[first..], neighbour);
             }
             return if patches > 0 { f64::INFINITY } else { 0.0 };
         }
@@ -274,6 +288,7 @@ impl Dynamic {
             first_slip,
             was_struck,
             patches: 1,
+            share: u16::MAX,
             began_kinetic: is_kinetic,
             is_kinetic,
             has_reversed: false,
@@ -307,6 +322,19 @@ fn shaped(normal: DVec3, points: &Points, offset: DVec3, scale: Scale, law: &Coe
         patch.face_the_world();
     }
     patch
+}
+
+/// Divides one limit among the patches on `lower` as they last bore its load, or else equally among the nearest.
+fn share_limit(meetings: &mut [Meeting], lower: &Neighbour) {
+    let nearest = meetings.iter().map(|meeting| meeting.patch.gap).fold(f64::INFINITY, f64::min).max(0.0);
+    let weight = |Meeting { patch, contact }: &Meeting| {
+        let load = lower.part_on(patch).normal.linear.length();
+        if patch.gap <= nearest + contact.scale.slop() { load + 1e-12 } else { 0.0 }
+    };
+    let total: f64 = meetings.iter().map(weight).sum();
+    for meeting in meetings {
+        meeting.contact.share = (weight(meeting) / total * f64::from(u16::MAX)).round() as u16;
+    }
 }
 
 /// The fastest that the two surfaces can approach.

@@ -207,9 +207,10 @@ impl Dynamic {
         state.velocity += change;
         state.displacement += state.velocity * state.step;
         state.load_sum += load.linear - influence.linear;
-        if let Some(influences) = &mut self.influences {
-            influences.note_change(change);
+        if self.influences.is_some() {
+            self.note_change(change);
         }
+        let state = &self.relaxation;
         if state.pass < state.substeps && state.awaited > 0 {
             self.send_progress(change, post);
         }

@@ -251,7 +251,8 @@ impl Dynamic {
         let (normal, friction) = patch.sizes();
         let closing = || {
             let theirs = Rough::of(lower.motion.velocity_at(self.frame(), &self.laws));
-            -patch.gap_rate(patch.relative(Rough::of(self.velocity), theirs, 1.0).normal)
+            [patch.relative(Rough::of(self.velocity), theirs, 1.0), relative]
+                .map(|motion| -patch.gap_rate(motion.normal))
         };
         Outcome {
             touches: true,

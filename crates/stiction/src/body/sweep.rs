@@ -27,6 +27,9 @@ const PASSES_WEDGED: usize = 6;
 /// How often a body solves again because a limit, a motor or friction in its links has changed state.
 const MOST_REVISIONS: usize = 32;
 
+/// A change of load moves a body by the slight give of its joints, so a linked one stays still at this many times the speed.
+const LINKED_STILLNESS: f64 = 30.0;
+
 /// Progress is judged over this many sweeps.
 pub(super) const LOOK_BACK: usize = 3;
 
@@ -225,6 +228,8 @@ impl Dynamic {
                 velocity = self.solve_once(passes, is_coupled, false);
                 if self.trial.velocity != Spatial::ZERO {
                     velocity = self.solve_once(passes, is_coupled, true);
+                    // What that speed would have balanced is held, and the ledger says so.
+                    self.trial.holds_fast |= self.trial.velocity == Spatial::ZERO;
                 }
             }
             if !self.influences.as_mut().is_some_and(|influences| influences.solved(velocity)) {
@@ -261,8 +266,7 @@ impl Dynamic {
         }
         let (radius, stillness) = (self.profile.radius, self.profile.scale.stillness());
         let momentum = || laden.unwrap_or_else(|| self.inertia.matrix(self.pose.rotation)).apply(velocity);
-        // A change of load moves a body by the slight give of its joints.
-        let give = if self.is_still && self.is_linked() { 30.0 } else { 1.0 };
+        let give = if self.is_still && self.is_linked() { LINKED_STILLNESS } else { 1.0 };
         let is_exactly_still = velocity.speed(radius) <= stillness * give;
         (self.trial.holds_fast, self.trial.is_overloaded, self.debt) = (false, false, Spatial::ZERO);
         if !is_exactly_still && self.is_still {

@@ -17,7 +17,7 @@ pub(super) struct Tether {
 
 impl Anchor {
     pub(super) fn set_links(&mut self, ties: &[Tie], post: &mut Outbox<'_>) {
-        let partners = ties.iter().filter(|tie| tie.inertia.is_some()).filter_map(|tie| tie.partner.clone());
+        let partners = ties.iter().filter(|tie| tie.is_dynamic).filter_map(|tie| tie.partner.clone());
         let tethers: BTreeMap<Id, Tether> = partners.map(|address| (address.id, Tether { address })).collect();
         let old = std::mem::replace(&mut self.tethers, tethers);
         self.tell_tethered(|id| !old.contains_key(&id), post);

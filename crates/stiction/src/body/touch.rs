@@ -50,9 +50,11 @@ impl Outcome {
     }
 }
 
-/// The energy that an `impulse` takes from a pair that is `closing`, unless that is too slow to call an impact.
-pub(super) fn clash(impulse: f64, closing: f64, scale: Scale) -> f64 {
-    if closing > 2.0 * scale.bounce() { impulse * closing / 2.0 } else { 0.0 }
+/// The energy with which a pair closes, if an `impulse` slows it from `closing` to `left`. It is zero if that is too slow to
+/// call an impact.
+pub(super) fn clash(impulse: f64, [closing, left]: [f64; 2], scale: Scale) -> f64 {
+    let stopped = (1.0 - left / closing).clamp(0.01, 1.0);
+    if closing > 2.0 * scale.bounce() { impulse / stopped * closing / 2.0 } else { 0.0 }
 }
 
 impl Dynamic {
@@ -97,7 +99,8 @@ impl Dynamic {
         }
         let closing = || {
             let theirs = neighbour.motion.velocity_at(self.frame(), &self.laws);
-            -impulse.normal.dot(support.patch.relative(self.velocity, theirs).normal) / impulse.normal.x
+            [support.patch.relative(self.velocity, theirs), relative]
+                .map(|motion| -impulse.normal.dot(motion.normal) / impulse.normal.x)
         };
         let gaps = support.patch.corners.iter().map(|corner| corner.gap + corner.row.dot(relative.normal) * seconds);
         let is_heard = self.laws.has_sound && support.is_loaded() && !contact.was_struck;

@@ -1,5 +1,6 @@
 //! The sounds of the contacts of which a body is the upper one.
 
+use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
 use super::dynamic::Dynamic;
@@ -7,14 +8,26 @@ use super::report::Report;
 use super::touch::Rub;
 use super::{Outbox, Profile, Stage};
 use crate::mail::Id;
+use crate::mechanics::collide::Placed;
 use crate::mechanics::sound::Sound;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Voice {
     /// Those of its last step, which go on while it glides.
-    slides: Vec<(Id, Sound)>,
+    slides: Vec<Slide>,
+    /// The bodies that it ran into in that step. A stop can take several, and is heard in the first.
+    struck: Vec<Id>,
     /// The first frame that it has yet to sound.
     frame: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Slide {
+    lower: Id,
+    watts: f64,
+    slip: f64,
+    /// From the body's centre.
+    place: DVec3,
 }
 
 /// That of a bar as long as the body is wide.
@@ -36,24 +49,33 @@ impl Voice {
             return post.book(end);
         }
         self.frame = frame + 1;
-        let say = |lower: Id, sound: Sound| {
-            body.laws.report(Report::Sound(body.id, lower, Box::new(sound.at(body.boundary.position))))
+        let say = |lower: Id, place: DVec3, sound: Option<Sound>| {
+            if let Some(sound) = sound {
+                body.laws.report(Report::Sound(body.id, lower, Box::new(sound.at(body.boundary.position + place))));
+            }
         };
+        let struck = std::mem::take(&mut self.struck);
         if has_stepped {
             self.slides.clear();
         }
         for &Rub { lower, outcome, stuck } in body.rubs.iter().filter(|_| has_stepped) {
-            let Some(other) = body.find(lower).map(|index| &body.neighbours[index]) else { continue };
+            let is_heard = outcome.clash > 0.0 || outcome.slides;
+            let Some(other) = body.find(lower).filter(|_| is_heard).map(|index| &body.neighbours[index]) else {
+                continue;
+            };
             let ring = pitch(if other.profile.radius < body.profile.radius { &other.profile } else { &body.profile });
-            let (law, seconds) = (body.traction(other), body.laws.seconds);
-            let fall = (law.static_friction - law.kinetic_friction) * outcome.normal / seconds;
-            let blows =
-                [Sound::impact(outcome.clash, ring), Sound::slip(fall, ring).filter(|_| stuck && outcome.slides)];
-            blows.into_iter().flatten().for_each(|sound| say(lower, sound));
-            let slide = Sound::slide(outcome.heat / seconds, outcome.slip).filter(|_| outcome.slides);
-            self.slides.extend(slide.map(|sound| (lower, sound)));
+            let (law, seconds, pose) =
+                (body.traction(other), body.laws.seconds, other.motion.pose_at(frame + 1, &body.laws));
+            let solid = Placed::new(&other.profile.solid, pose.position - body.boundary.position, pose.rotation);
+            let (place, fall) =
+                (solid.nearest(DVec3::ZERO), (law.static_friction - law.kinetic_friction) * outcome.normal / seconds);
+            say(lower, place, Sound::impact(outcome.clash, ring).filter(|_| !struck.contains(&lower)));
+            say(lower, place, Sound::slip(fall, ring).filter(|_| stuck && outcome.slides));
+            self.struck.extend((outcome.clash > 0.0).then_some(lower));
+            let slide = Slide { lower, watts: outcome.heat / seconds, slip: outcome.slip, place };
+            self.slides.extend(Sound::slide(slide.watts, slide.slip).filter(|_| outcome.slides).map(|_| slide));
         }
-        self.slides.iter().for_each(|(lower, sound)| say(*lower, *sound));
+        self.slides.iter().for_each(|slide| say(slide.lower, slide.place, Sound::slide(slide.watts, slide.slip)));
         if body.glide.is_some() && !self.slides.is_empty() {
             post.book(Stage::End.during(frame + 1));
         }

@@ -74,7 +74,7 @@ impl World {
                 cue if frame > self.frame => self.schedule(at, cue),
                 Cue::Add(body) => added.push(self.add(&body, body.name.as_deref().unwrap_or_default())?),
                 Cue::Act(name, action) => self.hold_action(self.register.find(&name)?.id, at, name, action),
-                Cue::Link(link) => self.link(*link)?,
+                Cue::Link(link) => self.link(vec![*link])?,
                 Cue::Unlink(name) => self.unlink(&name),
                 Cue::SetMotor(name, motor) => self.set_motor(&name, motor)?,
                 cue => {

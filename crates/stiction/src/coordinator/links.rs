@@ -1,6 +1,6 @@
 //! Which links there are. The coordinator hands each body its own, and works out nothing of them.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use glam::DVec3;
@@ -9,7 +9,7 @@ use super::world::World;
 use crate::body::{Order, Tie};
 use crate::error::{Error, InputError, hint};
 use crate::mail::Id;
-use crate::mechanics::link::Joint;
+use crate::mechanics::link::{Joint, LinkKind};
 use crate::mechanics::pose::Pose;
 use crate::scene::{Action, Link, Standing, free_name};
 
@@ -60,16 +60,32 @@ impl World {
         }
     }
 
-    /// Adds a link that has been checked. The register must be up to date.
-    pub fn link(&mut self, link: Link) -> Result<(), Error> {
-        let mut standings = [Standing::default(); 2];
-        for (standing, name) in standings.iter_mut().zip(&link.bodies) {
-            let body = self.register.find(name)?;
-            *standing =
-                Standing::of(&body.template.solid, *self.links.placings.get(&body.id).unwrap_or(&body.state.pose));
+    /// Adds links that have been checked. The register must be up to date.
+    pub fn link(&mut self, links: Vec<Link>) -> Result<(), Error> {
+        let taken: HashSet<String> = links.iter().filter_map(|link| link.name.clone()).collect();
+        let mut numbered: Vec<(u32, Link)> = (self.links.next..).zip(links).collect();
+        self.links.next += numbered.len() as u32;
+        // A gear takes its axes from hinges.
+        numbered.sort_by_key(|(_, link)| link.kind == LinkKind::Gear);
+        for (number, mut link) in numbered {
+            let mut standings = [Standing::default(); 2];
+            for (standing, name) in standings.iter_mut().zip(&link.bodies) {
+                let body = self.register.find(name)?;
+                let pose = *self.links.placings.get(&body.id).unwrap_or(&body.state.pose);
+                let axle = (link.kind == LinkKind::Gear).then(|| self.axle(body.id)).flatten();
+                *standing = Standing::of(&body.template.solid, pose, axle);
+            }
+            let is_taken = |name: &str| taken.contains(name) || self.links.named.contains_key(name);
+            link.name.get_or_insert_with(|| free_name("link", number, is_taken));
+            self.enter_link(number, link.placed(standings))?;
         }
-        self.links.next += 1;
-        self.enter_link(self.links.next - 1, link.placed(standings))
+        Ok(())
+    }
+
+    /// The axis of a body's first hinge, in its own axes.
+    fn axle(&self, id: Id) -> Option<DVec3> {
+        let (_, hinge) = self.entries_on(id).find(|(_, entry)| entry.joint.kind == LinkKind::Hinge)?;
+        Some(hinge.joint.frames[usize::from(hinge.bodies[1] == Some(id))] * DVec3::X)
     }
 
     /// For one that has been placed.
@@ -126,10 +142,11 @@ impl World {
         self.links.stale.extend(bodies);
     }
 
-    /// Keeps a body out of the search with those that its links say it does not collide with.
+    /// Keeps a body out of the search with those that its links say it does not collide with, unless either is a magnet.
     pub fn keep_apart(&mut self, id: Id) {
-        let others =
-            self.entries_on(id).filter(|(_, entry)| !entry.link.collides()).flat_map(|(_, entry)| entry.bodies);
+        let is_magnet = |id: &Id| self.register.get(*id).is_some_and(|body| body.template.magnet.is_some());
+        let is_apart = |entry: &Entry| !entry.link.collides() && !entry.bodies.iter().flatten().any(is_magnet);
+        let others = self.entries_on(id).filter(|(_, entry)| is_apart(entry)).flat_map(|(_, entry)| entry.bodies);
         let others = others.flatten().filter(|other| *other != id).filter_map(|other| self.slots.get(&other).copied());
         if let Some(&slot) = self.slots.get(&id) {
             self.proximity.keep_apart(slot, others.collect());
@@ -144,12 +161,9 @@ impl World {
             let tie = |(number, entry): (u32, &Entry)| {
                 let side = usize::from(entry.bodies[1] == Some(id));
                 let partner = entry.bodies[1 - side].and_then(|other| self.member(other));
-                let inertia = partner.filter(|partner| partner.is_dynamic).and_then(|partner| {
-                    let body = self.register.get(partner.address.id)?;
-                    Some(body.template.solid.inertia(body.mass?))
-                });
+                let is_dynamic = partner.is_some_and(|partner| partner.is_dynamic);
                 let partner = partner.map(|partner| partner.address.clone());
-                Tie { number, name: entry.name.clone(), joint: entry.joint, side, partner, inertia }
+                Tie { number, name: entry.name.clone(), joint: entry.joint, side, partner, is_dynamic }
             };
             self.order(id, Order::SetLinks(self.entries_on(id).map(tie).collect()));
         }

@@ -86,7 +86,14 @@ impl World {
         self.slots.insert(body.id, slot);
         self.proximity.add(
             slot,
-            Class { is_dynamic, is_sensor, is_sensed, is_point: solid.is_point(), groups, collides_with },
+            Class {
+                is_dynamic,
+                is_sensor,
+                is_sensed,
+                is_point: solid.is_point() && body.template.magnet.is_none(),
+                groups,
+                collides_with,
+            },
             is_plane,
         );
         self.members[slot as usize] =

@@ -18,6 +18,7 @@ pub(super) struct Class {
     pub is_sensor: bool,
     /// A sensor takes note of it.
     pub is_sensed: bool,
+    /// And no magnet.
     pub is_point: bool,
     pub groups: u32,
     pub collides_with: u32,

@@ -100,9 +100,9 @@ impl<'a> Rehearsal<'a> {
                 if command.handle.is_some_and(|handle| !is_own(handle) || self.names.contains_key(name)) {
                     return Err(Error::StaleHandle { name: name.clone() });
                 }
-                let kind = self.find(name, is_later)?.kind;
+                let nature = self.find(name, is_later)?;
                 let locate = |error: InputError| error.in_item(format!("action on {name:?}"), &[]);
-                action.check(kind, at, &self.rules.materials).map_err(locate)?;
+                action.check(nature, at, &self.rules.materials).map_err(locate)?;
                 if !is_later {
                     self.act(name, action).map_err(locate)?;
                 }

@@ -134,7 +134,7 @@ impl World {
             let unnamed = || free_name("body", world.next_id, |name| taken.contains(name));
             world.add(body, &body.name.clone().unwrap_or_else(unnamed))?;
         }
-        scene.links.into_iter().try_for_each(|link| world.link(link))?;
+        world.link(scene.links)?;
         scene.timeline.into_iter().for_each(|(at, cue)| world.schedule(at, cue));
         Ok(world)
     }

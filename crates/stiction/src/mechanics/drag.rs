@@ -1,12 +1,11 @@
 //! The drag of air: `F = -(linear + quadratic · |u|) u` for a velocity `u` through it, and `-angular · ω` on the spin.
 
 use glam::{DMat3, DVec3};
-use serde::{Deserialize, Serialize};
 
 use super::spatial::{Spatial, Symmetric};
 
 /// How the air resists a body. Each part is zero until it is set.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Drag {
     pub(crate) linear: f64,
     pub(crate) quadratic: f64,

@@ -44,6 +44,11 @@ impl Inertia {
         if self.skew == DVec3::ZERO { rotation } else { rotation * DQuat::from_vec4(self.skew.extend(1.0)).normalize() }
     }
 
+    /// Whether it is the same about every axis.
+    pub fn is_even(&self) -> bool {
+        self.moments.max_element() == self.moments.min_element()
+    }
+
     pub fn matrix(&self, rotation: DQuat) -> Symmetric {
         Symmetric::blocks(self.mass, turned(self.moments, self.principal(rotation)))
     }
@@ -67,7 +72,7 @@ impl Inertia {
     /// gains energy without bound, and a fully implicit one damps a tumbling body.
     pub fn precess(&self, rotation: DQuat, spin: DVec3, seconds: f64) -> DVec3 {
         let moments = self.moments;
-        if spin == DVec3::ZERO || moments.max_element() == moments.min_element() {
+        if spin == DVec3::ZERO || self.is_even() {
             return spin;
         }
         let rotation = self.principal(rotation);

@@ -5,13 +5,12 @@
 //! depends on that distance alone, so it conserves energy.
 
 use glam::DVec3;
-use serde::{Deserialize, Serialize};
 
-use super::collide::Placed;
+use super::collide::{Placed, separate};
 use super::spatial::Spatial;
 
 /// Magnets with the same pole repel. Any others attract.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Pole {
     /// Repels north.
@@ -21,7 +20,7 @@ pub enum Pole {
 }
 
 /// What makes a body attract magnetic ones, such as those of `steel`, and other magnets.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Magnet {
     pub(crate) pull: f64,
     pub(crate) range: f64,
@@ -40,9 +39,14 @@ impl Magnet {
         Self { pole: Some(pole), ..self }
     }
 
-    /// Its pull in newtons, and its range in metres.
-    pub fn strength(&self) -> (f64, f64) {
-        (self.pull, self.range)
+    /// In newtons.
+    pub fn pull(&self) -> f64 {
+        self.pull
+    }
+
+    /// In metres.
+    pub fn range(&self) -> f64 {
+        self.range
     }
 
     /// The force on the magnet at `own` from `other`, which is magnetic or has this magnet, about the magnet's centre.
@@ -58,6 +62,9 @@ impl Magnet {
         };
         let way: DVec3 = point - own.centre;
         let share = ((far - way.length()) / (far - near)).clamp(0.0, 1.0);
-        Spatial::along(way.normalize_or_zero() * (pull * share * share))
+        // A point that touches has no way left to go.
+        let touches = theirs.is_none() && own.solid.is_point() && way.length() < 1e-9 * radius;
+        let direction = if touches { -separate(own, other, 0.0).normal } else { way.normalize_or_zero() };
+        Spatial::along(direction * (pull * share * share))
     }
 }

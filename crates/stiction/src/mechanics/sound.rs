@@ -3,7 +3,6 @@
 use std::ops::RangeInclusive;
 
 use glam::DVec3;
-use serde::{Deserialize, Serialize};
 
 /// The shares of an impact's energy and of friction's work that become sound.
 const STRUCK_SHARE: f64 = 1e-4;
@@ -18,7 +17,7 @@ const GRAIN: f64 = 1e-3;
 const PITCH: RangeInclusive<f64> = 40.0..=12_000.0;
 
 /// What made a [`Sound`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum SoundKind {
     /// Two bodies struck each other.
@@ -41,7 +40,7 @@ impl SoundKind {
 }
 
 /// The sound of one contact in one frame.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sound {
     kind: SoundKind,
     watts: f64,

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use glam::{DQuat, DVec3};
 
+use super::Nature;
 use super::check::{self, Rotation, fault};
 use super::{BodyKind, Grab, Materials, Target};
 use crate::error::InputError;
@@ -196,8 +197,19 @@ impl Action {
     }
 
     /// Checks it for a body of `kind`, at `at` seconds.
-    pub(crate) fn check(&self, kind: BodyKind, at: f64, materials: &Materials) -> Result<(), InputError> {
-        self.check_values(kind, at)?;
+    pub(crate) fn check(&self, body: Nature, at: f64, materials: &Materials) -> Result<(), InputError> {
+        self.check_values(body.kind, at)?;
+        let turns = [
+            ("angular_velocity", self.angular_velocity),
+            ("angular_impulse", self.angular_impulse),
+            ("torque", self.torque),
+            ("torque_ramp", self.torque_ramp),
+            ("point", self.point),
+        ];
+        let is_given = |(_, value): &&(&str, Option<DVec3>)| value.is_some_and(|value| value != DVec3::ZERO);
+        if let Some((field, _)) = turns.iter().filter(|_| body.is_point).find(is_given) {
+            return check::fault(field, "a point has no spin");
+        }
         let material = self.material.as_deref().map(|name| materials.find(name)).transpose();
         material.map(drop).map_err(|error| error.in_field("material"))
     }

@@ -262,6 +262,7 @@ impl Body {
     /// `pose` is that of its centre of mass.
     pub(crate) fn placed(self, pose: Pose, velocity: Spatial) -> Self {
         let Pose { position, rotation } = pose.shifted(-self.solid.centre());
+        let velocity = if self.solid.is_point() { Spatial::along(velocity.linear) } else { velocity };
         Self { velocity, ..self.at(position).rotation(rotation) }
     }
 

@@ -116,7 +116,7 @@ pub(super) fn data(node: &Node) -> Read<serde_json::Value> {
         Value::Number(number) if number.fract() == 0.0 && number.abs() < 1e16 => (*number as i64).into(),
         Value::Number(number) => (*number).into(),
         Value::Large(whole) => serde_json::Number::from_i128(*whole).map_or((*whole as f64).into(), Into::into),
-        Value::Text(text) => text.as_str().into(),
+        Value::Text(text) | Value::File(text, _) => text.as_str().into(),
         Value::Flag(flag) => (*flag).into(),
         Value::List(items) => items.iter().map(data).collect::<Read<_>>()?,
         Value::Table(entries) => entries.iter().map(|(key, item)| Ok((key, data(item)?))).collect::<Read<_>>()?,

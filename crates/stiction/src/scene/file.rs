@@ -26,8 +26,6 @@ pub struct SceneFile {
     name: String,
     text: String,
     root: Node,
-    /// Where the files that its shapes name are looked for. Text that came from no file may name none.
-    folder: Option<PathBuf>,
 }
 
 impl SceneFile {
@@ -38,7 +36,15 @@ impl SceneFile {
         let read =
             std::fs::File::open(&path).and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
         read.map_err(|error| InputError::new(format!("cannot be read: {error}")).in_file(&name, None))?;
-        Ok(Self { folder: path.as_ref().parent().map(Path::to_owned), ..Self::from_bytes(name, bytes)? })
+        Ok(Self::from_bytes(name, bytes)?.in_folder(path.as_ref().parent().unwrap_or(Path::new(""))))
+    }
+
+    /// Lets its shapes name OBJ and STL files, relative to `folder`. A name may lead anywhere, so the text must be trusted.
+    /// One that is [set](Self::set) afterwards is refused.
+    #[must_use]
+    pub fn in_folder(mut self, folder: impl Into<PathBuf>) -> Self {
+        files::grant(&mut self.root, folder.into());
+        self
     }
 
     /// Takes the contents of such a file. Errors call it `name`.
@@ -68,7 +74,7 @@ impl SceneFile {
         }
         let is_json = text.trim_start().starts_with('{') || name.to_lowercase().ends_with(".json");
         match if is_json { Node::from_json(&text) } else { Node::from_toml(&text) } {
-            Ok(root) => Ok(Self { name, text, root, folder: None }),
+            Ok(root) => Ok(Self { name, text, root }),
             Err((message, offset)) => {
                 let note = offset.and_then(|offset| likely_slip(&text, offset, is_json)).unwrap_or_default();
                 let message = format!("not valid {}: {message}{note}", if is_json { "JSON" } else { "TOML" });
@@ -130,8 +136,7 @@ impl SceneFile {
     pub fn scene(&self) -> Result<Scene, Error> {
         let filled = self.root.child("parameters").map(|parameters| fill(self.root.clone(), parameters));
         let root = filled.as_ref().unwrap_or(&self.root);
-        let scene = files::within(self.folder.as_deref(), || read::scene(root));
-        let scene = scene.and_then(|scene| scene.validate().map(|()| scene));
+        let scene = read::scene(root).and_then(|scene| scene.validate().map(|()| scene));
         scene.map_err(|error| {
             let nearest = error.path().scan(root, |node, step| node.child(step).inspect(|child| *node = child)).last();
             let line = nearest.and_then(|node| node.offset).map(|offset| line_at(self.text.as_bytes(), offset));

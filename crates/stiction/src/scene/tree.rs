@@ -2,11 +2,14 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::sync::Arc;
 
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
+
+use super::shape::files::Folder;
 
 /// No scene nests half as deep, and deeper text must not exhaust the stack.
 const DEEPEST: usize = 16;
@@ -24,6 +27,8 @@ pub(super) enum Value {
     /// A whole number that an `f64` would round, such as a host's own id.
     Large(i128),
     Text(String),
+    /// Text that may name a file in this folder.
+    File(String, Arc<Folder>),
     Flag(bool),
     List(Vec<Node>),
     Table(Vec<(String, Node)>),
@@ -61,7 +66,9 @@ impl Node {
         match &self.value {
             Value::Number(number) => format!("the number {number}"),
             Value::Large(whole) => format!("the number {whole}"),
-            Value::Text(text) => format!("the text {:?}", text.chars().take(40).collect::<String>()),
+            Value::Text(text) | Value::File(text, _) => {
+                format!("the text {:?}", text.chars().take(40).collect::<String>())
+            }
             Value::Flag(flag) => flag.to_string(),
             Value::List(items) => format!("a list of {}", items.len()),
             Value::Table(_) => "a table".to_owned(),

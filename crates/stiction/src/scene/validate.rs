@@ -102,14 +102,14 @@ impl Scene {
                 named.extend(body.name.as_deref().map(|name| (name, (Nature::of(body), true))));
             }
             Cue::Act(name, action) => {
-                let Some(&(Nature { kind, .. }, is_added)) = named.get(name.as_str()) else {
+                let Some(&(nature, is_added)) = named.get(name.as_str()) else {
                     let message = format!("there is no body named {name:?}{}", hint(name, named.keys().copied()));
                     return check::fault("body", message).map_err(locate);
                 };
                 if !is_added {
                     return check::fault("at", "the body is added only later").map_err(locate);
                 }
-                action.check(kind, *at, &rules.materials).map_err(locate)?;
+                action.check(nature, *at, &rules.materials).map_err(locate)?;
                 let Some(hand) = action.hand.as_deref() else { return Ok(()) };
                 hands.extend(action.grab.as_ref().map(|_| (name.as_str(), hand)));
                 if !hands.contains(&(name.as_str(), hand)) {

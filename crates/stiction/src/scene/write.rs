@@ -166,7 +166,10 @@ pub(super) fn body(body: &Body) -> Table {
         .with("sensor", is_sensor.then_some(true))
         .with("groups", (*groups != 1).then(|| numbers(*groups)))
         .with("collides_with", (*collides_with != u32::MAX).then(|| numbers(*collides_with)))
-        .with("drag", drag.map(|drag| json!(drag)))
+        .with(
+            "drag",
+            drag.map(|drag| json!({ "linear": drag.linear, "quadratic": drag.quadratic, "angular": drag.angular })),
+        )
         .with("magnet", magnet)
         .with("temperature", *temperature)
         .with("data", data.as_deref().cloned())

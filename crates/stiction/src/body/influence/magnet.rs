@@ -63,6 +63,12 @@ impl Dynamic {
         }
     }
 
+    /// Whether `other` is a neighbour only for a magnet's sake.
+    pub(in crate::body) fn passes_through(&self, other: &Neighbour) -> bool {
+        self.knows_magnets
+            && (self.profile.solid.is_point() && other.profile.solid.is_point() || self.is_kept_apart(other.address.id))
+    }
+
     fn pull_from(&self, id: Id) -> Spatial {
         let magnets = self.influences.as_ref().and_then(|all| all.magnets.as_ref());
         magnets.and_then(|magnets| magnets.pulls.get(&id)).map_or(Spatial::ZERO, |(_, impulse)| *impulse)

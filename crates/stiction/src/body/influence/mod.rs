@@ -47,6 +47,8 @@ pub(super) struct Moment<'a> {
     pub body: End,
     /// The velocity that it would end the frame with if nothing touched or influenced it.
     pub free: Spatial,
+    /// What precession alone adds to its spin over the frame.
+    pub precession: glam::DVec3,
     /// How much of the frame's step has gone, and the length of this one.
     pub elapsed: f64,
     pub seconds: f64,
@@ -145,11 +147,6 @@ impl Influences {
         self.all_mut().fold(false, |has_changed, influence| influence.solved(velocity) | has_changed)
     }
 
-    /// Takes in what a substep added to the velocity.
-    pub fn note_change(&mut self, change: Spatial) {
-        self.all_mut().for_each(|influence| influence.relaxed(change));
-    }
-
     pub fn account<'a>(&'a self, mut visit: impl FnMut(Entry<'a>)) {
         self.all().for_each(|influence| influence.account(&mut visit));
     }
@@ -159,18 +156,22 @@ impl Dynamic {
     /// The body as the frame starts, or as its next substep does.
     fn end(&self) -> End {
         let (state, links) = (&self.relaxation, self.links().map_or(0.0, link::Links::count));
-        let (pose, velocity) = match state.pass {
-            0 => (self.pose, self.velocity + self.trial.impacts.change()),
-            _ => (self.pose.moved(state.displacement), state.velocity),
+        let (pose, velocity, mobility) = match state.pass {
+            0 => (self.pose, self.velocity + self.trial.impacts.change(), self.trial.mobility),
+            _ => {
+                let pose = self.relaxed_pose();
+                (pose, state.velocity, self.inertia.mobility(pose.rotation))
+            }
         };
-        End { pose, velocity, guess: velocity, mobility: self.trial.mobility, links }
+        End { pose, velocity, guess: velocity, mobility, links }
     }
 
     fn for_each_influence(&mut self, mut visit: impl FnMut(&mut dyn Influence, &Moment<'_>)) {
         let seconds = self.laws.seconds / f64::from(self.relaxation.substeps.max(1));
         let (frame, body, elapsed) = (self.frame(), self.end(), seconds * f64::from(self.relaxation.pass));
+        let (free, precession) = (self.trial.free, self.coming_spin - self.velocity.angular);
         let moment =
-            Moment { laws: &self.laws, profile: &self.profile, frame, body, free: self.trial.free, elapsed, seconds };
+            Moment { laws: &self.laws, profile: &self.profile, frame, body, free, precession, elapsed, seconds };
         self.influences.iter_mut().flat_map(|all| all.all_mut()).for_each(|influence| visit(influence, &moment));
     }
 
@@ -184,6 +185,12 @@ impl Dynamic {
         let mut sum = Spatial::ZERO;
         self.for_each_influence(|influence, moment| sum += influence.relax(moment));
         sum * f64::from(self.relaxation.substeps)
+    }
+
+    /// Takes in what that pass added to the velocity.
+    pub(super) fn note_change(&mut self, change: Spatial) {
+        self.influences.iter_mut().flat_map(|all| all.all_mut()).for_each(|influence| influence.relaxed(change));
+        self.follow_turn();
     }
 
     pub(super) fn commit_influences(&mut self) {

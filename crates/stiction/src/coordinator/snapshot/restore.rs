@@ -176,7 +176,9 @@ impl World {
 
     fn restore_pending(&mut self, pending: Pending) -> Result<(), Error> {
         match (&pending.cue, pending.body.and_then(|id| self.register.get(id).or(self.departing.get(&id)))) {
-            (Cue::Act(_, action), Some(body)) => action.check(body.kind(), pending.at, &self.rules.materials)?,
+            (Cue::Act(_, action), Some(body)) => {
+                action.check(Nature::of(&body.template), pending.at, &self.rules.materials)?
+            }
             (Cue::Freeze(region) | Cue::Thaw(region), _) => region.check()?,
             _ => {}
         }

@@ -28,9 +28,19 @@ impl Joint {
         velocities: [Spatial; 2],
         seconds: f64,
     ) -> ArrayVec<f64, 6> {
+        self.whole_bends(gauges, poses, velocities, seconds).map(|(bend, share)| bend * share).collect()
+    }
+
+    /// Each with the share of it that is fed back. Past a radian in a step, all of it would make the joint ring.
+    fn whole_bends(
+        &self,
+        gauges: &[Gauge],
+        poses: [Pose; 2],
+        velocities: [Spatial; 2],
+        seconds: f64,
+    ) -> impl Iterator<Item = (f64, f64)> {
         let next = [0, 1].map(|end| poses[end].moved(velocities[end] * seconds));
-        let bend = |(gauge, next): (&Gauge, Gauge)| {
-            // Past a radian in a step, feeding the bend back would make the joint ring.
+        gauges.iter().zip(self.bending(next)).map(move |(gauge, next)| {
             let spin = |end: usize| {
                 if gauge.pulls[end].angular == DVec3::ZERO { 0.0 } else { velocities[end].angular.length_squared() }
             };
@@ -38,9 +48,31 @@ impl Joint {
                 || velocities[0].linear.distance_squared(velocities[1].linear) / (gauge.value + self.length).powi(2);
             let has_line = matches!(self.kind, LinkKind::Spring | LinkKind::Distance) && gauges.len() == 1;
             let turn = spin(0).max(spin(1)).max(if has_line { swing() } else { 0.0 }) * seconds * seconds;
-            ((next.value - gauge.value) / seconds - gauge.rate(velocities)) / (1.0 + turn * turn)
-        };
-        gauges.iter().zip(self.bending(next)).map(bend).collect()
+            ((next.value - gauge.value) / seconds - gauge.rate(velocities), (1.0 + turn.powi(4)).recip())
+        })
+    }
+
+    /// How far a step at `velocities` opens a rigid one by turning too fast, as a share of its reach.
+    pub fn whirl(&self, poses: [Pose; 2], velocities: [Spatial; 2], size: f64, seconds: f64) -> f64 {
+        if !self.is_rigid() {
+            return 0.0;
+        }
+        let gauges = self.bending(poses);
+        let bends = self.whole_bends(&gauges, poses, velocities, seconds).zip(&gauges);
+        let lost = bends
+            .filter(|(_, gauge)| gauge.pulls[0].linear != DVec3::ZERO)
+            .map(|((bend, share), _)| bend * (1.0 - share));
+        lost.fold(0.0, |most: f64, lost| most.max(lost.abs())) * seconds / self.reach(poses, size)
+    }
+
+    fn is_rigid(&self) -> bool {
+        self.kind != LinkKind::Spring && !(self.kind == LinkKind::Distance && self.is_loose())
+    }
+
+    /// From one centre to the other through the anchors, and at least `size`.
+    fn reach(&self, poses: [Pose; 2], size: f64) -> f64 {
+        let (arms, span) = self.span(poses);
+        (arms[0].length() + arms[1].length() + span.length()).max(size)
     }
 
     /// For a hinge with a body that turns far in a step: the rates of its two `tilts` that move them at the `wanted` speeds.
@@ -66,22 +98,24 @@ impl Joint {
         Some(DVec2::new(tilts[0].rate(guesses), tilts[1].rate(guesses)) + change)
     }
 
-    /// How far a step at `velocities` would open it, because they are not those guessed, as a share of its reach. That is at
-    /// least `size`. With no velocities, how far it stands open.
+    /// How far a step at `velocities` would open it, because they are not those guessed, as a share of its reach.
+    /// With no velocities, how far it stands open.
     pub fn misfit(&self, ends: &[End; 2], velocities: Option<[Spatial; 2]>, size: f64, seconds: f64) -> f64 {
         let poses = ends.map(|end| end.pose);
-        let (gauges, (arms, span)) = (self.bending(poses), self.span(poses));
+        let (gauges, reach) = (self.bending(poses), self.reach(poses, size));
         let is_stiff =
             |gauge: &Gauge| self.spring.stiffness * seconds * seconds * crowded_response(ends, gauge.pulls) > 1.0;
         if self.kind == LinkKind::Spring && !gauges.iter().any(is_stiff) {
             return 0.0;
         }
-        let reach = (arms[0].length() + arms[1].length() + span.length()).max(size);
         // A tilt moves less than a gap does.
         let scale = |gauge: &Gauge| if gauge.pulls[0].linear == DVec3::ZERO { 10.0 } else { reach };
         let Some(velocities) = velocities else {
-            let is_held = self.kind != LinkKind::Spring && !(self.kind == LinkKind::Distance && self.is_loose());
-            return gauges.iter().filter(|_| is_held).map(|gauge| gauge.value.abs() / scale(gauge)).fold(0.0, f64::max);
+            return gauges
+                .iter()
+                .filter(|_| self.is_rigid())
+                .map(|gauge| gauge.value.abs() / scale(gauge))
+                .fold(0.0, f64::max);
         };
         let [guessed, found] =
             [ends.map(|end| end.guess), velocities].map(|velocities| self.bends(&gauges, poses, velocities, seconds));

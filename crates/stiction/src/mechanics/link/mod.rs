@@ -74,6 +74,8 @@ pub(crate) struct Joint {
     /// The speed that it seeks, and its greatest force or torque.
     pub motor: Option<(f64, f64)>,
     pub friction: f64,
+    /// Its two bodies still meet.
+    pub collides: bool,
 }
 
 /// One body of a pair, as a step starts.
@@ -102,9 +104,25 @@ fn crowded_response(ends: &[End; 2], pulls: [Spatial; 2]) -> f64 {
 }
 
 impl Joint {
+    /// Whether it is a spring that answers within `seconds`. To drift unchecked for that long would wind it up.
+    pub fn is_stiff(&self, ends: &[End; 2], seconds: f64) -> bool {
+        let response = ends.iter().map(|end| end.mobility.linear * end.links).sum::<f64>();
+        self.kind == LinkKind::Spring && self.spring.stiffness * response * seconds * seconds > 4.0
+    }
+
+    /// What a stiff spring has stretched in the half step before it first acts. It is let in slowly, or it would ring.
+    pub fn slack(&self, ends: &[End; 2], seconds: f64) -> f64 {
+        let rate = || self.length_gauge(ends.map(|end| end.pose)).rate(ends.map(|end| end.velocity));
+        if self.length > 0.0 && self.is_stiff(ends, seconds) {
+            (rate() * seconds / 2.0).max(-self.length / 2.0)
+        } else {
+            0.0
+        }
+    }
+
     /// The substeps in `seconds` with which relaxation follows it.
-    pub fn substeps(&self, ends: &[End; 2], seconds: f64) -> u8 {
-        let wanted = match self.kind {
+    pub fn substeps(&self, ends: &[End; 2], seconds: f64) -> f64 {
+        match self.kind {
             LinkKind::Spring => {
                 let response = crowded_response(ends, self.length_gauge(ends.map(|end| end.pose)).pulls);
                 let Softness { stiffness, damping } = self.spring;
@@ -118,7 +136,6 @@ impl Joint {
                 let ratio = if first.min(second) > 0.0 { first.max(second) / first.min(second) } else { 1.0 };
                 seconds * 1400.0 * ratio.powf(0.25)
             }
-        };
-        [4, 8, 12, 16, 24, 32, 48].into_iter().find(|&count| f64::from(count) >= wanted).unwrap_or(64)
+        }
     }
 }

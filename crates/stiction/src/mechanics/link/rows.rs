@@ -14,6 +14,9 @@ use crate::mechanics::surface::Softness;
 pub(super) const STIFFEST: f64 = 2.0;
 pub(super) const MOST_DAMPED: f64 = 0.75;
 
+/// From this ω dt to twice as much, a relaxed spring comes to be half critically damped. No frame could show it ring.
+const FASTEST_RINGING: f64 = 12.0;
+
 /// The share of a joint's error that an exact step undoes, and that a substep does.
 const RECOVERY: f64 = 0.5;
 const RELAXED_RECOVERY: f64 = 0.06;
@@ -29,9 +32,23 @@ const RELAXED_SPEED: f64 = 2.0;
 #[derive(Clone, Copy)]
 pub(crate) struct Step {
     pub seconds: f64,
-    /// It is a substep of relaxation.
-    pub is_relaxed: bool,
+    /// The length of the frame, if it is a substep of relaxation.
+    pub within: Option<f64>,
     pub attempt: Attempt,
+}
+
+impl Step {
+    pub fn exact(seconds: f64, attempt: Attempt) -> Self {
+        Self { seconds, within: None, attempt }
+    }
+
+    pub fn relaxed(seconds: f64, frame: f64) -> Self {
+        Self { seconds, within: Some(frame), attempt: Attempt::default() }
+    }
+
+    pub(super) fn is_relaxed(&self) -> bool {
+        self.within.is_some()
+    }
 }
 
 /// How an exact step is tried. A later way sorts after an earlier one.
@@ -62,6 +79,8 @@ pub(super) enum Law {
     },
     Rigid {
         target: f64,
+        /// It gives under its whole load, and not only under a change in it.
+        springs: bool,
     },
     Stepped(Steps),
 }
@@ -110,7 +129,7 @@ impl Builder<'_> {
 
     pub fn add(&mut self, gauge: &Gauge, law: Law, friction: f64) {
         let (earlier, first_speed) = (self.earlier(), self.rate(gauge));
-        let closing = if matches!(law, Law::Rigid { .. }) && !self.step.is_relaxed {
+        let closing = if matches!(law, Law::Rigid { .. }) && !self.step.is_relaxed() {
             self.recovery(gauge.value, gauge.pulls).abs()
         } else {
             0.0
@@ -129,7 +148,7 @@ impl Builder<'_> {
 
     /// The speed at which it undoes the `error` of the next row, which has these `pulls`.
     fn recovery(&self, error: f64, pulls: [Spatial; 2]) -> f64 {
-        let (share, most) = match self.step.is_relaxed {
+        let (share, most) = match self.step.is_relaxed() {
             // A relaxed row needs some error to bear its load.
             true => (
                 RELAXED_RECOVERY,
@@ -144,10 +163,13 @@ impl Builder<'_> {
     /// `bends` are those of the last step and of this one.
     fn spring(&mut self, gauge: &Gauge, spring: Softness, bends: [f64; 2]) {
         let (response, seconds, rate) = (crowded_response(self.ends, gauge.pulls), self.step.seconds, self.rate(gauge));
-        if self.step.is_relaxed {
+        if let Some(frame) = self.step.within {
             let stiffness = spring.stiffness.min(STIFFEST / (seconds * seconds * response));
             let most = MOST_DAMPED / (seconds * response);
-            let damping = (spring.damping + (spring.stiffness - stiffness) * seconds).min(most);
+            let own = self.ends[0].response(gauge.pulls[0]) + self.ends[1].response(gauge.pulls[1]);
+            let ringing = ((stiffness * own).sqrt() * frame / FASTEST_RINGING - 1.0).clamp(0.0, 1.0);
+            let added = (spring.stiffness - stiffness) * seconds + ringing * (stiffness / own).sqrt();
+            let damping = (spring.damping + added).min(most);
             let impulse = -(stiffness * gauge.value + damping * (rate - bends[0])) * seconds;
             return self.add(gauge, Law::Given(impulse), 0.0);
         }
@@ -180,7 +202,7 @@ impl Joint {
             (ends.each_ref().map(|end| end.pose), [ends.map(|end| end.velocity), ends.map(|end| end.guess)]);
         let mut gauges = self.bending(poses);
         let mut bends = self.bends(&gauges, poses, guesses, step.seconds);
-        if let Some(tilts @ [first, second]) = gauges.get(3..).filter(|_| !step.is_relaxed) {
+        if let Some(tilts @ [first, second]) = gauges.get(3..).filter(|_| !step.is_relaxed()) {
             let wanted = DVec2::from([first, second].map(|tilt| builder.recovery(tilt.value, tilt.pulls)));
             if let Some(rates) = self.untwisted(ends, tilts, wanted, step.seconds) {
                 [bends[3], bends[4]] = (wanted - rates).to_array();
@@ -189,7 +211,7 @@ impl Joint {
         if step.attempt.is_plain && self.kind != LinkKind::Spring {
             bends.fill(0.0);
         }
-        if step.is_relaxed {
+        if step.is_relaxed() {
             self.meet_at_one_point(ends, &mut gauges);
         }
         let is_new = self.kind == LinkKind::Spring && guesses != velocities;
@@ -198,11 +220,15 @@ impl Joint {
             match self.kind {
                 LinkKind::Spring => builder.spring(gauge, self.spring, [earlier, bend]),
                 LinkKind::Distance if self.is_loose() => self.add_free_rows(gauge, bend, &mut builder),
-                _ => builder.add(gauge, Law::Rigid { target: builder.recovery(gauge.value, gauge.pulls) - bend }, 0.0),
+                _ => {
+                    // With no recovery, the give would add up for as long as it was loaded.
+                    let (target, springs) = (builder.recovery(gauge.value, gauge.pulls) - bend, !step.attempt.is_plain);
+                    builder.add(gauge, Law::Rigid { target, springs }, 0.0);
+                }
             }
         }
         self.free(poses).iter().for_each(|gauge| self.add_free_rows(gauge, 0.0, &mut builder));
-        if !step.is_relaxed {
+        if !step.is_relaxed() {
             self.brace(last.pull, &mut builder);
         }
     }

@@ -20,6 +20,7 @@ pub(super) const RELAXED_GIVE: f64 = 0.15;
 const REVISIONS: usize = 6;
 
 type Numbers = SmallVec<[f64; 8]>;
+type Loads = SmallVec<[[Spatial; 2]; 1]>;
 
 /// The body at the far end of a pair: its velocity with no impulse from these links, and how it yields to one.
 #[derive(Clone, Debug)]
@@ -46,7 +47,8 @@ impl Row {
     pub(super) fn known(&self) -> Known {
         match &self.law {
             Law::Given(impulse) => Known::Impulse(*impulse),
-            Law::Sprung { target, .. } | Law::Rigid { target } => Known::Speed { speed: *target, springs: true },
+            Law::Sprung { target, .. } => Known::Speed { speed: *target, springs: true },
+            Law::Rigid { target, springs } => Known::Speed { speed: *target, springs: *springs },
             Law::Stepped(steps) => steps.known(),
         }
     }
@@ -71,26 +73,43 @@ impl System {
         self.factor();
     }
 
+    fn is_given(&self) -> bool {
+        self.rows.iter().all(|row| matches!(row.law, Law::Given(_)))
+    }
+
+    /// Each link's impulses on the two ends, if a pass of relaxation has need of them.
+    pub fn loads(&self) -> Loads {
+        let sum = |rows: &[Row]| {
+            [0, 1].map(|end| rows.iter().fold(Spatial::ZERO, |sum, row| sum + row.pulls[end] * row.impulse))
+        };
+        if self.is_given() {
+            Loads::new()
+        } else {
+            self.rows.chunk_by(|left, right| left.link == right.link).map(sum).collect()
+        }
+    }
+
     /// One pass of relaxation. Each body's mass is divided among its links, and `changes` are what the substep would add to
-    /// the velocities if every load stayed as it is.
-    pub fn relax(&mut self, ends: &[End; 2], changes: [Spatial; 2]) {
-        if self.rows.iter().all(|row| matches!(row.law, Law::Given(_))) {
+    /// the velocities if the links' `loads`, and all others, stayed as they are.
+    pub fn relax(&mut self, ends: &[End; 2], changes: [Spatial; 2], loads: &Loads) {
+        if self.is_given() {
             return self.take_given();
         }
-        let (count, rows) = (self.rows.len(), &self.rows);
+        let count = self.rows.len();
         self.response.clear();
         self.speeds.clear();
-        for row in rows {
-            let moved = [0, 1].map(|end| ends[end].mobility.apply(row.pulls[end]) * ends[end].links);
-            let mut speed = (0..2).map(|end| row.pulls[end].dot(ends[end].velocity + changes[end])).sum::<f64>();
-            for other in rows {
+        for (link, rows) in self.rows.chunk_by(|left, right| left.link == right.link).enumerate() {
+            let load = loads.get(link).copied().unwrap_or_default();
+            for row in rows {
+                let moved = [0, 1].map(|end| ends[end].mobility.apply(row.pulls[end]) * ends[end].links);
+                let speed =
+                    |end: usize| row.pulls[end].dot(ends[end].velocity + changes[end]) - moved[end].dot(load[end]);
+                self.speeds.push(speed(0) + speed(1));
                 // Each link has its own share of the masses, so two that hold the same thing do not fight.
-                let shared = || other.pulls[0].dot(moved[0]) + other.pulls[1].dot(moved[1]);
-                let response = if other.link == row.link { shared() } else { 0.0 };
-                speed -= response * other.impulse;
-                self.response.push(response);
+                let shared = |other: &Row| other.pulls[0].dot(moved[0]) + other.pulls[1].dot(moved[1]);
+                self.response
+                    .extend(self.rows.iter().map(|other| if other.link == row.link { shared(other) } else { 0.0 }));
             }
-            self.speeds.push(speed);
         }
         self.give.clear();
         for (place, row) in self.rows.iter().enumerate() {

@@ -15,9 +15,15 @@ use crate::mechanics::search::gap;
 /// A fast body has more pieces than this within reach in all directions. Only those along its path are then taken.
 const CROWD: usize = 256;
 
-pub(super) fn pairs<'a>(upper: &Placed<'a>, lower: &Placed<'a>, travel: DVec3, reach: f64, skin: f64) -> Vec<Pair<'a>> {
+pub(super) fn pairs<'a>(
+    upper: &Placed<'a>,
+    lower: &Placed<'a>,
+    travel: DVec3,
+    [reach, sunk]: [f64; 2],
+    skin: f64,
+) -> Vec<Pair<'a>> {
     // A point has no depth by which to find a surface that it has sunk through.
-    let depth = if upper.solid.is_point() { upper.solid.radius() } else { 0.0 };
+    let depth = if upper.solid.is_point() { upper.solid.radius() + sunk } else { 0.0 };
     let (mut pairs, mut near) = (Vec::new(), Vec::new());
     for own in upper.pieces() {
         if own.centre().distance(lower.centre) > own.radius() + lower.solid.radius() + reach {

@@ -39,15 +39,16 @@ pub(crate) struct Region {
 /// The regions that come within `reach`, nearest first, or else a distance that the solids are known to exceed.
 ///
 /// `travel` is how far the lower solid moves in the frame, as seen from the upper one. `reach` includes that.
+/// `sunk` is how far a point may lie under a soft surface.
 pub(crate) fn regions(
     upper: &Placed,
     lower: &Placed,
     travel: DVec3,
-    reach: f64,
+    [reach, sunk]: [f64; 2],
     skin: f64,
 ) -> Result<Vec<Region>, f64> {
     let surroundings = Surroundings { lower, skin };
-    let (pairs, path) = followed(gather::pairs(upper, lower, travel, reach, skin), travel, &surroundings);
+    let (pairs, path) = followed(gather::pairs(upper, lower, travel, [reach, sunk], skin), travel, &surroundings);
     let mut touches = surroundings.touches(pairs, path);
     touches.retain(|touch| touch.deepest.gap <= reach);
     if touches.is_empty() {

@@ -17,7 +17,7 @@ const MOVING: &[LinkKind] = &[Hinge, Slider, Ball, Distance];
 #[derive(Clone, Copy)]
 pub(crate) struct Nature {
     pub kind: BodyKind,
-    is_point: bool,
+    pub is_point: bool,
 }
 
 impl Nature {

@@ -16,12 +16,14 @@ pub(crate) struct Standing {
     pose: Pose,
     centre: DVec3,
     radius: Option<f64>,
+    /// What it turns about, in its own axes.
+    axle: Option<DVec3>,
 }
 
 impl Standing {
     /// `pose` is that of its centre of mass.
-    pub fn of(solid: &Solid, pose: Pose) -> Self {
-        Self { pose: pose.shifted(-solid.centre()), centre: solid.centre(), radius: solid.rolling_radius() }
+    pub fn of(solid: &Solid, pose: Pose, axle: Option<DVec3>) -> Self {
+        Self { pose: pose.shifted(-solid.centre()), centre: solid.centre(), radius: solid.rolling_radius(), axle }
     }
 
     fn own(&self, point: DVec3) -> DVec3 {
@@ -47,7 +49,8 @@ impl Link {
         if self.kind == LinkKind::Gear {
             let radii = bodies[0].radius.zip(bodies[1].radius);
             self.ratio.get_or_insert(radii.map_or(1.0, |(first, second)| (first / second).clamp(1e-6, 1e6)));
-            let [first, second] = bodies.map(|body| self.axis.unwrap_or(body.pose.rotation * DVec3::Y));
+            let [first, second] =
+                bodies.map(|body| self.axis.unwrap_or(body.pose.rotation * body.axle.unwrap_or(DVec3::Y)));
             axes = [first, if first.dot(second) < -1e-9 { -second } else { second }];
         } else {
             self.anchors = Some(anchors);
@@ -74,6 +77,7 @@ impl Link {
             limits: self.limits.map(|limits| if is_angular { limits.map(f64::to_radians) } else { limits }),
             motor: self.motor,
             friction: self.friction.unwrap_or(0.0),
+            collides: self.collides(),
         }
     }
 }

@@ -19,6 +19,9 @@ use crate::mechanics::inertia::Inertia;
 use crate::mechanics::link::{Attempt, Base, End, Joint, Last, LinkKind, Means, Row, Step, System};
 use crate::mechanics::spatial::{Spatial, Symmetric};
 
+/// The share of a spring's slack that is left after a frame.
+const SLACK_KEPT: f64 = 0.97;
+
 #[derive(Serialize, Deserialize)]
 pub(super) struct Link {
     pub number: u32,
@@ -32,6 +35,8 @@ pub(super) struct Link {
     pub impulse: Spatial,
     /// The force on this body that goes with `forces`.
     pub steady: Spatial,
+    /// See [`Joint::slack`].
+    slack: f64,
     /// How many rows it has in this step.
     #[serde(skip)]
     rows: usize,
@@ -45,7 +50,9 @@ pub(super) struct Edge {
     pub partner: Id,
     #[serde(skip, default = "no_address")]
     pub address: Address,
-    inertia: Option<Inertia>,
+    is_dynamic: bool,
+    /// That of a dynamic partner, once it has said.
+    pub inertia: Option<Inertia>,
     /// That of a partner that is not dynamic. The world has none.
     pub motion: Option<Arc<Motion>>,
     /// This body's end.
@@ -54,6 +61,7 @@ pub(super) struct Edge {
     /// The partner moved in the last frame, which was exact, so it needs no stirring in this one.
     pub is_awake: bool,
     was_exact: bool,
+
     #[serde(skip)]
     pub work: Work,
 }
@@ -99,11 +107,11 @@ fn sum<'a>(rows: impl Iterator<Item = &'a Row>, end: usize) -> Spatial {
 impl Edge {
     /// `ties` all lead to one partner. `before` is the edge that did so until now.
     pub fn new(own: Id, ties: &[&Tie], before: Option<&mut Self>) -> Self {
-        let Tie { partner, inertia, .. } = ties[0];
+        let Tie { partner, is_dynamic, .. } = ties[0];
         let (address, is_second) =
             (partner.clone().unwrap_or_else(no_address), partner.as_ref().is_some_and(|other| other.id < own));
         // Both ends must start from the same loads, and one that has just thawed has none.
-        let before = before.filter(|before| before.inertia == *inertia);
+        let before = before.filter(|before| before.is_dynamic == *is_dynamic);
         let link = |tie: &&Tie| {
             let old = before.as_ref().and_then(|before| before.links.iter().find(|link| link.number == tie.number));
             Link {
@@ -114,16 +122,19 @@ impl Edge {
                 forces: old.map(|old| old.forces.clone()).unwrap_or_default(),
                 impulse: old.map_or(Spatial::ZERO, |old| old.impulse),
                 steady: old.map_or(Spatial::ZERO, |old| old.steady),
+                slack: old.map_or(0.0, |old| old.slack),
                 rows: 0,
                 pull: DVec3::ZERO,
             }
         };
-        let (links, motion) = (ties.iter().map(link).collect(), before.and_then(|before| before.motion.take()));
+        let links = ties.iter().map(link).collect();
+        let (motion, inertia) = before.map(|before| (before.motion.take(), before.inertia)).unwrap_or_default();
         let partner = partner.as_ref().map_or(OUTSIDE, |other| other.id);
         Self {
             partner,
             address,
-            inertia: *inertia,
+            is_dynamic: *is_dynamic,
+            inertia,
             motion,
             is_second,
             links,
@@ -134,7 +145,7 @@ impl Edge {
     }
 
     pub fn is_dynamic(&self) -> bool {
-        self.inertia.is_some()
+        self.is_dynamic
     }
 
     pub fn is_jointed(&self) -> bool {
@@ -146,8 +157,8 @@ impl Edge {
         self.motion.as_ref().is_some_and(|motion| motion.velocity != Spatial::ZERO)
     }
 
-    pub fn is_driven(&self) -> bool {
-        self.is_dragged() || self.links.iter().any(|link| link.joint.motor.is_some_and(|(speed, _)| speed != 0.0))
+    pub fn has_running_motor(&self) -> bool {
+        self.links.iter().any(|link| link.joint.motor.is_some_and(|(speed, _)| speed != 0.0))
     }
 
     /// A partner that is not dynamic, at this `moment`.
@@ -157,11 +168,22 @@ impl Edge {
         End { pose, velocity: motion.velocity, guess: motion.velocity, ..End::default() }
     }
 
-    /// The substeps that its links need, taking the partner to be placed and linked as this body is.
-    pub fn substeps(&self, own: End, seconds: f64) -> u8 {
+    /// Takes the partner to be placed and linked as this body is.
+    fn rough_ends(&self, own: End) -> [End; 2] {
         let mobility = self.inertia.map(|inertia| inertia.mobility(own.pose.rotation)).unwrap_or_default();
-        let ends = turned([own, End { mobility, ..own }], self.is_second);
-        self.links.iter().map(|link| link.joint.substeps(&turned(ends, link.is_reversed), seconds)).max().unwrap_or(0)
+        turned([own, End { mobility, ..own }], self.is_second)
+    }
+
+    /// The substeps that its links need.
+    pub fn substeps(&self, own: End, seconds: f64) -> f64 {
+        let ends = self.rough_ends(own);
+        self.links.iter().map(|link| link.joint.substeps(&turned(ends, link.is_reversed), seconds)).fold(0.0, f64::max)
+    }
+
+    /// See [`Joint::is_stiff`]. One that has yet to act has its slack instead.
+    pub fn is_stiff(&self, own: End, seconds: f64) -> bool {
+        let ends = self.rough_ends(own);
+        self.links.iter().any(|link| !link.forces.is_empty() && link.joint.is_stiff(&ends, seconds))
     }
 
     pub fn start(&mut self, moment: &Moment<'_>) {
@@ -169,7 +191,7 @@ impl Edge {
 
         if !self.is_dynamic() {
             let partner = self.anchored(moment);
-            let step = Step { seconds: moment.seconds, is_relaxed: false, attempt: Attempt::default() };
+            let step = Step::exact(moment.seconds, Attempt::default());
             self.face(moment.body, partner, Base { velocity: partner.velocity, mobility: Symmetric::ZERO }, step);
         }
     }
@@ -177,7 +199,7 @@ impl Edge {
     /// For a partner that is not dynamic: works the rows out again from a better guess.
     pub fn refine(&mut self, own: End, attempt: Attempt) {
         if let Some(exact) = self.work.exact.as_deref().filter(|_| !self.is_dynamic()) {
-            let step = Step { seconds: self.work.seconds, is_relaxed: false, attempt };
+            let step = Step::exact(self.work.seconds, attempt);
             self.face(own, exact.ends[usize::from(!self.is_second)], exact.base.clone(), step);
         }
     }
@@ -190,6 +212,16 @@ impl Edge {
             link.joint.misfit(&ends, (!is_standing).then_some(velocities), size, self.work.seconds)
         };
         self.links.iter().map(misfit).fold(0.0, f64::max)
+    }
+
+    /// See [`Joint::whirl`].
+    pub fn whirl(&self, size: f64) -> f64 {
+        let Some(exact) = &self.work.exact else { return 0.0 };
+        let whirl = |link: &Link| {
+            let (ends, velocities) = (turned(exact.ends, link.is_reversed), turned(exact.velocities, link.is_reversed));
+            link.joint.whirl(ends.map(|end| end.pose), velocities, size, self.work.seconds)
+        };
+        self.links.iter().map(whirl).fold(0.0, f64::max)
     }
 
     pub fn rows(&self) -> &[Row] {
@@ -222,7 +254,8 @@ impl Edge {
                 forces: &link.forces,
                 pull: if link.is_reversed == self.is_second { link.pull } else { -link.pull },
             };
-            link.joint.add_rows(&turned(ends, link.is_reversed), step, last, rows);
+            let joint = Joint { length: link.joint.length + link.slack, ..link.joint };
+            joint.add_rows(&turned(ends, link.is_reversed), step, last, rows);
             rows[first..].iter_mut().for_each(|row| row.pulls = turned(row.pulls, link.is_reversed));
             link.rows = rows.len() - first;
         }
@@ -309,10 +342,12 @@ impl Edge {
     /// One pass of relaxation. Each body comes with what its next substep would add to its velocity.
     pub fn relax(&mut self, own: (End, Spatial), partner: (End, Spatial), moment: &Moment<'_>) -> Spatial {
         let (both, is_first_pass) = (turned([own, partner], self.is_second), moment.elapsed == 0.0);
-        let last: SmallVec<[f64; 8]> =
-            self.work.system.rows.iter().filter(|_| !is_first_pass).map(|row| row.impulse).collect();
+        let last = (!is_first_pass).then(|| self.work.system.loads());
         let ends = both.map(|(end, _)| end);
         if is_first_pass {
+            for link in self.links.iter_mut().filter(|link| link.forces.is_empty()) {
+                link.slack = link.joint.slack(&turned(ends, link.is_reversed), moment.laws.seconds);
+            }
             self.clear();
             self.work.exact = None;
             // Several rigid links may hold great loads against each other, which relaxation would let loose.
@@ -320,10 +355,11 @@ impl Edge {
                 self.links.iter_mut().for_each(|link| link.forces.clear());
             }
         }
-        self.build_rows(ends, Step { seconds: moment.seconds, is_relaxed: true, attempt: Attempt::default() });
+
+        self.build_rows(ends, Step::relaxed(moment.seconds, moment.laws.seconds));
         let system = &mut self.work.system;
-        system.rows.iter_mut().zip(last).for_each(|(row, last)| row.impulse = last);
-        system.relax(&ends, both.map(|(_, change)| change));
+        let last = last.unwrap_or_else(|| system.loads());
+        system.relax(&ends, both.map(|(_, change)| change), &last);
         self.work.heat += system.rows.iter().map(|row| row.heat(ends.map(|end| end.velocity))).sum::<f64>();
         self.gather()
     }
@@ -334,6 +370,7 @@ impl Edge {
         let (mut rows, near, seconds) = (self.work.system.rows.iter(), usize::from(self.is_second), self.work.seconds);
         for link in self.links.iter_mut().filter(|_| seconds > 0.0) {
             link.steady = sum(rows.by_ref().take(link.rows), near) * seconds.recip();
+            link.slack *= if link.slack.abs() > 1e-9 { SLACK_KEPT } else { 0.0 };
         }
         let Work { system, heat, exact, .. } = std::mem::take(&mut self.work);
         self.was_exact = if seconds > 0.0 { exact.is_some() } else { self.was_exact };

@@ -26,7 +26,7 @@ pub(super) struct Progress {
     pub end: End,
     pub means: Means,
     pub body: Option<(Inertia, Scale)>,
-    seconds: f64,
+    pub seconds: f64,
     /// The last answer, with no rounding to rest.
     pub velocity: Spatial,
     /// That answer breaks the law of a limit, a motor or friction.
@@ -49,6 +49,8 @@ impl Links {
 
     pub(super) fn try_again(&mut self, attempt: Attempt) {
         let guess = if attempt.refinements > 0 { self.exact.velocity } else { self.exact.end.velocity };
+        let corrects = attempt.refinements > 0 && !self.is_too_fast();
+        self.spin.correction = if corrects { self.wanted_correction() } else { glam::DVec3::ZERO };
         (self.exact.attempt, self.exact.end.guess) = (attempt, guess);
         self.edges.iter_mut().for_each(|edge| edge.refine(self.exact.end, attempt));
     }
@@ -113,7 +115,7 @@ impl Dynamic {
         self.stir_assembly(None, sweep, self.links().map(|links| links.exact.attempt).unwrap_or_default(), post);
         let Some(links) = self.links_mut() else { return };
         let Progress { end, seconds, attempt, .. } = links.exact;
-        links.edges[place].face(end, answer.0, answer.1.clone(), Step { seconds, is_relaxed: false, attempt });
+        links.edges[place].face(end, answer.0, answer.1.clone(), Step::exact(seconds, attempt));
         (links.edges[place].work.has_heard, links.edges[place].work.means) = (true, answer.2);
     }
 

@@ -20,6 +20,10 @@ const MISFIT_ALONE: f64 = 1e-6;
 /// One that no exact answer may be left with.
 const WORST_MISFIT: f64 = 0.02;
 
+/// Likewise for the [loss](Links::precession_loss) from a wrong precession.
+const LOSS: f64 = 0.01;
+const WORST_LOSS: f64 = 0.1;
+
 impl Links {
     fn misfit(&self, is_standing: bool) -> f64 {
         let size = self.exact.body.map_or(0.0, |(_, scale)| scale.size);
@@ -37,7 +41,8 @@ impl Links {
             return Some(Attempt { is_plain: true, refinements: 0 });
         }
         let least = if self.live().next().is_some() { MISFIT } else { MISFIT_ALONE };
-        let is_rough = attempt.refinements < MOST_REFINEMENTS && self.misfit(false) > least;
+        let is_rough = attempt.refinements < MOST_REFINEMENTS
+            && (self.misfit(false) > least || !self.is_too_fast() && self.precession_loss() > LOSS);
         is_rough.then_some(Attempt { is_plain: false, refinements: attempt.refinements + 1 })
     }
 
@@ -67,7 +72,7 @@ impl Dynamic {
             .any(|edge| *is_unsettled || !edge.work.told.as_deref().is_some_and(|told| is_true(told, edge.impulse())))
     }
 
-    /// Whether an answer that is not to be improved is still no good: a joint would be left open, or a contact would give
+    /// Whether an answer that is not to be improved is still no good: a joint would be left open, a spin is too fast, or a contact would give
     /// energy, as friction that jams can.
     pub(in crate::body) fn is_unsound(&self) -> bool {
         let Some(links) = self.links() else { return false };
@@ -80,6 +85,9 @@ impl Dynamic {
         let rigid = self.supports.iter().filter(|support| support.give.is_none());
         rigid.map(|support| work(support).max(0.0)).sum::<f64>() > links.means(None).trifle(scale.bounce())
             || links.misfit(attempt.is_plain) > WORST_MISFIT
+            || links.edges.iter().any(|edge| edge.whirl(scale.size) > WORST_MISFIT / 4.0)
+            || (links.is_too_fast() || links.spin.correction != glam::DVec3::ZERO)
+                && links.precession_loss() > WORST_LOSS
     }
 
     /// After a solve in `sweep`: has the assembly solved again if need be. Returns false if it has given up instead.

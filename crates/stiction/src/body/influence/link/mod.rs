@@ -7,6 +7,7 @@ mod edge;
 mod exact;
 mod judge;
 mod relaxed;
+mod spin;
 
 use std::sync::Arc;
 
@@ -15,8 +16,8 @@ use serde::{Deserialize, Serialize};
 use super::{Entry, Influence, Lean, Moment};
 use crate::body::dynamic::Dynamic;
 use crate::body::motion::Motion;
-use crate::body::{Address, Outbox, Stage};
-use crate::mail::{Id, OUTSIDE, Stamp};
+use crate::body::{Address, Letter, Outbox, Stage};
+use crate::mail::{Delivery, Id, OUTSIDE, Stamp};
 use crate::mechanics::inertia::Inertia;
 use crate::mechanics::link::{Attempt, Base, End, Joint, Means};
 use crate::mechanics::spatial::Spatial;
@@ -32,13 +33,15 @@ pub(crate) struct Tie {
     pub side: usize,
     /// None for a link to the world.
     pub partner: Option<Address>,
-    /// The partner's, if it is dynamic and not frozen.
-    pub inertia: Option<Inertia>,
+    /// The partner is dynamic, and not frozen.
+    pub is_dynamic: bool,
 }
 
 /// What crosses a link.
 #[derive(Clone, Debug)]
 pub(crate) enum LinkNews {
+    /// From a new dynamic partner.
+    Introduces(Box<Inertia>),
     /// How a fixed or kinematic sender moves from now on.
     Moves(Arc<Motion>),
     /// A flood: the assembly is to be solved, in this way.
@@ -56,6 +59,7 @@ impl LinkNews {
     pub(in crate::body) fn summary(&self) -> (&'static str, Option<glam::DVec3>) {
         match self {
             Self::Moves(motion) => ("moves", Some(motion.velocity.linear)),
+            Self::Introduces(_) => ("introduces", None),
             Self::Stirs(_) => ("stirs", None),
             Self::Yields(answer) => ("yields", Some(answer.1.velocity.linear)),
             Self::GivesUp { .. } => ("gives_up", None),
@@ -74,6 +78,8 @@ pub(super) struct Links {
     exact: exact::Progress,
     #[serde(skip)]
     relaxed: relaxed::Progress,
+    #[serde(skip)]
+    spin: spin::Spin,
 }
 
 impl Links {
@@ -94,11 +100,13 @@ impl Links {
 impl Influence for Links {
     fn start(&mut self, moment: &Moment<'_>) {
         (self.exact, self.relaxed) = (exact::Progress::starting(moment), relaxed::Progress::default());
+        self.spin = spin::Spin::starting(moment);
         self.edges.iter_mut().for_each(|edge| edge.start(moment));
     }
 
     fn lean(&self, sum: &mut Lean) {
         self.edges.iter().for_each(|edge| sum.add(&edge.lean()));
+        sum.momentum.angular += self.spin.correction;
     }
 
     fn solved(&mut self, velocity: Spatial) -> bool {
@@ -158,9 +166,23 @@ impl Dynamic {
         self.links().is_some_and(|links| links.live().next().is_some())
     }
 
-    /// Whether a joint holds it in more than one direction, so that it is no free mass in an impact.
+    /// Whether a joint holds it in more than one direction, or a stiff spring does, so that it is no free mass in an impact.
     pub(in crate::body) fn is_jointed(&self) -> bool {
-        self.links().is_some_and(|links| links.edges.iter().any(Edge::is_jointed))
+        self.links().is_some_and(|links| links.edges.iter().any(Edge::is_jointed)) || self.is_stiffly_sprung()
+    }
+
+    /// See [`Joint::is_stiff`].
+    pub(in crate::body) fn is_stiffly_sprung(&self) -> bool {
+        let Some(links) = self.links() else { return false };
+        let mobility = self.inertia.mobility(self.pose.rotation);
+        let own = End { pose: self.pose, mobility, links: links.count(), ..End::default() };
+        links.edges.iter().any(|edge| edge.is_stiff(own, self.laws.seconds))
+    }
+
+    /// Whether a link to `other` says that the two do not collide.
+    pub(in crate::body) fn is_kept_apart(&self, other: Id) -> bool {
+        let edge = self.links().and_then(|links| Some(&links.edges[links.find(other)?]));
+        edge.is_some_and(|edge| edge.links.iter().any(|link| !link.joint.collides))
     }
 
     /// The bodies that its links lead to.
@@ -186,7 +208,7 @@ impl Dynamic {
     }
 
     /// Takes `ties` for all its links. Those that it had keep their loads.
-    pub(in crate::body) fn set_links(&mut self, ties: &[Tie]) {
+    pub(in crate::body) fn set_links(&mut self, ties: &[Tie], post: &mut Outbox<'_>) {
         let all = self.influences.get_or_insert_default();
         let (mut old, mut ties) = (all.links.take().unwrap_or_default(), ties.iter().collect::<Vec<_>>());
         let partner = |tie: &&Tie| tie.partner.as_ref().map_or(OUTSIDE, |address| address.id);
@@ -196,9 +218,14 @@ impl Dynamic {
             Edge::new(self.id, ties, before)
         };
         let edges: Vec<Edge> = ties.chunk_by(|left, right| partner(left) == partner(right)).map(edge).collect();
+        for edge in edges.iter().filter(|edge| edge.is_dynamic() && edge.inertia.is_none()) {
+            let letter = Letter::Link(LinkNews::Introduces(Box::new(self.inertia)));
+            post.send(&edge.address, Delivery::At(Stage::Meet.during(post.turn().frame)), letter);
+        }
         all.links = (!edges.is_empty()).then(|| Links { edges, is_disturbed: true, ..Links::default() });
         self.tidy_influences();
         (self.is_still, self.is_wedged, self.slow_frames, self.patience) = (false, false, 0, 1);
+        self.patches_are_stale = true;
     }
 
     /// Has the assembly solved in the next frame, for a load that came too late for this one.
@@ -214,6 +241,7 @@ impl Dynamic {
             (LinkNews::Moves(motion), _, Some(links)) => {
                 (links.edges[place].motion, links.is_disturbed) = (Some(motion.clone()), true);
             }
+            (LinkNews::Introduces(inertia), _, Some(links)) => links.edges[place].inertia = Some(**inertia),
             (LinkNews::Relaxes(stride), _, Some(links)) => links.take_stride(place, stride),
             (LinkNews::GivesUp { substeps, patience }, ..) => {
                 self.note_link_give_up(from, *substeps, *patience, stamp, post)

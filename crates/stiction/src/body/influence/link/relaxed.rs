@@ -53,7 +53,8 @@ impl Links {
             };
             sum += edge.relax((own.end, own.change), partner, moment);
         }
-        sum
+        let change = own.change.angular;
+        Spatial::new(sum.linear, self.turned_twist(sum.angular, change, moment))
     }
 }
 
@@ -62,7 +63,12 @@ impl Dynamic {
     pub(in crate::body) fn link_substeps(&self) -> u8 {
         let Some(links) = self.links() else { return 0 };
         let own = End { pose: self.pose, mobility: self.trial.mobility, links: links.count(), ..End::default() };
-        links.edges.iter().map(|edge| edge.substeps(own, self.laws.seconds)).max().unwrap_or(0)
+        let wanted = links
+            .edges
+            .iter()
+            .map(|edge| edge.substeps(own, self.laws.seconds))
+            .fold(self.turning_substeps(), f64::max);
+        [4, 8, 12, 16, 24, 32, 48].into_iter().find(|&count| f64::from(count) >= wanted).unwrap_or(64)
     }
 
     /// Those that the assembly has asked for in this frame.
@@ -114,9 +120,12 @@ impl Dynamic {
         if links.relaxed.own.as_ref().is_none_or(|own| own.pass != state.pass) {
             let heard = links.edges.iter().filter_map(|edge| edge.work.strides[1 - parity].as_ref());
             let slow_frames = heard.map(|stride| stride.slow_frames).fold(self.slow_frames, u32::min);
-            let change = if state.pass == 0 { self.lead(state.substeps) } else { links.relaxed.change };
             // Bodies that press on it move it in the same pass, and so take half of its mass.
             let end = End { links: links.count() * if state.uppers.is_empty() { 1.0 } else { 2.0 }, ..self.end() };
+            let change = match state.pass {
+                0 => self.lead(state.substeps),
+                _ => links.spin.again(links.relaxed.change, &end.mobility),
+            };
             let stride = Arc::new(Stride { pass: state.pass, end, change, slow_frames });
             for edge in links.live() {
                 post.send(&edge.address, Delivery::NextRound, Letter::Link(LinkNews::Relaxes(stride.clone())));
@@ -127,8 +136,10 @@ impl Dynamic {
         is_ready
     }
 
-    /// Whether a motor or a kinematic partner keeps it going.
+    /// Whether a kinematic partner keeps it going, or a motor that has not stalled.
     pub(in crate::body) fn is_driven_by_links(&self) -> bool {
-        self.links().is_some_and(|links| links.edges.iter().any(super::Edge::is_driven))
+        let moves = self.relaxation.velocity.speed(self.profile.radius) > self.profile.scale.slip();
+        let drives = |edge: &super::Edge| edge.is_dragged() || moves && edge.has_running_motor();
+        self.links().is_some_and(|links| links.edges.iter().any(drives))
     }
 }
