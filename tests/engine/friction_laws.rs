@@ -73,3 +73,13 @@ fn bad_laws_are_refused() {
         assert!(error.contains(cause), "{error}");
     }
 }
+
+#[test]
+fn a_constant_limit_is_for_the_whole_contact_however_many_patches_it_has() {
+    let vertices = [[0.0, 0.0], [1.0, 3.0], [1.0, -3.0]].into_iter().flat_map(|[y, z]| [[-20.0, y, z], [20.0, y, z]]);
+    let groove = stiction::Body::mesh(vertices, [[0, 2, 1], [1, 2, 3], [0, 1, 4], [1, 5, 4]]);
+    let law = Material::new().friction(2.0, 2.0).friction_law(FrictionLaw::ConstantLimit);
+    let sled = stiction::Body::cuboid([0.5, 0.1, 0.5]).name("sled").mass(1.0).at([0.0, 0.05 + 0.25 / 3.0, 0.0]);
+    let scene = Scene::new().pair("default", "default", law).with(groove).with(sled.velocity([4.0, 0.0, 0.0]));
+    assert_near!(run(scene, 3.0).get("sled").position().x, 16.0 / (2.0 * 2.0), 0.04);
+}

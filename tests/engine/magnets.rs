@@ -1,6 +1,6 @@
 //! Forces without contact.
 
-use stiction::{Action, Body, DVec3, Magnet, Pole, Scene};
+use stiction::{Action, Body, DVec3, Link, Magnet, Pole, Scene};
 
 use crate::fixture::*;
 
@@ -78,4 +78,29 @@ fn a_moving_magnet_picks_up_what_rests_and_drops_it_when_it_goes() {
 fn a_bad_magnet_is_refused() {
     let error = refusal("bodies = [{ shape = { sphere = 1 }, magnet = { pull = 1, range = 0.5 } }]");
     assert!(error.contains("magnet.range: is measured from the centre"), "{error}");
+}
+
+#[test]
+fn a_catch_holds_a_lid_to_the_frame_that_it_is_hinged_on() {
+    // The magnet and the weight have the same arm about the hinge.
+    for (pull, holds) in [(1.05 * GRAVITY, true), (0.95 * GRAVITY, false)] {
+        let frame = Body::cuboid([1.0, 0.1, 1.0]).name("frame").fixed().material("steel").at([0.5, 0.06, 0.0]);
+        let lid =
+            Body::cuboid([1.0, 0.02, 1.0]).name("lid").mass(1.0).at([0.5, 0.0, 0.0]).magnet(Magnet::new(pull, 1.0));
+        let hinge = Link::hinge(["lid", "frame"], DVec3::Z).pivot(DVec3::ZERO).limits(-90.0, 0.0);
+        let end = run(Scene::new().with(frame).with(lid).link(hinge), 0.5);
+        assert_eq!(end.get("lid").position().y > -1e-3, holds);
+        assert_eq!(end.contacts().count(), 0);
+    }
+}
+
+#[test]
+fn a_point_magnet_holds_on_a_wall_and_pulls_another_point() {
+    let point = |name: &str| Body::point().name(name).material("steel").mass(1.0);
+    let wall = Body::cuboid([1.0, 10.0, 2.0]).name("wall").fixed().material("steel").at([-0.5, 0.0, 0.0]);
+    let frame = run(Scene::new().with(wall).with(point("magnet").magnet(Magnet::new(100.0, 0.3))), 1.0);
+    assert_near!(frame.get("magnet").position(), DVec3::ZERO, 1e-6);
+    assert_near!(frame.load("magnet", "wall"), 100.0, 1e-6);
+    let pair = space().with(point("magnet").magnet(Magnet::new(6.0, 1.0))).with(point("filing").at([0.04, 0.0, 0.0]));
+    assert_near!(World::new(pair).step(1).get("filing").velocity().x, -6.0 / 60.0, 1e-9);
 }

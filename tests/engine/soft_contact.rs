@@ -74,3 +74,11 @@ fn bodies_that_relax_sink_as_deep() {
     assert!(frame.statistics().relaxed_solves() > 0);
     assert_near!(0.1 - frame.get("a").position().y, WEIGHT / 500.0, 0.02 * WEIGHT / 500.0);
 }
+
+#[test]
+fn a_point_that_plunges_into_a_soft_height_field_comes_back_to_rest_in_it() {
+    let field = Body::height_field([10.0, 10.0], vec![vec![0.0; 2]; 2]).material("foam");
+    let scene = Scene::new().material("foam", Material::new().soft(1000.0, 20.0)).with(field);
+    let frame = run(scene.with(Body::point().name("point").mass(1.0).at([0.3, 2.0, 0.1])), 4.0);
+    assert_near!(frame.get("point").position(), DVec3::new(0.3, -GRAVITY / 1000.0, 0.1), 1e-5);
+}

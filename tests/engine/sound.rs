@@ -49,3 +49,14 @@ fn stick_slip_creaks_once_at_each_slip() {
     let frame = run(built_in("stick-slip").sound(true), 4.0);
     assert_eq!(sounds(&frame, SoundKind::Slip).len(), 5);
 }
+
+#[test]
+fn one_landing_is_one_sound_at_the_contact_with_all_its_energy() {
+    for drop in [0.3, 0.4, 0.5, 0.6] {
+        let pillar = stiction::Body::cuboid([1.0, 4.0, 1.0]).mass(1.0).at([3.0, 2.0 + drop, 0.0]);
+        let heard = sounds(&run(ground().sound(true).with(pillar), 1.0), SoundKind::Impact);
+        assert_eq!(heard.len(), 1, "from {drop} m");
+        assert_near!(heard[0].position(), DVec3::X * 3.0, 1e-6);
+        assert_near!(heard[0].loudness(), 10.0 * (1e-4 * GRAVITY * drop / 0.05 / 1e-12).log10(), 1.0);
+    }
+}

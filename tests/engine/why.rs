@@ -397,3 +397,15 @@ fn the_last_gear_leads_wheel_by_wheel_to_the_motor_and_a_cart_stops_for_its_brak
     let root = braking.causes.last().unwrap();
     assert!(root.time == 4.0 && root.kind == CauseKind::Drive && root.text.contains(" brakes "), "{braking}");
 }
+
+#[test]
+fn a_jammed_wheel_names_its_stalled_motor() {
+    let wheel =
+        |index: u32| Body::cylinder(0.5, 0.1).name(index.to_string()).mass(1.0).at([2.0 * f64::from(index), 0.0, 0.0]);
+    let mut scene = (0..3).map(wheel).fold(Scene::new(), Scene::with);
+    for (own, next, strength) in [("0", "1", 10.0), ("1", "2", 0.0), ("2", "0", 0.0)] {
+        scene = scene.link(Link::hinge([own], DVec3::Y).name(own).motor(2.0, strength)).link(Link::gear([own, next]));
+    }
+    let answer = why(scene, "0", 1.0).to_string();
+    assert!(answer.contains("the motor of hinge \"0\" has stalled") && answer.contains("5.00 N·m"), "{answer}");
+}

@@ -69,3 +69,18 @@ fn a_gear_multiplies_torque_by_its_ratio() {
     let frame = run(scene.action(0.0, "wheel-1", Action::torque([0.0, 4.0, 0.0])), 1.0);
     assert_near!(spin(&frame, 0), 0.0, 1e-5);
 }
+
+#[test]
+fn a_jammed_ring_rests_and_says_nothing() {
+    let world = World::new(train(&[0.5; 3], [(0, 1), (1, 2), (2, 0)], (2.0, 10.0)));
+    assert_eq!(world.run(2.0).statistics().wake_ups(), world.run(1.0).statistics().wake_ups());
+}
+
+#[test]
+fn a_gear_turns_about_its_wheels_hinges_wherever_they_are_listed() {
+    let wheel = |name: &str, radius: f64| Body::sphere(radius).name(name).mass(1.0).at([4.0 * radius, 0.0, 0.0]);
+    let scene = Scene::new().with(wheel("large", 0.5)).with(wheel("small", 0.25)).link(Link::gear(["large", "small"]));
+    let scene =
+        scene.link(Link::hinge(["large"], DVec3::Z).motor(2.0, 10.0)).link(Link::hinge(["small"], DVec3::NEG_Z));
+    assert_near!(run(scene, 1.0).get("small").angular_velocity(), DVec3::Z * -4.0, 1e-6);
+}

@@ -142,3 +142,21 @@ fn random_mechanisms_that_are_thrown_on_the_ground_gain_no_energy() {
         }
     }
 }
+
+#[test]
+fn a_taut_bridge_under_a_load_comes_to_rest() {
+    let plank = |index: u32| {
+        Body::cuboid([0.48, 0.05, 1.0]).name(index.to_string()).mass(5.0).at([0.25 + 0.5 * f64::from(index), 0.0, 0.0])
+    };
+    let hinge = |index: u32| {
+        let planks = [index.checked_sub(1), Some(index).filter(|index| *index < 10)];
+        let planks: Vec<String> = planks.into_iter().flatten().map(|index| index.to_string()).collect();
+        Link::hinge(planks, DVec3::Z).pivot([0.5 * f64::from(index), 0.0, 0.0])
+    };
+    let scene = (0..=10).map(hinge).fold((0..10).map(plank).fold(Scene::new(), Scene::with), Scene::link);
+    let world = World::new(scene.with(Body::cuboid([0.4; 3]).mass(50.0).at([2.3, 1.0, 0.0])));
+    let [earlier, later] = [20.0, 5.0].map(|seconds| world.run(seconds).get("4").position().y);
+    assert_near!(later, earlier, 1e-4);
+    // A sag of s lengthens a span L by 2 s²/L at least and 8 s²/3L at most.
+    assert!(8.0 / 3.0 * (later / 5.0).powi(2) < 0.01, "{later}");
+}

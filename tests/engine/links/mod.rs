@@ -4,4 +4,5 @@ mod changes;
 mod gears;
 mod joints;
 mod mechanisms;
+mod spins;
 mod springs;

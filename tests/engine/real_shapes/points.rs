@@ -32,3 +32,24 @@ fn a_point_that_starts_exactly_on_any_surface_is_borne_by_it() {
         assert_near!(frame.load("point", "floor"), WEIGHT, 1e-6);
     }
 }
+
+#[test]
+fn points_that_a_ball_lands_on_gain_no_spin_and_can_be_saved() {
+    let block = stiction::SoftBody::grid("block", DVec3::ZERO, [0.5; 3], [3; 3]).springs(1000.0, 1.0);
+    let ball = Body::sphere(0.1).name("ball").mass(0.2).at([0.25, 0.8, 0.25]);
+    let world = World::new(ground().with(ball).with_soft(&block).unwrap());
+    let frame = world.run(0.6);
+    assert!(frame.bodies().all(|body| body.name() == "ball" || body.angular_velocity() == DVec3::ZERO));
+    let copy = World::restored(&world.snapshot(), 1);
+    assert_eq!(copy.step(5).state_hash(), world.step(5).state_hash());
+}
+
+#[test]
+fn an_action_cannot_spin_a_point() {
+    for key in ["angular_velocity", "angular_impulse", "torque"] {
+        let text = format!(
+            "bodies = [{{ name = 'p', shape = 'point', mass = 1 }}]\nactions = [{{ body = 'p', {key} = [0, 1, 0] }}]"
+        );
+        assert!(refusal(&text).contains(&format!("{key}: a point has no spin")), "{}", refusal(&text));
+    }
+}

@@ -56,3 +56,18 @@ fn a_definition_changes_friction_in_mid_slide() {
         assert_near(run.last().velocity("crate").x, 2.0 - (0.3 + 0.05) * GRAVITY * 0.5, 1e-6);
     }
 }
+
+#[test]
+fn a_shape_is_read_from_a_file_beside_the_scene() {
+    let floor = Saved::new("floor.obj", "v -2 1 -2\nv -2 1 2\nv 2 1 2\nv 2 1 -2\nf 1 2 3 4\n");
+    let path = std::path::Path::new(floor.path()).with_file_name("on-a-file.toml");
+    let name = std::path::Path::new(floor.path()).file_name().unwrap().to_str().unwrap();
+    let text = format!(
+        "bodies = [{{ shape.mesh.file = '{name}' }}, {{ name = 'ball', shape.sphere = 0.1, position = [0, 3, 0] }}]"
+    );
+    std::fs::write(&path, text).unwrap();
+    for (settings, height) in [(&[][..], 1.1), (&["bodies.0.shape.mesh.scale=2"], 2.1)] {
+        assert_near(Run::of(path.to_str().unwrap(), settings).last().position("ball").y, height, 1e-6);
+    }
+    std::fs::remove_file(path).unwrap();
+}

@@ -42,7 +42,12 @@ pub(super) struct Rub {
 impl Outcome {
     pub fn add(&mut self, other: Self) {
         self.touches |= other.touches;
-        self.slides |= other.slides;
+        // A patch that only brushes says nothing of those that bear.
+        self.slides = match (self.normal > 0.0, other.normal > 0.0) {
+            (true, false) => self.slides,
+            (false, true) => other.slides,
+            _ => self.slides || other.slides,
+        };
         self.turns |= other.turns;
         (self.normal, self.friction) = (self.normal + other.normal, self.friction + other.friction);
         (self.heat, self.clash) = (self.heat + other.heat, self.clash + other.clash);
@@ -125,7 +130,15 @@ impl Dynamic {
     pub(super) fn conclude(&mut self, index: usize, mut outcome: Outcome) {
         let (lower, seconds) = (&self.neighbours[index], self.laws.seconds);
         let Blows { normal, friction, heat, clash, .. } = lower.blows();
-        outcome.add(Outcome { touches: normal > 0.0, normal, friction, heat, clash, ..Outcome::default() });
+        outcome.add(Outcome {
+            touches: normal > 0.0,
+            slides: outcome.slides,
+            normal,
+            friction,
+            heat,
+            clash,
+            ..Outcome::default()
+        });
         self.heat += outcome.heat;
         if outcome.touches && (self.laws.has_sound || self.laws.climate.is_some()) {
             let stuck = lower.touch().is_some_and(|touch| touch.state != ContactState::Sliding);

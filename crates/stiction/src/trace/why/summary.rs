@@ -20,6 +20,7 @@ pub(super) fn sentence(account: &Account, forces: &[Force], contacts: &[Grip], r
             let reason = rubbed(account, forces, contacts)
                 .or_else(|| held_by_friction(account, forces))
                 .or_else(|| blocked(account, forces))
+                .or_else(|| stalled(account))
                 .or_else(|| hung(account, forces))
                 .unwrap_or_else(|| borne(account));
             format!(
@@ -145,6 +146,18 @@ fn blocked(account: &Account, forces: &[Force]) -> Option<String> {
     Some(format!("it is pushed with {size} N, and {} opposes that with {opposed} N", name(obstacle)))
 }
 
+fn called(link: &Entry) -> String {
+    link_name(link.source, &link.link, Some(&*link.other).filter(|other| !other.is_empty()))
+}
+
+/// For a motor that gears hold still.
+fn stalled(account: &Account) -> Option<String> {
+    let gears = account.pulls().filter(|pull| pull.source == Source::Link(LinkKind::Gear));
+    let gear = gears.max_by(|left, right| left.torque.total_cmp(&right.torque))?;
+    let motor = called(account.motor()?);
+    Some(format!("the motor of {motor} has stalled, and {} resists with {} N·m", called(gear), Figure(gear.torque)))
+}
+
 /// For a body that a link, a magnet or the air bears on more than any contact does.
 fn hung(account: &Account, forces: &[Force]) -> Option<String> {
     let up = -account.weight.normalize_or_zero();
@@ -156,8 +169,6 @@ fn hung(account: &Account, forces: &[Force]) -> Option<String> {
 
 /// Why a body whose forces balance keeps its motion, where a motor, a link or the air has a part in that.
 fn kept_going(account: &Account, forces: &[Force]) -> Option<String> {
-    let called =
-        |entry: &Entry| link_name(entry.source, &entry.link, Some(&*entry.other).filter(|other| !other.is_empty()));
     if let Some(link) = account.motor() {
         return Some(format!("the motor of {} drives it", called(link)));
     }
