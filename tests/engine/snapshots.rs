@@ -132,6 +132,31 @@ fn the_first_format_opens_whole_with_its_solver_state_or_without() {
     }
 }
 
+/// `fixtures/whole-world.toml` after 0.25 s. Never save it again.
+const WHOLE_WORLD: &[u8] = include_bytes!("../fixtures/whole-world-1.snapshot");
+
+#[test]
+fn links_magnets_heat_and_shapes_open_whole_with_their_solver_state_or_without() {
+    let other_layout = altered(WHOLE_WORLD, |bytes| bytes[16..20].fill(0));
+    for bytes in [WHOLE_WORLD, &other_layout] {
+        let world = World::restored(&Snapshot::from_bytes(bytes).unwrap(), 1);
+        let frame = world.step(0);
+        // The jelly has 8 points on 12 edges and 12 diagonals, and the rope has 5 points.
+        assert_eq!((frame.bodies().len(), frame.links().len()), (18 + 8 + 5, 9 + 24 + 4));
+        assert_eq!(frame.get("magnet").magnet(), Some(stiction::Magnet::new(20.0, 1.0).pole(stiction::Pole::North)));
+        assert!(frame.get("slider").temperature().unwrap() > 21.0 && frame.get("slider").heat_gained() != 0.0);
+        let frame = world.run(0.2);
+        assert_near!(frame.get("small").angular_velocity().y, -2.0 * 4.0, 1e-3);
+        assert_near!(frame.get("limited").velocity().x, 3.0 - 2.0 * 0.45, 1e-6);
+        let frame = world.run(0.75);
+        assert_near!(frame.get("small").angular_velocity().y, 4.0, 1e-3);
+        assert_near!(frame.get("bob").position().distance(DVec3::new(0.0, 2.0, 3.0)), 1.0, 2e-3);
+        assert!(frame.link("spring").is_none() && frame.link("weld").is_some());
+        assert!(frame.events().iter().any(|event| event.sound().is_some()));
+        assert!(frame.get("hammer").position().y > 0.1);
+    }
+}
+
 #[test]
 fn the_first_format_of_logs_opens_whole() {
     let text = include_str!("../fixtures/throw-1.log");

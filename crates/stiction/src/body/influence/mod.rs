@@ -155,7 +155,7 @@ impl Influences {
 impl Dynamic {
     /// The body as the frame starts, or as its next substep does.
     fn end(&self) -> End {
-        let (state, links) = (&self.relaxation, self.links().map_or(0.0, link::Links::count));
+        let (state, links) = (&self.relaxation, self.links().map_or(0.0, |links| links.count));
         let (pose, velocity, mobility) = match state.pass {
             0 => (self.pose, self.velocity + self.trial.impacts.change(), self.trial.mobility),
             _ => {

@@ -8,6 +8,7 @@ mod audit;
 mod brace;
 mod gauge;
 mod rows;
+mod spring;
 mod steps;
 mod system;
 
@@ -16,6 +17,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use audit::Means;
 pub(crate) use rows::{Attempt, Last, Row, Step};
+pub(crate) use spring::Strand;
 pub(crate) use system::{Base, System};
 
 use super::inertia::Mobility;
@@ -104,29 +106,13 @@ fn crowded_response(ends: &[End; 2], pulls: [Spatial; 2]) -> f64 {
 }
 
 impl Joint {
-    /// Whether it is a spring that answers within `seconds`. To drift unchecked for that long would wind it up.
-    pub fn is_stiff(&self, ends: &[End; 2], seconds: f64) -> bool {
-        let response = ends.iter().map(|end| end.mobility.linear * end.links).sum::<f64>();
-        self.kind == LinkKind::Spring && self.spring.stiffness * response * seconds * seconds > 4.0
-    }
-
-    /// What a stiff spring has stretched in the half step before it first acts. It is let in slowly, or it would ring.
-    pub fn slack(&self, ends: &[End; 2], seconds: f64) -> f64 {
-        let rate = || self.length_gauge(ends.map(|end| end.pose)).rate(ends.map(|end| end.velocity));
-        if self.length > 0.0 && self.is_stiff(ends, seconds) {
-            (rate() * seconds / 2.0).max(-self.length / 2.0)
-        } else {
-            0.0
-        }
-    }
-
     /// The substeps in `seconds` with which relaxation follows it.
     pub fn substeps(&self, ends: &[End; 2], seconds: f64) -> f64 {
         match self.kind {
             LinkKind::Spring => {
                 let response = crowded_response(ends, self.length_gauge(ends.map(|end| end.pose)).pulls);
                 let Softness { stiffness, damping } = self.spring;
-                seconds * (stiffness * response / rows::STIFFEST).sqrt().max(damping * response / rows::MOST_DAMPED)
+                seconds * (stiffness * response / spring::STIFFEST).sqrt().max(damping * response / spring::MOST_DAMPED)
             }
             // A pass carries a turn across one gear.
             LinkKind::Gear => 64.0,

@@ -9,14 +9,6 @@ use super::{End, Joint, LinkKind, crowded_response};
 use crate::mechanics::spatial::Spatial;
 use crate::mechanics::surface::Softness;
 
-/// Relaxation takes a spring's force as a substep starts, which is stable while `k h² w + 2 c h w < 4`. These bound the
-/// two terms, so a spring that is stiffer than its substeps can follow acts as a softer, damped one.
-pub(super) const STIFFEST: f64 = 2.0;
-pub(super) const MOST_DAMPED: f64 = 0.75;
-
-/// From this ω dt to twice as much, a relaxed spring comes to be half critically damped. No frame could show it ring.
-const FASTEST_RINGING: f64 = 12.0;
-
 /// The share of a joint's error that an exact step undoes, and that a substep does.
 const RECOVERY: f64 = 0.5;
 const RELAXED_RECOVERY: f64 = 0.06;
@@ -164,12 +156,7 @@ impl Builder<'_> {
     fn spring(&mut self, gauge: &Gauge, spring: Softness, bends: [f64; 2]) {
         let (response, seconds, rate) = (crowded_response(self.ends, gauge.pulls), self.step.seconds, self.rate(gauge));
         if let Some(frame) = self.step.within {
-            let stiffness = spring.stiffness.min(STIFFEST / (seconds * seconds * response));
-            let most = MOST_DAMPED / (seconds * response);
-            let own = self.ends[0].response(gauge.pulls[0]) + self.ends[1].response(gauge.pulls[1]);
-            let ringing = ((stiffness * own).sqrt() * frame / FASTEST_RINGING - 1.0).clamp(0.0, 1.0);
-            let added = (spring.stiffness - stiffness) * seconds + ringing * (stiffness / own).sqrt();
-            let damping = (spring.damping + added).min(most);
+            let Softness { stiffness, damping } = spring.relaxed(self.ends, gauge.pulls, seconds, frame);
             let impulse = -(stiffness * gauge.value + damping * (rate - bends[0])) * seconds;
             return self.add(gauge, Law::Given(impulse), 0.0);
         }

@@ -40,7 +40,7 @@ impl Links {
         if self.edges.iter().any(|edge| edge.is_overdrawn(&means, energy, scale.bounce())) {
             return Some(Attempt { is_plain: true, refinements: 0 });
         }
-        let least = if self.live().next().is_some() { MISFIT } else { MISFIT_ALONE };
+        let least = if self.partners > 0 { MISFIT } else { MISFIT_ALONE };
         let is_rough = attempt.refinements < MOST_REFINEMENTS
             && (self.misfit(false) > least || !self.is_too_fast() && self.precession_loss() > LOSS);
         is_rough.then_some(Attempt { is_plain: false, refinements: attempt.refinements + 1 })
@@ -48,7 +48,7 @@ impl Links {
 
     /// For a body with no dynamic partner. Returns whether it is to solve again.
     pub(super) fn refine_alone(&mut self) -> bool {
-        let better = if self.live().next().is_none() { self.better_attempt() } else { None };
+        let better = if self.partners == 0 { self.better_attempt() } else { None };
         better.map(|attempt| self.try_again(attempt)).is_some()
     }
 }

@@ -72,6 +72,11 @@ impl LinkNews {
 pub(super) struct Links {
     /// By partner.
     edges: Vec<Edge>,
+    /// Their partners alone, so that finding a sender reads one cache line.
+    ids: Vec<Id>,
+    /// Of links, and of dynamic partners.
+    pub count: f64,
+    partners: usize,
     /// A load has changed since the assembly was last solved.
     is_disturbed: bool,
     #[serde(skip)]
@@ -83,12 +88,8 @@ pub(super) struct Links {
 }
 
 impl Links {
-    pub fn count(&self) -> f64 {
-        self.edges.iter().map(|edge| edge.links.len()).sum::<usize>() as f64
-    }
-
     fn find(&self, partner: Id) -> Option<usize> {
-        self.edges.binary_search_by_key(&partner, |edge| edge.partner).ok()
+        self.ids.binary_search(&partner).ok()
     }
 
     /// The edges to dynamic partners.
@@ -163,7 +164,7 @@ impl Dynamic {
 
     /// Whether a link joins it to another dynamic body.
     pub(in crate::body) fn is_in_assembly(&self) -> bool {
-        self.links().is_some_and(|links| links.live().next().is_some())
+        self.links().is_some_and(|links| links.partners > 0)
     }
 
     /// Whether a joint holds it in more than one direction, or a stiff spring does, so that it is no free mass in an impact.
@@ -175,7 +176,7 @@ impl Dynamic {
     pub(in crate::body) fn is_stiffly_sprung(&self) -> bool {
         let Some(links) = self.links() else { return false };
         let mobility = self.inertia.mobility(self.pose.rotation);
-        let own = End { pose: self.pose, mobility, links: links.count(), ..End::default() };
+        let own = End { pose: self.pose, mobility, links: links.count, ..End::default() };
         links.edges.iter().any(|edge| edge.is_stiff(own, self.laws.seconds))
     }
 
@@ -199,6 +200,9 @@ impl Dynamic {
 
     /// Gives a decoded body its partners' addresses.
     pub(in crate::body) fn find_partners(&mut self, find: impl Fn(Id) -> Option<Address>) -> Option<()> {
+        self.links()
+            .is_none_or(|links| links.ids.iter().eq(links.edges.iter().map(|edge| &edge.partner)))
+            .then_some(())?;
         for edge in
             self.links_mut().into_iter().flat_map(|links| &mut links.edges).filter(|edge| edge.partner != OUTSIDE)
         {
@@ -222,7 +226,10 @@ impl Dynamic {
             let letter = Letter::Link(LinkNews::Introduces(Box::new(self.inertia)));
             post.send(&edge.address, Delivery::At(Stage::Meet.during(post.turn().frame)), letter);
         }
-        all.links = (!edges.is_empty()).then(|| Links { edges, is_disturbed: true, ..Links::default() });
+        let (count, partners) = (ties.len() as f64, edges.iter().filter(|edge| edge.is_dynamic()).count());
+        let ids = edges.iter().map(|edge| edge.partner).collect();
+        all.links =
+            (!edges.is_empty()).then(|| Links { edges, ids, count, partners, is_disturbed: true, ..Links::default() });
         self.tidy_influences();
         (self.is_still, self.is_wedged, self.slow_frames, self.patience) = (false, false, 0, 1);
         self.patches_are_stale = true;

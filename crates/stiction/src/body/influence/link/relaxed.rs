@@ -11,14 +11,25 @@ use crate::mail::{Delivery, Id, Stamp};
 use crate::mechanics::link::End;
 use crate::mechanics::spatial::Spatial;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Stride {
     pass: u8,
     pub(super) end: End,
     /// What the substep adds to its velocity if every load stays as it is.
-    change: Spatial,
+    pub(super) change: Spatial,
     /// The fewest frames for which any body of the assembly has been slow, as far as it knows.
     slow_frames: u32,
+}
+
+impl Stride {
+    /// For a partner that is not dynamic, and sends none.
+    pub(super) fn of_anchor(end: End) -> Self {
+        Self { end, ..Self::default() }
+    }
+
+    pub(super) fn parity(&self) -> usize {
+        usize::from(self.pass % 2)
+    }
 }
 
 #[derive(Default)]
@@ -35,24 +46,15 @@ pub(super) struct Progress {
 
 impl Links {
     pub(super) fn take_stride(&mut self, place: usize, stride: &Arc<Stride>) {
-        let parity = usize::from(stride.pass % 2);
+        let parity = stride.parity();
         self.edges[place].work.strides[parity] = Some(stride.clone());
         self.relaxed.heard[parity] += 1;
     }
 
     pub(super) fn pass(&mut self, moment: &Moment<'_>) -> Spatial {
         let Some(own) = &self.relaxed.own else { return Spatial::ZERO };
-        let (parity, mut sum) = (usize::from(own.pass % 2), Spatial::ZERO);
-        self.relaxed.heard[parity] = 0;
-        for edge in &mut self.edges {
-            let partner = match &edge.work.strides[parity] {
-                Some(stride) => (stride.end, stride.change),
-                // It has failed.
-                None if edge.is_dynamic() => continue,
-                None => (edge.anchored(moment), Spatial::ZERO),
-            };
-            sum += edge.relax((own.end, own.change), partner, moment);
-        }
+        self.relaxed.heard[own.parity()] = 0;
+        let sum = self.edges.iter_mut().fold(Spatial::ZERO, |sum, edge| sum + edge.relax(own, moment));
         let change = own.change.angular;
         Spatial::new(sum.linear, self.turned_twist(sum.angular, change, moment))
     }
@@ -62,7 +64,7 @@ impl Dynamic {
     /// The substeps that its links need.
     pub(in crate::body) fn link_substeps(&self) -> u8 {
         let Some(links) = self.links() else { return 0 };
-        let own = End { pose: self.pose, mobility: self.trial.mobility, links: links.count(), ..End::default() };
+        let own = End { pose: self.pose, mobility: self.trial.mobility, links: links.count, ..End::default() };
         let wanted = links
             .edges
             .iter()
@@ -116,12 +118,12 @@ impl Dynamic {
     pub(in crate::body) fn exchange_strides(&mut self, post: &mut Outbox<'_>) -> bool {
         let Some(links) = self.links() else { return true };
         let (state, parity) = (&self.relaxation, usize::from(self.relaxation.pass % 2));
-        let is_ready = links.relaxed.heard[parity] >= links.live().count();
+        let is_ready = links.relaxed.heard[parity] >= links.partners;
         if links.relaxed.own.as_ref().is_none_or(|own| own.pass != state.pass) {
             let heard = links.edges.iter().filter_map(|edge| edge.work.strides[1 - parity].as_ref());
             let slow_frames = heard.map(|stride| stride.slow_frames).fold(self.slow_frames, u32::min);
             // Bodies that press on it move it in the same pass, and so take half of its mass.
-            let end = End { links: links.count() * if state.uppers.is_empty() { 1.0 } else { 2.0 }, ..self.end() };
+            let end = End { links: links.count * if state.uppers.is_empty() { 1.0 } else { 2.0 }, ..self.end() };
             let change = match state.pass {
                 0 => self.lead(state.substeps),
                 _ => links.spin.again(links.relaxed.change, &end.mobility),

@@ -3,6 +3,7 @@
 //! Both bodies work them out, each with the lower id as end 0, so that the same inputs give both the same bits.
 
 mod facing;
+mod passes;
 
 use std::sync::Arc;
 
@@ -18,7 +19,7 @@ use crate::body::motion::Motion;
 use crate::body::saving::no_address;
 use crate::mail::{Id, OUTSIDE};
 use crate::mechanics::inertia::Inertia;
-use crate::mechanics::link::{Base, End, Joint, Last, LinkKind, Means, Row, Step, System};
+use crate::mechanics::link::{Base, End, Joint, Last, LinkKind, Means, Row, Step, Strand, System};
 use crate::mechanics::spatial::Spatial;
 
 /// The share of a spring's slack that is left after a frame.
@@ -76,6 +77,8 @@ pub(super) struct Work {
     seconds: f64,
     heat: f64,
     exact: Option<Box<facing::Exact>>,
+    /// With its impulse on this body since the first pass, if the edge is one.
+    strand: Option<(Strand, DVec3)>,
     /// What this body last told the partner of how it yields.
     pub told: Option<Box<Base>>,
     /// In the present sweep.
@@ -85,6 +88,12 @@ pub(super) struct Work {
     pub has_told: bool,
     /// The partner's, for an even pass and for an odd one. It can be one pass ahead.
     pub strides: [Option<Arc<Stride>>; 2],
+}
+
+impl Link {
+    fn slackened(&self) -> Joint {
+        Joint { length: self.joint.length + self.slack, ..self.joint }
+    }
 }
 
 /// In the edge's order or the link's, from the other.
@@ -196,8 +205,7 @@ impl Edge {
                 forces: &link.forces,
                 pull: if link.is_reversed == self.is_second { link.pull } else { -link.pull },
             };
-            let joint = Joint { length: link.joint.length + link.slack, ..link.joint };
-            joint.add_rows(&turned(ends, link.is_reversed), step, last, rows);
+            link.slackened().add_rows(&turned(ends, link.is_reversed), step, last, rows);
             rows[first..].iter_mut().for_each(|row| row.pulls = turned(row.pulls, link.is_reversed));
             link.rows = rows.len() - first;
         }
@@ -221,31 +229,6 @@ impl Edge {
     fn clear(&mut self) {
         self.links.iter_mut().for_each(|link| link.impulse = Spatial::ZERO);
         self.work.heat = 0.0;
-    }
-
-    /// One pass of relaxation. Each body comes with what its next substep would add to its velocity.
-    pub fn relax(&mut self, own: (End, Spatial), partner: (End, Spatial), moment: &Moment<'_>) -> Spatial {
-        let (both, is_first_pass) = (turned([own, partner], self.is_second), moment.elapsed == 0.0);
-        let last = (!is_first_pass).then(|| self.work.system.loads());
-        let ends = both.map(|(end, _)| end);
-        if is_first_pass {
-            for link in self.links.iter_mut().filter(|link| link.forces.is_empty()) {
-                link.slack = link.joint.slack(&turned(ends, link.is_reversed), moment.laws.seconds);
-            }
-            self.clear();
-            self.work.exact = None;
-            // Several rigid links may hold great loads against each other, which relaxation would let loose.
-            if self.was_exact && self.links.len() > 1 && self.is_jointed() {
-                self.links.iter_mut().for_each(|link| link.forces.clear());
-            }
-        }
-
-        self.build_rows(ends, Step::relaxed(moment.seconds, moment.laws.seconds));
-        let system = &mut self.work.system;
-        let last = last.unwrap_or_else(|| system.loads());
-        system.relax(&ends, both.map(|(_, change)| change), &last);
-        self.work.heat += system.rows.iter().map(|row| row.heat(ends.map(|end| end.velocity))).sum::<f64>();
-        self.gather()
     }
 
     /// Returns this body's share of the heat.
