@@ -53,7 +53,7 @@ fn nothing_is_pulled_beyond_the_range_or_unless_it_is_magnetic() {
 #[test]
 fn like_poles_repel_and_others_attract() {
     let plain = Magnet::new(4.0, 1.1);
-    let [north, south] = [Pole::North, Pole::South].map(|pole| plain.pole(pole));
+    let [north, south] = [Pole::North, Pole::South].map(|pole| plain.with_pole(pole));
     for (other, sign) in [(north, -1.0), (south, 1.0), (plain, 1.0)] {
         let frame = World::new(space().with(magnet("left", 0.0, north)).with(magnet("right", 0.7, other))).step(1);
         assert_near!(frame.get("left").velocity(), DVec3::X * sign * 4.0 * 0.25 * FRAME, 1e-9);

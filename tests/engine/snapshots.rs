@@ -143,7 +143,10 @@ fn links_magnets_heat_and_shapes_open_whole_with_their_solver_state_or_without()
         let frame = world.step(0);
         // The jelly has 8 points on 12 edges and 12 diagonals, and the rope has 5 points.
         assert_eq!((frame.bodies().len(), frame.links().len()), (18 + 8 + 5, 9 + 24 + 4));
-        assert_eq!(frame.get("magnet").magnet(), Some(stiction::Magnet::new(20.0, 1.0).pole(stiction::Pole::North)));
+        assert_eq!(
+            frame.get("magnet").magnet(),
+            Some(stiction::Magnet::new(20.0, 1.0).with_pole(stiction::Pole::North))
+        );
         assert!(frame.get("slider").temperature().unwrap() > 21.0 && frame.get("slider").heat_gained() != 0.0);
         let frame = world.run(0.2);
         assert_near!(frame.get("small").angular_velocity().y, -2.0 * 4.0, 1e-3);

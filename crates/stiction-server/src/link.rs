@@ -53,7 +53,7 @@ pub(crate) struct MagnetForm {
 impl MagnetForm {
     pub fn of(magnet: Magnet) -> Self {
         let pole =
-            [(Pole::North, "north"), (Pole::South, "south")].into_iter().find(|(pole, _)| magnet.pole(*pole) == magnet);
+            [(Pole::North, "north"), (Pole::South, "south")].into_iter().find(|(pole, _)| magnet.pole() == Some(*pole));
         Self { pull: magnet.pull(), range: magnet.range(), pole: pole.map(|(_, word)| word) }
     }
 }

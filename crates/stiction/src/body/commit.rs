@@ -39,12 +39,10 @@ impl Dynamic {
         }
         let (changed, start) = (self.trial.velocity != self.velocity, self.shown_velocity().linear);
         self.step(is_relaxed, pushed_out);
-        if !self.velocity.is_finite() || !self.pose.position.is_finite() || !self.pose.rotation.is_finite() {
-            return self.laws.report(Report::Event(self.id, EventKind::Failed, None));
-        }
-        let square = self.velocity.linear.length_squared().max(self.velocity.angular.length_squared());
-        if self.boundary.position.abs().max_element() > MAX_DISTANCE || square > MAX_SPEED * MAX_SPEED {
-            return self.laws.report(Report::Event(self.id, EventKind::OutOfBounds, None));
+        if let Some(fate) = self.fate() {
+            // What it worked out in this frame must not reach the temperatures of others, or the world's totals.
+            (self.heat, self.rubs) = (heat, Vec::new());
+            return self.laws.report(Report::Event(self.id, fate, None));
         }
         self.coming_spin = self.inertia.precess(self.pose.rotation, self.velocity.angular, self.laws.seconds);
         self.is_unbalanced = !self.is_still && (changed || is_relaxed);
@@ -60,6 +58,17 @@ impl Dynamic {
         self.account_for_step(start, post);
         self.announce_if_news(frame + 1, post);
         self.plan_next_frame(frame, post);
+    }
+
+    /// Why it must be taken out, if it must.
+    fn fate(&self) -> Option<EventKind> {
+        let Self { velocity, pose, heat, .. } = self;
+        if !velocity.is_finite() || !pose.position.is_finite() || !pose.rotation.is_finite() || !heat.is_finite() {
+            return Some(EventKind::Failed);
+        }
+        let square = velocity.linear.length_squared().max(velocity.angular.length_squared());
+        (self.boundary.position.abs().max_element() > MAX_DISTANCE || square > MAX_SPEED * MAX_SPEED)
+            .then_some(EventKind::OutOfBounds)
     }
 
     /// Moves the body, and decides whether it now stands still.

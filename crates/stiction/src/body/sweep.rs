@@ -232,7 +232,8 @@ impl Dynamic {
                     self.trial.holds_fast |= self.trial.velocity == Spatial::ZERO;
                 }
             }
-            if !self.influences.as_mut().is_some_and(|influences| influences.solved(velocity)) {
+            if !velocity.is_finite() || !self.influences.as_mut().is_some_and(|influences| influences.solved(velocity))
+            {
                 break;
             }
         }

@@ -93,17 +93,17 @@ impl<'a> LinkState<'a> {
 impl Frame {
     /// Every link, in the order in which they were added.
     pub fn links(&self) -> impl ExactSizeIterator<Item = LinkState<'_>> {
-        self.register.links.iter().map(|(number, entry)| LinkState {
-            number: *number,
-            entry,
-            bodies: entry.bodies.map(|id| self.register.get(id?)),
-        })
+        self.register.links.iter().map(|(number, entry)| self.link_state(*number, entry))
     }
 
     /// The link of this name. This looks through them all.
     pub fn link(&self, name: &str) -> Option<LinkState<'_>> {
         let (number, entry) = self.register.links.iter().find(|(_, entry)| &*entry.name == name)?;
-        Some(LinkState { number: *number, entry, bodies: entry.bodies.map(|id| self.register.get(id?)) })
+        Some(self.link_state(*number, entry))
+    }
+
+    fn link_state<'a>(&'a self, number: u32, entry: &'a Entry) -> LinkState<'a> {
+        LinkState { number, entry, bodies: entry.bodies.map(|id| self.register.get(id?)) }
     }
 
     /// Each body whose magnet pulls on `body`, or that its magnet pulls on, with the force on `body` in newtons.

@@ -35,8 +35,13 @@ impl Magnet {
 
     /// Gives it a pole, so that it repels its like.
     #[must_use]
-    pub fn pole(self, pole: Pole) -> Self {
+    pub fn with_pole(self, pole: Pole) -> Self {
         Self { pole: Some(pole), ..self }
+    }
+
+    /// None unless it was given one.
+    pub fn pole(&self) -> Option<Pole> {
+        self.pole
     }
 
     /// In newtons.

@@ -109,7 +109,8 @@ pub(super) fn reduced(points: &[Point], normal: DVec3, skin: f64) -> Points {
             }
             lever > tolerance
         });
-        kept.extend(soonest.1);
+        let Some(next) = soonest.1 else { break };
+        kept.push(next);
     }
     kept.sort_by(|&left, &right| bearing(flat[left] - middle).total_cmp(&bearing(flat[right] - middle)));
     kept.into_iter().map(|index| points[index]).collect()

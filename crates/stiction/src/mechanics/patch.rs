@@ -124,7 +124,12 @@ impl Patch {
         let origin = touching().map(|point| point.position).sum::<DVec3>() / touching().count().max(1) as f64;
         let flat = |position: DVec3| axes.mul_transpose_vec3(position - origin).xy();
         let corners = points.iter().map(|point| Corner { row: row_at(flat(point.position)), gap: point.gap }).collect();
-        let outline: ArrayVec<DVec2, 9> = touching().map(|point| flat(point.position)).collect();
+        let mut outline: ArrayVec<DVec2, 9> = touching().map(|point| flat(point.position)).collect();
+        // Points come in order for a rigid patch, which is not that of all those that have sunk into a soft one.
+        let turns = || outline.iter().zip(outline.iter().cycle().skip(1)).map(|(from, to)| from.perp_dot(*to));
+        if outline.len() > 3 && turns().any(|turn| turn < 0.0) && turns().any(|turn| turn > 0.0) {
+            outline.sort_by(|left, right| left.to_angle().total_cmp(&right.to_angle()));
+        }
         Self { axes, origin, offset, corners, arm: mean_radius(&outline), gap }
     }
 
@@ -285,7 +290,7 @@ fn mean_radius(outline: &[DVec2]) -> f64 {
     }
     centre /= area;
     let (squares, product) = (squares / area - centre * centre, product / area - centre.x * centre.y);
-    let spread = squares.element_sum().max(f64::MIN_POSITIVE);
+    let spread = squares.element_sum().max(1e-4 * span);
     let roundness = 2.0 * (squares.element_product() - product * product).max(0.0).sqrt() / spread;
     spread.sqrt() * (0.8660 + 0.0712 * roundness * (0.6 + 0.4 * roundness))
 }

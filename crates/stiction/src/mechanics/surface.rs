@@ -41,6 +41,7 @@ impl Combine {
 
 /// The shape of friction's limit. Where two materials differ, the later of these holds, or the pyramid of fewer facets.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum FrictionLaw {
     /// Coulomb's: the coefficient times the normal load, in every direction.

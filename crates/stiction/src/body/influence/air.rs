@@ -12,6 +12,8 @@ pub(super) struct Air {
     lean: Option<Lean>,
     /// Over the last frame, or as much of this one as has been worked out.
     impulse: Spatial,
+    /// Over the last frame.
+    steady: Spatial,
 }
 
 impl Moment<'_> {
@@ -38,6 +40,15 @@ impl Influence for Air {
     fn solved(&mut self, velocity: Spatial) -> bool {
         self.impulse = self.lean.map_or(Spatial::ZERO, |lean| lean.at(velocity));
         false
+    }
+
+    fn steady(&self, _seconds: f64) -> Spatial {
+        self.steady
+    }
+
+    fn commit(&mut self) -> f64 {
+        self.steady = self.impulse;
+        0.0
     }
 
     fn relax(&mut self, moment: &Moment<'_>) -> Spatial {

@@ -148,7 +148,9 @@ fn cast_piece(shape: &Piece, direction: DVec3, length: f64, target: &Piece) -> O
 /// Whether the shape stays on one side of a triangle's plane until it has passed. It would graze the near edge.
 fn skims(shape: &Piece, direction: DVec3, target: &Piece) -> bool {
     let Piece::Triangle(_, front) = *target else { return false };
-    let (passage, near) = ((target.top(direction) + shape.top(-direction)).max(0.0), tolerance(shape, target));
+    // A point that goes straight through would have passed just as it came to the plane.
+    let beyond = shape.solid().filter(|solid| solid.is_point()).map_or(0.0, Solid::radius);
+    let (passage, near) = ((target.top(direction) + shape.top(-direction)).max(0.0) + beyond, tolerance(shape, target));
     [front, -front].into_iter().any(|normal| {
         let gap = -shape.top(-normal) - target.top(normal);
         gap.min(gap + normal.dot(direction) * passage) >= -near

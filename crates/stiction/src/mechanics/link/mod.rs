@@ -25,8 +25,12 @@ use super::pose::Pose;
 use super::spatial::Spatial;
 use super::surface::Softness;
 
+/// Substeps a second, at which a relaxed joint opens by a fraction of a millimetre under its bodies' weight.
+const JOINT_SUBSTEP_RATE: f64 = 1400.0;
+
 /// What a link holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum LinkKind {
     /// Two points, by a force in proportion to the stretch and its rate.
@@ -114,13 +118,13 @@ impl Joint {
                 let Softness { stiffness, damping } = self.spring;
                 seconds * (stiffness * response / spring::STIFFEST).sqrt().max(damping * response / spring::MOST_DAMPED)
             }
-            // A pass carries a turn across one gear.
-            LinkKind::Gear => 64.0,
+            // A pass carries a turn across one gear, so it wants all there are.
+            LinkKind::Gear => f64::INFINITY,
             _ => {
                 // It is as stiff as the lighter body allows, and bears the heavier.
                 let [first, second] = ends.map(|end| end.mobility.linear);
                 let ratio = if first.min(second) > 0.0 { first.max(second) / first.min(second) } else { 1.0 };
-                seconds * 1400.0 * ratio.powf(0.25)
+                seconds * JOINT_SUBSTEP_RATE * ratio.powf(0.25)
             }
         }
     }

@@ -54,10 +54,11 @@ impl Joint {
         })
     }
 
-    /// Whether it is a spring that answers within `seconds`. To drift unchecked for that long would wind it up.
+    /// Whether it is a spring that answers within `seconds`. To drift unchecked for that long would wind it up, or slip its damper.
     pub fn is_stiff(&self, ends: &[End; 2], seconds: f64) -> bool {
         let response = ends.iter().map(|end| end.mobility.linear * end.links).sum::<f64>();
-        self.kind == LinkKind::Spring && self.spring.stiffness * response * seconds * seconds > 4.0
+        let Softness { stiffness, damping } = self.spring;
+        self.kind == LinkKind::Spring && (stiffness * seconds).max(damping) * response * seconds > 4.0
     }
 
     /// What a stiff spring has stretched in the half step before it first acts. It is let in slowly, or it would ring.

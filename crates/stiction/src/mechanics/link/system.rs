@@ -167,8 +167,9 @@ impl System {
                     lack -= (whole - done) / factor(column, column) * self.lack[column];
                     (whole - done) / factor(column, column)
                 } else {
-                    // A row can vanish, as when a hinge is a right angle out.
-                    (whole - done).max(1e-13 * whole).max(1e-100)
+                    // Rounding can leave a body that contacts hold with a response below zero, and a row can vanish, as
+                    // when a hinge is a right angle out.
+                    (whole - done).abs().max(1e-3 * self.give[place * (count + 1)]).max(1e-13 * whole).max(1e-100)
                 };
             }
             self.lack.push(lack);

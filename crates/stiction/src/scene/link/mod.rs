@@ -100,7 +100,8 @@ impl Link {
         Self::of(LinkKind::Distance, bodies)
     }
 
-    /// Makes two bodies turn opposite ways, each about its own y unless it has an axis. It holds neither in place.
+    /// Makes two bodies turn opposite ways, and holds neither in place. With no axis, each turns about
+    /// its first hinge, or else its own y.
     pub fn gear(bodies: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self::of(LinkKind::Gear, bodies)
     }

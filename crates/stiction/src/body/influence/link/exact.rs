@@ -131,8 +131,12 @@ impl Dynamic {
             }
         } else if is_stirred && (unheard == 0 || unheard == 1 && links.live().all(|edge| !edge.work.has_told)) {
             self.solve(PASSES_IN_COMPANY, true);
-            self.is_unbalanced = !self.supports.is_empty();
-            self.tell_yielding(unheard, post);
+            // With no answer it stays silent, and the assembly gives up as it does in a loop.
+            let has_answer = self.trial.velocity.is_finite();
+            self.is_unbalanced = !self.supports.is_empty() || !has_answer;
+            if has_answer {
+                self.tell_yielding(unheard, post);
+            }
         }
     }
 

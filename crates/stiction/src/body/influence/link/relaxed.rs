@@ -55,8 +55,7 @@ impl Links {
         let Some(own) = &self.relaxed.own else { return Spatial::ZERO };
         self.relaxed.heard[own.parity()] = 0;
         let sum = self.edges.iter_mut().fold(Spatial::ZERO, |sum, edge| sum + edge.relax(own, moment));
-        let change = own.change.angular;
-        Spatial::new(sum.linear, self.turned_twist(sum.angular, change, moment))
+        Spatial::new(sum.linear, self.turned_twist(sum.angular, moment))
     }
 }
 
@@ -124,12 +123,8 @@ impl Dynamic {
             let slow_frames = heard.map(|stride| stride.slow_frames).fold(self.slow_frames, u32::min);
             // Bodies that press on it move it in the same pass, and so take half of its mass.
             let end = End { links: links.count * if state.uppers.is_empty() { 1.0 } else { 2.0 }, ..self.end() };
-            let change = match state.pass {
-                0 => self.lead(state.substeps),
-                _ => links.spin.again(links.relaxed.change, &end.mobility),
-            };
-            let stride = Arc::new(Stride { pass: state.pass, end, change, slow_frames });
-            for edge in links.live() {
+            let stride = Arc::new(Stride { pass: state.pass, end, change: self.plan_substep(&end), slow_frames });
+            for edge in self.links().into_iter().flat_map(Links::live) {
                 post.send(&edge.address, Delivery::NextRound, Letter::Link(LinkNews::Relaxes(stride.clone())));
             }
             self.slow_frames = slow_frames;

@@ -8,7 +8,7 @@ use glam::{DQuat, DVec3};
 use super::Links;
 use crate::body::dynamic::Dynamic;
 use crate::body::influence::Moment;
-use crate::mechanics::inertia::Mobility;
+use crate::mechanics::link::End;
 use crate::mechanics::pose::Pose;
 use crate::mechanics::spatial::Spatial;
 
@@ -24,22 +24,17 @@ pub(super) struct Spin {
     precession: DVec3,
     /// The angular impulse that puts that right, in an exact solve.
     pub correction: DVec3,
-    /// In relaxation: how it lies now, its step to the frame's end, and what it precessed in the last substep.
+    /// In relaxation: how it lies now, its step to the frame's end, and what it precesses in the present substep.
     rotation: DQuat,
     halfway: Option<Spatial>,
-    last: Option<DVec3>,
-    /// The angular impulse of its links in that substep, and what that added to its spin.
+    swerve: DVec3,
+    /// The angular impulse of its links in the last one, and what that added to its spin.
     twist: [DVec3; 2],
 }
 
 impl Spin {
     pub fn starting(moment: &Moment<'_>) -> Self {
         Self { precession: moment.precession, rotation: moment.body.pose.rotation, ..Self::default() }
-    }
-
-    /// What the loads that made the last substep's `change` would do now. A slender body that has turned answers very differently.
-    pub fn again(&self, change: Spatial, mobility: &Mobility) -> Spatial {
-        Spatial::new(change.linear, change.angular - self.twist[1] + mobility.angular * self.twist[0])
     }
 }
 
@@ -61,20 +56,17 @@ impl Links {
         let Some((inertia, scale)) = self.exact.body.filter(|(inertia, _)| !inertia.is_even()) else { return 0.0 };
         let (error, end) = (self.wanted_correction() - self.spin.correction, &self.exact.end);
         let (means, spin) = (self.means(None), inertia.spin_energy(end.pose.rotation, end.velocity.angular));
-        let rest = (means.energy - spin).max(1e-3 * spin) + inertia.mass * scale.jitter().powi(2);
+        let rest = (means.energy - spin).max(1e-6 * spin) + inertia.mass * scale.jitter().powi(2);
         error.dot(end.mobility.angular * error) / (2.0 * rest * self.exact.seconds)
     }
 
     /// Relaxation keeps the inertia that the frame starts with. This is the angular impulse that does to that what `twist`
-    /// and precession do to the body as it now lies. `change` is what the last substep added to its spin.
-    pub(super) fn turned_twist(&mut self, twist: DVec3, change: DVec3, moment: &Moment<'_>) -> DVec3 {
+    /// and precession do to the body as it now lies.
+    pub(super) fn turned_twist(&mut self, twist: DVec3, moment: &Moment<'_>) -> DVec3 {
         let Some(inertia) = moment.profile.inertia.filter(|inertia| !inertia.is_even()) else { return twist };
         let even_share = self.spin.precession * (moment.seconds / moment.laws.seconds);
-        let spin = moment.body.velocity.angular + (change - self.spin.last.unwrap_or(even_share)) / 2.0;
-        let precession =
-            *self.spin.last.insert(inertia.precess(moment.body.pose.rotation, spin, moment.seconds) - spin);
         self.spin.twist = [twist, moment.body.mobility.angular * twist];
-        inertia.matrix(self.exact.end.pose.rotation).angular * (self.spin.twist[1] + precession - even_share)
+        inertia.matrix(self.exact.end.pose.rotation).angular * (self.spin.twist[1] + self.spin.swerve - even_share)
     }
 }
 
@@ -82,6 +74,26 @@ impl Dynamic {
     /// The substeps that follow its turn.
     pub(super) fn turning_substeps(&self) -> f64 {
         self.velocity.angular.length() * self.laws.seconds / TURN_IN_A_SUBSTEP
+    }
+
+    /// Settles the precession of the substep that it starts as `end`. Returns all that this adds to its velocity if the
+    /// loads stay as they are, which on a slender body that has turned is not what they added before.
+    pub(super) fn plan_substep(&mut self, end: &End) -> Spatial {
+        let (substeps, lead) =
+            (self.relaxation.substeps, (self.relaxation.pass == 0).then(|| self.lead(self.relaxation.substeps)));
+        let (inertia, seconds) = (self.inertia, self.laws.seconds / f64::from(substeps));
+        let Some(Links { spin, relaxed, .. }) = self.links_mut() else { return Spatial::ZERO };
+        let Spatial { linear, angular } = lead.unwrap_or(relaxed.change);
+        let forced = match lead {
+            _ if inertia.is_even() => return Spatial::new(linear, angular),
+            Some(_) => angular - spin.precession / f64::from(substeps),
+            None => angular - spin.swerve - spin.twist[1] + end.mobility.angular * spin.twist[0],
+        };
+        // Half of the forced change comes first, which keeps energy. That is a guess, so at speed it leans toward a loss.
+        let turn = end.velocity.angular.length() * seconds;
+        let middle = end.velocity.angular + forced * (0.5 - 2.0 * turn * turn).max(0.0);
+        spin.swerve = inertia.precess(end.pose.rotation, middle, seconds) - middle;
+        Spatial::new(linear, forced + spin.swerve)
     }
 
     /// How it lies after the passes so far.
