@@ -82,3 +82,22 @@ fn a_point_that_plunges_into_a_soft_height_field_comes_back_to_rest_in_it() {
     let frame = run(scene.with(Body::point().name("point").mass(1.0).at([0.3, 2.0, 0.1])), 4.0);
     assert_near!(frame.get("point").position(), DVec3::new(0.3, -GRAVITY / 1000.0, 0.1), 1e-5);
 }
+
+#[test]
+fn bodies_that_tumble_onto_soft_hills_stay_on_them() {
+    use rand::{Rng, SeedableRng};
+    for seed in 0..30 {
+        let mut random = rand::rngs::StdRng::seed_from_u64(seed);
+        let mut vector = |size: f64| DVec3::from_array([0; 3].map(|_| random.random_range(-size..size)));
+        let heights: Vec<Vec<f64>> = (0..9).map(|_| (0..9).map(|_| vector(0.1).x).collect()).collect();
+        let body = match seed % 3 {
+            0 => Body::cuboid([0.3, 0.25, 0.35]),
+            1 => Body::cylinder(0.15, 0.25),
+            _ => Body::hull((0..16).map(|_| vector(0.22)).collect::<Vec<_>>()),
+        };
+        let body = body.name("body").mass(2.0).at(DVec3::Y * 0.6 + vector(0.1)).turned(vector(1.0), 50.0);
+        let scene = Scene::new().material("foam", Material::new().soft(5000.0, 20.0));
+        let frame = run(scene.with(Body::height_field([8.0; 2], heights).material("foam")).with(body), 2.0);
+        assert!(frame.body("body").is_ok_and(|body| (-0.1..0.6).contains(&body.centre().y)), "seed {seed}");
+    }
+}

@@ -160,3 +160,11 @@ fn a_taut_bridge_under_a_load_comes_to_rest() {
     // A sag of s lengthens a span L by 2 s²/L at least and 8 s²/3L at most.
     assert!(8.0 / 3.0 * (later / 5.0).powi(2) < 0.01, "{later}");
 }
+
+#[test]
+fn a_linkage_that_uneven_ground_holds_fast_loses_no_body() {
+    // Rounding leaves one of its bodies a response below zero.
+    let file = stiction::SceneFile::parse("linkage", include_str!("../../fixtures/wedged-linkage.json")).unwrap();
+    let frame = run(file.scene().unwrap(), 2.5);
+    assert!(frame.events().iter().all(|event| event.kind() != stiction::EventKind::Failed));
+}

@@ -40,3 +40,14 @@ fn a_ball_that_whirls_on_a_hinge_keeps_its_speed() {
     let frame = run(space().with(ball).link(Link::hinge(["ball"], DVec3::Z).pivot(DVec3::ZERO)), 10.0);
     assert_near!(frame.get("ball").velocity().length(), 20.0, 0.2);
 }
+
+#[test]
+fn a_wide_gyroscope_whose_nod_keeps_time_with_the_frames_stays_level() {
+    for spin in [300.0, 400.0] {
+        let rate = GRAVITY * 0.1 / (0.02 * spin);
+        let disc = Body::cylinder(0.2, 0.04).name("disc").mass(1.0).turned(DVec3::X, 90.0).at([0.0, 0.0, 0.1]);
+        let scene = Scene::new().with(disc.angular_velocity([0.0, rate, spin]));
+        let frame = run(scene.link(Link::ball(["disc"]).pivot(DVec3::ZERO)), 5.0);
+        assert_near!(frame.get("disc").position(), DVec3::new((5.0 * rate).sin(), 0.0, (5.0 * rate).cos()) * 0.1, 1e-3);
+    }
+}

@@ -133,3 +133,33 @@ fn a_dry_stone_arch_stands_and_falls_if_friction_is_too_low() {
         assert!(drop(friction) > 0.5, "at {friction}");
     }
 }
+
+/// A half circle of radius 1 after 2 s: the furthest that a wedge has moved, and whether all rest.
+fn round_arch(wedges: u32, thickness: f64) -> (f64, bool) {
+    let wedge = |index: u32| {
+        let angles = [index, index + 1].map(|joint| TAU / 2.0 * f64::from(joint) / f64::from(wedges));
+        let ends = angles.into_iter().flat_map(|angle| {
+            [-0.5, 0.5].map(|side| DVec3::new(angle.cos(), angle.sin(), 0.0) * (1.0 + side * thickness))
+        });
+        Body::hull(ends.flat_map(|end| [end.with_z(-0.25), end.with_z(0.25)]))
+    };
+    let frame = run((0..wedges).map(wedge).fold(ground(), stiction::Scene::with), 2.0);
+    let moved = frame.bodies().map(|body| body.position().length()).fold(0.0, f64::max);
+    (moved, frame.bodies().all(|body| body.is_resting()))
+}
+
+#[test]
+fn a_round_arch_stands_exactly_however_it_is_cut() {
+    for (wedges, thickness) in [(8, 0.2), (12, 0.12), (21, 0.2), (27, 0.2)] {
+        let (moved, rests) = round_arch(wedges, thickness);
+        assert!(moved < 1e-6 && rests, "{wedges} wedges moved {moved}");
+    }
+}
+
+#[test]
+fn a_thin_arch_settles_above_the_least_thickness_and_falls_below_it() {
+    // The least is 0.107 of the radius (Milankovitch 1907). A gap of 0.02% of a body's size counts as touching.
+    let (moved, rests) = round_arch(16, 0.12);
+    assert!(moved < 2e-4 * 0.12 && rests, "{moved}");
+    assert!(round_arch(16, 0.09).0 > 0.1);
+}

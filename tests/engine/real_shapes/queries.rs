@@ -67,6 +67,17 @@ fn a_ray_finds_a_height_field_at_its_vertices_and_between_them() {
 }
 
 #[test]
+fn a_point_that_is_swept_straight_at_flat_ground_meets_it() {
+    let sheet = Body::mesh([[-2.0, 0.0, -2.0], [0.0, 0.0, 2.0], [2.0, 0.0, -2.0]], [[0, 1, 2]]);
+    for frame in [sheet, field(4.0, 8, |_, _| 0.0)].map(frame_of) {
+        for start in [[0.0, 3.0, 0.0], [0.3, 3.0, -0.1]] {
+            let hit = frame.cast_shape(&Shape::Point, start, DQuat::IDENTITY, DVec3::NEG_Y, 9.0, &Filter::new());
+            assert_near!(hit.unwrap().unwrap().distance(), 3.0, 1e-6);
+        }
+    }
+}
+
+#[test]
 fn a_shape_that_is_swept_along_a_mesh_meets_the_wall_and_no_inner_edge() {
     let frame = frame_of(shell(corners([10.0; 3])).at([0.0, 5.0, 0.0]));
     for shape in

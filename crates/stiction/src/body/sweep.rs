@@ -98,9 +98,12 @@ impl Dynamic {
         let earlier = self.trial.changes[usize::from(sweep) % LOOK_BACK].replace((sweep, change as f32));
         // What has not shrunk tenfold in three sweeps will not reach agreement in those that are left.
         let is_stuck = earlier.is_some_and(|(earlier, before)| {
-            earlier / SWEEPS_PER_TRIAL == sweep / SWEEPS_PER_TRIAL && change as f32 > 0.1 * before
+            earlier < sweep && earlier / SWEEPS_PER_TRIAL == sweep / SWEEPS_PER_TRIAL && change as f32 > 0.1 * before
         });
-        if (sweep + 1).is_multiple_of(SWEEPS_PER_TRIAL) || is_stuck {
+        // A standing arch shows no progress while it looks for the joints that open, and then agrees at once.
+        let may_be_arch = self.velocity == Spatial::ZERO && self.loaded().count() <= 2;
+        let may_go_on = may_be_arch && sweep + 1 < TRIALS * SWEEPS_PER_TRIAL;
+        if ((sweep + 1).is_multiple_of(SWEEPS_PER_TRIAL) || is_stuck) && !may_go_on {
             self.run_out_of_sweeps(post);
         } else {
             post.book(self.turn(Stage::Down(sweep + 1), post.turn().frame));
