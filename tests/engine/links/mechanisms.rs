@@ -168,3 +168,29 @@ fn a_linkage_that_uneven_ground_holds_fast_loses_no_body() {
     let frame = run(file.scene().unwrap(), 2.5);
     assert!(frame.events().iter().all(|event| event.kind() != stiction::EventKind::Failed));
 }
+
+#[test]
+fn a_double_pendulum_that_bounces_on_rough_ground_gains_no_energy() {
+    for seed in 0..150 {
+        let mut random = StdRng::seed_from_u64(seed);
+        let mut vector = |size: f64| DVec3::from_array([0; 3].map(|_| random.random_range(-size..size)));
+        let ball = |name: &str, x: f64, mass: f64| Body::sphere(0.15).name(name).mass(mass).at([x, 0.55, 0.0]);
+        let scene = made_of(ground(), Material::new().restitution(0.8))
+            .with(ball("upper", 0.7, 2.0))
+            .with(ball("lower", 0.0, 5.0))
+            .link(Link::hinge(["upper"], vector(1.0)).pivot([0.7, 0.85, 0.0]))
+            .link(Link::hinge(["lower", "upper"], vector(1.0)).pivot([0.35, 0.55, 0.0]));
+        let energy = |frame: stiction::Frame| {
+            let each = |(name, mass): (&str, f64)| {
+                let body = frame.get(name);
+                let spin = 0.4 * 0.15 * 0.15 * body.angular_velocity().length_squared();
+                mass * (GRAVITY * body.position().y + (body.velocity().length_squared() + spin) / 2.0)
+            };
+            each(("upper", 2.0)) + each(("lower", 5.0))
+        };
+        let energies: Vec<f64> = World::new(scene).watch(1.5).map(energy).collect();
+        // A snap that lasts a frame or two borrows a few percent, and gives them back.
+        let is_gain = |frames: &[f64]| frames.iter().all(|energy| *energy > 1.02 * 7.0 * GRAVITY * 0.55);
+        assert!(!energies.windows(3).any(is_gain), "seed {seed}");
+    }
+}

@@ -41,6 +41,11 @@ impl Means {
         self.mass * (speed + 2.0 * self.closing).powi(2) / 2.0 + self.energy / 10.0
     }
 
+    /// Whether a sudden `impulse` can be believed, from their own motion and a blow at `speed`.
+    pub fn affords(&self, impulse: f64, speed: f64) -> bool {
+        impulse <= 10.0 * (self.momentum + self.mass * speed)
+    }
+
     /// Whether the solved `rows` of one pair ask too much. `energy` is that of the pair as solved, and `last` the size of
     /// their impulse in the last step.
     pub fn is_overdrawn(&self, rows: &[Row], energy: f64, last: f64, speed: f64) -> bool {
@@ -54,7 +59,7 @@ impl Means {
         // A load that the links already bore is no surprise.
         let new = (impulse.length() - 1.5 * last).max(0.0);
         let work = if last > 0.0 { work * new / impulse.length().max(last) } else { work };
-        work > self.trifle(speed) + energy / 10.0 || new > 10.0 * (self.momentum + self.mass * speed)
+        work > self.trifle(speed) + energy / 10.0 || !self.affords(new, speed)
     }
 }
 

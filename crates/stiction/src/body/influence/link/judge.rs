@@ -6,8 +6,8 @@ use crate::body::dynamic::Dynamic;
 use crate::body::stage::SWEEPS_PER_TRIAL;
 use crate::body::{Outbox, Stage};
 use crate::mechanics::link::{Attempt, Base};
+use crate::mechanics::patch::Relative;
 use crate::mechanics::spatial::Spatial;
-use crate::mechanics::supports::Support;
 use crate::mechanics::tolerance::AGREEMENT;
 
 const MOST_REFINEMENTS: u8 = 5;
@@ -72,22 +72,37 @@ impl Dynamic {
             .any(|edge| *is_unsettled || !edge.work.told.as_deref().is_some_and(|told| is_true(told, edge.impulse())))
     }
 
-    /// Whether an answer that is not to be improved is still no good: a joint would be left open, a spin is too fast, or a contact would give
-    /// energy, as friction that jams can.
+    /// Whether an answer that is not to be improved is still no good: a joint would be left open, a spin is too fast, or a
+    /// contact is unsound.
     pub(in crate::body) fn is_unsound(&self) -> bool {
         let Some(links) = self.links() else { return false };
-        let (Progress { attempt, velocity, .. }, scale) = (&links.exact, self.profile.scale);
-        let work = |support: &Support| {
-            let (relative, impulse) = (support.relative(*velocity), support.answer.impulse);
-            let opening = support.allowances.iter().fold(0.0, |most: f64, allowance| most.max(-allowance));
-            impulse.friction.dot(relative.tangent) + impulse.normal.dot(relative.normal) - impulse.normal.x * opening
-        };
-        let rigid = self.supports.iter().filter(|support| support.give.is_none());
-        rigid.map(|support| work(support).max(0.0)).sum::<f64>() > links.means(None).trifle(scale.bounce())
+        let (attempt, scale) = (links.exact.attempt, self.profile.scale);
+        self.has_unsound_contacts(links)
             || links.misfit(attempt.is_plain) > WORST_MISFIT
             || links.edges.iter().any(|edge| edge.whirl(scale.size) > WORST_MISFIT / 4.0)
             || (links.is_too_fast() || links.spin.correction != glam::DVec3::ZERO)
                 && links.precession_loss() > WORST_LOSS
+    }
+
+    /// Friction that jams can give energy, or take any load. So can a bounce that is forced on a mechanism (Kane 1984).
+    fn has_unsound_contacts(&self, links: &Links) -> bool {
+        let (Progress { end, velocity, .. }, means) = (&links.exact, links.means(None));
+        let (slow, mut gain) = (self.profile.scale.bounce(), 0.0);
+        for support in self.supports.iter().filter(|support| support.give.is_none()) {
+            let impulse = support.answer.impulse;
+            let work = |motion: Relative| impulse.friction.dot(motion.tangent) + impulse.normal.dot(motion.normal);
+            let after = work(support.relative(*velocity));
+            if support.allowances.iter().all(|allowance| *allowance >= 0.0) {
+                gain += after.max(0.0);
+            } else if means.affords(impulse.normal.x, support.unloaded.normal.x.abs() + slow) {
+                // A blow works at the mean of the speeds before and after it.
+                let before = work(support.patch.motion(support.patch.origin, end.velocity) - support.unloaded);
+                gain += f64::midpoint(before, after).max(0.0);
+            } else {
+                return true;
+            }
+        }
+        gain > means.trifle(slow)
     }
 
     /// After a solve in `sweep`: has the assembly solved again if need be. Returns false if it has given up instead.
