@@ -1,6 +1,6 @@
 //! The built-in scenes, against what mechanics gives in closed form.
 
-use crate::fixture::{GRAVITY, Run, assert_near};
+use crate::fixture::{GRAVITY, Run, assert_near, json_lines, printed};
 
 const FRAME: f64 = 1.0 / 60.0;
 
@@ -175,8 +175,11 @@ fn books_fall_together_and_then_carry_those_above() {
 #[test]
 fn news_of_a_lost_support_reaches_all_that_it_carried_and_duplicates_are_dropped() {
     let run = Run::of("pyramid", &[]);
+    let mail =
+        json_lines(&printed(&["trace", "pyramid", "--frames", "61", "--kind", "state-change", "--format", "jsonl"]));
     for carried in ["b1", "b2", "c1", "c2", "d1"] {
-        assert_near(run.first("woke", &[carried]).unwrap().time(), 1.0 + FRAME, 1e-9);
+        assert!(mail.iter().any(|row| row["to"] == carried && row["stamp"] == "a2@61.1"), "{carried}");
+        assert_near(run.last().position(carried).distance(run.at(0.5).position(carried)), 0.0, 1e-6);
     }
     let duplicates = |run: &Run| run.summary["duplicates_dropped"].as_u64().unwrap();
     assert!(duplicates(&run) > duplicates(&Run::of("pyramid", &["when=100"])));
