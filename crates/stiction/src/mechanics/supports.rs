@@ -1,7 +1,7 @@
 //! One body against all its supports at once, and what it then feels like to its neighbours.
 
 use arrayvec::ArrayVec;
-use glam::{DMat3, DVec3};
+use glam::{DMat3, DVec3, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -11,6 +11,9 @@ use super::normal::{Limit, Limits};
 use super::patch::{Impulse, Patch, Relative, Response, tilting};
 use super::spatial::{Spatial, Symmetric};
 use super::tolerance::PRECISION;
+
+/// No support starts with more than this many times the net load of all. Friction would lock such a guess in.
+const MOST_LEVERAGE: f64 = 30.0;
 
 /// A contact with a lower body.
 #[derive(Serialize, Deserialize)]
@@ -260,8 +263,16 @@ impl Carrier {
             springs(support, &mut |row, _| impulse = impulse + row * support.patch.total(&row).dot(stretch));
             impulse
         };
-        // Springs can pull, and then are no guide.
-        if supports.iter().all(|support| shared(support).normal.x >= 0.0) {
+        // Springs can pull, or work against each other along directions that are nearly one, and then are no guide.
+        let net = inertia.apply(velocity + change - self.free).strength(self.radius);
+        let is_guide = |support: &Support| {
+            let impulse = shared(support);
+            let width = support.limits().map(|limit| limit.row.yz().length()).fold(0.0, f64::max);
+            impulse.normal.x >= 0.0
+                && impulse.normal.yz().length() <= width * (impulse.normal.x + net)
+                && support.patch.total(&impulse).strength(self.radius) <= MOST_LEVERAGE * net
+        };
+        if supports.iter().all(is_guide) {
             for support in supports.iter_mut().filter(|support| touches(&&**support)) {
                 support.answer.sticks |= !support.is_loaded();
                 support.answer.impulse = shared(support);
@@ -269,3 +280,6 @@ impl Carrier {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;
