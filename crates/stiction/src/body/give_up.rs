@@ -11,7 +11,7 @@ use crate::mail::{Delivery, Stamp};
 use crate::mechanics::rough::PackedLoad;
 
 /// A body whose sweeps keep failing still tries them once in this many frames.
-const LONGEST_PATIENCE: u8 = 32;
+pub(super) const LONGEST_PATIENCE: u8 = 32;
 
 /// A body tells of a harder blow only if it has told its neighbours fewer times than this in the frame.
 const MOST_SPREADS: u8 = 3;

@@ -3,6 +3,7 @@
 use glam::DVec3;
 
 use super::dynamic::Dynamic;
+use super::give_up::LONGEST_PATIENCE;
 use super::neighbour::{Neighbour, Touching};
 use super::patches::closing;
 use super::relax::SoftContact;
@@ -26,8 +27,11 @@ impl Dynamic {
             self.slow_frames = if is_slow { self.slow_frames + 1 } else { 0 };
             let contacts = || self.relaxation.contacts.iter().filter(|contact| contact.patch.is_loaded());
             let is_pushed_along = !self.pushes.is_empty() && contacts().all(|contact| !contact.patch.sticks);
-            self.is_still =
-                is_slow && self.settles() && (contacts().next().is_some() || self.is_linked()) && !is_pushed_along;
+            self.is_still = is_slow
+                && self.settles()
+                && (contacts().next().is_some() || self.is_linked())
+                && !is_pushed_along
+                && !self.awaits_sweeps();
             self.is_wedged = self.is_still;
         } else {
             self.is_still = self.velocity == Spatial::ZERO && step == Spatial::ZERO;
@@ -40,6 +44,14 @@ impl Dynamic {
         if self.is_wedged {
             (self.velocity, self.boundary) = (Spatial::ZERO, self.pose);
         }
+    }
+
+    /// One that touches only the ground keeps no other from resting, so it can wait for an exact verdict.
+    fn awaits_sweeps(&self) -> bool {
+        let is_due = f64::from(self.slow_frames) < DROWSY_SECONDS / self.laws.seconds + f64::from(LONGEST_PATIENCE);
+        let leans =
+            |contact: &SoftContact| contact.patch.is_loaded() && self.neighbours[contact.neighbour()].is_dynamic;
+        is_due && !self.is_linked() && self.relaxation.loaded == 0 && !self.relaxation.contacts.iter().any(leans)
     }
 
     /// An assembly rests as a whole, since its bodies all keep the least of their counts of slow frames. With no gravity
