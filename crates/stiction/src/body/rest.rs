@@ -48,10 +48,10 @@ impl Dynamic {
 
     /// One that touches only the ground keeps no other from resting, so it can wait for an exact verdict.
     fn awaits_sweeps(&self) -> bool {
-        let is_due = f64::from(self.slow_frames) < DROWSY_SECONDS / self.laws.seconds + f64::from(LONGEST_PATIENCE);
+        let is_early = f64::from(self.slow_frames) < DROWSY_SECONDS / self.laws.seconds + f64::from(LONGEST_PATIENCE);
         let leans =
             |contact: &SoftContact| contact.patch.is_loaded() && self.neighbours[contact.neighbour()].is_dynamic;
-        is_due && !self.is_linked() && self.relaxation.loaded == 0 && !self.relaxation.contacts.iter().any(leans)
+        is_early && !self.is_linked() && self.relaxation.loaded == 0 && !self.relaxation.contacts.iter().any(leans)
     }
 
     /// An assembly rests as a whole, since its bodies all keep the least of their counts of slow frames. With no gravity

@@ -150,12 +150,17 @@ impl Patch {
     pub fn likest(&self, loads: impl Iterator<Item = Load>) -> Load {
         let facing = loads.filter(|load| load.normal.linear.normalize_or_zero().dot(self.normal()) > 0.9);
         let offset = |load: &Load| load.normal.about(self.origin).angular.length() / load.normal.linear.length();
-        let (lever, width) = (self.origin.length(), self.corners.iter().map(|corner| corner.row.yz().length()));
-        let within = if self.gap > 2e-3 * lever { -1.0 } else { width.fold(0.0, f64::max) + 0.05 * lever };
+        let lever = self.origin.length();
+        let within = if self.gap > 2e-3 * lever { -1.0 } else { self.width() + 0.05 * lever };
         facing
             .filter(|load| offset(load) <= within)
             .min_by(|left, right| offset(left).total_cmp(&offset(right)))
             .unwrap_or_default()
+    }
+
+    /// How far its furthest corner lies from its origin.
+    pub fn width(&self) -> f64 {
+        self.corners.iter().map(|corner| corner.row.yz().length()).fold(0.0, f64::max)
     }
 
     pub fn normal(&self) -> DVec3 {

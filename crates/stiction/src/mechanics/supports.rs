@@ -267,9 +267,8 @@ impl Carrier {
         let net = inertia.apply(velocity + change - self.free).strength(self.radius);
         let is_guide = |support: &Support| {
             let impulse = shared(support);
-            let width = support.limits().map(|limit| limit.row.yz().length()).fold(0.0, f64::max);
             impulse.normal.x >= 0.0
-                && impulse.normal.yz().length() <= width * (impulse.normal.x + net)
+                && impulse.normal.yz().length() <= support.patch.width() * (impulse.normal.x + net)
                 && support.patch.total(&impulse).strength(self.radius) <= MOST_LEVERAGE * net
         };
         if supports.iter().all(is_guide) {
