@@ -13,6 +13,8 @@ pub(crate) mod hull;
 pub(crate) mod inertia;
 pub(crate) mod link;
 pub(crate) mod magnet;
+#[allow(dead_code)]
+pub(crate) mod manifold;
 mod mass;
 pub(crate) mod mesh;
 pub(crate) mod normal;
