@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use base64::prelude::*;
 use rand::prelude::*;
 use stiction::{
     Action, Body, Command, CommandLog, Coordinator, Crowd, CrowdKind, DVec3, Error, Frame, Grab, Material, Region,
@@ -105,15 +106,26 @@ fn altered(bytes: &[u8], change: impl FnOnce(&mut [u8])) -> Vec<u8> {
     bytes
 }
 
+/// A snapshot as a release with another solver would have saved it. No release has layout 0.
+fn in_another_layout(bytes: &[u8]) -> Vec<u8> {
+    altered(bytes, |bytes| bytes[16..20].fill(0))
+}
+
+/// A stored world, opened as it is, and from what this release saves of its description.
+fn opened_twice(bytes: &[u8]) -> [World; 2] {
+    let world = World::restored(&Snapshot::from_bytes(in_another_layout(bytes)).unwrap(), 1);
+    let again = world.snapshot();
+    assert!(again.is_exact());
+    [World::restored(&Snapshot::from_bytes(bytes).unwrap(), 1), World::restored(&again, 1)]
+}
+
 /// `fixtures/medley-1.snapshot` is [`medley`] after 0.5 s, in format 1, with a behaviour on the gate and the rider just
 /// removed. Never save it or the log again.
 const FIXTURE: &[u8] = include_bytes!("../fixtures/medley-1.snapshot");
 
 #[test]
-fn the_first_format_opens_whole_with_its_solver_state_or_without() {
-    let other_layout = altered(FIXTURE, |bytes| bytes[16..20].fill(0));
-    for bytes in [FIXTURE, &other_layout] {
-        let world = World::restored(&Snapshot::from_bytes(bytes).unwrap(), 1);
+fn the_first_format_opens_whole_and_saves_again() {
+    for world in opened_twice(FIXTURE) {
         let frame = world.step(0);
         assert_eq!((frame.number(), frame.bodies().len()), (30, 10));
         assert_eq!(world.wait(world.coordinator.unattached_behaviours()), [("gate".to_owned(), "counter".to_owned())]);
@@ -136,10 +148,8 @@ fn the_first_format_opens_whole_with_its_solver_state_or_without() {
 const WHOLE_WORLD: &[u8] = include_bytes!("../fixtures/whole-world-1.snapshot");
 
 #[test]
-fn links_magnets_heat_and_shapes_open_whole_with_their_solver_state_or_without() {
-    let other_layout = altered(WHOLE_WORLD, |bytes| bytes[16..20].fill(0));
-    for bytes in [WHOLE_WORLD, &other_layout] {
-        let world = World::restored(&Snapshot::from_bytes(bytes).unwrap(), 1);
+fn links_magnets_heat_and_shapes_open_whole_and_save_again() {
+    for world in opened_twice(WHOLE_WORLD) {
         let frame = world.step(0);
         // The jelly has 8 points on 12 edges and 12 diagonals, and the rope has 5 points.
         assert_eq!((frame.bodies().len(), frame.links().len()), (18 + 8 + 5, 9 + 24 + 4));
@@ -160,11 +170,39 @@ fn links_magnets_heat_and_shapes_open_whole_with_their_solver_state_or_without()
     }
 }
 
-#[test]
-fn the_first_format_of_logs_opens_whole() {
+#[tokio::test]
+async fn the_first_format_of_logs_opens_whole_and_plays() {
     let text = include_str!("../fixtures/throw-1.log");
     let log = CommandLog::from_text(text).unwrap();
     assert_eq!((log.last_frame(), log.to_text().lines().count()), (20, text.lines().count()));
+    assert!(!log.is_exact());
+    assert_eq!(Coordinator::builder().replay(&log).await.unwrap().number(), 20);
+}
+
+#[test]
+fn a_log_from_another_solver_plays_every_command_that_it_can_and_compares_no_hash() {
+    let world = World::new(ground().with(block()).with(ball().at([9.9e6, 5.0, 0.0])));
+    world.wait(world.coordinator.record(1));
+    world.step(1);
+    world.act("ball", Action::set_velocity([3.25, 0.0, 0.0]));
+    world.step(80);
+    world.act("ball", Action::impulse(DVec3::Y));
+    world.act("block", Action::impulse([8.0, 0.0, 0.0]));
+    let last = world.step(10);
+    let log = world.wait(world.coordinator.command_log());
+    assert!(log.is_exact());
+
+    // In this telling, the ball has left the world before its second command.
+    let text = log.to_text().replace("[3.25,", "[9e4,");
+    let head: serde_json::Value = serde_json::from_str(text.lines().next().unwrap()).unwrap();
+    let start = head["snapshot"].as_str().unwrap();
+    let other = BASE64_STANDARD.encode(in_another_layout(&BASE64_STANDARD.decode(start).unwrap()));
+    let log = CommandLog::from_text(&text.replace(start, &other)).unwrap();
+    assert!(!log.is_exact());
+    let replayed = world.wait(Coordinator::builder().replay(&log));
+    assert_eq!(replayed.number(), last.number());
+    assert!(replayed.body("ball").is_err());
+    assert_near!(replayed.get("block").position(), last.get("block").position(), 1e-6);
 }
 
 #[test]

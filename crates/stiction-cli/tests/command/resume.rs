@@ -171,3 +171,15 @@ fn a_log_replays_or_names_the_first_frame_that_differs() {
     assert_has(&refusal(&["replay", cut.path()]), "cut.log: the log is cut short");
     assert_has(&refusal(&["replay", saved.path()]), "not a command log");
 }
+
+#[test]
+fn a_log_from_an_earlier_solver_plays_to_its_end_and_says_that_it_was_not_compared() {
+    let (text, before) = (include_str!("../../../../tests/fixtures/throw-1.log"), r#"{"frame":15,"hash""#);
+    let stray = r#"{"frame":15,"command":{"body":"nobody","impulse":[1,0,0]}}"#;
+    let log = Saved::new("old.log", text.replace(before, &format!("{stray}\n{before}")));
+    let (code, said, errors) = outcome(&mut command(&["replay", log.path()]));
+    assert_eq!(code, Some(0), "{errors}");
+    assert_has(&said, "ran to frame 20");
+    assert_has(&said, "hashes cannot be compared");
+    assert_has(&errors, r#"a command was skipped frame=15 error=there is no body named "nobody""#);
+}

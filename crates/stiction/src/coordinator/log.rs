@@ -6,9 +6,10 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde::Deserialize;
 use serde_json::value::RawValue;
+use tracing::warn;
 
 use super::world::World;
-use super::{Builder, Frame, Snapshot};
+use super::{Builder, Frame, Snapshot, TARGET};
 use crate::error::{Error, InputError};
 use crate::limits::MAX_LOG_BYTES;
 use crate::scene::Command;
@@ -59,6 +60,12 @@ impl CommandLog {
     /// Whether recording stopped at [`MAX_LOG_BYTES`]. What came before still replays.
     pub fn is_full(&self) -> bool {
         self.bytes > MAX_LOG_BYTES
+    }
+
+    /// Whether this release can replay it bit for bit, as [`Snapshot::is_exact`] says of its start. If not, another
+    /// solver recorded it, and its hashes cannot be compared.
+    pub fn is_exact(&self) -> bool {
+        self.start.is_exact()
     }
 
     /// The number of the last frame that it covers.
@@ -139,6 +146,9 @@ impl CommandLog {
 
 impl Builder {
     /// Runs a log in a new world, and gives its last frame, or [`Error::Diverged`] at the first hash that differs.
+    ///
+    /// A log that is not [exact](CommandLog::is_exact) plays to its end, and no hash is compared. The world may then go
+    /// another way, so a command that it refuses, such as one for a body that has left, is skipped with a warning.
     pub async fn replay(&self, log: &CommandLog) -> Result<Frame, Error> {
         let world = self.launch(|| {
             let mut world = World::restore(&log.start, self)?;
@@ -146,19 +156,27 @@ impl Builder {
             world.hands.values_mut().flat_map(|hands| hands.values_mut()).for_each(|owner| *owner = None);
             Ok(world)
         })?;
+        if !log.is_exact() {
+            warn!(target: TARGET, "another solver recorded this log, so its hashes cannot be compared");
+        }
         let run_to = |frame: u64| world.step(frame.saturating_sub(world.status().frame));
         for line in &log.lines {
             match line {
                 Line::Command(frame, _) if *frame > log.end => break,
                 Line::Command(frame, json) => {
                     run_to(frame.saturating_sub(1)).await?;
-                    let sent = world.send([Command::from_json(json)?]).await;
-                    sent.map_err(|error| {
-                        InputError::new(format!(
-                            "the replay first differs in frame {frame}, which refuses a command: {error}"
-                        ))
-                    })?;
+                    match world.send([Command::from_json(json)?]).await {
+                        Ok(_) => {}
+                        Err(error) if log.is_exact() => {
+                            let message =
+                                format!("the replay first differs in frame {frame}, which refuses a command: {error}");
+                            return Err(InputError::new(message).into());
+                        }
+                        // A world that has ended says so again at the next step.
+                        Err(error) => warn!(target: TARGET, frame, %error, "a command was skipped"),
+                    }
                 }
+                Line::Hash(..) if !log.is_exact() => {}
                 Line::Hash(frame, recorded) => {
                     let found = run_to(*frame).await?.state_hash();
                     if found != *recorded {
