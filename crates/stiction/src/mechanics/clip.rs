@@ -22,10 +22,20 @@ pub(super) struct Feature {
 impl Feature {
     /// The part of `placed` that is foremost along the unit vector `toward`.
     pub fn of(placed: &Placed, toward: DVec3) -> Self {
+        let mut feature = Self::empty();
+        feature.fill(placed, toward);
+        feature
+    }
+
+    pub fn empty() -> Self {
+        Self { corners: Outline::new(), normal: DVec3::ZERO }
+    }
+
+    /// As [`Self::of`], in place. It is empty before.
+    pub fn fill(&mut self, placed: &Placed, toward: DVec3) {
         let (centre, axes) = (placed.centre, &placed.axes);
         let local = axes.mul_transpose_vec3(toward);
-        let mut corners = Outline::new();
-        let mut normal = toward;
+        let (corners, mut normal) = (&mut self.corners, toward);
         match *placed.solid {
             Solid::Cuboid { half } => {
                 let axis = local.abs().max_position();
@@ -61,25 +71,28 @@ impl Feature {
             // A plane has no corners, and the faces of the rest are clipped as facets.
             Solid::Plane | Solid::Hull(_) | Solid::Compound(_) | Solid::Mesh(_) | Solid::Refused(_) => {}
         }
-        Self { corners, normal }
+        self.normal = normal;
     }
 
     /// How far `point` lies above this polygon's plane, along `direction`.
-    fn height(&self, point: DVec3, direction: DVec3) -> f64 {
+    pub fn height(&self, point: DVec3, direction: DVec3) -> f64 {
         (point - self.corners[0]).dot(self.normal) / direction.dot(self.normal)
     }
 
-    /// The part of `subject` that this polygon covers, seen along `direction`, which leaves its front.
-    fn cover(&self, subject: &Outline, direction: DVec3) -> Outline {
-        let (mut first, mut second) = (subject.clone(), Outline::new());
-        let (mut kept, mut next) = (&mut first, &mut second);
+    /// Cuts `subject` down to what this polygon covers, seen along `direction`, which leaves its front. An edge that
+    /// no corner lies more than `slack` beyond cuts nothing.
+    pub fn cover(&self, subject: &mut Outline, direction: DVec3, slack: f64) {
+        let (mut spare, mut is_in_spare) = (Outline::new(), false);
+        let (mut kept, mut next) = (subject, &mut spare);
         let mut from = self.corners[self.corners.len() - 1];
         for &to in &self.corners {
             let inward = direction.cross(to - from);
             // Edges that coincide must not cut each other by rounding.
             let offset = inward.dot(from) - 1e-10 * inward.length_squared();
             from = to;
-            if kept.iter().all(|corner| inward.dot(*corner) >= offset) {
+            let further = |most: f64, next: f64| if next > most { next } else { most };
+            let beyond = kept.iter().map(|corner| offset - inward.dot(*corner)).fold(0.0, further);
+            if beyond * beyond <= slack * slack * inward.length_squared() {
                 continue;
             }
             next.clear();
@@ -96,24 +109,28 @@ impl Feature {
                 }
                 (previous, previous_depth) = (corner, depth);
             }
-            std::mem::swap(&mut kept, &mut next);
+            (kept, next, is_in_spare) = (next, kept, !is_in_spare);
         }
-        std::mem::take(kept)
+        if is_in_spare {
+            next.clear();
+            next.extend(kept.iter().copied());
+        }
     }
 }
 
 /// Where `upper` faces `lower` across `normal`, which points at `upper`. The points lie on `upper`, in order.
 pub(super) fn shared(upper: &Placed, lower: &Placed, normal: DVec3) -> Points {
-    let (above, below) = (Feature::of(upper, -normal), Feature::of(lower, normal));
+    let (mut above, mut below) = (Feature::of(upper, -normal), Feature::of(lower, normal));
     if below.corners.len() > 2 {
-        let covered = below.cover(&above.corners, normal);
-        thinned(covered.iter().map(|&position| Point { position, gap: below.height(position, normal) }).collect())
+        below.cover(&mut above.corners, normal, 0.0);
+        thinned(above.corners.iter().map(|&position| Point { position, gap: below.height(position, normal) }).collect())
     } else if above.corners.len() > 2 {
+        above.cover(&mut below.corners, -normal, 0.0);
         let raised = |&corner: &DVec3| {
             let gap = above.height(corner, -normal);
             Point { position: corner + normal * gap, gap }
         };
-        thinned(above.cover(&below.corners, -normal).iter().map(raised).collect())
+        thinned(below.corners.iter().map(raised).collect())
     } else if let (&[start, end], &[other_start, other_end]) = (&above.corners[..], &below.corners[..]) {
         side_by_side([start, end], [other_start, other_end], normal)
     } else {
@@ -122,7 +139,7 @@ pub(super) fn shared(upper: &Placed, lower: &Placed, normal: DVec3) -> Points {
 }
 
 /// The ends of the stretch that two nearly parallel lines share.
-fn side_by_side(upper: [DVec3; 2], lower: [DVec3; 2], normal: DVec3) -> Points {
+pub(super) fn side_by_side(upper: [DVec3; 2], lower: [DVec3; 2], normal: DVec3) -> Points {
     let (along, other) = (upper[1] - upper[0], lower[1] - lower[0]);
     let lengths = along.length() * other.length();
     let level = along.dot(normal).abs() < 0.5 * along.length();

@@ -55,6 +55,9 @@ impl<'a> Placed<'a> {
         if !self.solid.is_convex() {
             return self.nearest_of_pieces(point);
         }
+        if let Solid::Cuboid { half } = *self.solid {
+            return self.centre + self.axes * self.local(point).min(half).max(-half);
+        }
         let projected = self.with_parry(0.0, |shape| shape.project_local_point(self.local(point), true).point);
         projected.map(|local| self.centre + self.axes * local).unwrap_or_else(|| {
             let (normal, distance) = outward(self, point);
@@ -225,7 +228,7 @@ fn away_from(placed: &Placed, point: DVec3) -> (DVec3, f64) {
 }
 
 /// The separating axis test, in the lower box's axes (Gottschalk, Lin and Manocha 1996).
-fn cuboids(upper: &Placed, upper_half: DVec3, lower: &Placed, lower_half: DVec3, bias: f64) -> Separation {
+pub(super) fn cuboids(upper: &Placed, upper_half: DVec3, lower: &Placed, lower_half: DVec3, bias: f64) -> Separation {
     let turn = lower.axes.transpose() * upper.axes;
     let spread = turn.abs();
     let apart = lower.axes.mul_transpose_vec3(upper.centre - lower.centre);

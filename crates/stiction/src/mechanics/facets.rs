@@ -205,7 +205,7 @@ pub(super) fn points(upper: &Piece, lower: &Piece, separation: &Separation) -> P
 
 /// Moves a point across to the foremost line of a tube, if a piece is one. Off that line, rolling would seem to close
 /// the gap, and the tube would hop.
-fn onto_line(upper: &Piece, lower: &Piece, normal: DVec3, point: DVec3) -> DVec3 {
+pub(super) fn onto_line(upper: &Piece, lower: &Piece, normal: DVec3, point: DVec3) -> DVec3 {
     let step = |piece: &Piece, toward: DVec3| {
         let &[start, end] = &feature(piece, toward).0[..] else { return None };
         Some(start.lerp(end, ((point - start).dot(end - start) / start.distance_squared(end)).clamp(0.0, 1.0)) - point)

@@ -3,7 +3,7 @@
 use glam::DVec3;
 use parry3d_f64::math::Pose;
 use parry3d_f64::query::details::contact_support_map_support_map;
-use parry3d_f64::shape::SupportMap;
+use parry3d_f64::shape::{Shape, SupportMap};
 
 use super::collide::{self, Placed, Points, Separation};
 use super::facets;
@@ -54,6 +54,7 @@ impl Piece<'_> {
     }
 
     /// The largest `point · direction` over it.
+    #[inline]
     pub fn top(&self, direction: DVec3) -> f64 {
         match self {
             Self::Solid(placed) => placed.top(direction),
@@ -62,19 +63,27 @@ impl Piece<'_> {
     }
 
     /// Its foremost point along `direction`, with a tube shrunken by `rounding`. It is not a plane.
+    #[inline]
     pub fn support(&self, direction: DVec3, rounding: f64) -> DVec3 {
         let placed = match self {
             Self::Solid(placed) => placed,
             Self::Triangle(corners, _) => return foremost(corners, direction),
         };
         let local = placed.axes.mul_transpose_vec3(direction);
-        let point = match placed.solid {
-            Solid::Hull(hull) => Some(foremost(&hull.corners, local)),
+        let point = match *placed.solid {
+            Solid::Cuboid { half } => half.copysign(local),
+            Solid::Hull(ref hull) => hull.corners[hull.tip(local)],
+            Solid::Capsule { radius, half_height } if radius == rounding => {
+                DVec3::Y * if local.y < 0.0 { -half_height } else { half_height }
+            }
+            Solid::Cylinder { radius, half_height } => (local.with_y(0.0).normalize_or_zero() * (radius - rounding))
+                .with_y((half_height - rounding).copysign(local.y)),
             _ => {
-                placed.with_parry(rounding, |shape| Some(shape.as_support_map()?.local_support_point(local))).flatten()
+                let point = |shape: &dyn Shape| Some(shape.as_support_map()?.local_support_point(local));
+                placed.with_parry(rounding, point).flatten().unwrap_or_default()
             }
         };
-        placed.centre + placed.axes * point.unwrap_or_default()
+        placed.centre + placed.axes * point
     }
 
     pub fn nearest(&self, point: DVec3) -> DVec3 {

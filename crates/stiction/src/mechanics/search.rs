@@ -22,7 +22,7 @@ pub(super) fn gap(first: &Aabb, second: &Aabb) -> f64 {
 
 /// Boxes are in the solid's own axes, from its centre.
 impl<'a> Placed<'a> {
-    fn tree(&self) -> Option<&'a Bvh> {
+    pub fn tree(&self) -> Option<&'a Bvh> {
         match self.solid {
             Solid::Compound(compound) => Some(&compound.tree),
             Solid::Mesh(mesh) => Some(&mesh.tree),
@@ -30,7 +30,7 @@ impl<'a> Placed<'a> {
         }
     }
 
-    fn count(&self) -> u32 {
+    pub fn count(&self) -> u32 {
         self.tree().map_or(1, Bvh::leaf_count)
     }
 

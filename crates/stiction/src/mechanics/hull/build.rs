@@ -67,9 +67,20 @@ impl Hull {
             (from < to || twin.is_none())
                 .then(|| Edge::new(vertices[from], vertices[to], [normal, twin.map_or(-normal, |twin| *twin)]))
         });
+        let mut neighbours = vec![Vec::new(); vertices.len()];
+        for triangle in &triangles {
+            (0..3).for_each(|place| neighbours[triangle[place]].push(triangle[(place + 1) % 3] as u32));
+        }
+        let planes: Vec<Face> = faces.iter().map(|&(normal, _)| Face { normal, offset: reach(normal) }).collect();
+        let faces_at = |vertex: &DVec3| {
+            let is_at = |face: &Face| face.offset - face.normal.dot(*vertex) <= 2.0 * tolerance;
+            (0..).zip(&planes).filter(|(_, face)| is_at(face)).map(|(index, _)| index).collect()
+        };
         Self {
+            neighbours,
+            faces_at: vertices.iter().map(faces_at).collect(),
             triangles: triangles.iter().map(|triangle| triangle.map(|corner| corner as u32)).collect(),
-            faces: faces.iter().map(|&(normal, _)| Face { normal, offset: reach(normal) }).collect(),
+            faces: planes,
             edges: edges.collect(),
             radius: vertices.iter().map(|vertex| vertex.length()).fold(0.0, f64::max),
             thickness: faces.iter().map(|&(normal, _)| reach(normal) + reach(-normal)).fold(f64::INFINITY, f64::min),
@@ -77,7 +88,6 @@ impl Hull {
             described,
             corners: vertices,
             bulk,
-            tolerance,
         }
     }
 }

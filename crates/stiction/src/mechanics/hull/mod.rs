@@ -10,7 +10,10 @@ pub(crate) use build::Flaw;
 
 use super::mass::Bulk;
 use super::outline::nearest_on;
-use super::polytope::{Edge, Face, foremost};
+use super::polytope::{Edge, Face};
+
+/// Up to this many corners, trying them all is faster than climbing edges. It is a power of two.
+const FEW: usize = 32;
 
 /// A polygon's corners, in order.
 pub(super) type Corners = SmallVec<[DVec3; 16]>;
@@ -26,13 +29,15 @@ pub(crate) struct Hull {
     /// Triangles in one plane are one face.
     pub faces: Vec<Face>,
     /// Each face's vertices, anticlockwise from outside.
-    rings: Vec<Vec<usize>>,
+    pub rings: Vec<Vec<usize>>,
+    /// For each corner, the corners that share a triangle with it.
+    neighbours: Vec<Vec<u32>>,
+    /// For each corner, the faces that meet there.
+    faces_at: Vec<Vec<u32>>,
     pub edges: Vec<Edge>,
     pub bulk: Bulk,
     pub radius: f64,
     pub thickness: f64,
-    /// A vertex this near to a face is on it.
-    tolerance: f64,
 }
 
 impl PartialEq for Hull {
@@ -43,7 +48,41 @@ impl PartialEq for Hull {
 
 impl Hull {
     pub fn reach(&self, direction: DVec3) -> f64 {
-        foremost(&self.corners, direction).dot(direction)
+        self.corners[self.tip(direction)].dot(direction)
+    }
+
+    /// The corner that is foremost along `direction`. On a convex solid, one with no higher neighbour is the highest.
+    pub fn tip(&self, direction: DVec3) -> usize {
+        let higher = |best: (usize, f64), corner: usize| {
+            let height = self.corners[corner].dot(direction);
+            if height > best.1 { (corner, height) } else { best }
+        };
+        if self.corners.len() <= FEW {
+            // Each height carries its index in its last bits, which spares a branch that cannot be predicted.
+            let mask = FEW as u64 - 1;
+            let tagged =
+                |(index, corner): (u64, &DVec3)| f64::from_bits(corner.dot(direction).to_bits() & !mask | index);
+            let heights = (0..).zip(&self.corners).map(tagged);
+            return (heights.fold(f64::NEG_INFINITY, |most, next| if next > most { next } else { most }).to_bits()
+                & mask) as usize;
+        }
+        let mut best = (0, self.corners[0].dot(direction));
+        loop {
+            let next = self.neighbours[best.0].iter().map(|&corner| corner as usize).fold(best, higher);
+            if next.0 == best.0 {
+                return best.0;
+            }
+            best = next;
+        }
+    }
+
+    /// Of the faces at its foremost corner, the one that looks most nearly along `direction`.
+    pub fn foremost_face(&self, direction: DVec3) -> usize {
+        let squarer = |best: (usize, f64), &face: &u32| {
+            let cosine = self.faces[face as usize].normal.dot(direction);
+            if cosine >= best.1 { (face as usize, cosine) } else { best }
+        };
+        self.faces_at[self.tip(direction)].iter().fold((0, f64::NEG_INFINITY), squarer).0
     }
 
     pub fn extent(&self, axes: &DMat3) -> DVec3 {
@@ -59,15 +98,9 @@ impl Hull {
         self.rings[face].iter().map(|&vertex| self.corners[vertex]).collect()
     }
 
-    /// Of the faces at its foremost vertex, the one that looks most nearly along `direction`, and its normal.
+    /// The corners and normal of [`Self::foremost_face`].
     pub(super) fn face_toward(&self, direction: DVec3) -> (Corners, DVec3) {
-        let tip = foremost(&self.corners, direction);
-        let merit = |face: &Face| {
-            let is_at_tip = face.offset - face.normal.dot(tip) <= 2.0 * self.tolerance;
-            face.normal.dot(direction) + if is_at_tip { 2.0 } else { 0.0 }
-        };
-        let merits = self.faces.iter().map(merit).enumerate();
-        let best = merits.max_by(|left, right| left.1.total_cmp(&right.1)).map_or(0, |(face, _)| face);
+        let best = self.foremost_face(direction);
         (self.outline(best), self.faces[best].normal)
     }
 

@@ -1,0 +1,1 @@
+//! Seeded checks of the manifolds against the exact geometry.
