@@ -29,6 +29,7 @@ impl<'a> Placed<'a> {
     }
 
     /// The largest `point · direction` over the solid.
+    #[inline]
     pub fn top(&self, direction: DVec3) -> f64 {
         self.centre.dot(direction) + self.solid.reach(self.axes.mul_transpose_vec3(direction))
     }

@@ -58,7 +58,7 @@ impl Piece<'_> {
     pub fn top(&self, direction: DVec3) -> f64 {
         match self {
             Self::Solid(placed) => placed.top(direction),
-            Self::Triangle(corners, _) => foremost(corners, direction).dot(direction),
+            Self::Triangle(corners, _) => DVec3::from(corners.map(|corner| corner.dot(direction))).max_element(),
         }
     }
 

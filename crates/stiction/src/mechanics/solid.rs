@@ -138,6 +138,7 @@ impl Solid {
     }
 
     /// How far the solid reaches from its centre along the local unit vector `direction`.
+    #[inline]
     pub fn reach(&self, direction: DVec3) -> f64 {
         match *self {
             Self::Cuboid { half } => half.dot(direction.abs()),
@@ -176,6 +177,7 @@ impl Solid {
     }
 
     /// The radius of the bounding sphere.
+    #[inline]
     pub fn radius(&self) -> f64 {
         match *self {
             Self::Cuboid { half } => half.length(),

@@ -29,7 +29,7 @@ impl SeparatingAxis {
             self.of_convex(upper, lower, reach, scale)
         } else if let Some(normal) = broad_face(upper, lower) {
             -upper.top(-normal) - lower.top(normal)
-        } else if upper.count() > lower.count() && lower.solid.is_convex() {
+        } else if lower.solid.is_convex() {
             by_boxes(upper, lower, reach, scale)
         } else {
             by_boxes(lower, upper, reach, scale)

@@ -41,6 +41,8 @@ struct Candidate {
 /// A pair of pieces within reach.
 pub(super) struct Near<'a> {
     pub upper: Piece<'a>,
+    /// Of the upper piece.
+    pub index: u32,
     pub lower: Piece<'a>,
     /// If there is a guess, this is only a plane between them, and perhaps not the best.
     pub separation: Separation,
@@ -59,7 +61,7 @@ impl Near<'_> {
 }
 
 impl Candidates {
-    /// Gathers the pairs again if one that was left out could now be within `reach`. Returns false if they are too many.
+    /// Gathers the pairs again if one that was left out could now be within `reach`. False means too many.
     pub fn refresh(
         &mut self,
         upper: &Placed,
@@ -74,28 +76,25 @@ impl Candidates {
         if self.odometer + reach < self.range {
             return true;
         }
-        let range = if is_fast { reach } else { reach + (6.0 * reach).min(scale.size) };
+        // A fast body would leave any margin in a frame or two.
+        let (range, most) = if is_fast { (reach, CROWD) } else { (reach + (6.0 * reach).min(scale.size), usize::MAX) };
         (self.odometer, self.range) = (0.0, 0.0);
         self.pairs.clear();
         for (own, piece) in (0..).zip(upper.pieces()) {
-            let Piece::Solid(Placed { solid, centre, axes, .. }) = piece else { continue };
             let candidate =
                 |other: u32| Candidate { pieces: [own, other], guess: Guess::default(), clear_until: f32::MIN };
-            let bounds = Aabb::from_half_extents(centre, solid.extent(&axes) + range);
+            let bounds = bounds(&piece, range);
             match lower.tree() {
-                Some(tree) => self.pairs.extend(
-                    tree.leaves(|node| node.aabb().intersects(&bounds)).map(candidate).take(if is_fast {
-                        CROWD + 1
-                    } else {
-                        usize::MAX
-                    }),
-                ),
-                None if centre.length() <= solid.radius() + lower.solid.radius() + range => {
+                Some(tree) => {
+                    let leaves = tree.leaves(|node| node.aabb().intersects(&bounds));
+                    self.pairs.extend(leaves.take(most.saturating_add(1)).map(candidate));
+                }
+                None if piece.centre().length() <= piece.radius() + lower.solid.radius() + range => {
                     self.pairs.push(candidate(0));
                 }
                 None => {}
             }
-            if is_fast && self.pairs.len() > CROWD {
+            if self.pairs.len() > most {
                 return false;
             }
         }
@@ -113,27 +112,40 @@ impl Candidates {
         near: &mut SmallVec<[Near<'a>; 16]>,
     ) {
         let (due, counts) = ((self.odometer + reach) as f32, [upper.count(), lower.count()]);
-        let (mut index, mut above) = (None, Piece::Solid(*upper));
-        for candidate in &mut self.pairs {
-            let [own, other] = candidate.pieces;
-            if candidate.clear_until > due || own >= counts[0] || other >= counts[1] {
-                continue;
-            }
-            if index.replace(own) != Some(own) {
-                above = upper.piece(own);
-            }
-            let below = own_piece(lower, other);
-            let exact = match (&above, &below) {
-                (Piece::Solid(own), Piece::Triangle(corners, front)) => {
-                    triangle::over_face(own, corners, *front, reach, scale)
+        for run in self.pairs.chunk_by_mut(|left, right| left.pieces[0] == right.pieces[0]) {
+            let mut due =
+                run.iter_mut().filter(|pair| pair.clear_until <= due && pair.pieces[1] < counts[1]).peekable();
+            let Some(own) = due.peek().map(|pair| pair.pieces[0]).filter(|own| *own < counts[0]) else { continue };
+            let above = upper.piece(own);
+            let bounds = bounds(&above, 0.0);
+            for candidate in due {
+                let other = candidate.pieces[1] as usize;
+                let below = match lower.solid {
+                    Solid::Compound(compound) => Piece::Solid(compound.part(other)),
+                    Solid::Mesh(mesh) => {
+                        let corners @ [first, second, third] = mesh.corners(other);
+                        let (least, most) = (first.min(second).min(third), first.max(second).max(third));
+                        let distance = (least - bounds.maxs).max(bounds.mins - most).max_element();
+                        if distance > reach {
+                            candidate.clear_until = (self.odometer + distance) as f32;
+                            continue;
+                        }
+                        Piece::Triangle(corners, (second - first).cross(third - first).normalize())
+                    }
+                    _ => Piece::Solid(*lower),
+                };
+                let exact = match (&above, &below) {
+                    (Piece::Solid(own), Piece::Triangle(corners, front)) => {
+                        triangle::over_face(own, corners, *front, reach, scale)
+                    }
+                    _ => Some(convex::separate(&above, &below, &mut candidate.guess, reach, scale)),
+                };
+                let separation = exact.unwrap_or_else(|| rough(&above, &below, candidate.guess.normal, reach));
+                candidate.clear_until = (self.odometer + separation.distance) as f32;
+                if separation.distance <= reach {
+                    let guess = exact.is_none().then(|| Cell::from_mut(&mut candidate.guess));
+                    near.push(Near { upper: above, index: own, lower: below, separation, guess });
                 }
-                _ => Some(convex::separate(&above, &below, &mut candidate.guess, reach, scale)),
-            };
-            let separation = exact.unwrap_or_else(|| rough(&above, &below, candidate.guess.normal, reach));
-            candidate.clear_until = (self.odometer + separation.distance) as f32;
-            if separation.distance <= reach {
-                let guess = exact.is_none().then(|| Cell::from_mut(&mut candidate.guess));
-                near.push(Near { upper: above, lower: below, separation, guess });
             }
         }
     }
@@ -150,14 +162,7 @@ fn rough(upper: &Piece, lower: &Piece, last: Vec3, enough: f64) -> Separation {
     kept.unwrap_or_else(|| along((upper.centre() - lower.nearest(upper.centre())).normalize_or(DVec3::Y)))
 }
 
-/// As [`Placed::piece`], for a solid that lies in its own axes.
-fn own_piece<'a>(placed: &Placed<'a>, index: u32) -> Piece<'a> {
-    match placed.solid {
-        Solid::Compound(compound) => Piece::Solid(compound.part(index as usize)),
-        Solid::Mesh(mesh) => {
-            let corners = mesh.corners(index as usize);
-            Piece::Triangle(corners, (corners[1] - corners[0]).cross(corners[2] - corners[0]).normalize())
-        }
-        _ => Piece::Solid(*placed),
-    }
+fn bounds(piece: &Piece, range: f64) -> Aabb {
+    let extent = if let Piece::Solid(placed) = piece { placed.solid.extent(&placed.axes) } else { DVec3::INFINITY };
+    Aabb::from_half_extents(piece.centre(), extent + range)
 }

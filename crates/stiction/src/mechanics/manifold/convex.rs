@@ -23,6 +23,14 @@ pub(super) fn rounding(solid: &Solid) -> f64 {
     }
 }
 
+/// The point of a solid that is foremost along the unit vector `direction`.
+#[inline]
+pub(super) fn foremost(placed: &Placed, direction: DVec3) -> DVec3 {
+    let radius = rounding(placed.solid);
+    let is_sphere = matches!(placed.solid, Solid::Sphere { .. });
+    direction * radius + if is_sphere { placed.centre } else { Piece::Solid(*placed).support(direction, radius) }
+}
+
 /// The normal and the one point of a convex pair, if either is a sphere.
 #[inline]
 pub(super) fn with_sphere(upper: &Placed, lower: &Placed) -> Option<(DVec3, Point)> {
@@ -140,8 +148,8 @@ pub(super) fn between_segments([middle, own]: [DVec3; 2], [centre, other]: [DVec
 fn over_cuboid(solid: &Placed, cuboid: &Placed, half: DVec3) -> Option<(DVec3, f64, DVec3)> {
     let centre = cuboid.local(solid.centre);
     let axis = (centre.abs() - half).max_position();
-    let (normal, radius) = (cuboid.axes.col(axis) * centre[axis].signum(), rounding(solid.solid));
-    let point = Piece::Solid(*solid).support(-normal, radius) - normal * radius;
+    let normal = cuboid.axes.col(axis) * centre[axis].signum();
+    let point = foremost(solid, -normal);
     let mut outside = cuboid.local(point).abs() - half;
     outside[axis] = 0.0;
     (outside.max_element() <= 0.0).then(|| (normal, (point - cuboid.centre).dot(normal) - half[axis], point))

@@ -19,6 +19,7 @@ use glam::{DVec3, Mat3A, Vec3A, Vec4};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+#[allow(unused_imports)]
 pub(crate) use axis::SeparatingAxis;
 
 use super::collide::{Placed, Point};
@@ -129,7 +130,7 @@ impl ManifoldCache {
         } else {
             self.build_pieces(upper, lower, &pose, travel, range, scale, found)
         };
-        (self.leeway, self.given) = (0.0, 0);
+        (self.leeway, self.given) = (0.0, u8::from(found.len() > first));
         if is_slow {
             // A kept point leaves the foremost line of a body that rolls, and would then push it on.
             self.leeway = if rolls { scale.skin() } else { leeway } as f32;
@@ -208,6 +209,7 @@ impl ManifoldCache {
     fn keep(&mut self, upper: &Placed, lower: &Placed, built: &[Manifold], reach: f64) {
         let (above, below) = (single(upper).transpose(), single(lower).transpose());
         self.kept.clear();
+        self.given = 0;
         for (place, manifold) in built.iter().enumerate() {
             self.given |= u8::from(manifold.is_within(reach)) << place;
             let inward = manifold.normal * convex::rounding(upper.solid) as f32;

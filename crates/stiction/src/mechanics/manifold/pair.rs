@@ -167,8 +167,8 @@ pub(super) fn feature(piece: &Piece, toward: DVec3, feature: &mut Feature) -> bo
 
 /// Holds back the centre of the smaller solid, if `travel` takes it to the other's surface in the plane of `manifold`.
 ///
-/// A hard hit on a corner can spin a body by radians in a frame. The corner's straight path then clears a wall while the
-/// body goes through it.
+/// A hard hit on a corner can spin a body by radians in a frame. The corner's straight path then clears a wall while
+/// the body goes through it.
 pub(super) fn core(upper: &Placed, lower: &Placed, manifold: &Manifold, travel: DVec3) -> Option<Manifold> {
     let (normal, point, gap) = (manifold.normal.as_dvec3(), manifold.points[0].as_dvec3(), f64::from(manifold.gaps.x));
     let is_upper = upper.solid.radius() <= lower.solid.radius() || matches!(lower.solid, Solid::Mesh(_));

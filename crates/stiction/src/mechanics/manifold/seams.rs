@@ -13,7 +13,8 @@ use super::candidates::Near;
 use super::pair::{self, Corners, Pair};
 use super::{MOST_MANIFOLDS, reduce};
 use crate::mechanics::clip::Feature;
-use crate::mechanics::collide::{Found, Placed, Point};
+use crate::mechanics::collide::{Found, Placed, Point, Separation};
+use crate::mechanics::facets::ball;
 use crate::mechanics::piece::Piece;
 use crate::mechanics::search::gap;
 use crate::mechanics::solid::Solid;
@@ -25,6 +26,10 @@ const PARALLEL: f64 = 1.0 - 1e-5;
 /// Once there is no room for another manifold, points join one whose normal is within about 25 degrees.
 const SIMILAR: f64 = 0.9;
 
+/// A triangle within about six degrees of the one under a body is met by its face. The gap to its edges differs from
+/// that by under 0.5% of a round body's radius, and takes a search.
+const SMOOTH: f64 = 0.995;
+
 /// With more pairs than this, the tree finds the pieces round a point sooner than their list does.
 const FEW: usize = 24;
 
@@ -33,6 +38,8 @@ struct Floor {
     normal: DVec3,
     lower: f64,
     upper: f64,
+    /// The upper piece, if its deepest point lies over the lower one.
+    bears: Option<u32>,
 }
 
 struct Gathering<'a> {
@@ -71,6 +78,9 @@ pub(super) fn manifolds(
         if all.hide(pair) {
             continue;
         }
+        if !pair::is_fast(path, scale) && all.continue_floor(next, path) {
+            continue;
+        }
         pair.separation = next.refined(reach, scale);
         if pair.gap() > reach || !pair.advance(path, scale) {
             continue;
@@ -85,7 +95,8 @@ pub(super) fn manifolds(
         }
         let normal = pair.normal();
         if all.add(normal, &corners) && near.len() > 1 {
-            let floor = Floor { normal, lower: below.top(normal), upper: above.top(-normal) };
+            let bears = next.guess.is_none().then_some(next.index);
+            let floor = Floor { normal, lower: below.top(normal), upper: above.top(-normal), bears };
             all.floors.try_push(floor).ok();
         }
         deepest = deepest.min(pair.gap());
@@ -139,10 +150,27 @@ impl Gathering<'_> {
         let mut corners = Corners::new();
         if normal.dot(pair.normal()) > PARALLEL && pair.lower.solid().is_some() {
             pair.points(self.scale, &mut corners);
-        } else {
+        } else if ball(pair.upper).is_none() {
             pair.separation.normal = normal;
             pair.facing(self.scale, &mut corners);
         }
+        self.add(normal, &corners);
+        true
+    }
+
+    /// Adds a triangle by its face, if it carries on smoothly from the one that its upper piece lies over.
+    fn continue_floor(&mut self, near: &Near, path: DVec3) -> bool {
+        let (Piece::Triangle(_, front), Some(_)) = (&near.lower, near.guess) else { return false };
+        let leads = |floor: &&Floor| {
+            floor.bears == Some(near.index)
+                && front.dot(floor.normal).abs() > SMOOTH
+                && -near.lower.top(-floor.normal) <= floor.lower + self.scale.slop()
+        };
+        let Some(floor) = self.floors.iter().find(leads) else { return false };
+        let (normal, mut corners) = (*front * front.dot(floor.normal).signum(), Corners::new());
+        let shift = if path.dot(normal) > self.scale.skin() { path } else { DVec3::ZERO };
+        let separation = Separation { normal, ..near.separation };
+        Pair { upper: &near.upper, lower: &near.lower, shift, separation }.facing(self.scale, &mut corners);
         self.add(normal, &corners);
         true
     }

@@ -2,9 +2,8 @@
 
 use glam::{DVec3, Vec3Swizzles};
 
-use super::convex::{SHALLOW, between_segments, rounding};
+use super::convex::{SHALLOW, between_segments, foremost};
 use crate::mechanics::collide::{Found, Placed, Separation};
-use crate::mechanics::piece::Piece;
 use crate::mechanics::solid::Solid;
 use crate::mechanics::tolerance::Scale;
 
@@ -17,8 +16,8 @@ pub(super) fn over_face(
     enough: f64,
     scale: Scale,
 ) -> Option<Separation> {
-    let (normal, radius) = (front * front.dot(upper.centre - corners[0]).signum(), rounding(upper.solid));
-    let point = Piece::Solid(*upper).support(-normal, radius) - normal * radius;
+    let normal = front * front.dot(upper.centre - corners[0]).signum();
+    let point = foremost(upper, -normal);
     let distance = normal.dot(point - corners[0]);
     let is_inside = |from: usize, to: usize| front.cross(corners[to] - corners[from]).dot(point - corners[from]) >= 0.0;
     let is_over = || is_inside(0, 1) && is_inside(1, 2) && is_inside(2, 0) && distance > -SHALLOW * scale.size;
