@@ -1,6 +1,6 @@
 //! Each kind of event comes once, in the frame that mechanics gives.
 
-use stiction::{Action, EventKind, Frame, limits};
+use stiction::{Action, Body, Crowd, CrowdKind, EventKind, Frame, Interest, Scene, limits};
 
 use crate::fixture::*;
 
@@ -68,4 +68,32 @@ fn an_event_is_read_only_once() {
     let world = World::new(ground().with(block()));
     assert_eq!(world.run(1.0).times(EventKind::ContactBegan, "block"), [FRAME]);
     assert_eq!(world.run(1.0).events(), []);
+}
+
+#[test]
+fn events_are_the_same_however_late_they_are_read() {
+    let scene = Crowd::new(CrowdKind::Rain, 30).scene().unwrap().action(1.2, "b1", Action::remove());
+    let [eager, late, watched] = [(); 3].map(|()| World::new(scene.clone()));
+    let events: Vec<_> = eager.watch(2.0).flat_map(|frame| frame.events().to_vec()).collect();
+    assert_eq!(late.run(2.0).events(), events);
+    let _subscription = watched.wait(watched.coordinator.subscribe(Interest::default()));
+    assert_eq!(watched.run(2.0).events(), events);
+}
+
+#[test]
+fn events_past_the_limit_are_counted() {
+    const EACH: usize = 100;
+    const CROSSINGS: usize = 12;
+    let mut scene = Scene::new();
+    for number in 0..EACH {
+        let name = format!("b{number}");
+        scene = scene.with(Body::sphere(1.0).sensor()).with(Body::sphere(0.1).name(&name).kinematic());
+        for crossing in 1..CROSSINGS {
+            let place = [10.0 * (crossing % 2) as f64, 0.0, 0.0];
+            scene = scene.action(0.05 * crossing as f64, &name, Action::set_position(place));
+        }
+    }
+    let frame = run(scene, 1.0);
+    assert_eq!(frame.events().len(), limits::MAX_EVENTS);
+    assert_eq!(frame.events_missed() as usize, CROSSINGS * EACH * EACH - limits::MAX_EVENTS);
 }

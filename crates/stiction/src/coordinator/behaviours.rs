@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
+use super::reports::sort_happenings;
 use super::watchdog::Watchdog;
 use super::world::World;
 use crate::body::{Attached, Behaviour, Letter, Order, Probe, SavedBehaviour, Stage};
@@ -73,7 +74,7 @@ impl World {
 
     /// Only one body of a pair reports an event, and the behaviours of both are to see it.
     pub fn tell_behaviours(&mut self) {
-        self.reports.happened.sort_unstable();
+        sort_happenings(&mut self.reports.happened);
         let mut events = BTreeMap::<Id, Vec<_>>::new();
         for &(kind, id, other) in &self.reports.happened {
             let ends = [(id, other)].into_iter().chain(other.map(|other| (other, Some(id))));

@@ -9,6 +9,10 @@ use crate::body::EventKind;
 use crate::error::Error;
 use crate::limits::MAX_EVENTS;
 
+pub(super) fn is_loss(kind: EventKind) -> bool {
+    matches!(kind, EventKind::OutOfBounds | EventKind::Failed | EventKind::BehaviourFailed)
+}
+
 /// Events that no one has taken, and how many more there were.
 #[derive(Default)]
 pub(super) struct Unread {
@@ -19,8 +23,7 @@ pub(super) struct Unread {
 impl Unread {
     /// A loss has room of its own, so that lesser events do not crowd it out.
     pub fn add(&mut self, event: Event) {
-        let is_loss = matches!(event.kind, EventKind::OutOfBounds | EventKind::Failed | EventKind::BehaviourFailed);
-        if self.events.len() < if is_loss { 2 * MAX_EVENTS } else { MAX_EVENTS } {
+        if self.events.len() < if is_loss(event.kind) { 2 * MAX_EVENTS } else { MAX_EVENTS } {
             self.events.push(event);
         } else {
             self.missed += 1;
@@ -60,6 +63,16 @@ impl Board {
         let mut fate = self.fate.subscribe();
         let error = fate.wait_for(|fate| fate.as_ref().is_some_and(&wanted)).await.map(|fate| fate.clone());
         error.ok().flatten().unwrap_or(Error::Stopped)
+    }
+
+    /// Whether there is room for any of `count` events that come after `earlier` others. If not, they count as missed.
+    pub fn admits(&self, count: usize, earlier: usize) -> bool {
+        let mut unread = self.unread.lock();
+        let has_room = unread.events.len() + earlier < MAX_EVENTS;
+        if !has_room {
+            unread.missed += count as u64;
+        }
+        has_room
     }
 
     pub fn announce(&self, events: Vec<Event>) {

@@ -76,6 +76,10 @@ impl Feed {
         }
     }
 
+    pub fn has_readers(&self) -> bool {
+        !self.ring.lock().readers.is_empty()
+    }
+
     pub fn note(&self, events: &[Event]) {
         let mut ring = self.ring.lock();
         if !ring.readers.is_empty() {

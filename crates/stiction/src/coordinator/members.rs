@@ -16,6 +16,8 @@ use crate::scene::{Blueprint, Body, BodyKind};
 const RECENT: usize = 16;
 
 pub(super) struct Member {
+    /// It is in the address too, but other threads write there, so reading that misses the cache.
+    pub name: Arc<str>,
     pub address: Address,
     /// And not frozen.
     pub is_dynamic: bool,
@@ -96,8 +98,12 @@ impl World {
             },
             is_plane,
         );
-        self.members[slot as usize] =
-            Some(Member { address: address.clone(), is_dynamic, is_magnet: body.template.magnet.is_some() });
+        self.members[slot as usize] = Some(Member {
+            name: body.name.clone(),
+            address: address.clone(),
+            is_dynamic,
+            is_magnet: body.template.magnet.is_some(),
+        });
         address
     }
 

@@ -13,6 +13,7 @@ mod feed;
 mod frame;
 mod hand;
 mod handle;
+mod id_map;
 mod link_state;
 mod links;
 mod log;
@@ -31,6 +32,7 @@ mod subscription;
 #[cfg(test)]
 mod tests;
 mod traces;
+mod unnamed;
 mod watchdog;
 mod world;
 

@@ -15,13 +15,23 @@ use crate::mail::Id;
 use crate::mechanics::sound::Sound;
 use crate::scene::Action;
 
+/// An event as it is reported: its kind, its body, and the other body of a pair.
+pub(super) type Happening = (EventKind, Id, Option<Id>);
+
+/// One number compares with no branches, and so faster than the three parts.
+pub(super) fn sort_happenings(happenings: &mut [Happening]) {
+    happenings.sort_unstable_by_key(|&(kind, id, other)| {
+        (kind as u128) << 96 | u128::from(id) << 64 | other.map_or(0, |other| u128::from(other) + 1)
+    });
+}
+
 pub(super) struct Reports {
     receiver: Receiver<Report>,
     /// Those whose state in the register is out of date.
     pub changed: Vec<Id>,
     /// How many states have been taken in since subscribers were last told.
     pub counted: usize,
-    pub happened: Vec<(EventKind, Id, Option<Id>)>,
+    pub happened: Vec<Happening>,
     pub saved: BTreeMap<Id, Saved>,
     pub acts: Vec<(Id, Box<Action>)>,
     failures: Vec<(Id, Arc<str>)>,
@@ -66,14 +76,14 @@ impl World {
 
     /// Of a body that takes part in this frame.
     pub fn name(&self, id: Id) -> Option<Arc<str>> {
-        let address =
-            self.member(id).map(|member| &member.address).or(self.leaving.get(&id).map(|(address, _)| address));
-        address.map(|address| address.name.clone())
+        let leaving = || self.leaving.get(&id).map(|(address, _)| &address.name);
+        self.member(id).map(|member| &member.name).or_else(leaving).cloned()
     }
 
-    /// Publishes the frame's events, ends the tasks of bodies that have left, and takes out those that are lost.
-    pub fn close_frame(&mut self) {
-        self.reports.happened.sort_unstable();
+    /// Names, traces and announces the frame's events. Returns the bodies that are lost.
+    fn announce_events(&mut self) -> Vec<(Id, String)> {
+        self.name_events();
+        sort_happenings(&mut self.reports.happened);
         self.reports.failures.sort();
         let happened = self.reports.happened.iter().map(|&(kind, id, other)| (kind, id, other, None));
         let failed = self
@@ -81,7 +91,7 @@ impl World {
             .failures
             .iter()
             .map(|(id, detail)| (EventKind::BehaviourFailed, *id, None, Some(detail.clone())));
-        let (mut events, mut lost) = (Vec::new(), Vec::new());
+        let (mut events, mut lost) = (Vec::with_capacity(self.reports.happened.len()), Vec::new());
         for (kind, id, other, detail) in happened.chain(failed) {
             let (Some(body), other) = (self.name(id), other.and_then(|other| self.name(other))) else { continue };
             self.trace_event(kind, &body, other.as_deref());
@@ -109,6 +119,13 @@ impl World {
             });
         }
         self.board.announce(events);
+        lost
+    }
+
+    /// Publishes the frame's events, ends the tasks of bodies that have left, and takes out those that are lost.
+    pub fn close_frame(&mut self) {
+        let is_plain = self.reports.failures.is_empty() && self.reports.sounds.is_empty();
+        let lost = if is_plain && self.put_off_events() { Vec::new() } else { self.announce_events() };
         let reports = &mut self.reports;
         reports.happened.clear();
         reports.failures.clear();

@@ -12,12 +12,14 @@ use super::admit::Pending;
 use super::behaviours::Behaviours;
 use super::board::Board;
 use super::hand::Owner;
+use super::id_map::IdMap;
 use super::links::Links;
 use super::members::Member;
-use super::proximity::{Proximity, Slot};
+use super::proximity::{Change, Proximity, Slot};
 use super::register::Register;
 use super::reports::Reports;
 use super::statistics::Timings;
+use super::unnamed::Unnamed;
 use super::{BodyState, Builder, CommandLog, Frame};
 use crate::body::{Address, Laws, Letter, Order, Profile, Report, Stage};
 use crate::error::{Error, InputError};
@@ -39,7 +41,7 @@ pub(super) struct World {
     pub frame: u64,
     pub next_id: Id,
     pub register: Arc<Register>,
-    pub slots: HashMap<Id, Slot>,
+    pub slots: IdMap<Slot>,
     pub members: Vec<Option<Member>>,
     pub free_slots: Vec<Slot>,
     pub proximity: Proximity,
@@ -61,6 +63,7 @@ pub(super) struct World {
     pub behaviours: Behaviours,
     pub log: Option<CommandLog>,
     pub reports: Reports,
+    pub unnamed: Unnamed,
     pub departed_heat: f64,
     timings: Timings,
 }
@@ -98,7 +101,7 @@ impl World {
             frame: 0,
             next_id: 0,
             register: Arc::default(),
-            slots: HashMap::new(),
+            slots: IdMap::default(),
             members: Vec::new(),
             free_slots: Vec::new(),
             proximity: Proximity::default(),
@@ -116,6 +119,7 @@ impl World {
             links: Links::default(),
             log: None,
             reports: Reports::new(receiver),
+            unnamed: Unnamed::default(),
             departed_heat: 0.0,
             timings: Timings::default(),
         }
@@ -198,10 +202,18 @@ impl World {
     async fn search(&mut self, stage: Stage) -> Result<(), Error> {
         self.read_reports();
         let (limit, turn) = (max_pairs(self.slots.len()), stage.during(self.frame));
-        for (first, second, are_near) in self.proximity.search(limit).await.ok_or(Error::TooCrowded { limit })? {
-            let (Some(first), Some(second)) = (&self.members[first as usize], &self.members[second as usize]) else {
-                continue;
-            };
+        let changes = self.proximity.search(limit).await?;
+        let pair = |change: &Change| {
+            let [first, second] = change.slots.map(|slot| self.members[slot as usize].as_ref());
+            Some((first?, second?, change.are_near))
+        };
+        // A restored world has other slots, so each body hears of the others in order of their numbers.
+        let mut pairs: Vec<_> = changes.iter().filter_map(pair).collect();
+        pairs.sort_unstable_by_key(|(first, second, _)| {
+            let ids = [first.address.id, second.address.id];
+            (ids[0].min(ids[1]), ids[0].max(ids[1]))
+        });
+        for (first, second, are_near) in pairs {
             for (member, other) in [(first, second), (second, first)] {
                 let near = || Order::Near {
                     address: other.address.clone(),
@@ -234,6 +246,7 @@ impl World {
 
     /// The world as it stands, with no events.
     pub async fn publish(&mut self) -> Frame {
+        self.name_events();
         self.take_census().await;
         Frame {
             world: self.identity,

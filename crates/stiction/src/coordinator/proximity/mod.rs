@@ -1,0 +1,164 @@
+//! Which bodies are near each other, from the boxes that they report. Its work follows the boxes that change.
+
+mod class;
+mod search;
+#[cfg(test)]
+mod tests;
+mod tree;
+
+use smallvec::SmallVec;
+
+use crate::error::Error;
+use crate::mechanics::pose::Bounds;
+pub(super) use class::Class;
+use tree::{Aabb, Tree};
+
+/// A body's place in the coordinator's tables. It is used again after the body has left.
+pub(super) type Slot = u32;
+
+/// A pair that has come near or parted. The lower slot is first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Change {
+    pub slots: [Slot; 2],
+    pub are_near: bool,
+}
+
+/// The rank of a body that has not changed, which comes after every other.
+const UNCHANGED: u32 = u32::MAX;
+
+#[derive(Default)]
+struct Entry {
+    bounds: Option<Bounds>,
+    class: Class,
+    /// Those that it never meets, because of its links. Sorted.
+    apart: Box<[Slot]>,
+}
+
+#[derive(Default)]
+pub(super) struct Proximity {
+    tree: Tree,
+    entries: Vec<Entry>,
+    /// Those near each body. Sorted.
+    near: Vec<SmallVec<[Slot; 14]>>,
+    /// A plane has no box, and is near every body that it can meet.
+    planes: Vec<Slot>,
+    /// Those to search for, once each, and every body's place in that list.
+    changed: Vec<Slot>,
+    ranks: Vec<u32>,
+    pairs: usize,
+}
+
+fn aabb(bounds: &Bounds) -> Aabb {
+    Aabb { low: bounds.low, high: bounds.high }
+}
+
+impl Proximity {
+    pub fn add(&mut self, slot: Slot, class: Class, is_plane: bool) {
+        let count = self.entries.len().max(slot as usize + 1);
+        self.entries.resize_with(count, Entry::default);
+        self.near.resize_with(count, SmallVec::new);
+        self.ranks.resize(count, UNCHANGED);
+        self.entries[slot as usize] = Entry { class, ..Entry::default() };
+        if is_plane {
+            self.planes.push(slot);
+            self.mark_changed(slot);
+        }
+    }
+
+    /// Returns those that it was near.
+    pub fn remove(&mut self, slot: Slot) -> Vec<Slot> {
+        self.entries[slot as usize] = Entry::default();
+        self.tree.remove(slot);
+        self.planes.retain(|plane| *plane != slot);
+        let near = std::mem::take(&mut self.near[slot as usize]);
+        near.iter().for_each(|other| self.link(*other, slot, false));
+        self.pairs -= near.len();
+        near.into_vec()
+    }
+
+    /// For a body that is frozen or thawed. It is parted from all but sensors, and those are returned.
+    pub fn set_dynamic(&mut self, slot: Slot, is_dynamic: bool) -> Vec<Slot> {
+        let (sensors, parted): (Vec<Slot>, Vec<Slot>) =
+            self.near[slot as usize].iter().partition(|other| self.entries[**other as usize].class.is_sensor);
+        parted.iter().for_each(|other| self.link(*other, slot, false));
+        self.near[slot as usize] = sensors.into();
+        self.entries[slot as usize].class.is_dynamic = is_dynamic;
+        self.pairs -= parted.len();
+        self.mark_changed(slot);
+        parted
+    }
+
+    /// Its box, and those near it.
+    pub fn entry(&self, slot: Slot) -> (Option<Bounds>, &[Slot]) {
+        (self.entries[slot as usize].bounds, &self.near[slot as usize])
+    }
+
+    /// Makes a pair that a snapshot had.
+    pub fn pair(&mut self, first: Slot, second: Slot) {
+        if first != second && self.near[first as usize].binary_search(&second).is_err() {
+            self.apply(Change { slots: [first, second], are_near: true });
+        }
+    }
+
+    /// Each of `others` must be kept apart from it too, before the next search.
+    pub fn keep_apart(&mut self, slot: Slot, mut others: Vec<Slot>) {
+        others.sort_unstable();
+        if *self.entries[slot as usize].apart != *others {
+            self.entries[slot as usize].apart = others.into();
+            self.mark_changed(slot);
+        }
+    }
+
+    pub fn set_bounds(&mut self, slot: Slot, bounds: Bounds) {
+        self.entries[slot as usize].bounds = Some(bounds);
+        self.mark_changed(slot);
+    }
+
+    fn mark_changed(&mut self, slot: Slot) {
+        if self.ranks[slot as usize] == UNCHANGED {
+            self.ranks[slot as usize] = self.changed.len() as u32;
+            self.changed.push(slot);
+        }
+    }
+
+    /// Each pair that has changed, in order of slots. An error, as for more than `limit` pairs, leaves it unusable.
+    pub async fn search(&mut self, limit: usize) -> Result<Vec<Change>, Error> {
+        if self.changed.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.update_tree();
+        // Nothing is sent until the count is known, since the mail would take far more memory than the pairs.
+        let (mut changes, visits) = search::run(self, limit).await?;
+        self.tree.count_visits(visits);
+        self.changed.drain(..).for_each(|slot| self.ranks[slot as usize] = UNCHANGED);
+        // In this order, a floor's long list grows at its end.
+        changes.sort_unstable_by_key(|Change { slots, .. }| u64::from(slots[0]) << 32 | u64::from(slots[1]));
+        changes.iter().for_each(|change| self.apply(*change));
+        if self.pairs > limit { Err(Error::TooCrowded { limit }) } else { Ok(changes) }
+    }
+
+    fn update_tree(&mut self) {
+        let leaf = |slot: Slot| Some((slot, aabb(self.entries[slot as usize].bounds.as_ref()?)));
+        for (slot, aabb) in self.changed.iter().copied().filter_map(leaf) {
+            if self.tree.is_worn() {
+                return self.tree.build((0..self.entries.len() as Slot).filter_map(leaf));
+            }
+            self.tree.set(slot, aabb);
+        }
+    }
+
+    fn apply(&mut self, Change { slots: [first, second], are_near }: Change) {
+        self.link(first, second, are_near);
+        self.link(second, first, are_near);
+        self.pairs = if are_near { self.pairs + 1 } else { self.pairs - 1 };
+    }
+
+    fn link(&mut self, slot: Slot, other: Slot, are_near: bool) {
+        let near = &mut self.near[slot as usize];
+        match (near.binary_search(&other), are_near) {
+            (Err(place), true) => near.insert(place, other),
+            (Ok(place), false) => drop(near.remove(place)),
+            _ => {}
+        }
+    }
+}
