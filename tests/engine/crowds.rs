@@ -118,3 +118,45 @@ fn rain_with_resistance_rests_in_its_bin() {
         assert!(body.is_resting() && body.position().abs().max_element() < 5.0, "{}", body.name());
     }
 }
+
+#[test]
+fn moving_crowds_start_with_no_overlap() {
+    for kind in [CrowdKind::Drum, CrowdKind::Hulls, CrowdKind::Ragdolls, CrowdKind::Cars, CrowdKind::Net] {
+        for size in [1, 64, 70] {
+            assert!(World::new(scene(kind, size)).step(1).deepest_overlap() < 1e-3, "{kind} of {size}");
+        }
+    }
+}
+
+#[test]
+fn the_drum_keeps_its_cubes_moving_inside_it() {
+    let end = run(scene(CrowdKind::Drum, 12), 3.0);
+    for cube in end.bodies().filter(|body| body.kind() == BodyKind::Dynamic) {
+        let position = cube.position();
+        assert!(!cube.is_resting() && position.truncate().length() < 2.5 && position.z.abs() < 2.1, "{position}");
+    }
+}
+
+#[test]
+fn hulls_and_ragdolls_land_on_their_ground() {
+    for (kind, size) in [(CrowdKind::Hulls, 8), (CrowdKind::Ragdolls, 11)] {
+        let end = run(scene(kind, size), 2.0);
+        for body in end.bodies().filter(|body| body.kind() == BodyKind::Dynamic) {
+            assert!((-0.4..1.5).contains(&body.position().y), "{kind}: {}", body.position());
+        }
+    }
+}
+
+#[test]
+fn a_car_drives_forward() {
+    let world = World::new(scene(CrowdKind::Cars, 5));
+    let travel = -world.step(0).get("b0").position() + world.run(3.0).get("b0").position();
+    assert!(travel.x > 5.0 && travel.y.abs() < 1.0, "{travel}");
+}
+
+#[test]
+fn the_net_swings_from_its_top_edge() {
+    let end = run(scene(CrowdKind::Net, 9), 0.75);
+    let (pivot, corner) = (DVec3::new(0.0, 0.2, -0.15), end.get("b6").position());
+    assert!((corner.distance(pivot) - 1.25).abs() < 0.05 && corner.z < pivot.z, "{corner}");
+}

@@ -23,13 +23,36 @@ pub enum CrowdKind {
     Sliders,
     /// A block of crates at rest, with ten pucks driven to and fro on top.
     Warehouse,
+    /// Cubes that tumble in a turning drum with paddles, and never rest.
+    Drum,
+    /// Convex hulls of 20 corners, poured into a bin.
+    Hulls,
+    /// Ragdolls of 11 capsules, which fall onto hills.
+    Ragdolls,
+    /// Cars with four driven wheels, which cross hills.
+    Cars,
+    /// A square net of balls on ball joints, which swings from one edge.
+    Net,
 }
 
 impl CrowdKind {
     /// Every kind.
     pub fn all() -> impl Iterator<Item = Self> {
-        [Self::Stacks, Self::Pyramids, Self::BigPyramid, Self::Knock, Self::Rain, Self::Sliders, Self::Warehouse]
-            .into_iter()
+        [
+            Self::Stacks,
+            Self::Pyramids,
+            Self::BigPyramid,
+            Self::Knock,
+            Self::Rain,
+            Self::Sliders,
+            Self::Warehouse,
+            Self::Drum,
+            Self::Hulls,
+            Self::Ragdolls,
+            Self::Cars,
+            Self::Net,
+        ]
+        .into_iter()
     }
 
     /// Its name.
@@ -42,6 +65,11 @@ impl CrowdKind {
             Self::Rain => "rain",
             Self::Sliders => "sliders",
             Self::Warehouse => "warehouse",
+            Self::Drum => "drum",
+            Self::Hulls => "hulls",
+            Self::Ragdolls => "ragdolls",
+            Self::Cars => "cars",
+            Self::Net => "net",
         }
     }
 
@@ -55,12 +83,19 @@ impl CrowdKind {
             Self::Rain => "Boxes and balls pour into a bin",
             Self::Sliders => "Boxes are pushed along the ground, each on its own",
             Self::Warehouse => "Pucks are driven to and fro on a block of resting crates",
+            Self::Drum => "Cubes tumble in a turning drum",
+            Self::Hulls => "Rocks of 20 corners pour into a bin",
+            Self::Ragdolls => "Ragdolls of 11 bones fall onto hills",
+            Self::Cars => "Cars with four driven wheels cross hills",
+            Self::Net => "A net of jointed balls swings from one edge",
         }
     }
 
     pub(super) fn usual_seconds(self) -> f64 {
         match self {
-            Self::Stacks | Self::Pyramids | Self::Sliders => 5.0,
+            Self::Net => 3.0,
+            Self::Stacks | Self::Pyramids | Self::Sliders | Self::Ragdolls | Self::Cars => 5.0,
+            Self::Drum | Self::Hulls => 6.0,
             Self::Rain => 8.0,
             Self::BigPyramid => 10.0,
             Self::Knock | Self::Warehouse => 20.0,

@@ -1,16 +1,16 @@
-//! Where each kind of crowd puts its bodies.
+//! What every crowd shares, and where the crowds of plain boxes put their bodies.
 
 use std::f64::consts::FRAC_1_SQRT_2;
 
 use glam::DVec3;
 
 use super::random::Random;
-use super::{Crowd, CrowdKind};
+use super::{Crowd, CrowdKind, bin, cars, drum, net, ragdolls};
 use crate::limits::MAX_BODIES;
 use crate::mechanics::surface::Combine;
 use crate::scene::{Action, Body, Material, Scene};
 
-const MAIN: &str = "main";
+pub(super) const MAIN: &str = "main";
 const FRICTION: f64 = 0.6;
 const DENSITY: f64 = 500.0;
 
@@ -19,7 +19,12 @@ const PITCH: f64 = 1.05;
 
 pub(super) fn scene(crowd: &Crowd) -> Scene {
     let &Crowd { kind, seed, seconds, resistance, .. } = crowd;
-    let scenery = if kind == CrowdKind::Rain { 5 } else { 1 };
+    let scenery = match kind {
+        CrowdKind::Rain | CrowdKind::Hulls => 5,
+        CrowdKind::Drum => 3,
+        CrowdKind::Net => 0,
+        _ => 1,
+    };
     let count = crowd.bodies.min(MAX_BODIES - scenery);
     let mut material = Material::new().friction(FRICTION, FRICTION).density(DENSITY);
     if resistance > 0.0 {
@@ -35,16 +40,21 @@ pub(super) fn scene(crowd: &Crowd) -> Scene {
         CrowdKind::Pyramids => pyramids(scene, count),
         CrowdKind::BigPyramid => big_pyramid(scene, count),
         CrowdKind::Knock => knock(scene, count, random),
-        CrowdKind::Rain => rain(scene, count, random),
+        CrowdKind::Rain => bin::rain(scene, count, random),
         CrowdKind::Sliders => sliders(scene, count, seconds),
         CrowdKind::Warehouse => warehouse(scene, count, seconds, random),
+        CrowdKind::Drum => drum::drum(scene, count, random),
+        CrowdKind::Hulls => bin::hulls(scene, count, random),
+        CrowdKind::Ragdolls => ragdolls::ragdolls(scene, count, random),
+        CrowdKind::Cars => cars::cars(scene, count, seconds, random),
+        CrowdKind::Net => net::net(scene, count),
     }
 }
 
 /// A slab whose top is at y = 0, and which goes well past `reach` metres from the origin.
 ///
 /// It is no plane, so that any engine can run the scene.
-fn ground(reach: f64) -> Body {
+pub(super) fn ground(reach: f64) -> Body {
     let edge = (2.0 * (reach + 100.0)).max(2000.0).ceil();
     Body::cuboid([edge, 2.0, edge]).name("ground").material(MAIN).fixed().at([0.0, -1.0, 0.0])
 }
@@ -53,17 +63,17 @@ fn cube(position: impl Into<DVec3>) -> Body {
     Body::cuboid(DVec3::ONE).at(position)
 }
 
-fn with_numbered(mut scene: Scene, bodies: impl Iterator<Item = Body>) -> Scene {
+pub(super) fn with_numbered(mut scene: Scene, bodies: impl Iterator<Item = Body>) -> Scene {
     scene.bodies.extend(bodies.enumerate().map(|(number, body)| body.name(name(number)).material(MAIN)));
     scene
 }
 
-fn name(number: usize) -> String {
+pub(super) fn name(number: usize) -> String {
     format!("b{number}")
 }
 
 /// The column and row of place `number` in rows of `side`.
-fn cell(number: usize, side: usize) -> (f64, f64) {
+pub(super) fn cell(number: usize, side: usize) -> (f64, f64) {
     ((number % side) as f64, (number / side) as f64)
 }
 
@@ -115,24 +125,6 @@ fn knock(scene: Scene, count: usize, random: &mut Random) -> Scene {
     let y = (scale * random.between(9.0, 13.0)).max(0.5 + 4.0 * scale);
     let shot = Body::sphere(0.5).name("shot").material(MAIN).mass(random.between(60.0, 120.0));
     big_pyramid(scene, count - 1).with(shot.at([x, y, -1.0 - 9.0 * scale.sqrt()]).velocity([0.0, 0.0, 10.0]))
-}
-
-fn rain(mut scene: Scene, count: usize, random: &mut Random) -> Scene {
-    const LAYERS: usize = 12;
-    let side = (count / LAYERS).isqrt().max(4);
-    let (offset, length) = (side as f64 + 2.0, 2.0 * side as f64 + 8.0);
-    scene = scene.with(ground(offset));
-    for (number, (x, z)) in [(-offset, 0.0), (offset, 0.0), (0.0, -offset), (0.0, offset)].into_iter().enumerate() {
-        let wall = Body::cuboid(if z == 0.0 { [2.0, 80.0, length] } else { [length, 80.0, 2.0] });
-        scene = scene.with(wall.name(format!("wall{number}")).material(MAIN).fixed().at([x, 40.0, z]));
-    }
-    let drops = (0..count).map(|number| {
-        let (layer, (column, row)) = (number / (side * side), cell(number % (side * side), side));
-        let [x, z] = [column, row].map(|place| 2.0 * place + 1.0 - side as f64 + random.between(-0.1, 0.1));
-        let body = if number.is_multiple_of(3) { Body::sphere(0.5) } else { Body::cuboid(DVec3::ONE) };
-        body.at([x, 1.5 + 2.0 * layer as f64, z]).turned(random.direction(), random.between(0.0, 180.0))
-    });
-    with_numbered(scene, drops)
 }
 
 fn sliders(scene: Scene, count: usize, seconds: f64) -> Scene {

@@ -1,7 +1,13 @@
 //! Generated scenes of any size, for stress tests and benchmarks.
 
+mod bin;
+mod cars;
+mod drum;
+mod hills;
 mod kind;
 mod layout;
+mod net;
+mod ragdolls;
 mod random;
 
 pub use kind::CrowdKind;
