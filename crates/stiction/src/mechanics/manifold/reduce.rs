@@ -1,10 +1,14 @@
 //! The four points that stand for many with one normal.
 
+use arrayvec::ArrayVec;
 use glam::DVec3;
 
 use super::pair::Corners;
 use crate::mechanics::collide::Point;
 use crate::mechanics::tolerance::Scale;
+
+/// Heights are taken on this slight slope. Among level points, rounding could else choose one that is not a corner.
+const TILT: DVec3 = DVec3::new(3.1e-5, 1.9e-5, 1.3e-5);
 
 pub(super) fn push(corners: &mut Corners, point: Point, normal: DVec3, scale: Scale) {
     if corners.is_full() {
@@ -19,15 +23,15 @@ pub(super) fn to_four(corners: &mut Corners, normal: DVec3, scale: Scale) {
     if corners.len() < 2 {
         return;
     }
-    // The skin keeps rounding from choosing among points that are level.
-    let least = corners.iter().fold(f64::INFINITY, |least, point| if point.gap < least { point.gap } else { least });
-    let deepest = corners.iter().position(|point| point.gap <= least + scale.skin()).unwrap_or(0);
+    let height = |point: &Point| point.gap + (point.position - corners[0].position).dot(TILT);
+    let lower = |best: (usize, f64), next: (usize, f64)| if next.1 < best.1 { next } else { best };
+    let (deepest, least) = corners.iter().map(height).enumerate().fold((0, f64::INFINITY), lower);
     let origin = corners[deepest];
     // With its gap as its height, a point at a crease stands out from the line through its neighbours.
-    let mut spots = arrayvec::ArrayVec::<(DVec3, f64), 21>::new();
+    let mut spots = ArrayVec::<(DVec3, f64), 21>::new();
     spots.extend(corners.iter().map(|point| {
         let apart = point.position - origin.position;
-        let weight = 1.0 / (point.gap - least + 4.0 * scale.slop());
+        let weight = 1.0 / (height(point) - least + 4.0 * scale.slop());
         (apart + normal * (point.gap - origin.gap - apart.dot(normal)), weight * weight)
     }));
     let mut chosen = 1 << deepest;
@@ -52,13 +56,13 @@ pub(super) fn to_four(corners: &mut Corners, normal: DVec3, scale: Scale) {
     corners.truncate(count);
 }
 
-/// The spot with the greatest weighted square of a lever, of those with `enough` of it. The earlier wins a near tie.
+/// The spot with the greatest weighted square of a lever, of those with `enough` of it.
 fn best(spots: &[(DVec3, f64)], enough: f64, square: impl Fn(DVec3) -> f64) -> Option<usize> {
     let (mut found, mut to_beat) = (None, 0.0);
     for (place, &(spot, weight)) in spots.iter().enumerate() {
         let square = square(spot);
         if square > enough && square * weight > to_beat {
-            (found, to_beat) = (Some(place), 1.01 * square * weight);
+            (found, to_beat) = (Some(place), square * weight);
         }
     }
     found

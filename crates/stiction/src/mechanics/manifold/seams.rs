@@ -38,6 +38,8 @@ struct Floor {
     normal: DVec3,
     lower: f64,
     upper: f64,
+    /// How far the lower solid was moved to find its points.
+    shift: DVec3,
     /// The upper piece, if its deepest point lies over the lower one.
     bears: Option<u32>,
 }
@@ -93,15 +95,22 @@ pub(super) fn manifolds(
         if corners.is_empty() {
             pair.points(scale, &mut corners);
         }
-        let normal = pair.normal();
-        if all.add(normal, &corners) && near.len() > 1 {
-            let bears = next.guess.is_none().then_some(next.index);
-            let floor = Floor { normal, lower: below.top(normal), upper: above.top(-normal), bears };
-            all.floors.try_push(floor).ok();
-        }
-        deepest = deepest.min(pair.gap());
+        let (normal, gap) = (pair.normal(), pair.gap());
         // The path as it is given leads down through the floor, and would pass under the foot of a wall.
-        path -= normal * (path.dot(normal) - pair.gap().max(0.0)).max(0.0);
+        let blocked = (path.dot(normal) - gap.max(0.0)).max(0.0);
+        (path, deepest) = (path - normal * blocked, deepest.min(gap));
+        if !all.add(normal, &corners) || near.len() == 1 {
+            continue;
+        }
+        if blocked > scale.margin() && !lower.solid.is_convex() && ball(above).is_none() {
+            // A box that meets a ramp with one corner brings the next over it in the same frame.
+            pair.shift += (path - pair.shift).clamp_length_max(scale.size / 4.0);
+            corners.clear();
+            pair.facing(scale, &mut corners);
+            all.add(normal, &corners);
+        }
+        let (shift, bears) = (pair.shift, next.guess.is_none().then_some(next.index));
+        all.floors.try_push(Floor { normal, lower: below.top(normal), upper: above.top(-normal), shift, bears }).ok();
     }
     for pair in inner {
         if !all.hide(Pair { shift: DVec3::ZERO, ..pair }) {
@@ -146,12 +155,12 @@ impl Gathering<'_> {
         let parts = |floor: &&Floor| {
             pair.lower.top(floor.normal) <= floor.lower + slop && pair.upper.top(-floor.normal) <= floor.upper + slop
         };
-        let Some(&Floor { normal, .. }) = self.floors.iter().find(parts) else { return false };
+        let Some(&Floor { normal, shift, .. }) = self.floors.iter().find(parts) else { return false };
         let mut corners = Corners::new();
         if normal.dot(pair.normal()) > PARALLEL && pair.lower.solid().is_some() {
             pair.points(self.scale, &mut corners);
         } else if ball(pair.upper).is_none() {
-            pair.separation.normal = normal;
+            (pair.separation.normal, pair.shift) = (normal, shift);
             pair.facing(self.scale, &mut corners);
         }
         self.add(normal, &corners);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{DQuat, DVec3};
+use glam::{DQuat, DVec3, Vec3A};
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 
@@ -86,6 +86,8 @@ fn seams_and_inner_edges_give_no_normals() {
                 let lower = Placed::new(&floor, (travel * f64::from(step)).with_y(-0.24 - height), DQuat::IDENTITY);
                 let (found, _) = update(&mut cache, &upper, &lower, travel);
                 assert!(found.len() == 1 && found[0].normal.y > 1.0 - 1e-6, "{solid:?} at {step}: {found:?}");
+                let is_corner = |point: &Vec3A| point.abs().abs_diff_eq(Vec3A::splat(0.25), 1e-3);
+                assert!(solid != CUBE || found[0].count == 4 && found[0].points.iter().all(is_corner), "{found:?}");
             }
         }
     }
