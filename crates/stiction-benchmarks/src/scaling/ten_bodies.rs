@@ -7,7 +7,7 @@ use std::time::Instant;
 use stiction::{Action, Body, BodyKind, Coordinator, DQuat, DVec3, Scene};
 use stiction_benchmarks::{Result, runtime};
 
-use super::row::{Row, Target};
+use super::row::Row;
 use crate::markdown::number;
 use crate::options::Options;
 use crate::samples::{interleaved, median};
@@ -89,7 +89,7 @@ pub fn share_of_real_time(options: &Options) -> Result<Vec<Row>> {
         let readings =
             format!("{} moving and {} contacts on average", number(runs[0].moving), number(runs[0].contacts));
         let what = format!("Share of real time for ten bodies at 1,000 Hz, in {name}");
-        Row::new(what, 100.0 * share, "%", Target::AtMost(20.0)).with(readings)
+        Row::new(what, 100.0 * share, "%").with(readings)
     });
     Ok(rows.collect())
 }

@@ -1,11 +1,13 @@
 //! Rapier and Box3D, built from a Stiction scene's JSON and stepped by one loop.
 //!
-//! Both keep their defaults, with no damping. They are told only what the scene says, and that a ball may spin fast.
+//! Both keep their defaults, with no damping. They are told only what the scene says, and that what rolls may spin fast.
 
 mod box3d;
 mod description;
 mod forces;
+mod joint;
 mod rapier;
+mod shape;
 
 use std::time::Instant;
 
@@ -14,8 +16,12 @@ use stiction_benchmarks::Result;
 
 use crate::engine::{Run, State};
 use crate::samples::p99;
-pub use description::{Body, Description, Kind, Shape};
+pub use description::{Body, Description, Kind};
 use forces::Forces;
+pub use joint::Joint;
+use joint::{Link, LinkKind};
+use shape::Frame;
+pub use shape::Shape;
 
 /// Bodies are numbered in the scene's order.
 trait Peer {

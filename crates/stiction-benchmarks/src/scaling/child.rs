@@ -11,7 +11,7 @@ use crate::options::Options;
 
 /// Has a new copy of this program measure one figure in one scene.
 pub fn ask(figure: Figure, scene: CrowdKind, options: &Options) -> Result<Vec<Row>> {
-    let Options { bodies, threads, seed, seconds, .. } = options;
+    let (bodies, Options { threads, seed, seconds, .. }) = (options.bodies(), options);
     let mut command = Command::new(std::env::current_exe()?);
     command.arg("--child").arg(format!("--figures={figure}")).arg(format!("--scenes={scene}"));
     command.args([format!("--bodies={bodies}"), format!("--threads={threads}"), format!("--seed={seed}")]);

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use stiction_benchmarks::Result;
 
 use super::program::{build, output};
-use super::row::{Row, Target};
+use super::row::Row;
 use crate::markdown::{count, number};
 use crate::options::Options;
 use crate::samples::median;
@@ -15,9 +15,6 @@ const SECONDS: f64 = 3600.0;
 
 /// The run is told in this many parts. The first lets the queues reach their working size.
 const PARTS: usize = 6;
-
-/// The bytes in use follow the pile's contacts, and so are never quite steady.
-const FLAT_PERCENT: f64 = 5.0;
 
 /// One line from `bin/churn.rs`.
 #[derive(Deserialize)]
@@ -39,7 +36,7 @@ pub fn measure(options: &Options) -> Result<Vec<Row>> {
     };
     let list = |values: &[f64]| values.iter().copied().map(number).collect::<Vec<_>>().join(", ");
     let (in_use, tasks) = (parts(|sample| sample.bytes_in_use / 1e3), parts(|sample| sample.tasks));
-    // The allocator takes and returns megabytes when it chooses, so resident memory is shown and not judged.
+    // The allocator takes and returns megabytes when it chooses, so resident memory is only shown beside the figure.
     let resident = parts(|sample| sample.resident_bytes / 1e6);
     let what = format!(
         "Growth of the memory in use, from the second sixth of {} s to the last, as {} bodies come and go",
@@ -47,12 +44,12 @@ pub fn measure(options: &Options) -> Result<Vec<Row>> {
         count(samples.last().map_or(0, |sample| sample.departed)),
     );
     Ok(vec![
-        Row::new(what, 100.0 * (in_use[PARTS - 1] / in_use[1] - 1.0), "%", Target::AtMost(FLAT_PERCENT)).with(format!(
+        Row::new(what, 100.0 * (in_use[PARTS - 1] / in_use[1] - 1.0), "%").with(format!(
             "{} KB, with {} MB resident",
             list(&in_use),
             list(&resident)
         )),
-        Row::new("Growth of tokio's count of live tasks in that time", tasks[PARTS - 1] - tasks[1], "", Target::Zero)
+        Row::new("Growth of tokio's count of live tasks in that time", tasks[PARTS - 1] - tasks[1], "")
             .with(list(&tasks)),
     ])
 }

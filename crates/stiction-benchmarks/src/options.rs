@@ -8,15 +8,17 @@ use stiction_benchmarks::Result;
 
 use crate::scaling::Figure;
 
-/// The size for which the targets are set.
-pub const USUAL_BODIES: usize = 5000;
+const USUAL_BODIES: usize = 5000;
+
+/// For the kinds with hulls, meshes, compounds or joints, which cost every engine more.
+const USUAL_COSTLY_BODIES: usize = 2000;
 
 /// The largest scene of the scaling figures, as a multiple of `--bodies`.
 pub const LARGEST_MULTIPLE: usize = 20;
 
-/// Measures Stiction beside Rapier and Box3D, and against its own targets. Prints Markdown.
+/// Measures Stiction beside Rapier and Box3D, and how it scales. Prints Markdown.
 ///
-/// A missed target is reported in its table. The exit code is not 0 only if something could not be measured.
+/// The exit code is not 0 only if something could not be measured.
 #[derive(Parser)]
 pub struct Options {
     /// The parts to run [default: all, or only scaling if --figures is given]
@@ -27,9 +29,10 @@ pub struct Options {
     /// The scaling figures to measure [default: all]
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     figures: Vec<Figure>,
-    /// Bodies in a scene. The scaling figures use from a fifth of this to 20 times it
-    #[arg(long, value_name = "N", default_value_t = USUAL_BODIES, value_parser = count(50, MAX_BODIES / LARGEST_MULTIPLE))]
-    pub bodies: usize,
+    /// Bodies in a scene. The scaling figures use from a fifth of this to 20 times it [default: 5000, and 2000
+    /// for the speed and growth of drum, hulls, ragdolls, cars and net]
+    #[arg(long, value_name = "N", value_parser = count(50, MAX_BODIES / LARGEST_MULTIPLE))]
+    bodies: Option<usize>,
     /// Threads that simulate, in every engine
     #[arg(long, value_name = "N", default_value_t = 2, value_parser = count(1, 32))]
     pub threads: usize,
@@ -53,7 +56,7 @@ pub enum Part {
     Speed,
     /// Errors of the three engines against closed forms
     Friction,
-    /// Stiction against its own targets
+    /// How Stiction's costs change with size, threads, rest and tracing
     Scaling,
 }
 
@@ -73,6 +76,16 @@ impl Options {
             ([], _) => vec![Part::Scaling],
             (parts, _) => parts.to_vec(),
         }
+    }
+
+    pub fn bodies(&self) -> usize {
+        self.bodies.unwrap_or(USUAL_BODIES)
+    }
+
+    pub fn bodies_in(&self, kind: CrowdKind) -> usize {
+        use CrowdKind::{Cars, Drum, Hulls, Net, Ragdolls};
+        let is_costly = matches!(kind, Drum | Hulls | Ragdolls | Cars | Net);
+        self.bodies.unwrap_or(if is_costly { USUAL_COSTLY_BODIES } else { USUAL_BODIES })
     }
 
     pub fn scenes(&self) -> Vec<CrowdKind> {
@@ -101,9 +114,6 @@ impl Options {
         let mut text = format!("Threads: {threads}. Repeats: {repeats}. Seed: {seed}.");
         if let Some(seconds) = self.seconds {
             text += &format!(" Runs last {seconds} s, in place of their own lengths.");
-        }
-        if self.bodies != USUAL_BODIES {
-            text += &format!(" The targets are set for `--bodies {USUAL_BODIES}`, and this is {}.", self.bodies);
         }
         text
     }

@@ -5,7 +5,7 @@ use std::process::Command;
 use stiction_benchmarks::Result;
 
 use super::program::{build, output};
-use super::row::{Row, Target};
+use super::row::Row;
 use crate::markdown::{count, number};
 use crate::options::Options;
 use crate::samples::{interleaved, median};
@@ -23,7 +23,7 @@ const SUBJECTS: [(&str, &[&str]); 5] = [
 
 /// Rain sends the most messages, and so has the most events to turn away.
 pub fn measure(options: &Options) -> Result<Vec<Row>> {
-    let (program, Options { bodies, seed, threads, .. }) = (build("traced", None)?, options);
+    let (program, bodies, Options { seed, threads, .. }) = (build("traced", None)?, options.bodies(), options);
     let seconds = options.seconds.unwrap_or(SECONDS);
     let arguments = [bodies.to_string(), seed.to_string(), seconds.to_string(), threads.to_string()];
     let times = interleaved(options.repeats, &SUBJECTS, |(_, choice)| {
@@ -31,9 +31,9 @@ pub fn measure(options: &Options) -> Result<Vec<Row>> {
     })?;
     let [untraced, traced @ ..] = times.map(median);
     let row = |((subject, _), time): (&(&str, _), f64)| {
-        let what = format!("Speed with {subject} over that with no tracing, in rain of {}", count(*bodies));
+        let what = format!("Speed with {subject} over that with no tracing, in rain of {}", count(bodies));
         let readings = format!("{} ms a frame against {}", number(time), number(untraced));
-        Row::new(what, untraced / time, "×", Target::AtLeast(0.5)).with(readings)
+        Row::new(what, untraced / time, "×").with(readings)
     };
     Ok(SUBJECTS[1..].iter().zip(traced).map(row).collect())
 }

@@ -4,25 +4,36 @@ use stiction::{CrowdKind, DVec3};
 
 use super::overlap;
 use crate::engine::Snapshot;
-use crate::peers::{Body, Description, Kind, Shape};
+use crate::peers::{Body, Description, Joint, Kind, Shape};
 
 #[derive(Clone, Copy)]
 pub enum Soundness {
     /// No box has a net force on it, so each should end at x + v t.
     Drift,
     /// Nothing can say where each body of a heap should end, only that it is in the bin and in no other body.
+    OverlapInBin,
+    /// As for a heap, in a drum or on hills. A body that gets through those falls below them.
     Overlap,
+    /// The two halves of a joint should be at one point.
+    JointGap,
 }
 
 impl Soundness {
-    pub fn of(kind: CrowdKind) -> Self {
-        if kind == CrowdKind::Rain { Self::Overlap } else { Self::Drift }
+    pub fn of(kind: CrowdKind) -> &'static [Self] {
+        match kind {
+            CrowdKind::Rain | CrowdKind::Hulls => &[Self::OverlapInBin],
+            CrowdKind::Drum => &[Self::Overlap],
+            CrowdKind::Ragdolls | CrowdKind::Cars => &[Self::Overlap, Self::JointGap],
+            CrowdKind::Net => &[Self::JointGap],
+            _ => &[Self::Drift],
+        }
     }
 
     pub fn label(self) -> &'static str {
         match self {
             Self::Drift => "furthest that a box is out of place",
-            Self::Overlap => "deepest overlap",
+            Self::OverlapInBin | Self::Overlap => "deepest overlap",
+            Self::JointGap => "widest joint gap",
         }
     }
 
@@ -32,8 +43,9 @@ impl Soundness {
         match self {
             _ if !scene.bodies.iter().all(is_present) => f64::INFINITY,
             Self::Drift => scene.bodies.iter().map(|body| drift(scene, body, last, seconds)).fold(0.0, f64::max),
-            Self::Overlap if is_in_bin(scene, last) => overlap::deepest(scene, last),
-            Self::Overlap => f64::INFINITY,
+            Self::OverlapInBin if !is_in_bin(scene, last) => f64::INFINITY,
+            Self::OverlapInBin | Self::Overlap => overlap::deepest(scene, last),
+            Self::JointGap => scene.joints().map(|joint| gap(scene, &joint, last)).fold(0.0, f64::max),
         }
     }
 }
@@ -51,6 +63,17 @@ fn drift(scene: &Description, body: &Body, last: &Snapshot, seconds: f64) -> f64
         _ if is_driven() => error.y.abs(),
         _ => error.length(),
     }
+}
+
+fn gap(scene: &Description, joint: &Joint<'_>, last: &Snapshot) -> f64 {
+    let [first, second] = joint.ends(DVec3::X).map(|(body, frame)| match body {
+        Some(body) => {
+            let state = &last[&scene.bodies[body].name];
+            state.position + state.rotation * frame.position
+        }
+        None => frame.position,
+    });
+    first.distance(second)
 }
 
 /// The bin's walls are the fixed bodies furthest from its axis, and its floor is at y = 0.

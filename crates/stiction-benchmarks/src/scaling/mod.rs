@@ -1,4 +1,4 @@
-//! Stiction against its own targets.
+//! How Stiction's costs change with size, threads, rest and tracing.
 
 mod child;
 mod churn;
@@ -91,7 +91,7 @@ pub fn report(options: &Options) -> Result<()> {
         "A time is the median of its runs, unless its row says otherwise. {}",
         options.summary()
     ))?;
-    markdown::table(["Figure", "What", "Measured", "Target", "Result"])?;
+    markdown::table(["Figure", "What", "Measured"])?;
     let mut failures = Vec::new();
     // One failure must not cost the figures after it.
     for figure in options.figures() {

@@ -1,18 +1,22 @@
 //! As much of the scene format as the peers are given. Anything else is refused, so that no scene differs in silence.
 
 use std::collections::HashMap;
-use std::f64::consts::PI;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use stiction::{DQuat, DVec3, Scene};
+use stiction::Scene;
 use stiction_benchmarks::Result;
+
+use super::joint::Link;
+use super::shape::{Frame, Rotation, Shape};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Description {
     pub world: Laws,
     pub bodies: Vec<Body>,
+    #[serde(default)]
+    pub links: Vec<Link>,
     pub actions: Vec<Push>,
     materials: HashMap<String, Material>,
     pairs: Vec<IgnoredAny>,
@@ -57,6 +61,8 @@ pub struct Body {
     rotation: Option<Rotation>,
     material: String,
     mass: Option<f64>,
+    groups: Option<Vec<u32>>,
+    collides_with: Option<Vec<u32>>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize)]
@@ -66,22 +72,6 @@ pub enum Kind {
     Dynamic,
     Fixed,
     Kinematic,
-}
-
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Shape {
-    /// Full edge lengths.
-    Box([f64; 3]),
-    /// The radius.
-    Sphere(f64),
-}
-
-#[derive(Deserialize)]
-#[serde(untagged)]
-enum Rotation {
-    About { axis: [f64; 3], degrees: f64 },
-    Quaternion([f64; 4]),
 }
 
 #[derive(Deserialize)]
@@ -107,29 +97,35 @@ impl Description {
         if description.world.combine != "min" || !description.pairs.is_empty() {
             return Err("the peers are set up for scenes in which a contact takes the smaller coefficient".into());
         }
+        if !description.links.iter().all(Link::is_supported) {
+            return Err("the peers' ball joints have no motor, and no limits but a cone about a given axis".into());
+        }
         Ok(description)
     }
 
     pub fn substance(&self, body: &Body) -> Result<Substance> {
         let material = self.materials.get(&body.material).ok_or("the peers have no built-in materials")?;
-        let volume = match body.shape {
-            Shape::Box(edges) => edges.iter().product(),
-            Shape::Sphere(radius) => 4.0 / 3.0 * PI * radius.powi(3),
-        };
-        let density = body.mass.map(|mass| mass / volume).or(material.density);
-        let density = density.ok_or_else(|| format!("{} has neither a mass nor a density", body.name))?;
+        let density = body.mass.map_or(material.density, |mass| Some(mass / body.shape.volume()?));
+        let density = density.ok_or_else(|| format!("{} needs a density, or a mass and a simple shape", body.name))?;
         Ok(Substance { friction: material.kinetic_friction as f32, density: density as f32 })
     }
 }
 
 impl Body {
-    pub fn rotation(&self) -> DQuat {
-        match self.rotation {
-            Some(Rotation::About { axis, degrees }) => {
-                DQuat::from_axis_angle(DVec3::from(axis).normalize(), degrees.to_radians())
-            }
-            Some(Rotation::Quaternion(parts)) => DQuat::from_array(parts).normalize(),
-            None => DQuat::IDENTITY,
-        }
+    pub fn frame(&self) -> Frame {
+        Frame::new(self.position, self.rotation)
     }
+
+    /// A bit for each group that it is in.
+    pub fn groups(&self) -> u32 {
+        self.groups.as_deref().map_or(1, bits)
+    }
+
+    pub fn collides_with(&self) -> u32 {
+        self.collides_with.as_deref().map_or(u32::MAX, bits)
+    }
+}
+
+fn bits(groups: &[u32]) -> u32 {
+    groups.iter().fold(0, |bits, group| bits | 1 << group)
 }

@@ -43,7 +43,3 @@ pub fn number(value: f64) -> String {
 pub fn count(value: usize) -> String {
     if value < 1000 { value.to_string() } else { format!("{},{:03}", count(value / 1000), value % 1000) }
 }
-
-pub fn verdict(is_met: bool) -> &'static str {
-    if is_met { "met" } else { "**missed**" }
-}

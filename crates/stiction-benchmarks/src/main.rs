@@ -1,4 +1,4 @@
-//! Stiction beside Rapier and Box3D, and against its own targets, as Markdown tables.
+//! Stiction beside Rapier and Box3D, and how it scales, as Markdown tables.
 
 mod engine;
 mod friction;

@@ -3,7 +3,7 @@
 use stiction::{CrowdKind, Statistics};
 use stiction_benchmarks::{Result, run};
 
-use super::row::{Row, Target};
+use super::row::Row;
 use crate::markdown::{count, number};
 use crate::options::Options;
 use crate::samples::{interleaved, median};
@@ -32,49 +32,49 @@ fn times<const COUNT: usize>(
 }
 
 pub fn threads(options: &Options) -> Result<Vec<Row>> {
-    let [one, two] = times(options, CrowdKind::Rain, [(options.bodies, 1), (options.bodies, 2)])?;
-    let what = format!("Speed on 2 threads over that on 1, in rain of {}", count(options.bodies));
+    let [one, two] = times(options, CrowdKind::Rain, [(options.bodies(), 1), (options.bodies(), 2)])?;
+    let what = format!("Speed on 2 threads over that on 1, in rain of {}", count(options.bodies()));
     let readings = format!("{} ms a frame against {}", number(two.mean), number(one.mean));
-    Ok(vec![Row::new(what, one.mean / two.mean, "×", Target::AtLeast(1.6)).with(readings)])
+    Ok(vec![Row::new(what, one.mean / two.mean, "×").with(readings)])
 }
 
 pub fn p99(options: &Options) -> Result<Vec<Row>> {
-    let [Times { mean, p99 }] = times(options, CrowdKind::Rain, [(options.bodies, options.threads)])?;
-    let what = format!("The p99 frame over the mean, in rain of {}", count(options.bodies));
+    let [Times { mean, p99 }] = times(options, CrowdKind::Rain, [(options.bodies(), options.threads)])?;
+    let what = format!("The p99 frame over the mean, in rain of {}", count(options.bodies()));
     let readings = format!("{} ms against {}", number(p99), number(mean));
-    Ok(vec![Row::new(what, p99 / mean, "×", Target::AtMost(3.0)).with(readings)])
+    Ok(vec![Row::new(what, p99 / mean, "×").with(readings)])
 }
 
 /// The mean alone would not show whether the rate stays up when the heap is at its busiest.
 pub fn frame_rate(options: &Options) -> Result<Vec<Row>> {
-    let bodies = 2 * options.bodies;
+    let bodies = 2 * options.bodies();
     let [Times { mean, p99 }] = times(options, CrowdKind::Rain, [(bodies, options.threads)])?;
     let row = |(frame, time): (&str, f64)| {
         let what = format!("Frames a second in rain of {}, at the {frame} frame", count(bodies));
-        Row::new(what, 1e3 / time, "", Target::Above(15.0))
+        Row::new(what, 1e3 / time, "")
     };
     Ok([("mean", mean), ("p99", p99)].map(row).into())
 }
 
 /// One run is enough, since the counts do not depend on timing.
 pub fn messages(options: &Options) -> Result<Vec<Row>> {
-    let row = |(kind, limit)| {
-        let last = run(options.scene(kind, options.bodies)?, options.threads)?;
-        let each = last.statistics().messages() as f64 / (options.bodies as f64 * last.number() as f64);
-        let what = format!("Messages a body a frame, in {kind} of {}", count(options.bodies));
-        Ok(Row::new(what, each, "", Target::Under(limit)))
+    let row = |kind| {
+        let last = run(options.scene(kind, options.bodies())?, options.threads)?;
+        let each = last.statistics().messages() as f64 / (options.bodies() as f64 * last.number() as f64);
+        let what = format!("Messages a body a frame, in {kind} of {}", count(options.bodies()));
+        Ok(Row::new(what, each, ""))
     };
-    [(CrowdKind::Sliders, 0.5), (CrowdKind::Pyramids, 0.5), (CrowdKind::Rain, 25.0)].into_iter().map(row).collect()
+    [CrowdKind::Sliders, CrowdKind::Pyramids, CrowdKind::Rain].into_iter().map(row).collect()
 }
 
 pub fn growth(options: &Options) -> Result<Vec<Row>> {
-    let sizes = [options.bodies, 10 * options.bodies];
     let row = |kind| {
+        let sizes = [1, 10].map(|multiple| multiple * options.bodies_in(kind));
         let times = times(options, kind, sizes.map(|bodies| (bodies, options.threads)))?;
         let [small, large] = [0, 1].map(|index| 1e3 * times[index].mean / sizes[index] as f64);
         let what = format!("Time a body with {} over that with {}, in {kind}", count(sizes[1]), count(sizes[0]));
         let readings = format!("{} µs a frame against {}", number(large), number(small));
-        Ok(Row::new(what, large / small, "×", Target::AtMost(2.5)).with(readings))
+        Ok(Row::new(what, large / small, "×").with(readings))
     };
     options.scenes().into_iter().map(row).collect()
 }

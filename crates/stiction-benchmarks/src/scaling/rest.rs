@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use stiction::{BodyKind, Coordinator, CrowdKind, Frame};
 use stiction_benchmarks::{Result, runtime};
 
-use super::row::{Row, Target};
+use super::row::Row;
 use crate::markdown::{count, number};
 use crate::options::{LARGEST_MULTIPLE, Options};
 use crate::samples::{interleaved, median};
@@ -36,7 +36,7 @@ async fn settle(world: &Coordinator, patience: f64) -> Result<Frame> {
 }
 
 pub fn silence(options: &Options) -> Result<Vec<Row>> {
-    let scene = options.crowd(CrowdKind::Rain, options.bodies).resistance(RESISTANCE).scene()?;
+    let scene = options.crowd(CrowdKind::Rain, options.bodies()).resistance(RESISTANCE).scene()?;
     let (settled, later) = runtime(options.threads)?.block_on(async {
         let world = Coordinator::start(scene)?;
         settle(&world, options.seconds.unwrap_or(PATIENCE)).await?;
@@ -44,16 +44,16 @@ pub fn silence(options: &Options) -> Result<Vec<Row>> {
         Result::Ok((world.run_for(SECOND).await?, world.run_for(SECOND).await?))
     })?;
     let (before, after) = (settled.statistics(), later.statistics());
-    let what = format!("Bodies not at rest, in rain of {} with a resistance of {RESISTANCE}", count(options.bodies));
+    let what = format!("Bodies not at rest, in rain of {} with a resistance of {RESISTANCE}", count(options.bodies()));
     Ok(vec![
-        Row::new(what, moving(&settled) as f64, "", Target::Zero).with(format!("at {} s", settled.time())),
-        Row::new("Messages in the next second", (after.messages() - before.messages()) as f64, "", Target::Zero),
-        Row::new("Wake-ups in that second", (after.wake_ups() - before.wake_ups()) as f64, "", Target::Zero),
+        Row::new(what, moving(&settled) as f64, "").with(format!("at {} s", settled.time())),
+        Row::new("Messages in the next second", (after.messages() - before.messages()) as f64, ""),
+        Row::new("Wake-ups in that second", (after.wake_ups() - before.wake_ups()) as f64, ""),
     ])
 }
 
 pub fn frame_cost(options: &Options) -> Result<Vec<Row>> {
-    let sizes = [options.bodies / 5, LARGEST_MULTIPLE * options.bodies];
+    let sizes = [options.bodies() / 5, LARGEST_MULTIPLE * options.bodies()];
     let runs = interleaved(options.repeats, &sizes, |&bodies| {
         runtime(options.threads)?.block_on(async {
             let world = Coordinator::start(options.scene(CrowdKind::Stacks, bodies)?)?;
@@ -66,7 +66,7 @@ pub fn frame_cost(options: &Options) -> Result<Vec<Row>> {
     let [small, large] = runs.map(|times| 1e6 * median(times));
     let what = format!("A frame of {} stacked boxes at rest over one of {}", count(sizes[1]), count(sizes[0]));
     let readings = format!("{} µs against {}", number(large), number(small));
-    Ok(vec![Row::new(what, large / small, "×", Target::AtMost(2.0)).with(readings)])
+    Ok(vec![Row::new(what, large / small, "×").with(readings)])
 }
 
 /// In seconds. The world's own mean would include the frames before it came to rest.

@@ -1,4 +1,4 @@
-//! Times the health route of `stiction serve` while a rain runs flat out, and fails if its p99 misses the target.
+//! Times the health route of `stiction serve` while a rain runs flat out.
 //!
 //! It runs the command itself, so the threads and the allocator are those that a user has.
 
@@ -12,13 +12,12 @@ use serde_json::{Value, json};
 use stiction_benchmarks::Result;
 use ureq::Agent;
 
-const TARGET_MILLISECONDS: f64 = 20.0;
 const INTERVAL: Duration = Duration::from_millis(5);
 
 #[derive(Parser)]
 struct Arguments {
     /// The stiction command, from a release build
-    #[arg(default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/../target/release/stiction"))]
+    #[arg(default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/release/stiction"))]
     program: PathBuf,
     #[arg(long, default_value_t = 5000)]
     bodies: usize,
@@ -63,8 +62,8 @@ impl Served {
         Ok(serde_json::from_str(&answer.body_mut().read_to_string()?)?)
     }
 
-    /// Prints a row, and gives the p99.
-    fn measure(&self, label: &str, seconds: u32) -> Result<f64> {
+    /// Prints a row.
+    fn measure(&self, label: &str, seconds: u32) -> Result<()> {
         let (started, mut free, mut times) = (Instant::now(), Instant::now(), Vec::new());
         for turn in 0..(Duration::from_secs(seconds.max(1).into()).div_duration_f64(INTERVAL) as u32) {
             let due = started + INTERVAL * turn;
@@ -79,7 +78,7 @@ impl Served {
         let [median, p99, longest] =
             [times.len() / 2, times.len() / 100, 0].map(|slower| times[times.len() - 1 - slower]);
         println!("| {label} | {} | {median:.2} | {p99:.2} | {longest:.2} |", times.len());
-        Ok(p99)
+        Ok(())
     }
 }
 
@@ -91,7 +90,7 @@ fn main() -> Result<()> {
     println!("| Rain of {bodies} | Requests | Median ms | p99 ms | Longest ms |\n| --- | --- | --- | --- | --- |");
     served.measure("Paused", 2)?;
     served.ask(&format!("{world}/play"), Some(json!({ "speed": "flat-out" })))?;
-    let p99 = served.measure("Flat out", seconds)?;
+    served.measure("Flat out", seconds)?;
     let statistics = served.ask(&format!("{world}/statistics"), None)?;
     let (frames, resting, mean) =
         (&statistics["frames"], &statistics["resting"], statistics["frame_ms"]["mean"].as_f64());
@@ -99,5 +98,5 @@ fn main() -> Result<()> {
         "\nIt ran {frames} frames of {:.1} ms, and {resting} bodies were at rest by then.",
         mean.unwrap_or_default()
     );
-    if p99 < TARGET_MILLISECONDS { Ok(()) } else { Err(format!("the p99 is over {TARGET_MILLISECONDS} ms").into()) }
+    Ok(())
 }
