@@ -47,8 +47,7 @@ fn four_facets_stop_each_direction_by_itself_whether_exact_or_relaxed() {
     let (frame, expected) =
         (run(scene, 1.5), DVec3::new(stopping_distance(4.0, 0.5), 0.1, stopping_distance(2.0, 0.5)));
     assert_near!(frame.get("block").position(), expected, 1e-3);
-    // Relaxation runs half a frame late.
-    assert_near!(frame.get("a").position() - DVec3::X * 10.0, expected + DVec3::new(4.0, 0.0, 2.0) * FRAME / 2.0, 0.01);
+    assert_near!(frame.get("a").position() - DVec3::X * 10.0, expected, 0.01);
 }
 
 #[test]

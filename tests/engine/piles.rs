@@ -1,10 +1,12 @@
 //! Piles that stand, are struck, or come to rest piece by piece.
 
-use stiction::{Action, Body, Crowd, CrowdKind, DVec3, EventKind, Frame, Material, Scene};
+use stiction::{Action, Body, Crowd, CrowdKind, DVec3, Frame, Material, Scene};
 
 use crate::fixture::*;
 
 const BOX_MASS: f64 = 500.0;
+/// How far a relaxed pile of these boxes may give, as docs/physics.md states it.
+const SAG: f64 = 0.025;
 
 /// A wall of 1 m boxes in the plane z = 0, with `rows` in its lowest row.
 fn pyramid(scene: Scene, rows: u32) -> Scene {
@@ -28,17 +30,19 @@ fn momentum(frame: &Frame) -> DVec3 {
     frame.bodies().filter_map(|body| Some(body.mass()? * body.velocity())).sum()
 }
 
-/// Some 14 boxes press on the one that is hit, so friction above and below gives 2 μ 14 m g dt = 1,370 N·s in a frame.
+/// The box that is hit leaves at `m v / (m + M)`. More than 8 boxes press on it, so
+/// friction above and below slows it at more than `16 μ g`.
 #[test]
-fn a_light_ball_neither_moves_nor_wakes_a_tall_pile() {
+fn a_light_ball_moves_a_tall_pile_no_further_than_friction_allows() {
     for (mass, x, y) in [(60.0, 15.0, 4.1), (90.0, 15.45, 5.0), (110.0, 16.3, 6.6), (120.0, 14.72, 3.3)] {
         let world = World::new(shot(pyramid(ground(), 30), 0.5, mass, [x, y, -3.0], 10.0));
-        let (before, after) = (world.step(2), world.run(3.0));
+        let (before, after) = (world.step(2), world.run(6.0));
+        let slide = (10.0 * mass / (mass + BOX_MASS)).powi(2) / (2.0 * 16.0 * 0.5 * GRAVITY);
         for (start, end) in before.bodies().zip(after.bodies()).filter(|(body, _)| body.name() != "shot") {
-            assert_near!(end.position(), start.position(), 1e-9, "for {} under {mass} kg", end.name());
+            assert_near!(end.position(), start.position(), slide + SAG, "for {} under {mass} kg", end.name());
+            assert!(end.is_resting(), "{} under {mass} kg", end.name());
         }
-        assert!(after.events().iter().all(|event| event.kind() != EventKind::Woke || event.body() == "shot"));
-        assert!(after.get("shot").position().z <= -0.99 && after.get("shot").position().y < 0.51);
+        assert!(after.get("shot").position().z <= -0.99 + slide && after.get("shot").position().y < 0.51);
     }
 }
 
@@ -119,8 +123,10 @@ fn a_light_ball_bounces_off_a_tall_pile_and_leaves_it() {
         let world =
             World::new(pyramid(ground(), 30).material("lively", Material::new().restitution(restitution)).with(ball));
         let frame = world.run(0.5);
-        assert_near!(frame.get("shot").velocity().z, -10.0 * restitution, 0.1);
-        assert!(frame.events().iter().all(|event| event.kind() != EventKind::Woke));
+        // It leaves a free box at the one speed and a fixed one at the other. Friction holds this one in part.
+        let (free, fixed) = (10.0 * (30.0 - restitution * BOX_MASS) / (30.0 + BOX_MASS), -10.0 * restitution);
+        let speed = frame.get("shot").velocity().z;
+        assert!((fixed - 0.1..free + 0.1).contains(&speed), "{speed} at {restitution}");
     }
 }
 

@@ -102,9 +102,9 @@ fn the_ledger_closes_through_bounces() {
 }
 
 #[test]
-fn a_heap_states_its_residuals() {
+fn the_ledgers_of_a_heap_close() {
     let scene = Crowd::new(CrowdKind::Rain, 60).scene().unwrap();
-    assert!(assert_ledgers_close("rain", scene, 5.0) > 0);
+    assert_eq!(assert_ledgers_close("rain", scene, 5.0), 0);
 }
 
 #[test]

@@ -5,7 +5,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-const LINE: usize = 64;
+pub(crate) const LINE: usize = 64;
 
 /// More than this would push out of the cache what was fetched first.
 const MOST_BYTES: usize = 4096;
@@ -23,7 +23,11 @@ impl Extent {
     /// At most the first `bytes` of `value`.
     #[inline]
     pub fn start_of<Value: ?Sized>(value: &Value, bytes: usize) -> Self {
-        let (start, bytes) = (std::ptr::from_ref(value).addr(), bytes.min(size_of_val(value)).min(MOST_BYTES));
+        Self::at(std::ptr::from_ref(value).addr(), bytes.min(size_of_val(value)).min(MOST_BYTES))
+    }
+
+    #[inline]
+    pub fn at(start: usize, bytes: usize) -> Self {
         let lines = if bytes == 0 { 0 } else { (start + bytes).div_ceil(LINE) - start / LINE };
         Self(((start / LINE) as u64) << 8 | lines as u64)
     }
@@ -62,30 +66,4 @@ pub(crate) fn fetch_at(start: usize, bytes: usize) {
         #[cfg(not(target_arch = "x86_64"))]
         let _ = line;
     }
-}
-
-/// Starts to fetch at most the first `bytes` of `value`.
-#[inline]
-pub(crate) fn fetch_start<Value: ?Sized>(value: &Value, bytes: usize) {
-    fetch_at(std::ptr::from_ref(value).addr(), bytes.min(size_of_val(value)));
-}
-
-/// Starts to fetch `value`, or as much of it as the cache would keep.
-#[inline]
-pub(crate) fn fetch<Value: ?Sized>(value: &Value) {
-    fetch_start(value, MOST_BYTES);
-}
-
-/// Starts to fetch a shared value with its counts, which lie before it.
-#[inline]
-pub(crate) fn fetch_shared<Value>(value: &std::sync::Arc<Value>) {
-    let counts = 2 * size_of::<usize>();
-    fetch_at(std::sync::Arc::as_ptr(value).addr() - counts, size_of::<Value>() + counts);
-}
-
-/// Starts to fetch the counts of a shared value, and the start of the value.
-#[inline]
-pub(crate) fn fetch_counts<Value>(value: &std::sync::Arc<Value>) {
-    let counts = 2 * size_of::<usize>();
-    fetch_at(std::sync::Arc::as_ptr(value).addr() - counts, 2 * counts);
 }

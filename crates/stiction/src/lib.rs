@@ -41,11 +41,11 @@ pub use coordinator::{
 pub use crowd::{Crowd, CrowdKind};
 pub use error::{Error, InputError};
 pub use glam::{DQuat, DVec3};
-pub use mechanics::drag::Drag;
+pub use mechanics::contact::surface::{Combine, FrictionLaw};
+pub use mechanics::effects::drag::Drag;
+pub use mechanics::effects::magnet::{Magnet, Pole};
+pub use mechanics::effects::sound::{Sound, SoundKind};
 pub use mechanics::link::LinkKind;
-pub use mechanics::magnet::{Magnet, Pole};
-pub use mechanics::sound::{Sound, SoundKind};
-pub use mechanics::surface::{Combine, FrictionLaw};
 pub use scene::shape::{Compound, HeightField, Hull, Mesh, Part, Shape};
 pub use scene::{Action, Body, BodyKind, Command, Grab, Link, Material, Region, Scene, SceneFile, SoftBody, Target};
 pub use serde_json::Value;

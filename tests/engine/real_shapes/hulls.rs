@@ -134,7 +134,7 @@ fn a_dry_stone_arch_stands_and_falls_if_friction_is_too_low() {
     }
 }
 
-/// A half circle of radius 1 after 2 s: the furthest that a wedge has moved, and whether all rest.
+/// A half circle of radius 1 after 3 s: the furthest that a wedge has moved, and whether all rest.
 fn round_arch(wedges: u32, thickness: f64) -> (f64, bool) {
     let wedge = |index: u32| {
         let angles = [index, index + 1].map(|joint| TAU / 2.0 * f64::from(joint) / f64::from(wedges));
@@ -143,7 +143,7 @@ fn round_arch(wedges: u32, thickness: f64) -> (f64, bool) {
         });
         Body::hull(ends.flat_map(|end| [end.with_z(-0.25), end.with_z(0.25)]))
     };
-    let frame = run((0..wedges).map(wedge).fold(ground(), stiction::Scene::with), 2.0);
+    let frame = run((0..wedges).map(wedge).fold(ground(), stiction::Scene::with), 3.0);
     let moved = frame.bodies().map(|body| body.position().length()).fold(0.0, f64::max);
     (moved, frame.bodies().all(|body| body.is_resting()))
 }

@@ -5,19 +5,19 @@
 use glam::DVec3;
 use tracing::{Span, debug, debug_span};
 
-use super::Outbox;
-use super::dynamic::Dynamic;
-use super::influence::Entry;
-use super::neighbour::Neighbour;
-use crate::mechanics::patch::Load;
+use crate::body::Outbox;
+use crate::body::dig::neighbour::Neighbour;
+use crate::body::effects::influence::Entry;
+use crate::body::rigid::RigidBody;
+use crate::mechanics::contact::patch::Load;
+use crate::mechanics::contact::surface::FrictionLaw;
 use crate::mechanics::spatial::Spatial;
-use crate::mechanics::surface::FrictionLaw;
 
 pub(crate) const TARGET: &str = "stiction::ledger";
 
 /// The last line of an account.
 #[derive(Default)]
-pub(super) struct Balance {
+pub(crate) struct Balance {
     pub method: &'static str,
     pub mass: Option<f64>,
     pub gravity: DVec3,
@@ -46,7 +46,7 @@ fn write_force(source: &'static str, other: Option<&str>, impulse: DVec3, post: 
 }
 
 /// Enters an `impulse` that acts in this frame alone.
-pub(super) fn enter(source: &'static str, other: Option<&str>, impulse: DVec3, post: &Outbox<'_>) {
+pub(crate) fn enter(source: &'static str, other: Option<&str>, impulse: DVec3, post: &Outbox<'_>) {
     post.tracer().emit(|| write_force(source, other, impulse, post));
 }
 
@@ -84,35 +84,33 @@ impl Balance {
     }
 }
 
-impl Dynamic {
-    /// The velocity that users see.
-    pub(super) fn shown_velocity(&self) -> Spatial {
-        self.velocity - self.velocity_to_come.as_deref().copied().unwrap_or_default()
-    }
-
-    /// Accounts for the frame just stepped. `start` is the velocity that was shown before the step.
-    pub(super) fn account_for_step(&self, start: DVec3, post: &Outbox<'_>) {
+impl RigidBody {
+    /// Accounts for the frame just stepped. `start` is the velocity that was shown before the step, and `changes` are those
+    /// that the solver made and no force did.
+    pub fn account_for_step(
+        &self,
+        method: &'static str,
+        start: Spatial,
+        changes: [(&'static str, DVec3); 2],
+        post: &Outbox<'_>,
+    ) {
         post.tracer().emit_within(span, || {
-            // A bounce is solved with the step that it falls in, which runs half a frame past the frame's end.
-            let late = (self.trial.start.linear - start) - (self.velocity - self.shown_velocity()).linear;
-            let taken = (self.velocity - self.trial.velocity).linear;
-            for (source, change) in [("bounce", late), (if self.is_wedged { "rest" } else { "overlap" }, taken)] {
-                if change != DVec3::ZERO {
-                    write_force(source, None, change * self.inertia.mass, post);
-                }
+            for (source, change) in changes.into_iter().filter(|(_, change)| *change != DVec3::ZERO) {
+                write_force(source, None, change * self.inertia.mass, post);
             }
-            self.write_account(start, post);
+            for neighbour in self.neighbours.iter().filter(|neighbour| neighbour.blows().impulse != DVec3::ZERO) {
+                write_force("impact", Some(&neighbour.address.name), neighbour.blows().impulse, post);
+            }
+            self.write_account(method, start, post);
         });
     }
 
     /// Accounts for a frame in which it makes no step.
-    pub(super) fn account_as_it_stands(&self, post: &Outbox<'_>) {
-        if self.trial.frame != Some(post.turn().frame) {
-            post.tracer().emit_within(span, || self.write_account(self.shown_velocity().linear, post));
-        }
+    pub fn account_as_it_stands(&self, method: &'static str, post: &Outbox<'_>) {
+        post.tracer().emit_within(span, || self.write_account(method, self.shown_velocity(), post));
     }
 
-    fn write_account(&self, start: DVec3, post: &Outbox<'_>) {
+    fn write_account(&self, method: &'static str, start: Spatial, post: &Outbox<'_>) {
         let (laws, frame) = (&*self.laws, post.turn().frame);
         for push in self.pushes.iter().filter(|push| !push.is_over(frame)) {
             let ((world, _, body), since) = (heading(post), push.first_frame + 1);
@@ -132,34 +130,13 @@ impl Dynamic {
                 debug!(name: "force", target: TARGET, { body, source, other, link, motor, strength, x, y, z, twist, world, frame }, "force");
             });
         }
-        let has_stepped = self.trial.frame == Some(frame);
-        for (index, neighbour) in self.neighbours.iter().enumerate() {
-            if neighbour.touch().is_some() || neighbour.is_loaded() || neighbour.is_paired && !neighbour.is_lower {
-                self.write_contact(neighbour, self.load_from(index, has_stepped), post);
-            }
+        for neighbour in self.neighbours.iter().filter(|neighbour| neighbour.touch().is_some() || neighbour.is_loaded())
+        {
+            self.write_contact(neighbour, neighbour.load(), post);
         }
-        let is_held = self.trial.holds_fast || self.debt != Spatial::ZERO || self.trial.debt != Spatial::ZERO;
-        let method = match () {
-            () if has_stepped && self.relaxation.has_joined() => "relaxed",
-            () if self.is_wedged => "wedged",
-            () if is_held || self.is_dislodged => "held",
-            () => "exact",
-        };
         let (mass, end) = (Some(self.inertia.mass), self.shown_velocity());
-        let start_spin = has_stepped.then(|| self.trial.start.angular.length());
+        let (start, start_spin) = (start.linear, Some(start.angular.length()));
         Balance { method, mass, gravity: laws.gravity, wind: laws.wind, start, end, start_spin, belt: 0.0 }.write(post);
-    }
-
-    /// What it solved for a lower neighbour, or was told by an upper one.
-    fn load_from(&self, index: usize, has_stepped: bool) -> Load {
-        let is_solved = !self.is_wedged || has_stepped && self.trial.is_solved;
-        let soft = self.relaxation.contacts.iter().filter(|contact| contact.neighbour() == index);
-        let soft = soft.map(|contact| contact.patch.loads()[0].exact()).reduce(|sum, load| sum + load);
-        match (self.places_of(index), soft) {
-            (places, _) if is_solved && !places.is_empty() => self.solved_load(places),
-            (_, Some(load)) if has_stepped => load,
-            _ => self.neighbours[index].load(),
-        }
     }
 
     fn write_contact(&self, neighbour: &Neighbour, load: Load, post: &Outbox<'_>) {

@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use glam::{DVec3, Vec3};
+use glam::DVec3;
 
-use super::influence::{LinkNews, Pull};
-use super::motion::Motion;
-use super::thermal::Heat;
-use super::{Address, Order, Profile, Signal, Stage};
+use crate::body::dig::motion::Motion;
+use crate::body::effects::magnet::Pull;
+use crate::body::effects::thermal::Heat;
+use crate::body::link::LinkNews;
+use crate::body::relax::{Baton, Slip};
+use crate::body::{Address, Order, Profile, Signal, Stage};
 use crate::mail::{Message, Part, Turn};
-use crate::mechanics::patch::Load;
-use crate::mechanics::rough::{Packed, PackedLoad};
+use crate::mechanics::contact::patch::Load;
 use crate::mechanics::spatial::{Spatial, Symmetric};
 
 pub(crate) const NORMAL_LOAD: usize = 0;
@@ -21,13 +22,11 @@ pub(crate) const LINK: usize = 4;
 pub(crate) const MAGNET: usize = 5;
 pub(crate) const HEAT: usize = 6;
 
-/// The contents of one envelope. What is large and rare is boxed, so that an envelope is 80 bytes.
+/// The contents of one envelope. What is large is boxed, so that an envelope is small.
 #[derive(Clone, Debug)]
 pub(crate) enum Letter {
     /// From the upper body of a contact to the lower one.
     Load(Box<(NormalLoad, Friction)>),
-    /// The same, from a pass of relaxation.
-    Pass(NormalLoad<Packed>, Friction<Packed>),
     /// A load from a sweep, and how it would change if the recipient moved otherwise.
     Sweep(Box<(NormalLoad, Friction, Reliance)>),
     /// An impact, this many seconds after the middle of the frame. It adds to the contact's load.
@@ -47,14 +46,14 @@ pub(crate) enum Letter {
 
 /// The whole push of a contact on the recipient over a frame, about its centre. It replaces the last one.
 #[derive(Clone, Debug)]
-pub(crate) struct NormalLoad<Impulse = Spatial> {
-    pub impulse: Impulse,
+pub(crate) struct NormalLoad {
+    pub impulse: Spatial,
 }
 
 /// The whole friction of a contact on the recipient over a frame, about its centre. It replaces the last one.
 #[derive(Clone, Debug)]
-pub(crate) struct Friction<Impulse = Spatial> {
-    pub impulse: Impulse,
+pub(crate) struct Friction {
+    pub impulse: Spatial,
 }
 
 /// The load is `sent - inertia · (velocity - assumed)`, for as long as the contact holds as it does now.
@@ -78,42 +77,11 @@ pub(crate) enum StateChange {
     Struck(Box<(Spatial, Spatial)>),
     /// The answer to a sweep's load, if the sender moves otherwise than was assumed.
     Yielded(Box<Yield>),
-    /// A flood: the sweeps are abandoned for relaxation.
-    GaveUp(GiveUp),
-    /// The sender holds still in a pile, and asks the recipient to give up.
-    Refused,
-    /// The sender no longer relaxes against the recipient.
-    Parted,
-    /// The sender has made a pass of relaxation.
-    Passed(Progress),
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct GiveUp {
-    pub substeps: u8,
-    pub patience: u8,
-    /// The sender has a patch on the recipient, and will have in each frame until it says otherwise.
-    pub is_paired: bool,
-    /// A moving fixed or kinematic surface carries the sender, so nothing that it bears can stay still.
-    pub is_carried: bool,
-    /// How many contacts load the sender.
-    pub loaded: u8,
-    /// The blow that the recipient may get.
-    pub momentum: Vec3,
-    /// What the sender's first substep starts with, unless it has announced that.
-    pub velocity: Option<Packed>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Progress {
-    pub velocity: Packed,
-    pub displacement: Packed,
-    /// How many contacts load the sender.
-    pub loaded: u8,
-    /// It means to rest after this frame.
-    pub settles: bool,
-    /// A command or a moving support drives it.
-    pub is_driven: bool,
+    /// A flood: the sender relaxes in this frame, with the substeps in its motion. If the flag is set it touches the
+    /// recipient, or is about to, and so that must relax too.
+    GaveUp(Arc<Motion>, bool),
+    /// The sender now solves a contact with the recipient in relaxation, and needs its baton in each pass.
+    Paired,
 }
 
 /// The lower body's velocity under `load`, and how it would change with the load. No mobility means held fast.
@@ -127,10 +95,6 @@ pub(crate) struct Yield {
 impl Letter {
     pub fn load(load: Load) -> Self {
         Self::Load(Box::new((NormalLoad { impulse: load.normal }, Friction { impulse: load.friction })))
-    }
-
-    pub fn pass(load: PackedLoad) -> Self {
-        Self::Pass(NormalLoad { impulse: load.normal }, Friction { impulse: load.friction })
     }
 
     pub fn sweep(load: Load, reliance: Reliance) -> Self {
@@ -149,16 +113,19 @@ impl NormalLoad {
 }
 
 impl Message for Letter {
+    type Baton = Baton;
+    type Slip = Slip;
+
+    fn is_relay(turn: Turn) -> bool {
+        Stage::of(turn) == Stage::Relay
+    }
+
     #[inline(always)]
     fn parts(&self, rate: f64, mut visit: impl FnMut(Part)) {
         let exact = |normal: &NormalLoad, friction: &Friction| {
             (normal.impulse.linear, (friction.impulse != Spatial::ZERO).then_some(friction.impulse.linear))
         };
         let (says, (normal, friction)) = match self {
-            Self::Pass(normal, Friction { impulse }) => {
-                let friction = (*impulse != Packed::default()).then(|| impulse.linear.as_dvec3());
-                ("pass", (normal.impulse.linear.as_dvec3(), friction))
-            }
             Self::Load(load) => ("load", exact(&load.0, &load.1)),
             Self::Sweep(sweep) => ("load", exact(&sweep.0, &sweep.1)),
             Self::Impact(impact) => ("impact", exact(&impact.0, &impact.1)),
@@ -212,10 +179,8 @@ impl StateChange {
             Self::Gone => ("gone", None),
             Self::Struck(course) => ("struck", Some(course.0.linear)),
             Self::Yielded(answer) => ("yields", Some(answer.velocity.linear)),
-            Self::Refused => ("refuses", None),
-            Self::Parted => ("parts", None),
-            Self::GaveUp(_) => ("gives_up", None),
-            Self::Passed(progress) => ("relaxes", Some(progress.velocity.linear.as_dvec3())),
+            Self::Paired => ("pairs", None),
+            Self::GaveUp(..) => ("gives_up", None),
         }
     }
 }

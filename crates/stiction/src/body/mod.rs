@@ -1,81 +1,59 @@
 //! The actor that is one body: its state, its neighbours and its handlers.
 //!
-//! [`stage`] lists what happens in a frame, in order, and [`message`] what bodies say. A dynamic body's state
-//! is in [`dynamic`], and [`dispatch`] hands each message and stage to its handler. Fixed and kinematic bodies are
-//! [`anchor`]s. A body's task runs a [`resident`], which holds either, with any [`behaviour`]s.
+//! [`stage`] lists what happens in a frame, in order, and [`message`] what bodies say. A dynamic body is a
+//! [`rigid`] body in one [`mode`]: at [`rest`] or gliding, [`exact`], or in [`relax`]ation. [`dynamic`] hands each
+//! message and stage to that mode. Fixed and kinematic bodies are [`anchor`]s. A body's task runs a [`resident`], which
+//! holds either.
 
 mod anchor;
-mod announce;
-mod behaviour;
-mod bounds;
-mod commit;
-mod dispatch;
+mod contact;
+mod control;
+mod dig;
 mod dynamic;
-mod freeze;
-mod give_up;
-mod glide;
-mod hand;
-mod hold;
-mod impact;
-mod influence;
-mod jolt;
+mod effects;
+mod exact;
 mod ledger;
-mod meet;
+mod link;
 mod message;
-mod motion;
-mod neighbour;
-mod order;
-mod patches;
-mod push;
-mod push_out;
-mod rank;
+mod mode;
 mod relax;
 mod report;
 mod resident;
 mod rest;
+mod rigid;
 mod saving;
-mod sensing;
-mod soften;
-mod spread;
 mod stage;
-mod steer;
-mod supports;
-mod sweep;
-mod sweep_mail;
-mod tether;
-mod thermal;
-mod touch;
-mod voice;
-mod weight;
+mod validate;
 
 use std::sync::Arc;
 
 use crossbeam_channel::Sender;
 use glam::DVec3;
 
-pub(crate) use behaviour::{Attached, Probe, SavedBehaviour, Slot as BehaviourSlot};
-pub use behaviour::{Behaviour, Context, Peer, Signal};
-pub(crate) use commit::{EXACT, RELAXED};
-pub(crate) use hand::Hand;
-pub(crate) use influence::Tie;
+pub(crate) use anchor::steer::{Arrival, Move};
+pub(crate) use control::behaviour::{Attached, Probe, SavedBehaviour, Slot as BehaviourSlot};
+pub use control::behaviour::{Behaviour, Context, Peer, Signal};
+pub(crate) use control::hand::Hand;
+pub(crate) use control::order::Order;
+pub(crate) use control::push::Push;
 pub(crate) use ledger::TARGET as LEDGER;
+pub(crate) use link::Tie;
 pub(crate) use message::{FRICTION, HEAT, LINK, Letter, MAGNET, NORMAL_LOAD, SIGNAL, STATE_CHANGE};
-pub(crate) use order::Order;
-pub(crate) use push::Push;
+pub(crate) use mode::{EXACT, RELAXED};
 pub use report::{ContactState, EventKind};
 pub(crate) use report::{Report, State, Touch, Warmth};
 pub(crate) use resident::Resident;
 pub(crate) use saving::{LAYOUT, Saved};
 pub(crate) use stage::Stage;
-pub(crate) use steer::{Arrival, Move};
+pub(crate) use validate::Claim;
 
 use crate::mail::{Mailbox, Post};
-use crate::mechanics::drag::Drag;
-use crate::mechanics::heat::Climate;
-use crate::mechanics::inertia::Inertia;
-use crate::mechanics::magnet::Magnet;
-use crate::mechanics::solid::Solid;
-use crate::mechanics::surface::{Pairing, Surface};
+use crate::mechanics::contact::surface::{Pairing, Surface};
+use crate::mechanics::effects::drag::Drag;
+use crate::mechanics::effects::heat::Climate;
+use crate::mechanics::effects::magnet::Magnet;
+use crate::mechanics::mass::inertia::Inertia;
+use crate::mechanics::shape::solid::Solid;
 use crate::mechanics::tolerance::Scale;
 use crate::scene::Blueprint;
 

@@ -2,10 +2,10 @@
 
 use glam::DVec3;
 
-use super::Saved;
+use crate::body::Saved;
 use crate::mail::Id;
+use crate::mechanics::effects::sound::Sound;
 use crate::mechanics::pose::{Bounds, Pose};
-use crate::mechanics::sound::Sound;
 use crate::mechanics::spatial::Spatial;
 use crate::scene::Action;
 
@@ -21,6 +21,8 @@ pub(crate) enum Report {
     /// The friction heat of a body that has left.
     Left(Id, f64),
     Saved(Id, Box<Saved>),
+    /// Only in debug builds.
+    Edges(Id, Box<[super::Claim]>),
     /// What one of its behaviours does to it in the next frame.
     Act(Id, Box<Action>),
     /// The name of a behaviour that panicked, and what it said.
@@ -63,7 +65,7 @@ pub(crate) struct Warmth {
 }
 
 /// The sorted `ids`, with `others`.
-pub(super) fn union(mut ids: Vec<Id>, others: impl Iterator<Item = Id>) -> Vec<Id> {
+pub(crate) fn union(mut ids: Vec<Id>, others: impl Iterator<Item = Id>) -> Vec<Id> {
     let count = ids.len();
     ids.extend(others);
     if ids.len() > count {
@@ -96,7 +98,7 @@ pub enum ContactState {
 }
 
 impl ContactState {
-    pub(super) fn of(slides: bool, turns: bool) -> Self {
+    pub(crate) fn of(slides: bool, turns: bool) -> Self {
         match (slides, turns) {
             (true, _) => Self::Sliding,
             (false, true) => Self::Rolling,

@@ -2,23 +2,24 @@
 
 use std::sync::Arc;
 
-use super::anchor::Anchor;
-use super::behaviour::Host;
-use super::dynamic::Dynamic;
-use super::message::{Letter, StateChange};
-use super::report::{Report, State, Warmth};
-use super::sensing::Sensing;
-use super::thermal::Thermal;
-use super::voice::Voice;
-use super::{Address, Laws, Order, Outbox, Profile, Stage};
+use crate::body::anchor::Anchor;
+use crate::body::control::behaviour::Host;
+use crate::body::dynamic::Dynamic;
+use crate::body::effects::sensing::Sensing;
+use crate::body::effects::thermal::Thermal;
+use crate::body::effects::voice::Voice;
+use crate::body::message::{Letter, StateChange};
+use crate::body::report::{Report, State, Warmth};
+use crate::body::rigid::RigidBody;
+use crate::body::{Address, Laws, Order, Outbox, Profile, Stage};
 use crate::cache::Extent;
-use crate::mail::{Actor, Envelope, FOOTPRINT, Id, Turn};
+use crate::mail::{Actor, Envelope, FOOTPRINT, Id, Tray, Turn};
 use crate::mechanics::pose::Pose;
 use crate::mechanics::spatial::Spatial;
 
 #[derive(serde::Serialize, serde::Deserialize)]
 #[allow(clippy::large_enum_variant, reason = "nearly all are dynamic, and a box would cost each a cache miss")]
-pub(super) enum Core {
+pub(crate) enum Core {
     Dynamic(Dynamic),
     Anchor(Anchor),
 }
@@ -36,7 +37,7 @@ pub(super) struct Extras {
 #[repr(C)]
 pub(crate) struct Resident {
     pub(super) extras: Option<Box<Extras>>,
-    pub(super) core: Core,
+    pub core: Core,
 }
 
 /// Evaluates `$work` with `$body` as whichever kind `$core` is.
@@ -47,29 +48,35 @@ macro_rules! either {
             Core::Anchor($body) => $work,
         }
     };
+    ($core:expr, state $body:ident => $work:expr) => {
+        match $core {
+            Core::Dynamic(Dynamic { body: $body, .. }) => $work,
+            Core::Anchor($body) => $work,
+        }
+    };
 }
-pub(super) use either;
+pub(crate) use either;
 
 impl Core {
     pub fn id(&self) -> Id {
-        either!(self, body => body.id)
+        either!(self, state body => body.id)
     }
 
     pub fn laws(&self) -> &Laws {
-        either!(self, body => &body.laws)
+        either!(self, state body => &body.laws)
     }
 
     pub fn profile(&self) -> &Profile {
-        either!(self, body => &body.profile)
+        either!(self, state body => &body.profile)
     }
 
     pub fn has_left(&self) -> bool {
-        either!(self, body => body.has_left)
+        either!(self, state body => body.has_left)
     }
 
     pub fn neighbour(&self, id: Id) -> Option<&Address> {
         match self {
-            Self::Dynamic(body) => body.find(id).map(|index| &body.neighbours[index].address),
+            Self::Dynamic(Dynamic { body, .. }) => body.find(id).map(|index| &body.neighbours[index].address),
             Self::Anchor(body) => body.neighbours.get(&id).map(|visitor| &visitor.address),
         }
     }
@@ -79,7 +86,7 @@ impl Core {
         match self {
             Self::Dynamic(body) => {
                 body.catch_up(frame + 1);
-                (body.boundary, body.shown_velocity())
+                (body.body.boundary, body.body.shown_velocity())
             }
             Self::Anchor(body) => (body.pose(frame + 1), body.motion.velocity),
         }
@@ -90,7 +97,7 @@ impl Resident {
     pub fn new(id: Id, laws: Arc<Laws>, profile: Arc<Profile>, frame: u64, pose: Pose, velocity: Spatial) -> Self {
         let extras = laws.has_sound.then(Box::default);
         let core = match profile.inertia {
-            Some(inertia) => Core::Dynamic(Dynamic::new(id, laws, profile, inertia, pose, velocity)),
+            Some(inertia) => Core::Dynamic(Dynamic::new(RigidBody::new(id, laws, profile, inertia, pose, velocity))),
             None => Core::Anchor(Anchor::new(id, laws, profile, frame, pose, velocity)),
         };
         Self { extras, core }
@@ -108,7 +115,7 @@ impl Resident {
     /// When `frame` is coming.
     pub fn state(&self, frame: u64) -> State {
         let mut state = match &self.core {
-            Core::Dynamic(body) => body.state(),
+            Core::Dynamic(Dynamic { body, .. }) => body.state(),
             Core::Anchor(body) => body.state(frame),
         };
         if let (Some(extras), Core::Dynamic(_)) = (&self.extras, &self.core) {
@@ -140,13 +147,13 @@ impl Resident {
                 return false;
             }
             (Order::Save, _) => self.save(frame),
-            (Order::Freeze, Core::Dynamic(body)) => {
+            (Order::Freeze, Core::Dynamic(Dynamic { body, .. })) => {
                 let anchor = body.frozen(frame);
                 self.turn_into(Core::Anchor(anchor), post);
             }
             (Order::Thaw, Core::Anchor(body)) => {
                 if let Some(body) = body.thawed(frame) {
-                    self.turn_into(Core::Dynamic(body), post);
+                    self.turn_into(Core::Dynamic(Dynamic::new(body)), post);
                 }
             }
             (Order::Attach(_) | Order::Detach(_) | Order::Events(_), core) => {
@@ -178,11 +185,11 @@ impl Resident {
 impl Actor for Resident {
     type Message = Letter;
 
-    fn wake(&mut self, turn: Turn, mail: &[Envelope<Letter>]) {
-        either!(&mut self.core, body => body.wake(turn, mail));
+    fn wake(&mut self, turn: Turn) {
+        either!(&mut self.core, body => body.wake(turn));
     }
 
-    fn footprint(&self) -> [Extent; FOOTPRINT] {
+    fn footprint(&self) -> Option<[Extent; FOOTPRINT - 1]> {
         either!(&self.core, body => body.footprint())
     }
 
@@ -218,6 +225,26 @@ impl Actor for Resident {
 
     fn act(&mut self, post: &mut Outbox<'_>) {
         either!(&mut self.core, body => body.act(post));
+        self.run_extras(post);
+    }
+
+    #[inline]
+    fn relay(&mut self, tray: &mut Tray<Letter>, post: &mut Outbox<'_>) {
+        if let Core::Dynamic(dynamic) = &mut self.core {
+            dynamic.relay(tray, post);
+            if self.extras.is_some() && dynamic.body.last_step.frame == Some(post.turn().frame) {
+                self.run_extras(post);
+            }
+        }
+    }
+
+    fn fail(&mut self) {
+        either!(&mut self.core, body => body.fail());
+    }
+}
+
+impl Resident {
+    fn run_extras(&mut self, post: &mut Outbox<'_>) {
         // Being read between frames must change nothing.
         if let Some(extras) =
             self.extras.as_mut().filter(|_| Stage::of(post.turn()) != Stage::Census && !self.core.has_left())
@@ -225,15 +252,11 @@ impl Actor for Resident {
             extras.sensing.act(&mut self.core, post);
             extras.thermal.iter_mut().for_each(|thermal| thermal.act(&mut self.core, post));
             if let Core::Dynamic(body) = &self.core
-                && body.laws.has_sound
+                && body.body.laws.has_sound
             {
                 extras.voice.act(body, post);
             }
             extras.host.act(&mut self.core, post);
         }
-    }
-
-    fn fail(&mut self) {
-        either!(&mut self.core, body => body.fail());
     }
 }

@@ -5,18 +5,20 @@ use std::sync::{Arc, LazyLock};
 
 use glam::DVec3;
 
-use super::report::{Report, Warmth};
-use super::resident::{Core, Extras, either};
+use crate::body::dynamic::Dynamic;
+use crate::body::mode::Mode;
+use crate::body::report::{Report, Warmth};
+use crate::body::resident::{Core, Extras, either};
 
-use super::{Address, Arrival, Laws, Profile, Push, Resident, SavedBehaviour};
+use crate::body::{Address, Arrival, Laws, Profile, Push, Resident, SavedBehaviour};
 use crate::mail::{Id, Mailbox, OUTSIDE};
 use crate::mechanics::pose::Pose;
-use crate::mechanics::solid::Solid;
+use crate::mechanics::shape::solid::Solid;
 use crate::mechanics::spatial::Spatial;
 
 /// The version of the whole state's encoding. Raise it with any change to a type that [`Core`] or [`Extras`] holds, or
 /// to the numbers of the stages. A snapshot with another one goes on from its description.
-pub(crate) const LAYOUT: u32 = 2;
+pub(crate) const LAYOUT: u32 = 3;
 
 #[derive(Debug)]
 pub(crate) struct Saved {
@@ -32,18 +34,18 @@ pub(crate) struct Saved {
 }
 
 /// These stand in for what is shared, from when a body is decoded until [`Resident::link`].
-pub(super) fn no_address() -> Address {
+pub(crate) fn no_address() -> Address {
     static NONE: LazyLock<Address> = LazyLock::new(|| Mailbox::new(OUTSIDE, "".into()));
     NONE.clone()
 }
 
-pub(super) fn no_profile() -> Arc<Profile> {
+pub(crate) fn no_profile() -> Arc<Profile> {
     static NONE: LazyLock<Arc<Profile>> =
         LazyLock::new(|| Arc::new(Profile::new(Solid::Plane, Default::default(), None, DVec3::ZERO, false)));
     NONE.clone()
 }
 
-pub(super) fn no_laws() -> Arc<Laws> {
+pub(crate) fn no_laws() -> Arc<Laws> {
     static NONE: LazyLock<Arc<Laws>> = LazyLock::new(|| {
         let (gravity, pairing, reports) = (DVec3::ZERO, Default::default(), crossbeam_channel::bounded(0).0);
         Arc::new(Laws {
@@ -62,10 +64,10 @@ pub(super) fn no_laws() -> Arc<Laws> {
 }
 
 impl Resident {
-    pub(super) fn save(&mut self, frame: u64) {
+    pub fn save(&mut self, frame: u64) {
         let state = self.state(frame);
         let (velocity, pushes, arrival) = match &self.core {
-            Core::Dynamic(body) => (state.velocity, body.pushes.clone(), None),
+            Core::Dynamic(Dynamic { body, .. }) => (state.velocity, body.pushes.clone(), None),
             Core::Anchor(body) => match (&body.frozen, body.arrival) {
                 (Some(frozen), _) => (frozen.velocity, frozen.pushes_from(frame), None),
                 (None, Some(arrival)) => (Spatial::ZERO, Vec::new(), Some(arrival)),
@@ -85,7 +87,7 @@ impl Resident {
     pub fn decode(bytes: &[u8], id: Id, frame: u64) -> Option<Self> {
         let (core, extras): (Core, Option<Box<Extras>>) = postcard::from_bytes(bytes).ok()?;
         let is_in_order = match &core {
-            Core::Dynamic(body) => {
+            Core::Dynamic(Dynamic { body, .. }) => {
                 body.ids.len() == body.neighbours.len() && body.ids.is_sorted_by(|left, right| left < right)
             }
             Core::Anchor(body) => body.motion.frame <= frame,
@@ -96,9 +98,9 @@ impl Resident {
     /// Gives a decoded body what it shares with others. None if `directory` does not fit it.
     pub fn link(&mut self, laws: &Arc<Laws>, directory: &HashMap<Id, (Address, Arc<Profile>)>) -> Option<()> {
         let profile = &directory.get(&self.core.id())?.1;
-        either!(&mut self.core, body => (body.laws, body.profile) = (laws.clone(), profile.clone()));
+        either!(&mut self.core, state body => (body.laws, body.profile) = (laws.clone(), profile.clone()));
         match &mut self.core {
-            Core::Dynamic(body) => {
+            Core::Dynamic(Dynamic { body, .. }) => {
                 for (neighbour, id) in body.neighbours.iter_mut().zip(&body.ids) {
                     (neighbour.address, neighbour.profile) = directory.get(id)?.clone();
                 }
@@ -113,6 +115,9 @@ impl Resident {
                 }
             }
         }
+        if let Core::Dynamic(Dynamic { mode: Mode::Relaxing(relaxing), .. }) = &mut self.core {
+            relaxing.find_partners(|id| Some(directory.get(&id)?.0.clone()))?;
+        }
         for (id, sensor) in self.extras.iter_mut().flat_map(|extras| &mut extras.sensing.near) {
             sensor.profile = directory.get(id)?.1.clone();
         }
@@ -121,7 +126,7 @@ impl Resident {
 
     /// Goes on from a snapshot's description, in place of its whole state.
     pub fn resume(&mut self, pushes: Vec<Push>, heat: f64, is_frozen: bool, frame: u64) {
-        if let Core::Dynamic(body) = &mut self.core {
+        if let Core::Dynamic(Dynamic { body, .. }) = &mut self.core {
             (body.pushes, body.heat) = (pushes, heat);
             if is_frozen {
                 self.core = Core::Anchor(body.frozen(frame));
@@ -131,6 +136,6 @@ impl Resident {
 
     /// Whether it has told the coordinator that its state is out of date.
     pub fn is_census_due(&self) -> bool {
-        either!(&self.core, body => body.is_census_due)
+        either!(&self.core, state body => body.is_census_due)
     }
 }

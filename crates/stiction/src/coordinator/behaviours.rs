@@ -84,7 +84,7 @@ impl World {
         }
         for (id, events) in events {
             if let Some(member) = self.member(id) {
-                self.office.send(
+                self.scheduler.send(
                     &member.address,
                     Stage::Behave.during(self.frame),
                     Letter::Order(Order::Events(events.into())),

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::body::{ContactState, State, Touch, Warmth};
 use crate::mail::Id;
-use crate::mechanics::magnet::Magnet;
+use crate::mechanics::effects::magnet::Magnet;
 use crate::mechanics::spatial::Spatial;
 use crate::scene::{Body, BodyKind, DEFAULT_MATERIAL, Shape};
 

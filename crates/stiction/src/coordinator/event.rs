@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::body::EventKind;
-use crate::mechanics::sound::Sound;
+use crate::mechanics::effects::sound::Sound;
 
 /// Something that happened to a body or a pair.
 #[derive(Clone, Debug, PartialEq)]

@@ -9,7 +9,7 @@ use super::world::World;
 use super::{BodyHandle, Receipt};
 use crate::error::{Error, InputError};
 use crate::mail::Id;
-use crate::scene::{Action, Command, Cue, Grab, Target};
+use crate::scene::{Action, Command, CommandKind, Grab, Target};
 
 /// The latest target that the world has yet to read.
 pub(super) type Aim = Mutex<Option<Target>>;
@@ -108,7 +108,7 @@ impl World {
 
     /// A command that only names its body, as one from a network does, may not use a hand that has an owner.
     pub fn check_owner(&self, command: &Command) -> Result<(), InputError> {
-        let (Cue::Act(body, action), None) = (&command.cue, command.handle) else { return Ok(()) };
+        let (CommandKind::Act(body, action), None) = (&command.cue, command.handle) else { return Ok(()) };
         let Some(hand) = &action.hand else { return Ok(()) };
         let owner = self.register.named(body).and_then(|body| self.hands.get(&body.id)?.get(hand)?.as_ref());
         if owner.is_some_and(|owner| owner.strong_count() > 0) {

@@ -67,7 +67,7 @@ impl Coordinator {
 
     pub(super) fn serve(world: World, runtime: Option<OwnRuntime>) -> Self {
         let (requests, queue) = mpsc::channel(QUEUE);
-        let (identity, board, lifetime) = (world.identity, world.board.clone(), world.office.lifetime.subscribe());
+        let (identity, board, lifetime) = (world.identity, world.board.clone(), world.scheduler.lifetime.subscribe());
         tokio::spawn(drive(world, queue));
         Self(Arc::new(Shared {
             identity,

@@ -9,7 +9,7 @@ use super::world::World;
 use crate::body::{Address, Profile, Resident, Warmth};
 use crate::error::InputError;
 use crate::mail::{Id, serve};
-use crate::mechanics::solid::Solid;
+use crate::mechanics::shape::solid::Solid;
 use crate::scene::{Blueprint, Body, BodyKind};
 
 /// How many profiles, and how many templates, are kept for the next body to share.
@@ -45,7 +45,7 @@ impl World {
         let id = self.next_id;
         let (resident, _, entry) = self.build(id, body, name)?;
         let address = self.enrol(&entry, entry.mass.is_some());
-        tokio::spawn(serve(resident, address, self.office.clone()));
+        tokio::spawn(serve(resident, address, self.scheduler.clone()));
         Arc::make_mut(&mut self.register).insert(entry);
         self.fresh.push(id);
         self.next_id += 1;
@@ -79,7 +79,7 @@ impl World {
     /// Gives a body a mailbox, and a place in the search for neighbours.
     pub fn enrol(&mut self, body: &BodyState, is_dynamic: bool) -> Address {
         let Body { kind, ref solid, is_sensor, groups, collides_with, .. } = *body.template;
-        let (address, is_plane) = (self.office.open(body.id, body.name.clone()), *solid == Solid::Plane);
+        let (address, is_plane) = (self.scheduler.open(body.id, body.name.clone()), *solid == Solid::Plane);
         let slot = self.free_slots.pop().unwrap_or_else(|| {
             self.members.push(None);
             (self.members.len() - 1) as Slot

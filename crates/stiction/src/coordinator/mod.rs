@@ -2,6 +2,7 @@
 //! barrier and publishes what bodies report. It computes no forces.
 
 mod admit;
+mod batch_validator;
 mod behaviours;
 mod board;
 mod body_handle;
@@ -24,7 +25,6 @@ mod phase;
 mod proximity;
 mod query;
 mod register;
-mod rehearsal;
 mod reports;
 mod snapshot;
 mod statistics;
@@ -33,6 +33,7 @@ mod subscription;
 mod tests;
 mod traces;
 mod unnamed;
+mod validator;
 mod watchdog;
 mod world;
 

@@ -12,7 +12,7 @@ use crate::body::{Hand, Letter, Move, Order, Push, Stage};
 use crate::error::InputError;
 use crate::mail::Id;
 use crate::mechanics::spatial::Spatial;
-use crate::scene::{Action, BodyKind, Cue};
+use crate::scene::{Action, BodyKind, CommandKind};
 
 impl World {
     pub fn send_orders(&mut self) {
@@ -28,7 +28,7 @@ impl World {
         self.send_links();
         self.send_definitions(&pending);
         for Pending { at, body, cue } in pending {
-            if let (Some(id), Cue::Act(_, action)) = (body, cue)
+            if let (Some(id), CommandKind::Act(_, action)) = (body, cue)
                 && let Err(error) = self.send_action(id, at, &action)
             {
                 tracing::warn!(target: super::TARGET, %error, "an action was skipped");
@@ -39,7 +39,7 @@ impl World {
     pub fn order(&self, id: Id, order: Order) {
         if let Some(member) = self.member(id) {
             self.trace_action(&member.address.name, &order);
-            self.office.send(&member.address, Stage::Orders.during(self.frame), Letter::Order(order));
+            self.scheduler.send(&member.address, Stage::Orders.during(self.frame), Letter::Order(order));
         }
     }
 
@@ -47,14 +47,15 @@ impl World {
     fn freezes(&self, pending: &[Pending]) -> BTreeMap<Id, bool> {
         let mut wanted = BTreeMap::new();
         for Pending { cue, .. } in pending {
-            let (Cue::Freeze(region) | Cue::Thaw(region)) = cue else { continue };
+            let (CommandKind::Freeze(region) | CommandKind::Thaw(region)) = cue else { continue };
             let inside = self
                 .register
                 .bodies()
                 .filter(|body| body.kind() == BodyKind::Dynamic && region.reaches(body.centre(), 0.0));
-            wanted.extend(
-                inside.map(|body| (body.id, matches!(cue, Cue::Freeze(_)) && !self.hands.contains_key(&body.id))),
-            );
+            wanted
+                .extend(inside.map(|body| {
+                    (body.id, matches!(cue, CommandKind::Freeze(_)) && !self.hands.contains_key(&body.id))
+                }));
         }
         let acted_on = pending.iter().filter_map(|pending| self.register.get(pending.body?));
         wanted.extend(acted_on.filter(|body| body.kind() == BodyKind::Dynamic).map(|body| (body.id, false)));
@@ -78,13 +79,13 @@ impl World {
     /// Gives every body the new laws, and a new surface to those of the materials that were defined.
     fn send_definitions(&mut self, pending: &[Pending]) {
         let names = pending.iter().flat_map(|pending| match &pending.cue {
-            Cue::DefineMaterial(name, _) => std::slice::from_ref(name),
-            Cue::DefinePair(pair) => &pair.0[..],
+            CommandKind::DefineMaterial(name, _) => std::slice::from_ref(name),
+            CommandKind::DefinePair(pair) => &pair.0[..],
             _ => &[],
         });
         let materials = &self.rules.materials;
         let changed: BTreeSet<u32> = names.filter_map(|name| Some(materials.find(name).ok()?.material)).collect();
-        if changed.is_empty() && !pending.iter().any(|pending| matches!(pending.cue, Cue::Wind(_))) {
+        if changed.is_empty() && !pending.iter().any(|pending| matches!(pending.cue, CommandKind::Wind(_))) {
             return;
         }
         self.laws = super::world::laws(&self.rules, self.laws.reports.clone());

@@ -10,15 +10,15 @@ pub enum Phase {
     Coordinator,
     /// Bodies take their orders, and introduce themselves to new neighbours.
     Introductions,
-    /// Bodies find their contacts. One that has no dynamic neighbour does its whole frame here.
+    /// Bodies find their contacts, or their edges if they relax. One that has no dynamic neighbour does its whole frame here.
     Contacts,
     /// Elastic impacts.
     Impacts,
     /// The exact sweeps of loads and velocities.
     Sweeps,
-    /// Relaxation.
+    /// Relaxation: its bodies prepare their edges, make their passes and move.
     Relaxation,
-    /// Bodies move and say so, and behaviours run.
+    /// The other bodies move and say so, and behaviours run.
     Commit,
 }
 
@@ -38,12 +38,10 @@ impl Phase {
         Some(match stage {
             Stage::Census => return None,
             Stage::Orders | Stage::Introduce | Stage::Jolt | Stage::Reintroduce => Self::Introductions,
-            Stage::Attract | Stage::Meet => Self::Contacts,
+            Stage::Attract | Stage::Gather | Stage::Meet => Self::Contacts,
             Stage::Impact => Self::Impacts,
-            Stage::Link(_) | Stage::Down(_) | Stage::Up(_) | Stage::Switch(_) | Stage::Verdict | Stage::Hold => {
-                Self::Sweeps
-            }
-            Stage::Refuse | Stage::Relax => Self::Relaxation,
+            Stage::Link(_) | Stage::Down(_) | Stage::Up(_) | Stage::Switch(_) => Self::Sweeps,
+            Stage::Relay => Self::Relaxation,
             Stage::Commit | Stage::End | Stage::Behave => Self::Commit,
         })
     }

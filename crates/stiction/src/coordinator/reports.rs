@@ -8,11 +8,12 @@ use std::sync::Arc;
 use crossbeam_channel::Receiver;
 use tracing::warn;
 
+use super::validator::Validator;
 use super::world::World;
 use super::{Event, TARGET};
 use crate::body::{EventKind, Report, Saved};
 use crate::mail::Id;
-use crate::mechanics::sound::Sound;
+use crate::mechanics::effects::sound::Sound;
 use crate::scene::Action;
 
 /// An event as it is reported: its kind, its body, and the other body of a pair.
@@ -37,12 +38,13 @@ pub(super) struct Reports {
     failures: Vec<(Id, Arc<str>)>,
     sounds: Vec<(Id, Id, Box<Sound>)>,
     left: Vec<(Id, f64)>,
+    validator: Validator,
 }
 
 impl Reports {
     pub fn new(receiver: Receiver<Report>) -> Self {
-        let (changed, happened, saved, acts, failures, sounds, left) = Default::default();
-        Self { receiver, changed, counted: 0, happened, saved, acts, failures, sounds, left }
+        let (changed, happened, saved, acts, failures, sounds, left, validator) = Default::default();
+        Self { receiver, changed, counted: 0, happened, saved, acts, failures, sounds, left, validator }
     }
 }
 
@@ -61,6 +63,7 @@ impl World {
                 Report::Sound(id, other, sound) => reports.sounds.push((id, other, sound)),
                 Report::Left(id, heat) => reports.left.push((id, heat)),
                 Report::Saved(id, saved) => drop(reports.saved.insert(id, *saved)),
+                Report::Edges(id, claims) => reports.validator.note(id, claims),
                 Report::Act(id, action) => reports.acts.push((id, action)),
                 Report::BehaviourFailed(id, failure) => {
                     reports.failures.push((id, format!("{:?} panicked: {}", failure.0, failure.1).into()));
@@ -72,6 +75,13 @@ impl World {
                 }
             }
         }
+    }
+
+    /// A body that is taken out leaves its partners' claims unanswered.
+    pub fn validate(&mut self) {
+        let disagreement = self.reports.validator.take_disagreement();
+        let is_lost = |(kind, ..): &Happening| matches!(kind, EventKind::OutOfBounds | EventKind::Failed);
+        debug_assert!(disagreement.is_none() || self.reports.happened.iter().any(is_lost), "{disagreement:?}");
     }
 
     /// Of a body that takes part in this frame.
@@ -135,7 +145,7 @@ impl World {
             reports.changed.retain(|id| self.slots.contains_key(id));
         }
         for (address, _) in std::mem::take(&mut self.leaving).into_values() {
-            self.office.close(&address);
+            self.scheduler.close(&address);
         }
         for (id, name) in lost {
             if self.register.get(id).is_some() {

@@ -6,14 +6,18 @@ use rand::prelude::*;
 use super::world::World;
 use super::{Coordinator, Frame};
 use crate::body::Letter;
-use crate::mail::Envelope;
+use crate::mail::{Envelope, Tray};
 use crate::scene::{Action, Body, Material, Scene};
 
-type Mail = Vec<Envelope<Letter>>;
+type Mail = Vec<Box<Envelope<Letter>>>;
 
-async fn run(scene: &Scene, frames: u64, interfere: impl Fn(&mut Mail) + Send + Sync + 'static) -> Frame {
+async fn run(
+    scene: &Scene,
+    frames: u64,
+    interfere: impl Fn(&mut Mail, &mut Tray<Letter>) + Send + Sync + 'static,
+) -> Frame {
     let world = World::new(scene.clone(), &Coordinator::builder()).unwrap();
-    assert!(world.office.interference.set(Box::new(interfere)).is_ok());
+    assert!(world.scheduler.interference.set(Box::new(interfere)).is_ok());
     Coordinator::serve(world, None).step(frames).await.unwrap()
 }
 
@@ -27,14 +31,16 @@ fn stack() -> Scene {
 
 async fn assert_unchanged_by_disorder(scene: Scene) {
     const FRAMES: u64 = 120;
-    let expected = run(&scene, FRAMES, |_| {}).await;
+    let expected = run(&scene, FRAMES, |_, _| {}).await;
     for (seed, share_repeated) in [(1, 0.0), (2, 0.3), (3, 1.0)] {
         let random = Mutex::new(StdRng::seed_from_u64(seed));
-        let disorder = move |mail: &mut Mail| {
+        let disorder = move |mail: &mut Mail, tray: &mut Tray<Letter>| {
             let mut random = random.lock();
             let repeats: Mail = mail.iter().filter(|_| random.random_bool(share_repeated)).cloned().collect();
             mail.extend(repeats);
             mail.shuffle(&mut *random);
+            tray.batons.shuffle(&mut *random);
+            tray.slips.shuffle(&mut *random);
         };
         let frame = run(&scene, FRAMES, disorder).await;
         assert_eq!(frame.state_hash(), expected.state_hash(), "with a share of {share_repeated} repeated");
@@ -76,7 +82,7 @@ async fn a_tumbling_heap_is_unchanged_by_shuffled_and_repeated_mail() {
 
 #[tokio::test]
 async fn without_normal_load_messages_the_base_feels_only_its_own_weight() {
-    let withhold = |mail: &mut Mail| {
+    let withhold = |mail: &mut Mail, _: &mut Tray<Letter>| {
         for envelope in mail {
             match &mut envelope.message {
                 Letter::Load(load) => load.0.impulse = Default::default(),
@@ -86,7 +92,30 @@ async fn without_normal_load_messages_the_base_feels_only_its_own_weight() {
         }
     };
     let load = |frame: Frame| frame.contact("slab-0", "ground").unwrap().normal_load();
-    let (whole, alone) = (load(run(&stack(), 10, |_| {}).await), load(run(&stack(), 10, withhold).await));
+    let (whole, alone) = (load(run(&stack(), 10, |_, _| {}).await), load(run(&stack(), 10, withhold).await));
     assert!((whole - 4.0 * 9.81).abs() < 1e-4, "with the messages: {whole} N");
     assert!((alone - 9.81).abs() < 1e-4, "without them: {alone} N");
+}
+
+#[tokio::test]
+async fn without_the_loads_on_its_batons_the_base_of_a_relaxing_heap_bears_another_weight() {
+    // A pyramid that is put down unevenly is past the sweeps.
+    let cube = |(row, column): (u32, u32)| {
+        let [row, column, odd] = [row, column, column % 2].map(f64::from);
+        Body::cuboid([1.0; 3]).mass(1.0).at([1.05 * (column + row / 2.0), 1.002 * row + 0.502 + 0.001 * odd, 0.0])
+    };
+    let places = (0..12).flat_map(|row| (0..12 - row).map(move |column| (row, column)));
+    let scene = places.map(cube).fold(Scene::new().rest(false).with(Body::ground()), Scene::with);
+    let withhold = |_: &mut Mail, tray: &mut Tray<Letter>| {
+        for baton in &mut tray.batons {
+            (baton.mover.normal, baton.mover.friction, baton.mover.moment) = Default::default();
+        }
+    };
+    let weight = |frame: Frame| {
+        assert!(frame.statistics().relaxed_solves() > 39 * frame.number());
+        -frame.body("ground").unwrap().contact_force().y / (78.0 * 9.81)
+    };
+    let (whole, withheld) = (weight(run(&scene, 40, |_, _| {}).await), weight(run(&scene, 15, withhold).await));
+    assert!((whole - 1.0).abs() < 0.02, "with the messages, the ground bears {whole} of the weight");
+    assert!((withheld - 1.0).abs() > 0.3, "without them, it bears {withheld}");
 }

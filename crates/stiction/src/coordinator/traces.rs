@@ -4,7 +4,7 @@ use tracing::{Dispatch, Span, debug, debug_span};
 
 use super::world::World;
 use crate::body::{EventKind, Order};
-use crate::mechanics::sound::Sound;
+use crate::mechanics::effects::sound::Sound;
 
 pub(crate) const TARGET: &str = "stiction::frame";
 
@@ -18,7 +18,7 @@ impl World {
         let Some((says, value)) = order.summary() else { return };
         let [x, y, z] = [0, 1, 2].map(|axis| value.map(|(vector, _)| vector[axis]));
         let (unit, world, frame) = (value.map(|(_, unit)| unit), self.identity, self.frame + 1);
-        self.office.tracer.emit(|| {
+        self.scheduler.tracer.emit(|| {
             debug!(name: "action", target: TARGET, { body, says, x, y, z, unit, world, frame }, "action");
         });
     }
@@ -26,12 +26,14 @@ impl World {
     /// For the frame that has just run, as is the next.
     pub(super) fn trace_event(&self, kind: EventKind, body: &str, other: Option<&str>) {
         let (says, world, frame) = (kind.as_str(), self.identity, self.frame);
-        self.office.tracer.emit(|| debug!(name: "event", target: TARGET, { body, says, other, world, frame }, "event"));
+        self.scheduler
+            .tracer
+            .emit(|| debug!(name: "event", target: TARGET, { body, says, other, world, frame }, "event"));
     }
 
     pub(super) fn trace_sound(&self, body: &str, other: Option<&str>, sound: &Sound) {
         let (says, kind, world, frame) = (EventKind::Sound.as_str(), sound.kind().as_str(), self.identity, self.frame);
-        self.office.tracer.emit(|| {
+        self.scheduler.tracer.emit(|| {
             let (loudness, pitch) = (sound.loudness(), sound.pitch());
             debug!(name: "event", target: TARGET, { body, says, other, kind, loudness, pitch, world, frame }, "event");
         });
@@ -39,20 +41,20 @@ impl World {
 
     pub(super) fn trace_barrier(&self) {
         let (world, frame, rate) = (self.identity, self.frame, self.rate);
-        self.office.tracer.emit(|| {
+        self.scheduler.tracer.emit(|| {
             debug!(name: "barrier", target: TARGET,
-                { frame, messages = self.office.tally().sent.iter().sum::<u64>(), rate, world }, "barrier");
+                { frame, messages = self.scheduler.tally().sent.iter().sum::<u64>(), rate, world }, "barrier");
         });
     }
 
     pub(super) fn trace_end(&self) {
-        self.office.tracer.emit(|| debug!(name: "end", target: TARGET, { world = self.identity }, "end"));
+        self.scheduler.tracer.emit(|| debug!(name: "end", target: TARGET, { world = self.identity }, "end"));
     }
 
     /// Gives the world a subscriber of its own, or takes it away. Bodies at rest tell it once how they stand.
     pub(super) async fn trace_to(&mut self, subscriber: Option<Dispatch>) {
         let is_heard = subscriber.is_some();
-        self.office.tracer.set_own(subscriber);
+        self.scheduler.tracer.set_own(subscriber);
         if is_heard && self.frame > 0 {
             let ids: Vec<_> = self.slots.keys().copied().collect();
             self.order_between_frames(ids.into_iter().map(|id| (id, Order::Account))).await;

@@ -24,13 +24,13 @@ use super::{BodyState, Builder, CommandLog, Frame};
 use crate::body::{Address, Laws, Letter, Order, Profile, Report, Stage};
 use crate::error::{Error, InputError};
 use crate::limits::max_pairs;
-use crate::mail::{Id, Office, Tracer};
-use crate::scene::{Body, Command, Cue, Rules, Scene, free_name};
+use crate::mail::{Id, Scheduler, Tracer};
+use crate::scene::{Body, Command, CommandKind, Rules, Scene, free_name};
 
 pub(super) struct World {
     /// Tells this world's handles from another's.
     pub identity: u64,
-    pub office: Arc<Office<Letter>>,
+    pub scheduler: Arc<Scheduler<Letter>>,
     pub board: Arc<Board>,
     pub laws: Arc<Laws>,
     pub rules: Rules,
@@ -56,7 +56,7 @@ pub(super) struct World {
     pub pending: Vec<Pending>,
     pub targets: HashMap<Id, HashMap<Option<String>, usize>>,
     /// Commands for later frames, each with the time that it was set for, and how many they are.
-    pub timeline: BTreeMap<u64, Vec<(f64, Cue)>>,
+    pub timeline: BTreeMap<u64, Vec<(f64, CommandKind)>>,
     pub later: usize,
     pub hands: BTreeMap<Id, BTreeMap<String, Owner>>,
     pub links: Links,
@@ -91,7 +91,7 @@ impl World {
         let (sender, receiver) = crossbeam_channel::unbounded();
         Self {
             identity,
-            office: Arc::new(Office::new(Tracer::new(identity, rate))),
+            scheduler: Arc::new(Scheduler::new(Tracer::new(identity, rate))),
             board: Arc::new(Board::new(rate, settings.backlog)),
             laws: laws(&rules, sender),
             rules,
@@ -150,7 +150,8 @@ impl World {
     /// An error ends the world.
     pub async fn run_frame(&mut self) -> Result<(), Error> {
         let (started, frame, span) = (Instant::now(), self.frame, self.frame_span());
-        if self.timeline.get(&frame).is_some_and(|cues| cues.iter().any(|(_, cue)| matches!(cue, Cue::Link(_)))) {
+        if self.timeline.get(&frame).is_some_and(|cues| cues.iter().any(|(_, cue)| matches!(cue, CommandKind::Link(_))))
+        {
             self.take_census().await;
         }
         span.in_scope(|| {
@@ -160,10 +161,10 @@ impl World {
                 self.follow(Command::of(cue).at(at), false);
             }
         });
-        if self.pending.iter().any(|pending| matches!(pending.cue, Cue::Freeze(_) | Cue::Thaw(_))) {
+        if self.pending.iter().any(|pending| matches!(pending.cue, CommandKind::Freeze(_) | CommandKind::Thaw(_))) {
             self.take_census().await;
         }
-        self.office.start_frame();
+        self.scheduler.start_frame();
         span.in_scope(|| self.send_orders());
         self.run_stages(&span).await?;
         self.frame += 1;
@@ -179,22 +180,23 @@ impl World {
 
     async fn run_stages(&mut self, span: &Span) -> Result<(), Error> {
         let frame = self.frame;
-        self.office.run_until(Stage::Introduce.during(frame), span).await;
+        self.scheduler.run_until(Stage::Introduce.during(frame), span).await;
         for (id, (_, neighbours)) in &self.leaving {
             for neighbour in neighbours {
-                self.office.send(neighbour, Stage::Introduce.during(frame), Letter::Order(Order::Far(*id)));
+                self.scheduler.send(neighbour, Stage::Introduce.during(frame), Letter::Order(Order::Far(*id)));
             }
         }
         self.search(Stage::Introduce).await?;
-        self.office.run_until(Stage::Reintroduce.during(frame), span).await;
+        self.scheduler.run_until(Stage::Reintroduce.during(frame), span).await;
         self.search(Stage::Reintroduce).await?;
         if self.behaviours.has_any() {
-            self.office.run_until(Stage::Behave.during(frame), span).await;
+            self.scheduler.run_until(Stage::Behave.during(frame), span).await;
             self.read_reports();
             self.tell_behaviours();
         }
-        self.office.run_until(Stage::Census.during(frame + 1), span).await;
+        self.scheduler.run_until(Stage::Census.during(frame + 1), span).await;
         self.read_reports();
+        self.validate();
         Ok(())
     }
 
@@ -221,7 +223,7 @@ impl World {
                     is_magnet: other.is_magnet,
                 };
                 let order = if are_near { near() } else { Order::Far(other.address.id) };
-                self.office.send(&member.address, turn, Letter::Order(order));
+                self.scheduler.send(&member.address, turn, Letter::Order(order));
             }
         }
         Ok(())
@@ -231,10 +233,10 @@ impl World {
     pub async fn order_between_frames(&mut self, orders: impl IntoIterator<Item = (Id, Order)>) {
         for (id, order) in orders {
             if let Some(member) = self.member(id) {
-                self.office.send(&member.address, Stage::Census.during(self.frame), Letter::Order(order));
+                self.scheduler.send(&member.address, Stage::Census.during(self.frame), Letter::Order(order));
             }
         }
-        self.office.run_uncounted_until(Stage::Orders.during(self.frame), &self.frame_span()).await;
+        self.scheduler.run_uncounted_until(Stage::Orders.during(self.frame), &self.frame_span()).await;
         self.read_reports();
     }
 
@@ -256,7 +258,7 @@ impl World {
             events: Vec::new(),
             events_missed: 0,
             departed_heat: self.departed_heat,
-            statistics: self.timings.statistics(self.office.tally(), &self.office.stage_times()),
+            statistics: self.timings.statistics(self.scheduler.tally(), &self.scheduler.stage_times()),
         }
     }
 }

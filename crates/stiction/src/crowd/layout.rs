@@ -7,7 +7,7 @@ use glam::DVec3;
 use super::random::Random;
 use super::{Crowd, CrowdKind, bin, cars, drum, net, ragdolls};
 use crate::limits::MAX_BODIES;
-use crate::mechanics::surface::Combine;
+use crate::mechanics::contact::surface::Combine;
 use crate::scene::{Action, Body, Material, Scene};
 
 pub(super) const MAIN: &str = "main";

@@ -4,36 +4,44 @@ use std::fmt::{self, Display, Formatter};
 
 use tracing::{Span, debug, debug_span, trace};
 
-use super::desk::Clock;
-use super::{Envelope, Id, Mailbox, Message, OUTSIDE, Office, Part, Stamp};
+use super::worker::Clock;
+use super::{Envelope, Id, Mailbox, Message, OUTSIDE, Part, Scheduler, Stamp};
 
 pub(crate) const TARGET: &str = "stiction::mail";
 
+/// A typed message that is on its way, as its `receive` event names it.
+pub(super) struct Receipt {
+    from: Id,
+    stamp: Stamp,
+    serial: u32,
+    kind: &'static str,
+}
+
 /// One actor in one round.
-pub(super) struct WakeUp<'a, M> {
-    pub office: &'a Office<M>,
+pub(super) struct WakeUp<'a, M: Message> {
+    pub scheduler: &'a Scheduler<M>,
     pub own: &'a Mailbox<M>,
     pub clock: Clock,
 }
 
 /// `origin@frame.sequence`. The origin's name is looked up only if a subscriber reads it.
-struct Named<'a, M>(&'a WakeUp<'a, M>, Stamp);
+struct Named<'a, M: Message>(&'a WakeUp<'a, M>, Stamp);
 
-impl<M> Display for Named<'_, M> {
+impl<M: Message> Display for Named<'_, M> {
     fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
         let Self(wake_up, Stamp { origin, frame, sequence }) = self;
         match *origin {
             OUTSIDE => write!(formatter, "world@{frame}.{sequence}"),
             origin if origin == wake_up.own.id => write!(formatter, "{}@{frame}.{sequence}", wake_up.own.name),
-            origin => write!(formatter, "{}@{frame}.{sequence}", wake_up.office.name(origin)),
+            origin => write!(formatter, "{}@{frame}.{sequence}", wake_up.scheduler.name(origin)),
         }
     }
 }
 
 /// An actor's name, looked up likewise.
-struct Name<'a, M>(&'a Office<M>, Id);
+struct Name<'a, M: Message>(&'a Scheduler<M>, Id);
 
-impl<M> Display for Name<'_, M> {
+impl<M: Message> Display for Name<'_, M> {
     fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
         write!(formatter, "{:?}", self.0.name(self.1))
     }
@@ -42,7 +50,7 @@ impl<M> Display for Name<'_, M> {
 impl<M: Message> WakeUp<'_, M> {
     /// World, frame and round.
     fn moment(&self) -> (u64, u64, u64) {
-        (self.office.tracer.world, self.clock.turn.frame + 1, self.clock.round_of_frame())
+        (self.scheduler.tracer.world, self.clock.turn.frame + 1, self.clock.round_of_frame())
     }
 
     #[inline]
@@ -54,38 +62,48 @@ impl<M: Message> WakeUp<'_, M> {
 
     #[cold]
     pub fn send(&self, recipient: &Mailbox<M>, stamp: Stamp, serial: u32, message: &M) {
+        message.parts(self.scheduler.tracer.rate, |part| self.send_part(recipient, stamp, serial, part));
+    }
+
+    /// For a message that a baton or a slip carries.
+    #[cold]
+    pub fn carry(&self, recipient: &Mailbox<M>, stamp: Stamp, part: Part) -> Receipt {
+        self.send_part(recipient, stamp, stamp.sequence, part);
+        Receipt { from: self.own.id, stamp, serial: stamp.sequence, kind: part.kind }
+    }
+
+    fn send_part(&self, recipient: &Mailbox<M>, stamp: Stamp, serial: u32, Part { kind, says, value, .. }: Part) {
         let ((world, frame, round), stage) = (self.moment(), M::stage(self.clock.turn));
         let (from, from_id, to, stamp) = (&*self.own.name, self.own.id, &*recipient.name, Named(self, stamp));
-        message.parts(self.office.tracer.rate, |Part { kind, says, value, .. }| {
-            let [x, y, z] = [0, 1, 2].map(|axis| value.map(|(vector, _)| vector[axis]));
-            let unit = value.map(|(_, unit)| unit);
-            self.office.tracer.emit(|| {
-                debug!(name: "send", target: TARGET,
-                    { from, to, kind, says, x, y, z, unit, %stamp, world, frame, round, stage, from_id, serial }, "send");
-            });
+        let [x, y, z] = [0, 1, 2].map(|axis| value.map(|(vector, _)| vector[axis]));
+        let unit = value.map(|(_, unit)| unit);
+        self.scheduler.tracer.emit(|| {
+            debug!(name: "send", target: TARGET, { from, to, kind, says, x, y, z, unit, %stamp, world, frame, round, stage, from_id, serial }, "send");
         });
     }
 
     #[cold]
-    pub fn receive(&self, envelope: &Envelope<M>) {
+    pub fn receive(&self, &Envelope { from, stamp, serial, ref message, .. }: &Envelope<M>) {
+        message.parts(self.scheduler.tracer.rate, |Part { kind, .. }| {
+            self.receipt(&Receipt { from, stamp, serial, kind })
+        });
+    }
+
+    #[cold]
+    pub fn receipt(&self, &Receipt { from: from_id, stamp, serial, kind }: &Receipt) {
         let (world, frame, round) = self.moment();
-        let (to, stamp) = (&*self.own.name, Named(self, envelope.stamp));
-        let (from_id, sent_frame, serial) = (envelope.from, envelope.stamp.frame, envelope.serial);
-        envelope.message.parts(self.office.tracer.rate, |Part { kind, .. }| {
-            self.office.tracer.emit(|| {
-                trace!(name: "receive", target: TARGET, {
-                    from = %Name(self.office, from_id), to, kind, %stamp, world, frame, round, from_id, sent_frame, serial
-                }, "receive");
-            });
+        let (to, sent_frame, stamp) = (&*self.own.name, stamp.frame, Named(self, stamp));
+        self.scheduler.tracer.emit(|| {
+            trace!(name: "receive", target: TARGET, { from = %Name(self.scheduler, from_id), to, kind, %stamp, world, frame, round, from_id, sent_frame, serial }, "receive");
         });
     }
 
     #[cold]
     pub fn flood(&self, sender: Id, stamp: Stamp) {
         let ((world, frame, round), to, stamp) = (self.moment(), &*self.own.name, Named(self, stamp));
-        self.office.tracer.emit(|| {
+        self.scheduler.tracer.emit(|| {
             debug!(name: "flood", target: TARGET,
-                { from = &*self.office.name(sender), to, %stamp, world, frame, round, to_id = self.own.id }, "flood");
+                { from = &*self.scheduler.name(sender), to, %stamp, world, frame, round, to_id = self.own.id }, "flood");
         });
     }
 
@@ -93,9 +111,9 @@ impl<M: Message> WakeUp<'_, M> {
     pub fn duplicate(&self, sender: Id, stamp: Stamp) {
         let ((world, frame, round), to, stamp) = (self.moment(), &*self.own.name, Named(self, stamp));
         let (stage, to_id) = (M::stage(self.clock.turn), self.own.id);
-        self.office.tracer.emit(|| {
+        self.scheduler.tracer.emit(|| {
             debug!(name: "duplicate", target: TARGET,
-                { from = &*self.office.name(sender), to, %stamp, world, frame, round, stage, to_id }, "duplicate");
+                { from = &*self.scheduler.name(sender), to, %stamp, world, frame, round, stage, to_id }, "duplicate");
         });
     }
 }

@@ -1,139 +1,126 @@
-//! One actor's channel: a locked list of envelopes, and the means to wake its task.
+//! One actor's address: a channel for its letters, a tray for batons, and the means to wake its task.
 //!
-//! It is unbounded, so a sender never waits and no cycle of senders can deadlock. The protocol bounds it: a
+//! The channel is unbounded, so a sender never waits and no cycle of senders can deadlock. The protocol bounds it: a
 //! neighbour sends a few envelopes at most between two of the owner's wake-ups.
 
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
+use crossbeam_channel::{Receiver, Sender};
 use parking_lot::Mutex;
 
-use super::desk::Desk;
-use super::{Envelope, Id, Turn};
+use super::relay::Tray;
+use super::worker::Worker;
+use super::{Envelope, Id, Message, Turn};
 use crate::cache::{self, Extent, SharedExtent};
 
 /// The stretches of memory that an actor may name for its next wake-up.
-pub(crate) const FOOTPRINT: usize = 6;
+pub(crate) const FOOTPRINT: usize = 8;
+
+/// A channel takes room for 31 messages at a time, so it holds pointers and not the envelopes themselves.
+pub(super) type Letters<M> = Receiver<Box<Envelope<M>>>;
 
 /// What a sender reads comes first.
 #[repr(C)]
-pub(crate) struct Mailbox<Message> {
-    pub(super) inner: Mutex<Inner<Message>>,
-    pub id: Id,
+pub(crate) struct Mailbox<M: Message> {
+    pub(super) inner: Mutex<Inner<M>>,
     pub(super) footprint: [SharedExtent; FOOTPRINT],
+    pub id: Id,
+    pub(super) channel: Sender<Box<Envelope<M>>>,
     pub name: Arc<str>,
+    /// The owner's task takes this as it starts. Its end then drops what is unread, which may hold other mailboxes alive.
+    pub(super) letters: Mutex<Option<Letters<M>>>,
 }
 
 #[repr(C)]
-pub(super) struct Inner<Message> {
-    /// In order of round. The last `latest` of them are of `latest_round`.
-    envelopes: Vec<Envelope<Message>>,
-    latest: u32,
-    latest_round: u32,
-    /// The counted envelopes that the owner still waits for.
-    pub awaited: u32,
+pub(super) struct Inner<M: Message> {
     pub is_closed: bool,
+    pub tray: Tray<M>,
+    /// The owner is due while this is here.
+    worker: Option<Box<Worker<M>>>,
+    waker: Option<Waker>,
     /// The last bookings made, so that a run of mail makes one.
     pub booked_round: u64,
     pub booked_turn: Turn,
-    /// The owner is due while this is here.
-    desk: Option<Box<Desk<Message>>>,
-    waker: Option<Waker>,
 }
 
-/// The desk, and the mail of earlier rounds.
-type WakeUp<Message> = (Box<Desk<Message>>, Vec<Envelope<Message>>);
-
-impl<Message> Inner<Message> {
-    #[inline(always)]
-    pub fn put(&mut self, envelope: Envelope<Message>, spare: impl FnOnce() -> Vec<Envelope<Message>>) {
-        if self.envelopes.capacity() == 0 {
-            self.envelopes = spare();
-        }
-        self.latest = if self.latest_round == envelope.round { self.latest + 1 } else { 1 };
-        self.latest_round = envelope.round;
-        self.envelopes.push(envelope);
-        // The next sender would wait for this line while it held the lock.
-        cache::fetch_at(self.envelopes.as_ptr_range().end.addr(), size_of::<Envelope<Message>>());
-    }
-}
-
-impl<Message> Mailbox<Message> {
+impl<M: Message> Mailbox<M> {
     pub fn new(id: Id, name: Arc<str>) -> Arc<Self> {
+        let (channel, letters) = crossbeam_channel::unbounded();
         let inner = Inner {
-            envelopes: Vec::new(),
-            latest: 0,
-            latest_round: 0,
-            awaited: 0,
+            tray: Tray::default(),
+            is_closed: false,
+            worker: None,
+            waker: None,
             booked_round: 0,
             booked_turn: Turn::default(),
-            is_closed: false,
-            desk: None,
-            waker: None,
         };
-        Arc::new(Self { id, name, inner: Mutex::new(inner), footprint: Default::default() })
+        let (inner, letters) = (Mutex::new(inner), Mutex::new(Some(letters)));
+        Arc::new(Self { inner, id, channel, footprint: Default::default(), name, letters })
     }
 
-    /// Wakes the owner, or gives the desk back if it is gone.
-    pub(super) fn call(&self, desk: Box<Desk<Message>>) -> Option<Box<Desk<Message>>> {
+    /// It never parks the thread. Mail to one that has gone is dropped.
+    pub(super) fn post(&self, envelope: Envelope<M>) {
+        let _ = self.channel.try_send(Box::new(envelope));
+    }
+
+    /// Wakes the owner, or gives the worker back if it is gone.
+    pub(super) fn call(&self, worker: Box<Worker<M>>) -> Option<Box<Worker<M>>> {
         let mut inner = self.inner.lock();
         if inner.is_closed {
-            return Some(desk);
+            return Some(worker);
         }
-        inner.desk = Some(desk);
+        inner.worker = Some(worker);
         if let Some(waker) = &inner.waker {
             waker.wake_by_ref();
         }
         None
     }
 
-    /// Asks the cache for the owner's task, its mail and what it has named.
+    /// Asks the cache for what [`Self::warm_up`] reads.
+    pub(super) fn fetch(&self) {
+        Extent::start_of(self, std::mem::offset_of!(Self, channel)).fetch();
+    }
+
+    /// Asks the cache for what the owner has named.
     pub(super) fn warm_up(&self) {
-        if let Some(inner) = self.inner.try_lock() {
-            let mail = Extent::of(&inner.envelopes[..]);
-            let task = inner.waker.as_ref().map(|waker| waker.data().addr());
-            drop(inner);
-            cache::fetch_at(task.unwrap_or_default(), 128);
-            mail.fetch();
-        }
         self.footprint.iter().for_each(|extent| extent.get().fetch());
     }
 
     /// Ready once the owner is due, and with None once the mailbox is closed.
-    pub(super) fn poll_due(&self, context: &Context<'_>) -> Poll<Option<WakeUp<Message>>> {
+    pub(super) fn poll_due(&self, context: &Context<'_>) -> Poll<Option<Box<Worker<M>>>> {
         let mut inner = self.inner.lock();
-        if let Some(desk) = inner.desk.take() {
-            let unripe = if inner.latest_round == desk.clock.round as u32 { inner.latest as usize } else { 0 };
-            let ripe = inner.envelopes.len().saturating_sub(unripe);
-            if ripe == 0 {
-                return Poll::Ready(Some((desk, Vec::new())));
+        if let Some(mut worker) = inner.worker.take() {
+            if worker.clock.is_relay {
+                inner.tray.empty_into(worker.hand.get_or_insert_default());
             }
-            let later = inner.envelopes.split_off(ripe);
-            return Poll::Ready(Some((desk, std::mem::replace(&mut inner.envelopes, later))));
+            return Poll::Ready(Some(worker));
         }
         if inner.is_closed {
             return Poll::Ready(None);
         }
         if !inner.waker.as_ref().is_some_and(|waker| waker.will_wake(context.waker())) {
             inner.waker = Some(context.waker().clone());
+            self.footprint[0].set(Extent::at(context.waker().data().addr(), 2 * cache::LINE));
         }
         Poll::Pending
     }
 
-    /// Ends the owner's task, and drops its mail, which may hold other mailboxes alive.
+    /// Ends the owner's task, and drops its mail.
     pub fn close(&self) {
         let mut inner = self.inner.lock();
         inner.is_closed = true;
-        // A desk is here only if the world ends in the middle of a round.
-        let (waker, _unread, _desk) = (inner.waker.take(), std::mem::take(&mut inner.envelopes), inner.desk.take());
+        // A worker is here only if the world ends in the middle of a round.
+        let (waker, _unread, _worker) = (inner.waker.take(), std::mem::take(&mut inner.tray), inner.worker.take());
         drop(inner);
+        drop(self.letters.lock().take());
         if let Some(waker) = waker {
             waker.wake();
         }
     }
 }
 
-impl<Message> std::fmt::Debug for Mailbox<Message> {
+impl<M: Message> std::fmt::Debug for Mailbox<M> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(formatter, "{:?}", self.name)
     }

@@ -3,25 +3,27 @@
 //! Mail sent in one round is read in a later one, sorted by round, sender and the sender's own order. Nothing
 //! that an actor sees therefore depends on how tasks were scheduled.
 
-mod desk;
 mod events;
 mod flood;
 mod mailbox;
-mod office;
 mod post;
+mod relay;
+mod scheduler;
 use serde::{Deserialize, Serialize};
 
 #[cfg(test)]
 mod tests;
 mod tracer;
+mod worker;
 
-pub(crate) use desk::Tally;
 pub(crate) use events::TARGET;
 pub(crate) use flood::Seen;
 pub(crate) use mailbox::{FOOTPRINT, Mailbox};
-pub(crate) use office::Office;
 pub(crate) use post::{Actor, Delivery, Post, serve};
+pub(crate) use relay::Tray;
+pub(crate) use scheduler::Scheduler;
 pub(crate) use tracer::Tracer;
+pub(crate) use worker::Tally;
 
 /// An actor's number. It is never used again.
 pub(crate) type Id = u32;
@@ -79,7 +81,14 @@ pub(crate) struct Part {
 }
 
 /// What the mail layer asks of a message: enough to count it and to trace it.
-pub(crate) trait Message: Send + 'static {
+pub(crate) trait Message: Sized + Send + 'static {
+    /// What goes round in a [`relay`], and what may travel with it.
+    type Baton: Send;
+    type Slip: Send;
+
+    /// Whether the stage of `turn` is a relay.
+    fn is_relay(turn: Turn) -> bool;
+
     /// Calls `visit` for each typed message inside. `rate` is the frames in a second.
     fn parts(&self, rate: f64, visit: impl FnMut(Part));
 

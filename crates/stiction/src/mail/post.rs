@@ -5,11 +5,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::task::{Poll, ready};
 
-use super::desk::Desk;
 use super::events::WakeUp;
-use super::mailbox::FOOTPRINT;
-use super::{Envelope, Id, Mailbox, Message, OUTSIDE, Office, Stamp, Tracer, Turn};
+use super::mailbox::{FOOTPRINT, Letters};
+use super::worker::Worker;
+use super::{Envelope, Id, Mailbox, Message, OUTSIDE, Scheduler, Stamp, Tracer, Tray, Turn};
 use crate::cache::Extent;
+
+/// The most empty lists of slips that a worker keeps for use again.
+const SPARE_LISTS: usize = 256;
 
 /// When an envelope wakes its recipient. It is read at the first wake-up in any later round.
 #[derive(Clone, Copy, Debug)]
@@ -17,20 +20,20 @@ pub(crate) enum Delivery {
     NextRound,
     /// At this turn, or in the next round if the turn has come.
     At(Turn),
-    /// When it completes the number that the recipient waits for. See [`Post::wait_for`].
-    Counted,
+    /// It does not. The recipient is known to be due soon.
+    Unhurried,
 }
 
 /// A state machine driven by mail. Its handlers are synchronous.
 pub(crate) trait Actor: Send + 'static {
     type Message: Message;
 
-    /// Called first in each wake-up, with the mail that it will receive in no fixed order.
-    fn wake(&mut self, _turn: Turn, _mail: &[Envelope<Self::Message>]) {}
+    /// Called first in each wake-up, but for those of a relay.
+    fn wake(&mut self, _turn: Turn) {}
 
-    /// The memory that its next wake-up will read, to be fetched while the actor before it runs.
-    fn footprint(&self) -> [Extent; FOOTPRINT] {
-        Default::default()
+    /// The memory that its next wake-up will read, to be fetched while the actor before it runs. None leaves it as it was.
+    fn footprint(&self) -> Option<[Extent; FOOTPRINT - 1]> {
+        None
     }
 
     fn receive(&mut self, envelope: &Envelope<Self::Message>, post: &mut Post<'_, Self::Message>);
@@ -38,21 +41,24 @@ pub(crate) trait Actor: Send + 'static {
     /// Called once in each wake-up, after the mail has been received.
     fn act(&mut self, post: &mut Post<'_, Self::Message>);
 
+    /// Called in place of [`Self::act`] in a relay.
+    fn relay(&mut self, _tray: &mut Tray<Self::Message>, _post: &mut Post<'_, Self::Message>) {}
+
     /// Called when a handler has panicked. The actor is not run again.
     fn fail(&mut self);
 }
 
-pub(crate) struct Post<'a, Message> {
-    office: &'a Office<Message>,
-    desk: &'a mut Desk<Message>,
-    own: &'a Arc<Mailbox<Message>>,
-    serial: &'a mut u32,
-    is_traced: bool,
+pub(crate) struct Post<'a, M: Message> {
+    scheduler: &'a Scheduler<M>,
+    pub(super) worker: &'a mut Worker<M>,
+    pub(super) own: &'a Arc<Mailbox<M>>,
+    pub(super) serial: &'a mut u32,
+    pub(super) is_traced: bool,
 }
 
 impl<M: Message> Post<'_, M> {
     pub fn turn(&self) -> Turn {
-        self.desk.clock.turn
+        self.worker.clock.turn
     }
 
     pub fn address(&self) -> &Arc<Mailbox<M>> {
@@ -61,15 +67,15 @@ impl<M: Message> Post<'_, M> {
 
     /// Its place among the rounds of this frame, from 1.
     pub fn round(&self) -> u64 {
-        self.desk.clock.round_of_frame()
+        self.worker.clock.round_of_frame()
     }
 
     pub fn tracer(&self) -> &Tracer {
-        &self.office.tracer
+        &self.scheduler.tracer
     }
 
-    fn events(&self) -> WakeUp<'_, M> {
-        WakeUp { office: self.office, own: self.own, clock: self.desk.clock }
+    pub(super) fn events(&self) -> WakeUp<'_, M> {
+        WakeUp { scheduler: self.scheduler, own: self.own, clock: self.worker.clock }
     }
 
     /// A stamp that no other message bears.
@@ -98,28 +104,20 @@ impl<M: Message> Post<'_, M> {
     /// Asks to be woken at `turn`, or in the next round if it has come.
     pub fn book(&mut self, turn: Turn) {
         if turn > self.turn() {
-            self.desk.later.push((turn, self.own.clone()));
+            self.worker.later.push((turn, self.own.clone()));
         } else {
-            self.desk.next_round.push(self.own.clone());
+            self.worker.next_round.push(self.own.clone());
         }
-    }
-
-    /// Asks to be woken once `count` counted envelopes have come, for one wake-up in place of many, or at `deadline`
-    /// if they never do. It replaces any earlier wait, and none of them may be sent before the next round.
-    pub fn wait_for(&mut self, count: usize, deadline: Turn) {
-        let before = std::mem::replace(&mut self.own.inner.lock().awaited, count as u32);
-        self.desk.waiting += isize::from(count > 0) - isize::from(before > 0);
-        self.desk.deadline = deadline;
     }
 
     /// Adds one to the actors' own count of `kind`.
     pub fn mark(&mut self, kind: usize) {
-        self.desk.tally.marks[kind] += 1;
+        self.worker.tally.marks[kind] += 1;
     }
 
     /// Notes that an envelope from `from` was dropped, since its stamp had been acted on.
     pub fn drop_duplicate(&mut self, from: Id, stamp: Stamp) {
-        self.desk.tally.duplicates += 1;
+        self.worker.tally.duplicates += 1;
         if self.is_traced {
             self.events().duplicate(from, stamp);
         }
@@ -134,104 +132,133 @@ impl<M: Message> Post<'_, M> {
 
     #[inline(always)]
     fn deliver(&mut self, to: &Arc<Mailbox<M>>, delivery: Delivery, stamp: Stamp, message: M) {
-        let round = self.desk.clock.round;
-        message.parts(1.0, |part| self.desk.tally.sent[part.number] += 1);
+        let round = self.worker.clock.round;
+        message.parts(1.0, |part| self.worker.tally.sent[part.number] += 1);
         if self.is_traced {
             self.events().send(to, stamp, *self.serial, &message);
         }
-        let mut inner = to.inner.lock();
-        if inner.is_closed {
-            return;
-        }
-        let envelope = Envelope { from: self.own.id, stamp, serial: *self.serial, round: round as u32, message };
-        inner.put(envelope, || self.desk.spare_list());
+        to.post(Envelope { from: self.own.id, stamp, serial: *self.serial, round: round as u32, message });
         match delivery {
-            Delivery::At(turn) if turn > self.desk.clock.turn => {
-                if std::mem::replace(&mut inner.booked_turn, turn) != turn {
-                    self.desk.later.push((turn, to.clone()));
+            Delivery::Unhurried => {}
+            Delivery::At(turn) if turn > self.worker.clock.turn => {
+                if std::mem::replace(&mut to.inner.lock().booked_turn, turn) != turn {
+                    self.worker.later.push((turn, to.clone()));
                 }
             }
             Delivery::At(_) | Delivery::NextRound => {
-                if std::mem::replace(&mut inner.booked_round, round + 1) != round + 1 {
-                    self.desk.next_round.push(to.clone());
+                if std::mem::replace(&mut to.inner.lock().booked_round, round + 1) != round + 1 {
+                    self.worker.next_round.push(to.clone());
                 }
-            }
-            Delivery::Counted => {
-                if inner.awaited == 1 {
-                    self.desk.waiting -= 1;
-                    self.desk.next_round.push(to.clone());
-                }
-                inner.awaited = inner.awaited.saturating_sub(1);
             }
         }
     }
 
-    /// Hands `mail` to `actor` in a fixed order, once each, and lets it act.
-    fn run(&mut self, actor: &mut impl Actor<Message = M>, mail: &[Envelope<M>]) {
-        actor.wake(self.turn(), mail);
-        // Envelopes are large, so their keys are sorted and they stay where they are.
-        let mut order = std::mem::take(&mut self.desk.order);
-        let now = self.desk.clock.round as u32;
-        let key = |(place, envelope): (usize, &Envelope<M>)| {
-            let parts = [envelope.round.wrapping_sub(now), envelope.from, envelope.serial, place as u32];
-            parts.into_iter().fold(0, |key, part| key << 32 | u128::from(part))
-        };
-        order.extend(mail.iter().enumerate().map(key));
-        order.sort_unstable();
+    /// Hands `actor` its mail, and lets it act.
+    #[inline]
+    fn run(&mut self, actor: &mut impl Actor<Message = M>, inbox: &mut Inbox<M>) {
+        self.worker.look_ahead();
+        if !self.worker.clock.is_relay {
+            actor.wake(self.turn());
+            self.read_letters(actor, inbox);
+            return actor.act(self);
+        }
+        let mut hand = self.worker.hand.take().unwrap_or_default();
+        if hand.is_start() {
+            self.read_letters(actor, inbox);
+        }
+        #[cfg(test)]
+        self.scheduler.interference.get().into_iter().for_each(|interfere| interfere(&mut Vec::new(), &mut hand));
+        hand.receipts.take().into_iter().for_each(|all| all.iter().for_each(|one| self.events().receipt(one)));
+        actor.relay(&mut hand, self);
+        hand.batons.clear();
+        if hand.slips.capacity() > 0 && self.worker.spare_slips.len() < SPARE_LISTS {
+            hand.slips.clear();
+            self.worker.spare_slips.push(std::mem::take(&mut hand.slips));
+        }
+        (self.worker.hand, self.worker.clock.lap) = (Some(hand), 0);
+    }
+
+    /// In a fixed order, and once each.
+    fn read_letters(&mut self, actor: &mut impl Actor<Message = M>, inbox: &mut Inbox<M>) {
+        let (mut mail, round) = (std::mem::take(&mut self.worker.mail), self.worker.clock.round as u32);
+        inbox.take_ripe(round, &mut mail);
+        #[cfg(test)]
+        self.scheduler.interference.get().into_iter().for_each(|interfere| interfere(&mut mail, &mut Tray::default()));
+        self.worker.tally.fullest_mailbox = self.worker.tally.fullest_mailbox.max(mail.len());
+        let key = |envelope: &Envelope<M>| (envelope.round.wrapping_sub(round), envelope.from, envelope.serial);
+        mail.sort_unstable_by_key(|envelope| key(envelope));
         let mut last = None;
-        for entry in order.drain(..) {
-            let (key, envelope) = (entry >> 32, &mail[entry as u32 as usize]);
-            if last.replace(key) == Some(key) {
+        for envelope in mail.drain(..) {
+            if last.replace(key(&envelope)) == Some(key(&envelope)) {
                 self.drop_duplicate(envelope.from, envelope.stamp);
                 continue;
             }
             if self.is_traced {
-                self.events().receive(envelope);
+                self.events().receive(&envelope);
             }
-            actor.receive(envelope, self);
+            actor.receive(&envelope, self);
         }
-        self.desk.order = order;
-        self.desk.look_ahead();
-        actor.act(self);
+        self.worker.mail = mail;
+    }
+}
+
+/// The reading end of an actor's channel.
+struct Inbox<M> {
+    letters: Option<Letters<M>>,
+    /// Those that were taken from the channel in the round in which they were sent.
+    #[allow(clippy::vec_box, reason = "envelopes travel in their boxes")]
+    early: Vec<Box<Envelope<M>>>,
+}
+
+impl<M> Inbox<M> {
+    /// Adds the mail of rounds before this one to `mail`.
+    #[allow(clippy::vec_box, reason = "envelopes travel in their boxes")]
+    fn take_ripe(&mut self, round: u32, mail: &mut Vec<Box<Envelope<M>>>) {
+        if !self.early.is_empty() {
+            mail.append(&mut std::mem::take(&mut self.early));
+        }
+        while let Some(Ok(envelope)) =
+            self.letters.as_ref().filter(|letters| !letters.is_empty()).map(Letters::try_recv)
+        {
+            if envelope.round == round { self.early.push(envelope) } else { mail.push(envelope) }
+        }
     }
 }
 
 /// An actor's task: sleeps until it is due, runs its handlers, and ends when its mailbox closes.
-#[allow(clippy::manual_async_fn, reason = "an async function would hold the actor twice")]
 pub(crate) fn serve<A: Actor>(
     mut actor: A,
     mailbox: Arc<Mailbox<A::Message>>,
-    office: Arc<Office<A::Message>>,
+    scheduler: Arc<Scheduler<A::Message>>,
 ) -> impl Future<Output = ()> {
-    async move {
-        let (mut frame, mut serial, mut has_failed) = (0, 0, false);
-        poll_fn(|context| {
-            loop {
-                let Some((mut desk, mail)) = ready!(mailbox.poll_due(context)) else { return Poll::Ready(()) };
-                #[cfg(test)]
-                let mail = office.interfere(mail);
-                desk.tally.wake_ups += 1;
-                desk.tally.fullest_mailbox = desk.tally.fullest_mailbox.max(mail.len());
-                if std::mem::replace(&mut frame, desk.clock.turn.frame) != frame {
-                    serial = 0;
-                }
-                let wake_up = WakeUp { office: &office, own: &mailbox, clock: desk.clock };
-                let span = wake_up.span(|| office.span.read().id()).entered();
-                // Not entered: on leaving a span, a registry calls the thread's subscriber, which is the host's.
-                let own_span = office.tracer.with_own(|| wake_up.span(|| None));
-                let is_traced = !span.is_disabled() || own_span.as_ref().is_some_and(|span| !span.is_disabled());
-                let mut post = Post { office: &office, desk: &mut desk, own: &mailbox, serial: &mut serial, is_traced };
-                // A panic must still finish the round, or the barrier would wait for ever.
-                if !has_failed && catch_unwind(AssertUnwindSafe(|| post.run(&mut actor, &mail))).is_err() {
-                    has_failed = true;
-                    actor.fail();
-                }
-                mailbox.footprint.iter().zip(actor.footprint()).for_each(|(shared, extent)| shared.set(extent));
-                desk.keep_list(mail);
-                drop((span, own_span));
-                office.wake_next(desk);
+    let mut inbox = Inbox { letters: mailbox.letters.lock().take(), early: Vec::new() };
+    let (mut frame, mut serial, mut has_failed) = (0, 0, false);
+    poll_fn(move |context| {
+        loop {
+            let Some(mut worker) = ready!(mailbox.poll_due(context)) else { return Poll::Ready(()) };
+            worker.tally.wake_ups += 1;
+            if std::mem::replace(&mut frame, worker.clock.turn.frame) != frame {
+                serial = 0;
             }
-        })
-        .await;
-    }
+            let wake_up = WakeUp { scheduler: &scheduler, own: &mailbox, clock: worker.clock };
+            let span = wake_up.span(|| scheduler.span.read().id()).entered();
+            // Not entered: on leaving a span, a registry calls the thread's subscriber, which is the host's.
+            let own_span = scheduler.tracer.with_own(|| wake_up.span(|| None));
+            let is_traced = !span.is_disabled() || own_span.as_ref().is_some_and(|span| !span.is_disabled());
+            let mut post =
+                Post { scheduler: &scheduler, worker: &mut worker, own: &mailbox, serial: &mut serial, is_traced };
+            // A panic must still finish the round, or the barrier would wait for ever.
+            if has_failed {
+                (post.worker.hand, inbox.letters) = (None, None);
+            } else if catch_unwind(AssertUnwindSafe(|| post.run(&mut actor, &mut inbox))).is_err() {
+                (has_failed, post.worker.clock.lap) = (true, 0);
+                actor.fail();
+            }
+            if let Some(footprint) = actor.footprint() {
+                mailbox.footprint[1..].iter().zip(footprint).for_each(|(shared, extent)| shared.set(extent));
+            }
+            drop((span, own_span));
+            scheduler.wake_next(worker);
+        }
+    })
 }

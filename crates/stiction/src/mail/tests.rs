@@ -6,7 +6,9 @@ use parking_lot::Mutex;
 use rand::prelude::*;
 use tracing::Span;
 
-use super::{Actor, Delivery, Envelope, Id, Mailbox, Message, Office, Part, Post, Seen, Stamp, Tracer, Turn, serve};
+use super::{
+    Actor, Delivery, Envelope, Id, Mailbox, Message, Part, Post, Scheduler, Seen, Stamp, Tracer, Tray, Turn, serve,
+};
 
 const DEADLINE: u16 = 5;
 
@@ -17,12 +19,19 @@ enum Note {
     /// Start a flood under the stamp that all share.
     StartShared,
     Rumour,
-    /// Wait for counted mail that no one will send.
+    /// Wait for a baton that no one will send.
     Wait,
     Panic,
 }
 
 impl Message for Note {
+    type Baton = ();
+    type Slip = ();
+
+    fn is_relay(turn: Turn) -> bool {
+        turn.stage == DEADLINE - 1
+    }
+
     fn parts(&self, _: f64, mut visit: impl FnMut(Part)) {
         visit(Part { number: 0, kind: "Note", says: "rumour", value: None });
     }
@@ -54,7 +63,10 @@ impl Actor for Gossip {
             Note::Start => post.new_stamp(),
             Note::StartShared => post.shared_stamp(0),
             Note::Rumour => envelope.stamp,
-            Note::Wait => return post.wait_for(2, Turn { stage: DEADLINE, ..post.turn() }),
+            Note::Wait => {
+                post.await_batons(2);
+                return post.book(Turn { stage: DEADLINE - 1, ..post.turn() });
+            }
             Note::Panic => panic!("as the test asked"),
         };
         if self.seen.has(stamp) {
@@ -77,7 +89,7 @@ impl Actor for Gossip {
 }
 
 struct Network {
-    office: Arc<Office<Note>>,
+    scheduler: Arc<Scheduler<Note>>,
     mailboxes: Vec<Arc<Mailbox<Note>>>,
     diaries: Vec<Arc<Mutex<Diary>>>,
     edges: usize,
@@ -88,8 +100,8 @@ impl Network {
     /// A ring, which stays connected if one actor fails, with `chords` more edges at random.
     fn new(size: usize, chords: usize, seed: u64) -> Self {
         let mut random = StdRng::seed_from_u64(seed);
-        let office = Arc::new(Office::new(Tracer::new(0, 60.0)));
-        let mailboxes: Vec<_> = (0..size).map(|id| office.open(id as Id, id.to_string().into())).collect();
+        let scheduler = Arc::new(Scheduler::new(Tracer::new(0, 60.0)));
+        let mailboxes: Vec<_> = (0..size).map(|id| scheduler.open(id as Id, id.to_string().into())).collect();
         let mut neighbours = vec![Vec::new(); size];
         for edge in 0..size + chords {
             let first = edge % size;
@@ -101,18 +113,18 @@ impl Network {
         for (mailbox, neighbours) in mailboxes.iter().zip(neighbours) {
             let gossip = Gossip { neighbours, seen: Seen::default(), diary: Arc::default() };
             diaries.push(gossip.diary.clone());
-            tokio::spawn(serve(gossip, mailbox.clone(), office.clone()));
+            tokio::spawn(serve(gossip, mailbox.clone(), scheduler.clone()));
         }
-        Self { office, mailboxes, diaries, edges: size + chords, frame: 0 }
+        Self { scheduler, mailboxes, diaries, edges: size + chords, frame: 0 }
     }
 
     /// Sends `notes`, runs to the barrier, and takes what each actor wrote meanwhile.
     async fn run_frame(&mut self, notes: &[(usize, Note)]) -> Vec<Diary> {
         for (actor, note) in notes {
-            self.office.send(&self.mailboxes[*actor], Turn { frame: self.frame, ..Turn::default() }, note.clone());
+            self.scheduler.send(&self.mailboxes[*actor], Turn { frame: self.frame, ..Turn::default() }, note.clone());
         }
         self.frame += 1;
-        self.office.run_until(Turn { frame: self.frame, ..Turn::default() }, &Span::none()).await;
+        self.scheduler.run_until(Turn { frame: self.frame, ..Turn::default() }, &Span::none()).await;
         self.diaries.iter().map(|diary| std::mem::take(&mut *diary.lock())).collect()
     }
 }
@@ -132,7 +144,7 @@ async fn a_flood_reaches_each_actor_exactly_once() {
             assert_eq!(origins(&diary), [1], "seed {seed}");
         }
         // Each edge carries it once each way, and all but the first to reach each other actor are duplicates.
-        let (tally, sent) = (network.office.tally(), 2 * network.edges as u64);
+        let (tally, sent) = (network.scheduler.tally(), 2 * network.edges as u64);
         assert_eq!((tally.sent[0], tally.duplicates), (sent, sent - (size as u64 - 1)), "seed {seed}");
     }
 }
@@ -156,7 +168,7 @@ async fn floods_under_a_shared_stamp_merge() {
     let mut network = Network::new(100, 50, 1);
     let diaries = network.run_frame(&[3, 40, 77].map(|actor| (actor, Note::StartShared))).await;
     assert!(diaries.iter().all(|diary| diary.heard.len() == 1));
-    assert_eq!(network.office.tally().sent[0], 2 * network.edges as u64);
+    assert_eq!(network.scheduler.tally().sent[0], 2 * network.edges as u64);
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 4)]
@@ -166,11 +178,11 @@ async fn the_order_of_hearing_does_not_depend_on_the_order_of_arrival() {
     for seed in 0..10 {
         let mut network = Network::new(50, 100, 5);
         let random = Mutex::new(StdRng::seed_from_u64(seed));
-        let repeat_and_shuffle = move |mail: &mut Vec<Envelope<Note>>| {
+        let repeat_and_shuffle = move |mail: &mut Vec<Box<Envelope<Note>>>, _: &mut Tray<Note>| {
             mail.extend_from_within(..);
             mail.shuffle(&mut *random.lock());
         };
-        assert!(network.office.interference.set(Box::new(repeat_and_shuffle)).is_ok());
+        assert!(network.scheduler.interference.set(Box::new(repeat_and_shuffle)).is_ok());
         assert_eq!(network.run_frame(&notes).await, expected, "seed {seed}");
     }
 }
@@ -189,7 +201,7 @@ async fn a_panicking_actor_does_not_hang_the_barrier() {
 #[tokio::test]
 async fn a_closed_mailbox_does_not_hang_the_barrier() {
     let mut network = Network::new(10, 5, 3);
-    network.office.close(&network.mailboxes[4]);
+    network.scheduler.close(&network.mailboxes[4]);
     let mut diaries = network.run_frame(&[(0, Note::Start), (4, Note::Start)]).await;
     assert_eq!(diaries.remove(4), Diary::default());
     assert!(diaries.iter().all(|diary| origins(diary) == [0]));

@@ -11,12 +11,11 @@ pub(crate) const AGREEMENT: f64 = 1e-6;
 /// A body's own solve stops at this share: well under [`AGREEMENT`], or its noise would be sent as news.
 pub(crate) const PRECISION: f64 = 1e-9;
 
-/// A body on several dynamic supports holds still against an imbalance of this share of its load.
-pub(crate) const SHARED: f64 = 0.03;
+/// A body that came to rest from relaxation stays so while its loads balance to this share of them.
+pub(crate) const BALANCE: f64 = 0.01;
 
-/// The same, for a body that came to rest in a heap. Its neighbours above would take up much of an imbalance if
-/// they were asked, and with a tight share heaps rest and wake in waves for ever.
-pub(crate) const WEDGED: f64 = 0.25;
+/// Relaxation takes the substeps that keep a joint's gap, or the overlaps along a load's path, under this share of the size.
+pub(crate) const SAG: f32 = 0.025;
 
 /// Seconds that a relaxing body must stay slow before it rests, so that the top of a swing is not taken for rest.
 pub(crate) const DROWSY_SECONDS: f64 = 0.25;
@@ -29,6 +28,12 @@ pub(crate) struct Scale {
 }
 
 impl Scale {
+    /// [`Self::spring_back`] over [`Self::push_out`].
+    pub const SPRING_BACK: f64 = 0.015;
+
+    /// A relaxed joint whose gap is under this share of the size is closed.
+    pub const CLOSED: f64 = 1e-3;
+
     pub fn of(size: f64) -> Self {
         Self { size, speed: (GRAVITY * size).sqrt() }
     }
@@ -72,6 +77,11 @@ impl Scale {
         8e-3 * self.speed
     }
 
+    /// A relaxing body that moves less than this in [`DROWSY_SECONDS`] may rest.
+    pub fn creep(self) -> f64 {
+        3.0 * self.slop()
+    }
+
     /// Impacts slower than this do not bounce, which ends a series of bounces in rest.
     pub fn bounce(self) -> f64 {
         0.03 * self.speed
@@ -82,22 +92,8 @@ impl Scale {
         self.speed
     }
 
-    /// The fastest that a soft contact parts. Any faster, and an overlap would throw bodies.
+    /// The fastest that a relaxed contact parts. Any faster, and an overlap would throw bodies.
     pub fn spring_back(self) -> f64 {
-        0.015 * self.speed
-    }
-
-    /// The slide that a body in a pile may leave out, under `pressure` newtons from above for each kilogram of it.
-    ///
-    /// It is about what the pile would sag if the body relaxed instead, which grows with the square of its layers.
-    pub fn unseen_slide(self, pressure: f64) -> f64 {
-        (self.slop() / 2.0 * (pressure / GRAVITY).powi(2)).min(self.size / 4.0)
-    }
-
-    /// Relaxation's substeps in a frame. Its sag grows as `gravity · substep²`, which must stay small beside the size.
-    pub fn substeps(self, frame_seconds: f64, gravity: f64) -> u8 {
-        let wanted = frame_seconds * 210.0 * (gravity.max(GRAVITY) / GRAVITY / self.size).sqrt();
-        // Few distinct values, since each floods a pile separately.
-        [4, 5, 6, 8, 12, 16, 24, 32, 48].into_iter().find(|&count| f64::from(count) >= wanted).unwrap_or(64)
+        Self::SPRING_BACK * self.speed
     }
 }

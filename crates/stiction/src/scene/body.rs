@@ -12,13 +12,13 @@ use crate::error::InputError;
 use crate::limits::{
     DYNAMIC_SIZE, MASS, MAX_DATA_BYTES, MAX_DATA_DEPTH, MAX_DISTANCE, MAX_FORCE, MAX_SPEED, TEMPERATURE,
 };
-use crate::mechanics::drag::Drag;
-use crate::mechanics::inertia::Inertia;
-use crate::mechanics::magnet::Magnet;
+use crate::mechanics::contact::surface::Surface;
+use crate::mechanics::effects::drag::Drag;
+use crate::mechanics::effects::magnet::Magnet;
+use crate::mechanics::mass::inertia::Inertia;
 use crate::mechanics::pose::Pose;
-use crate::mechanics::solid::Solid;
+use crate::mechanics::shape::solid::Solid;
 use crate::mechanics::spatial::Spatial;
-use crate::mechanics::surface::Surface;
 
 /// What moves a body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -8,7 +8,7 @@ use crate::error::{Error, InputError};
 use crate::limits::MAX_SECONDS;
 
 #[derive(Clone, Debug)]
-pub(crate) enum Cue {
+pub(crate) enum CommandKind {
     Add(Box<Body>),
     Act(String, Box<Action>),
     Freeze(Box<Region>),
@@ -26,67 +26,67 @@ pub(crate) enum Cue {
 #[derive(Clone, Debug)]
 pub struct Command {
     pub(crate) at: Option<f64>,
-    pub(crate) cue: Cue,
+    pub(crate) cue: CommandKind,
     /// The world and the body of the handle that it was made from.
     pub(crate) handle: Option<(u64, u32)>,
 }
 
 impl Command {
-    pub(crate) fn of(cue: Cue) -> Self {
+    pub(crate) fn of(cue: CommandKind) -> Self {
         Self { at: None, cue, handle: None }
     }
 
     /// Adds a body.
     #[allow(clippy::should_implement_trait, reason = "the scene's word for it")]
     pub fn add(body: Body) -> Self {
-        Self::of(Cue::Add(Box::new(body)))
+        Self::of(CommandKind::Add(Box::new(body)))
     }
 
     /// Acts on the body that has this name. It thaws a frozen one.
     pub fn act(body: impl Into<String>, action: Action) -> Self {
-        Self::of(Cue::Act(body.into(), Box::new(action)))
+        Self::of(CommandKind::Act(body.into(), Box::new(action)))
     }
 
     /// Stops each dynamic body whose centre is in `region`, unless a hand holds it or an action reaches it in that frame.
     ///
     /// A frozen body costs nothing, and is a fixed obstacle to others.
     pub fn freeze(region: Region) -> Self {
-        Self::of(Cue::Freeze(Box::new(region)))
+        Self::of(CommandKind::Freeze(Box::new(region)))
     }
 
     /// Lets each frozen body whose centre is in `region` go on, with the velocity and the forces that it had.
     pub fn thaw(region: Region) -> Self {
-        Self::of(Cue::Thaw(Box::new(region)))
+        Self::of(CommandKind::Thaw(Box::new(region)))
     }
 
     /// Defines a material, or changes what `values` sets of one, for all its bodies. They keep their masses.
     pub fn define_material(name: impl Into<String>, values: Material) -> Self {
-        Self::of(Cue::DefineMaterial(name.into(), Box::new(values)))
+        Self::of(CommandKind::DefineMaterial(name.into(), Box::new(values)))
     }
 
     /// Sets or changes values for the contact of two materials, as [`crate::Scene::pair`] does.
     pub fn define_pair(first: impl Into<String>, second: impl Into<String>, values: Material) -> Self {
-        Self::of(Cue::DefinePair(Box::new(([first.into(), second.into()], values))))
+        Self::of(CommandKind::DefinePair(Box::new(([first.into(), second.into()], values))))
     }
 
     /// Changes the wind.
     pub fn wind(wind: impl Into<DVec3>) -> Self {
-        Self::of(Cue::Wind(wind.into()))
+        Self::of(CommandKind::Wind(wind.into()))
     }
 
     /// Adds a spring, a joint or a gear, to its bodies as they then lie. It ends when either of them leaves.
     pub fn link(link: Link) -> Self {
-        Self::of(Cue::Link(Box::new(link)))
+        Self::of(CommandKind::Link(Box::new(link)))
     }
 
     /// Removes the link of this name.
     pub fn unlink(name: impl Into<String>) -> Self {
-        Self::of(Cue::Unlink(name.into()))
+        Self::of(CommandKind::Unlink(name.into()))
     }
 
     /// Gives the link of this name a new [motor](Link::motor). With no strength it runs free.
     pub fn set_motor(link: impl Into<String>, speed: f64, strength: f64) -> Self {
-        Self::of(Cue::SetMotor(link.into(), (speed, strength)))
+        Self::of(CommandKind::SetMotor(link.into(), (speed, strength)))
     }
 
     /// Holds it for the first frame that begins at or after this time. Without it, it applies to the next frame.

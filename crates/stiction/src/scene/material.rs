@@ -10,7 +10,7 @@ use super::fields::{Fields, Read, flag, keyword, mismatch, number};
 use super::tree::Node;
 use crate::error::InputError;
 use crate::limits::{MAX_FACETS, MAX_FORCE, MAX_FRICTION, TEMPERATURE};
-use crate::mechanics::surface::{FrictionLaw, Override, Softness};
+use crate::mechanics::contact::surface::{FrictionLaw, Override, Softness};
 
 /// How a surface grips, bounces and gives, and what its solid is like.
 ///

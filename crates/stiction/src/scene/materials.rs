@@ -6,8 +6,8 @@ use super::check::fault;
 use super::material::Holder;
 use super::{Material, Scene};
 use crate::error::{Error, InputError, hint};
-use crate::mechanics::heat::Fade;
-use crate::mechanics::surface::{Coefficients, Combine, FrictionLaw, Override, Pairing, Substance, Surface};
+use crate::mechanics::contact::surface::{Coefficients, Combine, FrictionLaw, Override, Pairing, Substance, Surface};
+use crate::mechanics::effects::heat::Fade;
 
 /// The material of a body that names none.
 pub(crate) const DEFAULT: &str = "default";

@@ -30,7 +30,7 @@ pub use action::Action;
 pub(crate) use body::{Blueprint, nests_within};
 pub use body::{Body, BodyKind};
 pub use command::Command;
-pub(crate) use command::Cue;
+pub(crate) use command::CommandKind;
 pub use file::SceneFile;
 pub use hand::{Grab, Target};
 pub use link::Link;
@@ -44,8 +44,8 @@ pub(crate) use shape::Shape;
 pub use soft_body::SoftBody;
 
 use crate::error::Error;
-use crate::mechanics::heat::Climate;
-use crate::mechanics::surface::Combine;
+use crate::mechanics::contact::surface::Combine;
+use crate::mechanics::effects::heat::Climate;
 
 /// A world as it starts: its laws, materials and bodies, and the actions to come.
 ///
@@ -72,7 +72,7 @@ pub struct Scene {
     pairs: Vec<([String; 2], Material)>,
     pub(crate) bodies: Vec<Body>,
     pub(crate) links: Vec<Link>,
-    pub(crate) timeline: Vec<(f64, Cue)>,
+    pub(crate) timeline: Vec<(f64, CommandKind)>,
     pub(crate) description: Option<String>,
     pub(crate) seconds: Option<f64>,
     parameters: Vec<(String, f64)>,
@@ -185,7 +185,7 @@ impl Scene {
 
     /// How many links it has, with those that it adds later.
     pub fn link_count(&self) -> usize {
-        self.links.len() + self.timeline.iter().filter(|(_, cue)| matches!(cue, Cue::Link(_))).count()
+        self.links.len() + self.timeline.iter().filter(|(_, cue)| matches!(cue, CommandKind::Link(_))).count()
     }
 
     /// Defines a material. One with a built-in name takes the place of that one and of its pairs.
@@ -212,14 +212,14 @@ impl Scene {
     /// Adds a body at the start of the first frame that begins at or after `at` seconds.
     #[must_use]
     pub fn with_later(mut self, at: f64, body: Body) -> Self {
-        self.timeline.push((at, Cue::Add(Box::new(body))));
+        self.timeline.push((at, CommandKind::Add(Box::new(body))));
         self
     }
 
     /// Acts on the named body at the start of the first frame that begins at or after `at` seconds.
     #[must_use]
     pub fn action(mut self, at: f64, body: impl Into<String>, action: Action) -> Self {
-        self.timeline.push((at, Cue::Act(body.into(), Box::new(action))));
+        self.timeline.push((at, CommandKind::Act(body.into(), Box::new(action))));
         self
     }
 
@@ -237,7 +237,7 @@ impl Scene {
 
     /// How many bodies it has, with those that it adds later.
     pub fn body_count(&self) -> usize {
-        self.bodies.len() + self.timeline.iter().filter(|(_, cue)| matches!(cue, Cue::Add(_))).count()
+        self.bodies.len() + self.timeline.iter().filter(|(_, cue)| matches!(cue, CommandKind::Add(_))).count()
     }
 
     /// What the scene's file or [`crate::Crowd`] says that it shows.

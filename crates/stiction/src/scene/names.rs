@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Cue, Scene};
+use super::{CommandKind, Scene};
 use crate::error::{Error, hint};
 
 /// The name that the body or link with this `number` gets if it has none.
@@ -47,12 +47,12 @@ impl Scene {
         let mut count = self.bodies.len();
         for (frame, cue) in cues {
             match cue {
-                Cue::Add(body) => {
+                CommandKind::Add(body) => {
                     let name = body.name.clone().unwrap_or_else(|| free_name(count, &present));
                     count += usize::from(present.insert(name.clone()));
                     frames.entry(name).or_insert(frame.saturating_add(1));
                 }
-                Cue::Act(name, action) if action.removes => drop(present.remove(name)),
+                CommandKind::Act(name, action) if action.removes => drop(present.remove(name)),
                 _ => {}
             }
         }

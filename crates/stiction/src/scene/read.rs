@@ -11,10 +11,10 @@ use super::tree::Node;
 use super::{Body, BodyKind, Material, Scene, SoftBody, link, shape};
 use crate::error::{InputError, hint};
 use crate::limits::MAX_SOFT_POINTS;
-use crate::mechanics::drag::Drag;
-use crate::mechanics::heat::Climate;
-use crate::mechanics::magnet::{Magnet, Pole};
-use crate::mechanics::surface::Combine;
+use crate::mechanics::contact::surface::Combine;
+use crate::mechanics::effects::drag::Drag;
+use crate::mechanics::effects::heat::Climate;
+use crate::mechanics::effects::magnet::{Magnet, Pole};
 
 /// The newest version of the format that this release reads.
 pub(super) const FORMAT: f64 = 1.0;

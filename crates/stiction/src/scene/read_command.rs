@@ -4,7 +4,7 @@ use super::check::fault;
 use super::fields::{Fields, Read, flag, mismatch, number, rotation, text, vector};
 use super::read::{Placed, body, pair};
 use super::tree::{Node, Value, is_keyword};
-use super::{Action, Cue, Grab, Material, Region, Target, link};
+use super::{Action, CommandKind, Grab, Material, Region, Target, link};
 
 const ACTION: &[&str] = &[
     "at",
@@ -71,30 +71,30 @@ fn target(node: &Node) -> Read<Box<Target>> {
 }
 
 /// One that is about no present body.
-fn world_cue(fields: &Fields<'_>, placed: &mut Placed) -> Read<Option<(&'static str, Cue)>> {
+fn world_cue(fields: &Fields<'_>, placed: &mut Placed) -> Read<Option<(&'static str, CommandKind)>> {
     let named = |node: &Node| {
         let (values, fields) = Material::read(node, Some("name"))?;
-        Ok(Cue::DefineMaterial(fields.need("name", text)?, Box::new(values)))
+        Ok(CommandKind::DefineMaterial(fields.need("name", text)?, Box::new(values)))
     };
-    let paired = |node: &Node| pair(node).map(|(names, values)| Cue::DefinePair(Box::new((names, values))));
+    let paired = |node: &Node| pair(node).map(|(names, values)| CommandKind::DefinePair(Box::new((names, values))));
     let cues = [
-        ("add", fields.get("add", |node| Ok(Cue::Add(Box::new(body(node, placed)?))))?),
-        ("freeze", fields.get("freeze", |node| Ok(Cue::Freeze(Box::new(region(node)?))))?),
-        ("thaw", fields.get("thaw", |node| Ok(Cue::Thaw(Box::new(region(node)?))))?),
+        ("add", fields.get("add", |node| Ok(CommandKind::Add(Box::new(body(node, placed)?))))?),
+        ("freeze", fields.get("freeze", |node| Ok(CommandKind::Freeze(Box::new(region(node)?))))?),
+        ("thaw", fields.get("thaw", |node| Ok(CommandKind::Thaw(Box::new(region(node)?))))?),
         ("define_material", fields.get("define_material", named)?),
         ("define_pair", fields.get("define_pair", paired)?),
-        ("wind", fields.get("wind", vector)?.map(Cue::Wind)),
-        ("link", fields.get("link", link::read)?.map(|link| Cue::Link(Box::new(link)))),
-        ("unlink", fields.get("unlink", text)?.map(Cue::Unlink)),
+        ("wind", fields.get("wind", vector)?.map(CommandKind::Wind)),
+        ("link", fields.get("link", link::read)?.map(|link| CommandKind::Link(Box::new(link)))),
+        ("unlink", fields.get("unlink", text)?.map(CommandKind::Unlink)),
         (
             "set_motor",
-            fields.get("set_motor", link::read_motor_change)?.map(|(name, motor)| Cue::SetMotor(name, motor)),
+            fields.get("set_motor", link::read_motor_change)?.map(|(name, motor)| CommandKind::SetMotor(name, motor)),
         ),
     ];
     Ok(cues.into_iter().find_map(|(key, cue)| Some((key, cue?))))
 }
 
-pub(super) fn cue(node: &Node, placed: &mut Placed) -> Read<(Option<f64>, Cue)> {
+pub(super) fn cue(node: &Node, placed: &mut Placed) -> Read<(Option<f64>, CommandKind)> {
     let fields = Fields::of(node, ACTION)?;
     let at = fields.get("at", number)?;
     if let Some((verb, cue)) = world_cue(&fields, placed)? {
@@ -126,5 +126,5 @@ pub(super) fn cue(node: &Node, placed: &mut Placed) -> Read<(Option<f64>, Cue)> 
         clears_forces: fields.get("clear_forces", flag)?.unwrap_or(false),
         removes: fields.get("remove", flag)?.unwrap_or(false),
     };
-    Ok((at, Cue::Act(fields.need("body", text)?, Box::new(action))))
+    Ok((at, CommandKind::Act(fields.need("body", text)?, Box::new(action))))
 }

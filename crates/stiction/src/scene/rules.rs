@@ -1,6 +1,6 @@
 //! A running world's laws and materials, which commands can change.
 
-use super::{Cue, Materials, Scene, check};
+use super::{CommandKind, Materials, Scene, check};
 use crate::error::InputError;
 use crate::limits::{MAX_MATERIALS, MAX_SPEED};
 
@@ -13,24 +13,24 @@ pub(crate) struct Rules {
 
 impl Rules {
     /// As they are after `cue`, if it defines something.
-    pub fn after(&self, cue: &Cue) -> Result<Option<Self>, InputError> {
+    pub fn after(&self, cue: &CommandKind) -> Result<Option<Self>, InputError> {
         let proper = |name: &str| self.materials.proper_name(name).unwrap_or(name).to_owned();
         let mut scene = match cue {
-            Cue::DefineMaterial(..) | Cue::DefinePair(_) => self.scene.clone(),
-            Cue::Wind(wind) => {
+            CommandKind::DefineMaterial(..) | CommandKind::DefinePair(_) => self.scene.clone(),
+            CommandKind::Wind(wind) => {
                 check::vector("wind", *wind, MAX_SPEED)?;
                 return Ok(Some(Self { scene: self.scene.clone().wind(*wind), materials: self.materials.clone() }));
             }
             _ => return Ok(None),
         };
-        if let Cue::DefineMaterial(name, values) = cue {
+        if let CommandKind::DefineMaterial(name, values) = cue {
             let (name, friction) = (proper(name), self.materials.friction_of(name));
             match scene.materials.iter_mut().find(|(known, _)| *known == name) {
                 Some((_, old)) => *old = friction.changed(old).changed(values),
                 None => scene.materials.push((name, friction.changed(values))),
             }
         }
-        if let Cue::DefinePair(pair) = cue {
+        if let CommandKind::DefinePair(pair) = cue {
             let ([first, second], values) = (pair.0.each_ref().map(|name| proper(name)), &pair.1);
             let is_the_same = |names: &[String; 2]| {
                 let names = names.each_ref().map(|name| proper(name));

@@ -9,7 +9,7 @@ use super::tree::{Node, Value};
 use super::{Body, Command, Link, Scene};
 use crate::error::{Error, InputError};
 use crate::limits::{MASS, MAX_DISTANCE, MAX_FORCE, MAX_SOFT_POINTS, MAX_SPEED};
-use crate::mechanics::drag::Drag;
+use crate::mechanics::effects::drag::Drag;
 
 /// Half of the ways to a point's neighbours: along the grid, and across its faces, which keeps it from shearing.
 const WAYS: [[i32; 3]; 9] =

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Body, BodyKind, Cue, Link, LinkTally, Nature, Rules, Scene, check, free_name};
+use super::{Body, BodyKind, CommandKind, Link, LinkTally, Nature, Rules, Scene, check, free_name};
 use crate::error::{InputError, hint};
 use crate::limits::{MAX_BODIES, MAX_GRAVITY, MAX_LINKS, MAX_SECONDS, MAX_SPEED, RATE, TEMPERATURE};
 
@@ -62,7 +62,7 @@ impl Scene {
             enrol(&mut named, body, index, true).map_err(locate)?;
         }
         let later = self.timeline.iter().enumerate().filter_map(|(index, (_, cue))| match cue {
-            Cue::Add(body) => Some((index, body)),
+            CommandKind::Add(body) => Some((index, body)),
             _ => None,
         });
         for (count, (index, body)) in (self.bodies.len()..).zip(later) {
@@ -90,18 +90,18 @@ impl Scene {
     ) -> Result<(), InputError> {
         let (at, cue) = &self.timeline[index];
         let label = || match cue {
-            Cue::Act(name, _) => format!("action on {name:?}"),
-            Cue::Add(body) => body.label(index),
+            CommandKind::Act(name, _) => format!("action on {name:?}"),
+            CommandKind::Add(body) => body.label(index),
             _ => format!("action {}", index + 1),
         };
         let locate = |error: InputError| error.in_item(label(), &[&"actions", &index]);
         check::within("at", *at, &(0.0..=MAX_SECONDS)).map_err(locate)?;
         match cue {
-            Cue::Add(body) => {
+            CommandKind::Add(body) => {
                 body.blueprint(rules).map_err(|error| error.in_item(label(), &[&"actions", &index, &"add"]))?;
                 named.extend(body.name.as_deref().map(|name| (name, (Nature::of(body), true))));
             }
-            Cue::Act(name, action) => {
+            CommandKind::Act(name, action) => {
                 let Some(&(nature, is_added)) = named.get(name.as_str()) else {
                     let message = format!("there is no body named {name:?}{}", hint(name, named.keys().copied()));
                     return check::fault("body", message).map_err(locate);
@@ -116,20 +116,20 @@ impl Scene {
                     return check::fault("hand", format!("{hand:?} does not hold the body by then")).map_err(locate);
                 }
             }
-            Cue::Freeze(region) => region.check().map_err(|error| locate(error.in_field("freeze")))?,
-            Cue::Thaw(region) => region.check().map_err(|error| locate(error.in_field("thaw")))?,
-            Cue::Link(link) => links.add(link, named).map_err(|error| locate(error.in_field("link")))?,
-            Cue::Unlink(name) => {
+            CommandKind::Freeze(region) => region.check().map_err(|error| locate(error.in_field("freeze")))?,
+            CommandKind::Thaw(region) => region.check().map_err(|error| locate(error.in_field("thaw")))?,
+            CommandKind::Link(link) => links.add(link, named).map_err(|error| locate(error.in_field("link")))?,
+            CommandKind::Unlink(name) => {
                 links.tally.remove(links.find(name).map_err(|error| locate(error.in_field("unlink")))?);
                 links.named.remove(name);
             }
-            Cue::SetMotor(name, motor) => {
+            CommandKind::SetMotor(name, motor) => {
                 links
                     .find(name)
                     .and_then(|link| link.driven(*motor))
                     .map_err(|error| locate(error.in_field("set_motor")))?;
             }
-            Cue::DefineMaterial(..) | Cue::DefinePair(_) | Cue::Wind(_) => {
+            CommandKind::DefineMaterial(..) | CommandKind::DefinePair(_) | CommandKind::Wind(_) => {
                 if let Some(changed) = rules.after(cue).map_err(locate)? {
                     *rules = changed;
                 }

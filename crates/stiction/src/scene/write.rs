@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 use super::check::Rotation;
 use super::read::{FORMAT, KINDS, POLES, RULES};
 use super::region::Extent;
-use super::{Action, Body, BodyKind, Cue, Grab, Material, Region, Scene, Target, link};
-use crate::mechanics::magnet::Magnet;
+use super::{Action, Body, BodyKind, CommandKind, Grab, Material, Region, Scene, Target, link};
+use crate::mechanics::effects::magnet::Magnet;
 
 /// A checked scene, displayed with a line for each material, pair, body and action.
 pub(super) struct Json<'a>(pub &'a Scene);
@@ -183,21 +183,23 @@ fn region(Region(extent): &Region) -> Value {
     }
 }
 
-pub(super) fn cue(at: Option<f64>, cue: &Cue) -> Table {
+pub(super) fn cue(at: Option<f64>, cue: &CommandKind) -> Table {
     let table = Table::default().with("at", at);
     match cue {
-        Cue::Add(added) => table.with_json("add", body(added)),
-        Cue::Act(name, action) => effects(table.with("body", Some(name.as_str())), action),
-        Cue::Freeze(frozen) => table.with_json("freeze", region(frozen)),
-        Cue::Thaw(thawed) => table.with_json("thaw", region(thawed)),
-        Cue::DefineMaterial(name, values) => {
+        CommandKind::Add(added) => table.with_json("add", body(added)),
+        CommandKind::Act(name, action) => effects(table.with("body", Some(name.as_str())), action),
+        CommandKind::Freeze(frozen) => table.with_json("freeze", region(frozen)),
+        CommandKind::Thaw(thawed) => table.with_json("thaw", region(thawed)),
+        CommandKind::DefineMaterial(name, values) => {
             table.with_json("define_material", material(values).with("name", Some(&**name)))
         }
-        Cue::DefinePair(pair) => table.with_json("define_pair", material(&pair.1).with("materials", Some(&pair.0[..]))),
-        Cue::Wind(wind) => table.with_vector("wind", Some(*wind)),
-        Cue::Link(added) => table.with_json("link", link::write(added)),
-        Cue::Unlink(name) => table.with("unlink", Some(name.as_str())),
-        Cue::SetMotor(name, motor) => table.with_json("set_motor", link::write_motor_change(name, *motor)),
+        CommandKind::DefinePair(pair) => {
+            table.with_json("define_pair", material(&pair.1).with("materials", Some(&pair.0[..])))
+        }
+        CommandKind::Wind(wind) => table.with_vector("wind", Some(*wind)),
+        CommandKind::Link(added) => table.with_json("link", link::write(added)),
+        CommandKind::Unlink(name) => table.with("unlink", Some(name.as_str())),
+        CommandKind::SetMotor(name, motor) => table.with_json("set_motor", link::write_motor_change(name, *motor)),
     }
 }
 

@@ -11,7 +11,7 @@ use super::probe::Probe;
 use crate::coordinator::BodyState;
 use crate::coordinator::register::Register;
 use crate::mail::Id;
-use crate::mechanics::solid::Solid;
+use crate::mechanics::shape::solid::Solid;
 
 /// Building the tree costs about as much as this many scans.
 const SCANS_FOR_A_TREE: usize = 12;

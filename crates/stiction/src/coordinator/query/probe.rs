@@ -7,8 +7,8 @@ use super::{Hit, ray, sweep};
 use crate::coordinator::BodyState;
 use crate::error::InputError;
 use crate::limits::MAX_DISTANCE;
-use crate::mechanics::collide::Placed;
-use crate::mechanics::solid::Solid;
+use crate::mechanics::collision::collide::Placed;
+use crate::mechanics::shape::solid::Solid;
 use crate::scene::Shape;
 use crate::scene::check::{self, Rotation, fault};
 

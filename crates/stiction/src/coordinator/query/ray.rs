@@ -5,9 +5,9 @@
 use glam::DVec3;
 use parry3d_f64::bounding_volume::Aabb;
 
-use crate::mechanics::collide::Placed;
-use crate::mechanics::piece::Piece;
-use crate::mechanics::solid::Solid;
+use crate::mechanics::collision::collide::Placed;
+use crate::mechanics::collision::piece::Piece;
+use crate::mechanics::shape::solid::Solid;
 
 /// The stretch of a whole line that lies in a convex solid, and the outward normal where it starts.
 #[derive(Clone, Copy)]

@@ -9,9 +9,9 @@ use parry3d_f64::math::Pose;
 use parry3d_f64::query;
 
 use super::ray;
-use crate::mechanics::collide::{Placed, Separation};
-use crate::mechanics::piece::Piece;
-use crate::mechanics::solid::Solid;
+use crate::mechanics::collision::collide::{Placed, Separation};
+use crate::mechanics::collision::piece::Piece;
+use crate::mechanics::shape::solid::Solid;
 
 /// A graze of a curved side is slowest, and quarters the gap at each step.
 const MOST_STEPS: usize = 100;

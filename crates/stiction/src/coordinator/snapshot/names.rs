@@ -3,7 +3,7 @@
 use super::description::Description;
 use super::{Snapshot, corrupt};
 use crate::error::{Error, hint};
-use crate::scene::{Body, Command, Cue, SceneFile};
+use crate::scene::{Body, Command, CommandKind, SceneFile};
 
 impl Snapshot {
     /// The number of the first frame that the body of this name takes part in, whether it is present or a command that
@@ -18,7 +18,7 @@ impl Snapshot {
         }
         let mut count = u64::from(description.next_id);
         for json in &description.timeline {
-            if let Command { at, cue: Cue::Add(body), .. } = Command::from_json(json.get()).map_err(corrupt)? {
+            if let Command { at, cue: CommandKind::Add(body), .. } = Command::from_json(json.get()).map_err(corrupt)? {
                 count += 1;
                 let frame = rules.frame_at(at.unwrap_or_default()).saturating_add(1);
                 bodies.push((body.name.unwrap_or_else(|| format!("body-{count}")), frame));

@@ -14,7 +14,7 @@ use crate::coordinator::world::World;
 use crate::error::{Error, InputError};
 use crate::limits::MAX_SECONDS;
 use crate::mail::{Id, OUTSIDE, serve};
-use crate::scene::{Body, Command, Cue, Link, LinkTally, Nature, SceneFile};
+use crate::scene::{Body, Command, CommandKind, Link, LinkTally, Nature, SceneFile};
 
 type Directory = HashMap<Id, (Address, Arc<Profile>)>;
 
@@ -72,7 +72,7 @@ impl World {
                 body.state = Arc::new(resident.state(world.frame));
             }
             world.reports.changed.extend(resident.is_census_due().then_some(id));
-            tokio::spawn(serve(resident, directory[&id].0.clone(), world.office.clone()));
+            tokio::spawn(serve(resident, directory[&id].0.clone(), world.scheduler.clone()));
         }
         Ok(world)
     }
@@ -169,20 +169,20 @@ impl World {
         for (turn, due) in &solver.bookings {
             let is_to_come =
                 (Stage::Orders.during(self.frame)..).contains(turn) && *turn <= Stage::Behave.during(turn.frame);
-            is_to_come.then(|| self.office.book(*turn, due))?;
+            is_to_come.then(|| self.scheduler.book(*turn, due))?;
         }
         Some(())
     }
 
     fn restore_pending(&mut self, pending: Pending) -> Result<(), Error> {
         match (&pending.cue, pending.body.and_then(|id| self.register.get(id).or(self.departing.get(&id)))) {
-            (Cue::Act(_, action), Some(body)) => {
+            (CommandKind::Act(_, action), Some(body)) => {
                 action.check(Nature::of(&body.template), pending.at, &self.rules.materials)?
             }
-            (Cue::Freeze(region) | Cue::Thaw(region), _) => region.check()?,
+            (CommandKind::Freeze(region) | CommandKind::Thaw(region), _) => region.check()?,
             _ => {}
         }
-        if let (Some(id), Cue::Act(_, action)) = (pending.body, &pending.cue) {
+        if let (Some(id), CommandKind::Act(_, action)) = (pending.body, &pending.cue) {
             self.note_placing(id, action);
         }
         self.pending.push(pending);

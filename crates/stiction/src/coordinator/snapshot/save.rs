@@ -14,7 +14,7 @@ use crate::limits::TEMPERATURE;
 use crate::mail::Id;
 use crate::mechanics::pose::{Bounds, Pose};
 use crate::mechanics::spatial::Spatial;
-use crate::scene::{Action, Body, BodyKind, Command, Cue, Target};
+use crate::scene::{Action, Body, BodyKind, Command, CommandKind, Target};
 
 /// All that is known of one body.
 struct Gathered {
@@ -47,12 +47,12 @@ impl World {
         let mut saved = std::mem::take(&mut self.reports.saved);
         let mut bodies: Vec<Gathered> = ids.iter().filter_map(|id| self.gather(*id, saved.remove(id))).collect();
         let (frame, rate, next_id, departed_heat) = (self.frame, self.rate, self.next_id, self.departed_heat);
-        let (rules, pending, bookings) = (self.rules.scene.clone(), self.pending.clone(), self.office.bookings());
-        let timeline: Vec<(f64, Cue)> = self.timeline.values().flatten().cloned().collect();
+        let (rules, pending, bookings) = (self.rules.scene.clone(), self.pending.clone(), self.scheduler.bookings());
+        let timeline: Vec<(f64, CommandKind)> = self.timeline.values().flatten().cloned().collect();
         let (links, next_link) = (self.register.links.clone(), self.links.next);
         let relinked = self.links.stale.iter().copied().collect();
         let encode = move || {
-            let command = |at: f64, cue: Cue| raw(Command::of(cue).at(at).to_json());
+            let command = |at: f64, cue: CommandKind| raw(Command::of(cue).at(at).to_json());
             let description = Description {
                 rules: raw(rules.to_json()?)?,
                 next_id,

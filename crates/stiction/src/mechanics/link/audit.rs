@@ -8,7 +8,7 @@ use std::ops::Add;
 use super::End;
 use super::rows::{Law, Row};
 use super::steps::Known;
-use crate::mechanics::inertia::Inertia;
+use crate::mechanics::mass::inertia::Inertia;
 use crate::mechanics::spatial::Spatial;
 
 /// What some bodies have to spend in a step, before their links and contacts act.

@@ -41,12 +41,12 @@ impl Joint {
     }
 
     /// The arms, and the way from the second anchor to the first.
-    pub(super) fn span(&self, poses: [Pose; 2]) -> ([DVec3; 2], DVec3) {
+    pub fn span(&self, poses: [Pose; 2]) -> ([DVec3; 2], DVec3) {
         let arms = self.arms(poses);
         (arms, poses[0].position - poses[1].position + arms[0] - arms[1])
     }
 
-    fn axes(&self, poses: [Pose; 2]) -> [DQuat; 2] {
+    pub fn axes(&self, poses: [Pose; 2]) -> [DQuat; 2] {
         [0, 1].map(|end| poses[end].rotation * self.frames[end])
     }
 

@@ -8,7 +8,6 @@ mod audit;
 mod brace;
 mod gauge;
 mod rows;
-mod spring;
 mod steps;
 mod system;
 
@@ -17,16 +16,12 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use audit::Means;
 pub(crate) use rows::{Attempt, Last, Row, Step};
-pub(crate) use spring::Strand;
 pub(crate) use system::{Base, System};
 
-use super::inertia::Mobility;
-use super::pose::Pose;
-use super::spatial::Spatial;
-use super::surface::Softness;
-
-/// Substeps a second, at which a relaxed joint opens by a fraction of a millimetre under its bodies' weight.
-const JOINT_SUBSTEP_RATE: f64 = 1400.0;
+use crate::mechanics::contact::surface::Softness;
+use crate::mechanics::mass::inertia::Mobility;
+use crate::mechanics::pose::Pose;
+use crate::mechanics::spatial::Spatial;
 
 /// What a link holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -110,22 +105,10 @@ fn crowded_response(ends: &[End; 2], pulls: [Spatial; 2]) -> f64 {
 }
 
 impl Joint {
-    /// The substeps in `seconds` with which relaxation follows it.
-    pub fn substeps(&self, ends: &[End; 2], seconds: f64) -> f64 {
-        match self.kind {
-            LinkKind::Spring => {
-                let response = crowded_response(ends, self.length_gauge(ends.map(|end| end.pose)).pulls);
-                let Softness { stiffness, damping } = self.spring;
-                seconds * (stiffness * response / spring::STIFFEST).sqrt().max(damping * response / spring::MOST_DAMPED)
-            }
-            // A pass carries a turn across one gear, so it wants all there are.
-            LinkKind::Gear => f64::INFINITY,
-            _ => {
-                // It is as stiff as the lighter body allows, and bears the heavier.
-                let [first, second] = ends.map(|end| end.mobility.linear);
-                let ratio = if first.min(second) > 0.0 { first.max(second) / first.min(second) } else { 1.0 };
-                seconds * JOINT_SUBSTEP_RATE * ratio.powf(0.25)
-            }
-        }
+    /// Whether it is a spring that answers within `seconds`. To drift unchecked for that long would wind it up, or slip its damper.
+    pub fn is_stiff(&self, ends: &[End; 2], seconds: f64) -> bool {
+        let response = ends.iter().map(|end| end.mobility.linear * end.links).sum::<f64>();
+        let Softness { stiffness, damping } = self.spring;
+        self.kind == LinkKind::Spring && (stiffness * seconds).max(damping) * response * seconds > 4.0
     }
 }

@@ -13,14 +13,7 @@ use crate::mechanics::spatial::{Spatial, Symmetric};
 /// The give of an exact row, as a share of its free response. A joint between bodies of 1 kg stretches 5 µm under 10 t.
 const GIVE: f64 = 1e-7;
 
-/// The give of a relaxed one. With one pass a substep, it must be well above the share of an error that a substep undoes.
-pub(super) const RELAXED_GIVE: f64 = 0.15;
-
-/// How often a pass of relaxation may move a row to another step.
-const REVISIONS: usize = 6;
-
 type Numbers = SmallVec<[f64; 8]>;
-type Loads = SmallVec<[[Spatial; 2]; 1]>;
 
 /// The body at the far end of a pair: its velocity with no impulse from these links, and how it yields to one.
 #[derive(Clone, Debug)]
@@ -71,63 +64,6 @@ impl System {
             };
         }
         self.factor();
-    }
-
-    fn is_given(&self) -> bool {
-        self.rows.iter().all(|row| matches!(row.law, Law::Given(_)))
-    }
-
-    /// Each link's impulses on the two ends, if a pass of relaxation has need of them.
-    pub fn loads(&self) -> Loads {
-        let sum = |rows: &[Row]| {
-            [0, 1].map(|end| rows.iter().fold(Spatial::ZERO, |sum, row| sum + row.pulls[end] * row.impulse))
-        };
-        if self.is_given() {
-            Loads::new()
-        } else {
-            self.rows.chunk_by(|left, right| left.link == right.link).map(sum).collect()
-        }
-    }
-
-    /// One pass of relaxation. Each body's mass is divided among its links, and `changes` are what the substep would add to
-    /// the velocities if the links' `loads`, and all others, stayed as they are.
-    pub fn relax(&mut self, ends: &[End; 2], changes: [Spatial; 2], loads: &Loads) {
-        if self.is_given() {
-            return self.take_given();
-        }
-        let count = self.rows.len();
-        self.response.clear();
-        self.speeds.clear();
-        for (link, rows) in self.rows.chunk_by(|left, right| left.link == right.link).enumerate() {
-            let load = loads.get(link).copied().unwrap_or_default();
-            for row in rows {
-                let moved = [0, 1].map(|end| ends[end].mobility.apply(row.pulls[end]) * ends[end].links);
-                let speed =
-                    |end: usize| row.pulls[end].dot(ends[end].velocity + changes[end]) - moved[end].dot(load[end]);
-                self.speeds.push(speed(0) + speed(1));
-                // Each link has its own share of the masses, so two that hold the same thing do not fight.
-                let shared = |other: &Row| other.pulls[0].dot(moved[0]) + other.pulls[1].dot(moved[1]);
-                self.response
-                    .extend(self.rows.iter().map(|other| if other.link == row.link { shared(other) } else { 0.0 }));
-            }
-        }
-        self.give.clear();
-        for (place, row) in self.rows.iter().enumerate() {
-            // Rigid rows give together, or a long lever would make them soft in every direction.
-            let share = |(column, other): (usize, &Row)| match (&row.law, &other.law) {
-                _ if column == place => 1.001 * RELAXED_GIVE,
-                (Law::Rigid { .. }, Law::Rigid { .. }) => RELAXED_GIVE,
-                _ => 0.0,
-            };
-            let shares = self.rows.iter().enumerate().map(share);
-            self.give.extend(shares.zip(&self.response[place * count..]).map(|(share, response)| share * response));
-        }
-        self.factor();
-        for _ in 0..REVISIONS {
-            if !self.solve(0, Spatial::ZERO) {
-                break;
-            }
-        }
     }
 
     fn take_given(&mut self) {

@@ -3,10 +3,10 @@
 use glam::{DQuat, DVec3};
 
 use super::Link;
+use crate::mechanics::contact::surface::Softness;
 use crate::mechanics::link::{Joint, LinkKind};
 use crate::mechanics::pose::Pose;
-use crate::mechanics::solid::Solid;
-use crate::mechanics::surface::Softness;
+use crate::mechanics::shape::solid::Solid;
 use crate::scene::check::Rotation;
 
 /// A body as a link is added. The world is the default one.

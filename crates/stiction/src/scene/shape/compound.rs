@@ -7,8 +7,8 @@ use glam::{DQuat, DVec3};
 use super::{Shape, at_most};
 use crate::error::{Error, InputError};
 use crate::limits::{MAX_DISTANCE, MAX_PARTS};
-use crate::mechanics::compound;
-use crate::mechanics::solid::Solid;
+use crate::mechanics::shape::compound;
+use crate::mechanics::shape::solid::Solid;
 use crate::scene::Body;
 use crate::scene::check::{self, Rotation, fault};
 

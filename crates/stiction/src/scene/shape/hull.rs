@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use super::{Shape, at_most, check_points, formats, too_many};
 use crate::error::{Error, InputError};
 use crate::limits::{MAX_HULL_CORNERS, MAX_HULL_POINTS, MAX_VERTICES};
-use crate::mechanics::hull::{self, Flaw};
+use crate::mechanics::shape::hull::{self, Flaw};
 use crate::scene::Body;
 
 /// The smallest convex solid that holds some points. Equal hulls share their data.

@@ -8,7 +8,7 @@ use glam::DVec3;
 use super::{Shape, at_most, check_points, formats, too_many};
 use crate::error::{Error, InputError};
 use crate::limits::{GROUND_SIZE, MAX_TRIANGLES, MAX_VERTICES};
-use crate::mechanics::mesh::{self, Grid};
+use crate::mechanics::shape::mesh::{self, Grid};
 use crate::scene::Body;
 use crate::scene::check::{self, fault};
 

@@ -18,7 +18,7 @@ use super::check::{self, fault};
 use super::{Body, BodyKind};
 use crate::error::InputError;
 use crate::limits::{DYNAMIC_SIZE, GROUND_SIZE};
-use crate::mechanics::solid::Solid;
+use crate::mechanics::shape::solid::Solid;
 
 /// A shape about its origin, which for a box, a ball or a tube is its centre. Tubes lie along their own y.
 #[derive(Clone, Debug, PartialEq)]

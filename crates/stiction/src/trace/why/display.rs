@@ -69,7 +69,7 @@ impl Why {
         let reason = match self.method {
             Method::Relaxed => "It was relaxed in this frame, so its loads are approximate",
             Method::Wedged => "It rests as relaxation left it, so its loads balance only roughly",
-            Method::Held => "It holds still in a pile, which takes up an imbalance or passes it on later",
+            Method::Held => "It holds still in a pile, whose loads balance only to rounding",
             Method::Exact | Method::Anchored | Method::Removed => return Ok(()),
         };
         writeln!(

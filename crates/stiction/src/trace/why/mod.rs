@@ -67,7 +67,7 @@ pub enum Method {
     Relaxed,
     /// It rests as relaxation left it, so its loads balance only roughly.
     Wedged,
-    /// It stands still in a pile against a slight imbalance, or against a blow that it passes on over later frames.
+    /// It stands still in a pile against an imbalance too slight to tell from rounding.
     Held,
     /// It is fixed or kinematic.
     Anchored,

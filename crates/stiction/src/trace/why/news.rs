@@ -203,7 +203,7 @@ impl News<'_> {
         let actions = || self.actions.get(&message.from).into_iter().flatten().map(|action| &*action.says);
         match (&*message.kind, &*message.says) {
             _ if self.accounts.get(&message.to).is_none_or(|account| message.round >= account.round) => 0.0,
-            ("Link", "yields" | "relaxes" | "moves") | ("Magnet", _) => {
+            ("Link", "yields" | "relaxes" | "moves" | "pass") | ("Magnet", _) => {
                 self.pull_in(message).map_or(0.0, |(change, _)| change)
             }
             ("Link", _) => 0.0,

@@ -75,7 +75,6 @@ impl Recorder {
         self.lost = [std::mem::take(&mut self.lost[1]), HashMap::new()];
         let finished = self.drafts.drain().filter_map(|(body, draft)| Some((body, draft.finish(rate)?)));
         let mut accounts: BTreeMap<SmolStr, Account> = finished.collect();
-        take_mean_loads(&mut accounts);
         let (mut messages, actions) = (std::mem::take(&mut self.messages), std::mem::take(&mut self.actions));
         messages.sort_by_key(|message| (message.round, message.from_id));
 
@@ -101,20 +100,5 @@ impl Recorder {
         accounts.extend(removed);
         self.store.rate = rate;
         self.store.add_frame(frame, accounts);
-    }
-}
-
-/// A relaxed body knows only the last pass's loads from above. The body that solved each knows the mean.
-fn take_mean_loads(accounts: &mut BTreeMap<SmolStr, Account>) {
-    let is_relaxed = |body: &str| accounts.get(body).is_some_and(|account| account.method == Method::Relaxed);
-    let solved = accounts.iter().filter(|(upper, _)| is_relaxed(upper)).flat_map(|(upper, account)| {
-        let touches = account.touches.iter().filter(|touch| touch.state.is_some() && is_relaxed(&touch.other));
-        touches.map(move |touch| (upper.clone(), touch.other.clone(), touch.normal, touch.friction))
-    });
-    for (upper, lower, normal, friction) in solved.collect::<Vec<_>>() {
-        let mut touches = accounts.get_mut(&lower).into_iter().flat_map(|account| &mut account.touches);
-        if let Some(touch) = touches.find(|touch| touch.other == upper) {
-            (touch.normal, touch.friction) = (-normal, -friction);
-        }
     }
 }

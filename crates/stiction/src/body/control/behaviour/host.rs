@@ -1,0 +1,231 @@
+//! Runs one body's behaviours, and passes floods of signals on whether it has any or not.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::time::Instant;
+
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Behaviour;
+use super::context::{Context, Deed, peers};
+use super::signal::{Reach, Signal};
+use crate::body::control::order::Happenings;
+use crate::body::resident::Core;
+use crate::body::{Letter, Order, Outbox, Report, Stage};
+use crate::limits::{MAX_BEHAVIOUR_SENDS, MAX_DATA_DEPTH};
+use crate::mail::{Delivery, Envelope, Id, Seen, Stamp};
+use crate::scene::{BodyKind, nests_within};
+
+/// What the watchdog sees of a behaviour.
+#[derive(Debug)]
+pub(crate) struct Probe {
+    pub body: Arc<str>,
+    pub behaviour: String,
+    /// When the call that is running began.
+    pub since: Mutex<Option<Instant>>,
+}
+
+/// A behaviour, as snapshots keep it. Its fields are part of their format.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct SavedBehaviour {
+    pub name: String,
+    pub state: Value,
+    pub waits: bool,
+}
+
+pub(crate) struct Attached {
+    behaviour: Box<dyn Behaviour>,
+    probe: Arc<Probe>,
+    kind: BodyKind,
+    waits: bool,
+    /// The last frame that it was called in, and how much more it may send in that one.
+    budget: (u64, usize),
+}
+
+/// Carries a behaviour to its body, with what a snapshot kept of it.
+pub(crate) struct Slot(Mutex<Option<(Attached, Option<SavedBehaviour>)>>);
+
+impl std::fmt::Debug for Slot {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("a behaviour")
+    }
+}
+
+impl Attached {
+    pub fn order(
+        behaviour: Box<dyn Behaviour>,
+        probe: Arc<Probe>,
+        kind: BodyKind,
+        saved: Option<SavedBehaviour>,
+    ) -> Order {
+        let waits = saved.as_ref().is_some_and(|saved| saved.waits);
+        let attached = Self { behaviour, probe, kind, waits, budget: (u64::MAX, 0) };
+        Order::Attach(Arc::new(Slot(Mutex::new(Some((attached, saved))))))
+    }
+
+    /// Runs users' code under the watchdog. None if it panicked, which is reported.
+    fn guarded<Output>(&mut self, core: &Core, call: impl FnOnce(&mut Box<dyn Behaviour>) -> Output) -> Option<Output> {
+        *self.probe.since.lock() = Some(Instant::now());
+        let outcome = catch_unwind(AssertUnwindSafe(|| call(&mut self.behaviour)));
+        *self.probe.since.lock() = None;
+        let report = |panic: Box<dyn std::any::Any + Send>| {
+            let text = panic.downcast_ref::<&str>().copied().or(panic.downcast_ref::<String>().map(String::as_str));
+            let failure = (self.probe.behaviour.clone(), text.unwrap_or("no message").to_owned());
+            core.laws().report(Report::BehaviourFailed(core.id(), Box::new(failure)));
+        };
+        outcome.map_err(report).ok()
+    }
+
+    /// Dropping it runs users' code too.
+    fn discard(&mut self, core: &Core) {
+        struct Idle;
+        impl Behaviour for Idle {}
+        self.guarded(core, |behaviour| drop(std::mem::replace(behaviour, Box::new(Idle))));
+    }
+}
+
+#[derive(Default)]
+pub(in crate::body) struct Host {
+    attached: Vec<Attached>,
+    seen: Seen,
+    events: Option<Happenings>,
+    signals: Vec<Arc<Signal>>,
+    /// The last frame whose physics woke the body, and the last in which behaviours had their turn.
+    stirred: Option<u64>,
+    ran: Option<u64>,
+}
+
+impl Host {
+    pub fn obey(&mut self, order: &Order, core: &Core, post: &mut Outbox<'_>) {
+        match order {
+            Order::Attach(slot) => {
+                let Some((mut attached, saved)) = slot.0.lock().take() else { return };
+                self.detach(&attached.probe.behaviour, core);
+                if saved
+                    .is_some_and(|saved| attached.guarded(core, |behaviour| behaviour.restore(saved.state)).is_none())
+                {
+                    return attached.discard(core);
+                }
+                // By name, so that the order does not depend on that in which they are attached again.
+                let place = self.attached.partition_point(|other| other.probe.behaviour < attached.probe.behaviour);
+                self.attached.insert(place, attached);
+                post.book(Stage::Behave.during(post.turn().frame));
+            }
+            Order::Detach(name) => self.detach(name, core),
+            Order::Events(events) => self.events = Some(events.clone()),
+            _ => {}
+        }
+    }
+
+    fn detach(&mut self, name: &str, core: &Core) {
+        self.keep_if(core, |attached| attached.probe.behaviour != name);
+    }
+
+    fn keep_if(&mut self, core: &Core, mut is_kept: impl FnMut(&mut Attached) -> bool) {
+        self.attached.retain_mut(|attached| {
+            let is_kept = is_kept(attached);
+            if !is_kept {
+                attached.discard(core);
+            }
+            is_kept
+        });
+    }
+
+    pub fn save(&mut self, core: &Core) -> Vec<SavedBehaviour> {
+        let mut all = Vec::new();
+        let save = |behaviour: &mut Box<dyn Behaviour>| {
+            let state = behaviour.save();
+            assert!(nests_within(&state, 8 * MAX_DATA_DEPTH), "what it saves nests too deep to be read back");
+            state
+        };
+        self.keep_if(core, |attached| {
+            let (name, waits) = (attached.probe.behaviour.clone(), attached.waits);
+            attached.guarded(core, save).map(|state| all.push(SavedBehaviour { name, state, waits })).is_some()
+        });
+        all
+    }
+
+    pub fn receive(&mut self, signal: &Arc<Signal>, envelope: &Envelope<Letter>, core: &Core, post: &mut Outbox<'_>) {
+        if signal.reach != Reach::Neighbour {
+            if self.seen.has(envelope.stamp) {
+                return post.drop_duplicate(envelope.from, envelope.stamp);
+            }
+            post.follow_flood(envelope.from, envelope.stamp);
+            self.seen.insert(envelope.stamp);
+            if matches!(core, Core::Dynamic(_)) {
+                pass_on(signal, envelope.stamp, Some(envelope.from), core, post);
+            }
+        }
+        if !self.attached.is_empty() {
+            self.signals.push(signal.clone());
+        }
+    }
+
+    pub fn act(&mut self, core: &mut Core, post: &mut Outbox<'_>) {
+        let frame = post.turn().frame;
+        let (events, signals) = (self.events.take(), std::mem::take(&mut self.signals));
+        if self.attached.is_empty() {
+            return;
+        }
+        if Stage::of(post.turn()) != Stage::Behave {
+            if self.stirred.replace(frame) != Some(frame) {
+                post.book(Stage::Behave.during(frame));
+            }
+            return;
+        }
+        for (kind, other) in events.iter().flat_map(|events| events.iter()) {
+            self.call(core, post, |behaviour, body| behaviour.on_event(*kind, other.as_deref(), body));
+        }
+        if self.ran.replace(frame) != Some(frame) {
+            let is_stirred = self.stirred == Some(frame);
+            self.call(core, post, |behaviour, body| {
+                if is_stirred || !body.waits {
+                    body.waits = false;
+                    behaviour.on_frame(body);
+                }
+            });
+        }
+        for signal in signals {
+            self.call(core, post, |behaviour, body| behaviour.on_signal(&signal, body));
+        }
+        if self.attached.iter().any(|attached| !attached.waits) {
+            post.book(Stage::Behave.during(frame + 1));
+        }
+    }
+
+    /// Calls each behaviour, and carries out what it asks for.
+    fn call(&mut self, core: &mut Core, post: &mut Outbox<'_>, call: impl Fn(&mut dyn Behaviour, &mut Context<'_>)) {
+        let (frame, name) = (post.turn().frame, &post.address().name);
+        let ((pose, velocity), core, mut deeds) = (core.after(frame), &*core, Vec::new());
+        self.keep_if(core, |attached| {
+            let sends_left = if attached.budget.0 == frame { attached.budget.1 } else { MAX_BEHAVIOUR_SENDS };
+            let Attached { kind, waits, .. } = *attached;
+            let mut body = Context { core, name, kind, frame, pose, velocity, deeds: Vec::new(), sends_left, waits };
+            let has_returned = attached.guarded(core, |behaviour| call(&mut **behaviour, &mut body)).is_some();
+            (attached.waits, attached.budget) = (body.waits, (frame, body.sends_left));
+            deeds.extend(body.deeds.into_iter().filter(|_| has_returned));
+            has_returned
+        });
+        for deed in deeds {
+            match deed {
+                Deed::Act(action) => core.laws().report(Report::Act(core.id(), action)),
+                Deed::Send(address, signal) => post.send(&address, Delivery::NextRound, Letter::Signal(signal)),
+                Deed::Flood(signal) => {
+                    let stamp = post.new_stamp();
+                    self.seen.insert(stamp);
+                    pass_on(&signal, stamp, None, core, post);
+                }
+            }
+        }
+    }
+}
+
+fn pass_on(signal: &Arc<Signal>, stamp: Stamp, sender: Option<Id>, core: &Core, post: &mut Outbox<'_>) {
+    for peer in peers(core, post.turn().frame) {
+        if Some(peer.address.id) != sender && (peer.is_touching || signal.reach == Reach::Near) {
+            post.forward(peer.address, Delivery::NextRound, stamp, Letter::Signal(signal.clone()));
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! A pose or velocity that a command sets.
+//!
+//! The half step to the middle of the frame is otherwise one that the last solve has checked. After a jolt it is not,
+//! so a dynamic body stops short of what is in its way, and makes way for what cannot stop.
+
+use glam::DVec3;
+
+use crate::body::dig::bounds::Pace;
+use crate::body::dig::motion::{Motion, level};
+use crate::body::rigid::RigidBody;
+
+use crate::body::{Outbox, Stage};
+use crate::mechanics::collision::collide::{Placed, separate};
+use crate::mechanics::collision::regions::{Region, regions};
+use crate::mechanics::pose::Pose;
+use crate::mechanics::spatial::Spatial;
+
+/// A body caught between two that cannot stop would be passed to and fro for ever.
+const MOST_DETOURS: u8 = 4;
+
+impl RigidBody {
+    /// Starts the frame from a pose and velocity that the body's own motion did not lead to.
+    pub fn jolt(&mut self, pose: Pose, velocity: Spatial, post: &mut Outbox<'_>) {
+        let (frame, is_start) = (post.turn().frame, (pose, velocity) == (self.boundary, self.velocity));
+        let level = level(pose.position, self.profile.thickness, self.announced.level, &self.laws);
+        let Motion { bearing, falls, substeps, is_jointed, .. } = *self.announced;
+        let mut motion = Motion {
+            level,
+            bearing,
+            falls,
+            substeps,
+
+            is_jointed,
+            ..Motion::starting(frame, pose, velocity, &self.laws)
+        };
+        if !is_start && substeps == 0 && self.is_stiffly_sprung() {
+            // Its springs would take up the half step as energy, so the change waits for the middle of the frame.
+            let kept = if pose == self.boundary { self.pose.position } else { pose.position };
+            (motion.detour, motion.pose.position) = ((kept - motion.pose.position).as_vec3(), kept);
+        }
+        (self.boundary, self.pose, self.velocity) = (pose, motion.pose, velocity);
+        self.coming_spin = self.inertia.precess(self.pose.rotation, velocity.angular, self.laws.seconds);
+        (self.changes.footing, self.changes.patches) = (true, true);
+        self.announce(motion, post);
+        self.watch_bounds(frame, Pace::Changing);
+        if velocity != Spatial::ZERO {
+            post.book(Stage::Jolt.during(frame));
+        }
+    }
+
+    /// Changes the half step, if it would carry the body into a neighbour or a neighbour into it.
+    pub fn check_half_step(&mut self, post: &mut Outbox<'_>) {
+        let frame = post.turn().frame;
+        let old = self.announced.at(frame, &self.laws);
+        // Relaxation starts from the frame's start, and so checks the half step itself.
+        if old.detours < MOST_DETOURS && old.substeps == 0 {
+            let (whole, is_jolted) = (self.velocity * (self.laws.seconds / 2.0), old.is_jolted);
+            let planned = Spatial::new(self.pose.position - self.boundary.position, whole.angular);
+            let step = self.clear_half_step(planned, is_jolted, frame);
+            if step != planned {
+                self.pose = self.boundary.moved(step);
+                (self.changes.footing, self.changes.patches) = (true, true);
+                let detour = (step.linear - whole.linear).as_vec3();
+                self.announce(
+                    Motion { pose: self.pose, detour, detours: old.detours + 1, is_jolted: true, ..old },
+                    post,
+                );
+            }
+        }
+        self.watch_bounds(frame, Pace::Changing);
+    }
+
+    fn clear_half_step(&self, mut step: Spatial, is_jolted: bool, frame: u64) -> Spatial {
+        let own = Placed::new(&self.profile.solid, DVec3::ZERO, self.boundary.rotation);
+        let meet = |index: usize| {
+            let neighbour = &self.neighbours[index];
+            let motion = neighbour.motion.at(frame, &self.laws);
+            let (start, scale) = (motion.start(&self.laws), self.profile.scale.smaller(neighbour.profile.scale));
+            let other = Placed::new(&neighbour.profile.solid, start.position - self.boundary.position, start.rotation);
+            let near = if own.solid.is_convex() && other.solid.is_convex() {
+                let separation = separate(&own, &other, scale.skin());
+                let region = Region { normal: separation.normal, points: separation.points(&own, &other), stance: 0.0 };
+                vec![(region, (separation.distance <= scale.slop()).then(|| other.top(separation.normal)))]
+            } else {
+                // The nearest piece alone would be the floor, and the body would pass through a wall of the same mesh.
+                let theirs = motion.velocity * (self.laws.seconds / 2.0);
+                let travel = theirs.linear + motion.detour.as_dvec3() - step.linear;
+                let reach = crate::body::contact::closing(&self.profile, step, &neighbour.profile, theirs);
+                let found =
+                    regions(&own, &other, travel, [reach.max(travel.length()) + scale.slop(), 0.0], scale.skin());
+                let with_level = |region: Region| {
+                    let touching = region.points.iter().find(|point| point.gap <= scale.slop());
+                    let level = touching.map(|point| point.position.dot(region.normal) - point.gap);
+                    (region, level)
+                };
+                found.into_iter().flatten().map(with_level).collect()
+            };
+            near.into_iter().map(move |(region, level)| (other, region, level, motion, scale, neighbour.is_dynamic))
+        };
+        let met: Vec<_> = (0..self.neighbours.len())
+            .filter(|index| !self.passes_through(&self.neighbours[*index]) && !self.neighbours[*index].relaxes())
+            .flat_map(meet)
+            .collect();
+        let floors: Vec<_> = met.iter().filter_map(|(_, region, level, ..)| Some((region.normal, (*level)?))).collect();
+        // Twice, since keeping off one neighbour may lead into another.
+        for (other, region, _, motion, scale, is_dynamic) in met.iter().chain(&met) {
+            let (normal, skin, detour) = (region.normal, scale.skin(), motion.detour.as_dvec3());
+            let is_seam =
+                floors.iter().any(|&(up, level)| up.dot(normal) < 1.0 - 1e-6 && other.top(up) <= level + scale.slop());
+            if is_seam || !(is_jolted || motion.is_jolted) {
+                continue;
+            }
+            for point in &region.points {
+                let theirs = motion.velocity.at(point.position - other.centre) * (self.laws.seconds / 2.0) + detour;
+                let excess = |step: Spatial| (theirs - step.at(point.position)).dot(normal) - point.gap.max(0.0);
+                if excess(step) <= skin || !self.reaches(other, point.position, theirs - step.linear) {
+                    continue;
+                }
+                if excess(Spatial::along(step.linear)) < excess(step) - skin {
+                    step.angular = DVec3::ZERO;
+                }
+                // A dynamic neighbour takes back its own approach, but not one that was forced on it.
+                let forced = if *is_dynamic { detour.dot(normal).max(0.0) } else { f64::INFINITY };
+                step.linear += normal * excess(step).min(forced - step.linear.dot(normal)).max(0.0);
+            }
+        }
+        step
+    }
+
+    /// Whether `other`, moving by `step` from the body's view, comes anywhere near. Its plane alone does not tell.
+    fn reaches(&self, other: &Placed, point: DVec3, step: DVec3) -> bool {
+        let along = ((point - other.centre).dot(step) / step.length_squared().max(f64::MIN_POSITIVE)).clamp(0.0, 1.0);
+        (other.centre + step * along).length() <= other.solid.radius() + 2.0 * self.profile.radius
+    }
+}

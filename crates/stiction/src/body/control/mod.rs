@@ -1,0 +1,7 @@
+//! What users do to a body: actions, hands and behaviours.
+
+pub(crate) mod behaviour;
+pub(crate) mod hand;
+mod jolt;
+pub(crate) mod order;
+pub(crate) mod push;

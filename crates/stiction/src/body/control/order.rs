@@ -1,0 +1,187 @@
+//! The coordinator's mail, and what a dynamic body does about it before the frame's physics.
+
+use std::sync::Arc;
+
+use glam::{DQuat, DVec3};
+
+use crate::body::dig::motion::Motion;
+use crate::body::ledger;
+use crate::body::message::{Letter, StateChange};
+use crate::body::report::EventKind;
+use crate::body::rigid::RigidBody;
+use crate::body::{Address, BehaviourSlot, Hand, Laws, Move, Outbox, Profile, Push, Stage, Tie};
+use crate::mail::{Delivery, Id};
+
+use crate::mechanics::contact::surface::Surface;
+use crate::mechanics::spatial::Spatial;
+
+pub(crate) type Happenings = Arc<[(EventKind, Option<Arc<str>>)]>;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Order {
+    /// The body's first mail.
+    Start,
+    /// This body has come near, and wants an introduction if it is dynamic.
+    Near {
+        address: Address,
+        is_dynamic: bool,
+        is_magnet: bool,
+    },
+    Far(Id),
+    /// An impulse and moment in world axes, at a point in the body's axes.
+    Impulse(Box<(Spatial, DVec3)>),
+    Push(Box<Push>),
+    ClearPushes,
+    SetVelocity(Box<(Option<DVec3>, Option<DVec3>)>),
+    SetPose(Box<(Option<DVec3>, Option<DQuat>)>),
+    SetSurface(Box<Surface>),
+    SetLaws(Arc<Laws>),
+    /// All its links.
+    SetLinks(Box<[Tie]>),
+    /// A hand takes hold at a point in the body's axes.
+    Grab(Box<(Hand, DVec3)>),
+    MoveHand(Box<(String, Option<DVec3>, Option<DQuat>)>),
+    Release(Box<str>),
+    MoveTo(Box<Move>),
+    Freeze,
+    Thaw,
+    Attach(Arc<BehaviourSlot>),
+    Detach(Box<str>),
+    /// What happened to the body in this frame, and with whom, for its behaviours.
+    Events(Happenings),
+    Leave,
+    Census,
+    Save,
+    /// Asks for the forces on it as they stand, for a subscriber that has just begun to listen.
+    Account,
+}
+
+impl Order {
+    /// The word in traces for an order that comes from an action, and its vector with a unit.
+    pub fn summary(&self) -> Option<(&'static str, Option<(DVec3, &'static str)>)> {
+        let either = |both: Spatial, linear: [&'static str; 2], angular: [&'static str; 2]| {
+            let is_angular = both.linear == DVec3::ZERO && both.angular != DVec3::ZERO;
+            let ([says, unit], vector) = if is_angular { (angular, both.angular) } else { (linear, both.linear) };
+            (says, Some((vector, unit)))
+        };
+        Some(match self {
+            Self::Start => ("add", None),
+            Self::Impulse(parts) => either(parts.0, ["impulse", "N·s"], ["angular_impulse", "N·m·s"]),
+            Self::Push(push) if push.initial == Spatial::ZERO => {
+                either(push.ramp, ["force_ramp", "N/s"], ["torque_ramp", "N·m/s"])
+            }
+            Self::Push(push) => either(push.initial, ["force", "N"], ["torque", "N·m"]),
+            Self::ClearPushes => ("clear_forces", None),
+            Self::SetVelocity(parts) => match **parts {
+                (Some(velocity), _) => ("velocity", Some((velocity, "m/s"))),
+                (None, spin) => ("angular_velocity", spin.map(|spin| (spin, "rad/s"))),
+            },
+            Self::SetPose(parts) => parts.0.map_or(("rotation", None), |position| ("position", Some((position, "m")))),
+            Self::SetSurface(_) => ("material", None),
+            Self::Leave => ("remove", None),
+            Self::Grab(parts) => ("grab", Some((parts.1, "m"))),
+            Self::MoveHand(parts) => ("move_hand", parts.1.map(|position| (position, "m"))),
+            Self::Release(_) => ("release", None),
+            Self::MoveTo(parts) => ("target", parts.position.map(|position| (position, "m"))),
+            Self::SetLinks(_) => ("links", None),
+            Self::Freeze => ("freeze", None),
+            Self::Thaw => ("thaw", None),
+            _ => return None,
+        })
+    }
+}
+
+/// When a dynamic neighbour should read news of `motion`. A jolt may call for a wider search before the frame.
+pub(crate) fn news_delivery(motion: &Motion, post: &Outbox<'_>) -> Delivery {
+    let is_sudden = motion.is_jolted
+        && (motion.velocity != Spatial::ZERO || motion.detours > 0)
+        && post.turn() <= Stage::Jolt.during(motion.frame);
+    Delivery::At(if is_sudden { Stage::Jolt } else { Stage::Meet }.during(motion.frame))
+}
+
+pub(crate) fn introduce(
+    to: &Address,
+    profile: &Arc<Profile>,
+    motion: &Arc<Motion>,
+    laws: &Laws,
+    post: &mut Outbox<'_>,
+) {
+    let introduction = StateChange::Introduction(post.address().clone(), profile.clone(), motion.clone());
+    post.send(to, news_delivery(&motion.at(post.turn().frame, laws), post), Letter::State(introduction));
+}
+
+impl RigidBody {
+    pub fn obey(&mut self, order: Order, post: &mut Outbox<'_>) {
+        let frame = post.turn().frame;
+        match order {
+            // These are for the resident, for the mode, or for an anchor.
+            Order::Census
+            | Order::Save
+            | Order::Freeze
+            | Order::Thaw
+            | Order::Attach(_)
+            | Order::Detach(_)
+            | Order::Events(_)
+            | Order::MoveTo(_)
+            | Order::Far(_)
+            | Order::Account => return,
+            Order::Near { address, is_dynamic, is_magnet } => {
+                self.knows_magnets |= is_magnet;
+                if is_magnet || self.profile.magnet.is_some() {
+                    post.book(Stage::Attract.during(frame));
+                }
+                if is_dynamic {
+                    introduce(&address, &self.profile, &self.announced, &self.laws, post);
+                }
+                return;
+            }
+            Order::Start => self.jolt(self.boundary, self.velocity, post),
+            Order::Impulse(parts) => {
+                let (impulse, point) = *parts;
+                let rotation = self.boundary.rotation;
+                let change = self.inertia.mobility(rotation).apply(impulse.about(-(rotation * point)));
+                ledger::enter("action", None, impulse.linear, post);
+                self.jolt(self.boundary, self.velocity + change, post);
+            }
+            Order::SetVelocity(parts) => {
+                let (linear, angular) = *parts;
+                let velocity =
+                    Spatial::new(linear.unwrap_or(self.velocity.linear), angular.unwrap_or(self.velocity.angular));
+                ledger::enter("action", None, (velocity - self.velocity).linear * self.inertia.mass, post);
+                self.jolt(self.boundary, velocity, post);
+            }
+            Order::SetPose(parts) => {
+                let (position, rotation) = *parts;
+                let pose = self.boundary.with(position, rotation, -self.profile.solid.centre());
+                self.jolt(pose, self.velocity, post);
+                self.unsettle(post.new_stamp(), post);
+            }
+            Order::Push(push) => self.pushes.push(*push),
+            Order::ClearPushes => self.pushes.retain(|push| push.hand.is_some()),
+            Order::Grab(parts) => self.grab(parts.0, parts.1, frame),
+            Order::MoveHand(parts) => self.move_hand(&parts.0, parts.1, parts.2),
+            Order::Release(name) => self.release(&name),
+            Order::SetLinks(ties) => self.set_links(&ties, post),
+            Order::SetLaws(laws) => {
+                if std::mem::replace(&mut self.laws, laws).wind == self.laws.wind || self.profile.drag.is_none() {
+                    return;
+                }
+            }
+            Order::SetSurface(surface) => {
+                self.profile = Arc::new(Profile { surface: *surface, ..Profile::clone(&self.profile) });
+                for neighbour in self.neighbours.iter().filter(|neighbour| neighbour.is_dynamic) {
+                    introduce(&neighbour.address, &self.profile, &self.announced, &self.laws, post);
+                }
+                self.changes.patches = true;
+            }
+            Order::Leave => return self.leave(post),
+        }
+        self.changes.loads = true;
+        self.book_meeting(post);
+    }
+
+    pub fn book_meeting(&self, post: &mut Outbox<'_>) {
+        let frame = post.turn().frame;
+        post.book(if self.knows_magnets { Stage::Attract } else { Stage::Meet }.during(frame));
+    }
+}

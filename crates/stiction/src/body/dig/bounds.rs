@@ -1,0 +1,114 @@
+//! The box that a body promises the coordinator to stay in, so that its neighbours are known before it meets them.
+
+use glam::{DMat3, DVec3};
+
+use crate::body::dig::neighbour::Neighbour;
+use crate::body::report::Report;
+use crate::body::rigid::RigidBody;
+use crate::body::{Laws, Profile};
+use crate::mechanics::pose::{Bounds, Pose};
+use crate::mechanics::spatial::Spatial;
+
+/// The box for a body at `pose` that may make `step` in a frame and stray by `leeway`, unless `old` will do.
+/// `behind` leads back to where it starts from, if its way here has not been searched. A new box has room for
+/// `foresight` more steps.
+pub(crate) fn renewed(
+    old: &Bounds,
+    profile: &Profile,
+    pose: Pose,
+    behind: DVec3,
+    step: Spatial,
+    leeway: f64,
+    foresight: f64,
+) -> Option<Bounds> {
+    let extent = profile.solid.extent(&DMat3::from_quat(pose.rotation));
+    let turned = (extent + step.angular.length() * profile.swing).min(DVec3::splat(profile.radius));
+    let here = Bounds::around(pose.position, turned, profile.radius).grown(profile.scale.margin() + leeway);
+    let here = profile.magnet.map_or(here, |magnet| {
+        Bounds::around(pose.position, DVec3::splat(magnet.range), magnet.range).grown(profile.scale.margin() + leeway)
+    });
+    // A fast body is seen coming a frame early, so that what it may strike has time to look further.
+    let ahead = if step.linear.length() > profile.scale.size / 2.0 { 2.0 } else { 1.0 };
+    let needed = here.swept(step.linear * ahead).swept(behind);
+    // Room to spare saves a report in most frames.
+    let spare = if step == Spatial::ZERO { 0.0 } else { 0.05 * profile.scale.size };
+    let roomy = needed.swept((step.linear * foresight).clamp_length_max(profile.scale.size / 2.0)).grown(spare);
+    (!old.contains(&needed) || old.girth() > 1.3 * roomy.girth()).then_some(roomy)
+}
+
+/// How a body is expected to move, which says how much room its box needs.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Pace {
+    Still,
+    Steady,
+    Changing,
+}
+
+impl RigidBody {
+    /// Renews the box for `frame` if need be. Returns whether a neighbour is about to strike the body hard.
+    pub fn watch_bounds(&mut self, frame: u64, pace: Pace) -> bool {
+        let laws = &*self.laws;
+        let pushed: f64 = self.pushes.iter().map(|push| push.most(frame, laws.seconds, self.pose.rotation)).sum();
+        let pushed = pushed + if self.influences.is_some() { 2.0 * self.influence().linear.length() } else { 0.0 };
+        let falling = if pace == Pace::Still { 0.0 } else { laws.gravity.length() * laws.seconds };
+        let gain = (pushed / self.inertia.mass + falling) * laws.seconds;
+        let thrown = self
+            .neighbours
+            .iter()
+            .filter(|neighbour| neighbour.is_fast)
+            .map(|neighbour| self.throw(neighbour, frame, laws))
+            .fold(0.0, f64::max);
+        let leeway = gain.min(self.profile.scale.size) + thrown;
+        let foresight = if pace == Pace::Steady { 32.0 } else { 6.0 };
+        let is_jolted = self.announced.is_jolted && self.announced.frame == frame;
+        let behind = if is_jolted { self.boundary.position - self.pose.position } else { DVec3::ZERO };
+        if let Some(bounds) =
+            renewed(&self.bounds, &self.profile, self.pose, behind, self.velocity * laws.seconds, leeway, foresight)
+        {
+            self.bounds = bounds;
+            laws.report(Report::Bounds(self.id, Box::new(bounds)));
+        }
+        thrown > 0.0
+    }
+
+    /// How many frames it can make `step` in before it must look at its box again.
+    pub fn frames_in_bounds(&self, step: DVec3) -> u64 {
+        let extent = self.profile.solid.extent(&DMat3::from_quat(self.pose.rotation));
+        let here = Bounds::around(self.pose.position, extent, self.profile.radius).grown(self.profile.scale.margin());
+        // The frame that it wakes for is searched too, and a fast body is seen coming a frame early.
+        let ahead = if step.length() > self.profile.scale.size / 2.0 { 2.0 } else { 1.0 };
+        (self.bounds.room(&here, step) - ahead).max(0.0) as u64
+    }
+
+    /// How far a blow from `neighbour` could throw the body within a frame, if that is enough to pass through things.
+    fn throw(&self, neighbour: &Neighbour, frame: u64, laws: &Laws) -> f64 {
+        let least = self.profile.thickness / 2.0;
+        let theirs = neighbour.motion.velocity_at(frame, laws).linear;
+        let step = (theirs - self.velocity.linear) * laws.seconds;
+        let restitution = if laws.has_bounces { self.law(neighbour).restitution } else { 0.0 };
+        let share = (1.0 + restitution) / (1.0 + self.inertia.mass / neighbour.profile.mass());
+        if theirs == DVec3::ZERO || step.length_squared() * share * share <= least * least {
+            return 0.0;
+        }
+        let apart = self.pose.position - neighbour.motion.pose_at(frame, laws).position;
+        let nearest = apart - step * (apart.dot(step) / step.length_squared()).clamp(-0.5, 1.0);
+        if nearest.length() <= self.profile.radius + neighbour.profile.radius { step.length() * share } else { 0.0 }
+    }
+
+    /// Shortens a step that would leave the searched box by enough to pass through something unseen.
+    pub fn confine(&self, step: Spatial) -> Spatial {
+        let allowed = self.profile.thickness / 2.0;
+        // Falling short would tear a link open.
+        if step.linear.length_squared() <= allowed * allowed || self.is_linked() {
+            return step;
+        }
+        let extent = self.profile.solid.extent(&DMat3::from_quat(self.pose.rotation));
+        let edge = DVec3::select(
+            step.linear.cmpgt(DVec3::ZERO),
+            self.bounds.high - self.pose.position,
+            self.pose.position - self.bounds.low,
+        );
+        let room = (edge - extent).max(DVec3::ZERO) + allowed;
+        Spatial::new(step.linear * (room / step.linear.abs()).min_element().min(1.0), step.angular)
+    }
+}

@@ -1,0 +1,137 @@
+//! What a body announces of its motion. Neighbours predict from it, so steady motion needs no mail.
+
+use glam::DVec3;
+use serde::{Deserialize, Serialize};
+
+use crate::body::Laws;
+use crate::mechanics::pose::Pose;
+use crate::mechanics::spatial::Spatial;
+
+/// What ranks it comes first, since that is all that is read of one that is replaced.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[repr(C)]
+pub(crate) struct Motion {
+    /// Height against gravity, rounded. See [`super::rank`].
+    pub level: f64,
+    /// The substeps with which it relaxes, or zero if it does not.
+    pub substeps: u8,
+    /// It stands still in a pile.
+    pub is_piled: bool,
+    /// A joint holds it, so it is no free mass in an impact.
+    pub is_jointed: bool,
+    /// Gravity alone acts on it.
+    pub falls: bool,
+    /// Its pose or velocity was set by a command at the start of `frame`.
+    pub is_jolted: bool,
+    /// It is a step along a path of targets, which is no reason for a contact to slip.
+    pub is_steered: bool,
+    /// How often `detour` has been changed.
+    pub detours: u8,
+    pub frame: u64,
+    /// In the middle of `frame`, where contacts are found.
+    pub pose: Pose,
+    /// At the start of `frame`.
+    pub velocity: Spatial,
+    /// The direction in which its supports push it, or zero.
+    pub bearing: glam::Vec3,
+    /// How far a jolt has put it from where half a step leads.
+    pub detour: glam::Vec3,
+}
+
+impl Motion {
+    /// The motion of a body that is at `pose` when `frame` starts.
+    pub fn starting(frame: u64, pose: Pose, velocity: Spatial, laws: &Laws) -> Self {
+        Self {
+            frame,
+            pose: pose.moved(velocity * (laws.seconds / 2.0)),
+            velocity,
+            level: f64::NEG_INFINITY,
+            bearing: glam::Vec3::ZERO,
+            substeps: 0,
+
+            is_piled: false,
+
+            is_jointed: false,
+            falls: false,
+            is_jolted: true,
+            is_steered: false,
+            detour: glam::Vec3::ZERO,
+            detours: 0,
+        }
+    }
+
+    /// The same motion, as of a later frame.
+    pub fn at(&self, frame: u64, laws: &Laws) -> Self {
+        if frame <= self.frame {
+            return *self;
+        }
+        Self {
+            frame,
+            pose: self.pose_at(frame, laws),
+            velocity: self.velocity_at(frame, laws),
+            is_jolted: false,
+            detour: glam::Vec3::ZERO,
+            detours: 0,
+            ..*self
+        }
+    }
+
+    /// In the middle of `frame`.
+    pub fn pose_at(&self, frame: u64, laws: &Laws) -> Pose {
+        if frame <= self.frame {
+            return self.pose;
+        }
+        let frames = (frame - self.frame) as f64;
+        self.pose.moved((self.velocity + self.fall(laws) * ((frames + 1.0) / 2.0)) * (frames * laws.seconds))
+    }
+
+    /// At the start of `frame`.
+    pub fn velocity_at(&self, frame: u64, laws: &Laws) -> Spatial {
+        if self.falls {
+            self.velocity + self.fall(laws) * frame.saturating_sub(self.frame) as f64
+        } else {
+            self.velocity
+        }
+    }
+
+    /// The velocity that it will end `frame` with, if nothing new happens.
+    pub fn expected(&self, frame: u64, laws: &Laws) -> Spatial {
+        self.velocity_at(frame.max(self.frame) + 1, laws)
+    }
+
+    /// The velocity that it gains in a frame.
+    pub fn fall(&self, laws: &Laws) -> Spatial {
+        Spatial::along(if self.falls { laws.gravity * laws.seconds } else { DVec3::ZERO })
+    }
+
+    pub fn is_moving(&self, laws: &Laws) -> bool {
+        self.fall(laws) != Spatial::ZERO || self.velocity != Spatial::ZERO
+    }
+
+    /// Its pose at the start of its frame.
+    pub fn start(&self, laws: &Laws) -> Pose {
+        self.pose.moved(self.velocity * (-laws.seconds / 2.0) - Spatial::along(self.detour.as_dvec3()))
+    }
+
+    /// Its pose at the start of `frame`.
+    pub fn start_of(&self, frame: u64, laws: &Laws) -> Pose {
+        if self.is_moving(laws) { self.at(frame, laws).start(laws) } else { self.pose }
+    }
+
+    /// Whether its supports stand in the way of a push along the unit vector `direction`.
+    pub fn is_backed(&self, direction: DVec3) -> bool {
+        self.is_piled || self.is_jointed || self.bearing.as_dvec3().dot(direction) < -0.5
+    }
+}
+
+/// The level of a body at `position` whose level was `old`. It moves in steps of about a quarter of the
+/// thickness, and late, so that bodies side by side share a round and do not trade places as they jitter.
+pub(crate) fn level(position: DVec3, thickness: f64, old: f64, laws: &Laws) -> f64 {
+    let height = -position.dot(laws.gravity.normalize_or_zero());
+    if (height - old).abs() <= thickness / 4.0 {
+        return old;
+    }
+    let step = (thickness / 4.0).log2().floor().exp2();
+    // Adding zero turns -0 into 0, whose bits differ.
+    (height / step).round() * step + 0.0
+}

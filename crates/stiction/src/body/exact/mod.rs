@@ -1,0 +1,147 @@
+//! The exact mode: a body [`meet`]s its supports, takes its [`impact`]s, settles its loads in the [`sweep`]s, and
+//! [`commit`]s. If they do not settle within its share of work, it gives up.
+
+mod commit;
+mod impact;
+mod mail;
+mod meet;
+pub(crate) mod patches;
+mod push_out;
+mod still;
+mod supports;
+pub(crate) mod sweep;
+mod touch;
+
+use serde::{Deserialize, Serialize};
+
+use super::dig::neighbour::Neighbour;
+use super::mode::Ending;
+use super::rigid::RigidBody;
+use crate::mechanics::contact::supports::Support;
+use crate::mechanics::mass::inertia::Mobility;
+use crate::mechanics::pose::Pose;
+use crate::mechanics::spatial::Spatial;
+use impact::Impacts;
+use patches::Terms;
+use sweep::LOOK_BACK;
+
+/// The most times that a body solves a support in one frame: if it stands, and so is likely to rest on the answer, and if
+/// it moves, and so would pay as much in every frame.
+const MOST_WORK: [usize; 2] = [2000, 300];
+/// A body with patches on more dynamic neighbours than this lies in too many loops for the sweeps.
+const MOST_SUPPORTS: usize = 8;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Exact {
+    pub before: Before,
+    /// The contacts that it solves: their mechanics, and in the same order their terms.
+    pub supports: Vec<Support>,
+    pub terms: Vec<Terms>,
+    pub trial: Trial,
+    /// Frames for which it has been pushing out of an overlap.
+    push_out_frames: u32,
+    /// A pose, and the frames for which it has stayed there.
+    stall: (Pose, u32),
+    /// Set by the handler after which it leaves this mode.
+    #[serde(skip)]
+    pub(super) ending: Option<Ending>,
+}
+
+/// How a body came to the start of this frame.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Before {
+    Moved,
+    Glided,
+    Relaxed,
+    /// It stood still, and its loads balanced exactly.
+    Stood,
+    /// It stood as relaxation with this many substeps left it, with its loads in balance to [`crate::mechanics::tolerance::BALANCE`].
+    Settled(u8),
+}
+
+/// The work of one frame, which nothing outside the body sees until it is committed.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Trial {
+    pub frame: Option<u64>,
+    pub mobility: Mobility,
+    /// The velocity at the start of the frame, and at its end if no contact bore any load.
+    pub start: Spatial,
+    pub free: Spatial,
+    /// The best answer so far.
+    pub velocity: Spatial,
+    pub has_new_patches: bool,
+    pub is_solved: bool,
+    /// How much an impulse still changed when the last solve stopped.
+    pub doubt: f64,
+    /// It stands still, since what is left of its answer is only [rounding](ExactBody::rounding).
+    pub holds_fast: bool,
+    /// How many times it has solved a support.
+    pub work: usize,
+    /// The last few sweeps, each with how much the loads changed in it.
+    pub changes: [Option<(u16, f32)>; LOOK_BACK],
+    pub impacts: Impacts,
+}
+
+/// A body with the data of its exact mode.
+pub(crate) struct ExactBody<'a> {
+    pub body: &'a mut RigidBody,
+    pub exact: &'a mut Exact,
+}
+
+impl Before {
+    pub fn method(self) -> &'static str {
+        if matches!(self, Self::Settled(_)) { "wedged" } else { "exact" }
+    }
+}
+
+impl Exact {
+    pub fn new(before: Before, body: &mut RigidBody) -> Box<Self> {
+        body.changes.patches = true;
+        let (supports, terms, trial) = Default::default();
+        Box::new(Self { before, supports, terms, trial, push_out_frames: 0, stall: (body.pose, 0), ending: None })
+    }
+
+    /// A neighbour has been put into the DIG list at `index`.
+    pub fn make_room(&mut self, index: usize) {
+        self.terms.iter_mut().filter(|terms| terms.neighbour >= index).for_each(|terms| terms.neighbour += 1);
+    }
+
+    /// The one at `index` has been taken out of it.
+    pub fn close_up(&mut self, index: usize) {
+        self.drop_supports(index);
+        self.terms.iter_mut().filter(|terms| terms.neighbour > index).for_each(|terms| terms.neighbour -= 1);
+    }
+
+    /// Returns whether any bore a load.
+    fn drop_supports(&mut self, index: usize) -> bool {
+        let first = self.terms.iter().position(|terms| terms.neighbour == index);
+        let places = first.map_or(0..0, |first| first..first + usize::from(self.terms[first].patches));
+        self.terms.drain(places.clone());
+        self.supports.drain(places).any(|support| support.is_loaded())
+    }
+
+    /// Leaves out neighbour `index`, which has given up. Returns whether this frame's answer relied on it.
+    pub fn let_go(&mut self, body: &RigidBody, index: usize) -> bool {
+        let neighbour: &Neighbour = &body.neighbours[index];
+        self.drop_supports(index) || neighbour.is_loaded() || neighbour.blows().impulse != glam::DVec3::ZERO
+    }
+}
+
+impl ExactBody<'_> {
+    pub fn give_up(&mut self) {
+        self.exact.ending = Some(Ending::GivesUp);
+    }
+
+    fn is_overworked(&self) -> bool {
+        self.exact.trial.work > MOST_WORK[usize::from(self.exact.trial.start != Spatial::ZERO)]
+    }
+
+    fn is_crowded(&self) -> bool {
+        self.body.neighbours.iter().filter(|lower| lower.is_dynamic && lower.has_patch()).nth(MOST_SUPPORTS).is_some()
+    }
+
+    /// The neighbours that it carries.
+    pub fn riders(&self) -> impl Iterator<Item = &Neighbour> {
+        self.body.neighbours.iter().filter(|neighbour| neighbour.is_rider())
+    }
+}

@@ -1,0 +1,363 @@
+//! Which lower neighbours a body may touch in this frame, and the terms of each contact.
+
+use glam::DVec3;
+use serde::{Deserialize, Serialize};
+
+use super::{Before, ExactBody};
+use crate::body::contact::{closing, rolling_radius};
+use crate::body::dig::neighbour::{Neighbour, Range};
+use crate::body::report::ContactState;
+use crate::mechanics::collision::collide::{Placed, Points, Separation, separate};
+use crate::mechanics::collision::manifold::SeparatingAxis;
+use crate::mechanics::collision::regions::{Region, regions};
+use crate::mechanics::contact::friction::{Ball, Grip};
+use crate::mechanics::contact::patch::{Patch, Relative};
+use crate::mechanics::contact::surface::{Coefficients, FrictionLaw};
+use crate::mechanics::shape::solid::Solid;
+use crate::mechanics::spatial::Spatial;
+use crate::mechanics::tolerance::Scale;
+
+/// A cap is clipped as an octagon, whose mean radius is less than the disc's by this factor.
+const DISC_OVER_OCTAGON: f64 = 1.059;
+
+/// On one neighbour. The nearest are kept.
+const MOST_PATCHES: usize = 32;
+
+/// The terms of a contact with a lower neighbour.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Terms {
+    /// Its place in the DIG list.
+    pub neighbour: usize,
+    pub scale: Scale,
+    pub law: Coefficients,
+    rolling_radius: f64,
+    /// The lower surface's motion beyond its body's velocity: a belt, or the curve of a turning face.
+    pub carry: Relative,
+    /// At the start of the frame, in the `tangent` group.
+    pub first_slip: DVec3,
+    /// A course that bounced starts, as it were, inside what it bounced from. That is no overlap.
+    pub was_struck: bool,
+    /// How many patches it has on this neighbour. They lie together in every list.
+    pub patches: u8,
+    /// Its part of a friction limit that those patches share, out of `u16::MAX`.
+    share: u16,
+    pub began_kinetic: bool,
+    pub is_kinetic: bool,
+    pub has_reversed: bool,
+}
+
+impl Terms {
+    pub fn grip(&self, is_kinetic: bool, patch: &Patch, seconds: f64) -> Grip {
+        let (law, radius) = (&self.law, self.rolling_radius);
+        let sliding = if is_kinetic { law.kinetic_friction } else { law.static_friction };
+        let twisting = if sliding > 0.0 { law.twisting_friction * radius / sliding } else { 0.0 };
+        let (sliding, arm) = match law.friction_law {
+            FrictionLaw::ConstantLimit => {
+                (sliding * seconds * (f64::from(self.share) / f64::from(u16::MAX)), patch.arm)
+            }
+            _ => (sliding, patch.arm.max(twisting)),
+        };
+        Grip { sliding, arm, rolling: law.rolling_friction * radius, law: law.friction_law }
+    }
+}
+
+pub(crate) struct Meeting {
+    pub patch: Patch,
+    pub contact: Terms,
+}
+
+impl ExactBody<'_> {
+    pub fn frame(&self) -> u64 {
+        self.exact.trial.frame.unwrap_or_default()
+    }
+
+    /// The velocity that a lower neighbour will end this frame with, as far as this body knows.
+    pub fn velocity_of(&self, lower: &Neighbour) -> Spatial {
+        lower.velocity(self.frame(), &self.body.laws)
+    }
+
+    /// How far the body may stray from its expected course in this frame.
+    pub fn leeway(&self) -> f64 {
+        (self.exact.trial.free - self.exact.trial.impacts.course).speed(self.body.profile.radius)
+            * self.body.laws.seconds
+    }
+
+    /// The patches on `wanted` lower neighbours, for the courses as they stand `time` seconds after the middle of the
+    /// frame.
+    pub fn find_meetings(
+        &mut self,
+        course: Spatial,
+        leeway: f64,
+        time: f64,
+        wanted: impl Fn(&Self, &Neighbour) -> bool,
+    ) -> Vec<Meeting> {
+        let (scale, seconds) = (self.body.profile.scale, self.body.laws.seconds);
+        let speed = course.linear.length() + course.angular.length() * self.body.profile.swing;
+        let reach = (speed * seconds + scale.margin() + leeway.min(scale.size / 4.0)) as f32;
+        let mut meetings = Vec::new();
+        for index in 0..self.body.neighbours.len() {
+            let neighbour = &self.body.neighbours[index];
+            let is_open = match neighbour.range {
+                Range::Beyond(clearance) => {
+                    neighbour.bond.is_some() || clearance <= reach + neighbour.speed * seconds as f32
+                }
+                Range::Patch | Range::Ignored => false,
+            };
+            if neighbour.is_support() && is_open && wanted(self, neighbour) {
+                let mut axis = neighbour.axis;
+                let range = self.find_meeting((index, &mut axis), course, leeway, time, &mut meetings);
+                (self.body.neighbours[index].range, self.body.neighbours[index].axis) = (range, axis);
+            }
+        }
+        for place in (0..meetings.len()).rev() {
+            let Meeting { patch, contact } = &meetings[place];
+            let floors = || {
+                meetings
+                    .iter()
+                    .map(|meeting| &meeting.patch)
+                    .chain(self.exact.supports.iter().map(|floor| &floor.patch))
+            };
+            if self.is_seam(patch, contact, floors()) {
+                let index = meetings.remove(place).contact.neighbour;
+                let mut others = meetings.iter_mut().filter(|other| other.contact.neighbour == index).peekable();
+                if others.peek().is_none() {
+                    self.body.neighbours[index].range = Range::Ignored;
+                }
+                others.for_each(|other| other.contact.patches -= 1);
+            }
+        }
+        meetings
+    }
+
+    /// `leeway` is how far the body may stray from `course` in the frame.
+    fn find_meeting(
+        &self,
+        (index, axis): (usize, &mut SeparatingAxis),
+        course: Spatial,
+        leeway: f64,
+        mut time: f64,
+        meetings: &mut Vec<Meeting>,
+    ) -> Range {
+        let (frame, seconds, neighbour) = (self.frame(), self.body.laws.seconds, &self.body.neighbours[index]);
+        if self.body.passes_through(neighbour) {
+            return Range::Ignored;
+        }
+        let (scale, theirs) = (self.body.profile.scale.smaller(neighbour.profile.scale), self.velocity_of(neighbour));
+        let (mut own_pose, mut pose) = (self.body.pose, neighbour.motion.pose_at(frame, &self.body.laws));
+        if self.body.laws.has_bounces {
+            (own_pose, pose) = (own_pose.moved(self.exact.trial.impacts.shift()), pose.moved(neighbour.blows().shift));
+        }
+        let drift = theirs.linear - course.linear;
+        let travel =
+            closing(&self.body.profile, course, &neighbour.profile, theirs) * (seconds - time) + scale.margin();
+        let reach = travel + leeway.min(scale.size / 4.0);
+        let start = pose.position - own_pose.position;
+        let clearance = (start + drift * time).length() - self.body.profile.radius - neighbour.profile.radius;
+        if clearance > reach {
+            return Range::Beyond(clearance as f32);
+        }
+        let own = Placed::new(&self.body.profile.solid, DVec3::ZERO, own_pose.rotation);
+        let mut other = Placed::new(&neighbour.profile.solid, start + drift * time, pose.rotation);
+        if let Some(clearance) =
+            neighbour.touch().is_none().then(|| axis.clearance(&own, &other, reach, scale)).flatten()
+        {
+            return Range::Beyond(clearance as f32);
+        }
+        if !own.solid.is_convex() || !other.solid.is_convex() {
+            let law = self.body.law(neighbour);
+            let sunk =
+                law.softness().and(neighbour.touch()).map_or(0.0, |touch| f64::from(touch.overlap) + 2.0 * reach);
+            let found = match regions(&own, &other, drift * (seconds - time), [reach, sunk], scale.skin()) {
+                Ok(found) => found,
+                Err(clearance) => return Range::Beyond(clearance as f32),
+            };
+            let patches = found.len().min(MOST_PATCHES);
+            for Region { normal, mut points, stance } in found.into_iter().take(patches) {
+                points.iter_mut().for_each(|point| point.gap += drift.dot(normal) * time);
+                let mut patch = shaped(normal, &points, other.centre, scale, &law);
+                patch.arm = patch.arm.max(stance);
+                let contact = Terms { patches: patches as u8, ..self.terms(index, &patch, &other, law) };
+                meetings.push(Meeting { patch, contact });
+            }
+            if patches > 1 && law.friction_law == FrictionLaw::ConstantLimit {
+                let first = meetings.len() - patches;
+                share_limit(&mut meetings[first..], neighbour);
+            }
+            return if patches > 0 { Range::Patch } else { Range::UNKNOWN };
+        }
+        let mut separation = separate(&own, &other, scale.skin());
+        if separation.distance > reach {
+            return Range::Beyond(separation.distance as f32);
+        }
+        if self.grazes(neighbour, [own, other], &separation, drift * (seconds - time), scale) {
+            return Range::UNKNOWN;
+        }
+        // However fast a body spins, it stays in its bounding sphere. Its corners' straight paths would not.
+        let swung = |placed: &Placed, radius: f64, toward: DVec3, spin: DVec3| {
+            if spin == DVec3::ZERO { 0.0 } else { radius - placed.solid.reach(placed.axes.mul_transpose_vec3(toward)) }
+        };
+        if course.angular.length_squared().max(theirs.angular.length_squared()) * seconds * seconds > 0.25 {
+            let swings = swung(&own, self.body.profile.radius, -separation.normal, course.angular)
+                + swung(&other, neighbour.profile.radius, separation.normal, theirs.angular);
+            let approach = drift.dot(separation.normal).max(0.0) * (seconds - time);
+            if separation.distance > swings + approach + scale.margin() + leeway {
+                return Range::Beyond(separation.distance as f32);
+            }
+        }
+        // Conservative advancement (Mirtich 1996). The plane between a fast pair where they are now would
+        // deflect a near miss, and give a glancing hit the wrong direction.
+        let law = self.body.law(neighbour);
+        let is_fast = law.restitution > 0.0 || drift.length() * seconds > scale.size / 4.0;
+        for _ in 0..if is_fast { 12 } else { 0 } {
+            let wait = separation.distance / drift.dot(separation.normal);
+            if separation.distance <= scale.skin() || wait <= 0.0 || time + wait > seconds {
+                break;
+            }
+            time += wait;
+            other.centre = start + drift * time;
+            separation = separate(&own, &other, scale.skin());
+        }
+        // The far side of a solid that the path goes round would count as overlap now, and hide others as a floor.
+        if separation.distance > scale.skin() && separation.distance + drift.dot(separation.normal) * time < 0.0 {
+            return Range::UNKNOWN;
+        }
+        let mut points = separation.points(&own, &other);
+        if drift.length() * seconds > self.body.profile.thickness / 4.0 && law.softness().is_none() {
+            points.extend(separation.core(&own, &other));
+        }
+        for point in &mut points {
+            point.gap += drift.dot(separation.normal) * time;
+        }
+        let mut patch = shaped(separation.normal, &points, other.centre, scale, &law);
+        if points.len() >= 8 && [own, other].iter().any(|placed| matches!(placed.solid, Solid::Cylinder { .. })) {
+            patch.arm *= DISC_OVER_OCTAGON;
+        }
+        let contact = self.terms(index, &patch, &other, law);
+        meetings.reserve(4);
+        meetings.push(Meeting { patch, contact });
+        Range::Patch
+    }
+
+    /// Whether two solids meet only at their rims, as diagonal neighbours in a stack do, before and after `shift`.
+    /// Pressed together they would pass each other, so neither bears the other.
+    fn grazes(
+        &self,
+        neighbour: &Neighbour,
+        [own, other]: [Placed; 2],
+        &Separation { normal, distance, .. }: &Separation,
+        shift: DVec3,
+        scale: Scale,
+    ) -> bool {
+        let (aside, inner) =
+            (other.centre.reject_from_normalized(normal), self.body.profile.thickness + neighbour.profile.thickness);
+        let passes = |shift: DVec3| {
+            let mut pressed = other;
+            pressed.centre += shift + normal * scale.margin();
+            separate(&own, &pressed, scale.skin()).distance > -scale.skin()
+        };
+        distance.abs() <= scale.skin()
+            && aside.length() > inner / 2.0 - scale.skin()
+            && passes(DVec3::ZERO)
+            && passes(shift)
+    }
+
+    fn terms(&self, index: usize, patch: &Patch, lower: &Placed, law: Coefficients) -> Terms {
+        let (neighbour, frame) = (&self.body.neighbours[index], self.frame());
+        let (seconds, scale) = (self.body.laws.seconds, self.body.profile.scale.smaller(neighbour.profile.scale));
+        let velocity = neighbour.motion.velocity_at(frame, &self.body.laws);
+        let sticks = neighbour.is_loaded()
+            && neighbour.touch().map_or(neighbour.is_inherited, |touch| touch.state != ContactState::Sliding);
+        let was_struck = self.exact.trial.impacts.count > 0 || neighbour.blows().shift != Spatial::ZERO;
+        let (own, theirs) = if was_struck {
+            (self.exact.trial.impacts.course, self.velocity_of(neighbour))
+        } else {
+            (self.body.velocity, velocity)
+        };
+        let (mut first_slip, mut carry) = (patch.relative(own, theirs).tangent, Relative::default());
+        let across = |linear: DVec3| patch.motion(DVec3::ZERO, Spatial::along(linear));
+        let rides = (!neighbour.is_dynamic || sticks && patch.corners.len() > 2) && velocity.angular != DVec3::ZERO;
+        if rides && lower.is_flat_toward(patch.normal()) {
+            // A step is a chord, so riding a turning face takes half a frame's turn of the relative velocity.
+            let turn = velocity.angular.cross(self.body.velocity.linear - velocity.linear) * (seconds / 2.0);
+            carry = across(turn + chord_remainder(velocity.angular, -patch.offset, seconds));
+            first_slip += across(turn).tangent;
+        }
+        if neighbour.profile.belt != DVec3::ZERO {
+            let belt = across(lower.rotation * neighbour.profile.belt).tangent;
+            (carry.tangent, first_slip) = (carry.tangent + belt, first_slip - belt);
+        }
+        let is_jolted =
+            |motion: &crate::body::dig::motion::Motion| motion.is_jolted && !motion.is_steered && motion.frame >= frame;
+        let may_slip = !sticks || was_struck || is_jolted(&neighbour.motion) || is_jolted(&self.body.announced);
+        let is_kinetic = may_slip && {
+            let press =
+                if patch.corners.len() > 1 { patch.impulse(&neighbour.load(), false).normal } else { DVec3::ZERO };
+            let threshold = if self.exact.before == Before::Relaxed { scale.jitter() } else { scale.slip() };
+            Ball::under(press, patch.arm).slip(first_slip).length_squared() > threshold * threshold
+        };
+        Terms {
+            neighbour: index,
+            scale,
+            law,
+            rolling_radius: rolling_radius(&self.body.profile, &neighbour.profile),
+            carry,
+            first_slip,
+            was_struck,
+            patches: 1,
+            share: u16::MAX,
+            began_kinetic: is_kinetic,
+            is_kinetic,
+            has_reversed: false,
+        }
+    }
+
+    /// Whether the neighbour lies wholly below a plane that the body stands on, as the next tile's edge does.
+    fn is_seam<'a>(&self, patch: &Patch, contact: &Terms, mut floors: impl Iterator<Item = &'a Patch>) -> bool {
+        let (neighbour, slop) = (&self.body.neighbours[contact.neighbour], contact.scale.slop());
+        // A face that bears the body is no seam, even if the one beside it stands a little proud.
+        let bears = || neighbour.load().normal.linear.normalize_or_zero().dot(patch.normal()) > 0.99;
+        floors.any(|floor| {
+            let normal = floor.normal();
+            let height = floor.origin.dot(normal) - floor.gap + slop - patch.offset.dot(normal);
+            if floor.gap > slop || height < 0.0 || normal.dot(patch.normal()) > 1.0 - 1e-6 {
+                return false;
+            }
+            let rotation = neighbour.motion.pose_at(self.frame(), &self.body.laws).rotation;
+            neighbour.profile.solid.reach(rotation.conjugate() * normal) <= height
+        }) && !bears()
+    }
+}
+
+fn shaped(normal: DVec3, points: &Points, offset: DVec3, scale: Scale, law: &Coefficients) -> Patch {
+    // All that has sunk into a soft surface touches it.
+    let sunk = |_| points.iter().map(|point| -point.gap / 2.0).fold(scale.skin(), f64::max);
+    let mut patch = Patch::new(normal, points, offset, law.softness().map_or(scale.skin(), sunk));
+    if let FrictionLaw::Pyramid(_) = law.friction_law {
+        patch.face_the_world();
+    }
+    patch
+}
+
+/// Divides one limit among the patches on `lower` as they last bore its load, or else equally among the nearest.
+fn share_limit(meetings: &mut [Meeting], lower: &Neighbour) {
+    let nearest = meetings.iter().map(|meeting| meeting.patch.gap).fold(f64::INFINITY, f64::min).max(0.0);
+    let weight = |Meeting { patch, contact }: &Meeting| {
+        let load = lower.part_on(patch).normal.linear.length();
+        if patch.gap <= nearest + contact.scale.slop() { load + 1e-12 } else { 0.0 }
+    };
+    let total: f64 = meetings.iter().map(weight).sum();
+    for meeting in meetings {
+        meeting.contact.share = (weight(meeting) / total * f64::from(u16::MAX)).round() as u16;
+    }
+}
+
+/// What half a turn of the last chord misses of the next, for a point at `arm` on a body of this `spin`.
+/// It is of third order, but always along the path, so a rider would creep without it.
+fn chord_remainder(spin: DVec3, arm: DVec3, seconds: f64) -> DVec3 {
+    if spin == DVec3::ZERO {
+        return DVec3::ZERO;
+    }
+    let turn = glam::DQuat::from_scaled_axis(spin * seconds);
+    let last_velocity = (arm - turn.conjugate() * arm) / seconds;
+    (turn * arm - arm) / seconds - spin.cross(arm) - spin.cross(last_velocity) * (seconds / 2.0)
+}

@@ -1,0 +1,181 @@
+//! The flat parts of two solids that face each other, and the region that they share.
+
+use arrayvec::ArrayVec;
+use glam::DVec3;
+
+use crate::mechanics::collision::collide::{Placed, Point, Points};
+use crate::mechanics::shape::solid::Solid;
+
+/// Clipping an octagon by an octagon gives at most 16 corners.
+type Outline = ArrayVec<DVec3, 16>;
+
+/// Lines within this sine of each other touch along their length, not at one crossing.
+const PARALLEL: f64 = 0.02;
+
+/// A point, a line or a convex polygon on a solid's surface.
+pub(super) struct Feature {
+    pub corners: Outline,
+    /// Outward. Corners run anticlockwise about it.
+    pub normal: DVec3,
+}
+
+impl Feature {
+    /// The part of `placed` that is foremost along the unit vector `toward`.
+    pub fn of(placed: &Placed, toward: DVec3) -> Self {
+        let mut feature = Self::empty();
+        feature.fill(placed, toward);
+        feature
+    }
+
+    pub fn empty() -> Self {
+        Self { corners: Outline::new(), normal: DVec3::ZERO }
+    }
+
+    /// As [`Self::of`], in place. It is empty before.
+    pub fn fill(&mut self, placed: &Placed, toward: DVec3) {
+        let (centre, axes) = (placed.centre, &placed.axes);
+        let local = axes.mul_transpose_vec3(toward);
+        let (corners, mut normal) = (&mut self.corners, toward);
+        match *placed.solid {
+            Solid::Cuboid { half } => {
+                let axis = local.abs().max_position();
+                let side = local[axis].signum();
+                normal = axes.col(axis) * side;
+                let middle = centre + normal * half[axis];
+                let along = axes.col((axis + 1) % 3) * half[(axis + 1) % 3];
+                let across = axes.col((axis + 2) % 3) * (half[(axis + 2) % 3] * side);
+                let (front, back) = (middle + along, middle - along);
+                corners.extend([front + across, back + across, back - across, front - across]);
+            }
+            Solid::Cylinder { radius, half_height } => {
+                let lean = local.with_y(0.0);
+                let outward = *axes * if lean.length_squared() > 1e-14 { lean.normalize() } else { DVec3::X };
+                if local.y.abs() > lean.length() {
+                    // The first corner is the rim's deepest point, so a tilted cap rolls on its true edge.
+                    normal = axes.y_axis * local.y.signum();
+                    let (middle, along) = (centre + normal * half_height, outward * radius);
+                    let across = normal.cross(along);
+                    let (left, right) = ((across + along) * 0.5_f64.sqrt(), (across - along) * 0.5_f64.sqrt());
+                    let spokes = [along, left, across, right, -along, -left, -across, -right];
+                    corners.extend(spokes.map(|spoke| middle + spoke));
+                } else {
+                    corners
+                        .extend([1.0, -1.0].map(|end| centre + outward * radius + axes.y_axis * (half_height * end)));
+                }
+            }
+            Solid::Capsule { radius, half_height } => {
+                corners.extend([1.0, -1.0].map(|end| centre + toward * radius + axes.y_axis * (half_height * end)));
+            }
+            Solid::Sphere { radius } => corners.push(centre + toward * radius),
+            Solid::Point => corners.push(centre),
+            // A plane has no corners, and the faces of the rest are clipped as facets.
+            Solid::Plane | Solid::Hull(_) | Solid::Compound(_) | Solid::Mesh(_) | Solid::Refused(_) => {}
+        }
+        self.normal = normal;
+    }
+
+    /// How far `point` lies above this polygon's plane, along `direction`.
+    pub fn height(&self, point: DVec3, direction: DVec3) -> f64 {
+        (point - self.corners[0]).dot(self.normal) / direction.dot(self.normal)
+    }
+
+    /// Cuts `subject` down to what this polygon covers, seen along `direction`, which leaves its front. An edge that
+    /// no corner lies more than `slack` beyond cuts nothing.
+    pub fn cover(&self, subject: &mut Outline, direction: DVec3, slack: f64) {
+        let (mut spare, mut is_in_spare) = (Outline::new(), false);
+        let (mut kept, mut next) = (subject, &mut spare);
+        let mut from = self.corners[self.corners.len() - 1];
+        for &to in &self.corners {
+            let inward = direction.cross(to - from);
+            // Edges that coincide must not cut each other by rounding.
+            let offset = inward.dot(from) - 1e-10 * inward.length_squared();
+            from = to;
+            let further = |most: f64, next: f64| if next > most { next } else { most };
+            let beyond = kept.iter().map(|corner| offset - inward.dot(*corner)).fold(0.0, further);
+            if beyond * beyond <= slack * slack * inward.length_squared() {
+                continue;
+            }
+            next.clear();
+            let mut previous = kept[kept.len() - 1];
+            let mut previous_depth = inward.dot(previous) - offset;
+            for (index, &corner) in kept.iter().enumerate() {
+                let depth = inward.dot(corner) - offset;
+                // A line has one edge, where a polygon has one for each corner.
+                if (depth < 0.0) != (previous_depth < 0.0) && (kept.len() > 2 || index == 1) && !next.is_full() {
+                    next.push(previous.lerp(corner, previous_depth / (previous_depth - depth)));
+                }
+                if depth >= 0.0 && !next.is_full() {
+                    next.push(corner);
+                }
+                (previous, previous_depth) = (corner, depth);
+            }
+            (kept, next, is_in_spare) = (next, kept, !is_in_spare);
+        }
+        if is_in_spare {
+            next.clear();
+            next.extend(kept.iter().copied());
+        }
+    }
+}
+
+/// Where `upper` faces `lower` across `normal`, which points at `upper`. The points lie on `upper`, in order.
+pub(super) fn shared(upper: &Placed, lower: &Placed, normal: DVec3) -> Points {
+    let (mut above, mut below) = (Feature::of(upper, -normal), Feature::of(lower, normal));
+    if below.corners.len() > 2 {
+        below.cover(&mut above.corners, normal, 0.0);
+        thinned(above.corners.iter().map(|&position| Point { position, gap: below.height(position, normal) }).collect())
+    } else if above.corners.len() > 2 {
+        above.cover(&mut below.corners, -normal, 0.0);
+        let raised = |&corner: &DVec3| {
+            let gap = above.height(corner, -normal);
+            Point { position: corner + normal * gap, gap }
+        };
+        thinned(below.corners.iter().map(raised).collect())
+    } else if let (&[start, end], &[other_start, other_end]) = (&above.corners[..], &below.corners[..]) {
+        side_by_side([start, end], [other_start, other_end], normal)
+    } else {
+        Points::new()
+    }
+}
+
+/// The ends of the stretch that two nearly parallel lines share.
+pub(super) fn side_by_side(upper: [DVec3; 2], lower: [DVec3; 2], normal: DVec3) -> Points {
+    let (along, other) = (upper[1] - upper[0], lower[1] - lower[0]);
+    let lengths = along.length() * other.length();
+    let level = along.dot(normal).abs() < 0.5 * along.length();
+    if !level || along.cross(other).length() >= PARALLEL * lengths {
+        return Points::new();
+    }
+    let [first, second] = lower.map(|end| (end - upper[0]).dot(along) / along.length_squared());
+    let (start, end) = (first.min(second).max(0.0), first.max(second).min(1.0));
+    let point = |share: f64| {
+        let position = upper[0] + along * share;
+        let facing = lower[0] + other * ((share - first) / (second - first));
+        Point { position, gap: (position - facing).dot(normal) }
+    };
+    if start < end { [start, end].map(point).into_iter().collect() } else { Points::new() }
+}
+
+/// Drops repeated corners, then those that add least area until the rest fit. The deepest one stays.
+fn thinned(mut points: ArrayVec<Point, 16>) -> Points {
+    let spread = points.iter().map(|point| point.position.distance_squared(points[0].position)).fold(0.0, f64::max);
+    let mut index = points.len();
+    while index > 0 && points.len() > 1 {
+        index -= 1;
+        let next = points[(index + 1) % points.len()];
+        if points[index].position.distance_squared(next.position) <= 1e-12 * spread {
+            points.remove(index);
+        }
+    }
+    while points.len() > 8 {
+        let deepest = points.iter().map(|point| point.gap).fold(f64::INFINITY, f64::min);
+        let worth = |index: usize| {
+            let [before, here, after] = [points.len() - 1, 0, 1].map(|step| points[(index + step) % points.len()]);
+            let area = (before.position - here.position).cross(after.position - here.position).length();
+            if here.gap == deepest { area + spread } else { area }
+        };
+        let least = (0..points.len()).min_by(|&left, &right| worth(left).total_cmp(&worth(right)));
+        points.remove(least.unwrap_or(0));
+    }
+    points.into_iter().collect()
+}

@@ -1,0 +1,370 @@
+//! A contact of up to four corners that lasts from frame to frame, and its normal load.
+//!
+//! Vectors are in the two groups of a [patch](crate::mechanics::contact::patch). Impulses are those of one substep, in units of
+//! the pair's reduced mass, so that every number is near 1 whatever the masses.
+
+use glam::{Mat3A, Vec3A, Vec3Swizzles, Vec4};
+use serde::{Deserialize, Serialize};
+
+use super::friction::Friction;
+use super::{FIRMNESS, PROJECTION, Pair, RECOVERY, RETAINED, SPRING_BACK_RATE, Substep, sinking};
+use crate::mechanics::collision::manifold::{Manifold, NO_POINT};
+use crate::mechanics::contact::surface::{Coefficients, FrictionLaw};
+use crate::mechanics::single::{MobilityF32, PackedLoad, SpatialF32};
+use crate::mechanics::tolerance::Scale;
+
+/// Gauss-Seidel passes over the corners for a bounce, so that a face that lands flat leaves flat.
+const BOUNCE_PASSES: usize = 6;
+
+/// What a contact takes from its two bodies.
+pub(crate) struct Terms {
+    pub law: Coefficients,
+    pub scale: Scale,
+    pub step: Substep,
+    /// The second body's centre, from the first one's.
+    pub offset: Vec3A,
+    /// The velocity of the second body's surface, beyond that of the body.
+    pub belt: Vec3A,
+    pub rolling_radius: f32,
+    /// The size of gravity.
+    pub gravity: f32,
+    /// How many contacts the pair has.
+    pub count: usize,
+}
+
+/// A motion, or an impulse, in a contact's directions.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Groups {
+    pub tangent: Vec3A,
+    pub normal: Vec3A,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Contact {
+    /// Rows: two tangents, then the normal, which points at the first body.
+    to_local: Mat3A,
+    /// From each body's centre to the contact's origin.
+    pub(super) arms: [Vec3A; 2],
+    /// A unit push at a corner is `(1, tilts[0], tilts[1])` in the `normal` group.
+    pub(super) tilts: [Vec4; 2],
+    /// With the bodies not yet displaced, and less what the preload would sink.
+    pub(super) gaps: Vec4,
+    pub(super) presses: Vec4,
+    /// Each corner's effective mass, and what a unit push at it adds to the speed of each.
+    masses: Vec4,
+    couplings: [Vec4; 4],
+    /// `s` and `β / h` for each corner that touches.
+    retained: Vec4,
+    recovery: Vec4,
+    /// The whole of `presses`, and its sum over the passes.
+    pub(super) load: Vec3A,
+    load_sum: Vec3A,
+    pub(super) friction: Friction,
+    pub(super) unit: f32,
+    /// The fastest that overlap parts the bodies, and the overlap past which it moves them instead.
+    spring_back: f32,
+    tolerance: f32,
+    /// The restitution, the slowest impact that bounces, and what gravity adds to a speed in a substep.
+    bounce: [f32; 3],
+    pub(super) count: u8,
+    /// It bore a load, or bounced, in the last pass.
+    pub(super) is_loaded: bool,
+    /// The part of each press that needs no overlap, since the bodies already bore it when they were rigid.
+    pub(super) preloads: Vec4,
+    /// The smallest gap as it was prepared.
+    pub gap: f32,
+}
+
+impl Contact {
+    /// Takes in a new place and new terms. Its impulses stay as they are.
+    pub fn prepare(&mut self, manifold: &Manifold, terms: &Terms, pair: &Pair<'_>) {
+        let Manifold { normal, points, gaps, count } = *manifold;
+        let origin = points[gaps.min_position()];
+        let (first, second) = match terms.law.friction_law {
+            FrictionLaw::Pyramid(_) => {
+                let first = if normal.x.abs() < 0.999 { Vec3A::X } else { Vec3A::Z }.reject_from(normal).normalize();
+                (first, normal.cross(first))
+            }
+            _ => normal.any_orthonormal_pair(),
+        };
+        let last = self.axes();
+        self.to_local = Mat3A::from_cols(first, second, normal).transpose();
+        let places = points.map(|point| self.to_local * (point - origin));
+        self.tilts = [Vec4::from_array(places.map(|place| place.y)), -Vec4::from_array(places.map(|place| place.x))];
+        let moved = self.to_local * (origin - self.arms[0]);
+        (self.arms, self.count, self.gap) = ([origin, origin - terms.offset], count, gaps.min_element());
+        self.unit = (pair.mobilities[0].linear + pair.mobilities[1].linear).recip();
+
+        let [tangent, cross, pressing] = self.response(pair.mobilities);
+        self.couplings = std::array::from_fn(|corner| self.along(pressing * self.row(corner)));
+        self.masses = Vec4::from_array(std::array::from_fn(|corner| self.couplings[corner][corner])).recip();
+        let [own, other] = [0, 1].map(|end| &pair.movers[end]);
+        let slip = self.relative(own.velocity, other.velocity).tangent;
+        self.friction.prepare(terms, self.unit, [self.to_local, last], [moved, slip], [tangent, cross, pressing]);
+        self.gaps = gaps - self.along(self.relative(own.displacement(), other.displacement()).normal);
+        self.set_springs(gaps, terms);
+        self.load = self.whole(self.presses);
+    }
+
+    fn set_springs(&mut self, gaps: Vec4, Terms { law, scale, step, gravity, count, .. }: &Terms) {
+        let near = gaps.cmple(Vec4::splat(self.gap.max(0.0) + scale.margin() as f32 / 2.0));
+        let touching = Vec4::select(near, Vec4::ONE, Vec4::ZERO);
+        // Corners that lie close together hold one motion, and share the stiffness that a pass can give it.
+        let crowding = (Vec4::from_array(self.couplings.map(|row| row.dot(touching))) * self.masses).max(Vec4::ONE);
+        self.retained = Vec4::splat(RETAINED);
+        self.recovery = RECOVERY * step.rate / crowding;
+        (self.spring_back, self.tolerance) = (scale.spring_back() as f32, scale.margin() as f32 / 4.0);
+        let fall = gravity * step.seconds;
+        self.bounce = [law.restitution as f32, scale.bounce() as f32 + 2.0 * fall, fall];
+        // A material's own spring `k` and damper `c` give `β = k h / D` and `s = D h / (D h + m)`, with `D = c + k h`.
+        // Its step is also scaled by `s`.
+        let Some(softness) = law.softness() else { return };
+        let share = f64::from(self.unit * touching.element_sum().max(1.0) * *count as f32).recip();
+        let seconds = f64::from(step.seconds);
+        let stiffness = (softness.stiffness * seconds * seconds * share) as f32;
+        let resistance = stiffness + (softness.damping * seconds * share) as f32;
+        if stiffness < (FIRMNESS * self.masses / crowding).min_element() {
+            self.retained = resistance / (resistance + self.masses);
+            self.recovery = Vec4::splat(stiffness / resistance * step.rate);
+            (self.spring_back, self.tolerance) = (f32::INFINITY, f32::INFINITY);
+        }
+    }
+
+    /// The pair's response to a unit impulse, as `[tangent cross; crossᵀ normal]`.
+    fn response(&self, mobilities: [&MobilityF32; 2]) -> [Mat3A; 3] {
+        let (axes, mut sum) = (self.axes(), [(Vec3A::ZERO, Vec3A::ZERO); 6]);
+        for (mobility, arm) in mobilities.into_iter().zip(self.arms).filter(|(mobility, _)| mobility.linear > 0.0) {
+            let (turning, lever) = (self.to_local * (mobility.angular * self.unit * axes), self.to_local * arm);
+            for (axis, unit) in Vec3A::AXES.into_iter().enumerate() {
+                // The spin from a push along this axis and from a moment about it, each with the origin's velocity.
+                let (pushed, turned) = (turning * lever.cross(unit), turning.col(axis));
+                sum[axis] = (sum[axis].0 + pushed.cross(lever), sum[axis].1 + pushed);
+                sum[axis + 3] = (sum[axis + 3].0 + turned.cross(lever), sum[axis + 3].1 + turned);
+            }
+        }
+        // In these units a push alone gives a speed of 1.
+        (0..3).for_each(|axis| sum[axis].0 += Vec3A::AXES[axis]);
+        let [x, y, z, about_x, about_y, about_z] = sum.map(|(linear, angular)| Groups::of(linear, angular));
+        [
+            Mat3A::from_cols(x.tangent, y.tangent, about_z.tangent),
+            Mat3A::from_cols(z.tangent, about_x.tangent, about_y.tangent),
+            Mat3A::from_cols(z.normal, about_x.normal, about_y.normal),
+        ]
+    }
+
+    /// One pass. Returns the impulse of a bounce, which the next pass must not start from.
+    #[inline]
+    pub fn solve(&mut self, pair: &mut Pair<'_>, step: Substep) -> Option<[PackedLoad; 2]> {
+        let [own, other] = [0, 1].map(|end| &pair.movers[end]);
+        let motion = self.relative(own.velocity, other.velocity);
+        let gaps = self.gaps + self.along(self.relative(own.displacement(), other.displacement()).normal);
+        let mut speeds = self.along(motion.normal);
+        if !self.is_loaded {
+            let arrivals = gaps * step.rate + speeds;
+            if arrivals.cmpge(Vec4::ZERO).all() {
+                self.friction.start_from(motion.tangent);
+                return None;
+            }
+            let strikes = arrivals.cmplt(Vec4::ZERO) & speeds.cmplt(Vec4::splat(-self.bounce[1]));
+            if self.bounce[0] > 0.0 && strikes.any() {
+                return Some(self.rebound(pair, motion, arrivals));
+            }
+        }
+
+        // A corner that is apart may close its gap within the substep, and no more. Overlap may hold up the load that
+        // there is, but not throw the bodies apart.
+        let is_apart = gaps.cmpgt(Vec4::ZERO);
+        let leak = self.presses / self.masses * (RECOVERY / FIRMNESS);
+        let excess = gaps + leak / self.recovery;
+        let (retained, gains, sprung) = if self.is_rigid() {
+            let slowest = (excess * SPRING_BACK_RATE).max(Vec4::splat(-self.spring_back)) - leak;
+            (Vec4::select(is_apart, Vec4::ONE, self.retained), Vec4::ONE, (gaps * self.recovery).max(slowest))
+        } else {
+            (self.retained, self.retained, gaps * self.recovery)
+        };
+        speeds += Vec4::select(is_apart, gaps * step.rate, sprung);
+        let (gains, kept) = (gains * self.masses, retained * self.presses);
+        let mut presses = self.presses.to_array();
+        for (corner, press) in presses.iter_mut().enumerate() {
+            if corner < usize::from(self.count) {
+                let new = (kept[corner] - gains[corner] * speeds[corner]).max(0.0);
+                speeds += self.couplings[corner] * (new - std::mem::replace(press, new));
+            }
+        }
+        // A leaking load dies away without ever being zero, and would end in underflow.
+        self.presses = Vec4::from_array(presses);
+        self.presses = Vec4::select(self.presses.cmpgt(Vec4::splat(1e-12)), self.presses, Vec4::ZERO);
+        let before = Groups { tangent: self.friction.impulse, normal: self.load + self.friction.rolling };
+        let (load, last) = (self.whole(self.presses), self.load);
+        (self.load, self.load_sum, self.is_loaded) = (load, self.load_sum + load, load.x > 0.0);
+        self.friction.solve(motion, load - last, load, self.spread(self.presses, load));
+        self.apply(pair, load, before);
+
+        if excess.cmplt(Vec4::splat(-self.tolerance)).any() {
+            self.push_out(pair, -excess.min_element() - self.tolerance, step);
+        }
+        None
+    }
+
+    /// The bodies' velocities hold the impulse `before`. This gives them the present one, and enters it in their loads.
+    #[inline(always)]
+    fn apply(&self, pair: &mut Pair<'_>, load: Vec3A, before: Groups) {
+        let (axes, now) =
+            (self.axes(), Groups { tangent: self.friction.impulse, normal: load + self.friction.rolling });
+        let change = Groups { tangent: now.tangent - before.tangent, normal: now.normal - before.normal };
+        pair.kick(change.in_world(&axes) * self.unit, self.arms);
+        let (whole, normal) = (now.in_world(&axes) * self.unit, axes.z_axis * (load.x * self.unit));
+        let [own, other] = &mut pair.movers;
+        (own.normal, other.normal) = (own.normal + normal, other.normal - normal);
+        (own.friction, other.friction) =
+            (own.friction + (whole.linear - normal), other.friction - (whole.linear - normal));
+        own.moment += whole.acting_at(self.arms[0]).angular;
+        other.moment -= whole.acting_at(self.arms[1]).angular;
+    }
+
+    /// An impact of two free bodies: `1 + e` times the impulse that stops them (Poisson), which cannot add energy.
+    #[cold]
+    fn rebound(&mut self, pair: &mut Pair<'_>, motion: Groups, arrivals: Vec4) -> [PackedLoad; 2] {
+        let (mut speeds, mut presses, [restitution, _, fall]) = (self.along(motion.normal), Vec4::ZERO, self.bounce);
+        let closing = -Vec4::select(arrivals.cmplt(Vec4::ZERO), speeds, Vec4::ZERO).min_element();
+        for corner in (0..4).cycle().take(4 * BOUNCE_PASSES).filter(|corner| arrivals[*corner] < 0.0) {
+            let change = (-self.masses[corner] * speeds[corner]).max(-presses[corner]);
+            (presses[corner], speeds) = (presses[corner] + change, speeds + self.couplings[corner] * change);
+        }
+        // The speed holds this substep's gravity, which the bodies have yet to fall for.
+        let stopping = self.whole(presses);
+        let load = stopping * (1.0 + restitution * (1.0 - fall / closing));
+        self.friction.solve(motion, load, load, self.spread(presses, stopping));
+        self.apply(pair, load, Groups::default());
+        let loads = self.loads(load, self.friction.impulse, self.friction.rolling);
+        (self.load_sum, self.is_loaded) = (self.load_sum + load, true);
+        (self.friction.impulse, self.friction.rolling) = (Vec3A::ZERO, Vec3A::ZERO);
+        loads
+    }
+
+    #[cold]
+    fn push_out(&self, pair: &mut Pair<'_>, depth: f32, step: Substep) {
+        let most = self.spring_back / Scale::SPRING_BACK as f32 * step.seconds;
+        let apart = self.normal() * ((PROJECTION * depth).min(most) * self.unit);
+        pair.movers[0].shift += apart * pair.mobilities[0].linear;
+        pair.movers[1].shift -= apart * pair.mobilities[1].linear;
+    }
+
+    /// The first body's motion less the second one's.
+    #[inline(always)]
+    fn relative(&self, own: SpatialF32, other: SpatialF32) -> Groups {
+        let linear = own.at(self.arms[0]) - other.at(self.arms[1]);
+        Groups::of(self.to_local * linear, self.to_local * (own.angular - other.angular))
+    }
+
+    /// Each corner's share of a motion in the `normal` group.
+    #[inline(always)]
+    pub(super) fn along(&self, motion: Vec3A) -> Vec4 {
+        self.tilts[0] * motion.y + self.tilts[1] * motion.z + motion.x
+    }
+
+    fn row(&self, corner: usize) -> Vec3A {
+        Vec3A::new(1.0, self.tilts[0][corner], self.tilts[1][corner])
+    }
+
+    /// The sum of `presses`, in the `normal` group.
+    #[inline(always)]
+    pub(super) fn whole(&self, presses: Vec4) -> Vec3A {
+        let columns = glam::Mat4::from_cols(presses, presses * self.tilts[0], presses * self.tilts[1], Vec4::ZERO);
+        let rows = columns.transpose();
+        Vec3A::from_vec4((rows.x_axis + rows.y_axis) + (rows.z_axis + rows.w_axis))
+    }
+
+    /// The mean distance of the pressure from its centre. Spread evenly over a square or a line, it lies a little over
+    /// half as far out as the corners do.
+    #[inline(always)]
+    fn spread(&self, presses: Vec4, load: Vec3A) -> f32 {
+        if self.count == 1 {
+            return 0.0;
+        }
+        let centre = load / load.x;
+        let [across, along] = [self.tilts[0] - centre.y, self.tilts[1] - centre.z];
+        0.54 * (presses.dot(across * across + along * along) / load.x).sqrt()
+    }
+
+    #[inline(always)]
+    pub(super) fn axes(&self) -> Mat3A {
+        self.to_local.transpose()
+    }
+
+    pub fn normal(&self) -> Vec3A {
+        self.axes().z_axis
+    }
+
+    /// How much each corner sinks under a unit press.
+    pub(super) fn compliances(&self) -> Vec4 {
+        (1.0 - self.retained) / (if self.is_rigid() { Vec4::ONE } else { self.retained } * self.masses * self.recovery)
+    }
+
+    /// How deep its load sinks it for being relaxed. A soft material's own give is no error.
+    pub fn sag(&self, step: Substep) -> f32 {
+        let speeds = Vec4::select(self.gaps.cmplt(Vec4::splat(NO_POINT / 2.0)), self.presses / self.masses, Vec4::ZERO);
+        if self.is_rigid() { sinking(speeds.max_element(), step) } else { 0.0 }
+    }
+
+    /// It is no soft material's, or one that is stiffer than a pass can follow.
+    fn is_rigid(&self) -> bool {
+        self.tolerance < f32::INFINITY
+    }
+
+    pub fn press(&self) -> f32 {
+        self.load.x
+    }
+
+    pub fn is_loaded(&self) -> bool {
+        self.load.x > 0.0
+    }
+
+    /// These impulses as loads on the two bodies, each about its centre.
+    fn loads(&self, load: Vec3A, friction: Vec3A, rolling: Vec3A) -> [PackedLoad; 2] {
+        let parts = [Groups { tangent: Vec3A::ZERO, normal: load }, Groups { tangent: friction, normal: rolling }];
+        let [normal, friction] = parts.map(|part| part.in_world(&self.axes()) * self.unit);
+        [(self.arms[0], 1.0), (self.arms[1], -1.0)].map(|(arm, sign)| PackedLoad {
+            normal: (normal.acting_at(arm) * sign).packed(),
+            friction: (friction.acting_at(arm) * sign).packed(),
+        })
+    }
+
+    /// Those of the last pass.
+    pub fn last_loads(&self) -> [PackedLoad; 2] {
+        self.loads(self.load, self.friction.impulse, self.friction.rolling)
+    }
+
+    /// The loads of all passes since this was last called, and the joules of their friction.
+    pub fn take_sums(&mut self) -> Option<([PackedLoad; 2], f32)> {
+        let (load, (friction, rolling, work)) = (std::mem::take(&mut self.load_sum), self.friction.take_sums());
+        (load.x > 0.0).then(|| (self.loads(load, friction, rolling), work * self.unit))
+    }
+
+    /// For bodies that move as `pair` says: the smallest gap, the speed of the slip, and how fast they turn on each other.
+    pub fn state(&self, [own, other]: [&super::Mover; 2]) -> [f32; 3] {
+        let gaps = self.gaps + self.along(self.relative(own.displacement(), other.displacement()).normal);
+        let turning = (own.velocity.angular - other.velocity.angular).length();
+        [(gaps + self.preloads * self.compliances()).min_element(), self.friction.slip(), turning]
+    }
+
+    /// The speed at which its nearest corner closes.
+    pub fn closing(&self, [own, other]: [SpatialF32; 2]) -> f32 {
+        -self.relative(own, other).normal.x
+    }
+}
+
+impl Groups {
+    #[inline(always)]
+    pub fn of(linear: Vec3A, angular: Vec3A) -> Self {
+        Self { tangent: linear.with_z(angular.z), normal: angular.zxy().with_x(linear.z) }
+    }
+
+    #[inline(always)]
+    fn in_world(self, axes: &Mat3A) -> SpatialF32 {
+        SpatialF32 {
+            linear: *axes * self.tangent.with_z(self.normal.x),
+            angular: *axes * self.normal.yzx().with_z(self.tangent.z),
+        }
+    }
+}

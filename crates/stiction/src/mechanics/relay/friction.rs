@@ -1,0 +1,156 @@
+//! A relaxed contact's friction and rolling resistance, under the law of [`crate::mechanics::contact::friction`].
+
+use glam::{Mat3A, Vec3A, Vec3Swizzles};
+use serde::{Deserialize, Serialize};
+
+use super::contact::{Groups, Terms};
+use crate::mechanics::contact::surface::FrictionLaw;
+
+/// The share by which friction leaks toward its running mean in a pass, and that by which the mean follows it. A contact
+/// that sticks is otherwise a spring with no damping, and a pile sways for ever. A steady load still causes no creep.
+const DAMPING: f32 = 0.15;
+const MEAN_RATE: f32 = 0.06;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Friction {
+    /// What a unit of friction, and a unit of normal load, add to the slip.
+    response: Mat3A,
+    cross: Mat3A,
+    /// In the `tangent` group.
+    pub impulse: Vec3A,
+    /// In the `normal` group.
+    pub rolling: Vec3A,
+    /// The running mean of `impulse`.
+    pub mean: Vec3A,
+    belt: Vec3A,
+    /// As the last pass left it.
+    slip: Vec3A,
+    /// Over the passes: the impulse, the rolling resistance, and twice the work of both.
+    sums: [Vec3A; 3],
+    /// Over the normal load, or else the limit itself.
+    coefficient: f32,
+    /// The least lever against twisting, the lever against rolling, and the effective mass for rolling.
+    twisting_arm: f32,
+    rolling_arm: f32,
+    rolling_mass: f32,
+    law: FrictionLaw,
+    /// It held in the last pass, or else the speed of the slip that it resisted.
+    sticks: bool,
+    slip_speed: f32,
+}
+
+impl Friction {
+    /// `last` are the axes that its impulses were in, and `to_local` turns the world's into the new ones. The
+    /// origin that its twist is taken about has `moved`.
+    pub fn prepare(
+        &mut self,
+        terms: &Terms,
+        unit: f32,
+        [to_local, last]: [Mat3A; 2],
+        [moved, slip]: [Vec3A; 2],
+        response: [Mat3A; 3],
+    ) {
+        let ([tangent, cross, normal], law) = (response, &terms.law);
+        let turned = |flat: Vec3A| (to_local * (last * flat)).with_z(0.0);
+        [self.impulse, self.mean] = [self.impulse, self.mean].map(|part| {
+            let force = turned(part.with_z(0.0));
+            force.with_z(part.z - moved.cross(force).z)
+        });
+        if self.rolling != Vec3A::ZERO {
+            self.rolling = turned(self.rolling.yzx()).zxy();
+        }
+        self.belt = (to_local * terms.belt).with_z(0.0);
+        self.start_from(slip);
+        let slides = !self.sticks && f64::from(self.slip_speed.max(self.slip.xy().length())) > terms.scale.jitter();
+        let coefficient = if slides { law.kinetic_friction } else { law.static_friction } as f32;
+        let per_pass = terms.step.seconds / (unit * terms.count as f32);
+        self.coefficient = coefficient * if law.friction_law == FrictionLaw::ConstantLimit { per_pass } else { 1.0 };
+        let is_ratio = coefficient > 0.0 && law.friction_law != FrictionLaw::ConstantLimit;
+        self.twisting_arm =
+            if is_ratio { law.twisting_friction as f32 * terms.rolling_radius / coefficient } else { 0.0 };
+        self.rolling_arm = law.rolling_friction as f32 * terms.rolling_radius;
+        self.rolling_mass = (normal.y_axis.y.max(normal.z_axis.z) + normal.y_axis.z.abs()).recip();
+        (self.response, self.cross, self.law) = (tangent, cross, law.friction_law);
+    }
+
+    /// Notes the `slip` of a pass in which it bears nothing.
+    #[inline(always)]
+    pub fn start_from(&mut self, slip: Vec3A) {
+        self.slip = slip - self.belt;
+    }
+
+    /// `motion` is that before the normal load changed by `pressed` to `load`, whose pressure has this mean `spread`.
+    #[inline(always)]
+    pub fn solve(&mut self, motion: Groups, mut pressed: Vec3A, load: Vec3A, spread: f32) {
+        if load.x <= 0.0 {
+            (self.impulse, self.mean, self.rolling, self.sticks) = (Vec3A::ZERO, Vec3A::ZERO, Vec3A::ZERO, false);
+            return;
+        }
+        if self.rolling_arm > 0.0 {
+            let (turning, last) = (motion.normal.with_x(0.0), self.rolling);
+            self.rolling = (last - turning * self.rolling_mass).clamp_length_max(self.rolling_arm * load.x);
+            (self.sums[1], self.sums[2]) = (self.sums[1] + self.rolling, self.sums[2] + 2.0 * self.rolling * turning);
+            pressed += self.rolling - last;
+        }
+        let unsteady = self.impulse - self.mean;
+        self.mean += unsteady * MEAN_RATE;
+        let slip = motion.tangent - self.belt + self.cross * pressed;
+        let free = slip - self.response * self.impulse;
+        let wanted = free + self.response * unsteady * DAMPING;
+
+        // In these directions the limit is a ball. They act at the centre of pressure.
+        let (lever, arm) = (load.yzx() * -load.x.recip(), spread.max(self.twisting_arm));
+        let to_ball = |vector: Vec3A| vector.with_z(0.0) + lever.with_z(arm) * vector.z;
+        let Mat3A { x_axis, y_axis, z_axis } = self.response;
+        let [x, y, z] = [x_axis + z_axis * lever.x, y_axis + z_axis * lever.y, z_axis * arm].map(to_ball);
+        // A point resists no twist, so any positive value keeps that element at zero.
+        let (z, slip) = (z.with_z(z.z.max(1e-4 * x.x)), to_ball(wanted));
+        let response = Mat3A::from_cols(x, y, z);
+        let limit = self.coefficient * if self.law == FrictionLaw::ConstantLimit { 1.0 } else { load.x };
+        let (friction, sticks) = match self.law {
+            FrictionLaw::Pyramid(_) => {
+                let (friction, sticks) = self.law.bounded(&response.as_dmat3(), slip.as_dvec3(), limit.into(), 1e-4);
+                (friction.as_vec3a(), sticks)
+            }
+            _ => within_ball(&response, slip, limit),
+        };
+        self.impulse = friction.with_z(friction.dot(lever.with_z(arm)));
+        let (first, last) = (self.slip, free + self.response * self.impulse);
+        (self.slip, self.sticks) = (last, sticks);
+        self.sums[0] += self.impulse;
+        if !sticks {
+            (self.slip_speed, self.sums[2]) = (to_ball(last).length(), self.sums[2] + self.impulse * (first + last));
+        }
+    }
+
+    pub fn slip(&self) -> f32 {
+        if self.sticks {
+            0.0
+        } else if self.impulse == Vec3A::ZERO {
+            self.slip.xy().length()
+        } else {
+            self.slip_speed
+        }
+    }
+
+    /// The friction and the rolling resistance since this was last called, and the heat that they made.
+    pub fn take_sums(&mut self) -> (Vec3A, Vec3A, f32) {
+        let [friction, rolling, work] = std::mem::take(&mut self.sums);
+        (friction, rolling, (-work.element_sum() / 2.0).max(0.0))
+    }
+}
+
+/// A step toward the friction within `limit` that best stops `slip`, and whether it does stop it.
+#[inline(always)]
+fn within_ball(response: &Mat3A, slip: Vec3A, limit: f32) -> (Vec3A, bool) {
+    let Mat3A { x_axis, y_axis, z_axis } = *response;
+    let cofactors = Mat3A::from_cols(y_axis.cross(z_axis), z_axis.cross(x_axis), x_axis.cross(y_axis));
+    let stuck = cofactors * slip * -x_axis.dot(cofactors.x_axis).recip();
+    let square = stuck.length_squared();
+    if square <= limit * limit {
+        return (stuck, true);
+    }
+    // Scaling back alone would not oppose the slip, so a step of projected descent follows.
+    let scaled = if square.is_finite() { stuck * (limit / square.sqrt()) } else { Vec3A::ZERO };
+    ((scaled - (*response * scaled + slip) / (x_axis.x + y_axis.y + z_axis.z)).clamp_length_max(limit), false)
+}

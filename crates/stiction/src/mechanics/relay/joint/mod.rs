@@ -1,0 +1,301 @@
+//! A link in relaxation: the directions that it [locks](super::lock), and up to four rows on what it leaves free.
+//!
+//! Impulses are those of one substep on the link's first body, in units of the pair's reduced mass.
+
+use glam::{Quat, Vec3A, Vec4};
+use serde::{Deserialize, Serialize};
+
+use super::lock::{Held, Lock};
+use super::{Mover, Pair, Substep, sinking};
+use crate::mechanics::link::{Joint, LinkKind};
+use crate::mechanics::pose::Pose;
+use crate::mechanics::single::{MobilityF32, SpatialF32};
+use crate::mechanics::tolerance::Scale;
+
+mod rows;
+
+/// The share of a joint's gap that a pass closes, by moving its bodies, and the most that this may be of their size.
+const CLOSING: f32 = 0.8;
+const FASTEST_CLOSING: f32 = 0.3;
+/// The share of its impulse that a lock loses from pass to pass. Joints that hold the same thing twice would otherwise
+/// strain against each other without bound.
+pub(crate) const LOCK_LEAK: f32 = 1e-4;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Constraint {
+    kind: LinkKind,
+    /// The body that solves it is the link's second.
+    is_reversed: bool,
+    /// With the bodies not yet displaced: the way to each anchor, the link's axes in each body, and the way from the
+    /// second anchor to the first.
+    arms: [Vec3A; 2],
+    frames: [Quat; 2],
+    span: Vec3A,
+    /// What it locks, at the anchor.
+    impulse: SpatialF32,
+    /// Those of its [`rows`].
+    rows: Vec4,
+    dry_friction: Vec3A,
+    /// On each body about its centre: the impulse of the last pass, and the sum of all.
+    applied: [SpatialF32; 2],
+    sums: [SpatialF32; 2],
+    heat: f32,
+    unit: f32,
+    /// A gear's teeth have slipped by this many radians.
+    slip: f32,
+    limits: Option<[f32; 2]>,
+    /// The speed that a motor seeks, the most impulse that it gives, and the most that friction does.
+    drive: [f32; 3],
+    /// `k h²` and `c h`.
+    spring: [f32; 2],
+    /// How many links the busier of the two bodies has.
+    crowding: f32,
+    length: f32,
+    ratio: f32,
+    size: f32,
+    /// The fastest that its error speeds the bodies.
+    spring_back: f32,
+    /// The most that a row has given in the passes so far, in metres.
+    error: f32,
+}
+
+/// A constraint's bodies in one pass, in the link's order.
+struct Pass {
+    velocities: [SpatialF32; 2],
+    /// In units of the reduced mass.
+    mobilities: [MobilityF32; 2],
+    arms: [Vec3A; 2],
+    lock: Lock,
+    /// What the locked speeds must be, with the sign changed.
+    bias: SpatialF32,
+    total: [SpatialF32; 2],
+    step: Substep,
+}
+
+impl Constraint {
+    pub fn new(kind: LinkKind, is_reversed: bool) -> Self {
+        Self {
+            kind,
+            is_reversed,
+            arms: Default::default(),
+            frames: Default::default(),
+            span: Vec3A::ZERO,
+            impulse: SpatialF32::default(),
+            rows: Vec4::ZERO,
+            dry_friction: Vec3A::ZERO,
+            applied: Default::default(),
+            sums: Default::default(),
+            heat: 0.0,
+            unit: 1.0,
+            slip: 0.0,
+            limits: None,
+            drive: [0.0; 3],
+            spring: [0.0; 2],
+            crowding: 1.0,
+            length: 0.0,
+            ratio: 0.0,
+            size: 1.0,
+            spring_back: 0.0,
+            error: 0.0,
+        }
+    }
+
+    /// In the link's order from the pair's, or the other way round.
+    fn ordered<Item>(&self, [first, second]: [Item; 2]) -> [Item; 2] {
+        if self.is_reversed { [second, first] } else { [first, second] }
+    }
+
+    /// `poses` are those that the pair's displacements are taken from.
+    pub fn prepare(
+        &mut self,
+        joint: &Joint,
+        poses: [Pose; 2],
+        pair: &Pair<'_>,
+        scale: Scale,
+        links: f32,
+        step: Substep,
+    ) {
+        let poses = self.ordered(poses);
+        let (arms, span) = joint.span(poses);
+        (self.arms, self.span) = (arms.map(|arm| arm.as_vec3a()), span.as_vec3a());
+        self.frames = joint.axes(poses).map(|axes| axes.as_quat());
+        self.unit = (pair.mobilities[0].linear + pair.mobilities[1].linear).recip();
+        let (seconds, (speed, strength)) = (f64::from(step.seconds), joint.motor.unwrap_or_default());
+        let per_pass = |force: f64| (force * seconds / f64::from(self.unit)).min(1e18) as f32;
+        self.drive = [speed as f32, per_pass(strength), per_pass(joint.friction)];
+        self.spring = [per_pass(joint.spring.stiffness * seconds), per_pass(joint.spring.damping)];
+        self.limits = joint.limits.map(|limits| limits.map(|limit| limit as f32));
+        (self.length, self.ratio, self.crowding) = (joint.length as f32, joint.ratio as f32, links);
+        (self.size, self.spring_back) = (scale.size as f32, 4.0 * scale.spring_back() as f32);
+    }
+
+    /// For substeps that are `factor` times as long as the last.
+    pub fn rescale(&mut self, factor: f32) {
+        (self.impulse, self.rows) = (self.impulse * factor, self.rows * factor);
+        (self.dry_friction, self.applied) = (self.dry_friction * factor, self.applied.map(|load| load * factor));
+    }
+
+    /// Starts from `load`, an impulse in one substep on the body that solves it, about its centre.
+    pub fn bear(&mut self, load: SpatialF32) {
+        let (own, sign) = if self.is_reversed { (1, -1.0) } else { (0, 1.0) };
+        self.impulse = (load * (sign / self.unit)).acting_at(-self.arms[own]);
+        self.applied = [self.impulse.acting_at(self.arms[0]), self.impulse.acting_at(self.arms[1]) * -1.0];
+        self.rows.x = if self.has_line() && !self.is_loose() {
+            self.impulse.linear.dot(self.span.normalize_or_zero())
+        } else {
+            0.0
+        };
+    }
+
+    /// Whether it has limits, a motor or friction.
+    fn is_loose(&self) -> bool {
+        self.limits.is_some() || self.drive[1] + self.drive[2] > 0.0
+    }
+
+    fn has_line(&self) -> bool {
+        self.kind == LinkKind::Distance || self.kind == LinkKind::Spring && self.length > 0.0
+    }
+
+    #[inline]
+    pub fn solve(&mut self, pair: &mut Pair<'_>, step: Substep) {
+        let [own, other] = &mut pair.movers;
+        let movers: [&mut Mover; 2] = self.ordered([own, other]);
+        let mobilities = self.ordered(pair.mobilities).map(|mobility| mobility.scaled(self.unit));
+        let mut arms = [movers[0].turn * self.arms[0], movers[1].turn * self.arms[1]];
+        let span =
+            self.span + (movers[0].shift - movers[1].shift) + (arms[0] - self.arms[0]) - (arms[1] - self.arms[1]);
+        let (turns, own_frames) = ([movers[0].turn, movers[1].turn], self.frames);
+        let frames = || [turns[0] * own_frames[0], turns[1] * own_frames[1]];
+        let axes = || frames().map(|frame| frame * Vec3A::X);
+        let misturn = || {
+            let turn = frames()[0] * frames()[1].conjugate();
+            Vec3A::from_vec4(turn.into()) * 2.0_f32.copysign(turn.w)
+        };
+        let (held, tilt) = match self.kind {
+            LinkKind::Ball => ([Held::All, Held::None], Vec3A::ZERO),
+            LinkKind::Hinge => {
+                let [first, second] = axes();
+                ([Held::All, Held::Across((first + second).normalize_or(second))], second.cross(first))
+            }
+            LinkKind::Fixed => ([Held::All, Held::All], misturn()),
+            LinkKind::Slider => ([Held::Across(axes()[1]), Held::All], misturn()),
+            LinkKind::Spring | LinkKind::Distance | LinkKind::Gear => ([Held::None; 2], Vec3A::ZERO),
+        };
+        if self.kind == LinkKind::Slider {
+            arms[1] += span;
+        }
+        let error = SpatialF32 { linear: held[0].part_of(span), angular: tilt };
+
+        // The velocities hold the last pass's impulse, whose arms have turned since.
+        let velocities = [0, 1].map(|end| movers[end].velocity - mobilities[end].apply(self.applied[end]));
+        let lock = Lock::new(held, arms, &mobilities);
+        let mut pass =
+            Pass { velocities, mobilities, arms, lock, bias: Default::default(), total: Default::default(), step };
+        self.impulse = SpatialF32 {
+            linear: if self.kind == LinkKind::Spring && !self.has_line() {
+                self.impulse.linear
+            } else {
+                held[0].part_of(self.impulse.linear)
+            },
+            angular: held[1].part_of(self.impulse.angular),
+        };
+        let width = error.speed(self.size);
+        Self::set_bias(&mut pass, [movers[0].velocity.angular, movers[1].velocity.angular]);
+        let has_rows = self.is_loose() || matches!(held[0], Held::None);
+        pass.push(self.impulse);
+        if has_rows {
+            self.solve_rows(&mut pass, span, frames());
+        }
+        if !matches!(held[0], Held::None) {
+            let last = self.impulse;
+            self.impulse = last * (1.0 - LOCK_LEAK) + pass.lock.stop(pass.relative(&pass.velocities) + pass.bias);
+            pass.push(self.impulse - last);
+        }
+
+        let shifts = (width > Scale::CLOSED as f32 * self.size).then(|| {
+            let share = CLOSING.min(FASTEST_CLOSING * self.size / width);
+            pass.moved(pass.at_anchors(pass.lock.stop(error * share)))
+        });
+        for (end, mover) in movers.into_iter().enumerate() {
+            let load = pass.total[end] * self.unit;
+            (mover.velocity, self.sums[end]) = (pass.velocities[end], self.sums[end] + load);
+            (mover.normal, mover.moment) = (mover.normal + load.linear, mover.moment + load.angular);
+            shifts.into_iter().for_each(|shifts| mover.nudge(shifts[end]));
+        }
+        self.applied = pass.total;
+    }
+
+    #[inline(always)]
+    fn set_bias(pass: &mut Pass, spins: [Vec3A; 2]) {
+        let Substep { seconds, rate } = pass.step;
+        // A step is a chord, so a joint stays closed only if it starts inward (SHAKE, of Ryckaert and others 1977).
+        let bend = |end: usize| {
+            let turn = spins[end] * seconds;
+            turn.cross(turn.cross(pass.arms[end])) * (0.5 * rate / (1.0 + turn.length_squared()))
+        };
+        pass.bias.linear = bend(0) - bend(1);
+    }
+
+    /// The impulses on the body that solves it and on the other since this was last called, and the joules of friction.
+    pub fn take_sums(&mut self) -> ([SpatialF32; 2], f32) {
+        let sums = std::mem::take(&mut self.sums);
+        (self.ordered(sums), std::mem::take(&mut self.heat) * self.unit)
+    }
+
+    /// How far its load would open it if no pass closed it, as a share of the bodies' size, and how far its rows have
+    /// given since this was last called.
+    pub fn take_error(&mut self, mobilities: [&MobilityF32; 2], step: Substep) -> f32 {
+        let mobilities = self.ordered(mobilities);
+        let [first, second] = [0, 1].map(|end| mobilities[end].apply(self.applied[end] * self.unit));
+        let moved = SpatialF32 {
+            linear: first.at(self.arms[0]) - second.at(self.arms[1]),
+            angular: first.angular - second.angular,
+        };
+        let is_locked = !matches!(self.kind, LinkKind::Spring | LinkKind::Distance | LinkKind::Gear);
+        let opened = if is_locked { (1.0 - CLOSING / 2.0) * sinking(moved.speed(self.size), step) } else { 0.0 };
+        opened.max(std::mem::take(&mut self.error)) / self.size
+    }
+
+    /// The square of the angle by which its load would swing either body in a substep, for each radian that the body
+    /// is out of line. Near 1, a loaded chain flutters.
+    pub fn swing(&self, mobilities: [&MobilityF32; 2], step: Substep) -> f32 {
+        let mobilities = self.ordered(mobilities);
+        let swing = |end: usize| {
+            let (arm, turning) = (self.arms[end], mobilities[end].angular * self.unit);
+            let along = arm.dot(turning * arm) / arm.length_squared().max(1e-30);
+            let across = (turning.x_axis.x + turning.y_axis.y + turning.z_axis.z - along) / 2.0;
+            self.applied[end].linear.dot(arm).abs() * across
+        };
+        swing(0).max(swing(1)) * step.seconds
+    }
+}
+
+impl Pass {
+    #[inline(always)]
+    fn relative(&self, [first, second]: &[SpatialF32; 2]) -> SpatialF32 {
+        SpatialF32 { linear: first.at(self.arms[0]) - second.at(self.arms[1]), angular: first.angular - second.angular }
+    }
+
+    /// An `impulse` at the joint, as one on each body about its centre.
+    #[inline(always)]
+    fn at_anchors(&self, impulse: SpatialF32) -> [SpatialF32; 2] {
+        [impulse.acting_at(self.arms[0]), impulse.acting_at(self.arms[1]) * -1.0]
+    }
+
+    #[inline(always)]
+    fn moved(&self, impulses: [SpatialF32; 2]) -> [SpatialF32; 2] {
+        [self.mobilities[0].apply(impulses[0]), self.mobilities[1].apply(impulses[1])]
+    }
+
+    #[inline(always)]
+    fn add(&mut self, impulses: [SpatialF32; 2]) {
+        let moved = self.moved(impulses);
+        self.velocities = [self.velocities[0] + moved[0], self.velocities[1] + moved[1]];
+        self.total = [self.total[0] + impulses[0], self.total[1] + impulses[1]];
+    }
+
+    #[inline(always)]
+    fn push(&mut self, impulse: SpatialF32) {
+        self.add(self.at_anchors(impulse));
+    }
+}

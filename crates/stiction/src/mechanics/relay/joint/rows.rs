@@ -1,0 +1,206 @@
+//! What a link does along a direction that it does not lock: a spring, a rod, a gear, limits, a motor and dry friction.
+//!
+//! Each row is solved as if the lock had already answered it, so a limit on a hinge meets the inertia about the hinge.
+
+use std::f32::consts::{PI, TAU};
+
+use glam::{Quat, Vec3A};
+
+use super::{Constraint, Pass};
+use crate::mechanics::link::LinkKind;
+use crate::mechanics::relay::{FIRMNESS, RECOVERY, RETAINED, sinking};
+use crate::mechanics::single::SpatialF32;
+
+/// The places of a constraint's rows. The first is also that of a spring, a rod or a gear.
+const LOW: usize = 0;
+const HIGH: usize = 1;
+const MOTOR: usize = 2;
+const FRICTION: usize = 3;
+
+/// Explicit springs on one body are stable while the sum of their `k h² / m` is under 4.
+const STIFFEST: f32 = 2.0;
+
+/// A coordinate. A unit impulse along it gives each body its pull, and its rate is `Σ pull · velocity`.
+#[derive(Clone, Copy)]
+struct Row {
+    pulls: [SpatialF32; 2],
+    /// What a unit impulse adds to its rate.
+    response: f32,
+    /// What the lock is about to add to its rate, for each impulse that it now lacks.
+    reaction: SpatialF32,
+}
+
+impl Pass {
+    fn row(&self, pulls: [SpatialF32; 2]) -> Row {
+        let moved = self.moved(pulls);
+        let felt = self.relative(&moved);
+        let reaction = self.lock.stop(felt);
+        let free = pulls[0].dot(moved[0]) + pulls[1].dot(moved[1]);
+        Row { pulls, response: (free + felt.dot(reaction)).max(1e-5 * free).max(1e-30), reaction }
+    }
+
+    fn along(&self, linear: Vec3A) -> [SpatialF32; 2] {
+        self.at_anchors(SpatialF32 { linear, angular: Vec3A::ZERO })
+    }
+
+    fn rate(&self, row: &Row) -> f32 {
+        let own = row.pulls[0].dot(self.velocities[0]) + row.pulls[1].dot(self.velocities[1]);
+        own + row.reaction.dot(self.relative(&self.velocities) + self.bias)
+    }
+
+    fn pull(&mut self, pulls: [SpatialF32; 2], impulse: f32) {
+        if impulse != 0.0 {
+            self.add(pulls.map(|pull| pull * impulse));
+        }
+    }
+}
+
+fn about([first, second]: [Vec3A; 2]) -> [SpatialF32; 2] {
+    [first, -second].map(|angular| SpatialF32 { linear: Vec3A::ZERO, angular })
+}
+
+impl Constraint {
+    pub(super) fn solve_rows(&mut self, pass: &mut Pass, span: Vec3A, frames: [Quat; 2]) {
+        let [own, axis] = frames.map(|frame| frame * Vec3A::X);
+        match self.kind {
+            LinkKind::Spring if self.length == 0.0 => {
+                for (axis, direction) in Vec3A::AXES.into_iter().enumerate() {
+                    let row = pass.row(pass.along(direction));
+                    self.impulse.linear[axis] = self.stretch(pass, &row, self.impulse.linear[axis], span[axis], 0.0);
+                }
+            }
+            LinkKind::Spring | LinkKind::Distance => {
+                let (length, direction) = (span.length(), span.normalize_or(Vec3A::Y));
+                let row = pass.row(pass.along(direction));
+                let across = pass.relative(&pass.velocities).linear.reject_from_normalized(direction);
+                let swing = across.length_squared() * pass.step.seconds;
+                let bend = 0.5 * swing / (length + swing * pass.step.seconds / length.max(1e-15)).max(1e-15);
+                if self.kind == LinkKind::Distance && self.is_loose() {
+                    return self.solve_free(pass, row.pulls, length, true, [bend, 1.0]);
+                }
+                pass.pull(row.pulls, self.rows[LOW]);
+                self.rows[LOW] = self.stretch(pass, &row, self.rows[LOW], length - self.length, bend);
+            }
+            LinkKind::Gear => {
+                let row = pass.row(about([own * self.ratio, -axis]));
+                pass.pull(row.pulls, self.rows[LOW]);
+                self.rows[LOW] = self.stretch(pass, &row, self.rows[LOW], self.slip, 0.0);
+                self.slip += pass.rate(&row) * pass.step.seconds;
+            }
+            LinkKind::Slider => self.solve_free(pass, pass.along(axis), span.dot(axis), true, [0.0, 1.0]),
+            LinkKind::Hinge => {
+                let angle = self.limits.map_or(0.0, |[low, high]| {
+                    let (turn, middle) = (frames[1].conjugate() * frames[0], (low + high) / 2.0);
+                    let off = 2.0 * turn.x.atan2(turn.w) - middle;
+                    off - TAU * ((off + PI) / TAU).floor() + middle
+                });
+                self.solve_free(pass, about([axis; 2]), angle, true, [0.0, self.size]);
+            }
+            LinkKind::Ball => self.solve_ball(pass, own, axis),
+            LinkKind::Fixed => {}
+        }
+    }
+
+    /// A spring, or a rigid row, that stands `stretch` long and has the impulse `last` in the velocities already.
+    ///
+    /// A spring's impulse is `−k h x − c h u`. One that is stiffer than a pass can follow is a rigid row.
+    fn stretch(&mut self, pass: &mut Pass, row: &Row, last: f32, stretch: f32, bend: f32) -> f32 {
+        let (rate, [stiffness, damping]) = (pass.rate(row), self.spring.map(|term| term * row.response));
+        let firmest = FIRMNESS.min(STIFFEST * 2.0 / self.crowding);
+        let impulse = if self.kind == LinkKind::Spring && stiffness <= firmest {
+            let unloaded = rate - last * row.response + bend;
+            -(stiffness * stretch * pass.step.rate + damping * unloaded) / (1.0 + damping) / row.response
+        } else {
+            let own = if self.kind == LinkKind::Spring { firmest / stiffness } else { 0.0 };
+            let reach = if self.kind == LinkKind::Gear { self.size } else { 1.0 };
+            self.error = self.error.max(stretch.abs() * reach * (1.0 - own));
+            let most = self.most_recovery(pass, row, last, stretch, reach);
+            let bias = (stretch * pass.step.rate * (RECOVERY * firmest / FIRMNESS)).max(-most).min(most);
+            RETAINED * last - (rate + bend + bias) / row.response
+        };
+        pass.pull(row.pulls, impulse - last);
+        impulse
+    }
+
+    /// An error may hold up the load that there is, and beyond that closes gently. `reach` turns it into metres.
+    fn most_recovery(&self, pass: &Pass, row: &Row, load: f32, error: f32, reach: f32) -> f32 {
+        const RATE: f32 = 10.0;
+        sinking(load.abs() * row.response, pass.step) * pass.step.rate * RECOVERY
+            + self.spring_back / reach
+            + RATE * error.abs()
+    }
+
+    /// The motor, friction and limits of a coordinate that stands at `value`, and grows by `bend` beyond its rate.
+    fn solve_free(
+        &mut self,
+        pass: &mut Pass,
+        pulls: [SpatialF32; 2],
+        value: f32,
+        is_driven: bool,
+        [bend, reach]: [f32; 2],
+    ) {
+        let [speed, strength, friction] = if is_driven { self.drive } else { [0.0; 3] };
+        let [low, high] = self.limits.unwrap_or([f32::NEG_INFINITY, f32::INFINITY]);
+        let has_floor = low > 0.0 || matches!(self.kind, LinkKind::Hinge | LinkKind::Slider);
+        let gaps = [if has_floor { value - low } else { f32::INFINITY }, high - value];
+        let limited = self.rows[LOW] - self.rows[HIGH];
+        if strength + friction == 0.0 && limited == 0.0 {
+            // The lock may yet speed it up.
+            let travel = 2.0 * (pulls[0].dot(pass.velocities[0]) + pulls[1].dot(pass.velocities[1])).abs() + bend;
+            if gaps[0].min(gaps[1]) > travel * pass.step.seconds + 0.02 * self.size / reach {
+                return;
+            }
+        }
+        let row = pass.row(pulls);
+        let last = limited + if is_driven { self.rows[MOTOR] + self.rows[FRICTION] } else { 0.0 };
+        let (mut rate, mut total) = (pass.rate(&row) + last * row.response, last);
+        let mut set = |impulse: &mut f32, sign: f32, law: &dyn Fn(f32, f32) -> f32| {
+            let new = law(*impulse, rate * sign);
+            let change = (new - std::mem::replace(impulse, new)) * sign;
+            (rate, total) = (rate + change * row.response, total + change);
+        };
+        let mut rows = self.rows;
+        for (place, speed, most) in
+            [(MOTOR, speed, strength), (FRICTION, 0.0, friction)].into_iter().filter(|_| is_driven)
+        {
+            set(&mut rows[place], 1.0, &|last, rate| (last - (rate - speed) / row.response).max(-most).min(most));
+        }
+        for (place, sign) in [(LOW, 1.0), (HIGH, -1.0)].into_iter().filter(|(place, _)| gaps[*place].is_finite()) {
+            let (gap, most) = (gaps[place], self.most_recovery(pass, &row, rows[place], gaps[place], reach));
+            let sprung = ((gap * pass.step.rate * RECOVERY).max(-most), RETAINED);
+            let (bias, retained) = if gap > 0.0 { (gap * pass.step.rate, 1.0) } else { sprung };
+            set(&mut rows[place], sign, &|last, rate| {
+                (retained * last - (rate + sign * bend + bias) / row.response).max(0.0)
+            });
+            self.error = self.error.max(-gap * reach);
+        }
+        self.heat += (rows[FRICTION] * rate).abs();
+        self.rows = rows;
+        pass.pull(pulls, total);
+    }
+
+    /// Its limits bound the angle between the two axes, its motor twists about them, and its friction opposes any spin.
+    fn solve_ball(&mut self, pass: &mut Pass, own: Vec3A, axis: Vec3A) {
+        let [speed, strength, friction] = self.drive;
+        if strength > 0.0 {
+            let (row, last) = (pass.row(about([axis; 2])), self.rows[MOTOR]);
+            let rate = pass.rate(&row) + last * row.response;
+            self.rows[MOTOR] = (last - (rate - speed) / row.response).max(-strength).min(strength);
+            pass.pull(row.pulls, self.rows[MOTOR]);
+        }
+        if friction > 0.0 {
+            pass.pull(about([self.dry_friction; 2]), 1.0);
+            let rows = Vec3A::AXES.map(|axis| pass.row(about([axis; 2])));
+            let (spin, response) = (Vec3A::from(rows.map(|row| pass.rate(&row))), rows.map(|row| row.response));
+            let last = self.dry_friction;
+            self.dry_friction = (last - spin / response.iter().sum::<f32>()).clamp_length_max(friction);
+            pass.pull(about([self.dry_friction - last; 2]), 1.0);
+            self.heat += self.dry_friction.dot(spin).abs();
+        }
+        if self.limits.is_some() {
+            let across = axis.cross(own);
+            let hinge = across.try_normalize().unwrap_or_else(|| axis.any_orthonormal_vector());
+            self.solve_free(pass, about([hinge; 2]), across.length().atan2(axis.dot(own)), false, [0.0, self.size]);
+        }
+    }
+}
