@@ -45,8 +45,8 @@ pub(super) enum Ending {
     Glides(Glide),
     /// The sweeps cannot settle this frame.
     GivesUp,
-    /// Its group has been steady for long enough to try the sweeps.
-    Steadies,
+    /// Its group has been steady for long enough, with these substeps, to try the sweeps.
+    Steadies(u8),
 }
 
 impl Mode {
@@ -69,7 +69,9 @@ impl Dynamic {
                 self.mode = Mode::Resting(rest);
             }
             Ending::Glides(glide) => self.mode = Mode::Gliding(glide),
-            Ending::Steadies => self.mode = Mode::Exact(Exact::new(Before::Relaxed, &mut self.body)),
+            Ending::Steadies(substeps) => {
+                self.mode = Mode::Exact(Exact::new(Before::Relaxed(substeps), &mut self.body))
+            }
             Ending::GivesUp => {
                 self.body.patience = self.body.patience.saturating_mul(2).max(LEAST_PATIENCE);
                 self.relax(0, post);

@@ -52,7 +52,7 @@ pub(crate) struct Exact {
 pub(crate) enum Before {
     Moved,
     Glided,
-    Relaxed,
+    Relaxed(u8),
     /// It stood still, and its loads balanced exactly.
     Stood,
     /// It stood as relaxation with this many substeps left it, with its loads in balance to [`crate::mechanics::tolerance::BALANCE`].

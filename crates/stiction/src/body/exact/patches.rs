@@ -292,7 +292,7 @@ impl ExactBody<'_> {
         let is_kinetic = may_slip && {
             let press =
                 if patch.corners.len() > 1 { patch.impulse(&neighbour.load(), false).normal } else { DVec3::ZERO };
-            let threshold = if self.exact.before == Before::Relaxed { scale.jitter() } else { scale.slip() };
+            let threshold = if matches!(self.exact.before, Before::Relaxed(_)) { scale.jitter() } else { scale.slip() };
             Ball::under(press, patch.arm).slip(first_slip).length_squared() > threshold * threshold
         };
         Terms {

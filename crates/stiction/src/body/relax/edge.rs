@@ -178,6 +178,13 @@ impl Edge {
         bounces[0]
     }
 
+    /// Between passes: keeps the body from lying deeper than `deepest` in a partner that is fixed or kinematic.
+    pub fn keep_out(&self, mover: &mut Mover, deepest: f32, step: Substep) {
+        if let (Far::Anchored(velocity, age), Some(touch), false) = (&self.far, &self.touch, self.is_stale) {
+            touch.keep_out(mover, *velocity * (f32::from(*age) * step.seconds), deepest);
+        }
+    }
+
     /// Counts and traces a message that the partner's baton has gathered.
     #[inline(always)]
     fn declare(&self, number: usize, impulse: Vec3A, step: Substep, post: &mut Outbox<'_>) {

@@ -67,7 +67,7 @@ impl Relaxing {
         leave(body, plan, post);
         Some(match plan {
             Plan::Rest => Ending::Rests(Rest::new(body, Before::Settled(self.substeps), frame)),
-            _ => Ending::Steadies,
+            _ => Ending::Steadies(self.substeps),
         })
     }
 

@@ -97,18 +97,18 @@ fn least_substeps(body: &RigidBody, layers: f64) -> f32 {
 }
 
 /// The substeps for a body that begins to relax. One that stood under `n` of its weights may lie under `n` layers.
+/// One that moves counts only the sag of its own supports, which is that of `√(2 n)` layers.
 pub(super) fn foreseen_substeps(body: &RigidBody, before: Before) -> u8 {
     let weight = body.laws.gravity * (body.inertia.mass * body.laws.seconds);
     let lift: f64 =
         body.neighbours.iter().map(|other| (-other.steady().normal.linear.as_dvec3().dot(weight)).max(0.0)).sum();
-    match before {
-        Before::Settled(substeps @ 1..) => substeps,
-        Before::Stood | Before::Glided => {
-            level(least_substeps(body, (lift / weight.length_squared()).max(1.0)) / CHURNING_SAG.sqrt())
-        }
-        _ => level(least_substeps(body, 1.0)),
-    }
-    .max(level(substeps_for_motors(body)))
+    let weights = (lift / weight.length_squared()).max(1.0);
+    let for_loads = match before {
+        Before::Settled(substeps @ 1..) | Before::Relaxed(substeps) => substeps,
+        Before::Stood | Before::Glided => level(least_substeps(body, weights) / CHURNING_SAG.sqrt()),
+        _ => level(least_substeps(body, (2.0 * weights).sqrt()) / CHURNING_ERROR.sqrt()),
+    };
+    for_loads.max(level(substeps_for_motors(body)))
 }
 
 /// A motor may change its body's speed in one pass, and the body's other links open for a substep before they follow.

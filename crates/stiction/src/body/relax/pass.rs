@@ -24,6 +24,10 @@ use crate::mechanics::spatial::Spatial;
 /// Radians. Contacts take a corner's path as straight, which after this turn is out by 3% of its arm.
 pub(super) const FURTHEST_TURN: f32 = 0.25;
 
+/// The share of its thickness by which a body may be pressed into a fixed or kinematic one. Past a half, the nearest way
+/// out of a mesh or a thin wall would be through it.
+const DEEPEST: f32 = 0.25;
+
 const FEW: usize = 16;
 
 type Batons = SmallVec<[Box<Baton>; 4]>;
@@ -70,7 +74,8 @@ impl Relaxing {
 
     /// Makes the passes that are left with no word from any other, since one has failed with a baton in its hand.
     pub fn finish_alone(&mut self, body: &mut RigidBody, post: &mut Outbox<'_>) -> Option<Ending> {
-        if body.last_step.frame == self.frame {
+        // One that has finished and been taken out has no last step.
+        if body.last_step.frame == self.frame || self.pass == self.substeps && self.route.is_none() {
             return None;
         }
         tracing::warn!(target: "stiction::frame", body = &*post.address().name, "a partner fell silent");
@@ -183,7 +188,8 @@ impl Relaxing {
 
     /// Moves its base to where its baton says that it is.
     pub(super) fn rebase(&mut self, mover: &mut Mover, body: &RigidBody) {
-        let last = self.base.rotation;
+        let (last, deepest) = (self.base.rotation, DEEPEST * body.profile.thickness as f32);
+        self.edges.iter().for_each(|edge| edge.keep_out(mover, deepest, self.step));
         self.base = mover.pose(self.base);
         (mover.shift, mover.turn) = (Vec3A::ZERO, Quat::IDENTITY);
         if body.profile.solid.is_point() {

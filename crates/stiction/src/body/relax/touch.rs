@@ -15,7 +15,7 @@ use crate::cache::Extent;
 use crate::mechanics::collision::collide::Placed;
 use crate::mechanics::collision::manifold::{Manifold, ManifoldCache};
 use crate::mechanics::pose::Pose;
-use crate::mechanics::relay::{Contact, Pair, Substep, Terms};
+use crate::mechanics::relay::{Contact, Mover, Pair, Substep, Terms};
 use crate::mechanics::single::{PackedLoad, SpatialF32};
 use crate::mechanics::tolerance::{BALANCE, Scale};
 
@@ -205,6 +205,11 @@ impl Touch {
             is_loaded |= contact.is_loaded();
         }
         is_loaded
+    }
+
+    /// See [`Contact::keep_out`].
+    pub fn keep_out(&self, own: &mut Mover, other: SpatialF32, deepest: f32) {
+        self.contacts.iter().for_each(|contact| contact.keep_out(own, other, deepest));
     }
 
     fn add_up(&mut self) {

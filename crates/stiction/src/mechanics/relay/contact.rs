@@ -7,7 +7,7 @@ use glam::{Mat3A, Vec3A, Vec3Swizzles, Vec4};
 use serde::{Deserialize, Serialize};
 
 use super::friction::Friction;
-use super::{FIRMNESS, PROJECTION, Pair, RECOVERY, RETAINED, SPRING_BACK_RATE, Substep, sinking};
+use super::{FIRMNESS, Mover, PROJECTION, Pair, RECOVERY, RETAINED, SPRING_BACK_RATE, Substep, sinking};
 use crate::mechanics::collision::manifold::{Manifold, NO_POINT};
 use crate::mechanics::contact::surface::{Coefficients, FrictionLaw};
 use crate::mechanics::single::{MobilityF32, PackedLoad, SpatialF32};
@@ -250,6 +250,15 @@ impl Contact {
         pair.movers[1].shift -= apart * pair.mobilities[1].linear;
     }
 
+    /// Moves the first body back until it lies no deeper in the second than `deepest`, or than it did when prepared.
+    pub fn keep_out(&self, own: &mut Mover, other: SpatialF32, deepest: f32) {
+        let gaps = self.gaps + self.along(self.relative(own.displacement(), other).normal);
+        let excess = -gaps.min_element() - deepest.max(-self.gap);
+        if excess > 0.0 && self.is_rigid() {
+            own.shift += self.normal() * excess;
+        }
+    }
+
     /// The first body's motion less the second one's.
     #[inline(always)]
     fn relative(&self, own: SpatialF32, other: SpatialF32) -> Groups {
@@ -342,7 +351,7 @@ impl Contact {
     }
 
     /// For bodies that move as `pair` says: the smallest gap, the speed of the slip, and how fast they turn on each other.
-    pub fn state(&self, [own, other]: [&super::Mover; 2]) -> [f32; 3] {
+    pub fn state(&self, [own, other]: [&Mover; 2]) -> [f32; 3] {
         let gaps = self.gaps + self.along(self.relative(own.displacement(), other.displacement()).normal);
         let turning = (own.velocity.angular - other.velocity.angular).length();
         [(gaps + self.preloads * self.compliances()).min_element(), self.friction.slip(), turning]
