@@ -60,9 +60,9 @@ impl World {
     }
 
     fn accept(&mut self, mut commands: Vec<Command>, is_logged: bool) -> Result<(u64, Vec<Id>), Error> {
-        let mut rehearsal = BatchValidator::of(self);
+        let mut validator = BatchValidator::of(self);
         for command in &mut commands {
-            rehearsal.check(command, self.frame_of(command) > self.frame)?;
+            validator.check(command, self.frame_of(command) > self.frame)?;
         }
         let (mut last, mut added) = (self.frame, Vec::new());
         for command in commands {

@@ -26,6 +26,11 @@ pub(super) fn sort_happenings(happenings: &mut [Happening]) {
     });
 }
 
+/// Whether the event's body is taken out.
+fn is_loss(kind: EventKind) -> bool {
+    matches!(kind, EventKind::OutOfBounds | EventKind::Failed)
+}
+
 pub(super) struct Reports {
     receiver: Receiver<Report>,
     /// Those whose state in the register is out of date.
@@ -80,8 +85,10 @@ impl World {
     /// A body that is taken out leaves its partners' claims unanswered.
     pub fn validate(&mut self) {
         let disagreement = self.reports.validator.take_disagreement();
-        let is_lost = |(kind, ..): &Happening| matches!(kind, EventKind::OutOfBounds | EventKind::Failed);
-        debug_assert!(disagreement.is_none() || self.reports.happened.iter().any(is_lost), "{disagreement:?}");
+        debug_assert!(
+            disagreement.is_none() || self.reports.happened.iter().any(|(kind, ..)| is_loss(*kind)),
+            "{disagreement:?}"
+        );
     }
 
     /// Of a body that takes part in this frame.
@@ -105,7 +112,7 @@ impl World {
         for (kind, id, other, detail) in happened.chain(failed) {
             let (Some(body), other) = (self.name(id), other.and_then(|other| self.name(other))) else { continue };
             self.trace_event(kind, &body, other.as_deref());
-            if matches!(kind, EventKind::OutOfBounds | EventKind::Failed) {
+            if is_loss(kind) {
                 warn!(target: TARGET, body = &*body, reason = kind.as_str(), "a body was taken out");
                 lost.push((id, body.to_string()));
             } else if let Some(detail) = detail.as_deref() {

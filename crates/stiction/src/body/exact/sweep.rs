@@ -93,10 +93,7 @@ impl ExactBody<'_> {
     fn solve_in_turn(&mut self, stage: Stage, post: &mut Outbox<'_>) -> bool {
         let (Stage::Down(sweep) | Stage::Up(sweep)) = stage else { return false };
         let frame = post.turn().frame;
-        if post.turn() != self.turn(stage, frame) {
-            return false;
-        }
-        if self.exact.trial.frame != Some(frame) {
+        if post.turn() != self.turn(stage, frame) || self.exact.trial.frame != Some(frame) {
             return false;
         }
         if self.body.changes.loads {

@@ -127,7 +127,9 @@ impl Relaxing {
         (body.velocity_to_come, body.changes.edges) = (None, true);
         for neighbour in &mut body.neighbours {
             (neighbour.range, neighbour.is_paired) = (Range::UNKNOWN, false);
-            neighbour.bond.take_if(|_| neighbour.is_dynamic).into_iter().for_each(drop);
+            if neighbour.is_dynamic {
+                neighbour.bond = None;
+            }
             neighbour.bond.iter_mut().for_each(|bond| bond.blows = None);
         }
         let seconds = body.laws.seconds;

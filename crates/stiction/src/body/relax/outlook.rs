@@ -83,6 +83,11 @@ fn drowsy_frames(body: &RigidBody) -> f32 {
     (DROWSY_SECONDS / body.laws.seconds).ceil() as f32 + 1.0
 }
 
+/// `g dt² / size`: the scale of the sag that a body's own weight causes.
+fn fall_over_size(body: &RigidBody) -> f32 {
+    (body.laws.gravity.length() * body.laws.seconds * body.laws.seconds / body.profile.scale.size) as f32
+}
+
 /// The substeps for a body's turn and its own weight.
 fn least_substeps(body: &RigidBody, layers: f64) -> f32 {
     // A pass carries a turn across one gear, and no gap shows that it has yet to arrive.
@@ -90,9 +95,8 @@ fn least_substeps(body: &RigidBody, layers: f64) -> f32 {
     if links.any(|link| link.joint.kind == LinkKind::Gear) {
         return f32::INFINITY;
     }
-    let (laws, profile) = (&*body.laws, &*body.profile);
-    let own = (laws.gravity.length() * laws.seconds * laws.seconds / profile.scale.size) as f32 / FIRMNESS;
-    let turn = if body.is_linked() { (body.velocity.angular.length() * laws.seconds) as f32 } else { 0.0 };
+    let own = fall_over_size(body) / FIRMNESS;
+    let turn = if body.is_linked() { (body.velocity.angular.length() * body.laws.seconds) as f32 } else { 0.0 };
     (own * (layers * (layers + 1.0) / 2.0) as f32 / SAG).sqrt().max(turn * turn.max(1.0) / TURN_IN_A_SUBSTEP)
 }
 
@@ -180,8 +184,7 @@ const ERROR_GROWTH: f32 = 1.25;
 
 /// The part of the error `now` that lasts, given that of the `last` frame. A blow passes, and calls for no substeps.
 pub(super) fn lasting(now: f32, last: f32, body: &RigidBody) -> f32 {
-    let weight = (body.laws.gravity.length() * body.laws.seconds.powi(2) / body.profile.scale.size) as f32;
-    now.min(ERROR_GROWTH * last + weight.max(SAG))
+    now.min(ERROR_GROWTH * last + fall_over_size(body).max(SAG))
 }
 
 /// A joint's `gap` and `swing` with these `substeps`, as one error.

@@ -97,23 +97,28 @@ impl Relaxing {
         for slip in slips.drain(..) {
             match slip {
                 Slip::Stance(from, stance, next) => {
-                    let edge = self.edges.iter_mut().find(|edge| edge.partner() == from);
-                    edge.into_iter()
-                        .zip([(stance, next)])
-                        .for_each(|(edge, (stance, next))| edge.set_stance(stance, next));
+                    if let Some(edge) = self.edges.iter_mut().find(|edge| edge.partner() == from) {
+                        edge.set_stance(stance, next);
+                    }
                 }
                 Slip::Bounce(from, impulse) => bounces.push((from, impulse)),
                 Slip::Load(from, load) => {
-                    body.find(from).into_iter().for_each(|index| body.neighbours[index].set_steady(load))
+                    if let Some(index) = body.find(from) {
+                        body.neighbours[index].set_steady(load);
+                    }
                 }
                 Slip::LinkLoad(from, number, impulse) => {
                     let rate = body.laws.seconds.recip();
                     let edge = body.links_mut().and_then(|links| links.find(from).map(|place| &mut links.edges[place]));
                     let link = edge.and_then(|edge| edge.links.iter_mut().find(|link| link.number == number));
-                    link.into_iter().for_each(|link| link.set_load(impulse.exact(), rate));
+                    if let Some(link) = link {
+                        link.set_load(impulse.exact(), rate);
+                    }
                 }
                 Slip::Parts(from) => {
-                    body.find(from).into_iter().for_each(|index| body.neighbours[index].is_paired = false);
+                    if let Some(index) = body.find(from) {
+                        body.neighbours[index].is_paired = false;
+                    }
                     self.watch.has_parted = true;
                 }
             }
@@ -242,11 +247,7 @@ impl Relaxing {
             let impulse = air.relax(&body.profile, through, self.step.seconds.into(), self.pass == 0);
             self.velocity = self.velocity + self.mobility.apply(SpatialF32::of(impulse));
         }
-        // A body that is about to be taken out must not pass on what is no longer a number.
-        let guess = self.velocity + self.gain + self.mobility.apply(self.warm_start);
-        let most = Vec3A::splat(10.0 * MAX_SPEED as f32);
-        let velocity =
-            SpatialF32 { linear: guess.linear.max(-most).min(most), angular: guess.angular.max(-most).min(most) };
+        let velocity = bounded(self.velocity + self.gain + self.mobility.apply(self.warm_start));
         let Mover { shift, turn, .. } = baton.mover;
         baton.mover = Mover { velocity, shift, turn, ..Mover::default() };
         baton.sag = [baton.sag[1], 0.0];
@@ -286,13 +287,15 @@ impl Relaxing {
     fn advance(&mut self, mover: &mut Mover, bounce: SpatialF32) {
         self.velocity = self.velocity + self.gain + self.mobility.apply(mover.load());
         self.warm_start = self.warm_start + mover.load() - bounce;
-        let most = Vec3A::splat(10.0 * MAX_SPEED as f32);
-        let SpatialF32 { linear, angular } = self.velocity;
-        mover.advance(
-            SpatialF32 { linear: linear.max(-most).min(most), angular: angular.max(-most).min(most) }
-                * self.step.seconds,
-        );
+        mover.advance(bounded(self.velocity) * self.step.seconds);
     }
+}
+
+/// A body that is about to be taken out must not pass on what is no longer a number.
+#[inline(always)]
+fn bounded(SpatialF32 { linear, angular }: SpatialF32) -> SpatialF32 {
+    let most = Vec3A::splat(10.0 * MAX_SPEED as f32);
+    SpatialF32 { linear: linear.max(-most).min(most), angular: angular.max(-most).min(most) }
 }
 
 /// More than a few batons have been sorted, with those that are wanted first at the end.
