@@ -3,8 +3,6 @@
 //! A body's data has left the cache by its next wake-up, and a handler would meet each miss in turn. Asking for all
 //! of it at once lets the misses overlap.
 
-use std::sync::atomic::{AtomicU64, Ordering};
-
 pub(crate) const LINE: usize = 64;
 
 /// More than this would push out of the cache what was fetched first.
@@ -35,20 +33,6 @@ impl Extent {
     #[inline]
     pub fn fetch(self) {
         fetch_at((self.0 >> 8) as usize * LINE, usize::from(self.0 as u8) * LINE);
-    }
-}
-
-/// An extent that one task sets and another fetches. A stale one costs only time.
-#[derive(Debug, Default)]
-pub(crate) struct SharedExtent(AtomicU64);
-
-impl SharedExtent {
-    pub fn get(&self) -> Extent {
-        Extent(self.0.load(Ordering::Relaxed))
-    }
-
-    pub fn set(&self, extent: Extent) {
-        self.0.store(extent.0, Ordering::Relaxed);
     }
 }
 

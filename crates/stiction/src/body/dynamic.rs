@@ -13,7 +13,7 @@ use super::report::{EventKind, Report};
 use super::rigid::RigidBody;
 use super::{Order, Outbox, Stage};
 use crate::cache::Extent;
-use crate::mail::{Actor, Envelope, FOOTPRINT, Stamp, Tray, Turn};
+use crate::mail::{Actor, Batons, Envelope, Footprint, Id, Stamp, Turn};
 use crate::mechanics::contact::patch::Load;
 use crate::mechanics::spatial::Spatial;
 
@@ -60,9 +60,35 @@ impl Dynamic {
                     self.forget(index, post);
                 }
             }
-            order => self.body.obey(order, post),
+            order => {
+                if let (Order::Near { is_dynamic: true, .. }, Mode::Relaxing(relaxing)) = (&order, &self.mode) {
+                    relaxing.renew_motion(&mut self.body, post.turn().frame);
+                }
+                self.body.obey(order, post);
+            }
         }
         self.check_footing();
+    }
+
+    /// See [`super::relax::Relaxing::record_loads`].
+    pub fn record_loads(&mut self) {
+        if let Mode::Relaxing(relaxing) = &mut self.mode {
+            relaxing.record_loads(&mut self.body);
+        }
+    }
+
+    fn update_partner(&mut self, id: Id) {
+        if let Mode::Relaxing(relaxing) = &mut self.mode {
+            relaxing.update_partner(&mut self.body, id);
+        }
+    }
+
+    fn note_motion(&mut self, index: usize, motion: &Arc<Motion>) {
+        let relaxed = self.body.neighbours[index].relaxes();
+        self.body.note_motion(index, motion);
+        if !(relaxed && motion.substeps > 0) || self.body.neighbours[index].is_fast {
+            self.update_partner(self.body.ids[index]);
+        }
     }
 
     fn check_footing(&mut self) {
@@ -72,9 +98,12 @@ impl Dynamic {
     }
 
     fn forget(&mut self, index: usize, post: &mut Outbox<'_>) {
+        let id = self.body.ids[index];
         self.body.forget(index);
-        if let Mode::Exact(exact) = &mut self.mode {
-            exact.close_up(index);
+        match &mut self.mode {
+            Mode::Relaxing(relaxing) => return relaxing.update_partner(&mut self.body, id),
+            Mode::Exact(exact) => exact.close_up(index),
+            Mode::Resting(_) | Mode::Gliding(_) => {}
         }
         if self.body.changes.loads {
             self.body.book_meeting(post);
@@ -84,9 +113,9 @@ impl Dynamic {
     fn hear(&mut self, index: usize, change: &StateChange, stamp: Stamp, post: &mut Outbox<'_>) {
         match change {
             StateChange::Introduction(..) => {}
-            StateChange::Moved(motion) => self.body.note_motion(index, motion),
+            StateChange::Moved(motion) => self.note_motion(index, motion),
             StateChange::Unsettled(motion) => {
-                self.body.note_motion(index, motion);
+                self.note_motion(index, motion);
                 self.body.lose_support(index, stamp, post);
             }
             StateChange::Gone => {
@@ -96,7 +125,12 @@ impl Dynamic {
             StateChange::Struck(course) => self.exactly(post, |body, post| body.note_strike(index, **course, post)),
             StateChange::Yielded(answer) => self.exactly(post, |body, post| body.note_yield(index, answer, post)),
             StateChange::GaveUp(motion, pulls) => self.note_give_up(index, motion, *pulls, stamp, post),
-            StateChange::Paired => self.body.neighbours[index].is_paired = true,
+            StateChange::Needs(substeps) => {
+                if let Mode::Relaxing(relaxing) = &mut self.mode {
+                    let from = self.body.ids[index];
+                    relaxing.note_flood(&mut self.body, from, *substeps, stamp, post);
+                }
+            }
         }
         self.check_footing();
     }
@@ -104,9 +138,14 @@ impl Dynamic {
     /// A body that a relaxing one touches relaxes too, before any load between them is worked out.
     fn note_give_up(&mut self, index: usize, motion: &Arc<Motion>, pulls: bool, stamp: Stamp, post: &mut Outbox<'_>) {
         let (from, was_relaxing) = (self.body.ids[index], self.body.neighbours[index].relaxes());
-        self.body.note_motion(index, motion);
+        self.note_motion(index, motion);
         let is_drawn = match &mut self.mode {
-            Mode::Relaxing(relaxing) => return relaxing.note_give_up(&self.body, index, was_relaxing, stamp, post),
+            Mode::Relaxing(relaxing) => {
+                if !was_relaxing {
+                    relaxing.answer(&self.body, index, motion.substeps, post);
+                }
+                return relaxing.note_flood(&mut self.body, from, motion.substeps, stamp, post);
+            }
             Mode::Exact(exact) => exact.let_go(&self.body, index) || pulls,
             Mode::Resting(_) | Mode::Gliding(_) => pulls || self.body.neighbours[index].is_loaded(),
         };
@@ -120,8 +159,8 @@ impl Dynamic {
         let Envelope { from, stamp, .. } = *envelope;
         let Some(place) = self.body.note_link(from, news) else { return };
         match (news, Stage::of(post.turn())) {
-            (&LinkNews::GivesUp(substeps @ 1..), _) => match &self.mode {
-                Mode::Relaxing(relaxing) => relaxing.note_flood(from, substeps, stamp, post),
+            (&LinkNews::GivesUp(substeps @ 1..), _) => match &mut self.mode {
+                Mode::Relaxing(relaxing) => relaxing.note_flood(&mut self.body, from, substeps, stamp, post),
                 _ => {
                     post.follow_flood(from, stamp);
                     self.relax(substeps, post);
@@ -133,6 +172,7 @@ impl Dynamic {
             (LinkNews::Yields(answer), Stage::Link(sweep)) => {
                 self.exactly(post, |body, post| body.note_yielding(place, sweep, answer, post));
             }
+            (LinkNews::Moves(_), _) => self.body.changes.links = true,
             _ => {}
         }
     }
@@ -161,23 +201,28 @@ impl Actor for Dynamic {
 
     fn wake(&mut self, turn: Turn) {
         self.catch_up(turn.frame);
+        if turn < Stage::Introduce.during(turn.frame) {
+            self.record_loads();
+        }
     }
 
-    fn footprint(&self) -> Option<[Extent; FOOTPRINT - 1]> {
-        let mut extents = [Extent::default(); FOOTPRINT - 1];
-        extents[..3].copy_from_slice(&[
-            Extent::of(self),
-            Extent::of(&self.body.neighbours[..]),
-            Extent::of(&self.body.ids[..]),
-        ]);
+    #[inline]
+    fn footprint(&self) -> Option<Footprint> {
+        let exact = match &self.mode {
+            Mode::Relaxing(relaxing) => return relaxing.footprint(Extent::of(self)),
+            Mode::Exact(exact) => [Extent::of(&**exact), Extent::of(&exact.supports[..])],
+            Mode::Resting(_) | Mode::Gliding(_) => Default::default(),
+        };
+        let (neighbours, ids) = (Extent::of(&self.body.neighbours[..]), Extent::of(&self.body.ids[..]));
+        Some([Extent::of(self), neighbours, ids, exact[0], exact[1], Extent::default(), Extent::default()])
+    }
+
+    #[inline]
+    fn awaited(&self) -> u32 {
         match &self.mode {
-            Mode::Relaxing(relaxing) => return relaxing.footprint(extents),
-            Mode::Exact(exact) => {
-                extents[3..5].copy_from_slice(&[Extent::of(&**exact), Extent::of(&exact.supports[..])])
-            }
-            Mode::Resting(_) | Mode::Gliding(_) => {}
+            Mode::Relaxing(relaxing) if !relaxing.is_between_frames() || !self.body.has_left => relaxing.awaited(),
+            _ => 0,
         }
-        Some(extents)
     }
 
     fn receive(&mut self, envelope: &Envelope<Letter>, post: &mut Outbox<'_>) {
@@ -188,10 +233,13 @@ impl Actor for Dynamic {
             (Letter::Order(order), _) => self.obey(order.clone(), post),
             (Letter::Link(news), _) => self.hear_link(envelope, news, post),
             (Letter::State(StateChange::Introduction(address, profile, motion)), _) => {
-                if let (Some(index), Mode::Exact(exact)) =
-                    (self.body.welcome(address, profile, motion, post.turn().frame), &mut self.mode)
-                {
-                    exact.make_room(index);
+                match (self.body.welcome(address, profile, motion, post.turn().frame), &mut self.mode) {
+                    (Some(index), Mode::Exact(exact)) => exact.make_room(index),
+                    (_, Mode::Relaxing(relaxing)) => {
+                        relaxing.raise(motion.substeps);
+                        relaxing.update_partner(&mut self.body, address.id);
+                    }
+                    _ => {}
                 }
             }
             (Letter::State(change), Some(index)) => self.hear(index, change, envelope.stamp, post),
@@ -245,9 +293,9 @@ impl Actor for Dynamic {
     }
 
     #[inline]
-    fn relay(&mut self, tray: &mut Tray<Letter>, post: &mut Outbox<'_>) {
+    fn relay(&mut self, batons: &mut Batons<Letter>, post: &mut Outbox<'_>) {
         if let Mode::Relaxing(relaxing) = &mut self.mode
-            && let Some(ending) = relaxing.take_turn(&mut self.body, tray, post)
+            && let Some(ending) = relaxing.take_turn(&mut self.body, batons, post)
         {
             self.end_mode(ending, post);
         }

@@ -40,6 +40,12 @@ fn span() -> Span {
     debug_span!(target: TARGET, "ledger")
 }
 
+/// Whether any subscriber reads accounts.
+#[inline]
+pub(crate) fn is_kept(post: &Outbox<'_>) -> bool {
+    !span().is_disabled() || post.tracer().with_own(|| !span().is_disabled()) == Some(true)
+}
+
 fn write_force(source: &'static str, other: Option<&str>, impulse: DVec3, post: &Outbox<'_>) {
     let ((world, frame, body), DVec3 { x, y, z }) = (heading(post), impulse * post.tracer().rate);
     debug!(name: "force", target: TARGET, { body, source, other, x, y, z, world, frame }, "force");

@@ -8,7 +8,7 @@ use crate::body::dig::motion::Motion;
 use crate::body::effects::magnet::Pull;
 use crate::body::effects::thermal::Heat;
 use crate::body::link::LinkNews;
-use crate::body::relax::{Baton, Slip};
+use crate::body::relax::Baton;
 use crate::body::{Address, Order, Profile, Signal, Stage};
 use crate::mail::{Message, Part, Turn};
 use crate::mechanics::contact::patch::Load;
@@ -80,8 +80,8 @@ pub(crate) enum StateChange {
     /// A flood: the sender relaxes in this frame, with the substeps in its motion. If the flag is set it touches the
     /// recipient, or is about to, and so that must relax too.
     GaveUp(Arc<Motion>, bool),
-    /// The sender now solves a contact with the recipient in relaxation, and needs its baton in each pass.
-    Paired,
+    /// The same flood, between two that relax already: the sender needs this many substeps.
+    Needs(u8),
 }
 
 /// The lower body's velocity under `load`, and how it would change with the load. No mobility means held fast.
@@ -114,7 +114,6 @@ impl NormalLoad {
 
 impl Message for Letter {
     type Baton = Baton;
-    type Slip = Slip;
 
     fn is_relay(turn: Turn) -> bool {
         Stage::of(turn) == Stage::Relay
@@ -179,8 +178,7 @@ impl StateChange {
             Self::Gone => ("gone", None),
             Self::Struck(course) => ("struck", Some(course.0.linear)),
             Self::Yielded(answer) => ("yields", Some(answer.velocity.linear)),
-            Self::Paired => ("pairs", None),
-            Self::GaveUp(..) => ("gives_up", None),
+            Self::GaveUp(..) | Self::Needs(_) => ("gives_up", None),
         }
     }
 }

@@ -28,7 +28,7 @@ mod validate;
 use std::sync::Arc;
 
 use crossbeam_channel::Sender;
-use glam::DVec3;
+use glam::{DVec3, Vec3A};
 
 pub(crate) use anchor::steer::{Arrival, Move};
 pub(crate) use control::behaviour::{Attached, Probe, SavedBehaviour, Slot as BehaviourSlot};
@@ -66,6 +66,9 @@ pub(crate) struct Laws {
     /// The length of a frame.
     pub seconds: f64,
     pub gravity: DVec3,
+    /// The direction against it, and `g dt²`.
+    pub up: Vec3A,
+    pub fall: f32,
     pub allows_rest: bool,
     /// Whether any material or pair has restitution.
     pub has_bounces: bool,
@@ -80,6 +83,11 @@ pub(crate) struct Laws {
 }
 
 impl Laws {
+    /// Whether heat or sound reads what each contact did in a frame.
+    fn hears_rubs(&self) -> bool {
+        self.has_sound || self.climate.is_some()
+    }
+
     fn report(&self, report: Report) {
         // The coordinator is gone only when the world is ending.
         let _ = self.reports.send(report);
@@ -135,6 +143,11 @@ impl Profile {
     /// With this share of its friction lost to heat.
     pub fn faded(&self, fading: f32) -> Arc<Self> {
         Arc::new(Self { surface: Surface { fading, ..self.surface }, ..self.clone() })
+    }
+
+    /// Whether a body that makes this `step` in a frame must be seen coming a frame early.
+    fn is_fast(&self, step: DVec3) -> bool {
+        step.length_squared() > (self.scale.size / 2.0).powi(2)
     }
 
     fn mass(&self) -> f64 {

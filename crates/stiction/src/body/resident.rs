@@ -12,8 +12,7 @@ use crate::body::message::{Letter, StateChange};
 use crate::body::report::{Report, State, Warmth};
 use crate::body::rigid::RigidBody;
 use crate::body::{Address, Laws, Order, Outbox, Profile, Stage};
-use crate::cache::Extent;
-use crate::mail::{Actor, Envelope, FOOTPRINT, Id, Tray, Turn};
+use crate::mail::{Actor, Batons, Envelope, Footprint, Id, Turn};
 use crate::mechanics::pose::Pose;
 use crate::mechanics::spatial::Spatial;
 
@@ -189,7 +188,7 @@ impl Actor for Resident {
         either!(&mut self.core, body => body.wake(turn));
     }
 
-    fn footprint(&self) -> Option<[Extent; FOOTPRINT - 1]> {
+    fn footprint(&self) -> Option<Footprint> {
         either!(&self.core, body => body.footprint())
     }
 
@@ -229,13 +228,19 @@ impl Actor for Resident {
     }
 
     #[inline]
-    fn relay(&mut self, tray: &mut Tray<Letter>, post: &mut Outbox<'_>) {
+    fn relay(&mut self, batons: &mut Batons<Letter>, post: &mut Outbox<'_>) {
         if let Core::Dynamic(dynamic) = &mut self.core {
-            dynamic.relay(tray, post);
+            dynamic.relay(batons, post);
             if self.extras.is_some() && dynamic.body.last_step.frame == Some(post.turn().frame) {
+                dynamic.record_loads();
                 self.run_extras(post);
             }
         }
+    }
+
+    #[inline]
+    fn awaited(&self) -> u32 {
+        either!(&self.core, body => body.awaited())
     }
 
     fn fail(&mut self) {

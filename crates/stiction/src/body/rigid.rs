@@ -52,8 +52,6 @@ pub(crate) struct RigidBody {
     #[serde(skip)]
     pub seen: Seen,
     pub changes: Changes,
-    /// The fixed or kinematic neighbour that last bore it in relaxation, and the normal there.
-    pub floor: Option<(Id, DVec3)>,
     /// See [`LEAST_PATIENCE`]. It doubles whenever the sweeps fail.
     pub patience: u8,
     /// It is a magnet, or has been near one.
@@ -72,9 +70,10 @@ pub(crate) struct Changes {
     pub patches: bool,
     /// It has been moved or has lost its support, so it no longer stands still or glides.
     pub footing: bool,
-    /// Its own rank, and which of its contacts and links are edges of the relay.
+    /// Its own rank, its links, and its material or the laws of the world.
     pub rank: bool,
-    pub edges: bool,
+    pub links: bool,
+    pub terms: bool,
     /// Any neighbour's motion, for its magnets.
     pub motions: bool,
 }
@@ -122,7 +121,6 @@ impl RigidBody {
             bounds: Bounds::default(),
             seen: Seen::default(),
             changes: Changes { loads: true, patches: true, rank: true, ..Changes::default() },
-            floor: None,
             patience: LEAST_PATIENCE,
             is_resting: false,
             is_census_due: false,

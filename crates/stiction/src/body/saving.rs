@@ -18,7 +18,7 @@ use crate::mechanics::spatial::Spatial;
 
 /// The version of the whole state's encoding. Raise it with any change to a type that [`Core`] or [`Extras`] holds, or
 /// to the numbers of the stages. A snapshot with another one goes on from its description.
-pub(crate) const LAYOUT: u32 = 3;
+pub(crate) const LAYOUT: u32 = 4;
 
 #[derive(Debug)]
 pub(crate) struct Saved {
@@ -51,6 +51,8 @@ pub(crate) fn no_laws() -> Arc<Laws> {
         Arc::new(Laws {
             seconds: 1.0,
             gravity,
+            up: Default::default(),
+            fall: 0.0,
             allows_rest: false,
             has_bounces: false,
             has_sound: false,
@@ -115,8 +117,8 @@ impl Resident {
                 }
             }
         }
-        if let Core::Dynamic(Dynamic { mode: Mode::Relaxing(relaxing), .. }) = &mut self.core {
-            relaxing.find_partners(|id| Some(directory.get(&id)?.0.clone()))?;
+        if let Core::Dynamic(Dynamic { mode: Mode::Relaxing(relaxing), body }) = &mut self.core {
+            relaxing.find_partners(body, |id| Some(directory.get(&id)?.0.clone()))?;
         }
         for (id, sensor) in self.extras.iter_mut().flat_map(|extras| &mut extras.sensing.near) {
             sensor.profile = directory.get(id)?.1.clone();

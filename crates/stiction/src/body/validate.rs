@@ -18,7 +18,7 @@ pub(crate) struct Claim {
 impl RigidBody {
     /// For a body that ends a relaxed frame.
     pub(super) fn claim_edges(&self) {
-        let paired = self.neighbours.iter().zip(&self.ids).filter(|(other, _)| other.is_dynamic && other.is_paired);
+        let paired = self.neighbours.iter().zip(&self.ids).filter(|(other, _)| other.relaxes());
         let claims = paired.map(|(other, id)| Claim {
             partner: *id,
             solves_it: other.is_lower,

@@ -6,7 +6,7 @@ use rand::prelude::*;
 use super::world::World;
 use super::{Coordinator, Frame};
 use crate::body::Letter;
-use crate::mail::{Envelope, Tray};
+use crate::mail::{Batons, Envelope};
 use crate::scene::{Action, Body, Material, Scene};
 
 type Mail = Vec<Box<Envelope<Letter>>>;
@@ -14,7 +14,7 @@ type Mail = Vec<Box<Envelope<Letter>>>;
 async fn run(
     scene: &Scene,
     frames: u64,
-    interfere: impl Fn(&mut Mail, &mut Tray<Letter>) + Send + Sync + 'static,
+    interfere: impl Fn(&mut Mail, &mut Batons<Letter>) + Send + Sync + 'static,
 ) -> Frame {
     let world = World::new(scene.clone(), &Coordinator::builder()).unwrap();
     assert!(world.scheduler.interference.set(Box::new(interfere)).is_ok());
@@ -34,13 +34,12 @@ async fn assert_unchanged_by_disorder(scene: Scene) {
     let expected = run(&scene, FRAMES, |_, _| {}).await;
     for (seed, share_repeated) in [(1, 0.0), (2, 0.3), (3, 1.0)] {
         let random = Mutex::new(StdRng::seed_from_u64(seed));
-        let disorder = move |mail: &mut Mail, tray: &mut Tray<Letter>| {
+        let disorder = move |mail: &mut Mail, batons: &mut Batons<Letter>| {
             let mut random = random.lock();
             let repeats: Mail = mail.iter().filter(|_| random.random_bool(share_repeated)).cloned().collect();
             mail.extend(repeats);
             mail.shuffle(&mut *random);
-            tray.batons.shuffle(&mut *random);
-            tray.slips.shuffle(&mut *random);
+            batons.shuffle(&mut *random);
         };
         let frame = run(&scene, FRAMES, disorder).await;
         assert_eq!(frame.state_hash(), expected.state_hash(), "with a share of {share_repeated} repeated");
@@ -82,7 +81,7 @@ async fn a_tumbling_heap_is_unchanged_by_shuffled_and_repeated_mail() {
 
 #[tokio::test]
 async fn without_normal_load_messages_the_base_feels_only_its_own_weight() {
-    let withhold = |mail: &mut Mail, _: &mut Tray<Letter>| {
+    let withhold = |mail: &mut Mail, _: &mut Batons<Letter>| {
         for envelope in mail {
             match &mut envelope.message {
                 Letter::Load(load) => load.0.impulse = Default::default(),
@@ -106,8 +105,8 @@ async fn without_the_loads_on_its_batons_the_base_of_a_relaxing_heap_bears_anoth
     };
     let places = (0..12).flat_map(|row| (0..12 - row).map(move |column| (row, column)));
     let scene = places.map(cube).fold(Scene::new().rest(false).with(Body::ground()), Scene::with);
-    let withhold = |_: &mut Mail, tray: &mut Tray<Letter>| {
-        for baton in &mut tray.batons {
+    let withhold = |_: &mut Mail, batons: &mut Batons<Letter>| {
+        for baton in batons {
             (baton.mover.normal, baton.mover.friction, baton.mover.moment) = Default::default();
         }
     };

@@ -73,6 +73,8 @@ pub(super) fn laws(rules: &Rules, reports: Sender<Report>) -> Arc<Laws> {
     Arc::new(Laws {
         seconds: scene.rate.recip(),
         gravity: scene.gravity,
+        up: -scene.gravity.normalize_or_zero().as_vec3a(),
+        fall: (scene.gravity.length() / scene.rate.powi(2)) as f32,
         allows_rest: scene.allows_rest,
         has_bounces: scene.has_bounces(),
         has_sound: scene.has_sound,

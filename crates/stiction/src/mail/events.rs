@@ -65,7 +65,7 @@ impl<M: Message> WakeUp<'_, M> {
         message.parts(self.scheduler.tracer.rate, |part| self.send_part(recipient, stamp, serial, part));
     }
 
-    /// For a message that a baton or a slip carries.
+    /// For a message that a baton carries.
     #[cold]
     pub fn carry(&self, recipient: &Mailbox<M>, stamp: Stamp, part: Part) -> Receipt {
         self.send_part(recipient, stamp, stamp.sequence, part);

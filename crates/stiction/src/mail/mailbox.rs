@@ -7,15 +7,19 @@ use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
 use crossbeam_channel::{Receiver, Sender};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
+use super::events::Receipt;
 use super::relay::Tray;
 use super::worker::Worker;
 use super::{Envelope, Id, Message, Turn};
-use crate::cache::{self, Extent, SharedExtent};
+use crate::cache::{self, Extent};
 
-/// The stretches of memory that an actor may name for its next wake-up.
-pub(crate) const FOOTPRINT: usize = 8;
+/// The stretches of memory that an actor names for its next wake-up.
+pub(crate) type Footprint = [Extent; 7];
+
+/// As much of a baton is fetched ahead.
+const BATON_BYTES: usize = 4 * cache::LINE;
 
 /// A channel takes room for 31 messages at a time, so it holds pointers and not the envelopes themselves.
 pub(super) type Letters<M> = Receiver<Box<Envelope<M>>>;
@@ -24,7 +28,6 @@ pub(super) type Letters<M> = Receiver<Box<Envelope<M>>>;
 #[repr(C)]
 pub(crate) struct Mailbox<M: Message> {
     pub(super) inner: Mutex<Inner<M>>,
-    pub(super) footprint: [SharedExtent; FOOTPRINT],
     pub id: Id,
     pub(super) channel: Sender<Box<Envelope<M>>>,
     pub name: Arc<str>,
@@ -35,10 +38,18 @@ pub(crate) struct Mailbox<M: Message> {
 #[repr(C)]
 pub(super) struct Inner<M: Message> {
     pub is_closed: bool,
+    /// The channel may not be empty. To ask it would cost two more cache misses.
+    pub has_letters: bool,
+    /// The turn of a relay has come for the owner, which has yet to leave it.
+    pub is_in_relay: bool,
     pub tray: Tray<M>,
     /// The owner is due while this is here.
     worker: Option<Box<Worker<M>>>,
     waker: Option<Waker>,
+    /// Kept only while tracing is on.
+    #[allow(clippy::box_collection, reason = "it is nearly always empty, and this is a third of the size")]
+    pub receipts: Option<Box<Vec<Receipt>>>,
+    pub footprint: Footprint,
     /// The last bookings made, so that a run of mail makes one.
     pub booked_round: u64,
     pub booked_turn: Turn,
@@ -50,60 +61,74 @@ impl<M: Message> Mailbox<M> {
         let inner = Inner {
             tray: Tray::default(),
             is_closed: false,
+            has_letters: false,
+            is_in_relay: false,
+            receipts: None,
+            footprint: Footprint::default(),
             worker: None,
             waker: None,
             booked_round: 0,
             booked_turn: Turn::default(),
         };
         let (inner, letters) = (Mutex::new(inner), Mutex::new(Some(letters)));
-        Arc::new(Self { inner, id, channel, footprint: Default::default(), name, letters })
+        Arc::new(Self { inner, id, channel, name, letters })
     }
 
     /// It never parks the thread. Mail to one that has gone is dropped.
-    pub(super) fn post(&self, envelope: Envelope<M>) {
+    pub(super) fn post(&self, envelope: Envelope<M>) -> MutexGuard<'_, Inner<M>> {
         let _ = self.channel.try_send(Box::new(envelope));
+        let mut inner = self.inner.lock();
+        inner.has_letters = true;
+        inner
     }
 
-    /// Wakes the owner, or gives the worker back if it is gone.
-    pub(super) fn call(&self, worker: Box<Worker<M>>) -> Option<Box<Worker<M>>> {
+    /// Makes the owner due, or gives the worker back if it is gone. One that `is_running` needs no waking.
+    #[inline]
+    pub(super) fn call(&self, worker: Box<Worker<M>>, is_running: bool) -> Option<Box<Worker<M>>> {
         let mut inner = self.inner.lock();
         if inner.is_closed {
             return Some(worker);
         }
         inner.worker = Some(worker);
-        if let Some(waker) = &inner.waker {
+        if let Some(waker) = inner.waker.as_ref().filter(|_| !is_running) {
             waker.wake_by_ref();
         }
         None
     }
 
-    /// Asks the cache for what [`Self::warm_up`] reads.
-    pub(super) fn fetch(&self) {
-        Extent::start_of(self, std::mem::offset_of!(Self, channel)).fetch();
+    /// Asks the cache for what a baton's sender reads, and [`Self::warm_up`].
+    #[inline]
+    pub fn fetch(&self) {
+        Extent::start_of(self, std::mem::offset_of!(Inner<M>, booked_round)).fetch();
     }
 
-    /// Asks the cache for what the owner has named.
+    /// Asks the cache for the owner's task, its batons and what it has named.
     pub(super) fn warm_up(&self) {
-        self.footprint.iter().for_each(|extent| extent.get().fetch());
+        let inner = self.inner.lock();
+        inner.waker.iter().for_each(|waker| Extent::at(waker.data().addr(), 3 * cache::LINE).fetch());
+        inner.tray.batons.iter().for_each(|baton| Extent::start_of(&**baton, BATON_BYTES).fetch());
+        inner.footprint.iter().for_each(|extent| extent.fetch());
     }
 
     /// Ready once the owner is due, and with None once the mailbox is closed.
+    #[inline]
     pub(super) fn poll_due(&self, context: &Context<'_>) -> Poll<Option<Box<Worker<M>>>> {
         let mut inner = self.inner.lock();
-        if let Some(mut worker) = inner.worker.take() {
-            if worker.clock.is_relay {
-                inner.tray.empty_into(worker.hand.get_or_insert_default());
-            }
-            return Poll::Ready(Some(worker));
-        }
-        if inner.is_closed {
-            return Poll::Ready(None);
-        }
-        if !inner.waker.as_ref().is_some_and(|waker| waker.will_wake(context.waker())) {
+        if !inner.is_closed && !inner.waker.as_ref().is_some_and(|waker| waker.will_wake(context.waker())) {
             inner.waker = Some(context.waker().clone());
-            self.footprint[0].set(Extent::at(context.waker().data().addr(), 2 * cache::LINE));
         }
-        Poll::Pending
+        let Some(mut worker) = inner.worker.take() else {
+            return if inner.is_closed { Poll::Ready(None) } else { Poll::Pending };
+        };
+        // Letters that come in a relay are for a later turn.
+        if !worker.clock.is_relay || inner.tray.is_start() {
+            worker.has_letters = std::mem::take(&mut inner.has_letters);
+        }
+        if worker.clock.is_relay {
+            inner.tray.empty_into(worker.hand.get_or_insert_default());
+            inner.receipts.take().into_iter().for_each(|receipts| worker.receipts = *receipts);
+        }
+        Poll::Ready(Some(worker))
     }
 
     /// Ends the owner's task, and drops its mail.

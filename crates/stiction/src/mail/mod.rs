@@ -18,9 +18,9 @@ mod worker;
 
 pub(crate) use events::TARGET;
 pub(crate) use flood::Seen;
-pub(crate) use mailbox::{FOOTPRINT, Mailbox};
+pub(crate) use mailbox::{Footprint, Mailbox};
 pub(crate) use post::{Actor, Delivery, Post, serve};
-pub(crate) use relay::Tray;
+pub(crate) use relay::Batons;
 pub(crate) use scheduler::Scheduler;
 pub(crate) use tracer::Tracer;
 pub(crate) use worker::Tally;
@@ -82,9 +82,8 @@ pub(crate) struct Part {
 
 /// What the mail layer asks of a message: enough to count it and to trace it.
 pub(crate) trait Message: Sized + Send + 'static {
-    /// What goes round in a [`relay`], and what may travel with it.
+    /// What goes round in a [`relay`].
     type Baton: Send;
-    type Slip: Send;
 
     /// Whether the stage of `turn` is a relay.
     fn is_relay(turn: Turn) -> bool;

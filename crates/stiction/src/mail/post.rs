@@ -6,13 +6,9 @@ use std::sync::Arc;
 use std::task::{Poll, ready};
 
 use super::events::WakeUp;
-use super::mailbox::{FOOTPRINT, Letters};
+use super::mailbox::{Footprint, Letters};
 use super::worker::Worker;
-use super::{Envelope, Id, Mailbox, Message, OUTSIDE, Scheduler, Stamp, Tracer, Tray, Turn};
-use crate::cache::Extent;
-
-/// The most empty lists of slips that a worker keeps for use again.
-const SPARE_LISTS: usize = 256;
+use super::{Batons, Envelope, Id, Mailbox, Message, OUTSIDE, Scheduler, Stamp, Tracer, Turn};
 
 /// When an envelope wakes its recipient. It is read at the first wake-up in any later round.
 #[derive(Clone, Copy, Debug)]
@@ -32,7 +28,7 @@ pub(crate) trait Actor: Send + 'static {
     fn wake(&mut self, _turn: Turn) {}
 
     /// The memory that its next wake-up will read, to be fetched while the actor before it runs. None leaves it as it was.
-    fn footprint(&self) -> Option<[Extent; FOOTPRINT - 1]> {
+    fn footprint(&self) -> Option<Footprint> {
         None
     }
 
@@ -42,7 +38,12 @@ pub(crate) trait Actor: Send + 'static {
     fn act(&mut self, post: &mut Post<'_, Self::Message>);
 
     /// Called in place of [`Self::act`] in a relay.
-    fn relay(&mut self, _tray: &mut Tray<Self::Message>, _post: &mut Post<'_, Self::Message>) {}
+    fn relay(&mut self, _batons: &mut Batons<Self::Message>, _post: &mut Post<'_, Self::Message>) {}
+
+    /// How many batons its next wake-up in a relay needs. For the first, the turn that it has booked counts as one.
+    fn awaited(&self) -> u32 {
+        0
+    }
 
     /// Called when a handler has panicked. The actor is not run again.
     fn fail(&mut self);
@@ -54,6 +55,7 @@ pub(crate) struct Post<'a, M: Message> {
     pub(super) own: &'a Arc<Mailbox<M>>,
     pub(super) serial: &'a mut u32,
     pub(super) is_traced: bool,
+    pub(super) has_left_relay: bool,
 }
 
 impl<M: Message> Post<'_, M> {
@@ -137,16 +139,17 @@ impl<M: Message> Post<'_, M> {
         if self.is_traced {
             self.events().send(to, stamp, *self.serial, &message);
         }
-        to.post(Envelope { from: self.own.id, stamp, serial: *self.serial, round: round as u32, message });
+        let mut inner =
+            to.post(Envelope { from: self.own.id, stamp, serial: *self.serial, round: round as u32, message });
         match delivery {
             Delivery::Unhurried => {}
             Delivery::At(turn) if turn > self.worker.clock.turn => {
-                if std::mem::replace(&mut to.inner.lock().booked_turn, turn) != turn {
+                if std::mem::replace(&mut inner.booked_turn, turn) != turn {
                     self.worker.later.push((turn, to.clone()));
                 }
             }
             Delivery::At(_) | Delivery::NextRound => {
-                if std::mem::replace(&mut to.inner.lock().booked_round, round + 1) != round + 1 {
+                if std::mem::replace(&mut inner.booked_round, round + 1) != round + 1 {
                     self.worker.next_round.push(to.clone());
                 }
             }
@@ -157,33 +160,42 @@ impl<M: Message> Post<'_, M> {
     #[inline]
     fn run(&mut self, actor: &mut impl Actor<Message = M>, inbox: &mut Inbox<M>) {
         self.worker.look_ahead();
+        let has_letters = std::mem::take(&mut self.worker.has_letters);
         if !self.worker.clock.is_relay {
             actor.wake(self.turn());
-            self.read_letters(actor, inbox);
+            if has_letters {
+                self.read_letters(actor, inbox);
+            }
             return actor.act(self);
         }
-        let mut hand = self.worker.hand.take().unwrap_or_default();
-        if hand.is_start() {
+        if has_letters {
             self.read_letters(actor, inbox);
         }
+        let mut hand = self.worker.hand.take().unwrap_or_default();
         #[cfg(test)]
         self.scheduler.interference.get().into_iter().for_each(|interfere| interfere(&mut Vec::new(), &mut hand));
-        hand.receipts.take().into_iter().for_each(|all| all.iter().for_each(|one| self.events().receipt(one)));
-        actor.relay(&mut hand, self);
-        hand.batons.clear();
-        if hand.slips.capacity() > 0 && self.worker.spare_slips.len() < SPARE_LISTS {
-            hand.slips.clear();
-            self.worker.spare_slips.push(std::mem::take(&mut hand.slips));
+        if !self.worker.receipts.is_empty() {
+            std::mem::take(&mut self.worker.receipts).iter().for_each(|receipt| self.events().receipt(receipt));
         }
+        actor.relay(&mut hand, self);
+        hand.clear();
         (self.worker.hand, self.worker.clock.lap) = (Some(hand), 0);
     }
 
     /// In a fixed order, and once each.
+    #[inline(never)]
     fn read_letters(&mut self, actor: &mut impl Actor<Message = M>, inbox: &mut Inbox<M>) {
         let (mut mail, round) = (std::mem::take(&mut self.worker.mail), self.worker.clock.round as u32);
         inbox.take_ripe(round, &mut mail);
+        if !inbox.early.is_empty() {
+            self.own.inner.lock().has_letters = true;
+        }
         #[cfg(test)]
-        self.scheduler.interference.get().into_iter().for_each(|interfere| interfere(&mut mail, &mut Tray::default()));
+        self.scheduler
+            .interference
+            .get()
+            .into_iter()
+            .for_each(|interfere| interfere(&mut mail, &mut Batons::<M>::new()));
         self.worker.tally.fullest_mailbox = self.worker.tally.fullest_mailbox.max(mail.len());
         let key = |envelope: &Envelope<M>| (envelope.round.wrapping_sub(round), envelope.from, envelope.serial);
         mail.sort_unstable_by_key(|envelope| key(envelope));
@@ -233,6 +245,7 @@ pub(crate) fn serve<A: Actor>(
 ) -> impl Future<Output = ()> {
     let mut inbox = Inbox { letters: mailbox.letters.lock().take(), early: Vec::new() };
     let (mut frame, mut serial, mut has_failed) = (0, 0, false);
+    mailbox.inner.lock().tray.expect(actor.awaited());
     poll_fn(move |context| {
         loop {
             let Some(mut worker) = ready!(mailbox.poll_due(context)) else { return Poll::Ready(()) };
@@ -245,20 +258,28 @@ pub(crate) fn serve<A: Actor>(
             // Not entered: on leaving a span, a registry calls the thread's subscriber, which is the host's.
             let own_span = scheduler.tracer.with_own(|| wake_up.span(|| None));
             let is_traced = !span.is_disabled() || own_span.as_ref().is_some_and(|span| !span.is_disabled());
-            let mut post =
-                Post { scheduler: &scheduler, worker: &mut worker, own: &mailbox, serial: &mut serial, is_traced };
+            let (scheduler, own, serial) = (&*scheduler, &mailbox, &mut serial);
+            let mut post = Post { scheduler, worker: &mut worker, own, serial, is_traced, has_left_relay: false };
             // A panic must still finish the round, or the barrier would wait for ever.
             if has_failed {
-                (post.worker.hand, inbox.letters) = (None, None);
+                (post.worker.hand, post.worker.has_letters, inbox.letters) = (None, false, None);
             } else if catch_unwind(AssertUnwindSafe(|| post.run(&mut actor, &mut inbox))).is_err() {
                 (has_failed, post.worker.clock.lap) = (true, 0);
                 actor.fail();
             }
-            if let Some(footprint) = actor.footprint() {
-                mailbox.footprint[1..].iter().zip(footprint).for_each(|(shared, extent)| shared.set(extent));
-            }
+            let (has_left_relay, footprint) = (post.has_left_relay, actor.footprint());
             drop((span, own_span));
-            scheduler.wake_next(worker);
+            let mut inner = mailbox.inner.lock();
+            inner.is_in_relay &= !has_left_relay;
+            footprint.into_iter().for_each(|footprint| inner.footprint = footprint);
+            if inner.tray.expect(if has_failed { 0 } else { actor.awaited() }) {
+                worker.ready.push_back(mailbox.clone());
+            }
+            drop(inner);
+            // To be woken while it runs would send the task to the back of the runtime's queue.
+            if !scheduler.wake_next(worker, Some(&mailbox)) {
+                return Poll::Pending;
+            }
         }
     })
 }

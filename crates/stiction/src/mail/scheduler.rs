@@ -46,7 +46,7 @@ struct Schedule<M: Message> {
 
 /// A test's hand in the mail, applied to what an actor is about to read.
 #[cfg(test)]
-pub(crate) type Interference<M> = Box<dyn Fn(&mut Vec<Box<Envelope<M>>>, &mut super::Tray<M>) + Send + Sync>;
+pub(crate) type Interference<M> = Box<dyn Fn(&mut Vec<Box<Envelope<M>>>, &mut super::Batons<M>) + Send + Sync>;
 
 pub(crate) struct Scheduler<M: Message> {
     schedule: Mutex<Schedule<M>>,
@@ -125,7 +125,7 @@ impl<M: Message> Scheduler<M> {
         schedule.outside_serial += 1;
         let serial = schedule.outside_serial;
         let stamp = turn.stamp(OUTSIDE, serial);
-        to.post(Envelope { from: OUTSIDE, stamp, serial, round: schedule.clock.round as u32, message });
+        drop(to.post(Envelope { from: OUTSIDE, stamp, serial, round: schedule.clock.round as u32, message }));
         schedule.turns.entry(turn).or_default().push(to.clone());
     }
 
@@ -161,7 +161,7 @@ impl<M: Message> Scheduler<M> {
             self.start_line(&mut schedule)
         };
         *self.span.write() = span.clone();
-        self.wake_next(worker);
+        self.wake_next(worker, None);
         self.barrier.notified().await;
         *self.span.write() = Span::none();
     }
@@ -186,7 +186,9 @@ impl<M: Message> Scheduler<M> {
     }
 
     /// Hands the worker to the next actor that is due. If the round is over, it starts the next or opens the barrier.
-    pub(super) fn wake_next(&self, mut worker: Box<Worker<M>>) {
+    /// Returns whether that actor is the one that is `running`.
+    #[inline]
+    pub(super) fn wake_next(&self, mut worker: Box<Worker<M>>, running: Option<&Arc<Mailbox<M>>>) -> bool {
         loop {
             while worker.ready.len() < LOOK_AHEAD && !worker.has_all {
                 self.refill(&mut worker);
@@ -194,32 +196,43 @@ impl<M: Message> Scheduler<M> {
             if worker.ready.len() >= 2 * WORTH_A_LINE && self.free_threads.load(Ordering::Relaxed) > 0 {
                 self.split_line(&mut worker);
             }
-            let next = match worker.ready.pop_front() {
-                Some(mailbox) => mailbox.call(worker),
+            let mailbox = worker.ready.pop_front();
+            let is_running = mailbox.as_ref().zip(running).is_some_and(|(next, own)| Arc::ptr_eq(next, own));
+            let returned = match mailbox {
+                Some(mailbox) => mailbox.call(worker, is_running),
                 None => self.end_line(worker),
             };
-            let Some(returned) = next else { return };
+            let Some(returned) = returned else { return is_running };
             worker = returned;
         }
     }
 
+    #[inline(never)]
     fn refill(&self, worker: &mut Worker<M>) {
         let first = worker.ready.len();
         self.schedule.lock().hand_out(worker);
         if worker.clock.is_relay {
+            worker.ready.range(first..).for_each(|mailbox| mailbox.fetch());
             let mut places = 0..;
-            worker.ready.retain(|mailbox| places.next() < Some(first) || mailbox.inner.lock().tray.count());
+            let mut enters = |mailbox: &Mailbox<M>| {
+                let mut inner = mailbox.inner.lock();
+                inner.is_in_relay = inner.tray.is_expecting();
+                worker.waiting += isize::from(inner.is_in_relay);
+                inner.is_in_relay && inner.tray.count()
+            };
+            worker.ready.retain(|mailbox| places.next() < Some(first) || enters(mailbox));
         }
     }
 
     /// In a relay, work turns up where batons go. A line with much of it gives half to a thread that has none.
+    #[inline(never)]
     fn split_line(&self, worker: &mut Worker<M>) {
         let mut schedule = self.schedule.lock();
         if schedule.lines < self.threads {
             let mut other = self.start_line(&mut schedule);
             drop(schedule);
             other.ready.extend(worker.ready.drain(worker.ready.len() / 2..));
-            self.wake_next(other);
+            self.wake_next(other, None);
         }
     }
 
@@ -231,6 +244,7 @@ impl<M: Message> Scheduler<M> {
     }
 
     /// Gives a worker back if this line was the last of its round and there is another.
+    #[inline(never)]
     fn end_line(&self, mut worker: Box<Worker<M>>) -> Option<Box<Worker<M>>> {
         let mut schedule = self.schedule.lock();
         schedule.take_in(&mut worker);
@@ -252,7 +266,7 @@ impl<M: Message> Scheduler<M> {
         let others: Vec<_> = (1..lines).map(|_| self.start_line(&mut schedule)).collect();
         drop(schedule);
         // This line is still running, so none of these can end the round.
-        others.into_iter().for_each(|other| self.wake_next(other));
+        others.into_iter().for_each(|other| _ = self.wake_next(other, None));
         Some(worker)
     }
 
@@ -286,7 +300,10 @@ impl<M: Message> Scheduler<M> {
 
     /// An actor has failed with a baton in its hand. This is rare, so no list of those that wait is kept.
     fn end_waits(&self, schedule: &mut Schedule<M>) {
-        let waits = |mailbox: &&Arc<Mailbox<M>>| std::mem::take(&mut mailbox.inner.lock().tray).awaited > 0;
+        let waits = |mailbox: &&Arc<Mailbox<M>>| {
+            let mut inner = mailbox.inner.lock();
+            std::mem::take(&mut inner.is_in_relay).then(|| inner.tray.expect(0)).is_some()
+        };
         let after = Turn { stage: schedule.clock.turn.stage + 1, place: 0, ..schedule.clock.turn };
         schedule.turns.entry(after).or_default().extend(self.mailboxes.read().values().filter(waits).cloned());
         schedule.waiting = 0;

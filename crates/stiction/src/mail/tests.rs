@@ -26,7 +26,6 @@ enum Note {
 
 impl Message for Note {
     type Baton = ();
-    type Slip = ();
 
     fn is_relay(turn: Turn) -> bool {
         turn.stage == DEADLINE - 1
@@ -52,6 +51,7 @@ struct Diary {
 struct Gossip {
     neighbours: Vec<Arc<Mailbox<Note>>>,
     seen: Seen,
+    awaited: u32,
     diary: Arc<Mutex<Diary>>,
 }
 
@@ -64,7 +64,7 @@ impl Actor for Gossip {
             Note::StartShared => post.shared_stamp(0),
             Note::Rumour => envelope.stamp,
             Note::Wait => {
-                post.await_batons(2);
+                self.awaited = 2;
                 return post.book(Turn { stage: DEADLINE - 1, ..post.turn() });
             }
             Note::Panic => panic!("as the test asked"),
@@ -80,7 +80,14 @@ impl Actor for Gossip {
     }
 
     fn act(&mut self, post: &mut Post<'_, Note>) {
-        self.diary.lock().deadlines += u32::from(post.turn().stage == DEADLINE);
+        if post.turn().stage == DEADLINE {
+            self.diary.lock().deadlines += 1;
+            self.awaited = 0;
+        }
+    }
+
+    fn awaited(&self) -> u32 {
+        self.awaited
     }
 
     fn fail(&mut self) {
@@ -111,7 +118,7 @@ impl Network {
         }
         let mut diaries = Vec::new();
         for (mailbox, neighbours) in mailboxes.iter().zip(neighbours) {
-            let gossip = Gossip { neighbours, seen: Seen::default(), diary: Arc::default() };
+            let gossip = Gossip { neighbours, seen: Seen::default(), awaited: 0, diary: Arc::default() };
             diaries.push(gossip.diary.clone());
             tokio::spawn(serve(gossip, mailbox.clone(), scheduler.clone()));
         }
@@ -178,7 +185,7 @@ async fn the_order_of_hearing_does_not_depend_on_the_order_of_arrival() {
     for seed in 0..10 {
         let mut network = Network::new(50, 100, 5);
         let random = Mutex::new(StdRng::seed_from_u64(seed));
-        let repeat_and_shuffle = move |mail: &mut Vec<Box<Envelope<Note>>>, _: &mut Tray<Note>| {
+        let repeat_and_shuffle = move |mail: &mut Vec<Box<Envelope<Note>>>, _: &mut Batons<Note>| {
             mail.extend_from_within(..);
             mail.shuffle(&mut *random.lock());
         };

@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::relay::Tray;
-use super::{Envelope, KINDS, Mailbox, Message, Turn};
+use super::events::Receipt;
+use super::{Batons, Envelope, KINDS, Mailbox, Message, Turn};
 
 /// Counts since the start.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -57,13 +57,14 @@ pub(super) struct Worker<M: Message> {
     pub next_round: Vec<Arc<Mailbox<M>>>,
     pub later: Vec<(Turn, Arc<Mailbox<M>>)>,
     pub tally: Tally,
-    /// Waits for batons begun, less those ended.
+    /// The actors that have entered the relay, less those that have left it.
     pub waiting: isize,
     /// The most laps that any actor has run in this relay.
     pub laps: u8,
     /// The batons and the letters of the actor that is awake.
-    pub hand: Option<Box<Tray<M>>>,
-    pub spare_slips: Vec<Vec<M::Slip>>,
+    pub hand: Option<Box<Batons<M>>>,
+    pub receipts: Vec<Receipt>,
+    pub has_letters: bool,
     #[allow(clippy::vec_box, reason = "envelopes travel in their boxes")]
     pub mail: Vec<Box<Envelope<M>>>,
     pub clock: Clock,
@@ -80,13 +81,15 @@ impl<M: Message> Worker<M> {
             waiting: 0,
             laps: 0,
             hand: None,
-            spare_slips: Vec::new(),
+            receipts: Vec::new(),
+            has_letters: false,
             mail: Vec::new(),
             clock: Clock::default(),
         })
     }
 
     /// Asks the cache for what the next actors will read, while the present one runs.
+    #[inline]
     pub fn look_ahead(&self) {
         if let Some(later) = self.ready.get(1) {
             later.fetch();

@@ -30,7 +30,14 @@ pub(crate) struct PackedLoad {
     pub friction: Packed,
 }
 
+/// A [`Load`] to compute with.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct LoadF32 {
+    pub normal: SpatialF32,
+    pub friction: SpatialF32,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct MobilityF32 {
     pub linear: f32,
     pub angular: Mat3A,
@@ -97,9 +104,8 @@ impl PackedLoad {
         Load { normal: self.normal.exact(), friction: self.friction.exact() }
     }
 
-    /// Both ends of a contact round this sum alike, so momentum is conserved exactly.
-    pub fn total(&self) -> SpatialF32 {
-        self.normal.unpacked() + self.friction.unpacked()
+    pub fn unpacked(&self) -> LoadF32 {
+        LoadF32 { normal: self.normal.unpacked(), friction: self.friction.unpacked() }
     }
 
     pub fn is_zero(&self) -> bool {
@@ -119,10 +125,31 @@ impl PackedLoad {
     }
 }
 
-impl MobilityF32 {
-    /// That of a body that nothing moves.
-    pub const ZERO: Self = Self { linear: 0.0, angular: Mat3A::ZERO };
+impl LoadF32 {
+    pub fn packed(&self) -> PackedLoad {
+        PackedLoad { normal: self.normal.packed(), friction: self.friction.packed() }
+    }
 
+    pub fn total(&self) -> SpatialF32 {
+        self.normal + self.friction
+    }
+
+    pub fn is_zero(&self) -> bool {
+        self.normal.linear == Vec3A::ZERO
+    }
+
+    /// See [`PackedLoad::press`].
+    pub fn press(&self) -> f32 {
+        self.normal.linear.as_dvec3().length() as f32
+    }
+
+    /// The load on the other body, whose centre lies `offset` from this one's.
+    pub fn reaction(&self, offset: Vec3A) -> Self {
+        Self { normal: self.normal.acting_at(-offset) * -1.0, friction: self.friction.acting_at(-offset) * -1.0 }
+    }
+}
+
+impl MobilityF32 {
     pub fn of(mobility: &Mobility) -> Self {
         Self { linear: mobility.linear as f32, angular: mobility.angular.as_mat3().into() }
     }
@@ -137,11 +164,17 @@ impl MobilityF32 {
     }
 }
 
-impl Add for PackedLoad {
+/// That of a body that nothing moves.
+impl Default for MobilityF32 {
+    fn default() -> Self {
+        Self { linear: 0.0, angular: Mat3A::ZERO }
+    }
+}
+
+impl Add for LoadF32 {
     type Output = Self;
     fn add(self, other: Self) -> Self {
-        let sum = |first: Packed, second: Packed| (first.unpacked() + second.unpacked()).packed();
-        Self { normal: sum(self.normal, other.normal), friction: sum(self.friction, other.friction) }
+        Self { normal: self.normal + other.normal, friction: self.friction + other.friction }
     }
 }
 

@@ -20,7 +20,7 @@ pub(crate) const SAG: f32 = 0.025;
 /// Seconds that a relaxing body must stay slow before it rests, so that the top of a swing is not taken for rest.
 pub(crate) const DROWSY_SECONDS: f64 = 0.25;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Scale {
     pub size: f64,
     /// The speed gained in falling half its own size. Speeds of similar motions scale with it (Froude).
@@ -55,6 +55,11 @@ impl Scale {
     /// Surfaces nearer than this get a patch even when they are not approaching.
     pub fn margin(self) -> f64 {
         0.02 * self.size
+    }
+
+    /// A relaxed contact's corners are found again once its bodies have drifted this far. Its gaps err by about the square.
+    pub fn stale(self) -> f64 {
+        0.005 * self.size
     }
 
     /// A pose this near to what neighbours predict is not news.

@@ -41,6 +41,10 @@ pub(crate) struct Rub {
 }
 
 impl Outcome {
+    pub fn state(&self) -> Option<ContactState> {
+        self.touches.then(|| ContactState::of(self.slides, self.turns))
+    }
+
     pub fn add(&mut self, other: Self) {
         self.touches |= other.touches;
         // A patch that only brushes says nothing of those that bear.
@@ -101,12 +105,12 @@ impl RigidBody {
             ..Outcome::default()
         });
         self.heat += outcome.heat;
-        if outcome.touches && (self.laws.has_sound || self.laws.climate.is_some()) {
+        if outcome.touches && self.laws.hears_rubs() {
             let stuck = lower.touch().is_some_and(|touch| touch.state != ContactState::Sliding);
             self.last_step.rubs.push(Rub { lower: self.ids[index], outcome, stuck });
         }
-        let touch = outcome.touches.then(|| Touching {
-            state: ContactState::of(outcome.slides, outcome.turns),
+        let touch = outcome.state().map(|state| Touching {
+            state,
             normal_load: outcome.normal / seconds,
             friction: outcome.friction / seconds,
             overlap: outcome.overlap,

@@ -163,6 +163,7 @@ impl RigidBody {
             Order::Release(name) => self.release(&name),
             Order::SetLinks(ties) => self.set_links(&ties, post),
             Order::SetLaws(laws) => {
+                self.changes.terms = true;
                 if std::mem::replace(&mut self.laws, laws).wind == self.laws.wind || self.profile.drag.is_none() {
                     return;
                 }
@@ -172,7 +173,7 @@ impl RigidBody {
                 for neighbour in self.neighbours.iter().filter(|neighbour| neighbour.is_dynamic) {
                     introduce(&neighbour.address, &self.profile, &self.announced, &self.laws, post);
                 }
-                self.changes.patches = true;
+                (self.changes.patches, self.changes.terms) = (true, true);
             }
             Order::Leave => return self.leave(post),
         }

@@ -59,12 +59,11 @@ impl RigidBody {
 
     pub fn note_motion(&mut self, index: usize, motion: &Arc<Motion>) {
         let neighbour = &mut self.neighbours[index];
-        let (was_paired, was_support) = (neighbour.is_paired, neighbour.is_support());
+        let was_support = neighbour.is_support();
         neighbour.learn(motion, &self.profile, &self.laws);
         // An upper neighbour's news changes no patch of this body's, unless the two trade places.
         self.changes.patches |= neighbour.is_support() || was_support && neighbour.has_patch();
         self.changes.loads |= neighbour.is_support() && motion.is_jolted;
-        self.changes.edges |= was_paired != neighbour.is_paired;
         self.changes.motions = true;
     }
 
@@ -114,7 +113,6 @@ impl RigidBody {
         self.mark_changed();
         let touched = neighbour.touch().is_some() || neighbour.is_loaded();
         self.changes.patches |= touched;
-        self.changes.edges |= neighbour.is_paired;
         self.changes.loads |= self.drop_pull(id) || touched;
     }
 }

@@ -28,7 +28,7 @@ pub(crate) fn renewed(
         Bounds::around(pose.position, DVec3::splat(magnet.range), magnet.range).grown(profile.scale.margin() + leeway)
     });
     // A fast body is seen coming a frame early, so that what it may strike has time to look further.
-    let ahead = if step.linear.length() > profile.scale.size / 2.0 { 2.0 } else { 1.0 };
+    let ahead = if profile.is_fast(step.linear) { 2.0 } else { 1.0 };
     let needed = here.swept(step.linear * ahead).swept(behind);
     // Room to spare saves a report in most frames.
     let spare = if step == Spatial::ZERO { 0.0 } else { 0.05 * profile.scale.size };
@@ -47,28 +47,34 @@ pub(crate) enum Pace {
 impl RigidBody {
     /// Renews the box for `frame` if need be. Returns whether a neighbour is about to strike the body hard.
     pub fn watch_bounds(&mut self, frame: u64, pace: Pace) -> bool {
-        let laws = &*self.laws;
-        let pushed: f64 = self.pushes.iter().map(|push| push.most(frame, laws.seconds, self.pose.rotation)).sum();
-        let pushed = pushed + if self.influences.is_some() { 2.0 * self.influence().linear.length() } else { 0.0 };
-        let falling = if pace == Pace::Still { 0.0 } else { laws.gravity.length() * laws.seconds };
-        let gain = (pushed / self.inertia.mass + falling) * laws.seconds;
-        let thrown = self
-            .neighbours
-            .iter()
-            .filter(|neighbour| neighbour.is_fast)
-            .map(|neighbour| self.throw(neighbour, frame, laws))
-            .fold(0.0, f64::max);
-        let leeway = gain.min(self.profile.scale.size) + thrown;
-        let foresight = if pace == Pace::Steady { 32.0 } else { 6.0 };
+        let influence =
+            if self.influences.is_some() { self.influence().linear.length() / self.inertia.mass } else { 0.0 };
+        let thrown = self.furthest_throw(frame);
         let is_jolted = self.announced.is_jolted && self.announced.frame == frame;
         let behind = if is_jolted { self.boundary.position - self.pose.position } else { DVec3::ZERO };
+        self.renew_bounds(frame, pace, influence, thrown, behind);
+        thrown > 0.0
+    }
+
+    pub fn furthest_throw(&self, frame: u64) -> f64 {
+        let fast = self.neighbours.iter().filter(|neighbour| neighbour.is_fast);
+        fast.map(|neighbour| self.throw(neighbour, frame, &self.laws)).fold(0.0, f64::max)
+    }
+
+    /// For a body whose influences add this speed in a frame, and that may be `thrown` this far. See [`renewed`].
+    pub fn renew_bounds(&mut self, frame: u64, pace: Pace, influence: f64, thrown: f64, behind: DVec3) {
+        let laws = &*self.laws;
+        let pushed: f64 = self.pushes.iter().map(|push| push.most(frame, laws.seconds, self.pose.rotation)).sum();
+        let falling = if pace == Pace::Still { 0.0 } else { laws.gravity.length() * laws.seconds };
+        let gain = (pushed / self.inertia.mass + 2.0 * influence + falling) * laws.seconds;
+        let leeway = gain.min(self.profile.scale.size) + thrown;
+        let foresight = if pace == Pace::Steady { 32.0 } else { 6.0 };
         if let Some(bounds) =
             renewed(&self.bounds, &self.profile, self.pose, behind, self.velocity * laws.seconds, leeway, foresight)
         {
             self.bounds = bounds;
             laws.report(Report::Bounds(self.id, Box::new(bounds)));
         }
-        thrown > 0.0
     }
 
     /// How many frames it can make `step` in before it must look at its box again.
@@ -76,7 +82,7 @@ impl RigidBody {
         let extent = self.profile.solid.extent(&DMat3::from_quat(self.pose.rotation));
         let here = Bounds::around(self.pose.position, extent, self.profile.radius).grown(self.profile.scale.margin());
         // The frame that it wakes for is searched too, and a fast body is seen coming a frame early.
-        let ahead = if step.length() > self.profile.scale.size / 2.0 { 2.0 } else { 1.0 };
+        let ahead = if self.profile.is_fast(step) { 2.0 } else { 1.0 };
         (self.bounds.room(&here, step) - ahead).max(0.0) as u64
     }
 

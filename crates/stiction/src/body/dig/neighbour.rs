@@ -34,12 +34,11 @@ pub(crate) struct Neighbour {
     pub is_unranked: bool,
     /// The order of the pair has changed, and the new upper body has yet to look at the contact.
     pub is_inherited: bool,
-    /// The two relax, and their contact is an edge of the relay.
-    pub is_paired: bool,
     /// It moves fast enough to throw this body further than the search for neighbours allows for.
     pub is_fast: bool,
-    /// Those in its `motion`.
-    pub substeps: u8,
+    relaxes: bool,
+    /// The substeps that it has just flooded, which it need not be told of in turn.
+    pub asked: u8,
     pub range: Range,
     pub axis: SeparatingAxis,
     /// The fastest that any point of it moves. Infinite in free fall.
@@ -102,6 +101,12 @@ pub(crate) struct Agreed {
 impl Bond {
     pub fn agreed_load(&self) -> Spatial {
         self.agreed.as_ref().and_then(|agreed| agreed.load).unwrap_or_else(|| self.load.total())
+    }
+
+    /// Leaves the load that was agreed as it is.
+    pub fn set_load(&mut self, load: Load) {
+        self.agree(None, Some(self.agreed_load()));
+        self.load = load;
     }
 
     pub fn agree(&mut self, velocity: Option<Spatial>, load: Option<Spatial>) {
@@ -168,9 +173,9 @@ impl Neighbour {
             is_lower: !is_dynamic,
             is_unranked: is_dynamic,
             is_inherited: false,
-            is_paired: false,
             is_fast: false,
-            substeps: 0,
+            relaxes: false,
+            asked: 0,
             range: Range::UNKNOWN,
             axis: SeparatingAxis::default(),
             speed: 0.0,
@@ -181,20 +186,21 @@ impl Neighbour {
     pub fn learn(&mut self, motion: &Arc<Motion>, own: &Profile, laws: &Laws) {
         let has_moved = !self.relaxes() && motion.level != self.motion.level;
         self.is_unranked |= self.is_dynamic && (has_moved || self.relaxes() != (motion.substeps > 0));
-        (self.motion, self.substeps) = (motion.clone(), motion.substeps);
-        self.is_paired &= self.relaxes() || !self.is_dynamic;
+        (self.motion, self.relaxes) = (motion.clone(), motion.substeps > 0);
         let Spatial { linear, angular } = motion.velocity;
         let swing = if angular == DVec3::ZERO { 0.0 } else { angular.length() * self.profile.radius };
         let falls = motion.falls && laws.gravity != DVec3::ZERO;
         self.speed = if falls { f32::INFINITY } else { (linear.length() + swing) as f32 };
-        self.is_fast = falls || linear.length() * laws.seconds > own.thickness / 8.0;
+        // One that relaxes says nothing more once it is slow.
+        self.is_fast = (falls || linear.length() * laws.seconds > own.thickness / 8.0)
+            && (!self.relaxes || self.profile.is_fast(linear * laws.seconds));
         if self.range != Range::Patch {
             self.range = Range::UNKNOWN;
         }
     }
 
     pub fn relaxes(&self) -> bool {
-        self.substeps > 0
+        self.relaxes
     }
 
     /// Whether the sweeps take it for a support, or for something that the body carries. They leave out one that relaxes.

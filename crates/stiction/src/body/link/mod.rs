@@ -193,6 +193,20 @@ impl RigidBody {
         edges.flat_map(|edge| &edge.links).map(|link| (link.number, link.impulse))
     }
 
+    pub fn link(&self, partner: Id, number: u32) -> Option<&Link> {
+        let links = self.links()?;
+        links.edges[links.find(partner)?].links.iter().find(|link| link.number == number)
+    }
+
+    /// Takes `impulse` for that of a link over the last frame.
+    pub fn set_link_load(&mut self, partner: Id, number: u32, impulse: Spatial) {
+        let rate = self.laws.seconds.recip();
+        let edge = self.links_mut().and_then(|links| links.find(partner).map(|place| &mut links.edges[place]));
+        if let Some(link) = edge.and_then(|edge| edge.links.iter_mut().find(|link| link.number == number)) {
+            (link.impulse, link.steady) = (impulse, impulse * rate);
+        }
+    }
+
     /// Gives a decoded body its partners' addresses.
     pub fn find_partners(&mut self, find: impl Fn(Id) -> Option<Address>) -> Option<()> {
         self.links()
@@ -226,7 +240,7 @@ impl RigidBody {
         all.links =
             (!edges.is_empty()).then(|| Links { edges, ids, count, partners, is_disturbed: true, ..Links::default() });
         self.tidy_influences();
-        (self.changes.footing, self.changes.patches, self.changes.edges, self.patience) =
+        (self.changes.footing, self.changes.patches, self.changes.links, self.patience) =
             (true, true, true, LEAST_PATIENCE);
     }
 
@@ -238,9 +252,8 @@ impl RigidBody {
         match news {
             LinkNews::Moves(motion) => (edge.motion, links.is_disturbed) = (Some(motion.clone()), true),
             LinkNews::Introduces(inertia) => edge.inertia = Some(**inertia),
-            LinkNews::GivesUp(0) => (edge.substeps, edge.substeps_told) = (0, 0),
-            LinkNews::GivesUp(substeps) => edge.substeps = *substeps,
-            LinkNews::Stirs(_) | LinkNews::Yields(_) => {}
+            LinkNews::GivesUp(0) => edge.relaxes = false,
+            LinkNews::GivesUp(_) | LinkNews::Stirs(_) | LinkNews::Yields(_) => {}
         }
         Some(place)
     }

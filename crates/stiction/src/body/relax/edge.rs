@@ -1,75 +1,121 @@
-//! All that lies between a body and one partner, at the end that solves it: a contact, links, or both.
+//! All that lies between a body and one partner, at the end that solves it: a contact, links, or neither.
 
 use std::sync::Arc;
 
-use glam::Vec3A;
+use glam::{DVec3, Vec3, Vec3A};
 use serde::{Deserialize, Serialize};
 
-use super::touch::Touch;
-use super::{Baton, Slip, Stance, outlook};
+use super::baton::{Baton, Totals};
+use super::joint::Joint;
+use super::outlook::Watch;
+use super::pass::FURTHEST_TURN;
+use super::touch::{Found, Touch};
+use crate::body::dig::neighbour::Neighbour;
 use crate::body::message::{FRICTION, LINK, NORMAL_LOAD};
 use crate::body::rigid::RigidBody;
-use crate::body::saving::no_address;
-use crate::body::{Address, Outbox, link};
+use crate::body::{Address, Outbox, Profile, link};
 use crate::cache::Extent;
-use crate::mail::{Id, OUTSIDE, Part};
+use crate::mail::{Id, Part};
+use crate::mechanics::collision::collide::Placed;
+use crate::mechanics::collision::manifold::SeparatingAxis;
 use crate::mechanics::pose::Pose;
-use crate::mechanics::relay::{Constraint, Mover, Pair, Substep};
-use crate::mechanics::single::{MobilityF32, SpatialF32};
-use crate::mechanics::spatial::Spatial;
+use crate::mechanics::relay::{Mover, Substep};
+use crate::mechanics::single::SpatialF32;
+
+/// A contact that has nothing within reach is kept until it is this many times its reach apart, so that it does not come
+/// and go.
+const PARTING: f32 = 1.5;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Edge {
     partner: Id,
-    /// It must be prepared before its next pass.
+    /// A fixed or kinematic partner, or the world, has no baton.
+    anchor: Option<Box<Anchor>>,
+    /// It has something to solve in this frame.
+    is_active: bool,
+    /// The two may touch.
+    collides: bool,
+    /// Who gets the partner's baton next, in this frame's later passes.
     #[serde(skip)]
-    is_stale: bool,
-    far: Far,
-    #[serde(skip, default = "no_address")]
-    address: Address,
-    pub touch: Option<Box<Touch>>,
-    joints: Vec<Joint>,
+    next: Option<Address>,
+    touch: Option<Box<Touch>>,
+    joints: Box<[Joint]>,
+    /// With no contact: the two were at least this far apart when the partner lay at this offset, and along this axis.
+    clearance: f32,
+    offset: Vec3,
+    axis: SeparatingAxis,
 }
 
-/// The partner's end.
-#[derive(Serialize, Deserialize)]
-enum Far {
-    /// With its stance and who gets its baton next, from when it has said so in this frame.
-    Dynamic(#[serde(skip)] MobilityF32, #[serde(skip)] Option<(Arc<Stance>, Address)>),
-    /// A fixed or kinematic body, or the world, has no baton. This is its velocity, and the passes since it was placed.
-    Anchored(SpatialF32, u8),
+#[derive(Default, Serialize, Deserialize)]
+struct Anchor {
+    velocity: SpatialF32,
+    /// The passes since it was placed.
+    age: u8,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Joint {
-    number: u32,
-    /// It has yet to be given the load that its link bore in the sweeps.
-    is_new: bool,
-    /// See [`outlook::lasting`].
-    error: f32,
-    constraint: Constraint,
-}
-
-/// The body that solves an edge, in one pass.
-pub(super) struct Near<'a> {
+/// The body that solves its edges, in one pass.
+pub(super) struct Pass<'a> {
     pub baton: &'a mut Baton,
-    pub mobility: &'a MobilityF32,
-    /// The pose that its displacement is taken from.
-    pub base: &'a Pose,
+    pub floor: &'a mut Option<(Id, Vec3A)>,
+    pub watch: &'a mut Watch,
     pub step: Substep,
-    pub pass: u8,
+    /// From zero.
+    pub number: u8,
     pub substeps: u8,
+    /// Those of the last frame, or zero.
+    pub last_substeps: u8,
+    /// How far it may stray from its course in what is left of the frame.
+    pub leeway: f32,
+}
+
+/// The partner, as its edge is prepared.
+pub(super) struct Partner<'a> {
+    pub id: Id,
+    pub mover: &'a mut Mover,
+    /// The pose that its displacement is taken from.
+    pub pose: Pose,
+    /// None for the world.
+    pub profile: Option<&'a Profile>,
+    /// See [`super::baton::Stance`].
+    pub swung: f32,
+    pub links: f32,
+    pub has_new_terms: bool,
+}
+
+impl Pass<'_> {
     /// How many times as long this substep is as the one before.
-    pub stretch: f32,
-    /// How far it may stray from its course in a frame.
-    pub leeway: f64,
+    pub fn stretch(&self) -> f32 {
+        if self.number > 0 || self.last_substeps == 0 {
+            1.0
+        } else {
+            f32::from(self.last_substeps) / f32::from(self.substeps)
+        }
+    }
+
+    pub fn seconds_left(&self) -> f32 {
+        f32::from(self.substeps - self.number) * self.step.seconds
+    }
+
+    /// How far the body and a partner that moves as `other` says may close in what is left of the frame.
+    #[inline]
+    fn reach(&self, other: &Mover, profiles: [&Profile; 2]) -> f32 {
+        let (own, other) = (self.baton.mover.velocity, other.velocity);
+        // A plane has no end, and zero times that is no number.
+        let swing = |spin: Vec3A, end: usize| spin.length() * (profiles[end].swing as f32).min(f32::MAX);
+        let closing = own.linear.distance(other.linear) + swing(own.angular, 0) + swing(other.angular, 1);
+        closing * self.seconds_left() + self.leeway + profiles[0].scale.smaller(profiles[1].scale).margin() as f32
+    }
+
+    fn is_last(&self) -> bool {
+        self.number + 1 == self.substeps
+    }
 }
 
 impl Edge {
-    pub fn new(partner: Id, address: &Address, is_dynamic: bool) -> Self {
-        let far =
-            if is_dynamic { Far::Dynamic(MobilityF32::ZERO, None) } else { Far::Anchored(SpatialF32::default(), 0) };
-        Self { partner, is_stale: true, far, address: address.clone(), touch: None, joints: Vec::new() }
+    pub fn new(partner: Id, is_dynamic: bool) -> Self {
+        let (next, touch, joints, clearance, offset, axis) = Default::default();
+        let anchor = (!is_dynamic).then(Box::default);
+        Self { partner, anchor, is_active: false, collides: false, next, touch, joints, clearance, offset, axis }
     }
 
     pub fn partner(&self) -> Id {
@@ -77,202 +123,219 @@ impl Edge {
     }
 
     pub fn is_dynamic(&self) -> bool {
-        matches!(self.far, Far::Dynamic(..))
+        self.anchor.is_none()
     }
 
-    pub fn find_partner(&mut self, find: impl Fn(Id) -> Option<Address>) -> Option<()> {
-        // One that has left is dropped as the next frame starts.
-        self.address = find(self.partner).unwrap_or_else(no_address);
-        (self.partner != OUTSIDE || !self.is_dynamic()).then_some(())
+    pub fn is_active(&self) -> bool {
+        self.is_active
     }
 
     /// The memory that its next pass reads.
-    pub fn extent(&self, is_between_passes: bool) -> Extent {
-        self.touch.as_deref().map_or(Extent::of(&self.joints[..]), |touch| touch.extent(is_between_passes))
+    pub fn extents(&self, is_between_passes: bool) -> impl Iterator<Item = Extent> {
+        let touch = self.touch.as_deref().filter(|_| self.is_active || !is_between_passes);
+        let joints = (!self.joints.is_empty()).then(|| Extent::of(&*self.joints));
+        touch.into_iter().flat_map(move |touch| touch.extents(is_between_passes)).chain(joints)
     }
 
-    /// Returns false if it has neither a contact nor links.
-    pub fn set_parts(&mut self, touches: bool, links: Option<&link::Edge>) -> bool {
-        self.touch = touches.then(|| self.touch.take().unwrap_or_default());
+    /// Takes in the `neighbour` that it may touch and the `links` to it, either of which may have changed.
+    pub fn set_parts(&mut self, neighbour: Option<&Neighbour>, links: Option<&link::Edge>) {
+        match (neighbour, &mut self.touch) {
+            (None, _) => self.touch = None,
+            (Some(_), Some(touch)) => touch.forget_shape(),
+            (Some(neighbour), None) if !self.collides => self.touch = Touch::inherited(neighbour),
+            (Some(_), None) => {}
+        }
+        (self.collides, self.clearance) = (neighbour.is_some(), 0.0);
         let links = links.map_or(&[][..], |edge| &edge.links);
-        if !self.joints.iter().map(|joint| joint.number).eq(links.iter().map(|link| link.number)) {
-            let joint = |link: &link::Link| Joint {
-                number: link.number,
-                is_new: true,
-                error: 0.0,
-                constraint: Constraint::new(link.joint.kind, link.is_on_second()),
-            };
-            self.joints = links.iter().map(joint).collect();
+        if !self.joints.iter().map(Joint::number).eq(links.iter().map(|link| link.number)) {
+            self.joints = links.iter().map(Joint::new).collect();
         }
-        touches || !self.joints.is_empty()
+        self.joints.iter_mut().for_each(Joint::forget_terms);
     }
 
-    pub fn set_stance(&mut self, stance: Arc<Stance>, next: Address) {
-        (self.far, self.is_stale) = (Far::Dynamic(stance.mobility, Some((stance, next))), true);
+    /// See [`super::Relaxing::record_loads`].
+    pub fn record_loads(&self, body: &mut RigidBody) {
+        self.joints.iter().for_each(|joint| joint.record_load(body, self.partner));
+        if let (Some(touch), Some(index)) = (&self.touch, body.find(self.partner)) {
+            touch.record_load(&mut body.neighbours[index], body.laws.seconds);
+        }
     }
 
-    pub fn mark_stale(&mut self) {
-        self.is_stale = true;
-    }
-
-    /// One pass. `theirs` is the partner's baton, which is passed on. Returns the impulse of a bounce on this body.
-    #[inline]
-    pub fn solve(
+    /// One pass with a dynamic partner, whose baton is then passed on.
+    #[inline(always)]
+    pub fn solve_with(
         &mut self,
-        near: &mut Near<'_>,
-        mut theirs: Option<Box<Baton>>,
+        pass: &mut Pass<'_>,
         body: &mut RigidBody,
+        mut theirs: Box<Baton>,
         post: &mut Outbox<'_>,
-    ) -> SpatialF32 {
-        let mut anchor;
-        let other = match (&mut self.far, theirs.as_deref_mut()) {
-            (Far::Dynamic(_, Some(_)), Some(baton)) => baton,
-            // The partner has failed, or a holder of its baton has.
-            (Far::Dynamic(..), _) => return SpatialF32::default(),
-            (Far::Anchored(velocity, age), _) => {
-                let step = *velocity * (f32::from(*age) * near.step.seconds);
-                self.is_stale |= step.angular.length_squared() > super::pass::FURTHEST_TURN.powi(2);
-                anchor = Baton { mover: Mover { velocity: *velocity, ..Mover::default() }, ..Baton::default() };
-                if !self.is_stale {
-                    anchor.mover.advance(step);
-                }
-                *age = if self.is_stale { 1 } else { *age + 1 };
-                &mut anchor
-            }
-        };
-        if std::mem::take(&mut self.is_stale) {
-            self.prepare(near, &mut other.mover, body, post.turn().frame);
+    ) {
+        if pass.baton.has_new_stance || theirs.has_new_stance {
+            self.meet(pass, body, &mut theirs);
         }
+        if pass.number == 1 {
+            let next = theirs.route.next(false);
+            if !self.next.as_ref().is_some_and(|known| Arc::ptr_eq(known, next)) {
+                self.next = Some(next.clone());
+            }
+        }
+        if self.is_active {
+            self.next.iter().for_each(|next| next.fetch());
+            let Baton { mover, sag, outlook, route, .. } = &mut *theirs;
+            let (normal, friction) = (mover.normal, mover.friction);
+            self.joints.iter_mut().for_each(|joint| joint.solve(pass, mover));
+            let (pulled, mut bounce) = (mover.normal, None);
+            let is_loaded = self.touch.as_mut().is_some_and(|touch| touch.solve(pass, mover, sag, &mut bounce));
+            pass.baton.outlook.share(outlook);
+            let sent =
+                [(LINK, !self.joints.is_empty()), (NORMAL_LOAD, is_loaded), (FRICTION, mover.friction != friction)];
+            if post.is_traced() {
+                let impulses = [pulled - normal, mover.normal - pulled, mover.friction - friction];
+                trace(&route.home, sent, impulses.map(|impulse| impulse * pass.step.rate), post);
+            } else {
+                sent.into_iter().for_each(|(number, is_sent)| post.declare_unseen(number, is_sent.into()));
+            }
+            bounce.into_iter().for_each(|impulse| theirs.note_bounce(impulse));
+            if pass.is_last() {
+                let Baton { mover, totals, .. } = &mut *theirs;
+                self.conclude(pass, body, mover, Some(totals), post);
+            }
+        }
+        match &self.next {
+            Some(next) if pass.number > 0 => post.pass_baton(next, theirs),
+            _ => post.pass_baton(&theirs.route.next(!self.is_active).clone(), theirs),
+        }
+    }
 
-        let mobility = if let Far::Dynamic(mobility, _) = &self.far { mobility } else { &MobilityF32::ZERO };
-        let (normal, friction, mut bounces) = (other.mover.normal, other.mover.friction, [SpatialF32::default(); 2]);
-        let mut pair =
-            Pair { movers: [&mut near.baton.mover, &mut other.mover], mobilities: [near.mobility, mobility] };
-        self.joints.iter_mut().for_each(|joint| joint.constraint.solve(&mut pair, near.step));
-        let pulled = pair.movers[1].normal;
-        let is_loaded = self.touch.as_mut().is_some_and(|touch| touch.solve(&mut pair, near.step, &mut bounces));
-        if let Some(touch) = &self.touch {
-            touch.spread_sag(near.baton, other);
+    /// One pass with a partner that has no baton.
+    #[inline(always)]
+    pub fn solve_on_anchor(&mut self, pass: &mut Pass<'_>, body: &mut RigidBody, post: &mut Outbox<'_>) {
+        let (Some(anchor), true) = (&self.anchor, self.is_active || pass.baton.has_new_stance) else { return };
+        let mut mover = Mover { velocity: anchor.velocity, ..Mover::default() };
+        let step = anchor.velocity * (f32::from(anchor.age) * pass.step.seconds);
+        if pass.baton.has_new_stance || step.angular.length_squared() > FURTHEST_TURN.powi(2) {
+            self.meet_anchor(pass, body, &mut mover, post.turn().frame);
+        } else if step.angular == Vec3A::ZERO {
+            mover.shift = step.linear;
+        } else {
+            mover.advance(step);
         }
-        if self.is_dynamic() {
-            near.baton.outlook.share(&mut other.outlook);
-            if !self.joints.is_empty() {
-                self.declare(LINK, pulled - normal, near.step, post);
-            }
-            if is_loaded {
-                self.declare(NORMAL_LOAD, other.mover.normal - pulled, near.step, post);
-            }
-            if other.mover.friction != friction {
-                self.declare(FRICTION, other.mover.friction - friction, near.step, post);
-            }
-            if bounces[1].linear != Vec3A::ZERO {
-                post.pass_slip(&self.address, Slip::Bounce(body.id, bounces[1].packed()));
+        self.anchor.iter_mut().for_each(|anchor| anchor.age += 1);
+        if self.is_active {
+            self.joints.iter_mut().for_each(|joint| joint.solve(pass, &mut mover));
+            self.touch.iter_mut().for_each(|touch| _ = touch.solve(pass, &mut mover, &mut [0.0; 2], &mut None));
+            if pass.is_last() {
+                self.conclude(pass, body, &mover, None, post);
             }
         }
-        if near.pass + 1 == near.substeps {
-            self.conclude(near, other, body, post);
-        }
-        if let (Far::Dynamic(_, Some((_, next))), Some(baton)) = (&self.far, theirs) {
-            post.pass_baton(next, baton);
-        }
-        bounces[0]
     }
 
     /// Between passes: keeps the body from lying deeper than `deepest` in a partner that is fixed or kinematic.
     pub fn keep_out(&self, mover: &mut Mover, deepest: f32, step: Substep) {
-        if let (Far::Anchored(velocity, age), Some(touch), false) = (&self.far, &self.touch, self.is_stale) {
-            touch.keep_out(mover, *velocity * (f32::from(*age) * step.seconds), deepest);
+        if let (Some(anchor), Some(touch), true) = (&self.anchor, &self.touch, self.is_active) {
+            touch.keep_out(mover, anchor.velocity * (f32::from(anchor.age) * step.seconds), deepest);
         }
     }
 
-    /// Counts and traces a message that the partner's baton has gathered.
-    #[inline(always)]
-    fn declare(&self, number: usize, impulse: Vec3A, step: Substep, post: &mut Outbox<'_>) {
-        let kind = ["NormalLoad", "Friction", "Link"][number.min(2)];
-        let value = move || Some(((impulse * step.rate).as_dvec3().to_array(), "N"));
-        post.declare(&self.address, number, |_| Part { number, kind, says: "pass", value: value() });
+    #[inline(never)]
+    fn meet(
+        &mut self,
+        pass: &mut Pass<'_>,
+        body: &RigidBody,
+        Baton { mover, stance, outlook, totals, .. }: &mut Baton,
+    ) {
+        if pass.number == 0 {
+            let own = &mut *pass.baton;
+            own.outlook.share_substeps(outlook);
+            own.totals.next_substeps = own.totals.next_substeps.max(stance.next_substeps);
+            totals.next_substeps = totals.next_substeps.max(own.stance.next_substeps);
+        }
+        let (id, pose, profile) = (self.partner, stance.pose, Some(&*stance.profile));
+        let (swung, links, has_new_terms) = (stance.swung, stance.links, stance.has_new_terms);
+        self.prepare(pass, body, Partner { id, mover, pose, profile, swung, links, has_new_terms });
+    }
+
+    /// Places the partner where it now is, by what it last announced.
+    #[inline(never)]
+    fn meet_anchor(&mut self, pass: &mut Pass<'_>, body: &RigidBody, mover: &mut Mover, frame: u64) {
+        let id = self.partner;
+        let neighbour = body.find(id).map(|index| &body.neighbours[index]);
+        let linked = || body.links().and_then(|links| links.edges[links.find(id)?].motion.as_ref());
+        let motion = neighbour.map(|neighbour| &neighbour.motion).or_else(linked);
+        let (mut pose, velocity) =
+            motion.map_or_else(Default::default, |motion| (motion.start_of(frame, &body.laws), motion.velocity));
+        if pass.number > 0 {
+            pose = pose.moved(velocity * (f64::from(pass.number) * body.laws.seconds / f64::from(pass.substeps)));
+        }
+        mover.velocity = SpatialF32::of(velocity);
+        self.anchor.iter_mut().for_each(|anchor| **anchor = Anchor { velocity: mover.velocity, age: 0 });
+        let profile = neighbour.map(|neighbour| &*neighbour.profile);
+        let swing = profile.filter(|_| velocity.angular != DVec3::ZERO).map_or(0.0, |profile| profile.swing);
+        let swung = (velocity.angular.length() * swing * body.laws.seconds) as f32;
+        self.prepare(pass, body, Partner { id, mover, pose, profile, swung, links: 0.0, has_new_terms: false });
     }
 
     /// Works out its constraints for the poses that the two bodies now have.
-    #[inline(never)]
-    fn prepare(&mut self, near: &mut Near<'_>, other: &mut Mover, body: &RigidBody, frame: u64) {
-        let (index, links) = (self.touch.as_ref().and_then(|_| body.find(self.partner)), self.links(body));
-        let (base, mobility, scale, count) = match &mut self.far {
-            Far::Dynamic(_, None) => return,
-            Far::Dynamic(mobility, Some((stance, _))) => (stance.pose, &*mobility, stance.scale, stance.links),
-            Far::Anchored(velocity, _) => {
-                let motion =
-                    index.map(|index| &body.neighbours[index].motion).or(links.and_then(|links| links.motion.as_ref()));
-                let (start, speed) = motion
-                    .map_or_else(Default::default, |motion| (motion.start_of(frame, &body.laws), motion.velocity));
-                (*velocity, other.velocity) = (SpatialF32::of(speed), SpatialF32::of(speed));
-                let elapsed = f64::from(near.pass) * body.laws.seconds / f64::from(near.substeps);
-                (start.moved(speed * elapsed), &MobilityF32::ZERO, body.profile.scale, 0.0)
+    #[inline(always)]
+    fn prepare(&mut self, pass: &mut Pass<'_>, body: &RigidBody, mut partner: Partner<'_>) {
+        self.joints.iter_mut().for_each(|joint| joint.prepare(pass, body, &partner));
+        let mut found = Found::StillNothing;
+        if let Some(profile) = partner.profile.filter(|_| self.collides) {
+            let profiles = [&*body.profile, profile];
+            let reach = pass.reach(partner.mover, profiles);
+            if self.touch.is_none() && self.is_within(pass, &partner, profiles, reach) {
+                self.touch = Some(Box::default());
             }
-        };
-        let mut pair = Pair { movers: [&mut near.baton.mover, other], mobilities: [near.mobility, mobility] };
-        let (scale, count) =
-            (body.profile.scale.smaller(scale), body.links().map_or(0.0, |links| links.count as f32).max(count));
-        for (joint, link) in self.joints.iter_mut().zip(links.into_iter().flat_map(|edge| &edge.links)) {
-            joint.constraint.prepare(&link.joint, [*near.base, base], &pair, scale, count, near.step);
-            joint.constraint.rescale(near.stretch);
-            if std::mem::take(&mut joint.is_new) {
-                joint.constraint.bear(SpatialF32::of(link.steady) * near.step.seconds);
+            if let Some(touch) = &mut self.touch {
+                found = touch.prepare(pass, body, &mut partner, profile, reach);
+            }
+            if found == Found::Nothing && !self.is_within(pass, &partner, profiles, PARTING * reach) {
+                self.touch = None;
             }
         }
-        if let (Some(touch), Some(index)) = (&mut self.touch, index) {
-            let Near { step, pass, substeps, stretch, leeway, .. } = *near;
-            let timing = super::touch::Timing { step, pass, substeps, stretch, leeway };
-            touch.prepare(body, index, [*near.base, base], &mut pair, &timing);
-        }
+        self.is_active = found == Found::Something || !self.joints.is_empty() || pass.number > 0 && self.is_active;
     }
 
-    fn links<'a>(&self, body: &'a RigidBody) -> Option<&'a link::Edge> {
-        let links = body.links().filter(|_| !self.joints.is_empty())?;
-        Some(&links.edges[links.find(self.partner)?])
+    /// Whether the two may lie within `reach` of each other.
+    #[inline]
+    fn is_within(&mut self, pass: &Pass<'_>, partner: &Partner<'_>, [own, profile]: [&Profile; 2], reach: f32) -> bool {
+        let stance = &pass.baton.stance;
+        let offset = partner.pose.position - stance.pose.position;
+        let shift = offset.as_vec3().distance(std::mem::replace(&mut self.offset, offset.as_vec3()));
+        self.clearance = if pass.number == 0 { self.clearance - shift - stance.swung - partner.swung } else { 0.0 };
+        if self.clearance > reach {
+            return false;
+        }
+        let upper = Placed::new(&own.solid, DVec3::ZERO, stance.pose.rotation);
+        let lower = Placed::new(&profile.solid, offset, partner.pose.rotation);
+        let clearance = self.axis.clearance(&upper, &lower, reach.into(), own.scale.smaller(profile.scale));
+        self.clearance = clearance.filter(|_| pass.number == 0).unwrap_or(0.0) as f32;
+        clearance.is_none()
     }
 
-    /// After the last pass: gives both ends the frame's loads.
+    /// After the last pass: gives both ends the frame's loads. An anchor keeps no `totals`.
     #[inline(never)]
-    fn conclude(&mut self, near: &mut Near<'_>, other: &mut Baton, body: &mut RigidBody, post: &mut Outbox<'_>) {
-        let (id, rate, is_dynamic) = (body.id, body.laws.seconds.recip(), self.is_dynamic());
-        let mobility = if let Far::Dynamic(mobility, _) = &self.far { mobility } else { &MobilityF32::ZERO };
-        let mut heat = 0.0;
-        let links = body.links_mut().filter(|_| !self.joints.is_empty()).and_then(|links| {
-            let place = links.find(self.partner)?;
-            Some(&mut links.edges[place].links)
-        });
-        for (joint, link) in self.joints.iter_mut().zip(links.into_iter().flatten()) {
-            let ([own, theirs], made) = joint.constraint.take_sums();
-            link.set_load(own.exact(), rate);
-            heat += f64::from(made);
-            if is_dynamic {
-                post.pass_slip(&self.address, Slip::LinkLoad(id, joint.number, theirs.packed()));
-            }
-        }
-        for joint in &mut self.joints {
-            let swing = joint.constraint.swing([near.mobility, mobility], near.step);
-            joint.error = outlook::lasting(
-                outlook::joint_error(
-                    joint.constraint.take_error([near.mobility, mobility], near.step),
-                    swing,
-                    near.substeps,
-                ),
-                joint.error,
-                body,
-            );
-            near.baton.note_error(joint.error);
-        }
-        body.heat += heat;
-        if let (Some(touch), Some(index)) = (&mut self.touch, body.find(self.partner)) {
-            touch.conclude(body, index, [near.baton, other], post);
+    fn conclude(
+        &mut self,
+        pass: &mut Pass<'_>,
+        body: &mut RigidBody,
+        other: &Mover,
+        mut totals: Option<&mut Totals>,
+        post: &mut Outbox<'_>,
+    ) {
+        self.joints.iter_mut().for_each(|joint| joint.conclude(pass, body, other, totals.as_deref_mut()));
+        if let Some(touch) = &mut self.touch {
+            touch.conclude(pass, body, (self.partner, other, totals), post);
         }
     }
 }
 
-impl link::Link {
-    /// `impulse` is that of a frame, of which there are `rate` in a second.
-    pub(super) fn set_load(&mut self, impulse: Spatial, rate: f64) {
-        (self.impulse, self.steady) = (impulse, impulse * rate);
+/// Stamps, counts and traces the typed messages that a partner's baton has gathered, by their numbers and forces.
+#[cold]
+fn trace(to: &Address, sent: [(usize, bool); 3], forces: [Vec3A; 3], post: &mut Outbox<'_>) {
+    for (((number, is_sent), force), kind) in sent.into_iter().zip(forces).zip(["Link", "NormalLoad", "Friction"]) {
+        if is_sent {
+            post.declare(to, Part { number, kind, says: "pass", value: Some((force.as_dvec3().to_array(), "N")) });
+        }
     }
 }

@@ -6,15 +6,14 @@ use super::outlook::Plan;
 use super::{Baton, Relaxing};
 use crate::body::dig::bounds::Pace;
 use crate::body::dig::motion::Motion;
-use crate::body::dig::neighbour::{Neighbour, Range};
-use crate::body::dig::rank::priority;
+use crate::body::dig::neighbour::Range;
 use crate::body::exact::Before;
 use crate::body::link::LinkNews;
 use crate::body::message::{Letter, StateChange};
 use crate::body::mode::{Ending, RELAXED};
 use crate::body::rest::Rest;
 use crate::body::rigid::RigidBody;
-use crate::body::{Outbox, Stage};
+use crate::body::{Outbox, Stage, ledger};
 use crate::mail::Delivery;
 use crate::mechanics::spatial::Spatial;
 use crate::mechanics::tolerance::AGREEMENT;
@@ -30,103 +29,90 @@ impl Relaxing {
         let (frame, start) = (post.turn().frame, body.velocity);
         post.set_lap(self.substeps);
         post.mark(RELAXED);
-        post.await_batons(0);
-        (self.last_substeps, self.route) = (self.substeps, None);
-        let is_free = self.edges.is_empty() && self.holders.is_empty();
-        self.holders.clear();
-        self.rebase(&mut baton.mover, body);
-        let step = self.step_body(body, is_free);
-        if !body.end_step(frame, step, self.heat) {
-            return None;
+        self.rebase(&mut baton, body);
+        let step = self.step_body(&baton, body);
+        let plan = body.end_step(frame, step, self.heat).then(|| {
+            (self.pass, self.last_substeps, self.has_new_loads) = (0, self.substeps, true);
+            self.plan(&mut baton, body, start)
+        });
+        let pulled = baton.totals.pulled;
+        (self.baton, self.awaited) = (Some(baton), 0);
+        let (plan, end) = (plan?, body.velocity);
+        let is_traced = ledger::is_kept(post);
+        if plan != Plan::Relax || is_traced || cfg!(debug_assertions) {
+            self.record_loads(body);
         }
         if cfg!(debug_assertions) {
             body.claim_edges();
         }
-        let (plan, end) = (self.plan(&mut baton, body, start), body.velocity);
-        self.baton = Some(baton);
         if plan == Plan::Rest {
             (body.velocity, body.coming_spin, body.pose) = (Spatial::ZERO, DVec3::ZERO, body.boundary);
         }
         body.set_resting(plan == Plan::Rest);
-        body.account_for_step(
-            "relaxed",
-            start,
-            [("bounce", DVec3::ZERO), ("rest", (body.velocity - end).linear)],
-            post,
+        if is_traced {
+            let changes = [("bounce", DVec3::ZERO), ("rest", (body.velocity - end).linear)];
+            body.account_for_step("relaxed", start, changes, post);
+        }
+        // Its links may pull as they did, but seldom harder than they have sped it.
+        let pulled = (pulled / body.inertia.mass).min((end - self.free).linear.length());
+        let influence =
+            if self.has_air || body.knows_magnets { (end - start).linear.length().max(pulled) } else { pulled };
+        let thrown = if self.is_watchful { body.furthest_throw(frame + 1) } else { 0.0 };
+        body.renew_bounds(
+            frame + 1,
+            if plan == Plan::Rest { Pace::Still } else { Pace::Changing },
+            influence,
+            thrown,
+            DVec3::ZERO,
         );
-        body.watch_bounds(frame + 1, if plan == Plan::Rest { Pace::Still } else { Pace::Changing });
         if body.knows_magnets {
             body.watch_magnets(true, post);
         }
-        if let Plan::Relax(substeps) = plan {
-            self.substeps = substeps;
-            self.announce_if_news(body, frame + 1, post);
-            post.book(Stage::Gather.during(frame + 1));
+        if plan == Plan::Relax {
+            self.announce_if_followed(body, start, post);
+            if self.is_watchful || self.is_raised {
+                post.book(Stage::Gather.during(frame + 1));
+            }
+            post.book(Stage::Relay.during(frame + 1));
             return None;
         }
         leave(body, plan, post);
         Some(match plan {
-            Plan::Rest => Ending::Rests(Rest::new(body, Before::Settled(self.substeps), frame)),
-            _ => Ending::Steadies(self.substeps),
+            Plan::Rest => Ending::Rests(Rest::new(body, Before::Settled(self.last_substeps), frame)),
+            _ => Ending::Steadies(self.last_substeps),
         })
     }
 
     /// Moves the body, and returns its step.
-    fn step_body(&mut self, body: &mut RigidBody, is_free: bool) -> Spatial {
-        let (seconds, start) = (body.laws.seconds, body.velocity);
-        // Both ends of each edge have the same sum of its impulses, so this conserves momentum to the last bit.
-        let touched: DVec3 = body.neighbours.iter().map(|neighbour| neighbour.steady().exact().total().linear).sum();
-        let linked: DVec3 = body.link_loads().map(|(_, impulse)| impulse.linear).sum();
-        let air =
-            body.influences.as_ref().and_then(|all| all.air.as_ref()).map_or(DVec3::ZERO, |air| air.impulse.linear);
-        let linear = self.free.linear + (touched + linked + air) / body.inertia.mass;
+    fn step_body(&self, baton: &Baton, body: &mut RigidBody) -> Spatial {
+        let (seconds, start, end) = (body.laws.seconds, body.velocity, baton.stance.pose);
+        let air = self.has_air.then(|| body.influences.as_ref()?.air.as_ref()).flatten();
+        let impulse = baton.totals.impulse + air.map_or(DVec3::ZERO, |air| air.impulse.linear);
+        let linear = self.free.linear + impulse / body.inertia.mass;
+        let is_free = self.holders == [0; 2] && !self.edges.iter().any(|edge| edge.is_active());
         body.velocity = Spatial::new(linear, self.velocity.angular.as_dvec3());
         // Free flight is a parabola, which substeps would overshoot.
-        let shift = if is_free {
-            (start.linear + linear) * (seconds / 2.0)
-        } else {
-            self.base.position - body.boundary.position
-        };
-        let turn = (self.base.rotation * body.boundary.rotation.conjugate()).xyz() * 2.0;
+        let shift =
+            if is_free { (start.linear + linear) * (seconds / 2.0) } else { end.position - body.boundary.position };
+        let turn = (end.rotation * body.boundary.rotation.conjugate()).xyz() * 2.0;
         body.pose = body.boundary;
         let step = body.confine(Spatial::new(shift, turn));
-        (body.boundary.position, body.boundary.rotation) = (body.boundary.position + step.linear, self.base.rotation);
+        (body.boundary.position, body.boundary.rotation) = (body.boundary.position + step.linear, end.rotation);
         (body.pose, body.coming_spin) = (body.boundary.moved(body.velocity * (seconds / 2.0)), body.velocity.angular);
         step
     }
 
-    /// Its holders learn its pose from its stance. Those that may become holders need it only roughly, and the rest need
-    /// only its substeps, unless it is fast enough to throw them or they work out a sound or a pull from it.
-    fn announce_if_news(&mut self, body: &mut RigidBody, frame: u64, post: &mut Outbox<'_>) {
-        let (profile, laws, told) = (&*body.profile, &*body.laws, &*body.announced);
-        let error = body.pose.distance(told.pose_at(frame, laws), profile.swing)
-            + (body.velocity - told.velocity_at(frame, laws)).speed(profile.swing) * laws.seconds;
-        let is_followed = body.knows_magnets || laws.has_sound;
-        let has_parted = std::mem::take(&mut self.watch.has_parted);
-        if !is_followed && !has_parted && told.substeps == self.substeps && error < profile.scale.margin() / 2.0 {
-            return;
-        }
-        let is_fast = |motion: &Motion| motion.velocity.linear.length() * laws.seconds > profile.scale.size / 2.0;
-        let motion = body.relaxed_motion(frame, self.substeps);
-        let is_for_all = is_followed || told.substeps != self.substeps || is_fast(told) || is_fast(&motion);
-        body.set_announced(motion);
-        let may_pair = |other: &Neighbour, id| other.relaxes() && !other.is_paired && priority(id) > priority(body.id);
-        for (other, id) in body.neighbours.iter().zip(&body.ids) {
-            if other.is_dynamic && (is_for_all || may_pair(other, *id)) {
+    /// Its neighbours need a letter only if it is fast enough to throw them, or they work out a sound or a pull from it.
+    fn announce_if_followed(&self, body: &mut RigidBody, start: Spatial, post: &mut Outbox<'_>) {
+        let is_fast = |velocity: Spatial| body.profile.is_fast(velocity.linear * body.laws.seconds);
+        if body.knows_magnets || body.laws.has_sound || is_fast(start) || is_fast(body.velocity) {
+            let frame = post.turn().frame + 1;
+            self.renew_motion(body, frame);
+            for other in body.neighbours.iter().filter(|other| other.is_dynamic) {
                 let delivery =
                     if other.relaxes() { Delivery::Unhurried } else { Delivery::At(Stage::Meet.during(frame)) };
                 post.send(&other.address, delivery, Letter::State(StateChange::Moved(body.announced.clone())));
             }
-        }
-        tell_partners(body, self.substeps, post);
-    }
-}
-
-/// Tells its links' partners, who all wake in the next frame, of the `substeps` that it will have then.
-fn tell_partners(body: &mut RigidBody, substeps: u8, post: &mut Outbox<'_>) {
-    for edge in body.links_mut().into_iter().flat_map(|links| &mut links.edges).filter(|edge| edge.is_dynamic()) {
-        if std::mem::replace(&mut edge.substeps_told, substeps) != substeps {
-            post.send(&edge.address, Delivery::Unhurried, Letter::Link(LinkNews::GivesUp(substeps)));
         }
     }
 }
@@ -134,11 +120,10 @@ fn tell_partners(body: &mut RigidBody, substeps: u8, post: &mut Outbox<'_>) {
 /// Stops relaxing. A partner that goes on will draw it in again.
 fn leave(body: &mut RigidBody, plan: Plan, post: &mut Outbox<'_>) {
     let frame = post.turn().frame + 1;
-    post.leave_relay();
     body.coming_spin = body.inertia.precess(body.pose.rotation, body.velocity.angular, body.laws.seconds);
     for index in 0..body.neighbours.len() {
         let neighbour = &mut body.neighbours[index];
-        (neighbour.is_paired, neighbour.range) = (false, Range::UNKNOWN);
+        neighbour.range = Range::UNKNOWN;
         if !neighbour.is_dynamic && neighbour.is_loaded() {
             let (load, centre) = (neighbour.load(), neighbour.motion.start_of(frame, &body.laws).position);
             body.tell_anchor(index, load, centre - body.boundary.position, AGREEMENT, post);
@@ -154,8 +139,13 @@ fn leave(body: &mut RigidBody, plan: Plan, post: &mut Outbox<'_>) {
         ..motion
     };
     body.announce(motion, post);
-    tell_partners(body, 0, post);
-    body.links_mut().into_iter().for_each(|links| links.is_disturbed = false);
-    (body.changes.loads, body.floor) = (!rests, None);
+    for links in body.links_mut().into_iter() {
+        links.is_disturbed = false;
+        for edge in links.edges.iter_mut().filter(|edge| edge.is_dynamic()) {
+            edge.relaxes = false;
+            post.send(&edge.address, Delivery::At(Stage::Meet.during(frame)), Letter::Link(LinkNews::GivesUp(0)));
+        }
+    }
+    body.changes.loads = !rests;
     post.book(Stage::Meet.during(frame));
 }

@@ -1,189 +1,172 @@
 //! Relaxation: Gauss-Seidel carried by messages, for whatever the sweeps cannot settle.
 //!
-//! Bodies that relax and touch, or are linked, make a *group*. Each contact or link in it is an [`edge`], which one end
-//! solves. A body first [`gather`]s its edges. Then, in each [`pass`], its [`Baton`] goes to all that solve an edge on
-//! it, its *holders*, in order of priority and back. It wakes when it holds its own baton and those of all whose edges
-//! it solves, so the answer is that of a solver that goes through the bodies in that order, on any number of threads.
-//! After the last pass it [`finish`]es its frame. The batons also carry the group's [`outlook`].
+//! Bodies that relax and are neighbours, or are linked, make a *group*. Each such pair is an [`edge`], which one end
+//! solves. In each [`pass`], a body's [`Baton`] goes to all that solve an edge on it, its *holders*, in order of priority
+//! and back. It wakes when it holds its own baton and those of all whose edges it solves, so the answer is that of a
+//! solver that goes through the bodies in that order, on any number of threads. An edge that is out of reach in the
+//! first pass is *idle*, and is left out of the others. After the last pass a body [`finish`]es its frame.
+//!
+//! Only news makes a body [`gather`] before the relay. The batons carry the group's [`outlook`] and its [`substeps`].
 
+mod baton;
 mod edge;
 mod finish;
 mod gather;
+mod joint;
 mod outlook;
+mod partners;
 mod pass;
+mod substeps;
 mod touch;
 
-use std::sync::Arc;
-
+use glam::{Quat, Vec3A};
 use serde::{Deserialize, Serialize};
 
 use super::dig::neighbour::Range;
 use super::exact::Before;
 use super::rigid::RigidBody;
-use super::{Address, Outbox};
+use super::saving::no_address;
+use super::{Address, Outbox, Stage};
 use crate::cache::Extent;
-use crate::mail::{FOOTPRINT, Id};
-use crate::mechanics::pose::Pose;
-use crate::mechanics::relay::{Mover, Substep};
-use crate::mechanics::single::{MobilityF32, Packed, PackedLoad, SpatialF32};
+use crate::mail::{Footprint, Id};
+use crate::mechanics::relay::Substep;
+use crate::mechanics::single::SpatialF32;
 use crate::mechanics::spatial::Spatial;
-use crate::mechanics::tolerance::Scale;
+pub(crate) use baton::Baton;
 use edge::Edge;
-use outlook::{Outlook, Watch};
+use outlook::Watch;
+use partners::Linkage;
 
-/// A `StateChange` that says how its body would move under the loads so far, and gathers those loads as `NormalLoad` and
-/// `Friction`. Only the body commits them.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Baton {
-    pub mover: Mover,
-    outlook: Outlook,
-    body: Id,
-    /// See [`outlook`]: the sag beneath the body as of the last pass, and as this one has found it so far.
-    sag: [f32; 2],
-    /// The largest error of any one edge that the body solves, in this frame.
-    error: f32,
-}
-
-/// What travels with the batons.
-#[derive(Clone, Debug)]
-pub(crate) enum Slip {
-    /// To a holder, before the first pass and after any other that has taken the sender far: where its baton's
-    /// displacement is taken from, and who gets the baton next.
-    Stance(Id, Arc<Stance>, Address),
-    /// From a holder: the impulse of a bounce in this pass.
-    Bounce(Id, Packed),
-    /// From a holder: the whole load of their contact over the frame, and that of one link.
-    Load(Id, PackedLoad),
-    LinkLoad(Id, u32, Packed),
-    /// From a holder: their contact is no edge after this frame.
-    Parts(Id),
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Stance {
-    pose: Pose,
-    mobility: MobilityF32,
-    scale: Scale,
-    links: f32,
-}
-
-/// The fields that every pass reads come first.
+/// What every pass reads comes first.
 #[derive(Serialize, Deserialize)]
 #[repr(C)]
 pub(crate) struct Relaxing {
-    /// None while its holders have it.
-    baton: Option<Box<Baton>>,
-    mobility: MobilityF32,
     /// Its velocity under the loads that it has committed, and what gravity and actions add in a substep.
     velocity: SpatialF32,
     gain: SpatialF32,
     /// The loads of the last pass, which the next starts from.
     warm_start: SpatialF32,
+    /// None while its holders have it.
+    baton: Option<Box<Baton>>,
     /// Those that it solves, by partner.
     edges: Vec<Edge>,
-    /// In the order in which they get its baton.
-    #[serde(skip)]
-    holders: Vec<Holder>,
-    /// The first of them, and how many there are of each kind, so that a pass need not read the list.
-    #[serde(skip)]
-    route: Option<(Address, [u32; 2])>,
-    has_air: bool,
-    /// It spins so fast on its links that its gyroscopic torque is worked out for each substep.
-    is_gyroscope: bool,
+    /// The first holder of its baton in this frame's later passes, and how many there are with no link and with one.
+    #[serde(skip, default = "no_address")]
+    first_holder: Address,
+    holders: [u32; 2],
+    /// How many of its edges have a baton, and how many batons its next wake-up needs after the first pass.
+    partners: u32,
+    awaited: u32,
     step: Substep,
+    /// How far a point of it may go, and how far it may turn, before its edges are prepared again.
+    leash: [f32; 2],
     substeps: u8,
     /// Passes made so far in this frame.
     pass: u8,
     /// The substeps that its impulses are scaled for, or zero before its first pass.
     last_substeps: u8,
-    /// How far a point of it may go, and how far it may turn, before its edges are prepared again.
-    leash: [f32; 2],
-    /// The frame that it is gathering or passing for.
+    has_air: bool,
+    /// It spins so fast on its links that its gyroscopic torque is worked out for each substep.
+    is_gyroscope: bool,
+    /// The frame that `free` is for.
     frame: Option<u64>,
-    /// The pose that its baton's displacement is taken from.
-    base: Pose,
     /// The velocity that it would end the frame with, but for its contacts, its links and the air.
     free: Spatial,
-    /// Its heat as the frame started.
+    /// Its heat and its rotation as the frame started.
     heat: f64,
+    rotation: Quat,
+    /// The fixed or kinematic neighbour that bore it in the last frame, and the normal there.
+    floor: Option<(Id, Vec3A)>,
+    linkage: Linkage,
     watch: Watch,
-}
-
-impl Baton {
-    fn new(body: &RigidBody) -> Box<Self> {
-        Box::new(Self { body: body.id, outlook: Outlook::new(body), ..Self::default() })
-    }
-}
-
-struct Holder {
-    address: Address,
-    is_linked: bool,
+    /// It has neighbours that it must look at in each frame: some that do not relax, or that are fast.
+    is_watchful: bool,
+    /// Its neighbours have yet to be told of its substeps.
+    is_raised: bool,
+    /// The last frame's loads have yet to be written into its lists of neighbours and links.
+    has_new_loads: bool,
 }
 
 impl Relaxing {
     /// Joins this frame's relay with at least `substeps`, and floods the news.
     pub fn new(body: &mut RigidBody, before: Before, substeps: u8, post: &mut Outbox<'_>) -> Self {
         body.velocity = body.shown_velocity();
-        (body.velocity_to_come, body.changes.edges) = (None, true);
+        (body.velocity_to_come, body.changes.links) = (None, true);
         for neighbour in &mut body.neighbours {
-            (neighbour.range, neighbour.is_paired) = (Range::UNKNOWN, false);
+            neighbour.range = Range::UNKNOWN;
             if neighbour.is_dynamic {
                 neighbour.bond = None;
             }
             neighbour.bond.iter_mut().for_each(|bond| bond.blows = None);
         }
-        let seconds = body.laws.seconds;
+        let (seconds, frame) = (body.laws.seconds, post.turn().frame);
         body.links_mut().into_iter().flat_map(|links| &mut links.edges).for_each(|edge| edge.abandon(seconds));
-        let substeps = substeps.max(outlook::foreseen_substeps(body, before));
+        let substeps = substeps.max(substeps::foreseen(body, before));
+        let links = body.link_loads().fold(Spatial::ZERO, |sum, (_, impulse)| sum + impulse);
+        let loads = body.neighbours.iter().map(|neighbour| neighbour.steady().unpacked().total());
         let mut relaxing = Self {
-            baton: Some(Baton::new(body)),
-            mobility: MobilityF32::ZERO,
             velocity: SpatialF32::default(),
             gain: SpatialF32::default(),
-            warm_start: SpatialF32::default(),
+            warm_start: loads.fold(SpatialF32::of(links), |sum, load| sum + load),
+            baton: Some(Baton::new(body, post.address())),
             edges: Vec::new(),
-            holders: Vec::new(),
-            route: None,
-            is_gyroscope: false,
-            has_air: body.profile.drag.is_some(),
+            first_holder: no_address(),
+            holders: [0; 2],
+            partners: 0,
+            awaited: 0,
             step: Substep::default(),
+            leash: [0.0; 2],
             substeps,
             pass: 0,
             last_substeps: 0,
-            leash: [0.0; 2],
+            has_air: body.profile.drag.is_some(),
+            is_gyroscope: false,
             frame: None,
-            base: body.boundary,
             free: body.velocity,
             heat: body.heat,
+            rotation: body.boundary.rotation.as_quat(),
+            floor: None,
+            linkage: Linkage::default(),
             watch: Watch::new(body),
+            is_watchful: true,
+            is_raised: true,
+            has_new_loads: false,
         };
+        post.book(Stage::Relay.during(frame));
         relaxing.gather(body, post);
         relaxing
     }
 
-    /// `extents` starts with the body and its two lists of neighbours. None leaves those of the last pass.
-    pub fn footprint(&self, mut extents: [Extent; FOOTPRINT - 1]) -> Option<[Extent; FOOTPRINT - 1]> {
-        let is_between_passes = self.pass > 0 && self.pass + 1 < self.substeps;
+    pub fn is_between_frames(&self) -> bool {
+        self.pass == 0
+    }
+
+    pub fn awaited(&self) -> u32 {
+        if self.pass == 0 { 1 + self.partners } else { self.awaited }
+    }
+
+    /// The memory that its next wake-up in the relay reads, given that of the `whole` body. None leaves it as it was.
+    pub fn footprint(&self, whole: Extent) -> Option<Footprint> {
+        let (mut extents, is_between_passes) = (Footprint::default(), self.pass > 0 && self.pass + 1 < self.substeps);
         if is_between_passes && self.pass > 1 {
             return None;
         }
-        if is_between_passes {
-            extents[..2]
-                .copy_from_slice(&[Extent::start_of(self, std::mem::offset_of!(Self, base)), Extent::default()]);
-        }
-        extents[2] = Extent::of(&self.edges[..]);
-        if self.pass < self.substeps {
-            extents[3..]
-                .iter_mut()
-                .zip(&self.edges)
-                .for_each(|(extent, edge)| *extent = edge.extent(is_between_passes));
-        }
+        extents[0] = if is_between_passes { Extent::start_of(self, std::mem::offset_of!(Self, frame)) } else { whole };
+        extents[1] = Extent::of(&self.edges[..]);
+        let baton = self.baton.as_deref().map(Extent::of);
+        let edges = self.edges.iter().filter(|_| self.pass < self.substeps);
+        let others = baton.into_iter().chain(edges.flat_map(|edge| edge.extents(is_between_passes)));
+        extents[2..].iter_mut().zip(others).for_each(|(extent, other)| *extent = other);
         Some(extents)
     }
 
-    /// Gives a decoded body its partners' addresses.
-    pub fn find_partners(&mut self, find: impl Fn(Id) -> Option<Address>) -> Option<()> {
-        self.edges.iter_mut().try_for_each(|edge| edge.find_partner(&find))?;
-        outlook::is_a_level(self.substeps).then_some(())
+    /// Gives a decoded body what it shares with others.
+    pub fn find_partners(&mut self, body: &RigidBody, find: impl Fn(Id) -> Option<Address>) -> Option<()> {
+        let baton = self.baton.as_mut()?;
+        (baton.route.home, baton.stance.profile) = (find(body.id)?, body.profile.clone());
+        for holder in &mut baton.route.holders {
+            holder.address = find(holder.id)?;
+        }
+        substeps::is_a_level(self.substeps).then_some(())
     }
 }

@@ -4,20 +4,17 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use glam::{Quat, Vec3A};
-use smallvec::SmallVec;
+use glam::{Quat, Vec3A, Vec4};
 
-use super::edge::Near;
-use super::{Baton, Holder, Relaxing, Slip, Stance};
+use super::edge::Pass;
+use super::{Baton, Relaxing};
 use crate::body::Outbox;
-use crate::body::dig::neighbour::Range;
-use crate::body::dig::rank::priority;
 use crate::body::message::{LINK, Letter, STATE_CHANGE};
 use crate::body::mode::Ending;
 use crate::body::rigid::RigidBody;
 use crate::limits::MAX_SPEED;
-use crate::mail::{Id, Part, Tray};
-use crate::mechanics::relay::{Mover, Substep};
+use crate::mail::{Batons, Id, Part};
+use crate::mechanics::relay::Substep;
 use crate::mechanics::single::{MobilityF32, SpatialF32};
 use crate::mechanics::spatial::Spatial;
 
@@ -28,9 +25,10 @@ pub(super) const FURTHEST_TURN: f32 = 0.25;
 /// out of a mesh or a thin wall would be through it.
 const DEEPEST: f32 = 0.25;
 
-const FEW: usize = 16;
+/// Precession is worked out to this share of the spin, which is all that single precision keeps.
+const PRECESSION: f64 = 1e-7;
 
-type Batons = SmallVec<[Box<Baton>; 4]>;
+const FEW: usize = 16;
 
 impl Relaxing {
     /// Returns how its mode ends, if it does.
@@ -38,256 +36,232 @@ impl Relaxing {
     pub fn take_turn(
         &mut self,
         body: &mut RigidBody,
-        tray: &mut Tray<Letter>,
+        batons: &mut Batons<Letter>,
         post: &mut Outbox<'_>,
     ) -> Option<Ending> {
-        let mut bounce = SpatialF32::default();
-        if !tray.slips.is_empty() {
-            bounce = self.read_slips(body, &mut tray.slips);
+        if batons.len() > FEW {
+            batons.sort_unstable_by_key(|baton| Reverse(baton.body));
         }
-        if tray.batons.len() > FEW {
-            tray.batons.sort_unstable_by_key(|baton| Reverse(baton.body));
-        }
-        let (mut baton, has_partners) =
-            (self.baton.take(), tray.batons.len() > usize::from(self.pass > 0 && self.route.is_some()));
-        if self.pass == 0 {
-            self.start(body, post);
-        } else if self.route.is_some() {
-            baton = take(&mut tray.batons, post.address().id);
-            self.advance(&mut baton.as_mut()?.mover, bounce);
-        }
-        let mut baton = baton?;
+        let mut baton = match self.baton.take() {
+            Some(baton) => baton,
+            None => {
+                let mut baton = take(batons, post.address().id)?;
+                self.advance(&mut baton);
+                baton
+            }
+        };
         while self.pass < self.substeps {
-            self.solve(&mut baton, body, &mut tray.batons, post);
-            if let Some((first, _)) = &self.route {
-                post.pass_baton(first, baton);
+            let partners = self.solve(&mut baton, body, batons, post);
+            self.awaited = if self.pass < self.substeps { partners } else { 0 };
+            if self.holders != [0; 2] {
+                self.awaited += 1;
+                self.send_round(baton, post);
                 return None;
             }
-            self.advance(&mut baton.mover, SpatialF32::default());
-            if self.pass < self.substeps && has_partners {
+            self.advance(&mut baton);
+            if self.awaited > 0 {
                 self.baton = Some(baton);
                 return None;
             }
         }
+        post.leave_relay();
         self.finish(baton, body, post)
     }
 
     /// Makes the passes that are left with no word from any other, since one has failed with a baton in its hand.
     pub fn finish_alone(&mut self, body: &mut RigidBody, post: &mut Outbox<'_>) -> Option<Ending> {
         // One that has finished and been taken out has no last step.
-        if body.last_step.frame == self.frame || self.pass == self.substeps && self.route.is_none() {
+        if body.last_step.frame == Some(post.turn().frame) || self.awaited() == 0 {
             return None;
         }
         tracing::warn!(target: "stiction::frame", body = &*post.address().name, "a partner fell silent");
-        let mut baton = self.baton.take().unwrap_or_else(|| Baton::new(body));
-        if self.pass == 0 {
-            self.start(body, post);
-        }
-        (self.holders, self.route) = (Vec::new(), None);
+        let mut baton = self.baton.take().unwrap_or_else(|| Baton::new(body, post.address()));
+        (body.changes.links, self.is_watchful) = (true, true);
+        baton.route.holders.clear();
+        baton.mover.mobility = MobilityF32::of(&body.inertia.mobility(baton.stance.pose.rotation));
         while self.pass < self.substeps {
-            self.solve(&mut baton, body, &mut Batons::new(), post);
-            self.advance(&mut baton.mover, SpatialF32::default());
+            self.solve(&mut baton, body, &mut Batons::<Letter>::new(), post);
+            self.advance(&mut baton);
         }
         self.finish(baton, body, post)
     }
 
-    /// Returns the impulse of the bounces that its holders made in the last pass.
-    fn read_slips(&mut self, body: &mut RigidBody, slips: &mut Vec<Slip>) -> SpatialF32 {
-        let mut bounces = Vec::new();
-        for slip in slips.drain(..) {
-            match slip {
-                Slip::Stance(from, stance, next) => {
-                    if let Some(edge) = self.edges.iter_mut().find(|edge| edge.partner() == from) {
-                        edge.set_stance(stance, next);
-                    }
-                }
-                Slip::Bounce(from, impulse) => bounces.push((from, impulse)),
-                Slip::Load(from, load) => {
-                    if let Some(index) = body.find(from) {
-                        body.neighbours[index].set_steady(load);
-                    }
-                }
-                Slip::LinkLoad(from, number, impulse) => {
-                    let rate = body.laws.seconds.recip();
-                    let edge = body.links_mut().and_then(|links| links.find(from).map(|place| &mut links.edges[place]));
-                    let link = edge.and_then(|edge| edge.links.iter_mut().find(|link| link.number == number));
-                    if let Some(link) = link {
-                        link.set_load(impulse.exact(), rate);
-                    }
-                }
-                Slip::Parts(from) => {
-                    if let Some(index) = body.find(from) {
-                        body.neighbours[index].is_paired = false;
-                    }
-                    self.watch.has_parted = true;
-                }
-            }
-        }
-        bounces.sort_unstable_by_key(|(from, _)| *from);
-        bounces.into_iter().fold(SpatialF32::default(), |sum, (_, impulse)| sum + impulse.unpacked())
-    }
-
     /// Before the first pass, when the group has agreed on its substeps.
     #[inline(never)]
-    fn start(&mut self, body: &mut RigidBody, post: &mut Outbox<'_>) {
+    fn start(&mut self, baton: &mut Baton, body: &mut RigidBody, frame: u64) {
+        let mobility = body.inertia.mobility(body.boundary.rotation);
+        self.begin(body, frame, &mobility);
+        baton.mover.mobility = MobilityF32::of(&mobility);
         let (share, seconds) = (f64::from(self.substeps).recip(), body.laws.seconds / f64::from(self.substeps));
         self.step = Substep { seconds: seconds as f32, rate: seconds.recip() as f32 };
         (self.velocity, self.gain) =
             (SpatialF32::of(body.velocity), SpatialF32::of((self.free - body.velocity) * share));
-        self.warm_start = match self.last_substeps {
-            0 => {
-                let links = body.link_loads().fold(Spatial::ZERO, |sum, (_, impulse)| sum + impulse);
-                body.neighbours.iter().fold(SpatialF32::of(links), |sum, neighbour| sum + neighbour.steady().total())
-                    * share as f32
-            }
-            last => self.warm_start * (f32::from(last) * share as f32),
-        };
+        self.warm_start = self.warm_start * (f32::from(self.last_substeps.max(1)) / f32::from(self.substeps));
+        (self.heat, self.has_new_loads, self.leash) = (body.heat, false, [-1.0; 2]);
+        body.last_step.rubs.clear();
 
-        self.holders.clear();
-        let uppers = body.neighbours.iter().filter(|upper| upper.is_paired && !upper.is_lower);
-        self.holders.extend(uppers.map(|upper| Holder { address: upper.address.clone(), is_linked: false }));
-        let linked = body.links().into_iter().flat_map(|links| &links.edges);
-        let linked = linked.filter(|edge| edge.is_dynamic() && priority(edge.partner) > priority(body.id));
-        self.holders.extend(linked.map(|edge| Holder { address: edge.address.clone(), is_linked: true }));
-        self.holders.sort_by_key(|holder| priority(holder.address.id));
-        self.holders.dedup_by_key(|holder| holder.address.id);
-        if self.holders.is_empty() {
-            post.await_batons(self.edges.iter().filter(|edge| edge.is_dynamic()).count());
+        let (stance, rotation) = (&mut baton.stance, body.boundary.rotation.as_quat());
+        let last = std::mem::replace(&mut self.rotation, rotation);
+        let turn = 2.0 * Vec4::from(rotation - last * rotation.dot(last).signum()).length();
+        (stance.pose, stance.swung) = (body.boundary, turn * body.profile.swing as f32);
+        (stance.links, stance.has_new_terms) = (self.linkage.count, std::mem::take(&mut body.changes.terms));
+        if !Arc::ptr_eq(&stance.profile, &body.profile) {
+            stance.profile = body.profile.clone();
         }
-        let linked = self.holders.iter().filter(|holder| holder.is_linked).count() as u32;
-        self.route =
-            self.holders.first().map(|first| (first.address.clone(), [self.holders.len() as u32 - linked, linked]));
-        self.leash = [-1.0; 2];
+        stance.next_substeps = baton.outlook.next_substeps(self.substeps);
+        baton.totals.clear();
+        baton.route.reopen();
     }
 
     /// Takes its displacement from where it now is, and has every edge on it prepared for that.
     #[inline(never)]
-    fn take_stance(&mut self, mover: &mut Mover, body: &mut RigidBody, post: &mut Outbox<'_>) {
+    fn take_stance(&mut self, baton: &mut Baton, body: &RigidBody) {
         if self.pass > 0 {
-            self.rebase(mover, body);
-            self.mobility = MobilityF32::of(&body.inertia.mobility(self.base.rotation));
-            self.look_for_anchors(body);
+            self.rebase(baton, body);
+            baton.mover.mobility = MobilityF32::of(&body.inertia.mobility(baton.stance.pose.rotation));
         }
         let (profile, left) = (&*body.profile, f32::from(self.substeps - self.pass) * self.step.seconds);
         let (speed, spin) = (self.velocity.linear.length(), self.velocity.angular.length());
-        let turn = if profile.swing > 0.0 || body.is_linked() { FURTHEST_TURN } else { f32::INFINITY };
+        let is_linked = self.linkage.count > 0.0;
+        let turn = if profile.swing > 0.0 || is_linked { FURTHEST_TURN } else { f32::INFINITY };
         self.leash = [speed * left + (self.leeway(body) + 2.0 * profile.scale.margin()) as f32, turn];
-        self.is_gyroscope =
-            body.is_linked() && !body.inertia.is_even() && spin * body.laws.seconds as f32 > 2.0 * FURTHEST_TURN;
-        if !body.inertia.is_even() && !self.is_gyroscope {
-            let passes = (turn * self.step.rate / spin).ceil().min(f32::from(self.substeps - self.pass));
-            let spin = self.velocity.angular.as_dvec3();
+        let is_even = body.inertia.is_even();
+        self.is_gyroscope = is_linked && !is_even && spin * body.laws.seconds as f32 > 2.0 * FURTHEST_TURN;
+        if !is_even && !self.is_gyroscope {
+            let passes = (turn * self.step.rate / spin).min(f32::from(self.substeps - self.pass)).ceil();
+            let (spin, seconds) = (self.velocity.angular.as_dvec3(), f64::from(passes * self.step.seconds));
             self.velocity.angular =
-                body.inertia.precess(self.base.rotation, spin, f64::from(passes * self.step.seconds)).as_vec3a();
-        }
-        self.edges.iter_mut().for_each(super::Edge::mark_stale);
-        if !self.holders.is_empty() {
-            let links = body.links().map_or(0.0, |links| links.count as f32);
-            let stance = Arc::new(Stance { pose: self.base, mobility: self.mobility, scale: profile.scale, links });
-            for (place, holder) in self.holders.iter().enumerate() {
-                let next = self.holders.get(place + 1).map_or(post.address(), |next| &next.address).clone();
-                post.pass_slip(&holder.address, Slip::Stance(body.id, stance.clone(), next));
-            }
+                body.inertia.precess_within(baton.stance.pose.rotation, spin, seconds, PRECESSION).as_vec3a();
         }
     }
 
-    /// Moves its base to where its baton says that it is.
-    pub(super) fn rebase(&mut self, mover: &mut Mover, body: &RigidBody) {
-        let (last, deepest) = (self.base.rotation, DEEPEST * body.profile.thickness as f32);
+    /// Moves its stance to where its baton says that it is.
+    pub(super) fn rebase(&mut self, Baton { mover, stance, .. }: &mut Baton, body: &RigidBody) {
+        let (last, deepest) = (stance.pose.rotation, DEEPEST * body.profile.thickness as f32);
         self.edges.iter().for_each(|edge| edge.keep_out(mover, deepest, self.step));
-        self.base = mover.pose(self.base);
+        stance.pose = mover.pose(stance.pose);
         (mover.shift, mover.turn) = (Vec3A::ZERO, Quat::IDENTITY);
         if body.profile.solid.is_point() {
             // Rounding leaves its contacts a trace of an arm.
-            (self.base.rotation, self.velocity.angular) = (last, Vec3A::ZERO);
+            (stance.pose.rotation, self.velocity.angular) = (last, Vec3A::ZERO);
         }
         self.velocity.angular =
-            body.inertia.turned_spin(self.velocity.angular.as_dvec3(), [last, self.base.rotation]).as_vec3a();
+            body.inertia.turned_spin(self.velocity.angular.as_dvec3(), [last, stance.pose.rotation]).as_vec3a();
     }
 
-    /// A body that was struck on the way must still not pass through a wall. A wall has no baton, so it can be added now.
-    fn look_for_anchors(&mut self, body: &mut RigidBody) {
-        let ahead = self.velocity.exact() * (f64::from(self.substeps - self.pass) * f64::from(self.step.seconds));
-        let reach = self.base.position.distance(body.boundary.position)
-            + ahead.speed(body.profile.swing)
-            + body.profile.scale.margin();
-        for index in 0..body.neighbours.len() {
-            let anchor = &body.neighbours[index];
-            let is_near = matches!(anchor.range, Range::Beyond(clearance) if f64::from(clearance) < reach);
-            if !anchor.is_dynamic && !anchor.is_paired && is_near && !body.passes_through(anchor) {
-                (body.neighbours[index].is_paired, body.changes.edges) = (true, true);
-            }
-        }
-        if std::mem::take(&mut body.changes.edges) {
-            self.list_edges(body);
-        }
-    }
-
-    /// One pass.
-    #[inline]
-    fn solve(&mut self, baton: &mut Baton, body: &mut RigidBody, batons: &mut Batons, post: &mut Outbox<'_>) {
+    /// One pass. Returns how many partners' batons the next one needs.
+    #[inline(always)]
+    fn solve(
+        &mut self,
+        baton: &mut Baton,
+        body: &mut RigidBody,
+        batons: &mut Batons<Letter>,
+        post: &mut Outbox<'_>,
+    ) -> u32 {
         post.set_lap(self.pass);
+        if self.pass == 0 {
+            self.start(baton, body, post.turn().frame);
+        }
+        let ahead = baton.mover.shift + self.velocity.linear * self.step.seconds;
+        baton.has_new_stance = ahead.length_squared() > self.leash[0] * self.leash[0].abs()
+            || baton.mover.displacement().angular.length_squared() > self.leash[1] * self.leash[1];
+        if baton.has_new_stance {
+            self.take_stance(baton, body);
+        }
+        if self.is_gyroscope || self.has_air {
+            self.swerve_and_drag(baton, body);
+        }
         let mover = &mut baton.mover;
-        let ahead = mover.shift + self.velocity.linear * self.step.seconds;
-        let strays = ahead.length_squared() > self.leash[0] * self.leash[0].abs();
-        if strays || mover.displacement().angular.length_squared() > self.leash[1] * self.leash[1] {
-            self.take_stance(mover, body, post);
-        }
-        if self.is_gyroscope {
-            // Half of what its links add comes first, or they would take energy with the swerve that they take back.
-            let middle = (self.velocity.angular + self.mobility.angular * self.warm_start.angular * 0.5).as_dvec3();
-            let swerve =
-                body.inertia.precess(mover.pose(self.base).rotation, middle, self.step.seconds.into()) - middle;
-            self.velocity.angular += swerve.as_vec3a();
-        }
-        if self.has_air
-            && let Some(air) = body.influences.as_mut().and_then(|all| all.air.as_mut())
-        {
-            let through = self.velocity.exact() - Spatial::along(body.laws.wind);
-            let impulse = air.relax(&body.profile, through, self.step.seconds.into(), self.pass == 0);
-            self.velocity = self.velocity + self.mobility.apply(SpatialF32::of(impulse));
-        }
-        let velocity = bounded(self.velocity + self.gain + self.mobility.apply(self.warm_start));
-        let Mover { shift, turn, .. } = baton.mover;
-        baton.mover = Mover { velocity, shift, turn, ..Mover::default() };
+        mover.velocity = bounded(self.velocity + self.gain + mover.mobility.apply(self.warm_start));
+        (mover.normal, mover.friction, mover.moment) = Default::default();
         baton.sag = [baton.sag[1], 0.0];
 
-        let is_last = self.pass + 1 == self.substeps;
-        if is_last && !batons.is_empty() {
-            post.await_batons(usize::from(!self.holders.is_empty()));
-        }
-        let (stretch, leeway) = match (self.pass, self.last_substeps) {
-            (0, last @ 1..) => (f32::from(last) / f32::from(self.substeps), self.leeway(body)),
-            (0, 0) => (1.0, self.leeway(body)),
-            _ => (1.0, 0.0),
+        self.floor = self.floor.filter(|_| self.pass + 1 < self.substeps);
+        let mut pass = Pass {
+            step: self.step,
+            number: self.pass,
+            substeps: self.substeps,
+            last_substeps: self.last_substeps,
+            leeway: if self.pass == 0 { self.leeway(body) as f32 } else { 0.0 },
+            floor: &mut self.floor,
+            watch: &mut self.watch,
+            baton,
         };
-        let Self { mobility, base, step, pass, substeps, .. } = self;
-        let mut near = Near { baton, mobility, base, step: *step, pass: *pass, substeps: *substeps, stretch, leeway };
-        let mut bounce = SpatialF32::default();
+        let mut partners = 0;
         for edge in &mut self.edges {
-            let theirs = if edge.is_dynamic() { take(batons, edge.partner()) } else { None };
-            bounce = bounce + edge.solve(&mut near, theirs, body, post);
-        }
-        (self.warm_start, self.pass) = (bounce * -1.0, self.pass + 1);
-
-        if post.is_traced() {
-            for Holder { address, is_linked } in &self.holders {
-                let (number, kind) = if *is_linked { (LINK, "Link") } else { (STATE_CHANGE, "StateChange") };
-                let value = Some((baton.mover.velocity.linear.as_dvec3().to_array(), "m/s"));
-                post.declare(address, number, |_| Part { number, kind, says: "relaxes", value });
+            if !edge.is_dynamic() {
+                edge.solve_on_anchor(&mut pass, body, post);
+            } else if (self.pass == 0 || edge.is_active())
+                && let Some(theirs) = take(batons, edge.partner())
+            {
+                edge.solve_with(&mut pass, body, theirs, post);
+                partners += u32::from(edge.is_active());
             }
-        } else if let Some((_, [touching, linked])) = self.route {
-            post.declare_unseen(STATE_CHANGE, touching as usize);
-            post.declare_unseen(LINK, linked as usize);
+        }
+        if self.pass <= 1 {
+            self.count_holders(baton);
+        }
+        self.pass += 1;
+        partners
+    }
+
+    /// All its holders get the baton in the first pass, and in the later ones those that are not idle.
+    fn count_holders(&mut self, baton: &mut Baton) {
+        self.holders = [0; 2];
+        for holder in baton.route.holders.iter().filter(|holder| !holder.is_idle) {
+            self.holders[usize::from(holder.is_linked)] += 1;
+        }
+        let first = baton.route.first();
+        if self.pass == 1 && !Arc::ptr_eq(first, &self.first_holder) {
+            self.first_holder = first.clone();
         }
     }
 
-    /// Commits the loads on its baton, and moves by a substep. The next pass starts from those loads, less any `bounce`.
     #[inline]
-    fn advance(&mut self, mover: &mut Mover, bounce: SpatialF32) {
-        self.velocity = self.velocity + self.gain + self.mobility.apply(mover.load());
-        self.warm_start = self.warm_start + mover.load() - bounce;
-        mover.advance(bounded(self.velocity) * self.step.seconds);
+    fn send_round(&mut self, baton: Box<Baton>, post: &mut Outbox<'_>) {
+        if post.is_traced() {
+            for holder in baton.route.holders.iter().filter(|holder| !holder.is_idle) {
+                let (number, kind) = if holder.is_linked { (LINK, "Link") } else { (STATE_CHANGE, "StateChange") };
+                let value = Some((baton.mover.velocity.linear.as_dvec3().to_array(), "m/s"));
+                post.declare(&holder.address, Part { number, kind, says: "relaxes", value });
+            }
+        } else {
+            post.declare_unseen(STATE_CHANGE, self.holders[0]);
+            post.declare_unseen(LINK, self.holders[1]);
+        }
+        if self.pass == 1 {
+            post.pass_baton(&baton.route.holders[0].address.clone(), baton);
+        } else {
+            post.pass_baton(&self.first_holder, baton);
+        }
+    }
+
+    /// The gyroscopic torque and the air's drag over one substep.
+    #[inline(never)]
+    fn swerve_and_drag(&mut self, Baton { mover, stance, .. }: &Baton, body: &mut RigidBody) {
+        let seconds = self.step.seconds.into();
+        if self.is_gyroscope {
+            // Half of what its links add comes first, or they would take energy with the swerve that they take back.
+            let middle = (self.velocity.angular + mover.mobility.angular * self.warm_start.angular * 0.5).as_dvec3();
+            let swerved = body.inertia.precess_within(mover.pose(stance.pose).rotation, middle, seconds, PRECESSION);
+            self.velocity.angular += (swerved - middle).as_vec3a();
+        }
+        if let Some(air) = body.influences.as_mut().and_then(|all| all.air.as_mut()) {
+            let through = self.velocity.exact() - Spatial::along(body.laws.wind);
+            let impulse = air.relax(&body.profile, through, seconds, self.pass == 0);
+            self.velocity = self.velocity + mover.mobility.apply(SpatialF32::of(impulse));
+        }
+    }
+
+    /// Commits the loads on its baton, and moves by a substep. The next pass starts from those loads, less any bounce.
+    #[inline(always)]
+    fn advance(&mut self, baton: &mut Baton) {
+        self.warm_start = baton.mover.load();
+        self.velocity = self.velocity + self.gain + baton.mover.mobility.apply(self.warm_start);
+        if std::mem::take(&mut baton.has_bounced) {
+            self.warm_start = self.warm_start - std::mem::take(&mut baton.bounce);
+        }
+        baton.mover.advance(bounded(self.velocity) * self.step.seconds);
     }
 }
 
@@ -300,7 +274,7 @@ fn bounded(SpatialF32 { linear, angular }: SpatialF32) -> SpatialF32 {
 
 /// More than a few batons have been sorted, with those that are wanted first at the end.
 #[inline(always)]
-fn take(batons: &mut Batons, body: Id) -> Option<Box<Baton>> {
+fn take(batons: &mut Batons<Letter>, body: Id) -> Option<Box<Baton>> {
     let place = batons.iter().rposition(|baton| baton.body == body)?;
     Some(if batons.len() > FEW { batons.remove(place) } else { batons.swap_remove(place) })
 }

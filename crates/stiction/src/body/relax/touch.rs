@@ -1,208 +1,288 @@
 //! The contact of an edge, from when the two bodies come within reach until they part.
+//!
+//! Its corners are found once, and serve until the bodies have drifted from where they then were. Only the gaps follow.
 
-use std::cell::RefCell;
+use std::mem::offset_of;
 
-use glam::{DVec3, Vec3A};
+use glam::{DVec3, Quat, Vec3A};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::{Baton, Slip, outlook};
-use crate::body::Outbox;
-use crate::body::contact::{Outcome, clash, closing, rolling_radius};
-use crate::body::dig::neighbour::{Neighbour, Range};
+use super::baton::Totals;
+use super::edge::{Partner, Pass};
+use super::substeps;
+use crate::body::contact::{Outcome, clash, rolling_radius};
+use crate::body::dig::neighbour::{Neighbour, Touching};
+use crate::body::report::ContactState;
 use crate::body::rigid::RigidBody;
+use crate::body::{Outbox, Profile};
 use crate::cache::Extent;
+use crate::mail::Id;
 use crate::mechanics::collision::collide::Placed;
-use crate::mechanics::collision::manifold::{Manifold, ManifoldCache};
+use crate::mechanics::collision::manifold::{Manifold, ManifoldCache, Manifolds};
 use crate::mechanics::pose::Pose;
-use crate::mechanics::relay::{Contact, Mover, Pair, Substep, Terms};
-use crate::mechanics::single::{PackedLoad, SpatialF32};
+use crate::mechanics::relay::{Contact, Mover, Pair, Terms, kick};
+use crate::mechanics::single::{LoadF32, SpatialF32};
 use crate::mechanics::tolerance::{BALANCE, Scale};
 
-/// A pair with no contact stays an edge until it is this many times its reach apart, so that it does not come and go.
-const PARTING: f64 = 1.5;
-
-/// The fields that every pass reads come first.
+/// What every pass reads comes first.
 #[derive(Default, Serialize, Deserialize)]
 #[repr(C)]
 pub(super) struct Touch {
-    /// How far it sinks the first body and the second toward the ground. See [`super::outlook`].
+    /// How far it sinks the first body and the second toward the ground. See [`super::substeps`].
     sags: [f32; 2],
     contacts: SmallVec<[Contact; 1]>,
-    cache: ManifoldCache,
-    /// The loads on the two bodies, and the heat, of the passes before it was last prepared.
-    loads: [PackedLoad; 2],
+    /// Where its corners were found: the two rotations, and the second body's centre from the first one's.
+    rotations: [Quat; 2],
+    offset: DVec3,
+    /// None that then lay within this distance was left out. It is zero if they must be found again.
+    range: f32,
+    scale: Scale,
+    /// On the first body over the frame, or over the passes before its corners were last found.
+    load: LoadF32,
     heat: f32,
-    /// The sag under the load that lasts, and the speed at which the two closed as this one started.
+    /// The sag under the load that lasts, and the speed at which the two closed as this frame started.
     lasting_sag: f32,
     closing: f32,
-    /// The second body's centre from the first one's.
-    offset: Vec3A,
-    has_started: bool,
-    has_parted: bool,
+    /// As the last frame left it.
+    state: Option<ContactState>,
+    overlap: f32,
+    was_loaded: bool,
+    /// It has yet to take over the load that the two bore before they relaxed together.
+    is_inherited: bool,
+    /// The impulse that a fixed or kinematic partner has been told of.
+    told: Vec3A,
+    cache: ManifoldCache,
 }
 
-/// Where a frame stands. See [`super::edge::Near`].
-pub(super) struct Timing {
-    pub step: Substep,
-    pub pass: u8,
-    pub substeps: u8,
-    pub stretch: f32,
-    pub leeway: f64,
-}
-
-thread_local! {
-    static MANIFOLDS: RefCell<Vec<Manifold>> = const { RefCell::new(Vec::new()) };
+/// How the preparation of a [`Touch`] ends.
+#[derive(PartialEq)]
+pub(super) enum Found {
+    Something,
+    /// A new search has found nothing within reach, or else an earlier one did.
+    Nothing,
+    StillNothing,
 }
 
 impl Touch {
-    pub fn extent(&self, is_between_passes: bool) -> Extent {
-        Extent::start_of(self, if is_between_passes { std::mem::offset_of!(Self, cache) } else { usize::MAX })
+    /// For a neighbour that has only now become a partner, if the two already touch.
+    pub fn inherited(neighbour: &Neighbour) -> Option<Box<Self>> {
+        (neighbour.record.is_some() || neighbour.is_loaded()).then(|| {
+            let (state, told) = (neighbour.touch().map(|touch| touch.state), neighbour.agreed_load().linear.as_vec3a());
+            Box::new(Self { state, told, was_loaded: neighbour.is_loaded(), is_inherited: true, ..Self::default() })
+        })
     }
 
-    /// For neighbour `index`. `bases` are the poses that the pair's displacements are taken from.
-    pub fn prepare(&mut self, body: &RigidBody, index: usize, bases: [Pose; 2], pair: &mut Pair<'_>, timing: &Timing) {
-        let (neighbour, profile) = (&body.neighbours[index], &*body.profile);
-        let [pose, theirs] = [0, 1].map(|end| pair.movers[end].pose(bases[end]));
-        let [velocity, their_velocity] = [0, 1].map(|end| pair.movers[end].velocity.exact());
-        let own = Placed::new(&profile.solid, DVec3::ZERO, pose.rotation);
-        let other = Placed::new(&neighbour.profile.solid, theirs.position - pose.position, theirs.rotation);
-        let (scale, left) = (profile.scale.smaller(neighbour.profile.scale), f32::from(timing.substeps - timing.pass));
-        let seconds = f64::from(left * timing.step.seconds);
-        let reach =
-            closing(profile, velocity, &neighbour.profile, their_velocity) * seconds + timing.leeway + scale.margin();
-        let travel = (their_velocity.linear - velocity.linear) * seconds;
-        self.offset = other.centre.as_vec3a();
-        if timing.pass > 0 {
+    pub fn extents(&self, is_between_passes: bool) -> impl Iterator<Item = Extent> {
+        let own = match &self.contacts[..] {
+            [only] if is_between_passes => offset_of!(Self, contacts) + align_of::<Contact>() + only.bytes_in_use(),
+            _ => usize::MAX,
+        };
+        let spilled = self.contacts.spilled().then(|| Extent::of(&self.contacts[..]));
+        let own = (spilled.is_none() || !is_between_passes).then(|| Extent::start_of(self, own));
+        own.into_iter().chain(spilled)
+    }
+
+    /// The partner has been moved by a command, or has changed.
+    pub fn forget_shape(&mut self) {
+        self.range = 0.0;
+    }
+
+    /// `profile` is the partner's, and the two may close by `reach` in what is left of the frame.
+    #[inline]
+    pub fn prepare(
+        &mut self,
+        pass: &mut Pass<'_>,
+        body: &RigidBody,
+        partner: &mut Partner<'_>,
+        profile: &Profile,
+        reach: f32,
+    ) -> Found {
+        let bases = [pass.baton.stance.pose, partner.pose];
+        let mut drifts = self.drifts(bases);
+        let swung = |drift: SpatialF32, profile: &Profile| {
+            if drift.angular == Vec3A::ZERO { 0.0 } else { drift.angular.length() * profile.swing as f32 }
+        };
+        let drift = drifts[0].linear.length() + swung(drifts[0], &body.profile) + swung(drifts[1], profile);
+        let has_new_terms = pass.stretch() != 1.0 || pass.baton.stance.has_new_terms || partner.has_new_terms;
+        let is_kept =
+            pass.number == 0 && !has_new_terms && drift < self.scale.stale() as f32 && drift + reach < self.range;
+        if pass.number == 0 {
+            self.load = LoadF32::default();
+        } else {
             self.add_up();
         }
-        MANIFOLDS.with_borrow_mut(|manifolds| {
-            manifolds.clear();
-            let mut is_kept = self.cache.update(&own, &other, travel, reach, scale, manifolds);
-            if !neighbour.is_dynamic {
-                manifolds.retain(|manifold| !body.is_seam(index, &other, pose.position, manifold.normal, scale));
-            }
-            is_kept &= manifolds.len() == self.contacts.len();
-            let terms = Terms {
-                law: body.law(neighbour),
-                scale,
-                step: timing.step,
-                offset: self.offset,
-                belt: if neighbour.profile.belt == DVec3::ZERO {
-                    Vec3A::ZERO
-                } else {
-                    (other.axes * neighbour.profile.belt).as_vec3a()
-                },
-                rolling_radius: rolling_radius(profile, &neighbour.profile) as f32,
-                gravity: body.laws.gravity.length() as f32,
-                count: manifolds.len(),
-            };
-            if timing.stretch != 1.0 {
-                self.contacts.iter_mut().for_each(|contact| contact.rescale(timing.stretch));
-            }
-            if is_kept {
-                self.contacts
-                    .iter_mut()
-                    .zip(&*manifolds)
-                    .for_each(|(contact, manifold)| contact.prepare(manifold, &terms, pair));
-            } else {
-                self.rebuild(manifolds, neighbour, &terms, pair, timing);
-            }
-        });
-        self.contacts.iter_mut().for_each(Contact::settle_preload);
-        self.has_parted =
-            self.contacts.is_empty() && { neighbour.axis }.clearance(&own, &other, PARTING * reach, scale).is_some();
-        if timing.pass == 0 {
-            self.foresee(body, pair, scale, timing);
+        if !is_kept {
+            self.find_corners(pass, body, partner, profile, reach);
+            drifts = self.drifts(bases);
         }
-        self.has_started = true;
+        let pair = [&mut pass.baton.mover, &mut *partner.mover];
+        self.contacts.iter_mut().for_each(|contact| contact.follow(drifts, &pair, self.scale));
+        if pass.number == 0 {
+            self.foresee(pass, body, partner.mover);
+        }
+        // One that has just parted has yet to say so.
+        let has_news = self.state.is_some() || self.was_loaded || self.is_inherited || !self.load.is_zero();
+        match () {
+            () if has_news || !self.contacts.is_empty() => Found::Something,
+            () if is_kept => Found::StillNothing,
+            () => Found::Nothing,
+        }
     }
 
-    /// Makes contacts for new `manifolds`, and hands them the loads of the old ones, or those of the sweeps.
-    fn rebuild(
+    /// How far the two `poses` lie from those in which its corners were found, with the second body's centre held.
+    #[inline]
+    fn drifts(&self, poses: [Pose; 2]) -> [SpatialF32; 2] {
+        // The difference is exactly zero for one that has not turned, however long its arm.
+        let turn = |end: usize| {
+            let last = self.rotations[end];
+            Vec3A::from_vec4(((poses[end].rotation.as_quat() - last) * last.conjugate()).into()) * 2.0
+        };
+        let shift = (self.offset - (poses[1].position - poses[0].position)).as_vec3a();
+        [SpatialF32 { linear: shift, angular: turn(0) }, SpatialF32 { linear: Vec3A::ZERO, angular: turn(1) }]
+    }
+
+    #[inline(never)]
+    fn find_corners(
+        &mut self,
+        pass: &mut Pass<'_>,
+        body: &RigidBody,
+        partner: &mut Partner<'_>,
+        profile: &Profile,
+        reach: f32,
+    ) {
+        let (pose, theirs) = (pass.baton.mover.pose(pass.baton.stance.pose), partner.mover.pose(partner.pose));
+        let own = Placed::new(&body.profile.solid, DVec3::ZERO, pose.rotation);
+        let other = Placed::new(&profile.solid, theirs.position - pose.position, theirs.rotation);
+        let scale = body.profile.scale.smaller(profile.scale);
+        let travel = (partner.mover.velocity.linear - pass.baton.mover.velocity.linear) * pass.seconds_left();
+        (self.offset, self.rotations) = (other.centre, [pose.rotation.as_quat(), theirs.rotation.as_quat()]);
+        (self.range, self.scale) = (reach + scale.stale() as f32, scale);
+        let mut manifolds = Manifolds::new();
+        self.cache.find([&own, &other], travel.as_dvec3(), self.range.into(), scale, &mut manifolds);
+        if travel.length() > scale.stale() as f32 {
+            // Its corners are those of a path, which the next frame may not take.
+            self.range = 0.0;
+        }
+        if let Some(floor) = pass.floor.filter(|(floor, _)| profile.inertia.is_none() && *floor != partner.id) {
+            manifolds.retain(|manifold| !body.is_seam(floor, &other, pose.position, manifold.normal, scale));
+        }
+        if manifolds.is_empty() && self.contacts.is_empty() && !self.is_inherited {
+            return;
+        }
+        let terms = Terms {
+            law: body.laws.pairing.between(&body.profile.surface, &profile.surface),
+            scale,
+            step: pass.step,
+            offset: self.offset.as_vec3a(),
+            belt: if profile.belt == DVec3::ZERO { Vec3A::ZERO } else { (other.axes * profile.belt).as_vec3a() },
+            rolling_radius: rolling_radius(&body.profile, profile) as f32,
+            gravity: body.laws.gravity.length() as f32,
+            count: manifolds.len(),
+        };
+        if pass.stretch() != 1.0 {
+            self.contacts.iter_mut().for_each(|contact| contact.rescale(pass.stretch()));
+        }
+        let (mut inherited, is_first) = (SmallVec::new(), self.is_inherited && pass.number == 0);
+        if let Some(index) = is_first.then(|| body.find(partner.id)).flatten() {
+            let parts = body.neighbours[index].steady_parts().filter(|load| !load.is_zero());
+            inherited.extend(parts.map(|load| (load.scaled(f32::from(pass.substeps).recip()).unpacked(), 0.0)));
+        }
+        self.take_manifolds(&manifolds, inherited, &terms, &mut [&mut pass.baton.mover, partner.mover]);
+        if is_first {
+            self.contacts.iter_mut().filter(|contact| contact.is_loaded()).for_each(Contact::preload_as_it_lies);
+        }
+    }
+
+    /// Makes contacts for new `manifolds`. Those that are not as before share the last `loads`, each with its preload.
+    fn take_manifolds(
         &mut self,
         manifolds: &[Manifold],
-        neighbour: &Neighbour,
+        mut loads: SmallVec<[(LoadF32, f32); 2]>,
         terms: &Terms,
         pair: &mut Pair<'_>,
-        timing: &Timing,
     ) {
-        let last = |contact: &Contact| (contact.last_loads()[0], contact.preload());
-        let mut loads: SmallVec<[_; 4]> =
-            self.contacts.iter().filter(|contact| contact.is_loaded()).map(last).collect();
-        if !self.has_started {
-            let share = f32::from(timing.substeps).recip();
-            loads.extend(neighbour.steady_parts().filter(|load| !load.is_zero()).map(|load| (load.scaled(share), 0.0)));
+        let mut renewed = 0_u32;
+        for (place, contact) in self.contacts.iter_mut().enumerate() {
+            let goes_on = |manifold: &Manifold| contact.is_loaded() && contact.is_like(manifold, terms.scale);
+            if manifolds.get(place).is_some_and(goes_on) {
+                renewed |= 1 << place;
+                continue;
+            }
+            loads.extend(contact.is_loaded().then(|| (contact.last_load(), contact.preload())));
+            contact.unload();
         }
         self.contacts.resize_with(manifolds.len(), Contact::default);
-        for (contact, manifold) in self.contacts.iter_mut().zip(manifolds) {
-            contact.unload();
-            contact.prepare(manifold, terms, pair);
-        }
+        self.contacts.iter_mut().zip(manifolds).for_each(|(contact, manifold)| contact.prepare(manifold, terms, pair));
         if loads.is_empty() {
             return;
         }
         let mut change = SpatialF32::default();
         for (load, preload) in &loads {
-            let fit = |contact: &&mut Contact| contact.misfit(load);
-            if let Some(contact) = self.contacts.iter_mut().min_by(|left, right| fit(left).total_cmp(&fit(right))) {
+            let open = self.contacts.iter_mut().enumerate().filter(|(place, _)| renewed & 1 << place == 0);
+            let fits = open.map(|(_, contact)| (if manifolds.len() > 1 { contact.misfit(load) } else { 0.0 }, contact));
+            if let Some((_, contact)) = fits.min_by(|left, right| left.0.total_cmp(&right.0)) {
                 contact.bear(load, terms.scale);
                 contact.preload_by(*preload);
             }
             change = change - load.total();
         }
-        for contact in self.contacts.iter_mut().filter(|contact| contact.is_loaded()) {
-            if !self.has_started {
-                contact.preload_as_it_lies();
+        for (place, contact) in self.contacts.iter().enumerate() {
+            if contact.is_loaded() && renewed & 1 << place == 0 {
+                change = change + contact.last_load().total();
             }
-            change = change + contact.last_loads()[0].total();
         }
         // The bodies' velocities hold the old loads.
-        pair.kick(change, [Vec3A::ZERO, -self.offset]);
+        kick(pair, change, [Vec3A::ZERO, -terms.offset]);
     }
 
     /// Notes the sag that its load calls for. One that has only just come is a blow, and calls for none.
-    fn foresee(&mut self, body: &RigidBody, pair: &Pair<'_>, scale: Scale, timing: &Timing) {
-        let (up, mut deepest, mut upright) = (-body.laws.gravity.normalize_or_zero().as_vec3a(), 0.0, 0.0_f32);
+    #[inline]
+    fn foresee(&mut self, pass: &Pass<'_>, body: &RigidBody, other: &Mover) {
+        let (up, mut deepest, mut upright) = (body.laws.up, 0.0, 0.0_f32);
         self.closing = 0.0;
         for contact in &self.contacts {
-            let sag = contact.sag(timing.step) * f32::from(timing.substeps).powi(2) / scale.size as f32;
+            let sag = contact.sag(pass.step) * f32::from(pass.substeps).powi(2) / self.scale.size as f32;
             (deepest, upright) = if sag > deepest { (sag, contact.normal().dot(up)) } else { (deepest, upright) };
             if body.laws.has_sound {
-                self.closing = self.closing.max(contact.closing([pair.movers[0].velocity, pair.movers[1].velocity]));
+                self.closing = self.closing.max(contact.closing([pass.baton.mover.velocity, other.velocity]));
             }
         }
-        self.lasting_sag = if self.has_started { outlook::lasting(deepest, self.lasting_sag, body) } else { deepest };
-        let lasting = self.lasting_sag;
+        self.lasting_sag = if self.is_inherited { deepest } else { substeps::lasting(deepest, self.lasting_sag, body) };
         // Heights give the paths an order, so that no sag goes round in a circle.
-        let (rises, is_anchored) = (-self.offset.dot(up), pair.mobilities[1].linear == 0.0);
+        let (lasting, rises) = (self.lasting_sag, -self.offset.as_vec3a().dot(up));
         self.sags = match () {
-            () if is_anchored => [lasting, 0.0],
+            () if other.mobility.linear == 0.0 => [lasting, 0.0],
             () if upright * rises <= 0.0 => [0.0; 2],
             () if rises > 0.0 => [lasting * upright, 0.0],
             () => [0.0, lasting * -upright],
         };
     }
 
-    /// Adds its sag to that beneath the lower body, for the upper one.
+    /// One pass with a partner that has this `sag` beneath it. Returns whether it bears a load, and adds the impulse of
+    /// any bounce on the partner to `bounce`.
     #[inline(always)]
-    pub fn spread_sag(&self, own: &mut Baton, other: &mut Baton) {
-        match self.sags {
-            [sag, _] if sag > 0.0 => own.sag[1] = own.sag[1].max(other.sag[0] + sag),
-            [_, sag] if sag > 0.0 => other.sag[1] = other.sag[1].max(own.sag[0] + sag),
-            _ => {}
-        }
-    }
-
-    /// One pass. Returns whether it bears a load, and adds the impulses of any bounce on the two bodies to `bounces`.
-    #[inline(always)]
-    pub fn solve(&mut self, pair: &mut Pair<'_>, step: Substep, bounces: &mut [SpatialF32; 2]) -> bool {
-        let mut is_loaded = false;
+    pub fn solve(
+        &mut self,
+        pass: &mut Pass<'_>,
+        other: &mut Mover,
+        sag: &mut [f32; 2],
+        bounce: &mut Option<SpatialF32>,
+    ) -> bool {
+        let (own, mut is_loaded) = (&mut *pass.baton, false);
         for contact in &mut self.contacts {
-            if let Some(loads) = contact.solve(pair, step) {
-                (*bounces, is_loaded) = ([0, 1].map(|end| bounces[end] + loads[end].total()), true);
+            if let Some(load) = contact.solve(&mut [&mut own.mover, other], pass.step) {
+                own.note_bounce(load.total());
+                *bounce = Some(bounce.unwrap_or_default() + load.reaction(self.offset.as_vec3a()).total());
+                is_loaded = true;
             }
             is_loaded |= contact.is_loaded();
+        }
+        // Its sag adds to that beneath the lower body, for the upper one.
+        match self.sags {
+            [more, _] if more > 0.0 => own.sag[1] = own.sag[1].max(sag[0] + more),
+            [_, more] if more > 0.0 => sag[1] = sag[1].max(own.sag[0] + more),
+            _ => {}
         }
         is_loaded
     }
@@ -212,88 +292,120 @@ impl Touch {
         self.contacts.iter().for_each(|contact| contact.keep_out(own, other, deepest));
     }
 
+    #[inline]
     fn add_up(&mut self) {
-        for (loads, heat) in self.contacts.iter_mut().filter_map(Contact::take_sums) {
-            (self.loads, self.heat) = ([0, 1].map(|end| self.loads[end] + loads[end]), self.heat + heat);
+        for (load, heat) in self.contacts.iter_mut().filter_map(Contact::take_sums) {
+            (self.load, self.heat) = (self.load + load, self.heat + heat);
         }
     }
 
-    /// After the last pass: keeps the frame's load, heat and state, and tells neighbour `index` of its own load.
-    pub fn conclude(&mut self, body: &mut RigidBody, index: usize, batons: [&mut Baton; 2], post: &mut Outbox<'_>) {
+    /// After the last pass: gives both ends the frame's load, and the body its heat and the contact's state. An anchor
+    /// keeps no `totals`.
+    #[inline]
+    pub fn conclude(
+        &mut self,
+        pass: &mut Pass<'_>,
+        body: &mut RigidBody,
+        (id, other, totals): (Id, &Mover, Option<&mut Totals>),
+        post: &mut Outbox<'_>,
+    ) {
         self.add_up();
-        let ([load, theirs], heat) = (std::mem::take(&mut self.loads), std::mem::take(&mut self.heat));
-        let (neighbour, [own, other]) = (&body.neighbours[index], batons);
-        let (scale, was_loaded) = (body.profile.scale.smaller(neighbour.profile.scale), !neighbour.steady().is_zero());
-        let (mut outcome, mut bearer) = (Outcome::default(), None::<&Contact>);
-        for contact in &self.contacts {
-            let [gap, slip, turning] = contact.state([&own.mover, &other.mover]).map(f64::from);
-            if contact.is_loaded() || !load.is_zero() && self.contacts.len() == 1 || neighbour.is_touched_at(gap, scale)
-            {
-                let (slides, turns) = (slip > scale.jitter(), turning * scale.size > scale.jitter());
-                if contact.is_loaded() {
-                    own.outlook.note_speed(body, slip.max(turning * scale.size));
-                }
+        let (load, is_loaded, offset) = (self.load, !self.load.is_zero(), self.offset);
+        let (mut outcome, bearer) = self.outcome(pass, body, other);
+        pass.watch.note_error(self.lasting_sag);
+        if is_loaded {
+            pass.baton.totals.press(&load, outcome.normal, totals.is_some());
+        }
+        if let (Some(contact), None) = (bearer.map(|place| &self.contacts[place]), &totals) {
+            let has_belt = || body.find(id).is_some_and(|index| body.neighbours[index].profile.belt != DVec3::ZERO);
+            let moves = other.velocity.linear != Vec3A::ZERO || other.velocity.angular != Vec3A::ZERO || has_belt();
+            pass.baton.outlook.note_support(body, moves, !outcome.slides && contact.grips());
+            *pass.floor = Some((id, contact.normal()));
+        }
+        if std::mem::replace(&mut self.was_loaded, is_loaded) != is_loaded {
+            pass.baton.outlook.unsettle(body.patience);
+        }
+
+        let (state, total) = (outcome.state(), load.total().linear);
+        let is_news = std::mem::replace(&mut self.state, state) != state || body.laws.hears_rubs();
+        self.overlap = outcome.overlap;
+        match (is_news | std::mem::take(&mut self.is_inherited)).then(|| body.find(id)).flatten() {
+            Some(index) => {
+                outcome.friction = load.friction.linear.as_dvec3().length();
+                body.conclude(index, outcome);
+            }
+            None => body.heat += outcome.heat,
+        }
+        match totals {
+            Some(totals) if is_loaded => {
+                let reaction = load.reaction(offset.as_vec3a());
+                totals.press(&reaction, outcome.normal, true);
+                totals.loads.push((body.id, None, reaction.packed()));
+            }
+            None if total.as_dvec3().distance(self.told.as_dvec3()) > BALANCE * self.told.as_dvec3().length() => {
+                body.find(id)
+                    .into_iter()
+                    .for_each(|index| body.tell_anchor(index, load.packed().exact(), offset, 0.0, post));
+                self.told = total;
+            }
+            _ => {}
+        }
+    }
+
+    /// What the frame did, and the place of the contact that bears most.
+    #[inline]
+    fn outcome(&mut self, pass: &mut Pass<'_>, body: &RigidBody, other: &Mover) -> (Outcome, Option<usize>) {
+        let (own, scale, is_loaded) = (&mut *pass.baton, self.scale, !self.load.is_zero());
+        let turning = f64::from((own.mover.velocity.angular - other.velocity.angular).length()) * scale.size;
+        let (mut outcome, mut bearer) = (Outcome::default(), None::<usize>);
+        // One that touched before may part a little further.
+        let touching = if self.state.is_some() { scale.slop() } else { scale.skin() };
+        for (place, contact) in self.contacts.iter().enumerate() {
+            let [gap, slip, closing] = contact.state([&own.mover, other]).map(f64::from);
+            if contact.is_loaded() || is_loaded && self.contacts.len() == 1 || gap <= touching {
+                let (slides, turns) = (slip > scale.jitter(), turning > scale.jitter());
                 let (normal, overlap) = (f64::from(u8::from(contact.is_loaded())), (-gap).max(0.0) as f32);
                 outcome.add(Outcome { touches: true, slides, turns, normal, overlap, slip, ..Outcome::default() });
             }
-            bearer = bearer
-                .filter(|bearer| bearer.press() > contact.press())
-                .or(Some(contact))
-                .filter(|one| one.is_loaded());
-            // It is about to be struck.
-            if !contact.is_loaded()
-                && f64::from(contact.closing([own.mover.velocity, other.mover.velocity])) * body.laws.seconds
-                    > gap + scale.slop()
-            {
+            if contact.is_loaded() {
+                own.outlook.note_speed(body, slip.max(turning));
+                bearer = bearer.filter(|bearer| self.contacts[*bearer].press() > contact.press()).or(Some(place));
+            } else if closing * body.laws.seconds > gap + scale.slop() {
+                // It is about to be struck.
                 own.outlook.unsettle(body.patience);
             }
         }
-        let friction = load.friction.linear.as_dvec3().length();
-        (outcome.touches, outcome.normal, outcome.friction) =
-            (outcome.touches || !load.is_zero(), load.press().into(), friction);
-        outcome.heat = heat.into();
+        (outcome.touches, outcome.heat) = (outcome.touches || is_loaded, std::mem::take(&mut self.heat).into());
+        outcome.normal = if is_loaded { self.load.press().into() } else { 0.0 };
         if body.laws.has_sound {
             outcome.clash = clash(outcome.normal, [self.closing.into(), 0.0], scale);
         }
-        own.note_error(self.lasting_sag);
-        if was_loaded == load.is_zero() {
-            own.outlook.unsettle(body.patience);
-        }
-        if let Some(contact) = bearer.filter(|_| !neighbour.is_dynamic) {
-            own.outlook.note_support(body, index, !outcome.slides);
-            body.floor = Some((body.ids[index], contact.normal().as_dvec3()));
-        }
+        (outcome, bearer)
+    }
 
-        body.conclude(index, outcome);
-        let neighbour = &mut body.neighbours[index];
+    /// See [`super::Relaxing::record_loads`].
+    pub fn record_load(&self, neighbour: &mut Neighbour, seconds: f64) {
+        let load = self.load.packed();
+        let [normal_load, friction] =
+            [load.normal, load.friction].map(|part| part.linear.as_dvec3().length() / seconds);
+        if let Some(touch) = neighbour.touch() {
+            neighbour.set_touch(Some(Touching { normal_load, friction, overlap: self.overlap, ..touch }));
+        }
         neighbour.set_steady(load);
-        if !neighbour.is_dynamic {
-            body.tell_anchor(index, load.exact(), self.offset.as_dvec3(), BALANCE, post);
-        } else if was_loaded || !load.is_zero() {
-            post.pass_slip(&neighbour.address, Slip::Load(body.id, theirs));
-        }
-        if self.has_parted && load.is_zero() {
-            let neighbour = &mut body.neighbours[index];
-            (neighbour.is_paired, neighbour.range, body.changes.edges) = (false, Range::UNKNOWN, true);
-            if neighbour.is_dynamic {
-                post.pass_slip(&neighbour.address, Slip::Parts(body.id));
-            }
-        }
+        neighbour.bond.iter_mut().for_each(|bond| bond.set_load(load.exact()));
     }
 }
 
 impl RigidBody {
-    /// Whether fixed or kinematic neighbour `index`, which is `other` as seen from `centre`, lies wholly below the plane
-    /// that the body stands on, as the next tile does. Its `normal` is then that of an edge which cannot be met.
-    fn is_seam(&self, index: usize, other: &Placed, centre: DVec3, normal: Vec3A, scale: Scale) -> bool {
-        let Some((floor, up)) = self.floor.filter(|(floor, _)| *floor != self.ids[index]) else { return false };
-        let Some(floor) = self.find(floor).map(|floor| &self.neighbours[floor]).filter(|floor| floor.is_loaded())
-        else {
-            return false;
-        };
+    /// Whether `other`, as seen from `centre`, lies wholly below the plane of the `floor` that the body stands on, as the
+    /// next tile does. Its `normal` is then that of an edge which cannot be met.
+    fn is_seam(&self, (floor, up): (Id, Vec3A), other: &Placed, centre: DVec3, normal: Vec3A, scale: Scale) -> bool {
+        let Some(floor) = self.find(floor).map(|floor| &self.neighbours[floor]) else { return false };
         let (frame, solid) = (self.last_step.frame.map_or(0, |frame| frame + 1), &floor.profile.solid);
-        let pose = floor.motion.start_of(frame, &self.laws);
-        let level = || Placed::new(solid, pose.position - centre, pose.rotation).top(up);
-        normal.as_dvec3().dot(up) < 0.99 && solid.is_convex() && other.top(up) <= level() + scale.slop()
+        let level = || {
+            let pose = floor.motion.start_of(frame, &self.laws);
+            Placed::new(solid, pose.position - centre, pose.rotation).top(up.as_dvec3())
+        };
+        normal.dot(up) < 0.99 && solid.is_convex() && other.top(up.as_dvec3()) <= level() + scale.slop()
     }
 }

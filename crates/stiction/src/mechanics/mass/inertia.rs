@@ -81,6 +81,11 @@ impl Inertia {
     /// The implicit midpoint rule keeps both the energy and the size of the angular momentum. An explicit step
     /// gains energy without bound, and a fully implicit one damps a tumbling body.
     pub fn precess(&self, rotation: DQuat, spin: DVec3, seconds: f64) -> DVec3 {
+        self.precess_within(rotation, spin, seconds, 1e-13)
+    }
+
+    /// The same, to this `share` of the spin.
+    pub fn precess_within(&self, rotation: DQuat, spin: DVec3, seconds: f64, share: f64) -> DVec3 {
         let moments = self.moments;
         if spin == DVec3::ZERO || self.is_even() {
             return spin;
@@ -98,7 +103,7 @@ impl Inertia {
             for _ in 0..24 {
                 let previous = middle;
                 middle = local + rate(middle) * (step / 2.0);
-                if middle.distance_squared(previous) <= 1e-26 * local.length_squared() {
+                if middle.distance_squared(previous) <= share * share * local.length_squared() {
                     break;
                 }
             }

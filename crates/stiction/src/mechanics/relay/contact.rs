@@ -3,18 +3,30 @@
 //! Vectors are in the two groups of a [patch](crate::mechanics::contact::patch). Impulses are those of one substep, in units of
 //! the pair's reduced mass, so that every number is near 1 whatever the masses.
 
-use glam::{Mat3A, Vec3A, Vec3Swizzles, Vec4};
+use std::mem::offset_of;
+
+use glam::{BVec4A, Mat3A, Mat4, Vec3A, Vec3Swizzles, Vec4};
 use serde::{Deserialize, Serialize};
 
 use super::friction::Friction;
-use super::{FIRMNESS, Mover, PROJECTION, Pair, RECOVERY, RETAINED, SPRING_BACK_RATE, Substep, sinking};
-use crate::mechanics::collision::manifold::{Manifold, NO_POINT};
+use super::{FIRMNESS, Mover, PROJECTION, Pair, RECOVERY, RETAINED, SPRING_BACK_RATE, Substep, kick, sinking};
+use crate::mechanics::collision::manifold::Manifold;
 use crate::mechanics::contact::surface::{Coefficients, FrictionLaw};
-use crate::mechanics::single::{MobilityF32, PackedLoad, SpatialF32};
+use crate::mechanics::single::{LoadF32, MobilityF32, SpatialF32};
 use crate::mechanics::tolerance::Scale;
 
 /// Gauss-Seidel passes over the corners for a bounce, so that a face that lands flat leaves flat.
 const BOUNCE_PASSES: usize = 6;
+
+/// The cosine of the most that a normal may turn and keep its impulses.
+const ALIKE: f32 = 0.998;
+
+const LANES: [BVec4A; 4] = [
+    BVec4A::new(true, false, false, false),
+    BVec4A::new(false, true, false, false),
+    BVec4A::new(false, false, true, false),
+    BVec4A::new(false, false, false, true),
+];
 
 /// What a contact takes from its two bodies.
 pub(crate) struct Terms {
@@ -39,7 +51,9 @@ pub(super) struct Groups {
     pub normal: Vec3A,
 }
 
+/// A pass reads only as far as `presses` of one that bears nothing, and as far as `friction` of any.
 #[derive(Clone, Default, Serialize, Deserialize)]
+#[repr(C)]
 pub(crate) struct Contact {
     /// Rows: two tangents, then the normal, which points at the first body.
     to_local: Mat3A,
@@ -49,6 +63,17 @@ pub(crate) struct Contact {
     pub(super) tilts: [Vec4; 2],
     /// With the bodies not yet displaced, and less what the preload would sink.
     pub(super) gaps: Vec4,
+    pub(super) unit: f32,
+    /// The fastest that overlap parts the bodies, and the overlap past which it moves them instead.
+    spring_back: f32,
+    tolerance: f32,
+    /// The restitution, the slowest impact that bounces, and what gravity adds to a speed in a substep.
+    bounce: [f32; 3],
+    /// The smallest of `first_gaps`.
+    pub gap: f32,
+    pub(super) count: u8,
+    /// It bore a load, or bounced, in the last pass.
+    pub(super) is_loaded: bool,
     pub(super) presses: Vec4,
     /// Each corner's effective mass, and what a unit push at it adds to the speed of each.
     masses: Vec4,
@@ -60,23 +85,36 @@ pub(crate) struct Contact {
     pub(super) load: Vec3A,
     load_sum: Vec3A,
     pub(super) friction: Friction,
-    pub(super) unit: f32,
-    /// The fastest that overlap parts the bodies, and the overlap past which it moves them instead.
-    spring_back: f32,
-    tolerance: f32,
-    /// The restitution, the slowest impact that bounces, and what gravity adds to a speed in a substep.
-    bounce: [f32; 3],
-    pub(super) count: u8,
-    /// It bore a load, or bounced, in the last pass.
-    pub(super) is_loaded: bool,
+    /// As it was prepared.
+    pub(super) first_gaps: Vec4,
     /// The part of each press that needs no overlap, since the bodies already bore it when they were rigid.
     pub(super) preloads: Vec4,
-    /// The smallest gap as it was prepared.
-    pub gap: f32,
 }
 
 impl Contact {
-    /// Takes in a new place and new terms. Its impulses stay as they are.
+    /// The bytes that a pass reads.
+    pub fn bytes_in_use(&self) -> usize {
+        if self.is_loaded { offset_of!(Self, first_gaps) } else { offset_of!(Self, presses) }
+    }
+
+    /// Whether its corners are about those of `manifold`, so that their impulses still fit.
+    pub fn is_like(&self, manifold: &Manifold, scale: Scale) -> bool {
+        let [along, across] = self.coordinates(&manifold.points, self.arms[0]);
+        let errors = (across - self.tilts[0]).abs() + (along + self.tilts[1]).abs();
+        manifold.count == self.count
+            && (self.to_local * manifold.normal).z > ALIKE
+            && errors.cmplt(Vec4::splat(4.0 * scale.margin() as f32)).all()
+    }
+
+    /// Along its two tangents, from `origin`.
+    #[inline(always)]
+    fn coordinates(&self, points: &[Vec3A; 4], origin: Vec3A) -> [Vec4; 2] {
+        let [first, second, third, fourth] = points.map(|point| (self.to_local * (point - origin)).extend(0.0));
+        let places = Mat4::from_cols(first, second, third, fourth).transpose();
+        [places.x_axis, places.y_axis]
+    }
+
+    /// Takes in a new place and new terms. Its impulses stay as they are. It must then [`Self::follow`] the bodies.
     pub fn prepare(&mut self, manifold: &Manifold, terms: &Terms, pair: &Pair<'_>) {
         let Manifold { normal, points, gaps, count } = *manifold;
         let origin = points[gaps.min_position()];
@@ -89,21 +127,31 @@ impl Contact {
         };
         let last = self.axes();
         self.to_local = Mat3A::from_cols(first, second, normal).transpose();
-        let places = points.map(|point| self.to_local * (point - origin));
-        self.tilts = [Vec4::from_array(places.map(|place| place.y)), -Vec4::from_array(places.map(|place| place.x))];
+        let [along, across] = self.coordinates(&points, origin);
+        self.tilts = [across, -along];
         let moved = self.to_local * (origin - self.arms[0]);
         (self.arms, self.count, self.gap) = ([origin, origin - terms.offset], count, gaps.min_element());
-        self.unit = (pair.mobilities[0].linear + pair.mobilities[1].linear).recip();
+        self.unit = (pair[0].mobility.linear + pair[1].mobility.linear).recip();
 
-        let [tangent, cross, pressing] = self.response(pair.mobilities);
+        let [tangent, cross, pressing] = self.response([&pair[0].mobility, &pair[1].mobility]);
         self.couplings = std::array::from_fn(|corner| self.along(pressing * self.row(corner)));
         self.masses = Vec4::from_array(std::array::from_fn(|corner| self.couplings[corner][corner])).recip();
-        let [own, other] = [0, 1].map(|end| &pair.movers[end]);
-        let slip = self.relative(own.velocity, other.velocity).tangent;
-        self.friction.prepare(terms, self.unit, [self.to_local, last], [moved, slip], [tangent, cross, pressing]);
-        self.gaps = gaps - self.along(self.relative(own.displacement(), other.displacement()).normal);
+        self.friction.prepare(terms, self.unit, [self.to_local, last], moved, [tangent, cross, pressing]);
         self.set_springs(gaps, terms);
-        self.load = self.whole(self.presses);
+        (self.first_gaps, self.load) = (gaps, self.whole(self.presses));
+    }
+
+    /// Goes on from new poses, which lie `drifts` from those that it was prepared for. Gaps follow to first order.
+    #[inline]
+    pub fn follow(&mut self, [own, other]: [SpatialF32; 2], pair: &Pair<'_>, scale: Scale) {
+        self.gaps = self.first_gaps + self.along(self.relative(own, other).normal);
+        // A preload never exceeds the load, or it would hold the bodies apart.
+        if self.preloads != Vec4::ZERO {
+            self.preloads = self.preloads.min(self.presses);
+            self.gaps -= self.preloads * self.compliances();
+        }
+        let slip = self.relative(pair[0].velocity, pair[1].velocity).tangent;
+        self.friction.start_from(slip, scale.jitter() as f32);
     }
 
     fn set_springs(&mut self, gaps: Vec4, Terms { law, scale, step, gravity, count, .. }: &Terms) {
@@ -153,18 +201,18 @@ impl Contact {
     }
 
     /// One pass. Returns the impulse of a bounce, which the next pass must not start from.
-    #[inline]
-    pub fn solve(&mut self, pair: &mut Pair<'_>, step: Substep) -> Option<[PackedLoad; 2]> {
-        let [own, other] = [0, 1].map(|end| &pair.movers[end]);
+    #[inline(always)]
+    pub fn solve(&mut self, pair: &mut Pair<'_>, step: Substep) -> Option<LoadF32> {
+        let [own, other] = &*pair;
         let motion = self.relative(own.velocity, other.velocity);
         let gaps = self.gaps + self.along(self.relative(own.displacement(), other.displacement()).normal);
         let mut speeds = self.along(motion.normal);
         if !self.is_loaded {
             let arrivals = gaps * step.rate + speeds;
             if arrivals.cmpge(Vec4::ZERO).all() {
-                self.friction.start_from(motion.tangent);
                 return None;
             }
+            self.friction.note_slip(motion.tangent);
             let strikes = arrivals.cmplt(Vec4::ZERO) & speeds.cmplt(Vec4::splat(-self.bounce[1]));
             if self.bounce[0] > 0.0 && strikes.any() {
                 return Some(self.rebound(pair, motion, arrivals));
@@ -184,16 +232,15 @@ impl Contact {
         };
         speeds += Vec4::select(is_apart, gaps * step.rate, sprung);
         let (gains, kept) = (gains * self.masses, retained * self.presses);
-        let mut presses = self.presses.to_array();
-        for (corner, press) in presses.iter_mut().enumerate() {
-            if corner < usize::from(self.count) {
-                let new = (kept[corner] - gains[corner] * speeds[corner]).max(0.0);
-                speeds += self.couplings[corner] * (new - std::mem::replace(press, new));
-            }
+        let (last, mut presses) = (self.presses, self.presses);
+        // All lanes work out their press, and one keeps it, so that the numbers never leave the vector registers.
+        for (corner, lane) in LANES.into_iter().enumerate().take(self.count.into()) {
+            let new = (kept - gains * speeds).max(Vec4::ZERO);
+            speeds += self.couplings[corner] * (new - last)[corner];
+            presses = Vec4::select(lane, new, presses);
         }
         // A leaking load dies away without ever being zero, and would end in underflow.
-        self.presses = Vec4::from_array(presses);
-        self.presses = Vec4::select(self.presses.cmpgt(Vec4::splat(1e-12)), self.presses, Vec4::ZERO);
+        self.presses = Vec4::select(presses.cmpgt(Vec4::splat(1e-12)), presses, Vec4::ZERO);
         let before = Groups { tangent: self.friction.impulse, normal: self.load + self.friction.rolling };
         let (load, last) = (self.whole(self.presses), self.load);
         (self.load, self.load_sum, self.is_loaded) = (load, self.load_sum + load, load.x > 0.0);
@@ -212,9 +259,9 @@ impl Contact {
         let (axes, now) =
             (self.axes(), Groups { tangent: self.friction.impulse, normal: load + self.friction.rolling });
         let change = Groups { tangent: now.tangent - before.tangent, normal: now.normal - before.normal };
-        pair.kick(change.in_world(&axes) * self.unit, self.arms);
+        kick(pair, change.in_world(&axes) * self.unit, self.arms);
         let (whole, normal) = (now.in_world(&axes) * self.unit, axes.z_axis * (load.x * self.unit));
-        let [own, other] = &mut pair.movers;
+        let [own, other] = pair;
         (own.normal, other.normal) = (own.normal + normal, other.normal - normal);
         (own.friction, other.friction) =
             (own.friction + (whole.linear - normal), other.friction - (whole.linear - normal));
@@ -224,7 +271,7 @@ impl Contact {
 
     /// An impact of two free bodies: `1 + e` times the impulse that stops them (Poisson), which cannot add energy.
     #[cold]
-    fn rebound(&mut self, pair: &mut Pair<'_>, motion: Groups, arrivals: Vec4) -> [PackedLoad; 2] {
+    fn rebound(&mut self, pair: &mut Pair<'_>, motion: Groups, arrivals: Vec4) -> LoadF32 {
         let (mut speeds, mut presses, [restitution, _, fall]) = (self.along(motion.normal), Vec4::ZERO, self.bounce);
         let closing = -Vec4::select(arrivals.cmplt(Vec4::ZERO), speeds, Vec4::ZERO).min_element();
         for corner in (0..4).cycle().take(4 * BOUNCE_PASSES).filter(|corner| arrivals[*corner] < 0.0) {
@@ -236,18 +283,18 @@ impl Contact {
         let load = stopping * (1.0 + restitution * (1.0 - fall / closing));
         self.friction.solve(motion, load, load, self.spread(presses, stopping));
         self.apply(pair, load, Groups::default());
-        let loads = self.loads(load, self.friction.impulse, self.friction.rolling);
+        let impulse = self.in_world(load, self.friction.impulse, self.friction.rolling);
         (self.load_sum, self.is_loaded) = (self.load_sum + load, true);
         (self.friction.impulse, self.friction.rolling) = (Vec3A::ZERO, Vec3A::ZERO);
-        loads
+        impulse
     }
 
     #[cold]
     fn push_out(&self, pair: &mut Pair<'_>, depth: f32, step: Substep) {
         let most = self.spring_back / Scale::SPRING_BACK as f32 * step.seconds;
         let apart = self.normal() * ((PROJECTION * depth).min(most) * self.unit);
-        pair.movers[0].shift += apart * pair.mobilities[0].linear;
-        pair.movers[1].shift -= apart * pair.mobilities[1].linear;
+        pair[0].shift += apart * pair[0].mobility.linear;
+        pair[1].shift -= apart * pair[1].mobility.linear;
     }
 
     /// Moves the first body back until it lies no deeper in the second than `deepest`, or than it did when prepared.
@@ -279,7 +326,7 @@ impl Contact {
     /// The sum of `presses`, in the `normal` group.
     #[inline(always)]
     pub(super) fn whole(&self, presses: Vec4) -> Vec3A {
-        let columns = glam::Mat4::from_cols(presses, presses * self.tilts[0], presses * self.tilts[1], Vec4::ZERO);
+        let columns = Mat4::from_cols(presses, presses * self.tilts[0], presses * self.tilts[1], Vec4::ZERO);
         let rows = columns.transpose();
         Vec3A::from_vec4((rows.x_axis + rows.y_axis) + (rows.z_axis + rows.w_axis))
     }
@@ -312,8 +359,7 @@ impl Contact {
 
     /// How deep its load sinks it for being relaxed. A soft material's own give is no error.
     pub fn sag(&self, step: Substep) -> f32 {
-        let speeds = Vec4::select(self.gaps.cmplt(Vec4::splat(NO_POINT / 2.0)), self.presses / self.masses, Vec4::ZERO);
-        if self.is_rigid() { sinking(speeds.max_element(), step) } else { 0.0 }
+        if self.is_loaded && self.is_rigid() { sinking((self.presses / self.masses).max_element(), step) } else { 0.0 }
     }
 
     /// It is no soft material's, or one that is stiffer than a pass can follow.
@@ -329,32 +375,44 @@ impl Contact {
         self.load.x > 0.0
     }
 
-    /// These impulses as loads on the two bodies, each about its centre.
-    fn loads(&self, load: Vec3A, friction: Vec3A, rolling: Vec3A) -> [PackedLoad; 2] {
-        let parts = [Groups { tangent: Vec3A::ZERO, normal: load }, Groups { tangent: friction, normal: rolling }];
-        let [normal, friction] = parts.map(|part| part.in_world(&self.axes()) * self.unit);
-        [(self.arms[0], 1.0), (self.arms[1], -1.0)].map(|(arm, sign)| PackedLoad {
-            normal: (normal.acting_at(arm) * sign).packed(),
-            friction: (friction.acting_at(arm) * sign).packed(),
+    /// These impulses as a load on the first body, about its centre.
+    #[inline]
+    fn in_world(&self, load: Vec3A, friction: Vec3A, rolling: Vec3A) -> LoadF32 {
+        let axes = self.axes() * self.unit;
+        LoadF32 {
+            normal: Groups { tangent: Vec3A::ZERO, normal: load }.in_world(&axes).acting_at(self.arms[0]),
+            friction: Groups { tangent: friction, normal: rolling }.in_world(&axes).acting_at(self.arms[0]),
+        }
+    }
+
+    /// That of the last pass.
+    pub fn last_load(&self) -> LoadF32 {
+        self.in_world(self.load, self.friction.impulse, self.friction.rolling)
+    }
+
+    /// The load of all passes since this was last called, and the joules of their friction.
+    #[inline]
+    pub fn take_sums(&mut self) -> Option<(LoadF32, f32)> {
+        (self.load_sum.x > 0.0).then(|| {
+            let (load, (friction, rolling, work)) = (std::mem::take(&mut self.load_sum), self.friction.take_sums());
+            (self.in_world(load, friction, rolling), work * self.unit)
         })
     }
 
-    /// Those of the last pass.
-    pub fn last_loads(&self) -> [PackedLoad; 2] {
-        self.loads(self.load, self.friction.impulse, self.friction.rolling)
-    }
-
-    /// The loads of all passes since this was last called, and the joules of their friction.
-    pub fn take_sums(&mut self) -> Option<([PackedLoad; 2], f32)> {
-        let (load, (friction, rolling, work)) = (std::mem::take(&mut self.load_sum), self.friction.take_sums());
-        (load.x > 0.0).then(|| (self.loads(load, friction, rolling), work * self.unit))
-    }
-
-    /// For bodies that move as `pair` says: the smallest gap, the speed of the slip, and how fast they turn on each other.
+    /// For bodies that move as the two say: the smallest gap, the speed of the slip, and that at which it closes.
+    #[inline]
     pub fn state(&self, [own, other]: [&Mover; 2]) -> [f32; 3] {
-        let gaps = self.gaps + self.along(self.relative(own.displacement(), other.displacement()).normal);
-        let turning = (own.velocity.angular - other.velocity.angular).length();
-        [(gaps + self.preloads * self.compliances()).min_element(), self.friction.slip(), turning]
+        let mut gaps = self.gaps + self.along(self.relative(own.displacement(), other.displacement()).normal);
+        if self.preloads != Vec4::ZERO {
+            gaps += self.preloads * self.compliances();
+        }
+        let motion = self.relative(own.velocity, other.velocity);
+        [gaps.min_element(), self.friction.slip(motion.tangent), -motion.normal.x]
+    }
+
+    /// Whether its surfaces have static friction.
+    pub fn grips(&self) -> bool {
+        self.friction.grips()
     }
 
     /// The speed at which its nearest corner closes.

@@ -27,9 +27,11 @@ pub(super) struct Friction {
     slip: Vec3A,
     /// Over the passes: the impulse, the rolling resistance, and twice the work of both.
     sums: [Vec3A; 3],
-    /// Over the normal load, or else the limit itself.
+    /// Over the normal load, or else the limit itself: the one in force, and the static and the kinetic one.
     coefficient: f32,
-    /// The least lever against twisting, the lever against rolling, and the effective mass for rolling.
+    coefficients: [f32; 2],
+    /// The lever against twisting, times the coefficient and not. The lever against rolling, and the effective mass for it.
+    twisting: f32,
     twisting_arm: f32,
     rolling_arm: f32,
     rolling_mass: f32,
@@ -47,7 +49,7 @@ impl Friction {
         terms: &Terms,
         unit: f32,
         [to_local, last]: [Mat3A; 2],
-        [moved, slip]: [Vec3A; 2],
+        moved: Vec3A,
         response: [Mat3A; 3],
     ) {
         let ([tangent, cross, normal], law) = (response, &terms.law);
@@ -60,23 +62,33 @@ impl Friction {
             self.rolling = turned(self.rolling.yzx()).zxy();
         }
         self.belt = (to_local * terms.belt).with_z(0.0);
-        self.start_from(slip);
-        let slides = !self.sticks && f64::from(self.slip_speed.max(self.slip.xy().length())) > terms.scale.jitter();
-        let coefficient = if slides { law.kinetic_friction } else { law.static_friction } as f32;
-        let per_pass = terms.step.seconds / (unit * terms.count as f32);
-        self.coefficient = coefficient * if law.friction_law == FrictionLaw::ConstantLimit { per_pass } else { 1.0 };
-        let is_ratio = coefficient > 0.0 && law.friction_law != FrictionLaw::ConstantLimit;
-        self.twisting_arm =
-            if is_ratio { law.twisting_friction as f32 * terms.rolling_radius / coefficient } else { 0.0 };
+        let (per_pass, is_ratio) =
+            (terms.step.seconds / (unit * terms.count as f32), law.friction_law != FrictionLaw::ConstantLimit);
+        self.coefficients =
+            [law.static_friction, law.kinetic_friction].map(|one| one as f32 * if is_ratio { 1.0 } else { per_pass });
+        self.twisting = if is_ratio { law.twisting_friction as f32 * terms.rolling_radius } else { 0.0 };
         self.rolling_arm = law.rolling_friction as f32 * terms.rolling_radius;
         self.rolling_mass = (normal.y_axis.y.max(normal.z_axis.z) + normal.y_axis.z.abs()).recip();
         (self.response, self.cross, self.law) = (tangent, cross, law.friction_law);
     }
 
-    /// Notes the `slip` of a pass in which it bears nothing.
+    /// Chooses static or kinetic friction for the passes that follow. A `slip` under `jitter` is none.
+    #[inline]
+    pub fn start_from(&mut self, slip: Vec3A, jitter: f32) {
+        self.note_slip(slip);
+        let slides = !self.sticks && (self.slip_speed > jitter || self.slip.xy().length_squared() > jitter * jitter);
+        self.coefficient = self.coefficients[usize::from(slides)];
+        self.twisting_arm = if self.twisting * self.coefficient > 0.0 { self.twisting / self.coefficient } else { 0.0 };
+    }
+
+    /// For a pass that follows one in which it bore nothing.
     #[inline(always)]
-    pub fn start_from(&mut self, slip: Vec3A) {
+    pub fn note_slip(&mut self, slip: Vec3A) {
         self.slip = slip - self.belt;
+    }
+
+    pub fn grips(&self) -> bool {
+        self.coefficients[0] > 0.0
     }
 
     /// `motion` is that before the normal load changed by `pressed` to `load`, whose pressure has this mean `spread`.
@@ -123,11 +135,13 @@ impl Friction {
         }
     }
 
-    pub fn slip(&self) -> f32 {
+    /// The speed of the slip, if the bodies now have this `motion`.
+    #[inline]
+    pub fn slip(&self, motion: Vec3A) -> f32 {
         if self.sticks {
             0.0
         } else if self.impulse == Vec3A::ZERO {
-            self.slip.xy().length()
+            (motion - self.belt).xy().length()
         } else {
             self.slip_speed
         }

@@ -74,7 +74,7 @@ impl Lock {
         if matches!(shifts, Held::None) {
             return Self { shifts: Mat3A::ZERO, turns: None };
         }
-        let [first, second] = [0, 1].map(|end| crossed(&mobilities[end].angular, arms[end]));
+        let (first, second) = (crossed(&mobilities[0].angular, arms[0]), crossed(&mobilities[1].angular, arms[1]));
         let mass = Mat3A::from_diagonal(glam::Vec3::splat(mobilities[0].linear + mobilities[1].linear));
         let response = mass + crossed(&first.transpose(), arms[0]) + crossed(&second.transpose(), arms[1]);
         if matches!(turns, Held::None) {

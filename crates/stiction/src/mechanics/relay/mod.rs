@@ -45,6 +45,7 @@ const PROJECTION: f32 = 0.3;
 
 /// A body in one pass: how it would move under the loads so far, and those loads.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[repr(C)]
 pub(crate) struct Mover {
     pub velocity: SpatialF32,
     /// How far it has moved and turned from the pose that its constraints were prepared for.
@@ -54,13 +55,11 @@ pub(crate) struct Mover {
     pub normal: Vec3A,
     pub friction: Vec3A,
     pub moment: Vec3A,
+    pub mobility: MobilityF32,
 }
 
 /// The two bodies of a constraint. The first is the one that solves it.
-pub(crate) struct Pair<'a> {
-    pub movers: [&'a mut Mover; 2],
-    pub mobilities: [&'a MobilityF32; 2],
-}
+pub(crate) type Pair<'a> = [&'a mut Mover; 2];
 
 /// The length of a substep, and its inverse.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -108,14 +107,11 @@ impl Mover {
     }
 }
 
-impl Pair<'_> {
-    /// Changes the velocities by an `impulse` on the first body at `arms`, and by its opposite on the second.
-    #[inline(always)]
-    pub fn kick(&mut self, impulse: SpatialF32, arms: [Vec3A; 2]) {
-        let [first, second] = arms.map(|arm| impulse.acting_at(arm));
-        self.movers[0].velocity = self.movers[0].velocity + self.mobilities[0].apply(first);
-        self.movers[1].velocity = self.movers[1].velocity - self.mobilities[1].apply(second);
-    }
+/// Changes the velocities by an `impulse` on the first body at `arms`, and by its opposite on the second.
+#[inline(always)]
+pub(crate) fn kick([first, second]: &mut Pair<'_>, impulse: SpatialF32, arms: [Vec3A; 2]) {
+    first.velocity = first.velocity + first.mobility.apply(impulse.acting_at(arms[0]));
+    second.velocity = second.velocity - second.mobility.apply(impulse.acting_at(arms[1]));
 }
 
 /// The sinking, in metres, of a constraint whose load would change its speed by `speed` in each substep.

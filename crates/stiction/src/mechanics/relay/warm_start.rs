@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3A, Vec3Swizzles, Vec4};
 
 use super::contact::{Contact, Groups};
-use crate::mechanics::single::PackedLoad;
+use crate::mechanics::single::LoadF32;
 use crate::mechanics::tolerance::Scale;
 
 impl Contact {
@@ -22,17 +22,17 @@ impl Contact {
     }
 
     /// How ill it would bear `load`, beside the pair's other contacts: by the angle, the distance and the gap.
-    pub fn misfit(&self, load: &PackedLoad) -> f32 {
-        let load = (load.normal.unpacked() * load.press().recip()).acting_at(-self.arms[0]);
+    pub fn misfit(&self, load: &LoadF32) -> f32 {
+        let load = (load.normal * load.press().recip()).acting_at(-self.arms[0]);
         load.linear.distance(self.normal())
             + (load.angular.length() + 10.0 * self.gap.max(0.0)) / self.arms[0].length().max(1e-6)
     }
 
     /// Adds what it can carry of `load`, an impulse on the first body in one substep.
-    pub fn bear(&mut self, load: &PackedLoad, scale: Scale) {
+    pub fn bear(&mut self, load: &LoadF32, scale: Scale) {
         let to_local = self.axes().transpose();
         let [normal, friction] = [load.normal, load.friction].map(|part| {
-            let part = (part.unpacked() * self.unit.recip()).acting_at(-self.arms[0]);
+            let part = (part * self.unit.recip()).acting_at(-self.arms[0]);
             Groups::of(to_local * part.linear, to_local * part.angular)
         });
         if normal.normal.x > 0.0 && self.gap <= scale.margin() as f32 {
@@ -46,8 +46,8 @@ impl Contact {
 
     /// How equal springs at the corners that touch would share a unit load at `centre`, if none may pull.
     fn shares(&self, centre: Vec2, scale: Scale) -> Vec4 {
-        let level = self.gaps.min_element() + (-self.gap).max(0.0) + scale.slop() as f32;
-        let mut bears = Vec4::select(self.gaps.cmple(Vec4::splat(level)), Vec4::ONE, Vec4::ZERO);
+        let level = self.gap.max(0.0) + scale.slop() as f32;
+        let mut bears = Vec4::select(self.first_gaps.cmple(Vec4::splat(level)), Vec4::ONE, Vec4::ZERO);
         loop {
             let sum: Vec3A = self.whole(bears);
             if sum.x <= 1.0 {
@@ -75,18 +75,10 @@ impl Contact {
 
     /// Lets it bear its load where it lies, so that a pile which was rigid does not drop as it relaxes.
     pub fn preload_as_it_lies(&mut self) {
-        self.preloads = (self.presses + self.gaps / self.compliances()).clamp(Vec4::ZERO, self.presses);
+        self.preloads = (self.presses + self.first_gaps / self.compliances()).clamp(Vec4::ZERO, self.presses);
     }
 
     pub fn preload_by(&mut self, share: f32) {
         self.preloads = self.presses * share.min(1.0);
-    }
-
-    /// Ends its preparation. A preload never exceeds the load, or it would hold the bodies apart.
-    pub fn settle_preload(&mut self) {
-        if self.preloads != Vec4::ZERO {
-            self.preloads = self.preloads.min(self.presses);
-            self.gaps -= self.preloads * self.compliances();
-        }
     }
 }

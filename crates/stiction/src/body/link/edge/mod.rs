@@ -61,10 +61,8 @@ pub(crate) struct Edge {
     pub is_awake: bool,
     /// When it was last solved it bore nothing, and its two bodies moved as one with no spin.
     pub is_slack: bool,
-    /// The substeps with which the partner relaxes, and those that it was told of. Zero for none.
-    pub substeps: u8,
-    pub substeps_told: u8,
-
+    /// The partner has been told to relax, and has not said since that it has stopped.
+    pub relaxes: bool,
     #[serde(skip)]
     pub work: Work,
 }
@@ -127,8 +125,7 @@ impl Edge {
             }
         };
         let links = ties.iter().map(link).collect();
-        let (motion, inertia, substeps) =
-            before.map(|before| (before.motion.take(), before.inertia, before.substeps)).unwrap_or_default();
+        let (motion, inertia) = before.map(|before| (before.motion.take(), before.inertia)).unwrap_or_default();
         let partner = partner.as_ref().map_or(OUTSIDE, |other| other.id);
         Self {
             partner,
@@ -140,8 +137,7 @@ impl Edge {
             links,
             is_awake: false,
             is_slack: false,
-            substeps,
-            substeps_told: 0,
+            relaxes: false,
             work: Work::default(),
         }
     }
@@ -157,10 +153,6 @@ impl Edge {
     /// Whether a kinematic partner moves.
     pub fn is_dragged(&self) -> bool {
         self.motion.as_ref().is_some_and(|motion| motion.velocity != Spatial::ZERO)
-    }
-
-    pub fn has_running_motor(&self) -> bool {
-        self.links.iter().any(|link| link.joint.motor.is_some_and(|(speed, _)| speed != 0.0))
     }
 
     /// A partner that is not dynamic, at this `moment`.

@@ -1,7 +1,5 @@
-//! The narrow phase of the iterative solver: contact manifolds that last from frame to frame.
-//!
-//! A pair that has barely moved keeps its points in the bodies' axes. Any other finds a normal for each pair of convex
-//! pieces, clips the features that face each other across it, and keeps four points for each normal.
+//! The narrow phase of the iterative solver. It finds a normal for each pair of convex pieces, clips the features that
+//! face each other across it, and keeps four points for each normal. Each search starts where the last one ended.
 
 mod axis;
 mod candidates;
@@ -15,7 +13,8 @@ mod seams;
 mod tests;
 mod triangle;
 
-use glam::{DVec3, Mat3A, Vec3A, Vec4};
+use arrayvec::ArrayVec;
+use glam::{DVec3, Vec3A, Vec4};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -31,13 +30,12 @@ use pair::{Corners, Pair};
 use relative::RelativePose;
 
 /// The gap of a lane that holds no point.
-pub(crate) const NO_POINT: f32 = 1e20;
+const NO_POINT: f32 = 1e20;
 
 /// The manifolds of one pair of solids.
 const MOST_MANIFOLDS: usize = 8;
 
-/// Points are kept until the surfaces have moved by this share of the size. A gap then errs by about its square.
-const KEPT_WITHIN: f64 = 0.01;
+pub(crate) type Manifolds = ArrayVec<Manifold, MOST_MANIFOLDS>;
 
 /// Up to four points with one normal.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -63,106 +61,54 @@ impl Manifold {
             count: points.len() as u8,
         }
     }
-
-    /// How far each point lies from the upper solid's centre along the normal.
-    fn heights(&self) -> Vec4 {
-        Vec4::from(self.points.map(|point| point.dot(self.normal)))
-    }
-
-    fn is_within(&self, reach: f64) -> bool {
-        self.gaps.min_element() <= reach as f32
-    }
 }
 
-/// What is kept of a pair within reach from frame to frame.
+/// What is kept of a pair within reach from one search to the next.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct ManifoldCache {
-    /// Normals are in the lower solid's axes and points in the upper one's. Gaps leave out the points' heights.
-    kept: SmallVec<[Manifold; 1]>,
-    /// Where they were built.
-    pose: RelativePose,
-    /// How far the surfaces may move from there. It is zero if nothing is kept.
-    leeway: f32,
-    /// No manifold within this distance was left out.
-    range: f32,
-    /// A bit for each of them that the last call gave.
-    given: u8,
     /// For a convex pair.
     guess: Guess,
     candidates: Option<Box<Candidates>>,
 }
 
 impl ManifoldCache {
-    /// Appends the manifolds that have a point within `reach`. Returns whether they are those of the last call, with
-    /// only their places and gaps brought up to date.
+    /// Sets `found` to the manifolds that have a point within `reach`.
     ///
     /// `upper` is centred on the origin. `travel` is how far `lower` moves in the frame, as seen from it.
-    pub fn update(
+    pub fn find(
         &mut self,
-        upper: &Placed,
-        lower: &Placed,
+        [upper, lower]: [&Placed; 2],
         travel: DVec3,
         reach: f64,
         scale: Scale,
-        found: &mut Vec<Manifold>,
-    ) -> bool {
-        let (first, is_fast) = (found.len(), pair::is_fast(travel, scale));
+        found: &mut Manifolds,
+    ) {
+        let is_fast = pair::is_fast(travel, scale);
         if !is_fast && let Some((normal, point)) = convex::with_sphere(upper, lower) {
-            let given = u8::from(point.gap <= reach);
-            if given == 1 {
-                found.push(Manifold::new(normal, &[point]));
-            }
-            return std::mem::replace(&mut self.given, given) == given;
-        }
-        let (pose, leeway) = (RelativePose::of(upper, lower), KEPT_WITHIN * scale.size);
-        let is_slow = travel.length_squared() < leeway * leeway;
-        if is_slow && self.leeway > 0.0 {
-            let moved = pose.moved_from(&self.pose, upper.solid.radius());
-            if moved < f64::from(self.leeway) && reach + moved <= f64::from(self.range) {
-                return self.carry(upper, lower, &pose, reach, found);
-            }
-        }
-        let range = if is_slow { reach + 2.0 * leeway } else { reach };
-        let is_convex = upper.solid.is_convex() && lower.solid.is_convex();
-        let rolls = if is_convex {
-            self.build_convex(upper, lower, travel, range, scale, found)
+            found.push(Manifold::new(normal, &[point]));
+        } else if upper.solid.is_convex() && lower.solid.is_convex() {
+            self.find_convex([upper, lower], travel, reach, scale, found);
         } else {
-            self.build_pieces(upper, lower, &pose, travel, range, scale, found)
-        };
-        (self.leeway, self.given) = (0.0, u8::from(found.len() > first));
-        if is_slow {
-            // A kept point leaves the foremost line of a body that rolls, and would then push it on.
-            self.leeway = if rolls { scale.skin() } else { leeway } as f32;
-            self.range = if is_convex && found.len() > first { f32::MAX } else { range as f32 };
-            self.pose = pose;
-            self.keep(upper, lower, &found[first..], reach);
+            self.find_by_pieces([upper, lower], travel, reach, scale, found);
         }
-        for place in (first..found.len()).rev() {
-            if !found[place].is_within(reach) {
-                found.remove(place);
-            }
+        found.retain(|manifold| manifold.gaps.min_element() <= reach as f32);
+        if is_fast && !found.is_full() {
+            found.extend(found.iter().find_map(|manifold| pair::core(upper, lower, manifold, travel)));
         }
-        if is_fast && found.len() - first < MOST_MANIFOLDS {
-            let core = found[first..].iter().find_map(|manifold| pair::core(upper, lower, manifold, travel));
-            found.extend(core);
-        }
-        false
     }
 
-    /// Returns whether either solid rolls in a way that kept points cannot follow.
-    fn build_convex(
+    fn find_convex(
         &mut self,
-        upper: &Placed,
-        lower: &Placed,
+        [upper, lower]: [&Placed; 2],
         travel: DVec3,
-        range: f64,
+        reach: f64,
         scale: Scale,
-        found: &mut Vec<Manifold>,
-    ) -> bool {
+        found: &mut Manifolds,
+    ) {
         let (above, below) = (Piece::Solid(*upper), Piece::Solid(*lower));
-        let separation = convex::separate(&above, &below, &mut self.guess, range, scale);
+        let separation = convex::separate(&above, &below, &mut self.guess, reach, scale);
         let mut pair = Pair { upper: &above, lower: &below, shift: DVec3::ZERO, separation };
-        if separation.distance <= range && pair.advance(travel, scale) {
+        if separation.distance <= reach && pair.advance(travel, scale) {
             let mut corners = Corners::new();
             pair.points(scale, &mut corners);
             if corners.len() > 4 {
@@ -170,84 +116,34 @@ impl ManifoldCache {
             }
             found.push(Manifold::new(pair.normal(), &corners));
         }
-        pair.rolls(upper.solid)
     }
 
-    /// The same, if either solid is a compound or a mesh.
-    #[expect(clippy::too_many_arguments)]
-    fn build_pieces(
+    /// Either solid is a compound or a mesh.
+    fn find_by_pieces(
         &mut self,
-        upper: &Placed,
-        lower: &Placed,
-        pose: &RelativePose,
+        [upper, lower]: [&Placed; 2],
         travel: DVec3,
-        range: f64,
+        reach: f64,
         scale: Scale,
-        found: &mut Vec<Manifold>,
-    ) -> bool {
-        let candidates = self.candidates.get_or_insert_default();
+        found: &mut Manifolds,
+    ) {
+        let (candidates, pose) = (self.candidates.get_or_insert_default(), RelativePose::of(upper, lower));
         let ([above, below], path) = (pose.placed(upper, lower), lower.axes.mul_transpose_vec3(travel));
         if upper.solid.is_point()
-            || !candidates.refresh(&above, &below, pose, range, scale, pair::is_fast(travel, scale))
+            || !candidates.refresh(&above, &below, &pose, reach, scale, pair::is_fast(travel, scale))
         {
-            for region in regions(upper, lower, travel, [range, 0.0], scale.skin()).unwrap_or_default() {
+            for region in regions(upper, lower, travel, [reach, 0.0], scale.skin()).unwrap_or_default() {
                 let mut corners = Corners::from_iter(region.points);
                 reduce::to_four(&mut corners, region.normal, scale);
                 found.push(Manifold::new(region.normal, &corners));
             }
-            return true;
+            return;
         }
         let mut near = SmallVec::new();
-        candidates.within(&above, &below, range, scale, &mut near);
-        seams::manifolds(&near, [&above, &below], path, range, scale, |normal, corners| {
+        candidates.within(&above, &below, reach, scale, &mut near);
+        seams::manifolds(&near, &below, path, reach, scale, |normal, corners| {
             corners.iter_mut().for_each(|point| point.position = lower.axes * (point.position - above.centre));
             found.push(Manifold::new(lower.axes * normal, corners));
-        })
+        });
     }
-
-    fn keep(&mut self, upper: &Placed, lower: &Placed, built: &[Manifold], reach: f64) {
-        let (above, below) = (single(upper).transpose(), single(lower).transpose());
-        self.kept.clear();
-        self.given = 0;
-        for (place, manifold) in built.iter().enumerate() {
-            self.given |= u8::from(manifold.is_within(reach)) << place;
-            let inward = manifold.normal * convex::rounding(upper.solid) as f32;
-            self.kept.push(Manifold {
-                normal: below * manifold.normal,
-                points: manifold.points.map(|point| above * (point + inward)),
-                gaps: manifold.gaps - manifold.heights(),
-                count: manifold.count,
-            });
-        }
-    }
-
-    /// Brings the kept manifolds up to date.
-    fn carry(
-        &mut self,
-        upper: &Placed,
-        lower: &Placed,
-        pose: &RelativePose,
-        reach: f64,
-        found: &mut Vec<Manifold>,
-    ) -> bool {
-        let (above, below, mut given) = (single(upper), single(lower), 0);
-        let step = (pose.centre - self.pose.centre).as_vec3a();
-        for (place, kept) in self.kept.iter().enumerate().take(MOST_MANIFOLDS) {
-            let normal = below * kept.normal;
-            let inward = normal * convex::rounding(upper.solid) as f32;
-            let points = kept.points.map(|point| above * point - inward);
-            let mut manifold = Manifold { normal, points, gaps: kept.gaps, count: kept.count.clamp(1, 4) };
-            manifold.gaps += manifold.heights() + step.dot(kept.normal);
-            if manifold.is_within(reach) {
-                given |= 1 << place;
-                found.push(manifold);
-            }
-        }
-        std::mem::replace(&mut self.given, given) == given
-    }
-}
-
-/// Its axes in single precision.
-fn single(placed: &Placed) -> Mat3A {
-    Mat3A::from_cols(placed.axes.x_axis.as_vec3a(), placed.axes.y_axis.as_vec3a(), placed.axes.z_axis.as_vec3a())
 }

@@ -46,12 +46,6 @@ impl Pair<'_> {
         self.separation.distance + self.shift.dot(self.normal())
     }
 
-    /// Whether a piece is round, other than an upper solid whose points can be kept on its core.
-    pub fn rolls(&self, upper: &Solid) -> bool {
-        let is_round = |piece: &Piece| piece.solid().and_then(Solid::rolling_radius).is_some();
-        is_round(self.lower) || is_round(self.upper) && convex::rounding(upper) == 0.0
-    }
-
     /// Moves a fast pair to where `path` brings them together, or else to a plane between them that it does not cross
     /// (Mirtich 1996). Returns false if that plane is on the far side, where it would count as overlap now.
     pub fn advance(&mut self, path: DVec3, scale: Scale) -> bool {

@@ -54,18 +54,17 @@ struct Gathering<'a> {
     groups: [Corners; MOST_MANIFOLDS],
 }
 
-/// Gives each normal and its points to `emit`, nearest first. Returns whether any pair rolls. All is in the lower
-/// solid's axes.
+/// Gives each normal and its points to `emit`, nearest first. All is in the lower solid's axes.
 pub(super) fn manifolds(
     near: &[Near],
-    [upper, lower]: [&Placed; 2],
+    lower: &Placed,
     mut path: DVec3,
     reach: f64,
     scale: Scale,
     mut emit: impl FnMut(DVec3, &mut Corners),
-) -> bool {
+) {
     if near.is_empty() {
-        return false;
+        return;
     }
     let mut order: SmallVec<[&Near; 16]> = near.iter().collect();
     let rank = |near: &Near| (near.guess.is_some(), near.separation.distance);
@@ -73,10 +72,9 @@ pub(super) fn manifolds(
     let groups = std::array::from_fn(|_| Corners::new());
     let mut all = Gathering { near, lower, reach, scale, floors: ArrayVec::new(), normals: ArrayVec::new(), groups };
     let (mut inner, mut corners) = (SmallVec::<[Pair; 8]>::new(), Corners::new());
-    let (mut rolls, mut deepest) = (false, f64::INFINITY);
+    let mut deepest = f64::INFINITY;
     for next @ Near { upper: above, lower: below, separation, .. } in order {
         let mut pair = Pair { upper: above, lower: below, shift: DVec3::ZERO, separation: *separation };
-        rolls |= pair.rolls(upper.solid);
         if all.hide(pair) {
             continue;
         }
@@ -123,7 +121,6 @@ pub(super) fn manifolds(
         }
         emit(*normal, corners);
     }
-    rolls
 }
 
 fn mean(points: impl Iterator<Item = DVec3>) -> DVec3 {

@@ -6,7 +6,7 @@ use glam::{DQuat, DVec3, Vec3A};
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 
-use super::{Manifold, ManifoldCache, SeparatingAxis};
+use super::{Manifold, ManifoldCache, Manifolds, SeparatingAxis};
 use crate::mechanics::collision::collide::{Placed, separate};
 use crate::mechanics::shape::compound::{Compound, Part};
 use crate::mechanics::shape::hull::Hull;
@@ -28,10 +28,10 @@ fn tiles(count: u8) -> Solid {
     Solid::Compound(Arc::new(Compound::new((0..count).map(tile).collect())))
 }
 
-fn update(cache: &mut ManifoldCache, upper: &Placed, lower: &Placed, travel: DVec3) -> (Vec<Manifold>, bool) {
-    let (scale, mut found) = (Scale::of(upper.solid.size().min(lower.solid.size())), Vec::new());
-    let is_same = cache.update(upper, lower, travel, travel.length() + scale.margin(), scale, &mut found);
-    (found, is_same)
+fn update(cache: &mut ManifoldCache, upper: &Placed, lower: &Placed, travel: DVec3) -> Manifolds {
+    let (scale, mut found) = (Scale::of(upper.solid.size().min(lower.solid.size())), Manifolds::new());
+    cache.find([upper, lower], travel, travel.length() + scale.margin(), scale, &mut found);
+    found
 }
 
 #[test]
@@ -45,7 +45,7 @@ fn the_deepest_gap_is_the_exact_one_along_any_path() {
         let (mut cache, mut axis, mut errors) = (ManifoldCache::default(), SeparatingAxis::default(), 0.0);
         let (mut lower, spin) = (Placed::new(other, direction(random), DQuat::IDENTITY), direction(random));
         for step in 0..200 {
-            // The turn starts slowly enough for points to be kept, and the gap swings through zero.
+            // The gap swings through zero.
             let time = f64::from(step) / 100.0;
             let upper = Placed::new(own, DVec3::ZERO, DQuat::from_scaled_axis(spin * time * time));
             for _ in 0..4 {
@@ -53,25 +53,14 @@ fn the_deepest_gap_is_the_exact_one_along_any_path() {
                 lower.centre += exact.normal * (exact.distance - 0.015 * scale.size * (5.0 * time).cos());
             }
             let exact = separate(&upper, &lower, scale.skin()).distance;
-            let (found, _) = update(&mut cache, &upper, &lower, DVec3::ZERO);
+            let found = update(&mut cache, &upper, &lower, DVec3::ZERO);
             let gap = found.iter().map(|manifold| f64::from(manifold.gaps.min_element())).fold(1.0, f64::min);
-            // Now and then a normal is only the best nearby, or is kept while another becomes the best.
+            // Now and then a normal is only the best nearby.
             assert!((gap - exact).abs() < 0.6 * scale.margin(), "{gap} for {exact} at step {step}");
             errors += (gap - exact).abs();
             assert!(exact > 0.0 || axis.clearance(&upper, &lower, 0.0, scale).is_none());
         }
         assert!(errors / 200.0 < scale.slop(), "{errors}");
-    }
-}
-
-#[test]
-fn a_pair_that_has_barely_moved_keeps_its_points() {
-    let (upper, mut cache) = (Placed::new(&CUBE, DVec3::ZERO, DQuat::IDENTITY), ManifoldCache::default());
-    for (gap, is_kept) in [(0.0, false), (0.001, true), (-0.002, true), (-0.01, false)] {
-        let lower = Placed::new(&CUBE, DVec3::new(0.1, -0.5 - gap, 0.0), DQuat::IDENTITY);
-        let (found, is_same) = update(&mut cache, &upper, &lower, DVec3::ZERO);
-        assert_eq!((is_same, found.len(), found[0].count), (is_kept, 1, 4));
-        assert!((found[0].gaps - gap as f32).abs().max_element() < 1e-6);
     }
 }
 
@@ -84,7 +73,7 @@ fn seams_and_inner_edges_give_no_normals() {
             let (mut cache, travel) = (ManifoldCache::default(), DVec3::X * 0.037);
             for step in -50..50 {
                 let lower = Placed::new(&floor, (travel * f64::from(step)).with_y(-0.24 - height), DQuat::IDENTITY);
-                let (found, _) = update(&mut cache, &upper, &lower, travel);
+                let found = update(&mut cache, &upper, &lower, travel);
                 assert!(found.len() == 1 && found[0].normal.y > 1.0 - 1e-6, "{solid:?} at {step}: {found:?}");
                 let is_corner = |point: &Vec3A| point.abs().abs_diff_eq(Vec3A::splat(0.25), 1e-3);
                 assert!(solid != CUBE || found[0].count == 4 && found[0].points.iter().all(is_corner), "{found:?}");
@@ -98,7 +87,7 @@ fn a_fast_body_is_stopped_by_what_it_hits_and_not_by_what_it_misses() {
     for (solid, (aside, hits)) in [CUBE, BALL].iter().flat_map(|solid| [(solid, (0.4, true)), (solid, (0.6, false))]) {
         let (upper, travel) = (Placed::new(solid, DVec3::ZERO, DQuat::IDENTITY), DVec3::X * 5.0);
         let lower = Placed::new(&CUBE, DVec3::new(-2.0, aside, 0.0), DQuat::IDENTITY);
-        let (found, _) = update(&mut ManifoldCache::default(), &upper, &lower, travel);
+        let found = update(&mut ManifoldCache::default(), &upper, &lower, travel);
         let stops = |manifold: &Manifold| manifold.normal.dot(travel.as_vec3a()) > manifold.gaps.min_element();
         assert_eq!(found.iter().any(stops), hits, "{solid:?} at {aside}");
     }

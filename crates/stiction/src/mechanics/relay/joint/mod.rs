@@ -2,7 +2,7 @@
 //!
 //! Impulses are those of one substep on the link's first body, in units of the pair's reduced mass.
 
-use glam::{Quat, Vec3A, Vec4};
+use glam::{DVec3, Quat, Vec3A, Vec4};
 use serde::{Deserialize, Serialize};
 
 use super::lock::{Held, Lock};
@@ -22,10 +22,8 @@ const FASTEST_CLOSING: f32 = 0.3;
 pub(crate) const LOCK_LEAK: f32 = 1e-4;
 
 #[derive(Clone, Serialize, Deserialize)]
+#[repr(C)]
 pub(crate) struct Constraint {
-    kind: LinkKind,
-    /// The body that solves it is the link's second.
-    is_reversed: bool,
     /// With the bodies not yet displaced: the way to each anchor, the link's axes in each body, and the way from the
     /// second anchor to the first.
     arms: [Vec3A; 2],
@@ -57,6 +55,12 @@ pub(crate) struct Constraint {
     spring_back: f32,
     /// The most that a row has given in the passes so far, in metres.
     error: f32,
+    kind: LinkKind,
+    /// The body that solves it is the link's second.
+    is_reversed: bool,
+    /// The link's anchors and axes, in each body's own axes.
+    anchors: [DVec3; 2],
+    own_frames: [Quat; 2],
 }
 
 /// A constraint's bodies in one pass, in the link's order.
@@ -97,35 +101,36 @@ impl Constraint {
             size: 1.0,
             spring_back: 0.0,
             error: 0.0,
+            anchors: Default::default(),
+            own_frames: Default::default(),
         }
     }
 
     /// In the link's order from the pair's, or the other way round.
+    #[inline(always)]
     fn ordered<Item>(&self, [first, second]: [Item; 2]) -> [Item; 2] {
         if self.is_reversed { [second, first] } else { [first, second] }
     }
 
-    /// `poses` are those that the pair's displacements are taken from.
-    pub fn prepare(
-        &mut self,
-        joint: &Joint,
-        poses: [Pose; 2],
-        pair: &Pair<'_>,
-        scale: Scale,
-        links: f32,
-        step: Substep,
-    ) {
-        let poses = self.ordered(poses);
-        let (arms, span) = joint.span(poses);
-        (self.arms, self.span) = (arms.map(|arm| arm.as_vec3a()), span.as_vec3a());
-        self.frames = joint.axes(poses).map(|axes| axes.as_quat());
-        self.unit = (pair.mobilities[0].linear + pair.mobilities[1].linear).recip();
+    /// `poses` are those that the pair's displacements are taken from. The busier body has this many `links`.
+    #[inline]
+    pub fn place(&mut self, poses: [Pose; 2], links: f32) {
+        let [first, second] = self.ordered(poses);
+        let arms = [first.rotation * self.anchors[0], second.rotation * self.anchors[1]];
+        self.span = (first.position - second.position + arms[0] - arms[1]).as_vec3a();
+        (self.arms, self.crowding) = ([arms[0].as_vec3a(), arms[1].as_vec3a()], links);
+        self.frames = [first.rotation.as_quat() * self.own_frames[0], second.rotation.as_quat() * self.own_frames[1]];
+    }
+
+    /// `unit` is the pair's reduced mass.
+    pub fn set_terms(&mut self, joint: &Joint, unit: f32, scale: Scale, step: Substep) {
+        (self.anchors, self.own_frames, self.unit) = (joint.anchors, joint.frames.map(|frame| frame.as_quat()), unit);
         let (seconds, (speed, strength)) = (f64::from(step.seconds), joint.motor.unwrap_or_default());
         let per_pass = |force: f64| (force * seconds / f64::from(self.unit)).min(1e18) as f32;
         self.drive = [speed as f32, per_pass(strength), per_pass(joint.friction)];
         self.spring = [per_pass(joint.spring.stiffness * seconds), per_pass(joint.spring.damping)];
         self.limits = joint.limits.map(|limits| limits.map(|limit| limit as f32));
-        (self.length, self.ratio, self.crowding) = (joint.length as f32, joint.ratio as f32, links);
+        (self.length, self.ratio) = (joint.length as f32, joint.ratio as f32);
         (self.size, self.spring_back) = (scale.size as f32, 4.0 * scale.spring_back() as f32);
     }
 
@@ -156,22 +161,30 @@ impl Constraint {
         self.kind == LinkKind::Distance || self.kind == LinkKind::Spring && self.length > 0.0
     }
 
-    #[inline]
-    pub fn solve(&mut self, pair: &mut Pair<'_>, step: Substep) {
-        let [own, other] = &mut pair.movers;
-        let movers: [&mut Mover; 2] = self.ordered([own, other]);
-        let mobilities = self.ordered(pair.mobilities).map(|mobility| mobility.scaled(self.unit));
+    /// One pass. A ball, which is the commonest and the plainest, gets code of its own.
+    #[inline(never)]
+    pub fn solve(&mut self, pair: Pair<'_>, step: Substep) {
+        match (self.kind, self.is_loose()) {
+            (LinkKind::Ball, false) => self.solve_as(LinkKind::Ball, false, pair, step),
+            (kind, is_loose) => self.solve_as(kind, is_loose, pair, step),
+        }
+    }
+
+    #[inline(always)]
+    fn solve_as(&mut self, kind: LinkKind, is_loose: bool, pair: Pair<'_>, step: Substep) {
+        let movers: [&mut Mover; 2] = self.ordered(pair);
+        let mobilities = [movers[0].mobility.scaled(self.unit), movers[1].mobility.scaled(self.unit)];
         let mut arms = [movers[0].turn * self.arms[0], movers[1].turn * self.arms[1]];
         let span =
             self.span + (movers[0].shift - movers[1].shift) + (arms[0] - self.arms[0]) - (arms[1] - self.arms[1]);
         let (turns, own_frames) = ([movers[0].turn, movers[1].turn], self.frames);
         let frames = || [turns[0] * own_frames[0], turns[1] * own_frames[1]];
-        let axes = || frames().map(|frame| frame * Vec3A::X);
+        let axes = || [frames()[0] * Vec3A::X, frames()[1] * Vec3A::X];
         let misturn = || {
             let turn = frames()[0] * frames()[1].conjugate();
             Vec3A::from_vec4(turn.into()) * 2.0_f32.copysign(turn.w)
         };
-        let (held, tilt) = match self.kind {
+        let (held, tilt) = match kind {
             LinkKind::Ball => ([Held::All, Held::None], Vec3A::ZERO),
             LinkKind::Hinge => {
                 let [first, second] = axes();
@@ -181,18 +194,17 @@ impl Constraint {
             LinkKind::Slider => ([Held::Across(axes()[1]), Held::All], misturn()),
             LinkKind::Spring | LinkKind::Distance | LinkKind::Gear => ([Held::None; 2], Vec3A::ZERO),
         };
-        if self.kind == LinkKind::Slider {
+        if kind == LinkKind::Slider {
             arms[1] += span;
         }
         let error = SpatialF32 { linear: held[0].part_of(span), angular: tilt };
 
-        // The velocities hold the last pass's impulse, whose arms have turned since.
-        let velocities = [0, 1].map(|end| movers[end].velocity - mobilities[end].apply(self.applied[end]));
+        let velocities = [movers[0].velocity, movers[1].velocity];
         let lock = Lock::new(held, arms, &mobilities);
         let mut pass =
             Pass { velocities, mobilities, arms, lock, bias: Default::default(), total: Default::default(), step };
         self.impulse = SpatialF32 {
-            linear: if self.kind == LinkKind::Spring && !self.has_line() {
+            linear: if kind == LinkKind::Spring && !self.has_line() {
                 self.impulse.linear
             } else {
                 held[0].part_of(self.impulse.linear)
@@ -201,8 +213,11 @@ impl Constraint {
         };
         let width = error.speed(self.size);
         Self::set_bias(&mut pass, [movers[0].velocity.angular, movers[1].velocity.angular]);
-        let has_rows = self.is_loose() || matches!(held[0], Held::None);
-        pass.push(self.impulse);
+        let has_rows = is_loose || matches!(held[0], Held::None);
+        // The velocities hold the last pass's impulse, whose arms have turned since.
+        let warm_start = pass.at_anchors(self.impulse);
+        pass.add([warm_start[0] - self.applied[0], warm_start[1] - self.applied[1]]);
+        pass.total = warm_start;
         if has_rows {
             self.solve_rows(&mut pass, span, frames());
         }
@@ -212,16 +227,18 @@ impl Constraint {
             pass.push(self.impulse - last);
         }
 
-        let shifts = (width > Scale::CLOSED as f32 * self.size).then(|| {
+        let [first, second] = movers;
+        if width > Scale::CLOSED as f32 * self.size {
             let share = CLOSING.min(FASTEST_CLOSING * self.size / width);
-            pass.moved(pass.at_anchors(pass.lock.stop(error * share)))
-        });
-        for (end, mover) in movers.into_iter().enumerate() {
-            let load = pass.total[end] * self.unit;
-            (mover.velocity, self.sums[end]) = (pass.velocities[end], self.sums[end] + load);
-            (mover.normal, mover.moment) = (mover.normal + load.linear, mover.moment + load.angular);
-            shifts.into_iter().for_each(|shifts| mover.nudge(shifts[end]));
+            let shifts = pass.moved(pass.at_anchors(pass.lock.stop(error * share)));
+            first.nudge(shifts[0]);
+            second.nudge(shifts[1]);
         }
+        let loads = [pass.total[0] * self.unit, pass.total[1] * self.unit];
+        (first.velocity, second.velocity) = (pass.velocities[0], pass.velocities[1]);
+        (first.normal, first.moment) = (first.normal + loads[0].linear, first.moment + loads[0].angular);
+        (second.normal, second.moment) = (second.normal + loads[1].linear, second.moment + loads[1].angular);
+        self.sums = [self.sums[0] + loads[0], self.sums[1] + loads[1]];
         self.applied = pass.total;
     }
 
@@ -236,17 +253,21 @@ impl Constraint {
         pass.bias.linear = bend(0) - bend(1);
     }
 
-    /// The impulses on the body that solves it and on the other since this was last called, and the joules of friction.
-    pub fn take_sums(&mut self) -> ([SpatialF32; 2], f32) {
-        let sums = std::mem::take(&mut self.sums);
-        (self.ordered(sums), std::mem::take(&mut self.heat) * self.unit)
+    pub fn start_sums(&mut self) {
+        (self.sums, self.heat) = Default::default();
+    }
+
+    /// The impulses on the body that solves it and on the other since the sums were started, and the joules of friction.
+    pub fn sums(&self) -> ([SpatialF32; 2], f32) {
+        (self.ordered(self.sums), self.heat * self.unit)
     }
 
     /// How far its load would open it if no pass closed it, as a share of the bodies' size, and how far its rows have
     /// given since this was last called.
     pub fn take_error(&mut self, mobilities: [&MobilityF32; 2], step: Substep) -> f32 {
         let mobilities = self.ordered(mobilities);
-        let [first, second] = [0, 1].map(|end| mobilities[end].apply(self.applied[end] * self.unit));
+        let (first, second) =
+            (mobilities[0].apply(self.applied[0] * self.unit), mobilities[1].apply(self.applied[1] * self.unit));
         let moved = SpatialF32 {
             linear: first.at(self.arms[0]) - second.at(self.arms[1]),
             angular: first.angular - second.angular,

@@ -1,0 +1,90 @@
+//! A link of an edge, at the end that solves it.
+
+use serde::{Deserialize, Serialize};
+
+use super::baton::Totals;
+use super::edge::{Partner, Pass};
+use super::substeps;
+use crate::body::link::Link;
+use crate::body::rigid::RigidBody;
+use crate::mail::Id;
+use crate::mechanics::relay::{Constraint, Mover};
+use crate::mechanics::single::{Packed, PackedLoad, SpatialF32};
+
+#[derive(Serialize, Deserialize)]
+#[repr(C)]
+pub(super) struct Joint {
+    constraint: Constraint,
+    number: u32,
+    /// See [`substeps::lasting`].
+    error: f32,
+    /// It has yet to be given the load that its link bore in the sweeps.
+    is_new: bool,
+    has_terms: bool,
+}
+
+impl Joint {
+    pub fn new(link: &Link) -> Self {
+        let constraint = Constraint::new(link.joint.kind, link.is_on_second());
+        Self { constraint, number: link.number, error: 0.0, is_new: true, has_terms: false }
+    }
+
+    pub fn number(&self) -> u32 {
+        self.number
+    }
+
+    /// Its link may have been changed.
+    pub fn forget_terms(&mut self) {
+        self.has_terms = false;
+    }
+
+    #[inline]
+    pub fn prepare(&mut self, pass: &Pass<'_>, body: &RigidBody, partner: &Partner<'_>) {
+        let (stretch, mut steady) = (pass.stretch(), None);
+        if (!self.has_terms || stretch != 1.0)
+            && let Some(link) = body.link(partner.id, self.number)
+        {
+            let scale =
+                partner.profile.filter(|other| other.inertia.is_some()).map_or(body.profile.scale, |other| other.scale);
+            let unit = (pass.baton.mover.mobility.linear + partner.mover.mobility.linear).recip();
+            self.constraint.set_terms(&link.joint, unit, body.profile.scale.smaller(scale), pass.step);
+            self.constraint.rescale(stretch);
+            (self.has_terms, steady) = (true, std::mem::take(&mut self.is_new).then_some(link.steady));
+        }
+        self.constraint.place([pass.baton.stance.pose, partner.pose], pass.baton.stance.links.max(partner.links));
+        steady.into_iter().for_each(|force| self.constraint.bear(SpatialF32::of(force) * pass.step.seconds));
+        if pass.number == 0 {
+            self.constraint.start_sums();
+        }
+    }
+
+    #[inline(always)]
+    pub fn solve(&mut self, pass: &mut Pass<'_>, other: &mut Mover) {
+        self.constraint.solve([&mut pass.baton.mover, other], pass.step);
+    }
+
+    /// After the last pass: gives both ends the frame's load. An anchor keeps no `totals`.
+    #[inline]
+    pub fn conclude(&mut self, pass: &mut Pass<'_>, body: &mut RigidBody, other: &Mover, totals: Option<&mut Totals>) {
+        let ([own, theirs], heat) = self.constraint.sums();
+        let (impulse, mobilities) = (own.linear.as_dvec3(), [&pass.baton.mover.mobility, &other.mobility]);
+        let (gap, swing) =
+            (self.constraint.take_error(mobilities, pass.step), self.constraint.swing(mobilities, pass.step));
+        self.error = substeps::lasting(substeps::joint_error(gap, swing, pass.substeps), self.error, body);
+        pass.watch.note_error(self.error);
+        body.heat += f64::from(heat);
+        pass.baton.totals.pull(impulse, impulse.length(), totals.is_some());
+        if let Some(totals) = totals {
+            totals.pull(-impulse, impulse.length(), true);
+            totals.loads.push((
+                body.id,
+                Some(self.number),
+                PackedLoad { normal: theirs.packed(), friction: Packed::ZERO },
+            ));
+        }
+    }
+
+    pub fn record_load(&self, body: &mut RigidBody, partner: Id) {
+        body.set_link_load(partner, self.number, self.constraint.sums().0[0].exact());
+    }
+}

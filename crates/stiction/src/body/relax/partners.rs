@@ -1,0 +1,99 @@
+//! How a relaxing body keeps its edges and its baton's route in line with its neighbours and its links.
+
+use serde::{Deserialize, Serialize};
+
+use super::Relaxing;
+use super::edge::Edge;
+use crate::body::dig::rank::priority;
+use crate::body::rigid::RigidBody;
+use crate::mail::Id;
+use crate::mechanics::link::LinkKind;
+use crate::mechanics::single::PackedLoad;
+
+/// What a frame needs to know of the body's links, which it then need not read.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Linkage {
+    pub count: f32,
+    /// Some lead to dynamic bodies, and some to the world or to fixed or kinematic ones.
+    pub is_in_assembly: bool,
+    pub is_anchored: bool,
+    /// One of those moves.
+    pub is_dragged: bool,
+    pub has_running_motor: bool,
+    pub has_gear: bool,
+}
+
+impl Linkage {
+    fn of(body: &RigidBody) -> Self {
+        let Some(links) = body.links() else { return Self::default() };
+        let all = || links.edges.iter().flat_map(|edge| &edge.links);
+        Self {
+            count: links.count as f32,
+            is_in_assembly: links.partners > 0,
+            is_anchored: links.partners < links.edges.len(),
+            is_dragged: links.edges.iter().any(|edge| edge.is_dragged()),
+            has_running_motor: all().any(|link| link.joint.motor.is_some_and(|(speed, _)| speed != 0.0)),
+            has_gear: all().any(|link| link.joint.kind == LinkKind::Gear),
+        }
+    }
+}
+
+impl Relaxing {
+    /// For all that were partners or now are.
+    pub(super) fn update_partners(&mut self, body: &mut RigidBody) {
+        let holders = self.baton.iter().flat_map(|baton| &baton.route.holders).map(|holder| holder.id);
+        let linked = body.links().into_iter().flat_map(|links| &links.edges).map(|edge| edge.partner);
+        let old = holders.chain(self.edges.iter().map(Edge::partner));
+        let all: Vec<Id> = old.chain(body.ids.iter().copied()).chain(linked).collect();
+        all.into_iter().for_each(|id| self.update_partner(body, id));
+        self.linkage = Linkage::of(body);
+    }
+
+    /// For a neighbour that has come or gone, has begun or ceased to relax, or has changed.
+    pub fn update_partner(&mut self, body: &mut RigidBody, id: Id) {
+        let known = body.find(id).map(|index| &body.neighbours[index]);
+        self.is_watchful |= known.is_some_and(|other| other.is_fast || other.is_dynamic && !other.relaxes());
+        if known.is_some_and(|other| other.is_dynamic && !other.relaxes()) {
+            self.record_loads(body);
+        }
+        let neighbour = body.find(id).map(|index| &body.neighbours[index]);
+        let neighbour = neighbour.filter(|other| other.relaxes() || !other.is_dynamic);
+        let links = body.links().and_then(|links| Some(&links.edges[links.find(id)?]));
+        let partner = neighbour.map(|other| (&other.address, other.is_dynamic));
+        let partner = partner.or(links.map(|edge| (&edge.address, edge.is_dynamic())));
+        let is_held = partner.is_some_and(|(_, is_dynamic)| is_dynamic && priority(id) > priority(body.id));
+        if let Some(baton) = &mut self.baton {
+            baton.route.set(id, partner.filter(|_| is_held).map(|(address, _)| (address, links.is_some())));
+        }
+
+        let wanted = partner.filter(|_| !is_held).map(|(_, is_dynamic)| is_dynamic);
+        let found = self.edges.binary_search_by_key(&id, Edge::partner);
+        let (Ok(place) | Err(place)) = found;
+        let present = found.ok().map(|place| self.edges[place].is_dynamic());
+        if present != wanted {
+            present.into_iter().for_each(|_| drop(self.edges.remove(place)));
+            if let Some(is_dynamic) = wanted {
+                self.edges.reserve_exact(usize::from(self.edges.len() == self.edges.capacity()) * 2);
+                self.edges.insert(place, Edge::new(id, is_dynamic));
+            }
+            self.partners = self.partners + u32::from(wanted == Some(true)) - u32::from(present == Some(true));
+        }
+        if wanted.is_some() {
+            self.edges[place].set_parts(neighbour.filter(|other| !body.passes_through(other)), links);
+        }
+    }
+
+    /// Writes the last frame's loads where the rest of the body reads them. Most frames have no such reader.
+    pub fn record_loads(&mut self, body: &mut RigidBody) {
+        let (true, Some(baton)) = (std::mem::take(&mut self.has_new_loads), &self.baton) else { return };
+        body.neighbours.iter_mut().for_each(|neighbour| neighbour.set_steady(PackedLoad::ZERO));
+        self.edges.iter().for_each(|edge| edge.record_loads(body));
+        for (holder, link, load) in &baton.totals.loads {
+            match (link, body.find(*holder)) {
+                (Some(number), _) => body.set_link_load(*holder, *number, load.normal.exact()),
+                (None, Some(index)) => body.neighbours[index].set_steady(*load),
+                (None, None) => {}
+            }
+        }
+    }
+}
