@@ -6,11 +6,11 @@
 pub(crate) const LINE: usize = 64;
 
 /// More than this would push out of the cache what was fetched first.
-const MOST_BYTES: usize = 4096;
+const MOST_BYTES: usize = 3072;
 
-/// A stretch of memory, as its first cache line and, in the low byte, how many lines. It is never read through.
+/// A stretch of memory, as its first cache line's address and, in the low bits, how many lines. It is never read through.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Extent(u64);
+pub(crate) struct Extent(usize);
 
 impl Extent {
     #[inline]
@@ -21,33 +21,47 @@ impl Extent {
     /// At most the first `bytes` of `value`.
     #[inline]
     pub fn start_of<Value: ?Sized>(value: &Value, bytes: usize) -> Self {
-        Self::at(std::ptr::from_ref(value).addr(), bytes.min(size_of_val(value)).min(MOST_BYTES))
+        let (start, bytes) = (std::ptr::from_ref(value).addr(), bytes.min(size_of_val(value)).min(MOST_BYTES));
+        Self(if bytes == 0 { 0 } else { start / LINE * LINE + (start % LINE + bytes).div_ceil(LINE) })
     }
 
-    #[inline]
-    pub fn at(start: usize, bytes: usize) -> Self {
-        let lines = if bytes == 0 { 0 } else { (start + bytes).div_ceil(LINE) - start / LINE };
-        Self(((start / LINE) as u64) << 8 | lines as u64)
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn fetch(self) {
-        fetch_at((self.0 >> 8) as usize * LINE, usize::from(self.0 as u8) * LINE);
+        // The count only moves each address within its line. Three at a time take far fewer instructions than one.
+        let (mut address, mut left) = (self.0, self.0 % LINE);
+        while left > 2 {
+            fetch_lines::<3>(address);
+            (address, left) = (address + 3 * LINE, left - 3);
+        }
+        if left > 0 {
+            fetch_lines::<1>(address);
+            fetch_lines::<1>(address + (left - 1) * LINE);
+        }
     }
 }
 
-/// Starts to fetch `bytes` from the address `start`. It has no other effect, whatever the address.
-#[inline]
-pub(crate) fn fetch_at(start: usize, bytes: usize) {
-    for line in start / LINE..(start + bytes).div_ceil(LINE) {
+/// Starts to fetch `LINES` from the address `start`. It has no other effect, whatever the address.
+#[inline(always)]
+pub(crate) fn fetch_lines<const LINES: usize>(start: usize) {
+    for line in 0..LINES {
         #[cfg(target_arch = "x86_64")]
         #[allow(unsafe_code)]
         // SAFETY: every x86-64 processor has SSE, and a prefetch neither reads, writes nor faults.
         unsafe {
             use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-            _mm_prefetch::<_MM_HINT_T0>(std::ptr::without_provenance(line * LINE));
+            _mm_prefetch::<_MM_HINT_T0>(std::ptr::without_provenance(start.wrapping_add(line * LINE)));
         }
         #[cfg(not(target_arch = "x86_64"))]
-        let _ = line;
+        let _ = (start, line);
     }
+}
+
+/// Starts to fetch the first `LINES` of `value`.
+#[inline(always)]
+pub(crate) fn fetch<const LINES: usize>(value: &impl Sized) {
+    fetch_lines::<LINES>(std::ptr::from_ref(value).addr());
 }

@@ -32,6 +32,7 @@ mod mail;
 mod mechanics;
 mod scene;
 pub mod trace;
+mod wide;
 
 pub use body::{Behaviour, ContactState, Context, EventKind, Peer, Signal};
 pub use coordinator::{

@@ -55,6 +55,7 @@ impl Dynamic {
     pub fn obey(&mut self, order: Order, post: &mut Outbox<'_>) {
         match order {
             Order::Account => self.body.account_as_it_stands(self.mode.method(), post),
+            Order::Leave => self.leave(post),
             Order::Far(id) => {
                 if let Some(index) = self.body.find(id) {
                     self.forget(index, post);
@@ -207,20 +208,26 @@ impl Actor for Dynamic {
     }
 
     #[inline]
-    fn footprint(&self) -> Option<Footprint> {
-        let exact = match &self.mode {
-            Mode::Relaxing(relaxing) => return relaxing.footprint(Extent::of(self)),
-            Mode::Exact(exact) => [Extent::of(&**exact), Extent::of(&exact.supports[..])],
+    fn footprint(&self, is_relay: bool) -> Option<Footprint> {
+        let mode = match &self.mode {
+            Mode::Relaxing(relaxing) if is_relay => return relaxing.footprint(Extent::of(self), &self.body),
+            Mode::Relaxing(relaxing) => relaxing.lists(),
+            Mode::Exact(exact) => [Extent::of(&**exact), Extent::of(&exact.supports[..]), Extent::of(&exact.terms[..])],
             Mode::Resting(_) | Mode::Gliding(_) => Default::default(),
         };
-        let (neighbours, ids) = (Extent::of(&self.body.neighbours[..]), Extent::of(&self.body.ids[..]));
-        Some([Extent::of(self), neighbours, ids, exact[0], exact[1], Extent::default(), Extent::default()])
+        let own = [Extent::of(self), Extent::of(&self.body.ids[..]), Extent::of(&self.body.neighbours[..])];
+        let mut footprint = Footprint::default();
+        footprint
+            .iter_mut()
+            .zip(own.into_iter().chain(mode).filter(|one| !one.is_empty()))
+            .for_each(|(place, one)| *place = one);
+        Some(footprint)
     }
 
     #[inline]
     fn awaited(&self) -> u32 {
         match &self.mode {
-            Mode::Relaxing(relaxing) if !relaxing.is_between_frames() || !self.body.has_left => relaxing.awaited(),
+            Mode::Relaxing(relaxing) => relaxing.awaited(),
             _ => 0,
         }
     }

@@ -27,6 +27,7 @@ pub(crate) const RELAXED: usize = 1;
 
 #[derive(Serialize, Deserialize)]
 #[allow(clippy::large_enum_variant, reason = "a box would cost each pass of relaxation a cache miss")]
+#[repr(u8)]
 pub(super) enum Mode {
     /// It stands still and takes no turn, until a load, a command or a moving neighbour changes something.
     Resting(Rest),
@@ -91,6 +92,12 @@ impl Dynamic {
         if let Some(ending) = exact.ending.take() {
             self.end_mode(ending, post);
         }
+    }
+
+    /// It leaves the world, and so takes no more turns.
+    pub(super) fn leave(&mut self, post: &mut Outbox<'_>) {
+        self.body.leave(post);
+        self.mode = Mode::Resting(Rest::new(&self.body, Before::Stood, post.turn().frame));
     }
 
     /// A command has moved it, or its support has gone.

@@ -18,6 +18,7 @@ use crate::mechanics::spatial::Spatial;
 
 #[derive(serde::Serialize, serde::Deserialize)]
 #[allow(clippy::large_enum_variant, reason = "nearly all are dynamic, and a box would cost each a cache miss")]
+#[repr(u8)]
 pub(crate) enum Core {
     Dynamic(Dynamic),
     Anchor(Anchor),
@@ -188,8 +189,9 @@ impl Actor for Resident {
         either!(&mut self.core, body => body.wake(turn));
     }
 
-    fn footprint(&self) -> Option<Footprint> {
-        either!(&self.core, body => body.footprint())
+    #[inline]
+    fn footprint(&self, is_relay: bool) -> Option<Footprint> {
+        either!(&self.core, body => body.footprint(is_relay))
     }
 
     fn receive(&mut self, envelope: &Envelope<Letter>, post: &mut Outbox<'_>) {

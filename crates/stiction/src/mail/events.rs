@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use tracing::span::EnteredSpan;
 use tracing::{Span, debug, debug_span, trace};
 
 use super::worker::Clock;
@@ -53,8 +54,16 @@ impl<M: Message> WakeUp<'_, M> {
         (self.scheduler.tracer.world, self.clock.turn.frame + 1, self.clock.round_of_frame())
     }
 
-    #[inline]
-    pub fn span(&self, parent: impl FnOnce() -> Option<tracing::Id>) -> Span {
+    /// Its span for the host's subscriber and for the world's own, if either listens.
+    #[cold]
+    pub fn spans(&self) -> Option<Box<(EnteredSpan, Option<Span>)>> {
+        let span = self.span(|| self.scheduler.span.read().id()).entered();
+        // Not entered: on leaving a span, a registry calls the thread's subscriber, which is the host's.
+        let own = self.scheduler.tracer.with_own(|| self.span(|| None));
+        (!span.is_disabled() || own.as_ref().is_some_and(|own| !own.is_disabled())).then(|| Box::new((span, own)))
+    }
+
+    fn span(&self, parent: impl FnOnce() -> Option<tracing::Id>) -> Span {
         let (world, frame, round) = self.moment();
         debug_span!(target: TARGET, parent: parent(), "body",
             name = &*self.own.name, world, frame, round, stage = M::stage(self.clock.turn))

@@ -15,11 +15,12 @@ use super::worker::Worker;
 use super::{Envelope, Id, Message, Turn};
 use crate::cache::{self, Extent};
 
-/// The stretches of memory that an actor names for its next wake-up.
-pub(crate) type Footprint = [Extent; 7];
+/// The stretches of memory that an actor names for its next wake-up, in the order in which it reads them. The first empty
+/// one ends the list.
+pub(crate) type Footprint = [Extent; 8];
 
-/// As much of a baton is fetched ahead.
-const BATON_BYTES: usize = 4 * cache::LINE;
+/// As many are fetched a whole wake-up ahead, and the rest while the runtime changes tasks. All at once would stall.
+const EARLY: usize = 2;
 
 /// A channel takes room for 31 messages at a time, so it holds pointers and not the envelopes themselves.
 pub(super) type Letters<M> = Receiver<Box<Envelope<M>>>;
@@ -49,7 +50,8 @@ pub(super) struct Inner<M: Message> {
     /// Kept only while tracing is on.
     #[allow(clippy::box_collection, reason = "it is nearly always empty, and this is a third of the size")]
     pub receipts: Option<Box<Vec<Receipt>>>,
-    pub footprint: Footprint,
+    /// For a relay, and for any other turn.
+    pub footprints: [Footprint; 2],
     /// The last bookings made, so that a run of mail makes one.
     pub booked_round: u64,
     pub booked_turn: Turn,
@@ -64,7 +66,7 @@ impl<M: Message> Mailbox<M> {
             has_letters: false,
             is_in_relay: false,
             receipts: None,
-            footprint: Footprint::default(),
+            footprints: Default::default(),
             worker: None,
             waker: None,
             booked_round: 0,
@@ -84,30 +86,38 @@ impl<M: Message> Mailbox<M> {
 
     /// Makes the owner due, or gives the worker back if it is gone. One that `is_running` needs no waking.
     #[inline]
-    pub(super) fn call(&self, worker: Box<Worker<M>>, is_running: bool) -> Option<Box<Worker<M>>> {
+    pub(super) fn call(&self, worker: Box<Worker<M>>, is_running: bool, is_relay: bool) -> Option<Box<Worker<M>>> {
         let mut inner = self.inner.lock();
         if inner.is_closed {
             return Some(worker);
         }
         inner.worker = Some(worker);
+        fetch_all(&inner.footprints[usize::from(!is_relay)][EARLY..]);
         if let Some(waker) = inner.waker.as_ref().filter(|_| !is_running) {
             waker.wake_by_ref();
         }
         None
     }
 
-    /// Asks the cache for what a baton's sender reads, and [`Self::warm_up`].
-    #[inline]
-    pub fn fetch(&self) {
-        Extent::start_of(self, std::mem::offset_of!(Inner<M>, booked_round)).fetch();
+    /// Asks the cache for what a baton's sender reads.
+    #[inline(always)]
+    pub fn fetch_tray(&self) {
+        cache::fetch::<2>(self);
     }
 
-    /// Asks the cache for the owner's task, its batons and what it has named.
-    pub(super) fn warm_up(&self) {
+    /// Asks the cache for what [`Self::warm_up`] reads.
+    #[inline(always)]
+    pub(super) fn fetch(&self, is_relay: bool) {
+        if is_relay { cache::fetch::<3>(self) } else { cache::fetch::<6>(self) }
+    }
+
+    /// Asks the cache for the start of the owner's task, its batons and the first of what it has named.
+    #[inline]
+    pub(super) fn warm_up(&self, is_relay: bool) {
         let inner = self.inner.lock();
-        inner.waker.iter().for_each(|waker| Extent::at(waker.data().addr(), 3 * cache::LINE).fetch());
-        inner.tray.batons.iter().for_each(|baton| Extent::start_of(&**baton, BATON_BYTES).fetch());
-        inner.footprint.iter().for_each(|extent| extent.fetch());
+        inner.waker.iter().for_each(|waker| cache::fetch_lines::<6>(waker.data().addr()));
+        inner.tray.batons.iter().for_each(|baton| cache::fetch::<4>(&**baton));
+        fetch_all(&inner.footprints[usize::from(!is_relay)][..EARLY]);
     }
 
     /// Ready once the owner is due, and with None once the mailbox is closed.
@@ -143,6 +153,11 @@ impl<M: Message> Mailbox<M> {
             waker.wake();
         }
     }
+}
+
+#[inline(always)]
+fn fetch_all(extents: &[Extent]) {
+    extents.iter().take_while(|extent| !extent.is_empty()).for_each(|extent| extent.fetch());
 }
 
 impl<M: Message> std::fmt::Debug for Mailbox<M> {

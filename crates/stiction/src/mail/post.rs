@@ -5,6 +5,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::task::{Poll, ready};
 
+use tracing::level_filters::LevelFilter;
+
 use super::events::WakeUp;
 use super::mailbox::{Footprint, Letters};
 use super::worker::Worker;
@@ -27,8 +29,9 @@ pub(crate) trait Actor: Send + 'static {
     /// Called first in each wake-up, but for those of a relay.
     fn wake(&mut self, _turn: Turn) {}
 
-    /// The memory that its next wake-up will read, to be fetched while the actor before it runs. None leaves it as it was.
-    fn footprint(&self) -> Option<Footprint> {
+    /// The memory that its next wake-up will read, in a relay if this one was and else in any other turn. It is fetched
+    /// while the actor before it runs. None leaves it as it was.
+    fn footprint(&self, _is_relay: bool) -> Option<Footprint> {
         None
     }
 
@@ -162,11 +165,7 @@ impl<M: Message> Post<'_, M> {
         self.worker.look_ahead();
         let has_letters = std::mem::take(&mut self.worker.has_letters);
         if !self.worker.clock.is_relay {
-            actor.wake(self.turn());
-            if has_letters {
-                self.read_letters(actor, inbox);
-            }
-            return actor.act(self);
+            return self.run_round(actor, inbox, has_letters);
         }
         if has_letters {
             self.read_letters(actor, inbox);
@@ -180,6 +179,15 @@ impl<M: Message> Post<'_, M> {
         actor.relay(&mut hand, self);
         hand.clear();
         (self.worker.hand, self.worker.clock.lap) = (Some(hand), 0);
+    }
+
+    #[inline(never)]
+    fn run_round(&mut self, actor: &mut impl Actor<Message = M>, inbox: &mut Inbox<M>, has_letters: bool) {
+        actor.wake(self.turn());
+        if has_letters {
+            self.read_letters(actor, inbox);
+        }
+        actor.act(self);
     }
 
     /// In a fixed order, and once each.
@@ -237,49 +245,70 @@ impl<M> Inbox<M> {
     }
 }
 
+/// What an actor's task holds. The actor comes after all that a relay reads.
+#[repr(C)]
+struct Task<A: Actor> {
+    mailbox: Arc<Mailbox<A::Message>>,
+    scheduler: Arc<Scheduler<A::Message>>,
+    /// The frame of its last wake-up, and how many envelopes it has sent in that.
+    frame: u64,
+    serial: u32,
+    has_failed: bool,
+    actor: A,
+    inbox: Inbox<A::Message>,
+}
+
 /// An actor's task: sleeps until it is due, runs its handlers, and ends when its mailbox closes.
 pub(crate) fn serve<A: Actor>(
-    mut actor: A,
+    actor: A,
     mailbox: Arc<Mailbox<A::Message>>,
     scheduler: Arc<Scheduler<A::Message>>,
 ) -> impl Future<Output = ()> {
-    let mut inbox = Inbox { letters: mailbox.letters.lock().take(), early: Vec::new() };
-    let (mut frame, mut serial, mut has_failed) = (0, 0, false);
+    let inbox = Inbox { letters: mailbox.letters.lock().take(), early: Vec::new() };
     mailbox.inner.lock().tray.expect(actor.awaited());
+    let mut task = Task { mailbox, scheduler, frame: 0, serial: 0, has_failed: false, actor, inbox };
     poll_fn(move |context| {
         loop {
-            let Some(mut worker) = ready!(mailbox.poll_due(context)) else { return Poll::Ready(()) };
-            worker.tally.wake_ups += 1;
-            if std::mem::replace(&mut frame, worker.clock.turn.frame) != frame {
-                serial = 0;
-            }
-            let wake_up = WakeUp { scheduler: &scheduler, own: &mailbox, clock: worker.clock };
-            let span = wake_up.span(|| scheduler.span.read().id()).entered();
-            // Not entered: on leaving a span, a registry calls the thread's subscriber, which is the host's.
-            let own_span = scheduler.tracer.with_own(|| wake_up.span(|| None));
-            let is_traced = !span.is_disabled() || own_span.as_ref().is_some_and(|span| !span.is_disabled());
-            let (scheduler, own, serial) = (&*scheduler, &mailbox, &mut serial);
-            let mut post = Post { scheduler, worker: &mut worker, own, serial, is_traced, has_left_relay: false };
-            // A panic must still finish the round, or the barrier would wait for ever.
-            if has_failed {
-                (post.worker.hand, post.worker.has_letters, inbox.letters) = (None, false, None);
-            } else if catch_unwind(AssertUnwindSafe(|| post.run(&mut actor, &mut inbox))).is_err() {
-                (has_failed, post.worker.clock.lap) = (true, 0);
-                actor.fail();
-            }
-            let (has_left_relay, footprint) = (post.has_left_relay, actor.footprint());
-            drop((span, own_span));
-            let mut inner = mailbox.inner.lock();
-            inner.is_in_relay &= !has_left_relay;
-            footprint.into_iter().for_each(|footprint| inner.footprint = footprint);
-            if inner.tray.expect(if has_failed { 0 } else { actor.awaited() }) {
-                worker.ready.push_back(mailbox.clone());
-            }
-            drop(inner);
+            let Some(mut worker) = ready!(task.mailbox.poll_due(context)) else { return Poll::Ready(()) };
+            task.wake_up(&mut worker);
             // To be woken while it runs would send the task to the back of the runtime's queue.
-            if !scheduler.wake_next(worker, Some(&mailbox)) {
+            if !task.scheduler.wake_next(worker, Some(&task.mailbox)) {
                 return Poll::Pending;
             }
         }
     })
+}
+
+impl<A: Actor> Task<A> {
+    #[inline(always)]
+    fn wake_up(&mut self, worker: &mut Worker<A::Message>) {
+        let Self { mailbox, scheduler, frame, serial, has_failed, actor, inbox } = self;
+        worker.tally.wake_ups += 1;
+        if std::mem::replace(frame, worker.clock.turn.frame) != *frame {
+            *serial = 0;
+        }
+        let spans = (LevelFilter::current() >= LevelFilter::DEBUG)
+            .then(|| WakeUp { scheduler, own: mailbox, clock: worker.clock }.spans())
+            .flatten();
+        let mut post =
+            Post { scheduler, worker, own: mailbox, serial, is_traced: spans.is_some(), has_left_relay: false };
+        // A panic must still finish the round, or the barrier would wait for ever.
+        if *has_failed {
+            (post.worker.hand, post.worker.has_letters, inbox.letters) = (None, false, None);
+        } else if catch_unwind(AssertUnwindSafe(|| post.run(actor, inbox))).is_err() {
+            (*has_failed, post.worker.clock.lap) = (true, 0);
+            actor.fail();
+        }
+        let (has_left_relay, is_relay) = (post.has_left_relay, worker.clock.is_relay);
+        drop(spans);
+        let (footprint, awaited) = (actor.footprint(is_relay), if *has_failed { 0 } else { actor.awaited() });
+        let mut inner = mailbox.inner.lock();
+        inner.is_in_relay &= !has_left_relay;
+        if let Some(footprint) = footprint {
+            inner.footprints[usize::from(!is_relay)] = footprint;
+        }
+        if inner.tray.expect(awaited) {
+            worker.ready.push_back(mailbox.clone());
+        }
+    }
 }

@@ -5,11 +5,11 @@
 
 use std::sync::Arc;
 
-use smallvec::SmallVec;
+use arrayvec::ArrayVec;
 
 use super::{Mailbox, Message, Part, Post};
 
-pub(crate) type Batons<M> = SmallVec<[Box<<M as Message>::Baton>; 6]>;
+pub(crate) type Batons<M> = Vec<Box<<M as Message>::Baton>>;
 
 /// What has come for an actor's next wake-up in a relay, in no fixed order.
 #[repr(C)]
@@ -17,12 +17,14 @@ pub(super) struct Tray<M: Message> {
     /// The batons that have come, and how many wake the owner. At the start, the turn itself counts as one.
     arrived: u32,
     awaited: u32,
-    pub batons: Batons<M>,
+    pub batons: ArrayVec<Box<M::Baton>, 5>,
+    /// Those for which there is no room above.
+    more: Batons<M>,
 }
 
 impl<M: Message> Default for Tray<M> {
     fn default() -> Self {
-        Self { arrived: 0, awaited: 0, batons: SmallVec::new() }
+        Self { arrived: 0, awaited: 0, batons: ArrayVec::new(), more: Vec::new() }
     }
 }
 
@@ -36,7 +38,7 @@ impl<M: Message> Tray<M> {
 
     /// Whether this is the first wake-up of the relay.
     pub fn is_start(&self) -> bool {
-        self.arrived as usize > self.batons.len()
+        self.arrived as usize > self.batons.len() + self.more.len()
     }
 
     pub fn is_expecting(&self) -> bool {
@@ -47,9 +49,6 @@ impl<M: Message> Tray<M> {
     #[inline]
     pub fn expect(&mut self, count: u32) -> bool {
         self.awaited = count;
-        if count == 0 {
-            *self = Self::default();
-        }
         count > 0 && self.arrived == count
     }
 
@@ -57,6 +56,9 @@ impl<M: Message> Tray<M> {
     #[inline]
     pub fn empty_into(&mut self, hand: &mut Batons<M>) {
         (self.arrived, self.awaited) = (0, 0);
+        if self.batons.is_full() {
+            hand.append(&mut self.more);
+        }
         while let Some(baton) = self.batons.pop() {
             hand.push(baton);
         }
@@ -74,11 +76,13 @@ impl<M: Message> Post<'_, M> {
         (self.worker.waiting, self.has_left_relay) = (self.worker.waiting - 1, true);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn pass_baton(&mut self, to: &Arc<Mailbox<M>>, baton: Box<M::Baton>) {
         let mut inner = to.inner.lock();
         if !inner.is_closed {
-            inner.tray.batons.push(baton);
+            if let Err(spare) = inner.tray.batons.try_push(baton) {
+                inner.tray.more.push(spare.element());
+            }
             if inner.tray.count() {
                 drop(inner);
                 self.worker.ready.push_back(to.clone());

@@ -196,10 +196,10 @@ impl<M: Message> Scheduler<M> {
             if worker.ready.len() >= 2 * WORTH_A_LINE && self.free_threads.load(Ordering::Relaxed) > 0 {
                 self.split_line(&mut worker);
             }
-            let mailbox = worker.ready.pop_front();
+            let (mailbox, is_relay) = (worker.ready.pop_front(), worker.clock.is_relay);
             let is_running = mailbox.as_ref().zip(running).is_some_and(|(next, own)| Arc::ptr_eq(next, own));
             let returned = match mailbox {
-                Some(mailbox) => mailbox.call(worker, is_running),
+                Some(mailbox) => mailbox.call(worker, is_running, is_relay),
                 None => self.end_line(worker),
             };
             let Some(returned) = returned else { return is_running };
@@ -212,7 +212,7 @@ impl<M: Message> Scheduler<M> {
         let first = worker.ready.len();
         self.schedule.lock().hand_out(worker);
         if worker.clock.is_relay {
-            worker.ready.range(first..).for_each(|mailbox| mailbox.fetch());
+            worker.ready.range(first..).for_each(|mailbox| mailbox.fetch_tray());
             let mut places = 0..;
             let mut enters = |mailbox: &Mailbox<M>| {
                 let mut inner = mailbox.inner.lock();
@@ -302,7 +302,7 @@ impl<M: Message> Scheduler<M> {
     fn end_waits(&self, schedule: &mut Schedule<M>) {
         let waits = |mailbox: &&Arc<Mailbox<M>>| {
             let mut inner = mailbox.inner.lock();
-            std::mem::take(&mut inner.is_in_relay).then(|| inner.tray.expect(0)).is_some()
+            std::mem::take(&mut inner.is_in_relay).then(|| inner.tray = Default::default()).is_some()
         };
         let after = Turn { stage: schedule.clock.turn.stage + 1, place: 0, ..schedule.clock.turn };
         schedule.turns.entry(after).or_default().extend(self.mailboxes.read().values().filter(waits).cloned());

@@ -7,7 +7,7 @@ use rand::prelude::*;
 use tracing::Span;
 
 use super::{
-    Actor, Delivery, Envelope, Id, Mailbox, Message, Part, Post, Scheduler, Seen, Stamp, Tracer, Tray, Turn, serve,
+    Actor, Batons, Delivery, Envelope, Id, Mailbox, Message, Part, Post, Scheduler, Seen, Stamp, Tracer, Turn, serve,
 };
 
 const DEADLINE: u16 = 5;

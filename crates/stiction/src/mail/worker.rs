@@ -92,10 +92,10 @@ impl<M: Message> Worker<M> {
     #[inline]
     pub fn look_ahead(&self) {
         if let Some(later) = self.ready.get(1) {
-            later.fetch();
+            later.fetch(self.clock.is_relay);
         }
         if let Some(next) = self.ready.front() {
-            next.warm_up();
+            next.warm_up(self.clock.is_relay);
         }
     }
 }

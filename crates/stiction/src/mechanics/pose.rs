@@ -107,6 +107,12 @@ impl Bounds {
             && reaches(other, self)
     }
 
+    /// Whether the two would meet if one were grown by a share of the smaller one's radius.
+    pub fn nearly_meets(&self, other: &Self) -> bool {
+        let grown = self.grown(0.3 * self.radius.min(other.radius));
+        grown.low.cmple(other.high).all() && grown.high.cmpge(other.low).all() && grown.balls_meet(other)
+    }
+
     /// The sum of the three edge lengths.
     pub fn girth(&self) -> f64 {
         (self.high - self.low).element_sum()

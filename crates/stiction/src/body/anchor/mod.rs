@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::body::anchor::freeze::Frozen;
 use crate::body::control::order::{introduce, news_delivery};
-use crate::body::dig::bounds::renewed;
+use crate::body::dig::bounds::{Pace, renewed};
 use crate::body::dig::motion::Motion;
 use crate::body::ledger::Balance;
 use crate::body::message::{Letter, StateChange};
@@ -158,9 +158,10 @@ impl Anchor {
     fn watch_bounds(&mut self, frame: u64, post: &mut Outbox<'_>) {
         let (pose, step) = (self.motion.at(frame, &self.laws).pose, self.motion.velocity * self.laws.seconds);
         let behind = if frame == self.motion.frame { step.linear / -2.0 } else { DVec3::ZERO };
+        let room = Pace::Changing.room(self.id, &self.profile, step.linear);
         // A plane is every body's neighbour.
         if self.profile.solid != Solid::Plane
-            && let Some(bounds) = renewed(&self.bounds, &self.profile, pose, behind, step, 0.0, 6.0)
+            && let Some(bounds) = renewed(&self.bounds, &self.profile, pose, behind, step, 0.0, room)
         {
             self.bounds = bounds;
             self.laws.report(Report::Bounds(self.id, Box::new(bounds)));

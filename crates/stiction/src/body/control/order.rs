@@ -124,6 +124,7 @@ impl RigidBody {
             | Order::Events(_)
             | Order::MoveTo(_)
             | Order::Far(_)
+            | Order::Leave
             | Order::Account => return,
             Order::Near { address, is_dynamic, is_magnet } => {
                 self.knows_magnets |= is_magnet;
@@ -175,7 +176,6 @@ impl RigidBody {
                 }
                 (self.changes.patches, self.changes.terms) = (true, true);
             }
-            Order::Leave => return self.leave(post),
         }
         self.changes.loads = true;
         self.book_meeting(post);

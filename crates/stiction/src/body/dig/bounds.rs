@@ -3,15 +3,17 @@
 use glam::{DMat3, DVec3};
 
 use crate::body::dig::neighbour::Neighbour;
+use crate::body::dig::rank::priority;
 use crate::body::report::Report;
 use crate::body::rigid::RigidBody;
 use crate::body::{Laws, Profile};
+use crate::mail::Id;
 use crate::mechanics::pose::{Bounds, Pose};
 use crate::mechanics::spatial::Spatial;
 
 /// The box for a body at `pose` that may make `step` in a frame and stray by `leeway`, unless `old` will do.
-/// `behind` leads back to where it starts from, if its way here has not been searched. A new box has room for
-/// `foresight` more steps.
+/// `behind` leads back to where it starts from, if its way here has not been searched. A new box has `room` to
+/// move on.
 pub(crate) fn renewed(
     old: &Bounds,
     profile: &Profile,
@@ -19,7 +21,7 @@ pub(crate) fn renewed(
     behind: DVec3,
     step: Spatial,
     leeway: f64,
-    foresight: f64,
+    room: DVec3,
 ) -> Option<Bounds> {
     let extent = profile.solid.extent(&DMat3::from_quat(pose.rotation));
     let turned = (extent + step.angular.length() * profile.swing).min(DVec3::splat(profile.radius));
@@ -32,7 +34,7 @@ pub(crate) fn renewed(
     let needed = here.swept(step.linear * ahead).swept(behind);
     // Room to spare saves a report in most frames.
     let spare = if step == Spatial::ZERO { 0.0 } else { 0.05 * profile.scale.size };
-    let roomy = needed.swept((step.linear * foresight).clamp_length_max(profile.scale.size / 2.0)).grown(spare);
+    let roomy = needed.swept(room).grown(spare);
     (!old.contains(&needed) || old.girth() > 1.3 * roomy.girth()).then_some(roomy)
 }
 
@@ -42,6 +44,18 @@ pub(crate) enum Pace {
     Still,
     Steady,
     Changing,
+}
+
+impl Pace {
+    /// How far beyond its next `step` a new box lets the body go.
+    pub fn room(self, id: Id, profile: &Profile, step: DVec3) -> DVec3 {
+        if self != Self::Steady {
+            return (step * 6.0).clamp_length_max(profile.scale.size / 4.0);
+        }
+        // Each glider takes a share of its own, so those that start together do not run out of room together.
+        let share = 0.5 + f64::from(priority(id)) / f64::from(u32::MAX);
+        (step * 48.0).clamp_length_max(profile.scale.size / 2.0) * share
+    }
 }
 
 impl RigidBody {
@@ -68,22 +82,27 @@ impl RigidBody {
         let falling = if pace == Pace::Still { 0.0 } else { laws.gravity.length() * laws.seconds };
         let gain = (pushed / self.inertia.mass + 2.0 * influence + falling) * laws.seconds;
         let leeway = gain.min(self.profile.scale.size) + thrown;
-        let foresight = if pace == Pace::Steady { 32.0 } else { 6.0 };
-        if let Some(bounds) =
-            renewed(&self.bounds, &self.profile, self.pose, behind, self.velocity * laws.seconds, leeway, foresight)
-        {
+        let step = self.velocity * laws.seconds;
+        let room = pace.room(self.id, &self.profile, step.linear);
+        // A glide that began in the box of a changing body would end with those of all that began beside it.
+        let is_cramped = pace == Pace::Steady && !self.bounds.contains(&self.present_box().swept(room / 2.0));
+        let old = if is_cramped { Bounds::around(self.pose.position, DVec3::ZERO, 0.0) } else { self.bounds };
+        if let Some(bounds) = renewed(&old, &self.profile, self.pose, behind, step, leeway, room) {
             self.bounds = bounds;
             laws.report(Report::Bounds(self.id, Box::new(bounds)));
         }
     }
 
+    fn present_box(&self) -> Bounds {
+        let extent = self.profile.solid.extent(&DMat3::from_quat(self.pose.rotation));
+        Bounds::around(self.pose.position, extent, self.profile.radius).grown(self.profile.scale.margin())
+    }
+
     /// How many frames it can make `step` in before it must look at its box again.
     pub fn frames_in_bounds(&self, step: DVec3) -> u64 {
-        let extent = self.profile.solid.extent(&DMat3::from_quat(self.pose.rotation));
-        let here = Bounds::around(self.pose.position, extent, self.profile.radius).grown(self.profile.scale.margin());
         // The frame that it wakes for is searched too, and a fast body is seen coming a frame early.
         let ahead = if self.profile.is_fast(step) { 2.0 } else { 1.0 };
-        (self.bounds.room(&here, step) - ahead).max(0.0) as u64
+        (self.bounds.room(&self.present_box(), step) - ahead).max(0.0) as u64
     }
 
     /// How far a blow from `neighbour` could throw the body within a frame, if that is enough to pass through things.

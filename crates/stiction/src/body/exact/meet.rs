@@ -64,7 +64,7 @@ impl ExactBody<'_> {
             && body.is_uninfluenced()
             && (body.influences.is_none() || !body.announced.is_jolted)
             && surprise <= 1e-3 * body.profile.scale.stillness()
-            && body.neighbours.iter().all(|neighbour| neighbour.bond.is_none() && !neighbour.is_loaded())
+            && body.loaded().next().is_none()
     }
 
     /// Readies a body that mail reaches later in the frame.

@@ -6,10 +6,12 @@ use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
 use super::outlook::Outlook;
+use super::substeps::Sag;
 use crate::body::dig::rank::priority;
 use crate::body::rigid::RigidBody;
 use crate::body::saving::{no_address, no_profile};
 use crate::body::{Address, Profile};
+use crate::cache;
 use crate::mail::Id;
 use crate::mechanics::pose::Pose;
 use crate::mechanics::relay::Mover;
@@ -23,8 +25,7 @@ pub(crate) struct Baton {
     pub mover: Mover,
     pub(super) outlook: Outlook,
     pub(super) body: Id,
-    /// See [`super::substeps`]: the sag beneath the body as of the last pass, and as this one has found it so far.
-    pub(super) sag: [f32; 2],
+    pub(super) sag: Sag,
     /// The body has taken a new stance for this pass.
     pub(super) has_new_stance: bool,
     pub(super) has_bounced: bool,
@@ -64,6 +65,8 @@ pub(super) struct Stance {
     pub profile: Arc<Profile>,
     /// The furthest that turning has moved its surface since the last frame started.
     pub swung: f32,
+    /// The same, with the shift of its centre.
+    pub travel: f32,
     /// How many links it has.
     pub links: f32,
     /// The substeps that it means to take in the next frame.
@@ -95,11 +98,19 @@ impl Baton {
             mover: Mover::default(),
             outlook: Outlook::new(body),
             body: body.id,
-            sag: [0.0; 2],
+            sag: Sag::default(),
             has_new_stance: false,
             has_bounced: false,
             route: Route { holders: Vec::new(), passed: 0, home: home.clone() },
-            stance: Stance { pose, profile, swung: 0.0, links: 0.0, next_substeps: 0, has_new_terms: false },
+            stance: Stance {
+                pose,
+                profile,
+                swung: 0.0,
+                travel: 0.0,
+                links: 0.0,
+                next_substeps: 0,
+                has_new_terms: false,
+            },
             totals: Totals::default(),
             bounce: SpatialF32::default(),
         })
@@ -131,6 +142,15 @@ impl Totals {
 }
 
 impl Route {
+    /// For the present holder in the first pass: asks the cache for its place on the route, and then for the next tray.
+    pub fn fetch(&self) {
+        self.holders.get(self.passed).into_iter().for_each(|holder| cache::fetch::<1>(holder));
+    }
+
+    pub fn fetch_next(&self) {
+        self.holders.get(self.passed).map_or(&self.home, |next| &next.address).fetch_tray();
+    }
+
     /// Makes `id` a holder, with its address and whether a link leads to it, or else takes it off the route.
     pub fn set(&mut self, id: Id, holder: Option<(&Address, bool)>) {
         match (self.holders.binary_search_by_key(&priority(id), |holder| priority(holder.id)), holder) {
@@ -155,7 +175,7 @@ impl Route {
     }
 
     /// For the present holder, which may have found that it `is_idle`: the next to get the baton.
-    #[inline]
+    #[inline(always)]
     pub fn next(&mut self, is_idle: bool) -> &Address {
         if is_idle {
             self.holders[self.passed - 1].is_idle = true;

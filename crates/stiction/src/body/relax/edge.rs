@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::baton::{Baton, Totals};
 use super::joint::Joint;
-use super::outlook::Watch;
 use super::pass::FURTHEST_TURN;
+use super::substeps::{Needs, Sag};
 use super::touch::{Found, Touch};
 use crate::body::dig::neighbour::Neighbour;
 use crate::body::message::{FRICTION, LINK, NORMAL_LOAD};
@@ -21,6 +21,7 @@ use crate::mechanics::collision::manifold::SeparatingAxis;
 use crate::mechanics::pose::Pose;
 use crate::mechanics::relay::{Mover, Substep};
 use crate::mechanics::single::SpatialF32;
+use crate::mechanics::spatial::Spatial;
 
 /// A contact that has nothing within reach is kept until it is this many times its reach apart, so that it does not come
 /// and go.
@@ -30,6 +31,8 @@ const PARTING: f32 = 1.5;
 pub(super) struct Edge {
     partner: Id,
     /// A fixed or kinematic partner, or the world, has no baton.
+    is_dynamic: bool,
+    /// For such a one that moves.
     anchor: Option<Box<Anchor>>,
     /// It has something to solve in this frame.
     is_active: bool,
@@ -38,7 +41,7 @@ pub(super) struct Edge {
     /// Who gets the partner's baton next, in this frame's later passes.
     #[serde(skip)]
     next: Option<Address>,
-    touch: Option<Box<Touch>>,
+    touch: Option<Touch>,
     joints: Box<[Joint]>,
     /// With no contact: the two were at least this far apart when the partner lay at this offset, and along this axis.
     clearance: f32,
@@ -49,7 +52,7 @@ pub(super) struct Edge {
 #[derive(Default, Serialize, Deserialize)]
 struct Anchor {
     velocity: SpatialF32,
-    /// The passes since it was placed.
+    /// The passes since the one in which it was placed.
     age: u8,
 }
 
@@ -57,7 +60,7 @@ struct Anchor {
 pub(super) struct Pass<'a> {
     pub baton: &'a mut Baton,
     pub floor: &'a mut Option<(Id, Vec3A)>,
-    pub watch: &'a mut Watch,
+    pub needs: &'a mut Needs,
     pub step: Substep,
     /// From zero.
     pub number: u8,
@@ -106,6 +109,19 @@ impl Pass<'_> {
         closing * self.seconds_left() + self.leeway + profiles[0].scale.smaller(profiles[1].scale).margin() as f32
     }
 
+    /// The two may meet in the next frame, and one of them is linked.
+    fn foresee_blow(&mut self, partner: &Partner<'_>, profiles: [&Profile; 2], seconds: f64) {
+        let (own, other) = (&self.baton.mover, &*partner.mover);
+        let speed = own.velocity.linear.distance(other.velocity.linear) / (own.mobility.linear + other.mobility.linear);
+        for (links, mover, profile) in
+            [(self.baton.stance.links, own, profiles[0]), (partner.links, other, profiles[1])]
+        {
+            if links > 0.0 {
+                self.needs.note_blow(speed * mover.mobility.linear, seconds, profile.scale);
+            }
+        }
+    }
+
     fn is_last(&self) -> bool {
         self.number + 1 == self.substeps
     }
@@ -113,9 +129,20 @@ impl Pass<'_> {
 
 impl Edge {
     pub fn new(partner: Id, is_dynamic: bool) -> Self {
-        let (next, touch, joints, clearance, offset, axis) = Default::default();
-        let anchor = (!is_dynamic).then(Box::default);
-        Self { partner, anchor, is_active: false, collides: false, next, touch, joints, clearance, offset, axis }
+        let (anchor, next, touch, joints, clearance, offset, axis) = Default::default();
+        Self {
+            partner,
+            is_dynamic,
+            anchor,
+            is_active: false,
+            collides: false,
+            next,
+            touch,
+            joints,
+            clearance,
+            offset,
+            axis,
+        }
     }
 
     pub fn partner(&self) -> Id {
@@ -123,18 +150,30 @@ impl Edge {
     }
 
     pub fn is_dynamic(&self) -> bool {
-        self.anchor.is_none()
+        self.is_dynamic
     }
 
     pub fn is_active(&self) -> bool {
         self.is_active
     }
 
-    /// The memory that its next pass reads.
-    pub fn extents(&self, is_between_passes: bool) -> impl Iterator<Item = Extent> {
-        let touch = self.touch.as_deref().filter(|_| self.is_active || !is_between_passes);
-        let joints = (!self.joints.is_empty()).then(|| Extent::of(&*self.joints));
-        touch.into_iter().flat_map(move |touch| touch.extents(is_between_passes)).chain(joints)
+    /// Names the memory that every pass reads.
+    #[inline(always)]
+    pub fn name_rows(&self, name: &mut impl FnMut(Extent)) {
+        name(Extent::of(&*self.joints));
+        self.touch.iter().for_each(|touch| name(touch.rows()));
+    }
+
+    #[inline(always)]
+    pub fn name_all(&self, name: &mut impl FnMut(Extent)) {
+        name(Extent::of(&*self.joints));
+        self.touch.iter().for_each(|touch| name(touch.all_rows()));
+    }
+
+    /// Asks the cache for what only the first pass and the last read.
+    #[inline(always)]
+    pub fn fetch_history(&self) {
+        self.touch.iter().for_each(Touch::fetch_history);
     }
 
     /// Takes in the `neighbour` that it may touch and the `links` to it, either of which may have changed.
@@ -180,20 +219,28 @@ impl Edge {
             }
         }
         if self.is_active {
-            self.next.iter().for_each(|next| next.fetch());
+            self.next.iter().for_each(|next| next.fetch_tray());
             let Baton { mover, sag, outlook, route, .. } = &mut *theirs;
             let (normal, friction) = (mover.normal, mover.friction);
-            self.joints.iter_mut().for_each(|joint| joint.solve(pass, mover));
+            for joint in &mut self.joints {
+                joint.solve(pass, mover);
+            }
             let (pulled, mut bounce) = (mover.normal, None);
-            let is_loaded = self.touch.as_mut().is_some_and(|touch| touch.solve(pass, mover, sag, &mut bounce));
+            let is_loaded =
+                if let Some(touch) = &mut self.touch { touch.solve(pass, mover, sag, &mut bounce) } else { false };
             pass.baton.outlook.share(outlook);
-            let sent =
-                [(LINK, !self.joints.is_empty()), (NORMAL_LOAD, is_loaded), (FRICTION, mover.friction != friction)];
+            let sent = [
+                (LINK, !self.joints.is_empty()),
+                (NORMAL_LOAD, is_loaded),
+                (FRICTION, mover.friction.cmpne(friction).any()),
+            ];
             if post.is_traced() {
                 let impulses = [pulled - normal, mover.normal - pulled, mover.friction - friction];
                 trace(&route.home, sent, impulses.map(|impulse| impulse * pass.step.rate), post);
             } else {
-                sent.into_iter().for_each(|(number, is_sent)| post.declare_unseen(number, is_sent.into()));
+                for (number, is_sent) in sent {
+                    post.declare_unseen(number, is_sent.into());
+                }
             }
             bounce.into_iter().for_each(|impulse| theirs.note_bounce(impulse));
             if pass.is_last() {
@@ -210,20 +257,36 @@ impl Edge {
     /// One pass with a partner that has no baton.
     #[inline(always)]
     pub fn solve_on_anchor(&mut self, pass: &mut Pass<'_>, body: &mut RigidBody, post: &mut Outbox<'_>) {
-        let (Some(anchor), true) = (&self.anchor, self.is_active || pass.baton.has_new_stance) else { return };
-        let mut mover = Mover { velocity: anchor.velocity, ..Mover::default() };
-        let step = anchor.velocity * (f32::from(anchor.age) * pass.step.seconds);
-        if pass.baton.has_new_stance || step.angular.length_squared() > FURTHEST_TURN.powi(2) {
-            self.meet_anchor(pass, body, &mut mover, post.turn().frame);
-        } else if step.angular == Vec3A::ZERO {
-            mover.shift = step.linear;
-        } else {
-            mover.advance(step);
+        if self.touch.is_none() && self.joints.is_empty() && self.anchor.is_none() && pass.number == 0 {
+            // The partner stands still, so it need not be looked up until the body has come near.
+            let (own, profile) = (&*pass.baton, &*body.profile);
+            if self.clearance - own.stance.travel > 2.0 * pass.reach(&Mover::default(), [profile; 2]) {
+                (self.clearance, self.is_active) = (self.clearance - own.stance.travel, false);
+                return;
+            }
+            self.clearance = 0.0;
         }
-        self.anchor.iter_mut().for_each(|anchor| anchor.age += 1);
+        let mut mover = Mover::default();
+        let mut is_stale = pass.baton.has_new_stance;
+        if let Some(anchor) = self.anchor.as_deref_mut().filter(|_| !is_stale) {
+            anchor.age += 1;
+            let step = anchor.velocity * (f32::from(anchor.age) * pass.step.seconds);
+            is_stale = step.angular.length_squared() > FURTHEST_TURN.powi(2);
+            if !is_stale {
+                mover.velocity = anchor.velocity;
+                mover.advance(step);
+            }
+        }
+        if is_stale {
+            self.meet_anchor(pass, body, &mut mover, post.turn().frame);
+        }
         if self.is_active {
-            self.joints.iter_mut().for_each(|joint| joint.solve(pass, &mut mover));
-            self.touch.iter_mut().for_each(|touch| _ = touch.solve(pass, &mut mover, &mut [0.0; 2], &mut None));
+            for joint in &mut self.joints {
+                joint.solve(pass, &mut mover);
+            }
+            if let Some(touch) = &mut self.touch {
+                touch.solve(pass, &mut mover, &mut Sag::default(), &mut None);
+            }
             if pass.is_last() {
                 self.conclude(pass, body, &mover, None, post);
             }
@@ -232,8 +295,9 @@ impl Edge {
 
     /// Between passes: keeps the body from lying deeper than `deepest` in a partner that is fixed or kinematic.
     pub fn keep_out(&self, mover: &mut Mover, deepest: f32, step: Substep) {
-        if let (Some(anchor), Some(touch), true) = (&self.anchor, &self.touch, self.is_active) {
-            touch.keep_out(mover, anchor.velocity * (f32::from(anchor.age) * step.seconds), deepest);
+        if let (Some(touch), false) = (&self.touch, self.is_dynamic) {
+            let moved = self.anchor.as_ref().map(|anchor| anchor.velocity * (f32::from(anchor.age + 1) * step.seconds));
+            touch.keep_out(mover, moved.unwrap_or_default(), deepest);
         }
     }
 
@@ -268,7 +332,11 @@ impl Edge {
             pose = pose.moved(velocity * (f64::from(pass.number) * body.laws.seconds / f64::from(pass.substeps)));
         }
         mover.velocity = SpatialF32::of(velocity);
-        self.anchor.iter_mut().for_each(|anchor| **anchor = Anchor { velocity: mover.velocity, age: 0 });
+        if velocity == Spatial::ZERO {
+            self.anchor = None;
+        } else {
+            **self.anchor.get_or_insert_default() = Anchor { velocity: mover.velocity, age: 0 };
+        }
         let profile = neighbour.map(|neighbour| &*neighbour.profile);
         let swing = profile.filter(|_| velocity.angular != DVec3::ZERO).map_or(0.0, |profile| profile.swing);
         let swung = (velocity.angular.length() * swing * body.laws.seconds) as f32;
@@ -284,13 +352,17 @@ impl Edge {
             let profiles = [&*body.profile, profile];
             let reach = pass.reach(partner.mover, profiles);
             if self.touch.is_none() && self.is_within(pass, &partner, profiles, reach) {
-                self.touch = Some(Box::default());
+                self.touch = Some(Touch::default());
             }
             if let Some(touch) = &mut self.touch {
                 found = touch.prepare(pass, body, &mut partner, profile, reach);
             }
             if found == Found::Nothing && !self.is_within(pass, &partner, profiles, PARTING * reach) {
                 self.touch = None;
+            }
+            let is_near = self.touch.as_ref().map_or(self.clearance < 2.0 * reach, |touch| !touch.was_loaded());
+            if pass.number == 0 && is_near && pass.baton.stance.links + partner.links > 0.0 {
+                pass.foresee_blow(&partner, profiles, body.laws.seconds);
             }
         }
         self.is_active = found == Found::Something || !self.joints.is_empty() || pass.number > 0 && self.is_active;
@@ -303,7 +375,7 @@ impl Edge {
         let offset = partner.pose.position - stance.pose.position;
         let shift = offset.as_vec3().distance(std::mem::replace(&mut self.offset, offset.as_vec3()));
         self.clearance = if pass.number == 0 { self.clearance - shift - stance.swung - partner.swung } else { 0.0 };
-        if self.clearance > reach {
+        if self.clearance > if stance.links + partner.links > 0.0 { 2.0 * reach } else { reach } {
             return false;
         }
         let upper = Placed::new(&own.solid, DVec3::ZERO, stance.pose.rotation);

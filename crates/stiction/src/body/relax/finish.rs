@@ -78,8 +78,8 @@ impl Relaxing {
         }
         leave(body, plan, post);
         Some(match plan {
-            Plan::Rest => Ending::Rests(Rest::new(body, Before::Settled(self.last_substeps), frame)),
-            _ => Ending::Steadies(self.last_substeps),
+            Plan::Rest => Ending::Rests(Rest::new(body, Before::Settled(self.watch.needed), frame)),
+            _ => Ending::Steadies(self.watch.needed),
         })
     }
 
@@ -89,7 +89,7 @@ impl Relaxing {
         let air = self.has_air.then(|| body.influences.as_ref()?.air.as_ref()).flatten();
         let impulse = baton.totals.impulse + air.map_or(DVec3::ZERO, |air| air.impulse.linear);
         let linear = self.free.linear + impulse / body.inertia.mass;
-        let is_free = self.holders == [0; 2] && !self.edges.iter().any(|edge| edge.is_active());
+        let is_free = self.holders == [0; 2] && self.active == 0;
         body.velocity = Spatial::new(linear, self.velocity.angular.as_dvec3());
         // Free flight is a parabola, which substeps would overshoot.
         let shift =

@@ -74,7 +74,6 @@ impl Relaxing {
         let is_more = substeps > self.substeps;
         if is_more {
             (self.substeps, self.is_raised) = (substeps, true);
-            self.baton.iter_mut().for_each(|baton| baton.outlook.note_raise());
         }
         is_more
     }
@@ -110,12 +109,8 @@ impl Relaxing {
         if body.knows_magnets {
             self.free += mobility.apply(body.pulls().fold(Spatial::ZERO, |sum, (_, pull)| sum + pull));
         }
-    }
-
-    /// How far the body may stray from its course in a frame, or its neighbour may fall.
-    pub(super) fn leeway(&self, body: &RigidBody) -> f64 {
-        let gain = (self.free - body.velocity).speed(body.profile.swing);
-        gain.max(body.laws.gravity.length() * body.laws.seconds) * body.laws.seconds
+        let gain = (self.free - body.velocity).speed(body.profile.swing) * body.laws.seconds;
+        self.leeway = (gain as f32).max(body.laws.fall);
     }
 
     /// The places of the neighbours that do not relax and must, since it may touch them in this frame.
@@ -150,7 +145,7 @@ impl Relaxing {
             return true;
         }
         let speed = body.velocity.linear.length() + body.velocity.angular.length() * profile.swing;
-        let spare = self.leeway(body) + profile.scale.margin();
+        let spare = f64::from(self.leeway) + profile.scale.margin();
         if f64::from(clearance) > (speed + f64::from(neighbour.speed)) * laws.seconds + spare
             || body.passes_through(neighbour)
         {
@@ -159,7 +154,7 @@ impl Relaxing {
         let (pose, velocity) = (neighbour.motion.start_of(frame, laws), neighbour.motion.velocity_at(frame, laws));
         let scale = profile.scale.smaller(neighbour.profile.scale);
         let reach = closing(profile, body.velocity, &neighbour.profile, velocity) * laws.seconds
-            + self.leeway(body)
+            + f64::from(self.leeway)
             + scale.margin();
         let own = Placed::new(&profile.solid, DVec3::ZERO, body.boundary.rotation);
         let other = Placed::new(&neighbour.profile.solid, pose.position - body.boundary.position, pose.rotation);

@@ -51,7 +51,9 @@ impl Joint {
             self.constraint.rescale(stretch);
             (self.has_terms, steady) = (true, std::mem::take(&mut self.is_new).then_some(link.steady));
         }
-        self.constraint.place([pass.baton.stance.pose, partner.pose], pass.baton.stance.links.max(partner.links));
+        self.constraint.place([pass.baton.stance.pose, partner.pose]);
+        let inverse_masses = [pass.baton.mover.mobility.linear, partner.mover.mobility.linear];
+        self.constraint.set_crowding([pass.baton.stance.links, partner.links], inverse_masses);
         steady.into_iter().for_each(|force| self.constraint.bear(SpatialF32::of(force) * pass.step.seconds));
         if pass.number == 0 {
             self.constraint.start_sums();
@@ -68,10 +70,10 @@ impl Joint {
     pub fn conclude(&mut self, pass: &mut Pass<'_>, body: &mut RigidBody, other: &Mover, totals: Option<&mut Totals>) {
         let ([own, theirs], heat) = self.constraint.sums();
         let (impulse, mobilities) = (own.linear.as_dvec3(), [&pass.baton.mover.mobility, &other.mobility]);
-        let (gap, swing) =
-            (self.constraint.take_error(mobilities, pass.step), self.constraint.swing(mobilities, pass.step));
-        self.error = substeps::lasting(substeps::joint_error(gap, swing, pass.substeps), self.error, body);
-        pass.watch.note_error(self.error);
+        let (given, gap) = self.constraint.take_errors(mobilities, pass.step);
+        let swing = self.constraint.swing(mobilities, pass.step);
+        self.error = substeps::lasting(substeps::joint_error(given, swing, pass.substeps), self.error, body);
+        pass.needs.note_link(self.error, gap, pass.substeps);
         body.heat += f64::from(heat);
         pass.baton.totals.pull(impulse, impulse.length(), totals.is_some());
         if let Some(totals) = totals {

@@ -19,7 +19,7 @@ mod pass;
 mod substeps;
 mod touch;
 
-use glam::{Quat, Vec3A};
+use glam::{DVec3, Quat, Vec3A};
 use serde::{Deserialize, Serialize};
 
 use super::dig::neighbour::Range;
@@ -48,8 +48,9 @@ pub(crate) struct Relaxing {
     warm_start: SpatialF32,
     /// None while its holders have it.
     baton: Option<Box<Baton>>,
-    /// Those that it solves, by partner.
+    /// Those that it solves. As many at the start are active in this frame, and the rest idle.
     edges: Vec<Edge>,
+    active: usize,
     /// The first holder of its baton in this frame's later passes, and how many there are with no link and with one.
     #[serde(skip, default = "no_address")]
     first_holder: Address,
@@ -72,8 +73,11 @@ pub(crate) struct Relaxing {
     frame: Option<u64>,
     /// The velocity that it would end the frame with, but for its contacts, its links and the air.
     free: Spatial,
-    /// Its heat and its rotation as the frame started.
+    /// How far it may stray from its course in the frame, or its neighbour may fall.
+    leeway: f32,
+    /// Its heat and its pose as the frame started.
     heat: f64,
+    position: DVec3,
     rotation: Quat,
     /// The fixed or kinematic neighbour that bore it in the last frame, and the normal there.
     floor: Option<(Id, Vec3A)>,
@@ -101,15 +105,18 @@ impl Relaxing {
         }
         let (seconds, frame) = (body.laws.seconds, post.turn().frame);
         body.links_mut().into_iter().flat_map(|links| &mut links.edges).for_each(|edge| edge.abandon(seconds));
-        let substeps = substeps.max(substeps::foreseen(body, before));
+        let (needed, mut baton) = (substeps::foreseen(body, before), Baton::new(body, post.address()));
+        let substeps = needed.into_iter().map(substeps::level).fold(substeps, u8::max);
+        baton.outlook.note_need(needed);
         let links = body.link_loads().fold(Spatial::ZERO, |sum, (_, impulse)| sum + impulse);
         let loads = body.neighbours.iter().map(|neighbour| neighbour.steady().unpacked().total());
         let mut relaxing = Self {
             velocity: SpatialF32::default(),
             gain: SpatialF32::default(),
             warm_start: loads.fold(SpatialF32::of(links), |sum, load| sum + load),
-            baton: Some(Baton::new(body, post.address())),
+            baton: Some(baton),
             edges: Vec::new(),
+            active: 0,
             first_holder: no_address(),
             holders: [0; 2],
             partners: 0,
@@ -123,7 +130,9 @@ impl Relaxing {
             is_gyroscope: false,
             frame: None,
             free: body.velocity,
+            leeway: 0.0,
             heat: body.heat,
+            position: body.boundary.position,
             rotation: body.boundary.rotation.as_quat(),
             floor: None,
             linkage: Linkage::default(),
@@ -137,27 +146,47 @@ impl Relaxing {
         relaxing
     }
 
-    pub fn is_between_frames(&self) -> bool {
-        self.pass == 0
-    }
-
     pub fn awaited(&self) -> u32 {
         if self.pass == 0 { 1 + self.partners } else { self.awaited }
     }
 
     /// The memory that its next wake-up in the relay reads, given that of the `whole` body. None leaves it as it was.
-    pub fn footprint(&self, whole: Extent) -> Option<Footprint> {
-        let (mut extents, is_between_passes) = (Footprint::default(), self.pass > 0 && self.pass + 1 < self.substeps);
-        if is_between_passes && self.pass > 1 {
-            return None;
+    #[inline]
+    pub fn footprint(&self, whole: Extent, body: &RigidBody) -> Option<Footprint> {
+        (self.pass <= 1 || self.pass == self.substeps).then(|| self.new_footprint(whole, body))
+    }
+
+    #[inline(never)]
+    fn new_footprint(&self, whole: Extent, body: &RigidBody) -> Footprint {
+        let (mut footprint, mut count, active) = (Footprint::default(), 0, &self.edges[..self.active]);
+        let mut add = |extent: Extent| {
+            if let Some(place) = footprint.get_mut(count).filter(|_| !extent.is_empty()) {
+                (*place, count) = (extent, count + 1);
+            }
+        };
+        if self.pass == 1 {
+            add(Extent::of(active));
+            active.iter().for_each(|edge| edge.name_rows(&mut add));
+            return footprint;
         }
-        extents[0] = if is_between_passes { Extent::start_of(self, std::mem::offset_of!(Self, frame)) } else { whole };
-        extents[1] = Extent::of(&self.edges[..]);
-        let baton = self.baton.as_deref().map(Extent::of);
-        let edges = self.edges.iter().filter(|_| self.pass < self.substeps);
-        let others = baton.into_iter().chain(edges.flat_map(|edge| edge.extents(is_between_passes)));
-        extents[2..].iter_mut().zip(others).for_each(|(extent, other)| *extent = other);
-        Some(extents)
+        add(whole);
+        if let Some(baton) = self.baton.as_deref().filter(|_| self.pass == 0) {
+            add(Extent::of(baton));
+            add(Extent::of(&self.edges[..]));
+            active.iter().for_each(|edge| edge.name_all(&mut add));
+            if active.iter().any(|edge| !edge.is_dynamic()) {
+                add(Extent::start_of(&body.ids[..], 1));
+                add(Extent::start_of(&body.neighbours[..], 1));
+            }
+        }
+        footprint
+    }
+
+    /// The memory that news of a neighbour changes.
+    pub fn lists(&self) -> [Extent; 3] {
+        let baton = self.baton.as_deref();
+        let holders = baton.map(|baton| Extent::of(&baton.route.holders[..])).unwrap_or_default();
+        [baton.map(|baton| Extent::of(&baton.route)).unwrap_or_default(), holders, Extent::of(&self.edges[..])]
     }
 
     /// Gives a decoded body what it shares with others.

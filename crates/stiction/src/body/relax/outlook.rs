@@ -1,11 +1,11 @@
-//! What a group decides together: when it rests, when it tries the sweeps again, and when it takes fewer substeps.
+//! What a group decides together: when it rests, when it tries the sweeps again, and how few substeps it needs.
 //!
-//! Each is a count of frames that any body can raise, and that the batons spread as a maximum. All count down in step,
-//! so all reach zero in the same frame.
+//! Each is a number that any body can raise, and that the batons spread as a maximum. All count down in step, so all
+//! bodies reach zero in the same frame.
 
 use serde::{Deserialize, Serialize};
 
-use super::substeps::{fewer, level};
+use super::substeps::{MOST, Needs};
 use super::{Baton, Relaxing};
 use crate::body::rigid::RigidBody;
 use crate::mechanics::pose::Pose;
@@ -13,16 +13,8 @@ use crate::mechanics::relay::LOCK_LEAK;
 use crate::mechanics::spatial::Spatial;
 use crate::mechanics::tolerance::{BALANCE, DROWSY_SECONDS};
 
-/// Frames for which a group keeps substeps that it has needed, and those that it has only been told to take.
-const SUBSTEPS_KEPT: i16 = 8;
-const RAISE_KEPT: i16 = 4;
-/// It takes no fewer while it needs this share of them, so that it does not go back and forth.
-const SPARE: f32 = 0.9;
-/// Frames for which it remembers that the ground holds it.
+/// Frames for which a group remembers that the ground holds it.
 const HOLD_KEPT: i16 = 64;
-/// A group *churns* for this many frames after any of its contacts has slid or rolled at this share of its speed scale.
-const CHURNING_KEPT: i16 = 8;
-const CHURNING: f64 = 0.3;
 /// The sweeps take an assembly ten times as long, which is worth it only where relaxation needs this many substeps.
 const MANY_SUBSTEPS: u8 = 24;
 /// A load that changes by this share of itself in a frame is not steady.
@@ -30,15 +22,21 @@ const STEADY: f64 = 0.1;
 /// A pile may rest while it sways by this share of its sag.
 const SWAY: f64 = 0.25;
 
-/// The frames for which the group may not rest, may not try the sweeps, churns, counts as held, and keeps its substeps.
+/// The frames for which the group may not rest, may not try the sweeps, and counts as held.
 const RESTLESS: usize = 0;
 const UNSTEADY: usize = 1;
-const CHURNS: usize = 2;
-const HELD: usize = 3;
-const KEPT: usize = 4;
-/// The substeps that it has lately needed, in parts of this size. That fades by an eighth in each frame.
-const NEEDED: usize = 5;
+const HELD: usize = 2;
+/// The rest are numbers in this many parts, which fade.
 const PARTS: f32 = 64.0;
+/// The fastest that its loaded contacts have lately slid or rolled, as a share of their speed scale.
+const CHURN: usize = 3;
+/// The parts by which that may grow in a frame, before it fades by one.
+const CHURN_GROWTH: i16 = 3;
+/// From here on, the substeps that it has lately needed for its contacts, for its links, and for what passes.
+const NEEDED: usize = 4;
+/// The frames over which each of those four fades. A joint that stiffens under load stays as open as it was, so a group
+/// whose substeps followed each swing would stretch a little more with each.
+const FADING: [i16; 4] = [8, 32, 256, 3];
 
 /// One vector register holds it.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -47,12 +45,14 @@ pub(super) struct Outlook([i16; 8]);
 /// What a body compares its next frame with.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Watch {
-    /// Where it last became slow.
+    /// Where it has been slow from, and for how many frames.
     pose: Pose,
+    frames: i16,
     /// The sum of the sizes of its contacts' impulses.
     pressed: f64,
-    /// The largest error of any edge that it solves, in this frame. See [`super::substeps`].
-    error: f32,
+    pub needs: Needs,
+    /// The substeps that it needed for itself in the last frame.
+    pub needed: u8,
 }
 
 /// What a body does in the next frame.
@@ -71,8 +71,7 @@ fn drowsy_frames(body: &RigidBody) -> i16 {
 impl Outlook {
     pub fn new(body: &RigidBody) -> Self {
         let mut outlook = Self::default();
-        (outlook.0[RESTLESS], outlook.0[UNSTEADY], outlook.0[KEPT]) =
-            (drowsy_frames(body), body.patience.into(), SUBSTEPS_KEPT);
+        (outlook.0[RESTLESS], outlook.0[UNSTEADY]) = (drowsy_frames(body), body.patience.into());
         outlook
     }
 
@@ -86,7 +85,7 @@ impl Outlook {
     /// For bodies that are only near, and must take the same substeps in case they meet.
     #[inline]
     pub fn share_substeps(&mut self, other: &mut Self) {
-        for count in [KEPT, NEEDED] {
+        for count in NEEDED..NEEDED + 3 {
             self.raise(count, other.0[count]);
             other.0[count] = self.0[count];
         }
@@ -96,21 +95,14 @@ impl Outlook {
         self.0[count] = self.0[count].max(frames);
     }
 
-    /// For the frame after one with these `substeps`.
-    pub fn next_substeps(&self, substeps: u8) -> u8 {
-        if self.0[KEPT] > 0 { substeps } else { level(f32::from(self.0[NEEDED]) / PARTS / SPARE).min(fewer(substeps)) }
+    /// The most substeps that any body of the group has lately needed.
+    pub fn needed(&self) -> f32 {
+        f32::from(self.0[NEEDED].max(self.0[NEEDED + 1]).max(self.0[NEEDED + 2])) / PARTS
     }
 
-    /// The body has `needed` substeps in a frame with the `last` number, and `meant` to go on with these.
-    pub fn note_need(&mut self, needed: f32, meant: u8, last: u8) {
-        self.raise(NEEDED, (needed.min(256.0) * PARTS) as i16);
-        if meant < last || needed > SPARE * f32::from(fewer(meant)) {
-            self.raise(KEPT, SUBSTEPS_KEPT);
-        }
-    }
-
-    pub fn note_raise(&mut self) {
-        self.raise(KEPT, RAISE_KEPT);
+    /// The body has `needed` substeps for its contacts, for its links, and for what passes.
+    pub fn note_need(&mut self, needed: [f32; 3]) {
+        (NEEDED..).zip(needed).for_each(|(count, needed)| self.raise(count, (needed.min(MOST.into()) * PARTS) as i16));
     }
 
     /// A contact has been made or broken, which the sweeps are slow to follow.
@@ -118,16 +110,15 @@ impl Outlook {
         self.raise(UNSTEADY, patience.into());
     }
 
-    /// A loaded contact of the body slides or rolls at this `speed`.
-    #[inline]
-    pub fn note_speed(&mut self, body: &RigidBody, speed: f64) {
-        if speed > CHURNING * body.profile.scale.speed {
-            self.raise(CHURNS, CHURNING_KEPT);
-        }
+    /// The body's loaded contacts have slid or rolled at this `share` of its speed scale. That counts only as it goes on,
+    /// so that a pile which is struck and stands keeps its stiffness.
+    pub fn note_churn(&mut self, share: f32) {
+        let most = self.0[CHURN] + self.0[CHURN] / FADING[0] + CHURN_GROWTH;
+        self.raise(CHURN, ((share.min(2.0) * PARTS) as i16).min(most));
     }
 
-    pub fn is_churning(&self) -> bool {
-        self.0[CHURNS] > 0
+    pub fn churn(&self) -> f32 {
+        f32::from(self.0[CHURN]) / PARTS
     }
 
     /// A fixed or kinematic neighbour bears the body. Its surface `moves`, or else may be one that `holds` the body.
@@ -140,22 +131,16 @@ impl Outlook {
     }
 
     fn count_down(&mut self) {
-        self.0[NEEDED] -= self.0[NEEDED] / 8;
+        for (count, frames) in (CHURN..).zip(FADING) {
+            self.0[count] -= self.0[count] / frames;
+        }
         self.0 = self.0.map(|frames| (frames - 1).max(0));
     }
 }
 
 impl Watch {
     pub fn new(body: &RigidBody) -> Self {
-        Self { pose: body.boundary, pressed: 0.0, error: 0.0 }
-    }
-
-    pub fn note_error(&mut self, error: f32) {
-        self.error = self.error.max(error);
-    }
-
-    pub fn take_error(&mut self) -> f32 {
-        std::mem::take(&mut self.error)
+        Self { pose: body.boundary, frames: 0, pressed: 0.0, needs: Needs::default(), needed: 0 }
     }
 }
 
@@ -194,15 +179,16 @@ impl Relaxing {
         let is_balanced =
             || (body.velocity - start).linear.length() * mass <= BALANCE * (weight + borne / 2.0) + mass * scale.slip();
         // A pile sways on its give, which is no motion of its own.
-        let sunk = f64::from(sag[1] / f32::from(self.substeps).powi(2)) * scale.size;
-        if is_driven
-            || speed > slowest
-            || !is_balanced()
-            || body.boundary.distance(watch.pose, profile.radius) > scale.creep().max(sunk * SWAY)
-        {
-            watch.pose = body.boundary;
-            outlook.raise(RESTLESS, drowsy_frames(body));
+        let sunk = f64::from(sag.get() / f32::from(self.substeps).powi(2)) * scale.size;
+        let has_crept = || body.boundary.distance(watch.pose, profile.radius) > scale.creep().max(sunk * SWAY);
+        let (is_restless, drowsy) =
+            (is_driven || speed > slowest || !is_balanced() || has_crept(), drowsy_frames(body));
+        if is_restless {
+            outlook.raise(RESTLESS, drowsy);
         }
+        // Or in a large pile that sways, one body or another would always have crept too far.
+        (watch.pose, watch.frames) =
+            if is_restless || watch.frames >= drowsy { (body.boundary, 0) } else { (watch.pose, watch.frames + 1) };
         // A slow pile or mechanism will rest without the sweeps, which it would be long to settle.
         if totals.degree > 2 && speed <= scale.jitter() || linkage.is_in_assembly && self.substeps < MANY_SUBSTEPS {
             outlook.unsettle(body.patience);

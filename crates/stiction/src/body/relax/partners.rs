@@ -67,20 +67,23 @@ impl Relaxing {
         }
 
         let wanted = partner.filter(|_| !is_held).map(|(_, is_dynamic)| is_dynamic);
-        let found = self.edges.binary_search_by_key(&id, Edge::partner);
-        let (Ok(place) | Err(place)) = found;
-        let present = found.ok().map(|place| self.edges[place].is_dynamic());
-        if present != wanted {
-            present.into_iter().for_each(|_| drop(self.edges.remove(place)));
-            if let Some(is_dynamic) = wanted {
-                self.edges.reserve_exact(usize::from(self.edges.len() == self.edges.capacity()) * 2);
-                self.edges.insert(place, Edge::new(id, is_dynamic));
-            }
-            self.partners = self.partners + u32::from(wanted == Some(true)) - u32::from(present == Some(true));
+        let mut found = self.edges.iter().position(|edge| edge.partner() == id);
+        if let Some(place) = found.take_if(|place| Some(self.edges[*place].is_dynamic()) != wanted) {
+            self.partners -= u32::from(self.edges.swap_remove(place).is_dynamic());
+            self.active = self.active.min(self.edges.len());
         }
-        if wanted.is_some() {
-            self.edges[place].set_parts(neighbour.filter(|other| !body.passes_through(other)), links);
+        let Some(is_dynamic) = wanted else { return };
+        if found.is_none() {
+            self.edges.reserve_exact(if self.edges.len() == self.edges.capacity() {
+                1 + self.edges.len() / 4
+            } else {
+                0
+            });
+            self.edges.push(Edge::new(id, is_dynamic));
+            self.partners += u32::from(is_dynamic);
         }
+        let place = found.unwrap_or(self.edges.len() - 1);
+        self.edges[place].set_parts(neighbour.filter(|other| !body.passes_through(other)), links);
     }
 
     /// Writes the last frame's loads where the rest of the body reads them. Most frames have no such reader.

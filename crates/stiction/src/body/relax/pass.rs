@@ -1,17 +1,17 @@
 //! A body's turn in the relay: it commits the loads that its baton has gathered, moves by a substep, solves its edges,
 //! and sends its baton round again.
 
-use std::cmp::Reverse;
 use std::sync::Arc;
 
 use glam::{Quat, Vec3A, Vec4};
 
-use super::edge::Pass;
-use super::{Baton, Relaxing};
+use super::edge::{Edge, Pass};
+use super::{Baton, Relaxing, substeps};
 use crate::body::Outbox;
 use crate::body::message::{LINK, Letter, STATE_CHANGE};
 use crate::body::mode::Ending;
 use crate::body::rigid::RigidBody;
+use crate::cache;
 use crate::limits::MAX_SPEED;
 use crate::mail::{Batons, Id, Part};
 use crate::mechanics::relay::Substep;
@@ -39,9 +39,23 @@ impl Relaxing {
         batons: &mut Batons<Letter>,
         post: &mut Outbox<'_>,
     ) -> Option<Ending> {
+        let baton = self.make_passes(body, batons, post)?;
+        post.leave_relay();
+        self.finish(baton, body, post)
+    }
+
+    /// As many as it has the batons for. Returns its own after the last.
+    #[inline(always)]
+    fn make_passes(
+        &mut self,
+        body: &mut RigidBody,
+        batons: &mut Batons<Letter>,
+        post: &mut Outbox<'_>,
+    ) -> Option<Box<Baton>> {
         if batons.len() > FEW {
-            batons.sort_unstable_by_key(|baton| Reverse(baton.body));
+            batons.sort_unstable_by_key(|baton| baton.body);
         }
+        self.fetch_ahead(batons);
         let mut baton = match self.baton.take() {
             Some(baton) => baton,
             None => {
@@ -64,8 +78,20 @@ impl Relaxing {
                 return None;
             }
         }
-        post.leave_relay();
-        self.finish(baton, body, post)
+        Some(baton)
+    }
+
+    /// Asks the cache for what this pass reads late, and so was not fetched before it.
+    #[inline(always)]
+    fn fetch_ahead(&self, batons: &Batons<Letter>) {
+        self.first_holder.fetch_tray();
+        if self.pass == 0 || self.pass + 1 >= self.substeps {
+            for baton in batons {
+                cache::fetch::<3>(&baton.stance);
+                baton.route.fetch();
+            }
+            self.edges[..self.active].iter().for_each(Edge::fetch_history);
+        }
     }
 
     /// Makes the passes that are left with no word from any other, since one has failed with a baton in its hand.
@@ -79,10 +105,8 @@ impl Relaxing {
         (body.changes.links, self.is_watchful) = (true, true);
         baton.route.holders.clear();
         baton.mover.mobility = MobilityF32::of(&body.inertia.mobility(baton.stance.pose.rotation));
-        while self.pass < self.substeps {
-            self.solve(&mut baton, body, &mut Batons::<Letter>::new(), post);
-            self.advance(&mut baton);
-        }
+        (self.baton, self.holders) = (Some(baton), [0; 2]);
+        let baton = self.make_passes(body, &mut Vec::new(), post)?;
         self.finish(baton, body, post)
     }
 
@@ -103,12 +127,15 @@ impl Relaxing {
         let (stance, rotation) = (&mut baton.stance, body.boundary.rotation.as_quat());
         let last = std::mem::replace(&mut self.rotation, rotation);
         let turn = 2.0 * Vec4::from(rotation - last * rotation.dot(last).signum()).length();
-        (stance.pose, stance.swung) = (body.boundary, turn * body.profile.swing as f32);
+        let swung = turn * body.profile.swing as f32;
+        let shift = std::mem::replace(&mut self.position, body.boundary.position).distance(self.position) as f32;
+        (stance.pose, stance.swung, stance.travel) = (body.boundary, swung, shift + swung);
+
         (stance.links, stance.has_new_terms) = (self.linkage.count, std::mem::take(&mut body.changes.terms));
         if !Arc::ptr_eq(&stance.profile, &body.profile) {
             stance.profile = body.profile.clone();
         }
-        stance.next_substeps = baton.outlook.next_substeps(self.substeps);
+        stance.next_substeps = substeps::next(frame, self.substeps, baton.outlook.needed());
         baton.totals.clear();
         baton.route.reopen();
     }
@@ -124,7 +151,7 @@ impl Relaxing {
         let (speed, spin) = (self.velocity.linear.length(), self.velocity.angular.length());
         let is_linked = self.linkage.count > 0.0;
         let turn = if profile.swing > 0.0 || is_linked { FURTHEST_TURN } else { f32::INFINITY };
-        self.leash = [speed * left + (self.leeway(body) + 2.0 * profile.scale.margin()) as f32, turn];
+        self.leash = [speed * left + self.leeway + 2.0 * profile.scale.margin() as f32, turn];
         let is_even = body.inertia.is_even();
         self.is_gyroscope = is_linked && !is_even && spin * body.laws.seconds as f32 > 2.0 * FURTHEST_TURN;
         if !is_even && !self.is_gyroscope {
@@ -138,7 +165,7 @@ impl Relaxing {
     /// Moves its stance to where its baton says that it is.
     pub(super) fn rebase(&mut self, Baton { mover, stance, .. }: &mut Baton, body: &RigidBody) {
         let (last, deepest) = (stance.pose.rotation, DEEPEST * body.profile.thickness as f32);
-        self.edges.iter().for_each(|edge| edge.keep_out(mover, deepest, self.step));
+        self.edges[..self.active].iter().for_each(|edge| edge.keep_out(mover, deepest, self.step));
         stance.pose = mover.pose(stance.pose);
         (mover.shift, mover.turn) = (Vec3A::ZERO, Quat::IDENTITY);
         if body.profile.solid.is_point() {
@@ -161,6 +188,7 @@ impl Relaxing {
         post.set_lap(self.pass);
         if self.pass == 0 {
             self.start(baton, body, post.turn().frame);
+            batons.iter().for_each(|baton| baton.route.fetch_next());
         }
         let ahead = baton.mover.shift + self.velocity.linear * self.step.seconds;
         baton.has_new_stance = ahead.length_squared() > self.leash[0] * self.leash[0].abs()
@@ -174,21 +202,21 @@ impl Relaxing {
         let mover = &mut baton.mover;
         mover.velocity = bounded(self.velocity + self.gain + mover.mobility.apply(self.warm_start));
         (mover.normal, mover.friction, mover.moment) = Default::default();
-        baton.sag = [baton.sag[1], 0.0];
 
         self.floor = self.floor.filter(|_| self.pass + 1 < self.substeps);
+        let has_new_stance = baton.has_new_stance;
         let mut pass = Pass {
             step: self.step,
             number: self.pass,
             substeps: self.substeps,
             last_substeps: self.last_substeps,
-            leeway: if self.pass == 0 { self.leeway(body) as f32 } else { 0.0 },
+            leeway: if self.pass == 0 { self.leeway } else { 0.0 },
             floor: &mut self.floor,
-            watch: &mut self.watch,
+            needs: &mut self.watch.needs,
             baton,
         };
-        let mut partners = 0;
-        for edge in &mut self.edges {
+        let (mut partners, count) = (0, if has_new_stance { self.edges.len() } else { self.active });
+        for edge in &mut self.edges[..count] {
             if !edge.is_dynamic() {
                 edge.solve_on_anchor(&mut pass, body, post);
             } else if (self.pass == 0 || edge.is_active())
@@ -198,11 +226,27 @@ impl Relaxing {
                 partners += u32::from(edge.is_active());
             }
         }
+        if has_new_stance {
+            self.put_active_first();
+        }
         if self.pass <= 1 {
             self.count_holders(baton);
         }
         self.pass += 1;
         partners
+    }
+
+    /// The later passes then read only the start of the list.
+    fn put_active_first(&mut self) {
+        self.active = 0;
+        for place in 0..self.edges.len() {
+            if self.edges[place].is_active() {
+                if place > self.active {
+                    self.edges.swap(place, self.active);
+                }
+                self.active += 1;
+            }
+        }
     }
 
     /// All its holders get the baton in the first pass, and in the later ones those that are not idle.
@@ -217,7 +261,7 @@ impl Relaxing {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn send_round(&mut self, baton: Box<Baton>, post: &mut Outbox<'_>) {
         if post.is_traced() {
             for holder in baton.route.holders.iter().filter(|holder| !holder.is_idle) {
@@ -261,6 +305,7 @@ impl Relaxing {
         if std::mem::take(&mut baton.has_bounced) {
             self.warm_start = self.warm_start - std::mem::take(&mut baton.bounce);
         }
+        baton.sag.settle();
         baton.mover.advance(bounded(self.velocity) * self.step.seconds);
     }
 }
@@ -272,9 +317,11 @@ fn bounded(SpatialF32 { linear, angular }: SpatialF32) -> SpatialF32 {
     SpatialF32 { linear: linear.max(-most).min(most), angular: angular.max(-most).min(most) }
 }
 
-/// More than a few batons have been sorted, with those that are wanted first at the end.
+/// More than a few batons have been sorted.
 #[inline(always)]
 fn take(batons: &mut Batons<Letter>, body: Id) -> Option<Box<Baton>> {
-    let place = batons.iter().rposition(|baton| baton.body == body)?;
-    Some(if batons.len() > FEW { batons.remove(place) } else { batons.swap_remove(place) })
+    if batons.len() > FEW {
+        return Some(batons.remove(batons.binary_search_by_key(&body, |baton| baton.body).ok()?));
+    }
+    Some(batons.swap_remove(batons.iter().position(|baton| baton.body == body)?))
 }

@@ -1,24 +1,36 @@
-//! The rule for a group's substeps.
+//! The rule for a group's substeps: the fewest that keep every error within its tolerance.
 //!
-//! A load sinks a contact by `F h² / (κ m)`, and opens a joint likewise, so an error of `e` with `n` substeps calls for
-//! `n √(e / SAG)`. A joint's error is its gap. A contact's is its *sag*: its sinking added to that of all beneath it, on
-//! the worst path to the ground. Errors are kept as `e n²`, which no change of `n` alters. A body that needs more floods
-//! that at once, and a group that has needed fewer for a while takes fewer.
+//! - A load `F` sinks a contact by `F h² / (κ m)`, and opens a joint likewise. These errors *last*, and may be [`SAG`] of
+//!   a body's size. They add up along a load's path, so a body's [`Sag`] counts too. They are kept as `e n²`, which no
+//!   change in the substeps `n` alters.
+//! - A sudden change of speed `u` opens a joint by `u h` before its other body follows. That error *passes*, and may be
+//!   [`PASSING`] times as much. It is foreseen a frame ahead, and also measured.
+//!
+//! A body that needs more floods that at once, and a group that has needed fewer for a while takes fewer.
+
+use serde::{Deserialize, Serialize};
 
 use super::Relaxing;
 use super::baton::Baton;
+use crate::body::contact::closing;
+use crate::body::dig::neighbour::Neighbour;
 use crate::body::exact::Before;
 use crate::body::rigid::RigidBody;
 use crate::mechanics::link::LinkKind;
 use crate::mechanics::relay::FIRMNESS;
-use crate::mechanics::tolerance::SAG;
+use crate::mechanics::tolerance::{SAG, Scale};
 
 /// The substeps that a group may take. They are few, since each level floods it separately.
-pub(super) const LEVELS: [u8; 12] = [4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 48, 64];
-/// Beside the motion of a group that churns, the sag along a path may be this many times as much, and the error of one
-/// edge this many.
-const CHURNING_SAG: f32 = 8.0;
-const CHURNING_ERROR: f32 = 4.0;
+pub(super) const LEVELS: [u8; 13] = [4, 5, 6, 7, 8, 10, 12, 16, 20, 24, 32, 48, MOST];
+pub(super) const MOST: u8 = 64;
+/// A group takes fewer only in every such frame, so that all its bodies do so together. It keeps those of which it needs
+/// this share, so that it does not go back and forth.
+const REVIEW: u64 = 4;
+const SPARE: f32 = 0.9;
+const PASSING: f32 = 4.0;
+/// Sag cannot be seen beside sliding and tumbling at a speed `v`, so it may be `2 v² / g` more, up to this many times as
+/// much. One edge's error may be as much as a passing one.
+const MOST_CHURNING: f32 = 16.0;
 /// Radians that a linked body may turn in a substep. A joint follows an arc by chords. Past a radian in a frame
 /// it takes more, since the errors of the chords add up.
 const TURN_IN_A_SUBSTEP: f32 = 0.2;
@@ -27,13 +39,74 @@ const CALM_SWING: f32 = 0.25;
 /// An error counts as lasting only as far as it could have grown by this factor, and by a weight, in each frame.
 const ERROR_GROWTH: f32 = 1.25;
 
-pub(super) fn level(substeps: f32) -> u8 {
-    LEVELS.into_iter().find(|level| f32::from(*level) >= substeps).unwrap_or(LEVELS[LEVELS.len() - 1])
+/// The largest errors of the edges that a body solves, in this frame.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Needs {
+    /// Lasting ones, of its contacts and of its links.
+    contacts: f32,
+    links: f32,
+    /// The substeps that passing ones call for.
+    passing: f32,
+    /// The fastest that a loaded contact slides or rolls.
+    churn: f32,
 }
 
-/// The level below that of `substeps`, if there is one.
-pub(super) fn fewer(substeps: u8) -> u8 {
-    LEVELS.into_iter().take_while(|level| *level < substeps).last().unwrap_or(substeps)
+impl Needs {
+    pub fn note_contact(&mut self, sag: f32) {
+        self.contacts = self.contacts.max(sag);
+    }
+
+    pub fn note_churn(&mut self, speed: f32) {
+        self.churn = self.churn.max(speed);
+    }
+
+    /// A link has this lasting `error`, and was seen to stand open by `gap` with these `substeps`.
+    pub fn note_link(&mut self, error: f32, gap: f32, substeps: u8) {
+        self.links = self.links.max(error);
+        self.passing = self.passing.max(f32::from(substeps) * (gap / (PASSING * SAG)).sqrt());
+    }
+
+    /// A linked body's speed is about to change at once by `speed`.
+    pub fn note_blow(&mut self, speed: f32, seconds: f64, scale: Scale) {
+        self.passing = self.passing.max(for_blow(speed, seconds, scale));
+    }
+}
+
+/// How far a body has sunk toward the ground: the mean over its supports, by their loads, of how far each has sunk and
+/// it into that.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Sag {
+    /// As of the last pass, and the sums that this one has made so far.
+    last: f32,
+    weighted: f32,
+    weight: f32,
+}
+
+impl Sag {
+    /// The body lies on one that has sunk by `beneath`, with this `weight`, and sinks into it by `more`.
+    #[inline(always)]
+    pub fn add(&mut self, beneath: &Self, more: f32, weight: f32) {
+        (self.weighted, self.weight) = (self.weighted + (beneath.last + more) * weight, self.weight + weight);
+    }
+
+    /// Ends a pass.
+    #[inline(always)]
+    pub fn settle(&mut self) {
+        *self = Self { last: self.weighted / self.weight.max(f32::MIN_POSITIVE), ..Self::default() };
+    }
+
+    pub fn get(&self) -> f32 {
+        self.last
+    }
+}
+
+pub(super) fn level(substeps: f32) -> u8 {
+    LEVELS.into_iter().find(|level| f32::from(*level) >= substeps).unwrap_or(MOST)
+}
+
+/// For the frame after `frame`, in which a group has these `substeps` and has lately `needed` these.
+pub(super) fn next(frame: u64, substeps: u8, needed: f32) -> u8 {
+    if frame.is_multiple_of(REVIEW) { level(needed / SPARE).min(substeps) } else { substeps }
 }
 
 pub(super) fn is_a_level(substeps: u8) -> bool {
@@ -56,6 +129,10 @@ pub(super) fn joint_error(gap: f32, swing: f32, substeps: u8) -> f32 {
     gap.max(swing * (SAG / CALM_SWING)) * f32::from(substeps).powi(2)
 }
 
+fn for_blow(speed: f32, seconds: f64, scale: Scale) -> f32 {
+    speed * (seconds / scale.size) as f32 / (PASSING * SAG)
+}
+
 /// For the links of a body, if it has any.
 fn for_links(body: &RigidBody, has_gear: bool) -> f32 {
     let turn = (body.velocity.angular.length() * body.laws.seconds) as f32;
@@ -65,7 +142,7 @@ fn for_links(body: &RigidBody, has_gear: bool) -> f32 {
 
 /// For a body that begins to relax. One that stood under `n` of its weights may lie under `n` layers. One that moves
 /// counts only the sag of its own supports, which is that of `√(2 n)` layers.
-pub(super) fn foreseen(body: &RigidBody, before: Before) -> u8 {
+pub(super) fn foreseen(body: &RigidBody, before: Before) -> [f32; 3] {
     let weight = body.laws.gravity * (body.inertia.mass * body.laws.seconds);
     let lift: f64 =
         body.neighbours.iter().map(|other| (-other.steady().normal.linear.as_dvec3().dot(weight)).max(0.0)).sum();
@@ -73,15 +150,20 @@ pub(super) fn foreseen(body: &RigidBody, before: Before) -> u8 {
     let mut links = body.links().into_iter().flat_map(|links| &links.edges).flat_map(|edge| &edge.links);
     let linked =
         if body.is_linked() { for_links(body, links.any(|link| link.joint.kind == LinkKind::Gear)) } else { 0.0 };
-    let under = |layers: f64| {
-        (fall_over_size(body) / FIRMNESS * (layers * (layers + 1.0) / 2.0) as f32 / SAG).sqrt().max(linked)
-    };
+    let under = |layers: f64| (fall_over_size(body) / FIRMNESS * (layers * (layers + 1.0) / 2.0) as f32 / SAG).sqrt();
     let for_loads = match before {
-        Before::Settled(substeps @ 1..) | Before::Relaxed(substeps) => substeps,
-        Before::Stood | Before::Glided => level(under(weights) / CHURNING_SAG.sqrt()),
-        _ => level(under((2.0 * weights).sqrt()) / CHURNING_ERROR.sqrt()),
+        Before::Settled(substeps @ 1..) | Before::Relaxed(substeps) => f32::from(substeps) * SPARE,
+        Before::Stood | Before::Glided => under(weights),
+        _ => under((2.0 * weights).sqrt()) / PASSING.sqrt(),
     };
-    for_loads.max(level(for_motors(body)))
+    let frame = body.announced.frame.max(body.last_step.frame.map_or(0, |frame| frame + 1));
+    let blow = |other: &Neighbour| {
+        let speed = closing(&body.profile, body.velocity, &other.profile, other.motion.velocity_at(frame, &body.laws));
+        let share = 1.0 / (1.0 + body.inertia.mass / other.profile.mass());
+        for_blow((speed * share) as f32, body.laws.seconds, body.profile.scale)
+    };
+    let blows = body.neighbours.iter().filter(|_| body.is_in_assembly()).map(blow).fold(0.0, f32::max);
+    [for_loads, 0.0, for_motors(body).max(blows).max(linked)]
 }
 
 /// A motor may change its body's speed in one pass, and the body's other links open for a substep before they follow.
@@ -101,18 +183,19 @@ fn for_motors(body: &RigidBody) -> f32 {
 impl Relaxing {
     /// Sets the next frame's substeps, for a body that has just ended one.
     pub(super) fn choose_substeps(&mut self, baton: &mut Baton, body: &RigidBody) {
-        let (sag, error) = (baton.sag[1], self.watch.take_error());
-        let error =
-            if baton.outlook.is_churning() { (sag / CHURNING_SAG).max(error / CHURNING_ERROR) } else { sag.max(error) };
-        let linked = if self.linkage.count > 0.0 { for_links(body, self.linkage.has_gear) } else { 0.0 };
-        let needed = (error / SAG).sqrt().max(linked);
-        // Its neighbours have seen what it means to take, so only more than that is news.
-        let meant = baton.stance.next_substeps.max(LEVELS[0]);
-        baton.outlook.note_need(needed, meant, self.substeps);
-        self.substeps = meant.max(baton.totals.next_substeps).max(level(needed));
-        if self.substeps > meant {
-            self.is_raised = true;
-            baton.outlook.note_raise();
-        }
+        let Needs { contacts, links, passing, churn } = std::mem::take(&mut self.watch.needs);
+        baton.outlook.note_churn(churn / body.profile.scale.speed as f32);
+        let churning = (1.0 + 2.0 * baton.outlook.churn().powi(2) / SAG).min(MOST_CHURNING);
+        let eased = churning.min(PASSING);
+        let needed =
+            [(baton.sag.get() / churning).max(contacts / eased), links / eased].map(|error| (error / SAG).sqrt());
+        let passing =
+            if self.linkage.count > 0.0 { passing.max(for_links(body, self.linkage.has_gear)) } else { passing };
+        baton.outlook.note_need([needed[0], needed[1], passing]);
+        self.watch.needed = level(needed[0].max(needed[1]).max(passing));
+        // Its neighbours have seen what it meant to take, so only more than that is news.
+        let meant = baton.stance.next_substeps;
+        self.substeps = meant.max(baton.totals.next_substeps).max(self.watch.needed);
+        self.is_raised = self.substeps > meant;
     }
 }

@@ -2,21 +2,19 @@
 //!
 //! Its corners are found once, and serve until the bodies have drifted from where they then were. Only the gaps follow.
 
-use std::mem::offset_of;
-
 use glam::{DVec3, Quat, Vec3A};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::baton::Totals;
 use super::edge::{Partner, Pass};
-use super::substeps;
+use super::substeps::{self, Sag};
 use crate::body::contact::{Outcome, clash, rolling_radius};
 use crate::body::dig::neighbour::{Neighbour, Touching};
 use crate::body::report::ContactState;
 use crate::body::rigid::RigidBody;
 use crate::body::{Outbox, Profile};
-use crate::cache::Extent;
+use crate::cache::{self, Extent};
 use crate::mail::Id;
 use crate::mechanics::collision::collide::Placed;
 use crate::mechanics::collision::manifold::{Manifold, ManifoldCache, Manifolds};
@@ -25,13 +23,18 @@ use crate::mechanics::relay::{Contact, Mover, Pair, Terms, kick};
 use crate::mechanics::single::{LoadF32, SpatialF32};
 use crate::mechanics::tolerance::{BALANCE, Scale};
 
-/// What every pass reads comes first.
 #[derive(Default, Serialize, Deserialize)]
-#[repr(C)]
 pub(super) struct Touch {
-    /// How far it sinks the first body and the second toward the ground. See [`super::substeps`].
-    sags: [f32; 2],
-    contacts: SmallVec<[Contact; 1]>,
+    /// How far it sinks the upper body toward the ground, and the load with which it holds that up. The load is negative
+    /// if that body is the second.
+    sag: [f32; 2],
+    contacts: Box<[Contact]>,
+    history: Box<History>,
+}
+
+/// What only the first pass and the last read.
+#[derive(Default, Serialize, Deserialize)]
+struct History {
     /// Where its corners were found: the two rotations, and the second body's centre from the first one's.
     rotations: [Quat; 2],
     offset: DVec3,
@@ -66,26 +69,38 @@ pub(super) enum Found {
 
 impl Touch {
     /// For a neighbour that has only now become a partner, if the two already touch.
-    pub fn inherited(neighbour: &Neighbour) -> Option<Box<Self>> {
+    pub fn inherited(neighbour: &Neighbour) -> Option<Self> {
         (neighbour.record.is_some() || neighbour.is_loaded()).then(|| {
             let (state, told) = (neighbour.touch().map(|touch| touch.state), neighbour.agreed_load().linear.as_vec3a());
-            Box::new(Self { state, told, was_loaded: neighbour.is_loaded(), is_inherited: true, ..Self::default() })
+            let history =
+                History { state, told, was_loaded: neighbour.is_loaded(), is_inherited: true, ..History::default() };
+            Self { sag: [0.0; 2], contacts: Box::default(), history: Box::new(history) }
         })
     }
 
-    pub fn extents(&self, is_between_passes: bool) -> impl Iterator<Item = Extent> {
-        let own = match &self.contacts[..] {
-            [only] if is_between_passes => offset_of!(Self, contacts) + align_of::<Contact>() + only.bytes_in_use(),
-            _ => usize::MAX,
-        };
-        let spilled = self.contacts.spilled().then(|| Extent::of(&self.contacts[..]));
-        let own = (spilled.is_none() || !is_between_passes).then(|| Extent::start_of(self, own));
-        own.into_iter().chain(spilled)
+    /// The memory that the next pass reads, and the most that any does.
+    #[inline(always)]
+    pub fn rows(&self) -> Extent {
+        if let [only] = &*self.contacts { Extent::start_of(only, only.bytes_in_use()) } else { self.all_rows() }
+    }
+
+    #[inline(always)]
+    pub fn all_rows(&self) -> Extent {
+        Extent::of(&*self.contacts)
+    }
+
+    #[inline(always)]
+    pub fn fetch_history(&self) {
+        cache::fetch::<4>(&*self.history);
+    }
+
+    pub fn was_loaded(&self) -> bool {
+        self.history.was_loaded
     }
 
     /// The partner has been moved by a command, or has changed.
     pub fn forget_shape(&mut self) {
-        self.range = 0.0;
+        self.history.range = 0.0;
     }
 
     /// `profile` is the partner's, and the two may close by `reach` in what is left of the frame.
@@ -105,10 +120,12 @@ impl Touch {
         };
         let drift = drifts[0].linear.length() + swung(drifts[0], &body.profile) + swung(drifts[1], profile);
         let has_new_terms = pass.stretch() != 1.0 || pass.baton.stance.has_new_terms || partner.has_new_terms;
-        let is_kept =
-            pass.number == 0 && !has_new_terms && drift < self.scale.stale() as f32 && drift + reach < self.range;
+        let is_kept = pass.number == 0
+            && !has_new_terms
+            && drift < self.history.scale.stale() as f32
+            && drift + reach < self.history.range;
         if pass.number == 0 {
-            self.load = LoadF32::default();
+            self.history.load = LoadF32::default();
         } else {
             self.add_up();
         }
@@ -117,12 +134,15 @@ impl Touch {
             drifts = self.drifts(bases);
         }
         let pair = [&mut pass.baton.mover, &mut *partner.mover];
-        self.contacts.iter_mut().for_each(|contact| contact.follow(drifts, &pair, self.scale));
+        self.contacts.iter_mut().for_each(|contact| contact.follow(drifts, &pair, self.history.scale));
         if pass.number == 0 {
             self.foresee(pass, body, partner.mover);
         }
         // One that has just parted has yet to say so.
-        let has_news = self.state.is_some() || self.was_loaded || self.is_inherited || !self.load.is_zero();
+        let has_news = self.history.state.is_some()
+            || self.history.was_loaded
+            || self.history.is_inherited
+            || !self.history.load.is_zero();
         match () {
             () if has_news || !self.contacts.is_empty() => Found::Something,
             () if is_kept => Found::StillNothing,
@@ -135,10 +155,10 @@ impl Touch {
     fn drifts(&self, poses: [Pose; 2]) -> [SpatialF32; 2] {
         // The difference is exactly zero for one that has not turned, however long its arm.
         let turn = |end: usize| {
-            let last = self.rotations[end];
+            let last = self.history.rotations[end];
             Vec3A::from_vec4(((poses[end].rotation.as_quat() - last) * last.conjugate()).into()) * 2.0
         };
-        let shift = (self.offset - (poses[1].position - poses[0].position)).as_vec3a();
+        let shift = (self.history.offset - (poses[1].position - poses[0].position)).as_vec3a();
         [SpatialF32 { linear: shift, angular: turn(0) }, SpatialF32 { linear: Vec3A::ZERO, angular: turn(1) }]
     }
 
@@ -156,25 +176,26 @@ impl Touch {
         let other = Placed::new(&profile.solid, theirs.position - pose.position, theirs.rotation);
         let scale = body.profile.scale.smaller(profile.scale);
         let travel = (partner.mover.velocity.linear - pass.baton.mover.velocity.linear) * pass.seconds_left();
-        (self.offset, self.rotations) = (other.centre, [pose.rotation.as_quat(), theirs.rotation.as_quat()]);
-        (self.range, self.scale) = (reach + scale.stale() as f32, scale);
+        (self.history.offset, self.history.rotations) =
+            (other.centre, [pose.rotation.as_quat(), theirs.rotation.as_quat()]);
+        (self.history.range, self.history.scale) = (reach + scale.stale() as f32, scale);
         let mut manifolds = Manifolds::new();
-        self.cache.find([&own, &other], travel.as_dvec3(), self.range.into(), scale, &mut manifolds);
+        self.history.cache.find([&own, &other], travel.as_dvec3(), self.history.range.into(), scale, &mut manifolds);
         if travel.length() > scale.stale() as f32 {
             // Its corners are those of a path, which the next frame may not take.
-            self.range = 0.0;
+            self.history.range = 0.0;
         }
         if let Some(floor) = pass.floor.filter(|(floor, _)| profile.inertia.is_none() && *floor != partner.id) {
             manifolds.retain(|manifold| !body.is_seam(floor, &other, pose.position, manifold.normal, scale));
         }
-        if manifolds.is_empty() && self.contacts.is_empty() && !self.is_inherited {
+        if manifolds.is_empty() && self.contacts.is_empty() && !self.history.is_inherited {
             return;
         }
         let terms = Terms {
             law: body.laws.pairing.between(&body.profile.surface, &profile.surface),
             scale,
             step: pass.step,
-            offset: self.offset.as_vec3a(),
+            offset: self.history.offset.as_vec3a(),
             belt: if profile.belt == DVec3::ZERO { Vec3A::ZERO } else { (other.axes * profile.belt).as_vec3a() },
             rolling_radius: rolling_radius(&body.profile, profile) as f32,
             gravity: body.laws.gravity.length() as f32,
@@ -183,7 +204,7 @@ impl Touch {
         if pass.stretch() != 1.0 {
             self.contacts.iter_mut().for_each(|contact| contact.rescale(pass.stretch()));
         }
-        let (mut inherited, is_first) = (SmallVec::new(), self.is_inherited && pass.number == 0);
+        let (mut inherited, is_first) = (SmallVec::new(), self.history.is_inherited && pass.number == 0);
         if let Some(index) = is_first.then(|| body.find(partner.id)).flatten() {
             let parts = body.neighbours[index].steady_parts().filter(|load| !load.is_zero());
             inherited.extend(parts.map(|load| (load.scaled(f32::from(pass.substeps).recip()).unpacked(), 0.0)));
@@ -212,7 +233,12 @@ impl Touch {
             loads.extend(contact.is_loaded().then(|| (contact.last_load(), contact.preload())));
             contact.unload();
         }
-        self.contacts.resize_with(manifolds.len(), Contact::default);
+        if self.contacts.len() != manifolds.len() {
+            let mut contacts = std::mem::take(&mut self.contacts).into_vec();
+            contacts.reserve_exact(manifolds.len().saturating_sub(contacts.len()));
+            contacts.resize_with(manifolds.len(), Contact::default);
+            self.contacts = contacts.into_boxed_slice();
+        }
         self.contacts.iter_mut().zip(manifolds).for_each(|(contact, manifold)| contact.prepare(manifold, terms, pair));
         if loads.is_empty() {
             return;
@@ -240,22 +266,28 @@ impl Touch {
     #[inline]
     fn foresee(&mut self, pass: &Pass<'_>, body: &RigidBody, other: &Mover) {
         let (up, mut deepest, mut upright) = (body.laws.up, 0.0, 0.0_f32);
-        self.closing = 0.0;
+        let mut lift = 0.0;
+        self.history.closing = 0.0;
         for contact in &self.contacts {
-            let sag = contact.sag(pass.step) * f32::from(pass.substeps).powi(2) / self.scale.size as f32;
+            let sag = contact.sag(pass.step) * f32::from(pass.substeps).powi(2) / self.history.scale.size as f32;
+            lift += contact.press() * contact.normal().dot(up);
             (deepest, upright) = if sag > deepest { (sag, contact.normal().dot(up)) } else { (deepest, upright) };
             if body.laws.has_sound {
-                self.closing = self.closing.max(contact.closing([pass.baton.mover.velocity, other.velocity]));
+                self.history.closing =
+                    self.history.closing.max(contact.closing([pass.baton.mover.velocity, other.velocity]));
             }
         }
-        self.lasting_sag = if self.is_inherited { deepest } else { substeps::lasting(deepest, self.lasting_sag, body) };
+        self.history.lasting_sag = if self.history.is_inherited {
+            deepest
+        } else {
+            substeps::lasting(deepest, self.history.lasting_sag, body)
+        };
         // Heights give the paths an order, so that no sag goes round in a circle.
-        let (lasting, rises) = (self.lasting_sag, -self.offset.as_vec3a().dot(up));
-        self.sags = match () {
-            () if other.mobility.linear == 0.0 => [lasting, 0.0],
-            () if upright * rises <= 0.0 => [0.0; 2],
-            () if rises > 0.0 => [lasting * upright, 0.0],
-            () => [0.0, lasting * -upright],
+        let (lasting, rises) = (self.history.lasting_sag, -self.history.offset.as_vec3a().dot(up));
+        self.sag = match () {
+            () if other.mobility.linear == 0.0 => [lasting, lift.abs()],
+            () if lift * rises <= 0.0 => [0.0; 2],
+            () => [lasting * upright.abs(), lift],
         };
     }
 
@@ -266,22 +298,22 @@ impl Touch {
         &mut self,
         pass: &mut Pass<'_>,
         other: &mut Mover,
-        sag: &mut [f32; 2],
+        sag: &mut Sag,
         bounce: &mut Option<SpatialF32>,
     ) -> bool {
         let (own, mut is_loaded) = (&mut *pass.baton, false);
         for contact in &mut self.contacts {
-            if let Some(load) = contact.solve(&mut [&mut own.mover, other], pass.step) {
+            if let Some(load) = contact.solve([&mut own.mover, other], pass.step) {
                 own.note_bounce(load.total());
-                *bounce = Some(bounce.unwrap_or_default() + load.reaction(self.offset.as_vec3a()).total());
+                *bounce = Some(bounce.unwrap_or_default() + load.reaction(self.history.offset.as_vec3a()).total());
                 is_loaded = true;
             }
             is_loaded |= contact.is_loaded();
         }
         // Its sag adds to that beneath the lower body, for the upper one.
-        match self.sags {
-            [more, _] if more > 0.0 => own.sag[1] = own.sag[1].max(sag[0] + more),
-            [_, more] if more > 0.0 => sag[1] = sag[1].max(own.sag[0] + more),
+        match self.sag {
+            [more, lift] if lift > 0.0 => own.sag.add(sag, more, lift),
+            [more, lift] if lift < 0.0 => sag.add(&own.sag, more, -lift),
             _ => {}
         }
         is_loaded
@@ -295,7 +327,7 @@ impl Touch {
     #[inline]
     fn add_up(&mut self) {
         for (load, heat) in self.contacts.iter_mut().filter_map(Contact::take_sums) {
-            (self.load, self.heat) = (self.load + load, self.heat + heat);
+            (self.history.load, self.history.heat) = (self.history.load + load, self.history.heat + heat);
         }
     }
 
@@ -310,9 +342,9 @@ impl Touch {
         post: &mut Outbox<'_>,
     ) {
         self.add_up();
-        let (load, is_loaded, offset) = (self.load, !self.load.is_zero(), self.offset);
+        let (load, is_loaded, offset) = (self.history.load, !self.history.load.is_zero(), self.history.offset);
         let (mut outcome, bearer) = self.outcome(pass, body, other);
-        pass.watch.note_error(self.lasting_sag);
+        pass.needs.note_contact(self.history.lasting_sag);
         if is_loaded {
             pass.baton.totals.press(&load, outcome.normal, totals.is_some());
         }
@@ -322,14 +354,14 @@ impl Touch {
             pass.baton.outlook.note_support(body, moves, !outcome.slides && contact.grips());
             *pass.floor = Some((id, contact.normal()));
         }
-        if std::mem::replace(&mut self.was_loaded, is_loaded) != is_loaded {
+        if std::mem::replace(&mut self.history.was_loaded, is_loaded) != is_loaded {
             pass.baton.outlook.unsettle(body.patience);
         }
 
         let (state, total) = (outcome.state(), load.total().linear);
-        let is_news = std::mem::replace(&mut self.state, state) != state || body.laws.hears_rubs();
-        self.overlap = outcome.overlap;
-        match (is_news | std::mem::take(&mut self.is_inherited)).then(|| body.find(id)).flatten() {
+        let is_news = std::mem::replace(&mut self.history.state, state) != state || body.laws.hears_rubs();
+        self.history.overlap = outcome.overlap;
+        match (is_news | std::mem::take(&mut self.history.is_inherited)).then(|| body.find(id)).flatten() {
             Some(index) => {
                 outcome.friction = load.friction.linear.as_dvec3().length();
                 body.conclude(index, outcome);
@@ -342,11 +374,13 @@ impl Touch {
                 totals.press(&reaction, outcome.normal, true);
                 totals.loads.push((body.id, None, reaction.packed()));
             }
-            None if total.as_dvec3().distance(self.told.as_dvec3()) > BALANCE * self.told.as_dvec3().length() => {
+            None if total.as_dvec3().distance(self.history.told.as_dvec3())
+                > BALANCE * self.history.told.as_dvec3().length() =>
+            {
                 body.find(id)
                     .into_iter()
                     .for_each(|index| body.tell_anchor(index, load.packed().exact(), offset, 0.0, post));
-                self.told = total;
+                self.history.told = total;
             }
             _ => {}
         }
@@ -355,11 +389,11 @@ impl Touch {
     /// What the frame did, and the place of the contact that bears most.
     #[inline]
     fn outcome(&mut self, pass: &mut Pass<'_>, body: &RigidBody, other: &Mover) -> (Outcome, Option<usize>) {
-        let (own, scale, is_loaded) = (&mut *pass.baton, self.scale, !self.load.is_zero());
+        let (own, scale, is_loaded) = (&mut *pass.baton, self.history.scale, !self.history.load.is_zero());
         let turning = f64::from((own.mover.velocity.angular - other.velocity.angular).length()) * scale.size;
         let (mut outcome, mut bearer) = (Outcome::default(), None::<usize>);
         // One that touched before may part a little further.
-        let touching = if self.state.is_some() { scale.slop() } else { scale.skin() };
+        let touching = if self.history.state.is_some() { scale.slop() } else { scale.skin() };
         for (place, contact) in self.contacts.iter().enumerate() {
             let [gap, slip, closing] = contact.state([&own.mover, other]).map(f64::from);
             if contact.is_loaded() || is_loaded && self.contacts.len() == 1 || gap <= touching {
@@ -368,28 +402,28 @@ impl Touch {
                 outcome.add(Outcome { touches: true, slides, turns, normal, overlap, slip, ..Outcome::default() });
             }
             if contact.is_loaded() {
-                own.outlook.note_speed(body, slip.max(turning));
+                pass.needs.note_churn(slip.max(turning) as f32);
                 bearer = bearer.filter(|bearer| self.contacts[*bearer].press() > contact.press()).or(Some(place));
             } else if closing * body.laws.seconds > gap + scale.slop() {
                 // It is about to be struck.
                 own.outlook.unsettle(body.patience);
             }
         }
-        (outcome.touches, outcome.heat) = (outcome.touches || is_loaded, std::mem::take(&mut self.heat).into());
-        outcome.normal = if is_loaded { self.load.press().into() } else { 0.0 };
+        (outcome.touches, outcome.heat) = (outcome.touches || is_loaded, std::mem::take(&mut self.history.heat).into());
+        outcome.normal = if is_loaded { self.history.load.press().into() } else { 0.0 };
         if body.laws.has_sound {
-            outcome.clash = clash(outcome.normal, [self.closing.into(), 0.0], scale);
+            outcome.clash = clash(outcome.normal, [self.history.closing.into(), 0.0], scale);
         }
         (outcome, bearer)
     }
 
     /// See [`super::Relaxing::record_loads`].
     pub fn record_load(&self, neighbour: &mut Neighbour, seconds: f64) {
-        let load = self.load.packed();
+        let load = self.history.load.packed();
         let [normal_load, friction] =
             [load.normal, load.friction].map(|part| part.linear.as_dvec3().length() / seconds);
         if let Some(touch) = neighbour.touch() {
-            neighbour.set_touch(Some(Touching { normal_load, friction, overlap: self.overlap, ..touch }));
+            neighbour.set_touch(Some(Touching { normal_load, friction, overlap: self.history.overlap, ..touch }));
         }
         neighbour.set_steady(load);
         neighbour.bond.iter_mut().for_each(|bond| bond.set_load(load.exact()));

@@ -76,14 +76,21 @@ impl Proximity {
         self.ranks[slot as usize] < self.ranks[other as usize]
     }
 
+    fn may_meet(&self, slot: Slot, other: Slot) -> bool {
+        let entry = &self.entries[slot as usize];
+        entry.class.meets(self.entries[other as usize].class) && entry.apart.binary_search(&other).is_err()
+    }
+
+    /// Boxes move in jumps, so two bodies that move together would otherwise part and meet again and again.
+    fn stays_near(&self, slot: Slot, other: Slot) -> bool {
+        let [first, second] = [slot, other].map(|one| self.entries[one as usize].bounds.as_ref());
+        first.zip(second).is_some_and(|(first, second)| first.nearly_meets(second)) && self.may_meet(slot, other)
+    }
+
     /// Sets `found` to those near `slot` that it answers for, sorted. Returns the nodes visited.
     fn find(&self, slot: Slot, found: &mut Vec<Slot>, queue: &mut Vec<u32>) -> usize {
         let (entry, mut visits) = (&self.entries[slot as usize], 0);
-        let may_meet = |other: &Slot| {
-            self.answers_for(slot, *other)
-                && entry.class.meets(self.entries[*other as usize].class)
-                && entry.apart.binary_search(other).is_err()
-        };
+        let may_meet = |other: &Slot| self.answers_for(slot, *other) && self.may_meet(slot, *other);
         let bounds_of = |other: Slot| self.entries[other as usize].bounds.as_ref();
         found.clear();
         if let Some(bounds) = &entry.bounds {
@@ -107,6 +114,7 @@ impl Proximity {
             }
             match found.strip_prefix(&[old]) {
                 Some(rest) => found = rest,
+                None if self.stays_near(slot, old) => {}
                 None => changes.push(change(old, false)),
             }
         }

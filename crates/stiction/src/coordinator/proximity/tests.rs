@@ -17,11 +17,11 @@ fn cube(centre: DVec3, half: f64) -> Bounds {
     Bounds::around(centre, DVec3::splat(half), 1.5 * half)
 }
 
-fn every_pair(proximity: &Proximity) -> BTreeSet<[Slot; 2]> {
+fn every_pair(proximity: &Proximity, meet: impl Fn(&Bounds, &Bounds) -> bool) -> BTreeSet<[Slot; 2]> {
     let are_near = |&[first, second]: &[Slot; 2]| {
         let [one, other] = [first, second].map(|slot| &proximity.entries[slot as usize]);
         let touch = match (one.bounds, other.bounds) {
-            (Some(one), Some(other)) => aabb(&one).meets(aabb(&other)) && one.balls_meet(&other),
+            (Some(one), Some(other)) => meet(&one, &other),
             (None, Some(_)) => proximity.planes.contains(&first),
             (Some(_), None) => proximity.planes.contains(&second),
             (None, None) => false,
@@ -64,12 +64,17 @@ async fn follows_every_pair() {
         for (slot, other) in [(1, 2), (2, 1)] {
             proximity.keep_apart(slot, if round % 2 == 0 { vec![other] } else { Vec::new() });
         }
+        let before = known.clone();
         let changes = proximity.search(usize::MAX).await.unwrap();
         assert!(changes.is_sorted_by_key(|change| change.slots));
         for change in changes {
             assert!(if change.are_near { known.insert(change.slots) } else { known.remove(&change.slots) });
         }
-        assert!(known == every_pair(&proximity), "in round {round}");
+        // Every pair that meets is known. One that was known is kept for as long as it nearly meets.
+        let meeting = every_pair(&proximity, |one, other| aabb(one).meets(aabb(other)) && one.balls_meet(other));
+        let lingering = every_pair(&proximity, |one, other| one.nearly_meets(other) || other.nearly_meets(one));
+        assert!(known.is_superset(&meeting), "in round {round}");
+        assert!(known.difference(&meeting).all(|pair| before.contains(pair) && lingering.contains(pair)));
         assert_eq!(proximity.pairs, known.len());
     }
 }

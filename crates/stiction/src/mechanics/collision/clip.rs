@@ -19,6 +19,12 @@ pub(super) struct Feature {
     pub normal: DVec3,
 }
 
+/// In a quarter of the instructions of `extend`.
+#[inline(always)]
+pub(super) fn push_all<const COUNT: usize>(outline: &mut Outline, corners: [DVec3; COUNT]) {
+    outline.try_extend_from_slice(&corners).expect("a feature starts empty");
+}
+
 impl Feature {
     /// The part of `placed` that is foremost along the unit vector `toward`.
     pub fn of(placed: &Placed, toward: DVec3) -> Self {
@@ -27,6 +33,7 @@ impl Feature {
         feature
     }
 
+    #[inline(always)]
     pub fn empty() -> Self {
         Self { corners: Outline::new(), normal: DVec3::ZERO }
     }
@@ -45,7 +52,7 @@ impl Feature {
                 let along = axes.col((axis + 1) % 3) * half[(axis + 1) % 3];
                 let across = axes.col((axis + 2) % 3) * (half[(axis + 2) % 3] * side);
                 let (front, back) = (middle + along, middle - along);
-                corners.extend([front + across, back + across, back - across, front - across]);
+                push_all(corners, [front + across, back + across, back - across, front - across]);
             }
             Solid::Cylinder { radius, half_height } => {
                 let lean = local.with_y(0.0);
@@ -57,14 +64,15 @@ impl Feature {
                     let across = normal.cross(along);
                     let (left, right) = ((across + along) * 0.5_f64.sqrt(), (across - along) * 0.5_f64.sqrt());
                     let spokes = [along, left, across, right, -along, -left, -across, -right];
-                    corners.extend(spokes.map(|spoke| middle + spoke));
+                    spokes.into_iter().for_each(|spoke| corners.push(middle + spoke));
                 } else {
-                    corners
-                        .extend([1.0, -1.0].map(|end| centre + outward * radius + axes.y_axis * (half_height * end)));
+                    let (middle, along) = (centre + outward * radius, axes.y_axis * half_height);
+                    push_all(corners, [middle + along, middle - along]);
                 }
             }
             Solid::Capsule { radius, half_height } => {
-                corners.extend([1.0, -1.0].map(|end| centre + toward * radius + axes.y_axis * (half_height * end)));
+                let (middle, along) = (centre + toward * radius, axes.y_axis * half_height);
+                push_all(corners, [middle + along, middle - along]);
             }
             Solid::Sphere { radius } => corners.push(centre + toward * radius),
             Solid::Point => corners.push(centre),
@@ -82,40 +90,50 @@ impl Feature {
     /// Cuts `subject` down to what this polygon covers, seen along `direction`, which leaves its front. An edge that
     /// no corner lies more than `slack` beyond cuts nothing.
     pub fn cover(&self, subject: &mut Outline, direction: DVec3, slack: f64) {
-        let (mut spare, mut is_in_spare) = (Outline::new(), false);
-        let (mut kept, mut next) = (subject, &mut spare);
         let mut from = self.corners[self.corners.len() - 1];
         for &to in &self.corners {
             let inward = direction.cross(to - from);
             // Edges that coincide must not cut each other by rounding.
-            let offset = inward.dot(from) - 1e-10 * inward.length_squared();
-            from = to;
-            let further = |most: f64, next: f64| if next > most { next } else { most };
-            let beyond = kept.iter().map(|corner| offset - inward.dot(*corner)).fold(0.0, further);
-            if beyond * beyond <= slack * slack * inward.length_squared() {
-                continue;
+            let (square, mut depths, mut beyond) = (inward.length_squared(), [0.0; 16], 0.0);
+            let offset = inward.dot(std::mem::replace(&mut from, to)) - 1e-10 * square;
+            for (depth, corner) in depths.iter_mut().zip(&*subject) {
+                *depth = inward.dot(*corner) - offset;
+                beyond = if *depth < beyond { *depth } else { beyond };
             }
-            next.clear();
-            let mut previous = kept[kept.len() - 1];
-            let mut previous_depth = inward.dot(previous) - offset;
-            for (index, &corner) in kept.iter().enumerate() {
-                let depth = inward.dot(corner) - offset;
-                // A line has one edge, where a polygon has one for each corner.
-                if (depth < 0.0) != (previous_depth < 0.0) && (kept.len() > 2 || index == 1) && !next.is_full() {
-                    next.push(previous.lerp(corner, previous_depth / (previous_depth - depth)));
-                }
-                if depth >= 0.0 && !next.is_full() {
-                    next.push(corner);
-                }
-                (previous, previous_depth) = (corner, depth);
+            if beyond * beyond > slack * slack * square {
+                cut(subject, &depths);
             }
-            (kept, next, is_in_spare) = (next, kept, !is_in_spare);
-        }
-        if is_in_spare {
-            next.clear();
-            next.extend(kept.iter().copied());
         }
     }
+}
+
+/// Keeps the part of `outline` whose `depths` are not negative, as some are. It is convex, so those corners make one run.
+fn cut(outline: &mut Outline, depths: &[f64; 16]) {
+    let count = outline.len();
+    let before = |place: usize| if place == 0 { count - 1 } else { place - 1 };
+    // Rounding may make a second run of corners that lie on the edge.
+    let mut first = (1..count).fold(0, |deepest, place| if depths[place] > depths[deepest] { place } else { deepest });
+    if depths[first] < 0.0 {
+        return outline.clear();
+    }
+    while depths[before(first)] >= 0.0 {
+        first = before(first);
+    }
+    let crossing = |inside: usize, outside: usize| {
+        outline[inside].lerp(outline[outside], depths[inside] / (depths[inside] - depths[outside]))
+    };
+    let (mut kept, mut last, mut place) = (Outline::new(), first, first);
+    kept.push(crossing(first, before(first)));
+    while depths[place] >= 0.0 {
+        kept.push(outline[place]);
+        (last, place) = (place, if place + 1 == count { 0 } else { place + 1 });
+    }
+    // A line has one edge, where a polygon has one for each corner.
+    if count > 2 && !kept.is_full() {
+        kept.push(crossing(last, place));
+    }
+    outline.clear();
+    outline.try_extend_from_slice(&kept).expect("they are of one size");
 }
 
 /// Where `upper` faces `lower` across `normal`, which points at `upper`. The points lie on `upper`, in order.

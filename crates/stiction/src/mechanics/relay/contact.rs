@@ -14,6 +14,7 @@ use crate::mechanics::collision::manifold::Manifold;
 use crate::mechanics::contact::surface::{Coefficients, FrictionLaw};
 use crate::mechanics::single::{LoadF32, MobilityF32, SpatialF32};
 use crate::mechanics::tolerance::Scale;
+use crate::wide::wide;
 
 /// Gauss-Seidel passes over the corners for a bounce, so that a face that lands flat leaves flat.
 const BOUNCE_PASSES: usize = 6;
@@ -202,7 +203,13 @@ impl Contact {
 
     /// One pass. Returns the impulse of a bounce, which the next pass must not start from.
     #[inline(always)]
-    pub fn solve(&mut self, pair: &mut Pair<'_>, step: Substep) -> Option<LoadF32> {
+    pub fn solve(&mut self, pair: Pair<'_>, step: Substep) -> Option<LoadF32> {
+        wide!(self.solve_inlined(pair, step))
+    }
+
+    #[inline(always)]
+    fn solve_inlined(&mut self, [own, other]: Pair<'_>, step: Substep) -> Option<LoadF32> {
+        let pair = &mut [own, other];
         let [own, other] = &*pair;
         let motion = self.relative(own.velocity, other.velocity);
         let gaps = self.gaps + self.along(self.relative(own.displacement(), other.displacement()).normal);
@@ -215,7 +222,7 @@ impl Contact {
             self.friction.note_slip(motion.tangent);
             let strikes = arrivals.cmplt(Vec4::ZERO) & speeds.cmplt(Vec4::splat(-self.bounce[1]));
             if self.bounce[0] > 0.0 && strikes.any() {
-                return Some(self.rebound(pair, motion, arrivals));
+                return Some(self.rebound(pair.each_mut().map(|one| &mut **one), motion, arrivals));
             }
         }
 
@@ -248,7 +255,7 @@ impl Contact {
         self.apply(pair, load, before);
 
         if excess.cmplt(Vec4::splat(-self.tolerance)).any() {
-            self.push_out(pair, -excess.min_element() - self.tolerance, step);
+            self.push_out(pair.each_mut().map(|one| &mut **one), -excess.min_element() - self.tolerance, step);
         }
         None
     }
@@ -271,7 +278,7 @@ impl Contact {
 
     /// An impact of two free bodies: `1 + e` times the impulse that stops them (Poisson), which cannot add energy.
     #[cold]
-    fn rebound(&mut self, pair: &mut Pair<'_>, motion: Groups, arrivals: Vec4) -> LoadF32 {
+    fn rebound(&mut self, mut pair: Pair<'_>, motion: Groups, arrivals: Vec4) -> LoadF32 {
         let (mut speeds, mut presses, [restitution, _, fall]) = (self.along(motion.normal), Vec4::ZERO, self.bounce);
         let closing = -Vec4::select(arrivals.cmplt(Vec4::ZERO), speeds, Vec4::ZERO).min_element();
         for corner in (0..4).cycle().take(4 * BOUNCE_PASSES).filter(|corner| arrivals[*corner] < 0.0) {
@@ -282,7 +289,7 @@ impl Contact {
         let stopping = self.whole(presses);
         let load = stopping * (1.0 + restitution * (1.0 - fall / closing));
         self.friction.solve(motion, load, load, self.spread(presses, stopping));
-        self.apply(pair, load, Groups::default());
+        self.apply(&mut pair, load, Groups::default());
         let impulse = self.in_world(load, self.friction.impulse, self.friction.rolling);
         (self.load_sum, self.is_loaded) = (self.load_sum + load, true);
         (self.friction.impulse, self.friction.rolling) = (Vec3A::ZERO, Vec3A::ZERO);
@@ -290,7 +297,7 @@ impl Contact {
     }
 
     #[cold]
-    fn push_out(&self, pair: &mut Pair<'_>, depth: f32, step: Substep) {
+    fn push_out(&self, pair: Pair<'_>, depth: f32, step: Substep) {
         let most = self.spring_back / Scale::SPRING_BACK as f32 * step.seconds;
         let apart = self.normal() * ((PROJECTION * depth).min(most) * self.unit);
         pair[0].shift += apart * pair[0].mobility.linear;
@@ -363,12 +370,14 @@ impl Contact {
     }
 
     /// It is no soft material's, or one that is stiffer than a pass can follow.
+    #[inline(always)]
     fn is_rigid(&self) -> bool {
         self.tolerance < f32::INFINITY
     }
 
+    /// The normal impulse of the last pass.
     pub fn press(&self) -> f32 {
-        self.load.x
+        self.load.x * self.unit
     }
 
     pub fn is_loaded(&self) -> bool {

@@ -7,9 +7,12 @@ use super::contact::{Groups, Terms};
 use crate::mechanics::contact::surface::FrictionLaw;
 
 /// The share by which friction leaks toward its running mean in a pass, and that by which the mean follows it. A contact
-/// that sticks is otherwise a spring with no damping, and a pile sways for ever. A steady load still causes no creep.
+/// that sticks is otherwise a spring with no damping, and the one-way order of a pass makes a tall pile ring up. A steady load still causes no creep.
 const DAMPING: f32 = 0.15;
 const MEAN_RATE: f32 = 0.06;
+
+/// With more, the cube in a determinant would overflow.
+const MOST_GIVE: f32 = 1e9;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Friction {
@@ -39,6 +42,8 @@ pub(super) struct Friction {
     /// It held in the last pass, or else the speed of the slip that it resisted.
     sticks: bool,
     slip_speed: f32,
+    /// See [`within_ball`].
+    give: f32,
 }
 
 impl Friction {
@@ -114,17 +119,14 @@ impl Friction {
         let (lever, arm) = (load.yzx() * -load.x.recip(), spread.max(self.twisting_arm));
         let to_ball = |vector: Vec3A| vector.with_z(0.0) + lever.with_z(arm) * vector.z;
         let Mat3A { x_axis, y_axis, z_axis } = self.response;
-        let [x, y, z] = [x_axis + z_axis * lever.x, y_axis + z_axis * lever.y, z_axis * arm].map(to_ball);
+        let (x, y, z) = (to_ball(x_axis + z_axis * lever.x), to_ball(y_axis + z_axis * lever.y), to_ball(z_axis * arm));
         // A point resists no twist, so any positive value keeps that element at zero.
         let (z, slip) = (z.with_z(z.z.max(1e-4 * x.x)), to_ball(wanted));
         let response = Mat3A::from_cols(x, y, z);
         let limit = self.coefficient * if self.law == FrictionLaw::ConstantLimit { 1.0 } else { load.x };
         let (friction, sticks) = match self.law {
-            FrictionLaw::Pyramid(_) => {
-                let (friction, sticks) = self.law.bounded(&response.as_dmat3(), slip.as_dvec3(), limit.into(), 1e-4);
-                (friction.as_vec3a(), sticks)
-            }
-            _ => within_ball(&response, slip, limit),
+            FrictionLaw::Pyramid(_) => within_pyramid(self.law, response, slip, limit),
+            _ => within_ball(&response, slip, limit, &mut self.give),
         };
         self.impulse = friction.with_z(friction.dot(lever.with_z(arm)));
         let (first, last) = (self.slip, free + self.response * self.impulse);
@@ -154,17 +156,41 @@ impl Friction {
     }
 }
 
-/// A step toward the friction within `limit` that best stops `slip`, and whether it does stop it.
+#[cold]
+fn within_pyramid(law: FrictionLaw, response: Mat3A, slip: Vec3A, limit: f32) -> (Vec3A, bool) {
+    let (friction, sticks) = law.bounded(&response.as_dmat3(), slip.as_dvec3(), limit.into(), 1e-4);
+    (friction.as_vec3a(), sticks)
+}
+
+/// The friction within `limit` that best stops `slip`, and whether it does stop it.
+///
+/// Friction at its limit opposes the slip that is left, so `(R + γ) f = −slip` for the `γ` that makes `|f|` the limit.
+/// Each pass takes one step of Newton's method on `1 / |f|` (Moré and Sorensen 1983) from the `give` of the last.
 #[inline(always)]
-fn within_ball(response: &Mat3A, slip: Vec3A, limit: f32) -> (Vec3A, bool) {
-    let Mat3A { x_axis, y_axis, z_axis } = *response;
-    let cofactors = Mat3A::from_cols(y_axis.cross(z_axis), z_axis.cross(x_axis), x_axis.cross(y_axis));
-    let stuck = cofactors * slip * -x_axis.dot(cofactors.x_axis).recip();
-    let square = stuck.length_squared();
-    if square <= limit * limit {
-        return (stuck, true);
+fn within_ball(response: &Mat3A, slip: Vec3A, limit: f32, give: &mut f32) -> (Vec3A, bool) {
+    let (cofactors, scale) = inverse(response, *give);
+    let first = cofactors * slip * -scale;
+    let square = first.length_squared();
+    if *give == 0.0 && square <= limit * limit {
+        return (first, true);
     }
-    // Scaling back alone would not oppose the slip, so a step of projected descent follows.
-    let scaled = if square.is_finite() { stuck * (limit / square.sqrt()) } else { Vec3A::ZERO };
-    ((scaled - (*response * scaled + slip) / (x_axis.x + y_axis.y + z_axis.z)).clamp_length_max(limit), false)
+    let step = (square.sqrt() / limit - 1.0) * square / (first.dot(cofactors * first) * scale);
+    // With no slip there is no step to take.
+    *give = if step.is_nan() { 0.0 } else { (*give + step).clamp(0.0, MOST_GIVE) };
+    let (cofactors, scale) = inverse(response, *give);
+    let friction = cofactors * slip * -scale;
+    let size = friction.length();
+    match size {
+        _ if size <= limit => (friction, *give == 0.0),
+        _ if size.is_finite() => (friction * (limit / size), false),
+        _ => (Vec3A::ZERO, false),
+    }
+}
+
+/// That of a symmetric `response` with `give` added to its diagonal, as a matrix and its factor.
+#[inline(always)]
+fn inverse(response: &Mat3A, give: f32) -> (Mat3A, f32) {
+    let Mat3A { x_axis, y_axis, z_axis } = *response + Mat3A::IDENTITY * give;
+    let cofactors = Mat3A::from_cols(y_axis.cross(z_axis), z_axis.cross(x_axis), x_axis.cross(y_axis));
+    (cofactors, x_axis.dot(cofactors.x_axis).recip())
 }

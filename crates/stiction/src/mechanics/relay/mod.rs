@@ -88,8 +88,9 @@ impl Mover {
     #[inline(always)]
     fn nudge(&mut self, step: SpatialF32) {
         let half = step.angular.clamp(Vec3A::splat(-0.1), Vec3A::splat(0.1)) * 0.5;
-        let turn = Quat::from_vec4(half.extend(1.0 - half.length_squared() / 2.0));
-        (self.shift, self.turn) = (self.shift + step.linear, turn * self.turn);
+        let (axis, w) = (Vec3A::from_vec4(self.turn.into()), self.turn.w);
+        let turn = (axis + half * w + half.cross(axis)).extend(w - half.dot(axis + half * 0.5));
+        (self.shift, self.turn) = (self.shift + step.linear, Quat::from_vec4(turn));
     }
 
     /// Where it is, if its displacement is taken from `base`.

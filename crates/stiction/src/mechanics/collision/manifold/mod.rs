@@ -11,7 +11,7 @@ mod relative;
 mod seams;
 #[cfg(test)]
 mod tests;
-mod triangle;
+pub(super) mod triangle;
 
 use arrayvec::ArrayVec;
 use glam::{DVec3, Vec3A, Vec4};

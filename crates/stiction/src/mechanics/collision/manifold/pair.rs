@@ -5,7 +5,7 @@ use glam::DVec3;
 
 use super::gjk::Guess;
 use super::{Manifold, convex, reduce};
-use crate::mechanics::collision::clip::{Feature, side_by_side};
+use crate::mechanics::collision::clip::{Feature, push_all, side_by_side};
 use crate::mechanics::collision::collide::{Found, Placed, Point, Separation};
 use crate::mechanics::collision::facets::{self, onto_line};
 use crate::mechanics::collision::piece::Piece;
@@ -141,7 +141,7 @@ pub(super) fn feature(piece: &Piece, toward: DVec3, feature: &mut Feature) -> bo
         &Piece::Triangle([first, second, third], front) => {
             let is_front = front.dot(toward) >= 0.0;
             feature.normal = if is_front { front } else { -front };
-            feature.corners.extend(if is_front { [first, second, third] } else { [third, second, first] });
+            push_all(&mut feature.corners, if is_front { [first, second, third] } else { [third, second, first] });
         }
         Piece::Solid(Placed { solid: Solid::Hull(hull), centre, axes, .. }) => {
             let face = hull.foremost_face(axes.mul_transpose_vec3(toward));

@@ -9,8 +9,10 @@ use super::pair::Pair;
 use super::{PARALLEL, SLOP};
 use crate::mechanics::collision::collide::Placed;
 use crate::mechanics::collision::facets::along;
+use crate::mechanics::collision::manifold::triangle;
 use crate::mechanics::collision::piece::Piece;
 use crate::mechanics::collision::search::gap;
+use crate::mechanics::shape::solid::Solid;
 
 /// A fast body has more pieces than this within reach in all directions. Only those along its path are then taken.
 const CROWD: usize = 256;
@@ -41,6 +43,7 @@ pub(super) fn pairs<'a>(
         }
         pairs.extend(
             near.drain(..)
+                .filter(|other| !is_clear(&own, other, reach.max(depth), skin))
                 .map(|other| Pair::new(own, other, DVec3::ZERO, skin))
                 .filter(|pair| pair.gap() <= reach.max(depth)),
         );
@@ -49,6 +52,13 @@ pub(super) fn pairs<'a>(
         keep_fronts(&mut pairs, depth, skin);
     }
     pairs
+}
+
+/// Whether a box is out of `reach` of a triangle, by a test that takes a tenth of the time of the general one.
+fn is_clear(own: &Piece, other: &Piece, reach: f64, skin: f64) -> bool {
+    let (Piece::Solid(placed), Piece::Triangle(corners, front)) = (own, other) else { return false };
+    let Solid::Cuboid { half } = *placed.solid else { return false };
+    triangle::cuboid(placed, half, corners, *front, skin).distance > reach + skin
 }
 
 /// A point meets only the fronts of triangles. If the nearest has it less than `depth` behind, it has sunk through that.

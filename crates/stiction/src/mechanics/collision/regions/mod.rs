@@ -48,7 +48,11 @@ pub(crate) fn regions(
     skin: f64,
 ) -> Result<Vec<Region>, f64> {
     let surroundings = Surroundings { lower, skin };
-    let (pairs, path) = followed(gather::pairs(upper, lower, travel, [reach, sunk], skin), travel, &surroundings);
+    let pairs = gather::pairs(upper, lower, travel, [reach, sunk], skin);
+    if pairs.is_empty() {
+        return Err(reach);
+    }
+    let (pairs, path) = followed(pairs, travel, &surroundings);
     let mut touches = surroundings.touches(pairs, path);
     touches.retain(|touch| touch.deepest.gap <= reach);
     if touches.is_empty() {

@@ -2,7 +2,7 @@
 //!
 //! Impulses are those of one substep on the link's first body, in units of the pair's reduced mass.
 
-use glam::{DVec3, Quat, Vec3A, Vec4};
+use glam::{DVec3, Quat, Vec2, Vec3A, Vec4};
 use serde::{Deserialize, Serialize};
 
 use super::lock::{Held, Lock};
@@ -11,6 +11,7 @@ use crate::mechanics::link::{Joint, LinkKind};
 use crate::mechanics::pose::Pose;
 use crate::mechanics::single::{MobilityF32, SpatialF32};
 use crate::mechanics::tolerance::Scale;
+use crate::wide::wide;
 
 mod rows;
 
@@ -20,6 +21,10 @@ const FASTEST_CLOSING: f32 = 0.3;
 /// The share of its impulse that a lock loses from pass to pass. Joints that hold the same thing twice would otherwise
 /// strain against each other without bound.
 pub(crate) const LOCK_LEAK: f32 = 1e-4;
+/// Three or more joints on a light body answer each other in a ring, which a warm start turns into a growing swirl. Their
+/// impulses leak by this share toward a running mean, which follows by this share. It makes them a third as stiff.
+const DAMPING: f32 = 0.03;
+const MEAN_RATE: f32 = 0.015;
 
 #[derive(Clone, Serialize, Deserialize)]
 #[repr(C)]
@@ -53,14 +58,21 @@ pub(crate) struct Constraint {
     size: f32,
     /// The fastest that its error speeds the bodies.
     spring_back: f32,
-    /// The most that a row has given in the passes so far, in metres.
+    /// The most that a row has given in the passes so far, and that the lock has stood open, in metres.
     error: f32,
+    gap: f32,
+    /// See [`DAMPING`].
+    is_damped: bool,
     kind: LinkKind,
     /// The body that solves it is the link's second.
     is_reversed: bool,
+    /// It has limits, a motor or friction.
+    is_loose: bool,
     /// The link's anchors and axes, in each body's own axes.
     anchors: [DVec3; 2],
     own_frames: [Quat; 2],
+    /// The running mean of `impulse`, while it is damped.
+    mean: SpatialF32,
 }
 
 /// A constraint's bodies in one pass, in the link's order.
@@ -81,6 +93,7 @@ impl Constraint {
         Self {
             kind,
             is_reversed,
+            is_loose: false,
             arms: Default::default(),
             frames: Default::default(),
             span: Vec3A::ZERO,
@@ -101,6 +114,9 @@ impl Constraint {
             size: 1.0,
             spring_back: 0.0,
             error: 0.0,
+            gap: 0.0,
+            is_damped: false,
+            mean: SpatialF32::default(),
             anchors: Default::default(),
             own_frames: Default::default(),
         }
@@ -112,14 +128,22 @@ impl Constraint {
         if self.is_reversed { [second, first] } else { [first, second] }
     }
 
-    /// `poses` are those that the pair's displacements are taken from. The busier body has this many `links`.
+    /// `poses` are those that the pair's displacements are taken from.
     #[inline]
-    pub fn place(&mut self, poses: [Pose; 2], links: f32) {
+    pub fn place(&mut self, poses: [Pose; 2]) {
         let [first, second] = self.ordered(poses);
         let arms = [first.rotation * self.anchors[0], second.rotation * self.anchors[1]];
         self.span = (first.position - second.position + arms[0] - arms[1]).as_vec3a();
-        (self.arms, self.crowding) = ([arms[0].as_vec3a(), arms[1].as_vec3a()], links);
+        self.arms = [arms[0].as_vec3a(), arms[1].as_vec3a()];
         self.frames = [first.rotation.as_quat() * self.own_frames[0], second.rotation.as_quat() * self.own_frames[1]];
+    }
+
+    /// Takes in how many `links` each body has, and their inverse masses.
+    #[inline]
+    pub fn set_crowding(&mut self, links: [f32; 2], [own, other]: [f32; 2]) {
+        let is_hub = |links: f32, own: f32, other: f32| links >= 3.0 && other > 0.0 && own > 2.0 * other;
+        self.is_damped = is_hub(links[0], own, other) || is_hub(links[1], other, own);
+        self.crowding = links[0].max(links[1]);
     }
 
     /// `unit` is the pair's reduced mass.
@@ -130,13 +154,14 @@ impl Constraint {
         self.drive = [speed as f32, per_pass(strength), per_pass(joint.friction)];
         self.spring = [per_pass(joint.spring.stiffness * seconds), per_pass(joint.spring.damping)];
         self.limits = joint.limits.map(|limits| limits.map(|limit| limit as f32));
+        self.is_loose = self.limits.is_some() || self.drive[1] + self.drive[2] > 0.0;
         (self.length, self.ratio) = (joint.length as f32, joint.ratio as f32);
         (self.size, self.spring_back) = (scale.size as f32, 4.0 * scale.spring_back() as f32);
     }
 
     /// For substeps that are `factor` times as long as the last.
     pub fn rescale(&mut self, factor: f32) {
-        (self.impulse, self.rows) = (self.impulse * factor, self.rows * factor);
+        (self.impulse, self.mean, self.rows) = (self.impulse * factor, self.mean * factor, self.rows * factor);
         (self.dry_friction, self.applied) = (self.dry_friction * factor, self.applied.map(|load| load * factor));
     }
 
@@ -145,28 +170,26 @@ impl Constraint {
         let (own, sign) = if self.is_reversed { (1, -1.0) } else { (0, 1.0) };
         self.impulse = (load * (sign / self.unit)).acting_at(-self.arms[own]);
         self.applied = [self.impulse.acting_at(self.arms[0]), self.impulse.acting_at(self.arms[1]) * -1.0];
-        self.rows.x = if self.has_line() && !self.is_loose() {
+        self.mean = self.impulse;
+        self.rows.x = if self.has_line() && !self.is_loose {
             self.impulse.linear.dot(self.span.normalize_or_zero())
         } else {
             0.0
         };
     }
 
-    /// Whether it has limits, a motor or friction.
-    fn is_loose(&self) -> bool {
-        self.limits.is_some() || self.drive[1] + self.drive[2] > 0.0
-    }
-
     fn has_line(&self) -> bool {
         self.kind == LinkKind::Distance || self.kind == LinkKind::Spring && self.length > 0.0
     }
 
-    /// One pass. A ball, which is the commonest and the plainest, gets code of its own.
-    #[inline(never)]
+    /// One pass. The commonest kinds get code of their own, which takes half the time.
+    #[inline(always)]
     pub fn solve(&mut self, pair: Pair<'_>, step: Substep) {
-        match (self.kind, self.is_loose()) {
-            (LinkKind::Ball, false) => self.solve_as(LinkKind::Ball, false, pair, step),
-            (kind, is_loose) => self.solve_as(kind, is_loose, pair, step),
+        match self.kind {
+            LinkKind::Ball if self.is_loose => wide!(self.solve_as(LinkKind::Ball, true, pair, step)),
+            LinkKind::Ball => wide!(self.solve_as(LinkKind::Ball, false, pair, step)),
+            LinkKind::Hinge => wide!(self.solve_as(LinkKind::Hinge, self.is_loose, pair, step)),
+            kind => wide!(self.solve_as(kind, self.is_loose, pair, step)),
         }
     }
 
@@ -177,21 +200,18 @@ impl Constraint {
         let mut arms = [movers[0].turn * self.arms[0], movers[1].turn * self.arms[1]];
         let span =
             self.span + (movers[0].shift - movers[1].shift) + (arms[0] - self.arms[0]) - (arms[1] - self.arms[1]);
-        let (turns, own_frames) = ([movers[0].turn, movers[1].turn], self.frames);
-        let frames = || [turns[0] * own_frames[0], turns[1] * own_frames[1]];
-        let axes = || [frames()[0] * Vec3A::X, frames()[1] * Vec3A::X];
-        let misturn = || {
-            let turn = frames()[0] * frames()[1].conjugate();
-            Vec3A::from_vec4(turn.into()) * 2.0_f32.copysign(turn.w)
-        };
+        let frames = [movers[0].turn * self.frames[0], movers[1].turn * self.frames[1]];
+        let axes = [x_axis(frames[0]), x_axis(frames[1])];
+        let misturn = frames[0] * frames[1].conjugate();
+        let misturn = Vec3A::from_vec4(misturn.into()) * 2.0_f32.copysign(misturn.w);
         let (held, tilt) = match kind {
             LinkKind::Ball => ([Held::All, Held::None], Vec3A::ZERO),
             LinkKind::Hinge => {
-                let [first, second] = axes();
+                let [first, second] = axes;
                 ([Held::All, Held::Across((first + second).normalize_or(second))], second.cross(first))
             }
-            LinkKind::Fixed => ([Held::All, Held::All], misturn()),
-            LinkKind::Slider => ([Held::Across(axes()[1]), Held::All], misturn()),
+            LinkKind::Fixed => ([Held::All, Held::All], misturn),
+            LinkKind::Slider => ([Held::Across(axes[1]), Held::All], misturn),
             LinkKind::Spring | LinkKind::Distance | LinkKind::Gear => ([Held::None; 2], Vec3A::ZERO),
         };
         if kind == LinkKind::Slider {
@@ -212,6 +232,7 @@ impl Constraint {
             angular: held[1].part_of(self.impulse.angular),
         };
         let width = error.speed(self.size);
+        self.gap = self.gap.max(width);
         Self::set_bias(&mut pass, [movers[0].velocity.angular, movers[1].velocity.angular]);
         let has_rows = is_loose || matches!(held[0], Held::None);
         // The velocities hold the last pass's impulse, whose arms have turned since.
@@ -219,11 +240,15 @@ impl Constraint {
         pass.add([warm_start[0] - self.applied[0], warm_start[1] - self.applied[1]]);
         pass.total = warm_start;
         if has_rows {
-            self.solve_rows(&mut pass, span, frames());
+            self.solve_rows(kind, &mut pass, span, frames, axes);
         }
         if !matches!(held[0], Held::None) {
             let last = self.impulse;
             self.impulse = last * (1.0 - LOCK_LEAK) + pass.lock.stop(pass.relative(&pass.velocities) + pass.bias);
+            if self.is_damped {
+                let unsteady = last - self.mean;
+                (self.impulse, self.mean) = (self.impulse - unsteady * DAMPING, self.mean + unsteady * MEAN_RATE);
+            }
             pass.push(self.impulse - last);
         }
 
@@ -246,11 +271,10 @@ impl Constraint {
     fn set_bias(pass: &mut Pass, spins: [Vec3A; 2]) {
         let Substep { seconds, rate } = pass.step;
         // A step is a chord, so a joint stays closed only if it starts inward (SHAKE, of Ryckaert and others 1977).
-        let bend = |end: usize| {
-            let turn = spins[end] * seconds;
-            turn.cross(turn.cross(pass.arms[end])) * (0.5 * rate / (1.0 + turn.length_squared()))
-        };
-        pass.bias.linear = bend(0) - bend(1);
+        let (first, second) = (spins[0] * seconds, spins[1] * seconds);
+        let shares = 0.5 * rate / (Vec2::new(first.length_squared(), second.length_squared()) + 1.0);
+        pass.bias.linear =
+            first.cross(first.cross(pass.arms[0])) * shares.x - second.cross(second.cross(pass.arms[1])) * shares.y;
     }
 
     pub fn start_sums(&mut self) {
@@ -262,9 +286,10 @@ impl Constraint {
         (self.ordered(self.sums), self.heat * self.unit)
     }
 
-    /// How far its load would open it if no pass closed it, as a share of the bodies' size, and how far its rows have
-    /// given since this was last called.
-    pub fn take_error(&mut self, mobilities: [&MobilityF32; 2], step: Substep) -> f32 {
+    /// As shares of the bodies' size: how far it gives under its load, and the widest that its lock has stood open since
+    /// this was last called.
+    #[inline]
+    pub fn take_errors(&mut self, mobilities: [&MobilityF32; 2], step: Substep) -> (f32, f32) {
         let mobilities = self.ordered(mobilities);
         let (first, second) =
             (mobilities[0].apply(self.applied[0] * self.unit), mobilities[1].apply(self.applied[1] * self.unit));
@@ -274,7 +299,7 @@ impl Constraint {
         };
         let is_locked = !matches!(self.kind, LinkKind::Spring | LinkKind::Distance | LinkKind::Gear);
         let opened = if is_locked { (1.0 - CLOSING / 2.0) * sinking(moved.speed(self.size), step) } else { 0.0 };
-        opened.max(std::mem::take(&mut self.error)) / self.size
+        (opened.max(std::mem::take(&mut self.error)) / self.size, std::mem::take(&mut self.gap) / self.size)
     }
 
     /// The square of the angle by which its load would swing either body in a substep, for each radian that the body
@@ -289,6 +314,13 @@ impl Constraint {
         };
         swing(0).max(swing(1)) * step.seconds
     }
+}
+
+/// Where `turn` takes the x axis.
+#[inline(always)]
+fn x_axis(turn: Quat) -> Vec3A {
+    let (own, w) = (Vec3A::from_vec4(turn.into()), turn.w);
+    (own * own.x + Vec3A::new(w, own.z, -own.y) * w) * 2.0 - Vec3A::X
 }
 
 impl Pass {

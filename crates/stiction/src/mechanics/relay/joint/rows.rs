@@ -2,7 +2,7 @@
 //!
 //! Each row is solved as if the lock had already answered it, so a limit on a hinge meets the inertia about the hinge.
 
-use std::f32::consts::{PI, TAU};
+use std::f32::consts::{FRAC_PI_2, PI, TAU};
 
 use glam::{Quat, Vec3A};
 
@@ -31,6 +31,7 @@ struct Row {
 }
 
 impl Pass {
+    #[inline(always)]
     fn row(&self, pulls: [SpatialF32; 2]) -> Row {
         let moved = self.moved(pulls);
         let felt = self.relative(&moved);
@@ -39,30 +40,51 @@ impl Pass {
         Row { pulls, response: (free + felt.dot(reaction)).max(1e-5 * free).max(1e-30), reaction }
     }
 
+    #[inline(always)]
     fn along(&self, linear: Vec3A) -> [SpatialF32; 2] {
         self.at_anchors(SpatialF32 { linear, angular: Vec3A::ZERO })
     }
 
+    #[inline(always)]
     fn rate(&self, row: &Row) -> f32 {
         let own = row.pulls[0].dot(self.velocities[0]) + row.pulls[1].dot(self.velocities[1]);
         own + row.reaction.dot(self.relative(&self.velocities) + self.bias)
     }
 
+    #[inline(always)]
     fn pull(&mut self, pulls: [SpatialF32; 2], impulse: f32) {
         if impulse != 0.0 {
-            self.add(pulls.map(|pull| pull * impulse));
+            self.add([pulls[0] * impulse, pulls[1] * impulse]);
         }
     }
 }
 
+/// `atan2` to 1e-5, in a tenth of the time (Abramowitz and Stegun 4.4.47).
+#[inline(always)]
+fn arctangent(sine: f32, cosine: f32) -> f32 {
+    let is_steep = sine.abs() > cosine.abs();
+    let ratio = if is_steep { cosine / sine } else { sine / cosine }.abs();
+    let terms = [0.020_835_1, -0.085_133, 0.180_141, -0.330_299_5, 0.999_866];
+    let least = terms.into_iter().fold(0.0, |sum, term| sum * (ratio * ratio) + term) * ratio;
+    let acute = if is_steep { FRAC_PI_2 - least } else { least };
+    if cosine < 0.0 { PI - acute } else { acute }.copysign(sine)
+}
+
 fn about([first, second]: [Vec3A; 2]) -> [SpatialF32; 2] {
-    [first, -second].map(|angular| SpatialF32 { linear: Vec3A::ZERO, angular })
+    [SpatialF32 { linear: Vec3A::ZERO, angular: first }, SpatialF32 { linear: Vec3A::ZERO, angular: -second }]
 }
 
 impl Constraint {
-    pub(super) fn solve_rows(&mut self, pass: &mut Pass, span: Vec3A, frames: [Quat; 2]) {
-        let [own, axis] = frames.map(|frame| frame * Vec3A::X);
-        match self.kind {
+    #[inline(always)]
+    pub(super) fn solve_rows(
+        &mut self,
+        kind: LinkKind,
+        pass: &mut Pass,
+        span: Vec3A,
+        frames: [Quat; 2],
+        [own, axis]: [Vec3A; 2],
+    ) {
+        match kind {
             LinkKind::Spring if self.length == 0.0 => {
                 for (axis, direction) in Vec3A::AXES.into_iter().enumerate() {
                     let row = pass.row(pass.along(direction));
@@ -75,7 +97,7 @@ impl Constraint {
                 let across = pass.relative(&pass.velocities).linear.reject_from_normalized(direction);
                 let swing = across.length_squared() * pass.step.seconds;
                 let bend = 0.5 * swing / (length + swing * pass.step.seconds / length.max(1e-15)).max(1e-15);
-                if self.kind == LinkKind::Distance && self.is_loose() {
+                if self.kind == LinkKind::Distance && self.is_loose {
                     return self.solve_free(pass, row.pulls, length, true, [bend, 1.0]);
                 }
                 pass.pull(row.pulls, self.rows[LOW]);
@@ -91,8 +113,8 @@ impl Constraint {
             LinkKind::Hinge => {
                 let angle = self.limits.map_or(0.0, |[low, high]| {
                     let (turn, middle) = (frames[1].conjugate() * frames[0], (low + high) / 2.0);
-                    let off = 2.0 * turn.x.atan2(turn.w) - middle;
-                    off - TAU * ((off + PI) / TAU).floor() + middle
+                    let off = 2.0 * arctangent(turn.x, turn.w) - middle;
+                    middle + if off.abs() > PI { (off + PI).rem_euclid(TAU) - PI } else { off }
                 });
                 self.solve_free(pass, about([axis; 2]), angle, true, [0.0, self.size]);
             }
@@ -131,6 +153,7 @@ impl Constraint {
     }
 
     /// The motor, friction and limits of a coordinate that stands at `value`, and grows by `bend` beyond its rate.
+    #[inline(always)]
     fn solve_free(
         &mut self,
         pass: &mut Pass,
@@ -154,32 +177,33 @@ impl Constraint {
         let row = pass.row(pulls);
         let last = limited + if is_driven { self.rows[MOTOR] + self.rows[FRICTION] } else { 0.0 };
         let (mut rate, mut total) = (pass.rate(&row) + last * row.response, last);
-        let mut set = |impulse: &mut f32, sign: f32, law: &dyn Fn(f32, f32) -> f32| {
-            let new = law(*impulse, rate * sign);
-            let change = (new - std::mem::replace(impulse, new)) * sign;
-            (rate, total) = (rate + change * row.response, total + change);
-        };
-        let mut rows = self.rows;
-        for (place, speed, most) in
-            [(MOTOR, speed, strength), (FRICTION, 0.0, friction)].into_iter().filter(|_| is_driven)
-        {
-            set(&mut rows[place], 1.0, &|last, rate| (last - (rate - speed) / row.response).max(-most).min(most));
+        let mut rows = self.rows.to_array();
+        if is_driven && strength + friction > 0.0 {
+            for (place, speed, most) in [(MOTOR, speed, strength), (FRICTION, 0.0, friction)] {
+                let new = (rows[place] - (rate - speed) / row.response).max(-most).min(most);
+                let change = new - std::mem::replace(&mut rows[place], new);
+                (rate, total) = (rate + change * row.response, total + change);
+            }
         }
-        for (place, sign) in [(LOW, 1.0), (HIGH, -1.0)].into_iter().filter(|(place, _)| gaps[*place].is_finite()) {
-            let (gap, most) = (gaps[place], self.most_recovery(pass, &row, rows[place], gaps[place], reach));
-            let sprung = ((gap * pass.step.rate * RECOVERY).max(-most), RETAINED);
-            let (bias, retained) = if gap > 0.0 { (gap * pass.step.rate, 1.0) } else { sprung };
-            set(&mut rows[place], sign, &|last, rate| {
-                (retained * last - (rate + sign * bend + bias) / row.response).max(0.0)
-            });
-            self.error = self.error.max(-gap * reach);
+        for (place, sign) in [(LOW, 1.0), (HIGH, -1.0)] {
+            let gap = gaps[place];
+            if gap.is_finite() {
+                let most = self.most_recovery(pass, &row, rows[place], gap, reach);
+                let sprung = ((gap * pass.step.rate * RECOVERY).max(-most), RETAINED);
+                let (bias, retained) = if gap > 0.0 { (gap * pass.step.rate, 1.0) } else { sprung };
+                let new = (retained * rows[place] - (sign * (rate + bend) + bias) / row.response).max(0.0);
+                let change = (new - std::mem::replace(&mut rows[place], new)) * sign;
+                (rate, total, self.error) =
+                    (rate + change * row.response, total + change, self.error.max(-gap * reach));
+            }
         }
         self.heat += (rows[FRICTION] * rate).abs();
-        self.rows = rows;
+        self.rows = rows.into();
         pass.pull(pulls, total);
     }
 
     /// Its limits bound the angle between the two axes, its motor twists about them, and its friction opposes any spin.
+    #[inline(always)]
     fn solve_ball(&mut self, pass: &mut Pass, own: Vec3A, axis: Vec3A) {
         let [speed, strength, friction] = self.drive;
         if strength > 0.0 {
@@ -200,7 +224,13 @@ impl Constraint {
         if self.limits.is_some() {
             let across = axis.cross(own);
             let hinge = across.try_normalize().unwrap_or_else(|| axis.any_orthonormal_vector());
-            self.solve_free(pass, about([hinge; 2]), across.length().atan2(axis.dot(own)), false, [0.0, self.size]);
+            self.solve_free(
+                pass,
+                about([hinge; 2]),
+                arctangent(across.length(), axis.dot(own)),
+                false,
+                [0.0, self.size],
+            );
         }
     }
 }
