@@ -74,3 +74,13 @@ fn a_stack_that_rides_a_platform_is_silent_until_the_platform_stops() {
     let slid = world.run(1.0).get("slab-1").position().x - after.get("slab-1").position().x;
     assert_near!(slid, stopping_distance(0.5, KINETIC), 1e-3);
 }
+
+#[test]
+fn bodies_that_start_to_glide_together_wake_apart() {
+    let drifter = |number: u32| block().name(number.to_string()).at([0.0, 0.0, 5.0 * f64::from(number)]);
+    let scene = (0..200).fold(space(), |scene, number| scene.with(drifter(number).velocity(DVec3::X * 0.3)));
+    let world = World::new(scene);
+    world.step(3);
+    let wake_ups: Vec<u64> = world.watch(4.0).map(|frame| frame.statistics().wake_ups()).collect();
+    assert!(wake_ups.windows(2).all(|pair| pair[1] - pair[0] < 100), "{wake_ups:?}");
+}

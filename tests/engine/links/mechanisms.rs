@@ -194,3 +194,37 @@ fn a_double_pendulum_that_bounces_on_rough_ground_gains_no_energy() {
         assert!(!energies.windows(3).any(is_gain), "seed {seed}");
     }
 }
+
+/// Nothing but gravity does work, so no load moves faster than it would by falling, and the hub stays between them.
+#[test]
+fn a_light_hub_among_heavy_loads_throws_nothing() {
+    let mut scene = ground().with(Body::sphere(0.05).name("hub").mass(0.5).at([0.0, 1.0, 0.0]));
+    for load in 0..3 {
+        let (sine, cosine) = (f64::from(load) * std::f64::consts::TAU / 3.0).sin_cos();
+        let (out, [name, next]) = (DVec3::new(cosine, 0.0, sine), [load, (load + 1) % 3].map(|load| load.to_string()));
+        let cube =
+            Body::cuboid([0.3; 3]).name(&name).mass(20.0).at(0.6 * out + DVec3::Y * (1.0 + 0.1 * f64::from(load)));
+        let arm = Link::ball([name.clone(), "hub".to_string()]).pivot(0.35 * out + DVec3::Y);
+        scene = scene.with(cube).link(arm).link(Link::distance([name, next]));
+    }
+    let fastest = (2.0 * GRAVITY * 1.2).sqrt();
+    for frame in World::new(scene).watch(6.0) {
+        for load in ["0", "1", "2"].map(|name| frame.get(name)) {
+            assert!(load.velocity().length() < fastest, "in frame {}", frame.number());
+            assert!(load.position().distance(frame.get("hub").position()) < 0.75, "in frame {}", frame.number());
+        }
+    }
+}
+
+#[test]
+fn a_chain_in_free_fall_keeps_to_its_parabola_and_sends_no_mail() {
+    let bead =
+        |number: u32| Body::sphere(0.1).name(number.to_string()).mass(1.0).at([0.3 * f64::from(number), 0.0, 0.0]);
+    let scene = (0..4).map(bead).fold(Scene::new(), Scene::with);
+    let scene =
+        (1..4_u32).fold(scene, |scene, bead| scene.link(Link::ball([bead - 1, bead].map(|bead| bead.to_string()))));
+    let world = World::new(scene);
+    let (before, after) = (world.run(0.25), world.run(0.25));
+    assert_near!(after.get("3").position(), DVec3::new(0.9, -GRAVITY * 0.5 * 0.5 / 2.0, 0.0), 1e-9);
+    assert_eq!(after.statistics().messages(), before.statistics().messages());
+}

@@ -110,11 +110,15 @@ async fn without_the_loads_on_its_batons_the_base_of_a_relaxing_heap_bears_anoth
             (baton.mover.normal, baton.mover.friction, baton.mover.moment) = Default::default();
         }
     };
-    let weight = |frame: Frame| {
+    // The heap still sways, so the ground bears its weight and whatever changes its momentum.
+    let momentum = |frame: &Frame| frame.bodies().map(|body| body.velocity().y).sum::<f64>();
+    let weight = |before: Frame, frame: Frame| {
         assert!(frame.statistics().relaxed_solves() > 39 * frame.number());
-        -frame.body("ground").unwrap().contact_force().y / (78.0 * 9.81)
+        let owed = 78.0 * 9.81 + 60.0 * (momentum(&frame) - momentum(&before));
+        -frame.body("ground").unwrap().contact_force().y / owed
     };
-    let (whole, withheld) = (weight(run(&scene, 40, |_, _| {}).await), weight(run(&scene, 15, withhold).await));
+    let whole = weight(run(&scene, 39, |_, _| {}).await, run(&scene, 40, |_, _| {}).await);
+    let withheld = -run(&scene, 15, withhold).await.body("ground").unwrap().contact_force().y / (78.0 * 9.81);
     assert!((whole - 1.0).abs() < 0.02, "with the messages, the ground bears {whole} of the weight");
     assert!((withheld - 1.0).abs() > 0.3, "without them, it bears {withheld}");
 }

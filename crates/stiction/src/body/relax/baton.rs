@@ -144,7 +144,7 @@ impl Totals {
 impl Route {
     /// For the present holder in the first pass: asks the cache for its place on the route, and then for the next tray.
     pub fn fetch(&self) {
-        self.holders.get(self.passed).into_iter().for_each(|holder| cache::fetch::<1>(holder));
+        self.holders.get(self.passed).into_iter().for_each(cache::fetch::<1>);
     }
 
     pub fn fetch_next(&self) {

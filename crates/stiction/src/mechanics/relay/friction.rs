@@ -194,3 +194,20 @@ fn inverse(response: &Mat3A, give: f32) -> (Mat3A, f32) {
     let cofactors = Mat3A::from_cols(y_axis.cross(z_axis), z_axis.cross(x_axis), x_axis.cross(y_axis));
     (cofactors, x_axis.dot(cofactors.x_axis).recip())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Coulomb's law, for a body that gives far more readily to twisting than to sliding.
+    #[test]
+    fn friction_at_its_limit_opposes_the_slip_that_is_left() {
+        let response = Mat3A::from_diagonal(glam::Vec3::new(3.5, 1.0, 400.0));
+        for slip in [Vec3A::new(4.0, 0.0, 30.0), Vec3A::new(0.1, -2.0, 0.5), Vec3A::new(-3.0, 3.0, -900.0)] {
+            let mut give = 0.0;
+            let (friction, sticks) = (0..6).map(|_| within_ball(&response, slip, 0.5, &mut give)).last().unwrap();
+            let left = slip + response * friction;
+            assert!(!sticks && friction.distance(-0.5 * left.normalize()) < 1e-3, "{friction} for {slip}");
+        }
+    }
+}
