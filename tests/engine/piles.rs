@@ -1,5 +1,7 @@
 //! Piles that stand, are struck, or come to rest piece by piece.
 
+use rand::rngs::StdRng;
+use rand::{Rng, SeedableRng};
 use stiction::{Action, Body, Crowd, CrowdKind, DVec3, Frame, Material, Scene};
 
 use crate::fixture::*;
@@ -156,5 +158,28 @@ fn the_ground_bears_a_pile_and_whatever_lands_on_it() {
             .sum();
         let weight = (55.0 * BOX_MASS + mass) * GRAVITY;
         assert_near!(load, weight, 1e-3 * weight, "with {mass} kg");
+    }
+}
+
+/// The rods' spin holds under 0.5 J, which would throw one rod of 2 g at about 20 m/s. A cube lands at under 4 m/s, and
+/// throws a rod at no more than twice that.
+#[test]
+fn thin_rods_that_spin_fast_into_a_heap_are_not_shot_out() {
+    for seed in 0..16 {
+        let mut random = StdRng::seed_from_u64(seed);
+        let mut vector = |size: f64| DVec3::from_array([0; 3].map(|_| random.random_range(-size..size)));
+        let scene = (0..30_u32).fold(ground(), |scene, number| {
+            let (size, spin) = if number % 2 == 0 { ([0.04; 3], 9.0) } else { ([0.006, 0.006, 0.06], 200.0) };
+            let place = DVec3::from([number % 3, number / 6, number / 3 % 2].map(f64::from)) * 0.07 + DVec3::Y * 0.05;
+            let body = Body::cuboid(size).at(place + vector(0.002)).velocity(vector(0.3).with_y(-2.0));
+            scene.with(body.angular_velocity(vector(spin)))
+        });
+        for frame in World::new(scene).watch(0.5) {
+            assert!(
+                frame.bodies().all(|body| body.velocity().length() < 40.0),
+                "seed {seed}, frame {}",
+                frame.number()
+            );
+        }
     }
 }

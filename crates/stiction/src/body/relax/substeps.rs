@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Relaxing;
 use super::baton::Baton;
+use super::pass::FURTHEST_TURN;
 use crate::body::contact::closing;
 use crate::body::dig::neighbour::Neighbour;
 use crate::body::exact::Before;
@@ -140,6 +141,16 @@ fn for_links(body: &RigidBody, has_gear: bool) -> f32 {
     if has_gear { f32::INFINITY } else { turn * turn.max(1.0) / TURN_IN_A_SUBSTEP }
 }
 
+/// Contacts take a corner's path as straight. A long body that turns further in a substep gets their last moment about
+/// its own length, where it has little inertia, and gains energy.
+fn for_corners(body: &RigidBody) -> f32 {
+    if body.inertia.is_even() {
+        0.0
+    } else {
+        (body.velocity.angular.length() * body.laws.seconds) as f32 / FURTHEST_TURN
+    }
+}
+
 /// For a body that begins to relax. One that stood under `n` of its weights may lie under `n` layers. One that moves
 /// counts only the sag of its own supports, which is that of `√(2 n)` layers.
 pub(super) fn foreseen(body: &RigidBody, before: Before) -> [f32; 3] {
@@ -163,7 +174,7 @@ pub(super) fn foreseen(body: &RigidBody, before: Before) -> [f32; 3] {
         for_blow((speed * share) as f32, body.laws.seconds, body.profile.scale)
     };
     let blows = body.neighbours.iter().filter(|_| body.is_in_assembly()).map(blow).fold(0.0, f32::max);
-    [for_loads, 0.0, for_motors(body).max(blows).max(linked)]
+    [for_loads, 0.0, for_motors(body).max(blows).max(linked).max(for_corners(body))]
 }
 
 /// A motor may change its body's speed in one pass, and the body's other links open for a substep before they follow.
@@ -189,8 +200,8 @@ impl Relaxing {
         let eased = churning.min(PASSING);
         let needed =
             [(baton.sag.get() / churning).max(contacts / eased), links / eased].map(|error| (error / SAG).sqrt());
-        let passing =
-            if self.linkage.count > 0.0 { passing.max(for_links(body, self.linkage.has_gear)) } else { passing };
+        let turning = if self.linkage.count > 0.0 { for_links(body, self.linkage.has_gear) } else { 0.0 };
+        let passing = passing.max(turning).max(if self.active > 0 { for_corners(body) } else { 0.0 });
         baton.outlook.note_need([needed[0], needed[1], passing]);
         self.watch.needed = level(needed[0].max(needed[1]).max(passing));
         // Its neighbours have seen what it meant to take, so only more than that is news.
