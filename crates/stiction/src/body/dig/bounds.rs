@@ -29,13 +29,17 @@ pub(crate) fn renewed(
     let here = profile.magnet.map_or(here, |magnet| {
         Bounds::around(pose.position, DVec3::splat(magnet.range), magnet.range).grown(profile.scale.margin() + leeway)
     });
-    // A fast body is seen coming a frame early, so that what it may strike has time to look further.
-    let ahead = if profile.is_fast(step.linear) { 2.0 } else { 1.0 };
-    let needed = here.swept(step.linear * ahead).swept(behind);
+    let needed = here.swept(step.linear * frames_ahead(profile, step.linear)).swept(behind);
     // Room to spare saves a report in most frames.
     let spare = if step == Spatial::ZERO { 0.0 } else { 0.05 * profile.scale.size };
     let roomy = needed.swept(room).grown(spare);
     (!old.contains(&needed) || old.girth() > 1.3 * roomy.girth()).then_some(roomy)
+}
+
+/// The frames that a box must cover. A fast body is seen coming a frame early, so that what it may strike has time to
+/// look further.
+fn frames_ahead(profile: &Profile, step: DVec3) -> f64 {
+    if profile.is_fast(step) { 2.0 } else { 1.0 }
 }
 
 /// How a body is expected to move, which says how much room its box needs.
@@ -100,9 +104,8 @@ impl RigidBody {
 
     /// How many frames it can make `step` in before it must look at its box again.
     pub fn frames_in_bounds(&self, step: DVec3) -> u64 {
-        // The frame that it wakes for is searched too, and a fast body is seen coming a frame early.
-        let ahead = if self.profile.is_fast(step) { 2.0 } else { 1.0 };
-        (self.bounds.room(&self.present_box(), step) - ahead).max(0.0) as u64
+        // The frame that it wakes for is searched too.
+        (self.bounds.room(&self.present_box(), step) - frames_ahead(&self.profile, step)).max(0.0) as u64
     }
 
     /// How far a blow from `neighbour` could throw the body within a frame, if that is enough to pass through things.
