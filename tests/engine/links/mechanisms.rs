@@ -104,6 +104,15 @@ fn a_taut_bridge_that_catches_a_crate_throws_nothing() {
     }
 }
 
+/// Of cubes of 0.3 m, whose moment of inertia is `m a² / 6`.
+fn energy_of_cubes(frame: &stiction::Frame, gravity: f64) -> f64 {
+    let each = |body: &stiction::BodyState| {
+        let moving = body.velocity().length_squared() + 0.09 / 6.0 * body.angular_velocity().length_squared();
+        body.mass().unwrap_or(0.0) * (gravity * body.position().y + moving / 2.0)
+    };
+    frame.bodies().map(each).sum()
+}
+
 #[test]
 fn random_mechanisms_that_are_thrown_on_the_ground_gain_no_energy() {
     for seed in 0..40 {
@@ -127,18 +136,11 @@ fn random_mechanisms_that_are_thrown_on_the_ground_gain_no_energy() {
                 _ => Link::distance(bodies),
             });
         }
-        let energy = |frame: &stiction::Frame| {
-            let each = |body: &stiction::BodyState| {
-                let moving = body.velocity().length_squared() + 0.09 / 6.0 * body.angular_velocity().length_squared();
-                body.mass().unwrap_or(0.0) * (GRAVITY * body.position().y + moving / 2.0)
-            };
-            frame.bodies().map(each).sum::<f64>()
-        };
         let world = World::new(scene);
-        let first = energy(&world.step(0));
+        let first = energy_of_cubes(&world.step(0), GRAVITY);
         for frame in world.watch(2.5) {
             assert_eq!(frame.bodies().len(), 6, "seed {seed}");
-            assert!(energy(&frame) <= 1.02 * first, "seed {seed}, frame {}", frame.number());
+            assert!(energy_of_cubes(&frame, GRAVITY) <= 1.02 * first, "seed {seed}, frame {}", frame.number());
         }
     }
 }
@@ -227,4 +229,70 @@ fn a_chain_in_free_fall_keeps_to_its_parabola_and_sends_no_mail() {
     let (before, after) = (world.run(0.25), world.run(0.25));
     assert_near!(after.get("3").position(), DVec3::new(0.9, -GRAVITY * 0.5 * 0.5 / 2.0, 0.0), 1e-9);
     assert_eq!(after.statistics().messages(), before.statistics().messages());
+}
+
+fn widest_gap(frames: impl Iterator<Item = stiction::Frame>) -> f64 {
+    let widest = |frame: stiction::Frame| {
+        frame.links().map(|link| link.points()[0].distance(link.points()[1])).fold(0.0, f64::max)
+    };
+    frames.map(widest).fold(0.0, f64::max)
+}
+
+/// A blow may open a joint by a tenth of the size. Half a frame at the speed of the one that is struck would be 8 cm.
+#[test]
+fn an_impulse_on_one_body_of_a_chain_leaves_its_joints_closed() {
+    let bead =
+        |number: u32| Body::sphere(0.1).name(number.to_string()).mass(1.0).at(DVec3::X * 0.2 * f64::from(number));
+    let joint = |bead: u32| {
+        Link::ball([bead - 1, bead].map(|bead| bead.to_string())).pivot(DVec3::X * (0.2 * f64::from(bead) - 0.1))
+    };
+    let world = World::new((1..4).map(joint).fold((0..4).map(bead).fold(space(), Scene::with), Scene::link));
+    world.step(5);
+    world.act("3", stiction::Action::impulse([10.0, 0.0, 0.0]));
+    assert_near!(widest_gap(world.watch(1.0)), 0.0, 0.1 * 0.2);
+    let frame = world.step(0);
+    let centre = frame.bodies().map(|body| body.position()).sum::<DVec3>() / 4.0;
+    assert_near!(centre, DVec3::X * (0.3 + 2.5), 1e-4);
+    assert_near!(frame.get("0").velocity(), DVec3::X * 2.5, 1e-3);
+}
+
+/// The blow on the foot has to cross to a body that is 25 times as heavy, and 0.6 m away.
+#[test]
+fn a_heavy_body_that_lands_on_a_light_foot_stays_welded_to_it() {
+    for (speed, lean) in [(2.0, 0.3), (4.0, 0.5), (6.0, 0.1)] {
+        let (foot, along) = (DVec3::Y * 0.5, DVec3::new(f64::sin(lean), f64::cos(lean), 0.0));
+        let falling = |body: Body, name: &str, at: DVec3| body.name(name).at(at).velocity([1.0, -speed, 0.0]);
+        let scene = ground()
+            .with(falling(Body::cuboid([0.2; 3]).mass(2.0), "foot", foot))
+            .with(falling(Body::cuboid([0.4; 3]).mass(50.0), "load", foot + 0.6 * along))
+            .link(Link::fixed(["foot", "load"]).pivot(foot + 0.25 * along));
+        assert_near!(widest_gap(World::new(scene).watch(2.0)), 0.0, 0.005, "at {speed} m/s");
+    }
+}
+
+/// Nothing acts on a ring in space but its joints, which do no work.
+#[test]
+fn a_ring_of_unlike_bodies_that_tumbles_in_space_gains_no_energy() {
+    for seed in 0..60 {
+        let (mut random, mut scene) = (StdRng::seed_from_u64(seed), space());
+        let mut vector = |size: f64| DVec3::from_array([0; 3].map(|_| random.random_range(-size..size)));
+        let round = |part: u32| DVec3::X.rotate_y(f64::from(part) * std::f64::consts::TAU / 5.0);
+        let places: Vec<DVec3> = (0..5).map(|part| 0.7 * round(part) + vector(0.1)).collect();
+        for (part, place) in places.iter().enumerate() {
+            let cube = Body::cuboid([0.3; 3]).name(part.to_string()).mass(10_f64.powf(vector(0.8).x));
+            let (next, pivot) = ((part + 1) % 5, place.midpoint(places[(part + 1) % 5]));
+            let bodies = [part, next].map(|part| part.to_string());
+            scene = scene.with(cube.at(*place).velocity(vector(1.0)).angular_velocity(vector(2.0)));
+            scene = scene.link(match (vector(1.0).x * 1.5 + 1.5) as u32 {
+                0 => Link::fixed(bodies).pivot(pivot),
+                1 => Link::hinge(bodies, vector(1.0)).pivot(pivot),
+                _ => Link::distance(bodies),
+            });
+        }
+        let world = World::new(scene);
+        let first = energy_of_cubes(&world.step(0), 0.0);
+        for frame in world.watch(1.5) {
+            assert!(energy_of_cubes(&frame, 0.0) <= 1.02 * first, "seed {seed}, frame {}", frame.number());
+        }
+    }
 }

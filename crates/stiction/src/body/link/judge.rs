@@ -73,13 +73,14 @@ impl ExactBody<'_> {
             .any(|edge| *is_unsettled || !edge.work.told.as_deref().is_some_and(|told| is_true(told, edge.impulse())))
     }
 
-    /// Whether an answer that is not to be improved is still no good: a joint would be left open, a spin is too fast, or a
-    /// contact is unsound.
+    /// Whether an answer that is not to be improved is still no good: a joint stands open, as after a jolt, or would
+    /// be left so, a spin is too fast, or a contact is unsound.
     pub fn is_unsound(&self) -> bool {
         let Some(links) = self.body.links() else { return false };
         let (attempt, scale) = (links.exact.attempt, self.body.profile.scale);
         self.has_unsound_contacts(links)
-            || links.misfit(attempt.is_plain) > WORST_MISFIT
+            || links.misfit(true) > WORST_MISFIT
+            || !attempt.is_plain && links.misfit(false) > WORST_MISFIT
             || links.edges.iter().any(|edge| edge.whirl(scale.size) > WORST_MISFIT / 4.0)
             || (links.is_too_fast() || links.spin.correction != glam::DVec3::ZERO)
                 && links.precession_loss() > WORST_LOSS

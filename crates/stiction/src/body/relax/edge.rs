@@ -83,6 +83,8 @@ pub(super) struct Partner<'a> {
     pub swung: f32,
     pub links: f32,
     pub has_new_terms: bool,
+    /// That of its group.
+    pub softness: f32,
 }
 
 impl Pass<'_> {
@@ -113,11 +115,11 @@ impl Pass<'_> {
     fn foresee_blow(&mut self, partner: &Partner<'_>, profiles: [&Profile; 2], seconds: f64) {
         let (own, other) = (&self.baton.mover, &*partner.mover);
         let speed = own.velocity.linear.distance(other.velocity.linear) / (own.mobility.linear + other.mobility.linear);
-        for (links, mover, profile) in
-            [(self.baton.stance.links, own, profiles[0]), (partner.links, other, profiles[1])]
-        {
+        let ends =
+            [(self.baton.stance.links, self.baton.outlook.softness(), own), (partner.links, partner.softness, other)];
+        for ((links, softness, mover), profile) in ends.into_iter().zip(profiles) {
             if links > 0.0 {
-                self.needs.note_blow(speed * mover.mobility.linear, seconds, profile.scale);
+                self.needs.note_blow(speed * mover.mobility.linear, seconds, profile.scale, softness);
             }
         }
     }
@@ -316,7 +318,11 @@ impl Edge {
         }
         let (id, pose, profile) = (self.partner, stance.pose, Some(&*stance.profile));
         let (swung, links, has_new_terms) = (stance.swung, stance.links, stance.has_new_terms);
-        self.prepare(pass, body, Partner { id, mover, pose, profile, swung, links, has_new_terms });
+        self.prepare(
+            pass,
+            body,
+            Partner { id, mover, pose, profile, swung, links, has_new_terms, softness: outlook.softness() },
+        );
     }
 
     /// Places the partner where it now is, by what it last announced.
@@ -340,7 +346,11 @@ impl Edge {
         let profile = neighbour.map(|neighbour| &*neighbour.profile);
         let swing = profile.filter(|_| velocity.angular != DVec3::ZERO).map_or(0.0, |profile| profile.swing);
         let swung = (velocity.angular.length() * swing * body.laws.seconds) as f32;
-        self.prepare(pass, body, Partner { id, mover, pose, profile, swung, links: 0.0, has_new_terms: false });
+        self.prepare(
+            pass,
+            body,
+            Partner { id, mover, pose, profile, swung, links: 0.0, has_new_terms: false, softness: 0.0 },
+        );
     }
 
     /// Works out its constraints for the poses that the two bodies now have.

@@ -48,12 +48,16 @@ impl Joint {
                 partner.profile.filter(|other| other.inertia.is_some()).map_or(body.profile.scale, |other| other.scale);
             let unit = (pass.baton.mover.mobility.linear + partner.mover.mobility.linear).recip();
             self.constraint.set_terms(&link.joint, unit, body.profile.scale.smaller(scale), pass.step);
+            if let Some(other) = partner.profile.and_then(|other| other.inertia) {
+                let there = link.joint.passes_to_cross(link.is_on_second(), &body.inertia, other.mass);
+                let back = link.joint.passes_to_cross(!link.is_on_second(), &other, body.inertia.mass);
+                self.constraint.set_damping(there.max(back));
+            }
             self.constraint.rescale(stretch);
             (self.has_terms, steady) = (true, std::mem::take(&mut self.is_new).then_some(link.steady));
         }
         self.constraint.place([pass.baton.stance.pose, partner.pose]);
-        let inverse_masses = [pass.baton.mover.mobility.linear, partner.mover.mobility.linear];
-        self.constraint.set_crowding([pass.baton.stance.links, partner.links], inverse_masses);
+        self.constraint.set_crowding([pass.baton.stance.links, partner.links]);
         steady.into_iter().for_each(|force| self.constraint.bear(SpatialF32::of(force) * pass.step.seconds));
         if pass.number == 0 {
             self.constraint.start_sums();

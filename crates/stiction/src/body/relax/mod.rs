@@ -105,9 +105,11 @@ impl Relaxing {
         }
         let (seconds, frame) = (body.laws.seconds, post.turn().frame);
         body.links_mut().into_iter().flat_map(|links| &mut links.edges).for_each(|edge| edge.abandon(seconds));
-        let (needed, mut baton) = (substeps::foreseen(body, before), Baton::new(body, post.address()));
+        let (linkage, mut baton) = (Linkage::of(body), Baton::new(body, post.address()));
+        let needed = substeps::foreseen(body, &linkage, before);
         let substeps = needed.into_iter().map(substeps::level).fold(substeps, u8::max);
         baton.outlook.note_need(needed);
+        baton.outlook.note_softness(linkage.softness);
         let links = body.link_loads().fold(Spatial::ZERO, |sum, (_, impulse)| sum + impulse);
         let loads = body.neighbours.iter().map(|neighbour| neighbour.steady().unpacked().total());
         let mut relaxing = Self {
@@ -135,7 +137,7 @@ impl Relaxing {
             position: body.boundary.position,
             rotation: body.boundary.rotation.as_quat(),
             floor: None,
-            linkage: Linkage::default(),
+            linkage,
             watch: Watch::new(body),
             is_watchful: true,
             is_raised: true,

@@ -37,6 +37,8 @@ const NEEDED: usize = 4;
 /// The frames over which each of those four fades. A joint that stiffens under load stays as open as it was, so a group
 /// whose substeps followed each swing would stretch a little more with each.
 const FADING: [i16; 4] = [8, 32, 256, 3];
+/// The [softness](super::substeps::softness) of its softest joint.
+const SOFTNESS: usize = 7;
 
 /// One vector register holds it.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -115,6 +117,15 @@ impl Outlook {
     pub fn note_churn(&mut self, share: f32) {
         let most = self.0[CHURN] + self.0[CHURN] / FADING[0] + CHURN_GROWTH;
         self.raise(CHURN, ((share.min(2.0) * PARTS) as i16).min(most));
+    }
+
+    /// The high half of a positive float sorts as the float does, and fades by a constant share as it counts down.
+    pub fn note_softness(&mut self, softness: f32) {
+        self.raise(SOFTNESS, (softness.to_bits() >> 16) as i16);
+    }
+
+    pub fn softness(&self) -> f32 {
+        f32::from_bits((self.0[SOFTNESS] as u32) << 16)
     }
 
     pub fn churn(&self) -> f32 {

@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Relaxing;
 use super::edge::Edge;
+use super::{Relaxing, substeps};
+use crate::body::dig::neighbour::Neighbour;
 use crate::body::dig::rank::priority;
 use crate::body::rigid::RigidBody;
 use crate::mail::Id;
@@ -21,14 +22,17 @@ pub(super) struct Linkage {
     pub is_dragged: bool,
     pub has_running_motor: bool,
     pub has_gear: bool,
+    /// See [`substeps::softness`].
+    pub softness: f32,
 }
 
 impl Linkage {
-    fn of(body: &RigidBody) -> Self {
+    pub fn of(body: &RigidBody) -> Self {
         let Some(links) = body.links() else { return Self::default() };
         let all = || links.edges.iter().flat_map(|edge| &edge.links);
         Self {
             count: links.count as f32,
+            softness: substeps::softness(body),
             is_in_assembly: links.partners > 0,
             is_anchored: links.partners < links.edges.len(),
             is_dragged: links.edges.iter().any(|edge| edge.is_dragged()),
@@ -51,13 +55,14 @@ impl Relaxing {
 
     /// For a neighbour that has come or gone, has begun or ceased to relax, or has changed.
     pub fn update_partner(&mut self, body: &mut RigidBody, id: Id) {
-        let known = body.find(id).map(|index| &body.neighbours[index]);
-        self.is_watchful |= known.is_some_and(|other| other.is_fast || other.is_dynamic && !other.relaxes());
-        if known.is_some_and(|other| other.is_dynamic && !other.relaxes()) {
+        let index = body.find(id);
+        let is_outside = |other: &Neighbour| other.is_dynamic && !other.relaxes();
+        if index.is_some_and(|index| is_outside(&body.neighbours[index])) {
+            self.is_watchful = true;
             self.record_loads(body);
         }
-        let neighbour = body.find(id).map(|index| &body.neighbours[index]);
-        let neighbour = neighbour.filter(|other| other.relaxes() || !other.is_dynamic);
+        let neighbour = index.map(|index| &body.neighbours[index]).filter(|other| !is_outside(other));
+        self.is_watchful |= neighbour.is_some_and(|other| other.is_fast);
         let links = body.links().and_then(|links| Some(&links.edges[links.find(id)?]));
         let partner = neighbour.map(|other| (&other.address, other.is_dynamic));
         let partner = partner.or(links.map(|edge| (&edge.address, edge.is_dynamic())));

@@ -3,8 +3,9 @@
 //! - A load `F` sinks a contact by `F h² / (κ m)`, and opens a joint likewise. These errors *last*, and may be [`SAG`] of
 //!   a body's size. They add up along a load's path, so a body's [`Sag`] counts too. They are kept as `e n²`, which no
 //!   change in the substeps `n` alters.
-//! - A sudden change of speed `u` opens a joint by `u h` before its other body follows. That error *passes*, and may be
-//!   [`PASSING`] times as much. It is foreseen a frame ahead, and also measured.
+//! - A sudden change of speed `u` opens a joint by `u h` before its other body follows, or more where a joint is
+//!   [soft](softness). That error *passes*, and may be [`PASSING`] times as much. It is foreseen a frame ahead, and also
+//!   measured.
 //!
 //! A body that needs more floods that at once, and a group that has needed fewer for a while takes fewer.
 
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Relaxing;
 use super::baton::Baton;
+use super::partners::Linkage;
 use super::pass::FURTHEST_TURN;
 use crate::body::contact::closing;
 use crate::body::dig::neighbour::Neighbour;
@@ -37,6 +39,8 @@ const MOST_CHURNING: f32 = 16.0;
 const TURN_IN_A_SUBSTEP: f32 = 0.2;
 /// The most that [`crate::mechanics::relay::Constraint::swing`] may be.
 const CALM_SWING: f32 = 0.25;
+/// The share of its travel while a blow crosses a joint that a body is left out by, as measured on random assemblies.
+const UNCLOSED: f32 = 0.1;
 /// An error counts as lasting only as far as it could have grown by this factor, and by a weight, in each frame.
 const ERROR_GROWTH: f32 = 1.25;
 
@@ -67,9 +71,9 @@ impl Needs {
         self.passing = self.passing.max(f32::from(substeps) * (gap / (PASSING * SAG)).sqrt());
     }
 
-    /// A linked body's speed is about to change at once by `speed`.
-    pub fn note_blow(&mut self, speed: f32, seconds: f64, scale: Scale) {
-        self.passing = self.passing.max(for_blow(speed, seconds, scale));
+    /// A linked body's speed is about to change at once by `speed`, in a group with this [`softness`].
+    pub fn note_blow(&mut self, speed: f32, seconds: f64, scale: Scale, softness: f32) {
+        self.passing = self.passing.max(for_blow(speed, seconds, scale, softness));
     }
 }
 
@@ -130,37 +134,39 @@ pub(super) fn joint_error(gap: f32, swing: f32, substeps: u8) -> f32 {
     gap.max(swing * (SAG / CALM_SWING)) * f32::from(substeps).powi(2)
 }
 
-fn for_blow(speed: f32, seconds: f64, scale: Scale) -> f32 {
-    speed * (seconds / scale.size) as f32 / (PASSING * SAG)
+fn for_blow(speed: f32, seconds: f64, scale: Scale, softness: f32) -> f32 {
+    speed * seconds as f32 * softness.max(scale.size.recip() as f32) / (PASSING * SAG)
 }
 
-/// For the links of a body, if it has any.
-fn for_links(body: &RigidBody, has_gear: bool) -> f32 {
+/// The gap that a blow opens at the body's joints, as a share of its size, for each metre that it travels in a substep.
+pub(super) fn softness(body: &RigidBody) -> f32 {
+    let passes = body.links().into_iter().flat_map(|links| &links.edges).flat_map(|edge| {
+        let partner = edge.inertia.map_or(0.0, |partner| partner.mass);
+        edge.links.iter().map(move |link| link.joint.passes_to_cross(link.is_on_second(), &body.inertia, partner))
+    });
+    passes.fold(0.0, f32::max) * UNCLOSED / body.profile.scale.size as f32
+}
+
+/// For a body's own turn in a frame. Contacts take a corner's path as straight, so a long body that turns too far in a
+/// substep gets their last moment about its own length, where it has little inertia, and gains energy.
+fn for_turning(body: &RigidBody, linkage: &Linkage, may_touch: bool) -> f32 {
     let turn = (body.velocity.angular.length() * body.laws.seconds) as f32;
-    // A pass carries a turn across one gear, and no gap shows that it has yet to arrive.
-    if has_gear { f32::INFINITY } else { turn * turn.max(1.0) / TURN_IN_A_SUBSTEP }
-}
-
-/// Contacts take a corner's path as straight. A long body that turns further in a substep gets their last moment about
-/// its own length, where it has little inertia, and gains energy.
-fn for_corners(body: &RigidBody) -> f32 {
-    if body.inertia.is_even() {
-        0.0
-    } else {
-        (body.velocity.angular.length() * body.laws.seconds) as f32 / FURTHEST_TURN
+    match () {
+        // A pass carries a turn across one gear, and no gap shows that it has yet to arrive.
+        () if linkage.has_gear => f32::INFINITY,
+        () if linkage.count > 0.0 => turn * turn.max(1.0) / TURN_IN_A_SUBSTEP,
+        () if may_touch && !body.inertia.is_even() => turn / FURTHEST_TURN,
+        () => 0.0,
     }
 }
 
 /// For a body that begins to relax. One that stood under `n` of its weights may lie under `n` layers. One that moves
 /// counts only the sag of its own supports, which is that of `√(2 n)` layers.
-pub(super) fn foreseen(body: &RigidBody, before: Before) -> [f32; 3] {
+pub(super) fn foreseen(body: &RigidBody, linkage: &Linkage, before: Before) -> [f32; 3] {
     let weight = body.laws.gravity * (body.inertia.mass * body.laws.seconds);
     let lift: f64 =
         body.neighbours.iter().map(|other| (-other.steady().normal.linear.as_dvec3().dot(weight)).max(0.0)).sum();
     let weights = (lift / weight.length_squared()).max(1.0);
-    let mut links = body.links().into_iter().flat_map(|links| &links.edges).flat_map(|edge| &edge.links);
-    let linked =
-        if body.is_linked() { for_links(body, links.any(|link| link.joint.kind == LinkKind::Gear)) } else { 0.0 };
     let under = |layers: f64| (fall_over_size(body) / FIRMNESS * (layers * (layers + 1.0) / 2.0) as f32 / SAG).sqrt();
     let for_loads = match before {
         Before::Settled(substeps @ 1..) | Before::Relaxed(substeps) => f32::from(substeps) * SPARE,
@@ -171,10 +177,10 @@ pub(super) fn foreseen(body: &RigidBody, before: Before) -> [f32; 3] {
     let blow = |other: &Neighbour| {
         let speed = closing(&body.profile, body.velocity, &other.profile, other.motion.velocity_at(frame, &body.laws));
         let share = 1.0 / (1.0 + body.inertia.mass / other.profile.mass());
-        for_blow((speed * share) as f32, body.laws.seconds, body.profile.scale)
+        for_blow((speed * share) as f32, body.laws.seconds, body.profile.scale, linkage.softness)
     };
-    let blows = body.neighbours.iter().filter(|_| body.is_in_assembly()).map(blow).fold(0.0, f32::max);
-    [for_loads, 0.0, for_motors(body).max(blows).max(linked).max(for_corners(body))]
+    let blows = body.neighbours.iter().filter(|_| linkage.is_in_assembly).map(blow).fold(0.0, f32::max);
+    [for_loads, 0.0, for_motors(body).max(blows).max(for_turning(body, linkage, true))]
 }
 
 /// A motor may change its body's speed in one pass, and the body's other links open for a substep before they follow.
@@ -200,8 +206,8 @@ impl Relaxing {
         let eased = churning.min(PASSING);
         let needed =
             [(baton.sag.get() / churning).max(contacts / eased), links / eased].map(|error| (error / SAG).sqrt());
-        let turning = if self.linkage.count > 0.0 { for_links(body, self.linkage.has_gear) } else { 0.0 };
-        let passing = passing.max(turning).max(if self.active > 0 { for_corners(body) } else { 0.0 });
+        let passing = passing.max(for_turning(body, &self.linkage, self.active > 0));
+        baton.outlook.note_softness(self.linkage.softness);
         baton.outlook.note_need([needed[0], needed[1], passing]);
         self.watch.needed = level(needed[0].max(needed[1]).max(passing));
         // Its neighbours have seen what it meant to take, so only more than that is news.

@@ -57,6 +57,15 @@ impl LinkKind {
             Self::Gear => "gear",
         }
     }
+
+    /// The link's own axes that it allows no turn about.
+    pub(crate) fn held_turns(self) -> &'static [DVec3] {
+        match self {
+            Self::Fixed | Self::Slider => &DVec3::AXES,
+            Self::Hinge => &[DVec3::Y, DVec3::Z],
+            Self::Spring | Self::Ball | Self::Distance | Self::Gear => &[],
+        }
+    }
 }
 
 /// A link's mechanics.

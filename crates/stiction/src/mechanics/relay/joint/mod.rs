@@ -2,12 +2,13 @@
 //!
 //! Impulses are those of one substep on the link's first body, in units of the pair's reduced mass.
 
-use glam::{DVec3, Quat, Vec2, Vec3A, Vec4};
+use glam::{DQuat, DVec3, Quat, Vec2, Vec3A, Vec4};
 use serde::{Deserialize, Serialize};
 
 use super::lock::{Held, Lock};
 use super::{Mover, Pair, Substep, sinking};
 use crate::mechanics::link::{Joint, LinkKind};
+use crate::mechanics::mass::inertia::Inertia;
 use crate::mechanics::pose::Pose;
 use crate::mechanics::single::{MobilityF32, SpatialF32};
 use crate::mechanics::tolerance::Scale;
@@ -21,8 +22,8 @@ const FASTEST_CLOSING: f32 = 0.3;
 /// The share of its impulse that a lock loses from pass to pass. Joints that hold the same thing twice would otherwise
 /// strain against each other without bound.
 pub(crate) const LOCK_LEAK: f32 = 1e-4;
-/// Three or more joints on a light body answer each other in a ring, which a warm start turns into a growing swirl. Their
-/// impulses leak by this share toward a running mean, which follows by this share. It makes them a third as stiff.
+/// Joints that a blow is slow to cross answer each other in a ring, which a warm start turns into a growing swirl. Their
+/// impulses leak by up to this share toward a running mean, which follows by this share. It makes them a third as stiff.
 const DAMPING: f32 = 0.03;
 const MEAN_RATE: f32 = 0.015;
 
@@ -62,7 +63,7 @@ pub(crate) struct Constraint {
     error: f32,
     gap: f32,
     /// See [`DAMPING`].
-    is_damped: bool,
+    damping: f32,
     kind: LinkKind,
     /// The body that solves it is the link's second.
     is_reversed: bool,
@@ -86,6 +87,20 @@ struct Pass {
     bias: SpatialF32,
     total: [SpatialF32; 2],
     step: Substep,
+}
+
+impl Joint {
+    /// About how many passes a blow on one of its bodies needs to cross to a `partner` of this mass.
+    ///
+    /// A pass moves the partner only as far as the body's own inertia can, so that is `M / m` for an effective mass `m`.
+    /// Each turn that the joint holds is a lever, which lessens `m`.
+    pub(crate) fn passes_to_cross(&self, is_on_second: bool, inertia: &Inertia, partner: f64) -> f32 {
+        let (mobility, end) = (inertia.mobility(DQuat::IDENTITY), usize::from(is_on_second));
+        let axes = self.kind.held_turns().iter().map(|axis| self.frames[end] * *axis);
+        let levers =
+            axes.map(|axis| axis.dot(mobility.angular * axis) * axis.cross(self.anchors[end]).length_squared());
+        if self.kind == LinkKind::Spring { 0.0 } else { ((mobility.linear + levers.sum::<f64>()) * partner) as f32 }
+    }
 }
 
 impl Constraint {
@@ -115,7 +130,7 @@ impl Constraint {
             spring_back: 0.0,
             error: 0.0,
             gap: 0.0,
-            is_damped: false,
+            damping: 0.0,
             mean: SpatialF32::default(),
             anchors: Default::default(),
             own_frames: Default::default(),
@@ -138,12 +153,15 @@ impl Constraint {
         self.frames = [first.rotation.as_quat() * self.own_frames[0], second.rotation.as_quat() * self.own_frames[1]];
     }
 
-    /// Takes in how many `links` each body has, and their inverse masses.
+    /// Takes in how many `links` each body has.
     #[inline]
-    pub fn set_crowding(&mut self, links: [f32; 2], [own, other]: [f32; 2]) {
-        let is_hub = |links: f32, own: f32, other: f32| links >= 3.0 && other > 0.0 && own > 2.0 * other;
-        self.is_damped = is_hub(links[0], own, other) || is_hub(links[1], other, own);
+    pub fn set_crowding(&mut self, links: [f32; 2]) {
         self.crowding = links[0].max(links[1]);
+    }
+
+    /// Takes in the most [passes](Joint::passes_to_cross) that a blow needs to cross it, either way.
+    pub fn set_damping(&mut self, passes: f32) {
+        self.damping = DAMPING * (1.0 - passes.max(1.0).recip());
     }
 
     /// `unit` is the pair's reduced mass.
@@ -245,9 +263,9 @@ impl Constraint {
         if !matches!(held[0], Held::None) {
             let last = self.impulse;
             self.impulse = last * (1.0 - LOCK_LEAK) + pass.lock.stop(pass.relative(&pass.velocities) + pass.bias);
-            if self.is_damped {
+            if self.damping > 0.0 {
                 let unsteady = last - self.mean;
-                (self.impulse, self.mean) = (self.impulse - unsteady * DAMPING, self.mean + unsteady * MEAN_RATE);
+                (self.impulse, self.mean) = (self.impulse - unsteady * self.damping, self.mean + unsteady * MEAN_RATE);
             }
             pass.push(self.impulse - last);
         }
