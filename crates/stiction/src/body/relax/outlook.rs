@@ -5,6 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::pass::FURTHEST_TURN;
 use super::substeps::{MOST, Needs};
 use super::{Baton, Relaxing};
 use crate::body::rigid::RigidBody;
@@ -202,6 +203,10 @@ impl Relaxing {
             if is_restless || watch.frames >= drowsy { (body.boundary, 0) } else { (watch.pose, watch.frames + 1) };
         // A slow pile or mechanism will rest without the sweeps, which it would be long to settle.
         if totals.degree > 2 && speed <= scale.jitter() || linkage.is_in_assembly && self.substeps < MANY_SUBSTEPS {
+            outlook.unsettle(body.patience);
+        }
+        // The sweeps start with a straight half step, which would pull a fast mechanism apart.
+        if linkage.is_in_assembly && body.velocity.angular.length() * body.laws.seconds > f64::from(FURTHEST_TURN) {
             outlook.unsettle(body.patience);
         }
     }
