@@ -1,7 +1,8 @@
 //! A mass with no size and no spin.
 
-use stiction::{Body, DVec3};
+use stiction::{Body, DVec3, Scene};
 
+use super::field;
 use crate::fixture::*;
 
 fn point() -> Body {
@@ -11,7 +12,7 @@ fn point() -> Body {
 #[test]
 fn a_point_slides_as_far_as_a_box_and_never_turns() {
     for floor in [Body::ground(), Body::cuboid([8.0, 1.0, 0.04]).fixed().at([0.0, -0.5, 0.0])] {
-        let frame = run(stiction::Scene::new().with(floor).with(point().velocity([4.0, 0.0, 0.0])), 1.5);
+        let frame = run(Scene::new().with(floor).with(point().velocity([4.0, 0.0, 0.0])), 1.5);
         assert_near!(frame.get("point").position(), DVec3::X * stopping_distance(4.0, KINETIC), 1e-3);
         assert_near!(frame.get("point").rotation().to_scaled_axis(), DVec3::ZERO, 1e-9);
     }
@@ -27,7 +28,7 @@ fn a_point_that_starts_exactly_on_any_surface_is_borne_by_it() {
         lying(Body::cylinder(0.5, 1.0)),
         lying(Body::capsule(0.5, 1.0)),
     ] {
-        let frame = run(stiction::Scene::new().with(floor.name("floor").fixed()).with(point()), 0.5);
+        let frame = run(Scene::new().with(floor.name("floor").fixed()).with(point()), 0.5);
         assert_near!(frame.get("point").position(), DVec3::ZERO, 1e-9);
         assert_near!(frame.load("point", "floor"), WEIGHT, 1e-6);
     }
@@ -52,4 +53,11 @@ fn an_action_cannot_spin_a_point() {
         );
         assert!(refusal(&text).contains(&format!("{key}: a point has no spin")), "{}", refusal(&text));
     }
+}
+
+/// There it lies under neither side.
+#[test]
+fn a_point_that_is_just_behind_a_valley_is_put_back_in_it() {
+    let scene = Scene::new().with(field(4.0, 4, |x, _| x.abs() / 2.0)).with(point().at([0.0, -0.02, 0.3]));
+    assert_near!(run(scene, 1.0).get("point").position(), DVec3::new(0.0, 0.0, 0.3), 1e-3);
 }

@@ -11,7 +11,7 @@ use crate::body::rigid::RigidBody;
 
 use crate::body::{Outbox, Stage};
 use crate::mechanics::collision::collide::{Placed, separate};
-use crate::mechanics::collision::regions::{Region, regions};
+use crate::mechanics::collision::manifold::{Region, regions};
 use crate::mechanics::pose::Pose;
 use crate::mechanics::spatial::Spatial;
 
@@ -86,14 +86,13 @@ impl RigidBody {
                 let theirs = motion.velocity * (self.laws.seconds / 2.0);
                 let travel = theirs.linear + motion.detour.as_dvec3() - step.linear;
                 let reach = crate::body::contact::closing(&self.profile, step, &neighbour.profile, theirs);
-                let found =
-                    regions(&own, &other, travel, [reach.max(travel.length()) + scale.slop(), 0.0], scale.skin());
+                let found = regions([&own, &other], travel, [reach.max(travel.length()) + scale.slop(), 0.0], scale);
                 let with_level = |region: Region| {
                     let touching = region.points.iter().find(|point| point.gap <= scale.slop());
                     let level = touching.map(|point| point.position.dot(region.normal) - point.gap);
                     (region, level)
                 };
-                found.into_iter().flatten().map(with_level).collect()
+                found.into_iter().map(with_level).collect()
             };
             near.into_iter().map(move |(region, level)| (other, region, level, motion, scale, neighbour.is_dynamic))
         };

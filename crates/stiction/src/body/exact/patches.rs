@@ -8,8 +8,7 @@ use crate::body::contact::{closing, rolling_radius};
 use crate::body::dig::neighbour::{Neighbour, Range};
 use crate::body::report::ContactState;
 use crate::mechanics::collision::collide::{Placed, Points, Separation, separate};
-use crate::mechanics::collision::manifold::SeparatingAxis;
-use crate::mechanics::collision::regions::{Region, regions};
+use crate::mechanics::collision::manifold::{Region, SeparatingAxis, regions};
 use crate::mechanics::contact::friction::{Ball, Grip};
 use crate::mechanics::contact::patch::{Patch, Relative};
 use crate::mechanics::contact::surface::{Coefficients, FrictionLaw};
@@ -19,9 +18,6 @@ use crate::mechanics::tolerance::Scale;
 
 /// A cap is clipped as an octagon, whose mean radius is less than the disc's by this factor.
 const DISC_OVER_OCTAGON: f64 = 1.059;
-
-/// On one neighbour. The nearest are kept.
-const MOST_PATCHES: usize = 32;
 
 /// The terms of a contact with a lower neighbour.
 #[derive(Serialize, Deserialize)]
@@ -167,12 +163,9 @@ impl ExactBody<'_> {
             let law = self.body.law(neighbour);
             let sunk =
                 law.softness().and(neighbour.touch()).map_or(0.0, |touch| f64::from(touch.overlap) + 2.0 * reach);
-            let found = match regions(&own, &other, drift * (seconds - time), [reach, sunk], scale.skin()) {
-                Ok(found) => found,
-                Err(clearance) => return Range::Beyond(clearance as f32),
-            };
-            let patches = found.len().min(MOST_PATCHES);
-            for Region { normal, mut points, stance } in found.into_iter().take(patches) {
+            let found = regions([&own, &other], drift * (seconds - time), [reach, sunk], scale);
+            let patches = found.len();
+            for Region { normal, mut points, stance } in found {
                 points.iter_mut().for_each(|point| point.gap += drift.dot(normal) * time);
                 let mut patch = shaped(normal, &points, other.centre, scale, &law);
                 patch.arm = patch.arm.max(stance);

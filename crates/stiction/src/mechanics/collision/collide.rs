@@ -109,6 +109,8 @@ pub(super) enum Found {
     Features(Option<DVec3>),
     /// The same, where one is a hull or a triangle.
     Facets(Option<DVec3>),
+    /// The same, where a search has found the normal only to the skin.
+    Searched(DVec3),
     /// These two pieces are the nearest, by this bias.
     Pieces([u32; 2], f64),
 }
@@ -177,7 +179,9 @@ impl Separation {
                 let corners = Feature::of(upper, -self.normal).corners;
                 corners.iter().map(|&position| Point { position, gap: position.dot(self.normal) - floor }).collect()
             }
-            Found::Face | Found::Facets(_) => facets::points(&Piece::Solid(*upper), &Piece::Solid(*lower), self),
+            Found::Face | Found::Facets(_) | Found::Searched(_) => {
+                facets::points(&Piece::Solid(*upper), &Piece::Solid(*lower), self)
+            }
             Found::Point(position) => single(position),
             Found::Features(nearest) => {
                 let mut points = clip::shared(upper, lower, self.normal);

@@ -45,7 +45,7 @@ fn away_from(piece: &Piece, ball: &Piece) -> (DVec3, f64) {
 }
 
 /// Their separation along a given normal.
-pub(super) fn along(upper: &Piece, lower: &Piece, normal: DVec3) -> Separation {
+fn along(upper: &Piece, lower: &Piece, normal: DVec3) -> Separation {
     let distance = -upper.top(-normal) - lower.top(normal);
     let found = match (ball(upper), ball(lower)) {
         (Some(radius), _) => Found::Point(upper.centre() - normal * radius),
@@ -189,6 +189,7 @@ pub(super) fn points(upper: &Piece, lower: &Piece, separation: &Separation) -> P
         Found::Point(position) => return Points::from_iter([Point { position, gap: distance }]),
         Found::Face => (over_level(upper, normal, lower.top(normal)), None),
         Found::Facets(nearest) | Found::Features(nearest) => (facing(upper, lower, normal), nearest),
+        Found::Searched(nearest) => (facing(upper, lower, normal), Some(nearest)),
         Found::Pieces(..) => (facing(upper, lower, normal), None),
     };
     // The two faces need not hold the edges that cross, and an octagon misses the rim between its corners.

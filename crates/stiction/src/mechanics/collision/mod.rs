@@ -8,5 +8,4 @@ pub(super) mod outline;
 pub(super) mod outward;
 pub(crate) mod piece;
 pub(super) mod polytope;
-pub(crate) mod regions;
 pub(crate) mod search;

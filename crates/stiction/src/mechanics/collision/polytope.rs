@@ -139,16 +139,6 @@ impl Polytope<'_> {
         best
     }
 
-    /// The middle of the vertex, edge or face that is foremost along the unit vector `direction`.
-    pub fn middle_toward(&self, direction: DVec3) -> DVec3 {
-        let local = self.axes.mul_transpose_vec3(direction);
-        let tip = foremost(self.vertices, local);
-        // The allowance covers GJK's noise.
-        let level =
-            || self.vertices.iter().filter(|vertex| (tip - **vertex).dot(local) <= 1e-3 * tip.distance(**vertex));
-        self.centre + self.axes * (level().sum::<DVec3>() / level().count() as f64)
-    }
-
     /// The outward normals of the planes that touch it along an edge and run along `direction`.
     pub fn silhouette(&self, direction: DVec3) -> impl Iterator<Item = DVec3> {
         let local = self.axes.mul_transpose_vec3(direction);

@@ -4,19 +4,21 @@ use std::cell::Cell;
 
 use glam::{DVec3, Vec3};
 use parry3d_f64::bounding_volume::{Aabb, BoundingVolume};
+use parry3d_f64::query::{Ray, RayCast};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::gjk::Guess;
+use super::groups::{Group, Groups};
 use super::relative::RelativePose;
-use super::{convex, triangle};
+use super::{convex, pair, point, seams, triangle};
 use crate::mechanics::collision::collide::{Found, Placed, Separation};
 use crate::mechanics::collision::piece::Piece;
 use crate::mechanics::shape::solid::Solid;
 use crate::mechanics::tolerance::Scale;
 
-/// A fast body with more pairs than this round it needs a search along its path instead.
-const CROWD: usize = 512;
+/// A fast piece with more than this round it takes only those along its path.
+const CROWD: usize = 256;
 
 /// Both solids are always given in the lower one's axes.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -61,49 +63,62 @@ impl Near<'_> {
 }
 
 impl Candidates {
-    /// Gathers the pairs again if one that was left out could now be within `reach`. False means too many.
-    pub fn refresh(
+    /// Adds the contact of two solids to `groups`, in the lower one's axes, and returns the upper one's centre in those.
+    /// `sunk` is how far a point may lie under a soft surface.
+    pub fn gather<Kept: Group>(
         &mut self,
-        upper: &Placed,
-        lower: &Placed,
-        pose: &RelativePose,
-        reach: f64,
-        scale: Scale,
-        is_fast: bool,
-    ) -> bool {
-        self.odometer += pose.moved_from(&self.pose, upper.solid.radius());
-        self.pose = *pose;
-        if self.odometer + reach < self.range {
-            return true;
+        [upper, lower]: [&Placed; 2],
+        travel: DVec3,
+        sunk: f64,
+        groups: &mut Groups<Kept>,
+    ) -> DVec3 {
+        let (pose, reach, scale) = (RelativePose::of(upper, lower), groups.reach, groups.scale);
+        let ([above, below], path) = (pose.placed(upper, lower), lower.axes.mul_transpose_vec3(travel));
+        if let (Solid::Point, Solid::Mesh(_)) = (upper.solid, lower.solid) {
+            point::gather(above.centre, &below, path, upper.solid.radius() + sunk, groups);
+            return above.centre;
         }
-        // A fast body would leave any margin in a frame or two.
-        let (range, most) = if is_fast { (reach, CROWD) } else { (reach + (6.0 * reach).min(scale.size), usize::MAX) };
-        (self.odometer, self.range) = (0.0, 0.0);
+        self.odometer += pose.moved_from(&std::mem::replace(&mut self.pose, pose), upper.solid.radius());
+        if self.odometer + reach >= self.range {
+            // A fast body would leave any margin in a frame or two, and the sweeps keep no pairs.
+            let spare = if Kept::IS_EXACT || pair::is_fast(path, scale) { 0.0 } else { (6.0 * reach).min(scale.size) };
+            self.renew([&above, &below], path, reach + spare);
+        }
+        let mut near = SmallVec::new();
+        self.within(&above, &below, reach, scale, &mut near);
+        seams::gather(&near, &below, path, groups);
+        above.centre
+    }
+
+    /// Finds the pairs that lie within `range`.
+    fn renew(&mut self, [upper, lower]: [&Placed; 2], path: DVec3, range: f64) {
+        (self.odometer, self.range) = (0.0, range);
         self.pairs.clear();
         for (own, piece) in (0..).zip(upper.pieces()) {
             let candidate =
                 |other: u32| Candidate { pieces: [own, other], guess: Guess::default(), clear_until: f32::MIN };
-            let bounds = bounds(&piece, range);
-            match lower.tree() {
-                Some(tree) => {
-                    let leaves = tree.leaves(|node| node.aabb().intersects(&bounds));
-                    self.pairs.extend(leaves.take(most.saturating_add(1)).map(candidate));
-                }
-                None if piece.centre().length() <= piece.radius() + lower.solid.radius() + range => {
-                    self.pairs.push(candidate(0));
-                }
-                None => {}
-            }
-            if self.pairs.len() > most {
-                return false;
+            let Some(tree) = lower.tree() else {
+                let is_near = piece.centre().length() <= piece.radius() + lower.solid.radius() + range;
+                self.pairs.extend(is_near.then(|| candidate(0)));
+                continue;
+            };
+            let (bounds, first) = (bounds(&piece, range), self.pairs.len());
+            // The floor will turn the path, and stop the part of it that leads down.
+            let spared = (path.length() - piece.radius()).max(0.0);
+            let most = if spared > 0.0 { CROWD + 1 } else { usize::MAX };
+            self.pairs.extend(tree.leaves(|node| node.aabb().intersects(&bounds)).take(most).map(candidate));
+            if self.pairs.len() - first == most {
+                let (ray, width) = (Ray::new(bounds.center(), -path), bounds.half_extents() - spared);
+                let along = tree.leaves(|node| node.aabb().add_half_extents(width).intersects_local_ray(&ray, 1.0));
+                self.pairs.truncate(first);
+                self.pairs.extend(along.map(candidate));
+                self.range = 0.0;
             }
         }
-        self.range = range;
-        true
     }
 
     /// Appends the pairs that are within `reach`.
-    pub fn within<'a>(
+    fn within<'a>(
         &'a mut self,
         upper: &Placed<'a>,
         lower: &Placed<'a>,

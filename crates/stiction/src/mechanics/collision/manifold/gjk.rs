@@ -134,7 +134,7 @@ pub(super) fn separate(upper: &Piece, lower: &Piece, guess: &mut Guess, enough: 
     let corners = [simplex[0].corners, simplex[1].corners, simplex[2].corners];
     *guess = Guess { normal: normal.as_vec3(), corners, count: count.min(3) as u8 };
     let point = simplex[0].upper * weights.x + simplex[1].upper * weights.y + simplex[2].upper * weights.z;
-    Separation { normal, distance: gap - radius, found: Found::Facets(Some(point - normal * radii[0])) }
+    Separation { normal, distance: gap - radius, found: Found::Searched(point - normal * radii[0]) }
 }
 
 /// The step from `target` to the nearest point of the simplex, and that point's weights. It drops unused vertices.

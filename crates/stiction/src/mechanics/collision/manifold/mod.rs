@@ -1,33 +1,36 @@
-//! The narrow phase of the iterative solver. It finds a normal for each pair of convex pieces, clips the features that
-//! face each other across it, and keeps four points for each normal. Each search starts where the last one ended.
+//! The narrow phase. It finds a normal for each pair of convex pieces, clips the features that face each other across it,
+//! and sorts the points into [`groups`] by their planes. Relaxation keeps four points of each as a [`Manifold`], and starts
+//! each search where the last one ended. The sweeps take [`regions`].
 
 mod axis;
 mod candidates;
 mod convex;
 mod gjk;
+mod groups;
 mod pair;
+mod point;
 mod reduce;
+mod regions;
 mod relative;
 mod seams;
 #[cfg(test)]
 mod tests;
-pub(super) mod triangle;
+mod triangle;
 
 use arrayvec::ArrayVec;
 use glam::{DVec3, Vec3A, Vec4};
 use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
 
 pub(crate) use axis::SeparatingAxis;
+pub(crate) use regions::{Region, regions};
 
 use crate::mechanics::collision::collide::{Placed, Point};
 use crate::mechanics::collision::piece::Piece;
-use crate::mechanics::collision::regions::regions;
 use crate::mechanics::tolerance::Scale;
 use candidates::Candidates;
 use gjk::Guess;
+use groups::{Group, Groups};
 use pair::{Corners, Pair};
-use relative::RelativePose;
 
 /// The gap of a lane that holds no point.
 const NO_POINT: f32 = 1e20;
@@ -93,7 +96,11 @@ impl ManifoldCache {
         }
         found.retain(|manifold| manifold.gaps.min_element() <= reach as f32);
         if is_fast && !found.is_full() {
-            found.extend(found.iter().find_map(|manifold| pair::core(upper, lower, manifold, travel)));
+            found.extend(found.iter().find_map(|manifold| {
+                let (normal, lane) = (manifold.normal.as_dvec3(), manifold.gaps.min_position());
+                let deepest = Point { position: manifold.points[lane].as_dvec3(), gap: manifold.gaps[lane].into() };
+                pair::core([upper, lower], normal, deepest, travel).map(|core| Manifold::new(normal, &[core]))
+            }));
         }
     }
 
@@ -127,23 +134,22 @@ impl ManifoldCache {
         scale: Scale,
         found: &mut Manifolds,
     ) {
-        let (candidates, pose) = (self.candidates.get_or_insert_default(), RelativePose::of(upper, lower));
-        let ([above, below], path) = (pose.placed(upper, lower), lower.axes.mul_transpose_vec3(travel));
-        if upper.solid.is_point()
-            || !candidates.refresh(&above, &below, &pose, reach, scale, pair::is_fast(travel, scale))
-        {
-            for region in regions(upper, lower, travel, [reach, 0.0], scale.skin()).unwrap_or_default() {
-                let mut corners = Corners::from_iter(region.points);
-                reduce::to_four(&mut corners, region.normal, scale);
-                found.push(Manifold::new(region.normal, &corners));
-            }
-            return;
-        }
-        let mut near = SmallVec::new();
-        candidates.within(&above, &below, reach, scale, &mut near);
-        seams::manifolds(&near, &below, path, reach, scale, |normal, corners| {
-            corners.iter_mut().for_each(|point| point.position = lower.axes * (point.position - above.centre));
+        let mut groups = Groups::<Corners>::new(reach, scale);
+        let centre = self.candidates.get_or_insert_default().gather([upper, lower], travel, 0.0, &mut groups);
+        for (normal, corners) in groups.iter_mut() {
+            reduce::to_four(corners, normal, scale);
+            corners.iter_mut().for_each(|point| point.position = lower.axes * (point.position - centre));
             found.push(Manifold::new(lower.axes * normal, corners));
-        });
+        }
+    }
+}
+
+impl Group for Corners {
+    /// A quarter of a degree.
+    const PARALLEL: f64 = 1.0 - 1e-5;
+    const IS_EXACT: bool = false;
+
+    fn add(&mut self, points: &[Point], normal: DVec3, scale: Scale) {
+        points.iter().for_each(|point| reduce::push(self, *point, normal, scale));
     }
 }

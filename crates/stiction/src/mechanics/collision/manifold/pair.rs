@@ -4,7 +4,7 @@ use arrayvec::ArrayVec;
 use glam::DVec3;
 
 use super::gjk::Guess;
-use super::{Manifold, convex, reduce};
+use super::{convex, reduce};
 use crate::mechanics::collision::clip::{Feature, push_all, side_by_side};
 use crate::mechanics::collision::collide::{Found, Placed, Point, Separation};
 use crate::mechanics::collision::facets::{self, onto_line};
@@ -64,6 +64,13 @@ impl Pair<'_> {
         self.separation.distance <= skin || self.gap() >= 0.0
     }
 
+    /// Takes an exact normal in place of one that a search has found.
+    pub fn make_exact(&mut self, scale: Scale) {
+        if let Found::Searched(_) = self.separation.found {
+            self.separation = self.upper.separation(&self.lower.shifted(self.shift), scale.skin());
+        }
+    }
+
     /// Appends at least one point, with its gap as the pieces now lie.
     pub fn points(&self, scale: Scale, corners: &mut Corners) {
         let (Separation { normal, found, .. }, gap, first) = (self.separation, self.gap(), corners.len());
@@ -71,6 +78,7 @@ impl Pair<'_> {
             Found::Point(position) => return corners.push(Point { position, gap }),
             Found::Face => return self.over_plane(scale, corners),
             Found::Features(nearest) | Found::Facets(nearest) => nearest,
+            Found::Searched(nearest) => Some(nearest),
             Found::Pieces(..) => None,
         };
         self.facing(scale, corners);
@@ -159,22 +167,21 @@ pub(super) fn feature(piece: &Piece, toward: DVec3, feature: &mut Feature) -> bo
     true
 }
 
-/// Holds back the centre of the smaller solid, if `travel` takes it to the other's surface in the plane of `manifold`.
+/// Holds back the centre of the smaller solid, if `travel` takes it to the other's surface in the plane of `normal`,
+/// where they have this `deepest` point.
 ///
 /// A hard hit on a corner can spin a body by radians in a frame. The corner's straight path then clears a wall while
 /// the body goes through it.
-pub(super) fn core(upper: &Placed, lower: &Placed, manifold: &Manifold, travel: DVec3) -> Option<Manifold> {
-    let (normal, point, gap) = (manifold.normal.as_dvec3(), manifold.points[0].as_dvec3(), f64::from(manifold.gaps.x));
+pub(super) fn core([upper, lower]: [&Placed; 2], normal: DVec3, deepest: Point, travel: DVec3) -> Option<Point> {
     let is_upper = upper.solid.radius() <= lower.solid.radius() || matches!(lower.solid, Solid::Mesh(_));
     let (small, large, side) = if is_upper { (upper, lower, 1.0) } else { (lower, upper, -1.0) };
-    let height = side * (small.centre - point).dot(normal) + if is_upper { gap } else { 0.0 };
+    let height = side * (small.centre - deepest.position).dot(normal) + if is_upper { deepest.gap } else { 0.0 };
     let (closing, radius) = (travel.dot(normal), small.solid.core_radius());
     let gap = height - radius;
-    if small.solid.swing() == 0.0 || gap >= closing || gap <= f64::from(manifold.gaps.min_element()).max(0.0) {
+    if small.solid.swing() == 0.0 || gap >= closing || gap <= deepest.gap.max(0.0) {
         return None;
     }
     let foot = small.centre - (travel * (gap / closing) + normal * radius) * side;
     let position = if is_upper { upper.centre - normal * radius } else { lower.centre + normal * height };
-    (large.nearest(foot).distance(foot) <= small.solid.thickness() / 8.0)
-        .then(|| Manifold::new(normal, &[Point { position, gap }]))
+    (large.nearest(foot).distance(foot) <= small.solid.thickness() / 8.0).then_some(Point { position, gap })
 }

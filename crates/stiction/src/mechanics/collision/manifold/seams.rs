@@ -1,4 +1,4 @@
-//! From pairs of pieces to the manifolds of whole solids, without the normals of seams and inner edges.
+//! From pairs of pieces to the contact of whole solids, without the normals of seams and inner edges.
 //!
 //! Pairs are taken deepest first. One that lies wholly on either side of a plane already taken shares that plane's
 //! normal. One whose normal leads toward another piece takes that of its own face. Neither rule needs shared vertices,
@@ -10,10 +10,10 @@ use parry3d_f64::bounding_volume::Aabb;
 use smallvec::SmallVec;
 
 use super::candidates::Near;
+use super::groups::{Group, Groups};
 use super::pair::{self, Corners, Pair};
-use super::{MOST_MANIFOLDS, reduce};
 use crate::mechanics::collision::clip::Feature;
-use crate::mechanics::collision::collide::{Found, Placed, Point, Separation};
+use crate::mechanics::collision::collide::{Found, Placed, Separation};
 use crate::mechanics::collision::facets::ball;
 use crate::mechanics::collision::piece::Piece;
 use crate::mechanics::collision::search::gap;
@@ -22,9 +22,6 @@ use crate::mechanics::tolerance::Scale;
 
 /// Normals within a quarter of a degree are one.
 const PARALLEL: f64 = 1.0 - 1e-5;
-
-/// Once there is no room for another manifold, points join one whose normal is within about 25 degrees.
-const SIMILAR: f64 = 0.9;
 
 /// A triangle within about six degrees of the one under a body is met by its face. The gap to its edges differs from
 /// that by under 0.5% of a round body's radius, and takes a search.
@@ -44,33 +41,24 @@ struct Floor {
     bears: Option<u32>,
 }
 
-struct Gathering<'a> {
+struct Gathering<'a, Kept> {
     near: &'a [Near<'a>],
     lower: &'a Placed<'a>,
-    reach: f64,
     scale: Scale,
     floors: ArrayVec<Floor, 16>,
-    normals: ArrayVec<DVec3, MOST_MANIFOLDS>,
-    groups: [Corners; MOST_MANIFOLDS],
+    groups: &'a mut Groups<Kept>,
 }
 
-/// Gives each normal and its points to `emit`, nearest first. All is in the lower solid's axes.
-pub(super) fn manifolds(
-    near: &[Near],
-    lower: &Placed,
-    mut path: DVec3,
-    reach: f64,
-    scale: Scale,
-    mut emit: impl FnMut(DVec3, &mut Corners),
-) {
+/// Adds the points of the pairs that are `near` to `groups`, nearest first. All is in the lower solid's axes.
+pub(super) fn gather<Kept: Group>(near: &[Near], lower: &Placed, mut path: DVec3, groups: &mut Groups<Kept>) {
     if near.is_empty() {
         return;
     }
     let mut order: SmallVec<[&Near; 16]> = near.iter().collect();
     let rank = |near: &Near| (near.guess.is_some(), near.separation.distance);
     order.sort_by(|left, right| rank(left).0.cmp(&rank(right).0).then(rank(left).1.total_cmp(&rank(right).1)));
-    let groups = std::array::from_fn(|_| Corners::new());
-    let mut all = Gathering { near, lower, reach, scale, floors: ArrayVec::new(), normals: ArrayVec::new(), groups };
+    let (reach, scale) = (groups.reach, groups.scale);
+    let mut all = Gathering { near, lower, scale, floors: ArrayVec::new(), groups };
     let (mut inner, mut corners) = (SmallVec::<[Pair; 8]>::new(), Corners::new());
     let mut deepest = f64::INFINITY;
     for next @ Near { upper: above, lower: below, separation, .. } in order {
@@ -85,6 +73,9 @@ pub(super) fn manifolds(
         if pair.gap() > reach || !pair.advance(path, scale) {
             continue;
         }
+        if Kept::IS_EXACT {
+            pair.make_exact(scale);
+        }
         corners.clear();
         if !all.is_real(&pair, &mut corners) {
             inner.push(pair);
@@ -97,7 +88,7 @@ pub(super) fn manifolds(
         // The path as it is given leads down through the floor, and would pass under the foot of a wall.
         let blocked = (path.dot(normal) - gap.max(0.0)).max(0.0);
         (path, deepest) = (path - normal * blocked, deepest.min(gap));
-        if !all.add(normal, &corners) || near.len() == 1 {
+        if !all.groups.add(normal, &corners) || near.len() == 1 {
             continue;
         }
         if blocked > scale.margin() && !lower.solid.is_convex() && ball(above).is_none() {
@@ -105,7 +96,7 @@ pub(super) fn manifolds(
             pair.shift += (path - pair.shift).clamp_length_max(scale.size / 4.0);
             corners.clear();
             pair.facing(scale, &mut corners);
-            all.add(normal, &corners);
+            all.groups.add(normal, &corners);
         }
         let (shift, bears) = (pair.shift, next.guess.is_none().then_some(next.index));
         all.floors.try_push(Floor { normal, lower: below.top(normal), upper: above.top(-normal), shift, bears }).ok();
@@ -115,12 +106,6 @@ pub(super) fn manifolds(
             all.mend(pair, path, deepest);
         }
     }
-    for (normal, corners) in all.normals.iter().zip(&mut all.groups) {
-        if near.len() > 1 || corners.len() > 4 {
-            reduce::to_four(corners, *normal, scale);
-        }
-        emit(*normal, corners);
-    }
 }
 
 fn mean(points: impl Iterator<Item = DVec3>) -> DVec3 {
@@ -128,24 +113,7 @@ fn mean(points: impl Iterator<Item = DVec3>) -> DVec3 {
     sum / count
 }
 
-impl Gathering<'_> {
-    /// Returns whether the points were taken.
-    fn add(&mut self, normal: DVec3, corners: &[Point]) -> bool {
-        if corners.iter().all(|point| point.gap > self.reach) {
-            return false;
-        }
-        let cosines = self.normals.iter().map(|own| own.dot(normal)).enumerate();
-        let place = match cosines.max_by(|left, right| left.1.total_cmp(&right.1)) {
-            Some((place, cosine)) if cosine > if self.normals.is_full() { SIMILAR } else { PARALLEL } => place,
-            _ if self.normals.try_push(normal).is_ok() => self.normals.len() - 1,
-            _ => return false,
-        };
-        for point in corners {
-            reduce::push(&mut self.groups[place], *point, self.normals[place], self.scale);
-        }
-        true
-    }
-
+impl<Kept: Group> Gathering<'_, Kept> {
     /// If a floor parts the pair, it cannot meet in another way while that holds, and it takes the floor's normal.
     fn hide(&mut self, mut pair: Pair) -> bool {
         let slop = self.scale.slop();
@@ -160,7 +128,7 @@ impl Gathering<'_> {
             (pair.separation.normal, pair.shift) = (normal, shift);
             pair.facing(self.scale, &mut corners);
         }
-        self.add(normal, &corners);
+        self.groups.add(normal, &corners);
         true
     }
 
@@ -177,7 +145,7 @@ impl Gathering<'_> {
         let shift = if path.dot(normal) > self.scale.skin() { path } else { DVec3::ZERO };
         let separation = Separation { normal, ..near.separation };
         Pair { upper: &near.upper, lower: &near.lower, shift, separation }.facing(self.scale, &mut corners);
-        self.add(normal, &corners);
+        self.groups.add(normal, &corners);
         true
     }
 
@@ -202,7 +170,9 @@ impl Gathering<'_> {
             return true;
         }
         let touch = match (pair.separation.found, pair.lower) {
-            (Found::Point(position) | Found::Facets(Some(position)), _) => position - normal * pair.separation.distance,
+            (Found::Point(position) | Found::Searched(position) | Found::Facets(Some(position)), _) => {
+                position - normal * pair.separation.distance
+            }
             (_, Piece::Triangle(corners, _)) => {
                 let level = pair.lower.top(normal) - self.scale.skin();
                 mean(corners.iter().copied().filter(|corner| corner.dot(normal) >= level)) + pair.shift
@@ -230,7 +200,7 @@ impl Gathering<'_> {
             Piece::Triangle([corner, ..], front) => front * front.dot(pair.upper.centre() - corner).signum(),
             Piece::Solid(_) => {
                 let mut face = Feature::empty();
-                pair::feature(pair.lower, self.normals.first().copied().unwrap_or(pair.normal()), &mut face);
+                pair::feature(pair.lower, self.groups.first_normal().unwrap_or(pair.normal()), &mut face);
                 face.normal
             }
         };
@@ -244,11 +214,11 @@ impl Gathering<'_> {
         let is_alone = pair.gap() < 0.0 && deepest > scale.slop();
         let least = 2.0 * deepest.min(pair.gap()).min(0.0) - scale.margin() / 4.0;
         if is_alone || corners.iter().all(|point| point.gap >= least) {
-            self.add(on_face.normal(), &corners);
+            self.groups.add(on_face.normal(), &corners);
         } else if !self.is_under(pair.normal()) {
             corners.clear();
             pair.points(scale, &mut corners);
-            self.add(pair.normal(), &corners);
+            self.groups.add(pair.normal(), &corners);
         }
     }
 }

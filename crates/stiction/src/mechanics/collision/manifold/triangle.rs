@@ -49,7 +49,7 @@ pub(super) fn beside(upper: &Placed, corners: &[DVec3; 3], front: DVec3, scale: 
 }
 
 /// The separating axis test, in the box's axes (Akenine-Möller 2001). An edge must beat a face by `bias`.
-pub(crate) fn cuboid(upper: &Placed, half: DVec3, corners: &[DVec3; 3], front: DVec3, bias: f64) -> Separation {
+fn cuboid(upper: &Placed, half: DVec3, corners: &[DVec3; 3], front: DVec3, bias: f64) -> Separation {
     let [first, second, third] = corners.map(|corner| upper.local(corner));
     let front = upper.axes.mul_transpose_vec3(front);
     let mut normal = front * -front.dot(first).signum();
