@@ -57,7 +57,9 @@ impl SeparatingAxis {
 /// Never more than the distance from the pieces of `many` to `other`. The search ends at the first within `reach`.
 fn by_boxes(many: &Placed, other: &Placed, reach: f64, scale: Scale) -> f64 {
     let Some(tree) = many.tree() else { return 0.0 };
-    let extent = other.solid.extent(&(many.axes.transpose() * other.axes));
+    // A point that lies less than its radius behind a triangle has sunk through it.
+    let depth = if other.solid.is_point() { other.solid.radius() } else { 0.0 };
+    let extent = other.solid.extent(&(many.axes.transpose() * other.axes)) + depth;
     let own = Aabb::from_half_extents(many.local(other.centre), extent);
     // Looking further than this costs more than asking again.
     let horizon = 2.0 * reach + scale.size / 4.0;
