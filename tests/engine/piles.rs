@@ -183,3 +183,17 @@ fn thin_rods_that_spin_fast_into_a_heap_are_not_shot_out() {
         }
     }
 }
+
+/// The blow of 500 N·s is less than friction gives in a frame above and below a box that lies under ten rows.
+#[test]
+fn a_pile_that_can_bear_a_blow_stays_where_it_is_and_does_not_relax() {
+    for (across, up) in [(6.3, 3.1), (6.3, 3.4), (6.8, 3.8), (6.05, 3.0), (6.55, 3.95)] {
+        let world = World::new(shot(pyramid(ground(), 14), 0.5, 50.0, [across, up, -2.0], 10.0));
+        let (before, after) = (world.step(0), world.run(0.6));
+        assert_eq!(after.statistics().relaxed_solves(), 0, "at {across}, {up}");
+        assert!(after.get("shot").velocity().z < 0.5);
+        for body in after.bodies().filter(|body| body.name() != "shot") {
+            assert_eq!(body.position(), before.get(body.name()).position());
+        }
+    }
+}

@@ -161,7 +161,7 @@ impl Anchor {
         let room = Pace::Changing.room(self.id, &self.profile, step.linear);
         // A plane is every body's neighbour.
         if self.profile.solid != Solid::Plane
-            && let Some(bounds) = renewed(&self.bounds, &self.profile, pose, behind, step, 0.0, room)
+            && let Some(bounds) = renewed(Some(&self.bounds), &self.profile, pose, behind, step, 0.0, room)
         {
             self.bounds = bounds;
             self.laws.report(Report::Bounds(self.id, Box::new(bounds)));

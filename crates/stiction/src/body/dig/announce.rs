@@ -22,7 +22,7 @@ impl RigidBody {
             frame,
             pose: self.pose,
             velocity: Spatial::new(self.velocity.linear, self.coming_spin),
-            level: level(self.pose.position, self.profile.thickness, self.announced.level, &self.laws),
+            level: self.level(),
             bearing: glam::Vec3::ZERO,
             substeps: 0,
             falls: is_free,
@@ -33,6 +33,18 @@ impl RigidBody {
             detour: glam::Vec3::ZERO,
             detours: 0,
         }
+    }
+
+    /// One that moves and carries nothing ranks above any pile that it is near. It then solves all its contacts with the
+    /// pile together, and sends loads that the pile may bear where it stands.
+    fn level(&self) -> f64 {
+        let own = level(self.pose.position, self.profile.thickness, self.announced.level, &self.laws);
+        if self.velocity == Spatial::ZERO || self.loaded().any(Neighbour::is_rider) {
+            return own;
+        }
+        let piled =
+            self.neighbours.iter().filter(|other| other.is_dynamic && other.speed == 0.0 && other.motion.is_piled);
+        piled.map(|other| other.motion.level.next_up()).fold(own, f64::max)
     }
 
     /// The direction of the normal loads that hold it up.

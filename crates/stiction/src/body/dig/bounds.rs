@@ -15,7 +15,7 @@ use crate::mechanics::spatial::Spatial;
 /// `behind` leads back to where it starts from, if its way here has not been searched. A new box has `room` to
 /// move on.
 pub(crate) fn renewed(
-    old: &Bounds,
+    old: Option<&Bounds>,
     profile: &Profile,
     pose: Pose,
     behind: DVec3,
@@ -33,7 +33,7 @@ pub(crate) fn renewed(
     // Room to spare saves a report in most frames.
     let spare = if step == Spatial::ZERO { 0.0 } else { 0.05 * profile.scale.size };
     let roomy = needed.swept(room).grown(spare);
-    (!old.contains(&needed) || old.girth() > 1.3 * roomy.girth()).then_some(roomy)
+    old.is_none_or(|old| !old.contains(&needed) || old.girth() > 1.3 * roomy.girth()).then_some(roomy)
 }
 
 /// The frames that a box must cover. A fast body is seen coming a frame early, so that what it may strike has time to
@@ -58,7 +58,7 @@ impl Pace {
         }
         // Each glider takes a share of its own, so those that start together do not run out of room together.
         let share = 0.5 + f64::from(priority(id)) / f64::from(u32::MAX);
-        (step * 48.0).clamp_length_max(profile.scale.size / 2.0) * share
+        (step * 48.0).clamp_length_max(profile.scale.size) * share
     }
 }
 
@@ -90,8 +90,8 @@ impl RigidBody {
         let room = pace.room(self.id, &self.profile, step.linear);
         // A glide that began in the box of a changing body would end with those of all that began beside it.
         let is_cramped = pace == Pace::Steady && !self.bounds.contains(&self.present_box().swept(room / 2.0));
-        let old = if is_cramped { Bounds::around(self.pose.position, DVec3::ZERO, 0.0) } else { self.bounds };
-        if let Some(bounds) = renewed(&old, &self.profile, self.pose, behind, step, leeway, room) {
+        let old = (!is_cramped).then_some(&self.bounds);
+        if let Some(bounds) = renewed(old, &self.profile, self.pose, behind, step, leeway, room) {
             self.bounds = bounds;
             laws.report(Report::Bounds(self.id, Box::new(bounds)));
         }

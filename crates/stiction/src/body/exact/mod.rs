@@ -25,8 +25,8 @@ use impact::Impacts;
 use patches::Terms;
 use sweep::LOOK_BACK;
 
-/// The most times that a body solves a support in one frame: if it stands, and so is likely to rest on the answer, and if
-/// it moves, and so would pay as much in every frame.
+/// The most times that a body solves a support in one frame. It is more if it stands, and so is likely to rest on the answer,
+/// or touches a pile that would have to relax with it. Any other would pay as much in every frame.
 const MOST_WORK: [usize; 2] = [2000, 300];
 /// A body with patches on more dynamic neighbours than this lies in too many loops for the sweeps.
 const MOST_SUPPORTS: usize = 8;
@@ -133,7 +133,8 @@ impl ExactBody<'_> {
     }
 
     fn is_overworked(&self) -> bool {
-        self.exact.trial.work > MOST_WORK[usize::from(self.exact.trial.start != Spatial::ZERO)]
+        let is_patient = || self.exact.trial.start == Spatial::ZERO || self.lowers().any(|lower| lower.motion.is_piled);
+        self.exact.trial.work > MOST_WORK[1] && (self.exact.trial.work > MOST_WORK[0] || !is_patient())
     }
 
     fn is_crowded(&self) -> bool {

@@ -159,17 +159,11 @@ impl Edge {
         self.is_active
     }
 
-    /// Names the memory that every pass reads.
+    /// Names the memory of its joints, and these `rows` of its contact.
     #[inline(always)]
-    pub fn name_rows(&self, name: &mut impl FnMut(Extent)) {
+    pub fn name(&self, rows: impl Fn(&Touch) -> Extent, name: &mut impl FnMut(Extent)) {
         name(Extent::of(&*self.joints));
-        self.touch.iter().for_each(|touch| name(touch.rows()));
-    }
-
-    #[inline(always)]
-    pub fn name_all(&self, name: &mut impl FnMut(Extent)) {
-        name(Extent::of(&*self.joints));
-        self.touch.iter().for_each(|touch| name(touch.all_rows()));
+        self.touch.iter().for_each(|touch| name(rows(touch)));
     }
 
     /// Asks the cache for what only the first pass and the last read.

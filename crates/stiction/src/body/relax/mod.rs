@@ -36,6 +36,7 @@ pub(crate) use baton::Baton;
 use edge::Edge;
 use outlook::Watch;
 use partners::Linkage;
+use touch::Touch;
 
 /// What every pass reads comes first.
 #[derive(Serialize, Deserialize)]
@@ -168,14 +169,14 @@ impl Relaxing {
         };
         if self.pass == 1 {
             add(Extent::of(active));
-            active.iter().for_each(|edge| edge.name_rows(&mut add));
+            active.iter().for_each(|edge| edge.name(Touch::rows, &mut add));
             return footprint;
         }
         add(whole);
         if let Some(baton) = self.baton.as_deref().filter(|_| self.pass == 0) {
             add(Extent::of(baton));
             add(Extent::of(&self.edges[..]));
-            active.iter().for_each(|edge| edge.name_all(&mut add));
+            active.iter().for_each(|edge| edge.name(Touch::all_rows, &mut add));
             if active.iter().any(|edge| !edge.is_dynamic()) {
                 add(Extent::start_of(&body.ids[..], 1));
                 add(Extent::start_of(&body.neighbours[..], 1));
