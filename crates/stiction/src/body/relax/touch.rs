@@ -409,6 +409,10 @@ impl Touch {
                 own.outlook.unsettle(body.patience);
             }
         }
+        // Rocking from foot to foot, it would soon make and break contacts, and cost the sweeps ten times as much.
+        if turning > scale.slip() && self.contacts.iter().filter(|contact| contact.is_loaded()).nth(1).is_some() {
+            own.outlook.unsettle(body.patience);
+        }
         (outcome.touches, outcome.heat) = (outcome.touches || is_loaded, std::mem::take(&mut self.history.heat).into());
         outcome.normal = if is_loaded { self.history.load.press().into() } else { 0.0 };
         if body.laws.has_sound {
