@@ -197,3 +197,15 @@ fn a_pile_that_can_bear_a_blow_stays_where_it_is_and_does_not_relax() {
         }
     }
 }
+
+/// With no restitution it should stop dead. A relaxed pile may give back a tenth of its 6.6 m/s, and a tenth of a box.
+#[test]
+fn a_heavy_crate_that_lands_on_a_pile_neither_sinks_through_nor_bounces() {
+    for ratio in [5.0, 50.0, 100.0] {
+        let falling = Body::cuboid([2.0; 3]).name("crate").mass(ratio * BOX_MASS).at([2.7, 9.25, 0.0]);
+        for frame in World::new(pyramid(ground(), 6).with(falling)).watch(1.0) {
+            let falling = frame.get("crate");
+            assert!(falling.position().y > 6.9 && falling.velocity().y < 0.66, "{ratio} times, at {} s", frame.time());
+        }
+    }
+}

@@ -1,8 +1,10 @@
 //! Links and contacts together.
 
+use std::f64::consts::FRAC_PI_2;
+
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
-use stiction::{Action, Body, DVec3, Link, Material, Scene};
+use stiction::{Action, Body, DQuat, DVec3, Link, Material, Scene, SoftBody};
 
 use crate::fixture::*;
 
@@ -248,7 +250,7 @@ fn an_impulse_on_one_body_of_a_chain_leaves_its_joints_closed() {
     };
     let world = World::new((1..4).map(joint).fold((0..4).map(bead).fold(space(), Scene::with), Scene::link));
     world.step(5);
-    world.act("3", stiction::Action::impulse([10.0, 0.0, 0.0]));
+    world.act("3", Action::impulse([10.0, 0.0, 0.0]));
     assert_near!(widest_gap(world.watch(1.0)), 0.0, 0.1 * 0.2);
     let frame = world.step(0);
     let centre = frame.bodies().map(|body| body.position()).sum::<DVec3>() / 4.0;
@@ -293,6 +295,29 @@ fn a_ring_of_unlike_bodies_that_tumbles_in_space_gains_no_energy() {
         let first = energy_of_cubes(&world.step(0), 0.0);
         for frame in world.watch(1.5) {
             assert!(energy_of_cubes(&frame, 0.0) <= 1.02 * first, "seed {seed}, frame {}", frame.number());
+        }
+    }
+}
+
+/// Nothing has restitution or a motor, so the weight cannot rise above where it was let go.
+#[test]
+fn a_weight_that_falls_on_a_taut_chain_or_a_cloth_is_not_thrown_higher() {
+    let link = |number: u32| {
+        let bone = Body::capsule(0.04, 0.12).name(number.to_string()).mass(0.2);
+        bone.at([0.2 * f64::from(number) - 1.5, 3.0, 0.0]).rotation(DQuat::from_rotation_z(FRAC_PI_2))
+    };
+    let joint = |joint: u32| {
+        let ends = (joint.saturating_sub(1)..=joint.min(15)).map(|end| end.to_string());
+        Link::ball(ends).pivot([0.2 * f64::from(joint) - 1.6, 3.0, 0.0])
+    };
+    let chain = (0..=16).map(joint).fold((0..16).map(link).fold(ground(), Scene::with), Scene::link);
+    let rim = (0..11).flat_map(|along| [[along, 0, 0], [along, 0, 10], [0, 0, along], [10, 0, along]]);
+    let cloth = SoftBody::grid("cloth", [-1.0, 3.0, -1.0], [1.0, 3.0, 1.0], [11, 1, 11]).springs(1e4, 1.0);
+    let cloth = ground().with_soft(&rim.fold(cloth, SoftBody::pin)).unwrap();
+    let roller = Body::cylinder(0.3, 2.0).rotation(DQuat::from_rotation_x(FRAC_PI_2));
+    for (scene, weight) in [(chain, roller), (cloth, Body::sphere(0.4))] {
+        for frame in World::new(scene.with(weight.name("weight").mass(20.0).at([0.02, 3.6, 0.01]))).watch(1.5) {
+            assert!((2.5..=3.6).contains(&frame.get("weight").position().y), "at {} s", frame.time());
         }
     }
 }

@@ -15,13 +15,13 @@ use crate::scene::{Action, Command, CommandKind};
 pub(super) struct Pending {
     pub at: f64,
     pub body: Option<Id>,
-    pub cue: CommandKind,
+    pub kind: CommandKind,
 }
 
 impl World {
     /// As [`Self::admit`], for commands that may add links, which are fixed to their bodies as they now lie.
     pub async fn admit_as_it_stands(&mut self, commands: Vec<Command>) -> Result<(u64, Vec<Id>), Error> {
-        if commands.iter().any(|command| matches!(command.cue, CommandKind::Link(_))) {
+        if commands.iter().any(|command| matches!(command.kind, CommandKind::Link(_))) {
             self.take_census().await;
         }
         self.admit(commands)
@@ -33,8 +33,10 @@ impl World {
         commands.iter().try_for_each(Command::check_time)?;
         commands.iter().try_for_each(|command| self.check_owner(command))?;
         let later = commands.iter().filter(|command| self.frame_of(command) > self.frame).count();
-        let adds =
-            commands.iter().filter(|command| matches!(command.cue, CommandKind::Add(_) | CommandKind::Link(_))).count();
+        let adds = commands
+            .iter()
+            .filter(|command| matches!(command.kind, CommandKind::Add(_) | CommandKind::Link(_)))
+            .count();
         if self.pending.len() + commands.len().saturating_sub(later + adds) > MAX_COMMANDS {
             return Err(Error::QueueFull { limit: MAX_COMMANDS });
         }
@@ -46,7 +48,7 @@ impl World {
 
     /// Admits a command of the world's own. A body that has left is past acting on.
     pub fn follow(&mut self, command: Command, is_logged: bool) {
-        if matches!(&command.cue, CommandKind::Act(name, _) if self.register.named(name).is_none()) {
+        if matches!(&command.kind, CommandKind::Act(name, _) if self.register.named(name).is_none()) {
             return;
         }
         match self.accept(vec![command], is_logged) {
@@ -71,26 +73,26 @@ impl World {
             }
             let (frame, at) = (self.frame_of(&command), command.at.unwrap_or(self.time()));
             last = last.max(frame);
-            match command.cue {
-                cue if frame > self.frame => self.schedule(at, cue),
+            match command.kind {
+                kind if frame > self.frame => self.schedule(at, kind),
                 CommandKind::Add(body) => added.push(self.add(&body, body.name.as_deref().unwrap_or_default())?),
                 CommandKind::Act(name, action) => self.hold_action(self.register.find(&name)?.id, at, name, action),
                 CommandKind::Link(link) => self.link(vec![*link])?,
                 CommandKind::Unlink(name) => self.unlink(&name),
                 CommandKind::SetMotor(name, motor) => self.set_motor(&name, motor)?,
-                cue => {
-                    if let Some(rules) = self.rules.after(&cue)? {
+                kind => {
+                    if let Some(rules) = self.rules.after(&kind)? {
                         self.rules = rules;
                     }
-                    self.pending.push(Pending { at, body: None, cue });
+                    self.pending.push(Pending { at, body: None, kind });
                 }
             }
         }
         Ok((last + 1, added))
     }
 
-    pub fn schedule(&mut self, at: f64, cue: CommandKind) {
-        self.timeline.entry(self.rules.scene.frame_at(at).max(self.frame)).or_default().push((at, cue));
+    pub fn schedule(&mut self, at: f64, kind: CommandKind) {
+        self.timeline.entry(self.rules.scene.frame_at(at).max(self.frame)).or_default().push((at, kind));
         self.later += 1;
     }
 
@@ -99,7 +101,8 @@ impl World {
             // The latest wins, and takes the earlier one's place so that the queue does not grow.
             let places = self.targets.entry(id).or_default();
             let place = *places.entry(action.hand.clone()).or_insert(self.pending.len());
-            if let Some(Pending { at: earlier_at, cue: CommandKind::Act(_, earlier), .. }) = self.pending.get_mut(place)
+            if let Some(Pending { at: earlier_at, kind: CommandKind::Act(_, earlier), .. }) =
+                self.pending.get_mut(place)
             {
                 action.target = earlier.only_target().map(|earlier| Box::new(target.after(earlier)));
                 (*earlier_at, *earlier) = (at, action);
@@ -113,6 +116,6 @@ impl World {
         if action.removes {
             self.strike_off(id);
         }
-        self.pending.push(Pending { at, body: Some(id), cue: CommandKind::Act(name, action) });
+        self.pending.push(Pending { at, body: Some(id), kind: CommandKind::Act(name, action) });
     }
 }

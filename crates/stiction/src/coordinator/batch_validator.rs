@@ -69,8 +69,8 @@ impl<'a> BatchValidator<'a> {
     fn expected(&mut self) -> &mut Expected {
         self.expected.get_or_insert_with(|| {
             let mut expected = Expected::default();
-            for (_, cue) in self.world.timeline.values().flatten() {
-                match cue {
+            for (_, kind) in self.world.timeline.values().flatten() {
+                match kind {
                     CommandKind::Add(body) => expected.add(body),
                     CommandKind::Link(link) => {
                         expected.links.extend(link.name.clone().map(|name| (name, Link::clone(link))))
@@ -92,7 +92,7 @@ impl<'a> BatchValidator<'a> {
     pub fn check(&mut self, command: &mut Command, is_later: bool) -> Result<(), Error> {
         let is_to_come = |at: &f64| self.world.rules.scene.frame_at(*at) >= self.world.frame;
         let at = command.at.filter(is_to_come).unwrap_or(self.world.time());
-        match &mut command.cue {
+        match &mut command.kind {
             CommandKind::Add(body) => {
                 let label = body.label(self.next_id as usize);
                 self.add(body, is_later).map_err(|error| error.in_item(label, &[]))?;
@@ -123,8 +123,8 @@ impl<'a> BatchValidator<'a> {
                 let link = self.find_link(name, is_later).and_then(|link| link.driven(*motor));
                 link.map_err(|error| error.in_field("set_motor"))?;
             }
-            cue @ (CommandKind::DefineMaterial(..) | CommandKind::DefinePair(_) | CommandKind::Wind(_)) => {
-                if let Some(rules) = self.rules.after(cue)?.filter(|_| !is_later) {
+            kind @ (CommandKind::DefineMaterial(..) | CommandKind::DefinePair(_) | CommandKind::Wind(_)) => {
+                if let Some(rules) = self.rules.after(kind)?.filter(|_| !is_later) {
                     self.rules = Cow::Owned(rules);
                 }
             }

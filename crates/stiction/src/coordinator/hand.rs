@@ -108,7 +108,7 @@ impl World {
 
     /// A command that only names its body, as one from a network does, may not use a hand that has an owner.
     pub fn check_owner(&self, command: &Command) -> Result<(), InputError> {
-        let (CommandKind::Act(body, action), None) = (&command.cue, command.handle) else { return Ok(()) };
+        let (CommandKind::Act(body, action), None) = (&command.kind, command.handle) else { return Ok(()) };
         let Some(hand) = &action.hand else { return Ok(()) };
         let owner = self.register.named(body).and_then(|body| self.hands.get(&body.id)?.get(hand)?.as_ref());
         if owner.is_some_and(|owner| owner.strong_count() > 0) {

@@ -27,8 +27,8 @@ impl World {
         }
         self.send_links();
         self.send_definitions(&pending);
-        for Pending { at, body, cue } in pending {
-            if let (Some(id), CommandKind::Act(_, action)) = (body, cue)
+        for Pending { at, body, kind } in pending {
+            if let (Some(id), CommandKind::Act(_, action)) = (body, kind)
                 && let Err(error) = self.send_action(id, at, &action)
             {
                 tracing::warn!(target: super::TARGET, %error, "an action was skipped");
@@ -46,16 +46,17 @@ impl World {
     /// Whether each body that regions or actions reach is to be frozen. The register must be up to date.
     fn freezes(&self, pending: &[Pending]) -> BTreeMap<Id, bool> {
         let mut wanted = BTreeMap::new();
-        for Pending { cue, .. } in pending {
-            let (CommandKind::Freeze(region) | CommandKind::Thaw(region)) = cue else { continue };
+        for Pending { kind, .. } in pending {
+            let (CommandKind::Freeze(region) | CommandKind::Thaw(region)) = kind else { continue };
             let inside = self
                 .register
                 .bodies()
                 .filter(|body| body.kind() == BodyKind::Dynamic && region.reaches(body.centre(), 0.0));
-            wanted
-                .extend(inside.map(|body| {
-                    (body.id, matches!(cue, CommandKind::Freeze(_)) && !self.hands.contains_key(&body.id))
-                }));
+            wanted.extend(
+                inside.map(|body| {
+                    (body.id, matches!(kind, CommandKind::Freeze(_)) && !self.hands.contains_key(&body.id))
+                }),
+            );
         }
         let acted_on = pending.iter().filter_map(|pending| self.register.get(pending.body?));
         wanted.extend(acted_on.filter(|body| body.kind() == BodyKind::Dynamic).map(|body| (body.id, false)));
@@ -78,14 +79,14 @@ impl World {
 
     /// Gives every body the new laws, and a new surface to those of the materials that were defined.
     fn send_definitions(&mut self, pending: &[Pending]) {
-        let names = pending.iter().flat_map(|pending| match &pending.cue {
+        let names = pending.iter().flat_map(|pending| match &pending.kind {
             CommandKind::DefineMaterial(name, _) => std::slice::from_ref(name),
             CommandKind::DefinePair(pair) => &pair.0[..],
             _ => &[],
         });
         let materials = &self.rules.materials;
         let changed: BTreeSet<u32> = names.filter_map(|name| Some(materials.find(name).ok()?.material)).collect();
-        if changed.is_empty() && !pending.iter().any(|pending| matches!(pending.cue, CommandKind::Wind(_))) {
+        if changed.is_empty() && !pending.iter().any(|pending| matches!(pending.kind, CommandKind::Wind(_))) {
             return;
         }
         self.laws = super::world::laws(&self.rules, self.laws.reports.clone());

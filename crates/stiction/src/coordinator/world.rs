@@ -141,7 +141,7 @@ impl World {
             world.add(body, &body.name.clone().unwrap_or_else(unnamed))?;
         }
         world.link(scene.links)?;
-        scene.timeline.into_iter().for_each(|(at, cue)| world.schedule(at, cue));
+        scene.timeline.into_iter().for_each(|(at, kind)| world.schedule(at, kind));
         Ok(world)
     }
 
@@ -152,18 +152,21 @@ impl World {
     /// An error ends the world.
     pub async fn run_frame(&mut self) -> Result<(), Error> {
         let (started, frame, span) = (Instant::now(), self.frame, self.frame_span());
-        if self.timeline.get(&frame).is_some_and(|cues| cues.iter().any(|(_, cue)| matches!(cue, CommandKind::Link(_))))
+        if self
+            .timeline
+            .get(&frame)
+            .is_some_and(|kinds| kinds.iter().any(|(_, kind)| matches!(kind, CommandKind::Link(_))))
         {
             self.take_census().await;
         }
         span.in_scope(|| {
             self.follow_hands();
-            for (at, cue) in self.timeline.remove(&frame).unwrap_or_default() {
+            for (at, kind) in self.timeline.remove(&frame).unwrap_or_default() {
                 self.later -= 1;
-                self.follow(Command::of(cue).at(at), false);
+                self.follow(Command::of(kind).at(at), false);
             }
         });
-        if self.pending.iter().any(|pending| matches!(pending.cue, CommandKind::Freeze(_) | CommandKind::Thaw(_))) {
+        if self.pending.iter().any(|pending| matches!(pending.kind, CommandKind::Freeze(_) | CommandKind::Thaw(_))) {
             self.take_census().await;
         }
         self.scheduler.start_frame();

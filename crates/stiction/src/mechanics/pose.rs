@@ -107,14 +107,35 @@ impl Bounds {
             && reaches(other, self)
     }
 
-    /// Whether the two would meet if one were grown by a share of the smaller one's radius.
+    /// Whether the two would meet if each were grown by a share of the smaller one's radius. Either may be asked, as
+    /// the order of their reports has it, so both must answer alike.
     pub fn nearly_meets(&self, other: &Self) -> bool {
-        let grown = self.grown(0.3 * self.radius.min(other.radius));
-        grown.low.cmple(other.high).all() && grown.high.cmpge(other.low).all() && grown.balls_meet(other)
+        let [own, other] = [self, other].map(|one| one.grown(0.15 * self.radius.min(other.radius)));
+        own.low.cmple(other.high).all() && own.high.cmpge(other.low).all() && own.balls_meet(&other)
     }
 
     /// The sum of the three edge lengths.
     pub fn girth(&self) -> f64 {
         (self.high - self.low).element_sum()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::rngs::StdRng;
+    use rand::{Rng, SeedableRng};
+
+    use super::*;
+
+    #[test]
+    fn two_bounds_agree_on_whether_they_nearly_meet() {
+        let mut random = StdRng::seed_from_u64(1);
+        let mut bounds = || {
+            let [centre, half] = [3.0, 1.0].map(|size| DVec3::from(random.random::<[f64; 3]>()) * size);
+            Bounds::around(centre, half, half.length() * 0.8)
+        };
+        for (first, second) in (0..10_000).map(|_| (bounds(), bounds())) {
+            assert_eq!(first.nearly_meets(&second), second.nearly_meets(&first));
+        }
     }
 }

@@ -26,14 +26,14 @@ pub(crate) enum CommandKind {
 #[derive(Clone, Debug)]
 pub struct Command {
     pub(crate) at: Option<f64>,
-    pub(crate) cue: CommandKind,
+    pub(crate) kind: CommandKind,
     /// The world and the body of the handle that it was made from.
     pub(crate) handle: Option<(u64, u32)>,
 }
 
 impl Command {
-    pub(crate) fn of(cue: CommandKind) -> Self {
-        Self { at: None, cue, handle: None }
+    pub(crate) fn of(kind: CommandKind) -> Self {
+        Self { at: None, kind, handle: None }
     }
 
     /// Adds a body.
@@ -99,13 +99,13 @@ impl Command {
     pub fn from_json(text: &str) -> Result<Self, Error> {
         let node = Node::from_json(text.trim_start_matches('\u{feff}'));
         let node = node.map_err(|(message, _)| InputError::new(format!("not valid JSON: {message}")))?;
-        let (at, cue) = read_command::cue(&node, &mut Default::default())?;
-        Ok(Self { at, ..Self::of(cue) })
+        let (at, kind) = read_command::command(&node, &mut Default::default())?;
+        Ok(Self { at, ..Self::of(kind) })
     }
 
     /// The form that [`Self::from_json`] reads.
     pub fn to_json(&self) -> String {
-        write::cue(self.at, &self.cue).to_string()
+        write::command(self.at, &self.kind).to_string()
     }
 
     pub(crate) fn check_time(&self) -> Result<(), InputError> {

@@ -185,7 +185,7 @@ impl Scene {
 
     /// How many links it has, with those that it adds later.
     pub fn link_count(&self) -> usize {
-        self.links.len() + self.timeline.iter().filter(|(_, cue)| matches!(cue, CommandKind::Link(_))).count()
+        self.links.len() + self.timeline.iter().filter(|(_, kind)| matches!(kind, CommandKind::Link(_))).count()
     }
 
     /// Defines a material. One with a built-in name takes the place of that one and of its pairs.
@@ -226,7 +226,7 @@ impl Scene {
     /// Carries out a command at its time, or at the start if it has none.
     #[must_use]
     pub fn command(mut self, command: Command) -> Self {
-        self.timeline.push((command.at.unwrap_or(0.0), command.cue));
+        self.timeline.push((command.at.unwrap_or(0.0), command.kind));
         self
     }
 
@@ -237,7 +237,7 @@ impl Scene {
 
     /// How many bodies it has, with those that it adds later.
     pub fn body_count(&self) -> usize {
-        self.bodies.len() + self.timeline.iter().filter(|(_, cue)| matches!(cue, CommandKind::Add(_))).count()
+        self.bodies.len() + self.timeline.iter().filter(|(_, kind)| matches!(kind, CommandKind::Add(_))).count()
     }
 
     /// What the scene's file or [`crate::Crowd`] says that it shows.

@@ -36,8 +36,8 @@ impl Scene {
 
     /// Names the bodies in the order, and by the rule, that the coordinator does.
     fn first_frames(&self) -> HashMap<String, u64> {
-        let mut cues: Vec<_> = self.timeline.iter().map(|(at, cue)| (self.frame_at(*at), cue)).collect();
-        cues.sort_by_key(|(frame, _)| *frame);
+        let mut kinds: Vec<_> = self.timeline.iter().map(|(at, kind)| (self.frame_at(*at), kind)).collect();
+        kinds.sort_by_key(|(frame, _)| *frame);
         let free_name =
             |count: usize, taken: &HashSet<String>| free_name("body", count as u32, |name| taken.contains(name));
         let mut present: HashSet<String> = self.bodies.iter().filter_map(|body| body.name.clone()).collect();
@@ -45,8 +45,8 @@ impl Scene {
         present.extend(unnamed.map(|(count, _)| free_name(count, &present)).collect::<Vec<_>>());
         let mut frames: HashMap<String, u64> = present.iter().map(|name| (name.clone(), 1)).collect();
         let mut count = self.bodies.len();
-        for (frame, cue) in cues {
-            match cue {
+        for (frame, kind) in kinds {
+            match kind {
                 CommandKind::Add(body) => {
                     let name = body.name.clone().unwrap_or_else(|| free_name(count, &present));
                     count += usize::from(present.insert(name.clone()));

@@ -6,7 +6,7 @@ use glam::DVec3;
 
 use super::check::{Rotation, fault};
 use super::fields::{Fields, Read, data, entries, flag, groups, keyword, list, number, rotation, text, two, vector};
-use super::read_command::cue;
+use super::read_command::command;
 use super::tree::Node;
 use super::{Body, BodyKind, Material, Scene, SoftBody, link, shape};
 use crate::error::{InputError, hint};
@@ -198,8 +198,8 @@ pub(super) fn scene(root: &Node) -> Read<Scene> {
             Some(Ok(name)) => format!("action on {name:?}"),
             _ => format!("action {}", index + 1),
         };
-        let (at, cue) = cue(node, &mut placed).map_err(|error| error.in_item(label(), &[&"actions", &index]))?;
-        scene.timeline.push((at.unwrap_or(0.0), cue));
+        let (at, kind) = command(node, &mut placed).map_err(|error| error.in_item(label(), &[&"actions", &index]))?;
+        scene.timeline.push((at.unwrap_or(0.0), kind));
     }
     Ok(scene)
 }

@@ -71,13 +71,13 @@ fn target(node: &Node) -> Read<Box<Target>> {
 }
 
 /// One that is about no present body.
-fn world_cue(fields: &Fields<'_>, placed: &mut Placed) -> Read<Option<(&'static str, CommandKind)>> {
+fn world_command(fields: &Fields<'_>, placed: &mut Placed) -> Read<Option<(&'static str, CommandKind)>> {
     let named = |node: &Node| {
         let (values, fields) = Material::read(node, Some("name"))?;
         Ok(CommandKind::DefineMaterial(fields.need("name", text)?, Box::new(values)))
     };
     let paired = |node: &Node| pair(node).map(|(names, values)| CommandKind::DefinePair(Box::new((names, values))));
-    let cues = [
+    let kinds = [
         ("add", fields.get("add", |node| Ok(CommandKind::Add(Box::new(body(node, placed)?))))?),
         ("freeze", fields.get("freeze", |node| Ok(CommandKind::Freeze(Box::new(region(node)?))))?),
         ("thaw", fields.get("thaw", |node| Ok(CommandKind::Thaw(Box::new(region(node)?))))?),
@@ -91,16 +91,16 @@ fn world_cue(fields: &Fields<'_>, placed: &mut Placed) -> Read<Option<(&'static 
             fields.get("set_motor", link::read_motor_change)?.map(|(name, motor)| CommandKind::SetMotor(name, motor)),
         ),
     ];
-    Ok(cues.into_iter().find_map(|(key, cue)| Some((key, cue?))))
+    Ok(kinds.into_iter().find_map(|(key, kind)| Some((key, kind?))))
 }
 
-pub(super) fn cue(node: &Node, placed: &mut Placed) -> Read<(Option<f64>, CommandKind)> {
+pub(super) fn command(node: &Node, placed: &mut Placed) -> Read<(Option<f64>, CommandKind)> {
     let fields = Fields::of(node, ACTION)?;
     let at = fields.get("at", number)?;
-    if let Some((verb, cue)) = world_cue(&fields, placed)? {
+    if let Some((verb, kind)) = world_command(&fields, placed)? {
         return match fields.0.iter().find(|(key, _)| !is_keyword(key, "at") && !is_keyword(key, verb)) {
             Some((key, _)) => fault(key, format!("cannot go with {verb}; give it an action of its own")),
-            None => Ok((at, cue)),
+            None => Ok((at, kind)),
         };
     }
     let action = Action {

@@ -12,10 +12,10 @@ pub(crate) struct Rules {
 }
 
 impl Rules {
-    /// As they are after `cue`, if it defines something.
-    pub fn after(&self, cue: &CommandKind) -> Result<Option<Self>, InputError> {
+    /// As they are after `kind`, if it defines something.
+    pub fn after(&self, kind: &CommandKind) -> Result<Option<Self>, InputError> {
         let proper = |name: &str| self.materials.proper_name(name).unwrap_or(name).to_owned();
-        let mut scene = match cue {
+        let mut scene = match kind {
             CommandKind::DefineMaterial(..) | CommandKind::DefinePair(_) => self.scene.clone(),
             CommandKind::Wind(wind) => {
                 check::vector("wind", *wind, MAX_SPEED)?;
@@ -23,14 +23,14 @@ impl Rules {
             }
             _ => return Ok(None),
         };
-        if let CommandKind::DefineMaterial(name, values) = cue {
+        if let CommandKind::DefineMaterial(name, values) = kind {
             let (name, friction) = (proper(name), self.materials.friction_of(name));
             match scene.materials.iter_mut().find(|(known, _)| *known == name) {
                 Some((_, old)) => *old = friction.changed(old).changed(values),
                 None => scene.materials.push((name, friction.changed(values))),
             }
         }
-        if let CommandKind::DefinePair(pair) = cue {
+        if let CommandKind::DefinePair(pair) = kind {
             let ([first, second], values) = (pair.0.each_ref().map(|name| proper(name)), &pair.1);
             let is_the_same = |names: &[String; 2]| {
                 let names = names.each_ref().map(|name| proper(name));

@@ -61,7 +61,7 @@ impl Scene {
             body.blueprint(&rules).map_err(locate)?;
             enrol(&mut named, body, index, true).map_err(locate)?;
         }
-        let later = self.timeline.iter().enumerate().filter_map(|(index, (_, cue))| match cue {
+        let later = self.timeline.iter().enumerate().filter_map(|(index, (_, kind))| match kind {
             CommandKind::Add(body) => Some((index, body)),
             _ => None,
         });
@@ -76,11 +76,13 @@ impl Scene {
         let mut order: Vec<usize> = (0..self.timeline.len()).collect();
         order.sort_by_key(|index| self.frame_at(self.timeline[*index].0));
         let mut hands = HashSet::new();
-        order.into_iter().try_for_each(|index| self.validate_cue(index, &mut rules, &mut named, &mut hands, &mut links))
+        order
+            .into_iter()
+            .try_for_each(|index| self.validate_command(index, &mut rules, &mut named, &mut hands, &mut links))
     }
 
     /// `hands` are those that hold a body by then, each with that body's name.
-    fn validate_cue<'a>(
+    fn validate_command<'a>(
         &'a self,
         index: usize,
         rules: &mut Rules,
@@ -88,15 +90,15 @@ impl Scene {
         hands: &mut HashSet<(&'a str, &'a str)>,
         links: &mut Links<'a>,
     ) -> Result<(), InputError> {
-        let (at, cue) = &self.timeline[index];
-        let label = || match cue {
+        let (at, kind) = &self.timeline[index];
+        let label = || match kind {
             CommandKind::Act(name, _) => format!("action on {name:?}"),
             CommandKind::Add(body) => body.label(index),
             _ => format!("action {}", index + 1),
         };
         let locate = |error: InputError| error.in_item(label(), &[&"actions", &index]);
         check::within("at", *at, &(0.0..=MAX_SECONDS)).map_err(locate)?;
-        match cue {
+        match kind {
             CommandKind::Add(body) => {
                 body.blueprint(rules).map_err(|error| error.in_item(label(), &[&"actions", &index, &"add"]))?;
                 named.extend(body.name.as_deref().map(|name| (name, (Nature::of(body), true))));
@@ -130,7 +132,7 @@ impl Scene {
                     .map_err(|error| locate(error.in_field("set_motor")))?;
             }
             CommandKind::DefineMaterial(..) | CommandKind::DefinePair(_) | CommandKind::Wind(_) => {
-                if let Some(changed) = rules.after(cue).map_err(locate)? {
+                if let Some(changed) = rules.after(kind).map_err(locate)? {
                     *rules = changed;
                 }
             }

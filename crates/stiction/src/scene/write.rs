@@ -57,7 +57,7 @@ impl Display for Json<'_> {
         if !links.is_empty() {
             section(output, "links", ['[', ']'], links.iter().map(link::write))?;
         }
-        section(output, "actions", ['[', ']'], timeline.iter().map(|(at, what)| cue(Some(*at), what)))?;
+        section(output, "actions", ['[', ']'], timeline.iter().map(|(at, what)| command(Some(*at), what)))?;
         writeln!(output, "}}")
     }
 }
@@ -183,9 +183,9 @@ fn region(Region(extent): &Region) -> Value {
     }
 }
 
-pub(super) fn cue(at: Option<f64>, cue: &CommandKind) -> Table {
+pub(super) fn command(at: Option<f64>, kind: &CommandKind) -> Table {
     let table = Table::default().with("at", at);
-    match cue {
+    match kind {
         CommandKind::Add(added) => table.with_json("add", body(added)),
         CommandKind::Act(name, action) => effects(table.with("body", Some(name.as_str())), action),
         CommandKind::Freeze(frozen) => table.with_json("freeze", region(frozen)),

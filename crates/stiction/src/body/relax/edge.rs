@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::baton::{Baton, Totals};
 use super::joint::Joint;
+use super::outlook::Outlook;
 use super::pass::FURTHEST_TURN;
-use super::substeps::{Needs, Sag};
+use super::substeps::{Needs, Sag, softness_under};
 use super::touch::{Found, Touch};
 use crate::body::dig::neighbour::Neighbour;
 use crate::body::message::{FRICTION, LINK, NORMAL_LOAD};
@@ -83,8 +84,7 @@ pub(super) struct Partner<'a> {
     pub swung: f32,
     pub links: f32,
     pub has_new_terms: bool,
-    /// That of its group.
-    pub softness: f32,
+    pub outlook: Outlook,
 }
 
 impl Pass<'_> {
@@ -113,13 +113,16 @@ impl Pass<'_> {
 
     /// The two may meet in the next frame, and one of them is linked.
     fn foresee_blow(&mut self, partner: &Partner<'_>, profiles: [&Profile; 2], seconds: f64) {
-        let (own, other) = (&self.baton.mover, &*partner.mover);
-        let speed = own.velocity.linear.distance(other.velocity.linear) / (own.mobility.linear + other.mobility.linear);
-        let ends =
-            [(self.baton.stance.links, self.baton.outlook.softness(), own), (partner.links, partner.softness, other)];
-        for ((links, softness, mover), profile) in ends.into_iter().zip(profiles) {
-            if links > 0.0 {
-                self.needs.note_blow(speed * mover.mobility.linear, seconds, profile.scale, softness);
+        let movers = [&self.baton.mover, &*partner.mover];
+        let closing = movers[0].velocity.linear.distance(movers[1].velocity.linear);
+        let ends = [(self.baton.stance.links, self.baton.outlook), (partner.links, partner.outlook)];
+        for (end, (_, outlook)) in ends.into_iter().enumerate().filter(|(_, (links, _))| *links > 0.0) {
+            let (other, scale) = (movers[1 - end], profiles[end].scale);
+            let ratio = movers[end].mobility.linear / other.mobility.linear;
+            self.needs.note_blow(closing / (1.0 + ratio.recip()), seconds, scale, outlook.softness());
+            if outlook.is_tethered() {
+                let speed = closing.min(other.velocity.linear.length());
+                self.needs.note_blow(speed / (1.0 + ratio.recip()), seconds, scale, softness_under(ratio, scale));
             }
         }
     }
@@ -312,11 +315,7 @@ impl Edge {
         }
         let (id, pose, profile) = (self.partner, stance.pose, Some(&*stance.profile));
         let (swung, links, has_new_terms) = (stance.swung, stance.links, stance.has_new_terms);
-        self.prepare(
-            pass,
-            body,
-            Partner { id, mover, pose, profile, swung, links, has_new_terms, softness: outlook.softness() },
-        );
+        self.prepare(pass, body, Partner { id, mover, pose, profile, swung, links, has_new_terms, outlook: *outlook });
     }
 
     /// Places the partner where it now is, by what it last announced.
@@ -343,7 +342,7 @@ impl Edge {
         self.prepare(
             pass,
             body,
-            Partner { id, mover, pose, profile, swung, links: 0.0, has_new_terms: false, softness: 0.0 },
+            Partner { id, mover, pose, profile, swung, links: 0.0, has_new_terms: false, outlook: Outlook::default() },
         );
     }
 

@@ -41,9 +41,8 @@ impl Joint {
     #[inline]
     pub fn prepare(&mut self, pass: &Pass<'_>, body: &RigidBody, partner: &Partner<'_>) {
         let (stretch, mut steady) = (pass.stretch(), None);
-        if (!self.has_terms || stretch != 1.0)
-            && let Some(link) = body.link(partner.id, self.number)
-        {
+        let has_new_terms = !self.has_terms || stretch != 1.0;
+        if has_new_terms && let Some(link) = body.link(partner.id, self.number) {
             let scale =
                 partner.profile.filter(|other| other.inertia.is_some()).map_or(body.profile.scale, |other| other.scale);
             let unit = (pass.baton.mover.mobility.linear + partner.mover.mobility.linear).recip();
@@ -57,6 +56,9 @@ impl Joint {
             (self.has_terms, steady) = (true, std::mem::take(&mut self.is_new).then_some(link.steady));
         }
         self.constraint.place([pass.baton.stance.pose, partner.pose]);
+        if has_new_terms {
+            self.constraint.set_strength([&pass.baton.mover.mobility, &partner.mover.mobility], pass.step);
+        }
         self.constraint.set_crowding([pass.baton.stance.links, partner.links]);
         steady.into_iter().for_each(|force| self.constraint.bear(SpatialF32::of(force) * pass.step.seconds));
         if pass.number == 0 {

@@ -14,7 +14,7 @@ use crate::mechanics::relay::LOCK_LEAK;
 use crate::mechanics::spatial::Spatial;
 use crate::mechanics::tolerance::{BALANCE, DROWSY_SECONDS};
 
-/// Frames for which a group remembers that the ground holds it.
+/// Frames for which a group remembers that the ground holds it. A link to the ground counts for twice as many.
 const HOLD_KEPT: i16 = 64;
 /// The sweeps take an assembly ten times as long, which is worth it only where relaxation needs this many substeps.
 const MANY_SUBSTEPS: u8 = 24;
@@ -129,6 +129,11 @@ impl Outlook {
         f32::from_bits((self.0[SOFTNESS] as u32) << 16)
     }
 
+    /// Whether a link holds it to the ground, so that its linked bodies may be unable to make way.
+    pub fn is_tethered(&self) -> bool {
+        self.0[HELD] > HOLD_KEPT
+    }
+
     pub fn churn(&self) -> f32 {
         f32::from(self.0[CHURN]) / PARTS
     }
@@ -180,7 +185,7 @@ impl Relaxing {
             outlook.unsettle(body.patience);
         }
         if linkage.is_anchored && weight > 0.0 {
-            outlook.raise(HELD, HOLD_KEPT);
+            outlook.raise(HELD, 2 * HOLD_KEPT);
         }
         let is_driven = body.pushes.iter().any(|push| push.hand.is_some())
             || linkage.is_dragged

@@ -21,7 +21,8 @@ pub(super) struct Linkage {
     /// One of those moves.
     pub is_dragged: bool,
     pub has_running_motor: bool,
-    pub has_gear: bool,
+    /// It has two gears or more.
+    pub is_in_gear_train: bool,
     /// See [`substeps::softness`].
     pub softness: f32,
 }
@@ -37,7 +38,7 @@ impl Linkage {
             is_anchored: links.partners < links.edges.len(),
             is_dragged: links.edges.iter().any(|edge| edge.is_dragged()),
             has_running_motor: all().any(|link| link.joint.motor.is_some_and(|(speed, _)| speed != 0.0)),
-            has_gear: all().any(|link| link.joint.kind == LinkKind::Gear),
+            is_in_gear_train: all().filter(|link| link.joint.kind == LinkKind::Gear).nth(1).is_some(),
         }
     }
 }

@@ -21,6 +21,7 @@ use crate::body::exact::Before;
 use crate::body::rigid::RigidBody;
 use crate::mechanics::link::LinkKind;
 use crate::mechanics::relay::FIRMNESS;
+use crate::mechanics::spatial::Spatial;
 use crate::mechanics::tolerance::{SAG, Scale};
 
 /// The substeps that a group may take. They are few, since each level floods it separately.
@@ -129,6 +130,12 @@ pub(super) fn lasting(now: f32, last: f32, body: &RigidBody) -> f32 {
     now.min(ERROR_GROWTH * last + fall_over_size(body).max(SAG))
 }
 
+/// The most that a contact with this `lasting` error may sink as a spring, in the coming frame.
+#[inline]
+pub(super) fn elastic(lasting: f32, body: &RigidBody) -> f32 {
+    self::lasting(f32::INFINITY, lasting, body)
+}
+
 /// A joint's `gap` and `swing` with these `substeps`, as one error.
 pub(super) fn joint_error(gap: f32, swing: f32, substeps: u8) -> f32 {
     gap.max(swing * (SAG / CALM_SWING)) * f32::from(substeps).powi(2)
@@ -136,6 +143,11 @@ pub(super) fn joint_error(gap: f32, swing: f32, substeps: u8) -> f32 {
 
 fn for_blow(speed: f32, seconds: f64, scale: Scale, softness: f32) -> f32 {
     speed * seconds as f32 * softness.max(scale.size.recip() as f32) / (PASSING * SAG)
+}
+
+/// The [`softness`] of a body that cannot make way for a dynamic one that has `ratio` times its mass.
+pub(super) fn softness_under(ratio: f32, scale: Scale) -> f32 {
+    if ratio.is_finite() { ratio * UNCLOSED / scale.size as f32 } else { 0.0 }
 }
 
 /// The gap that a blow opens at the body's joints, as a share of its size, for each metre that it travels in a substep.
@@ -152,8 +164,8 @@ pub(super) fn softness(body: &RigidBody) -> f32 {
 fn for_turning(body: &RigidBody, linkage: &Linkage, may_touch: bool) -> f32 {
     let turn = (body.velocity.angular.length() * body.laws.seconds) as f32;
     match () {
-        // A pass carries a turn across one gear, and no gap shows that it has yet to arrive.
-        () if linkage.has_gear => f32::INFINITY,
+        // A pass carries a turn across one gear, and no gap shows that it has yet to reach the next.
+        () if linkage.is_in_gear_train => f32::INFINITY,
         () if linkage.count > 0.0 => turn * turn.max(1.0) / TURN_IN_A_SUBSTEP,
         () if may_touch && !body.inertia.is_even() => turn / FURTHEST_TURN,
         () => 0.0,
@@ -174,13 +186,24 @@ pub(super) fn foreseen(body: &RigidBody, linkage: &Linkage, before: Before) -> [
         _ => under((2.0 * weights).sqrt()) / PASSING.sqrt(),
     };
     let frame = body.announced.frame.max(body.last_step.frame.map_or(0, |frame| frame + 1));
-    let blow = |other: &Neighbour| {
-        let speed = closing(&body.profile, body.velocity, &other.profile, other.motion.velocity_at(frame, &body.laws));
-        let share = 1.0 / (1.0 + body.inertia.mass / other.profile.mass());
-        for_blow((speed * share) as f32, body.laws.seconds, body.profile.scale, linkage.softness)
-    };
-    let blows = body.neighbours.iter().filter(|_| linkage.is_in_assembly).map(blow).fold(0.0, f32::max);
+    let blows = body.neighbours.iter().map(|other| for_first_blow(body, linkage, other, frame)).fold(0.0, f32::max);
     [for_loads, 0.0, for_motors(body).max(blows).max(for_turning(body, linkage, true))]
+}
+
+/// For the blow that `other` may give a body in the `frame` in which it begins to relax.
+fn for_first_blow(body: &RigidBody, linkage: &Linkage, other: &Neighbour, frame: u64) -> f32 {
+    let theirs = other.motion.velocity_at(frame, &body.laws);
+    let speed = if linkage.is_in_assembly {
+        closing(&body.profile, body.velocity, &other.profile, theirs)
+    } else if other.is_dynamic && body.velocity == Spatial::ZERO {
+        // It makes way for all but what drives it into its supports. A pile must stand that as it would a lasting load.
+        -theirs.linear.dot(body.announced.bearing.as_dvec3()) * f64::from(PASSING)
+    } else {
+        return 0.0;
+    };
+    let (ratio, scale) = ((other.profile.mass() / body.inertia.mass) as f32, body.profile.scale);
+    let softness = linkage.softness.max(softness_under(ratio, scale));
+    for_blow(speed as f32 / (1.0 + ratio.recip()), body.laws.seconds, scale, softness)
 }
 
 /// A motor may change its body's speed in one pass, and the body's other links open for a substep before they follow.

@@ -18,7 +18,7 @@ impl Snapshot {
         }
         let mut count = u64::from(description.next_id);
         for json in &description.timeline {
-            if let Command { at, cue: CommandKind::Add(body), .. } = Command::from_json(json.get()).map_err(corrupt)? {
+            if let Command { at, kind: CommandKind::Add(body), .. } = Command::from_json(json.get()).map_err(corrupt)? {
                 count += 1;
                 let frame = rules.frame_at(at.unwrap_or_default()).saturating_add(1);
                 bodies.push((body.name.unwrap_or_else(|| format!("body-{count}")), frame));

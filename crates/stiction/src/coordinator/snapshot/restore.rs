@@ -59,13 +59,13 @@ impl World {
                 .ok_or_else(|| corrupt("its bodies do not fit together"))?;
         }
         for (body, json) in description.pending {
-            let Command { at, cue, .. } = Command::from_json(json.get()).map_err(corrupt)?;
-            world.restore_pending(Pending { at: at.unwrap_or_default(), body, cue }).map_err(corrupt)?;
+            let Command { at, kind, .. } = Command::from_json(json.get()).map_err(corrupt)?;
+            world.restore_pending(Pending { at: at.unwrap_or_default(), body, kind }).map_err(corrupt)?;
         }
         for json in description.timeline {
             let command = Command::from_json(json.get()).map_err(corrupt)?;
             command.check_time().map_err(corrupt)?;
-            world.schedule(command.at.unwrap_or_default(), command.cue);
+            world.schedule(command.at.unwrap_or_default(), command.kind);
         }
         for (id, resident) in residents {
             if let Some(body) = Arc::make_mut(&mut world.register).get_mut(id) {
@@ -121,8 +121,8 @@ impl World {
                 let pushes = entry.forces.into_iter().map(|force| force.push(self.frame)).collect();
                 resident.resume(pushes, entry.heat, is_frozen, self.frame);
                 if let Some(json) = entry.target {
-                    let cue = Command::from_json(json.get())?.cue;
-                    self.restore_pending(Pending { at: self.time(), body: Some(id), cue })?;
+                    let kind = Command::from_json(json.get())?.kind;
+                    self.restore_pending(Pending { at: self.time(), body: Some(id), kind })?;
                 }
                 return Ok(Some(resident));
             }
@@ -175,14 +175,14 @@ impl World {
     }
 
     fn restore_pending(&mut self, pending: Pending) -> Result<(), Error> {
-        match (&pending.cue, pending.body.and_then(|id| self.register.get(id).or(self.departing.get(&id)))) {
+        match (&pending.kind, pending.body.and_then(|id| self.register.get(id).or(self.departing.get(&id)))) {
             (CommandKind::Act(_, action), Some(body)) => {
                 action.check(Nature::of(&body.template), pending.at, &self.rules.materials)?
             }
             (CommandKind::Freeze(region) | CommandKind::Thaw(region), _) => region.check()?,
             _ => {}
         }
-        if let (Some(id), CommandKind::Act(_, action)) = (pending.body, &pending.cue) {
+        if let (Some(id), CommandKind::Act(_, action)) = (pending.body, &pending.kind) {
             self.note_placing(id, action);
         }
         self.pending.push(pending);

@@ -52,7 +52,7 @@ impl World {
         let (links, next_link) = (self.register.links.clone(), self.links.next);
         let relinked = self.links.stale.iter().copied().collect();
         let encode = move || {
-            let command = |at: f64, cue: CommandKind| raw(Command::of(cue).at(at).to_json());
+            let command = |at: f64, kind: CommandKind| raw(Command::of(kind).at(at).to_json());
             let description = Description {
                 rules: raw(rules.to_json()?)?,
                 next_id,
@@ -66,9 +66,9 @@ impl World {
                 bodies: bodies.iter_mut().map(|body| body.describe(frame, rate)).collect::<Result<_, _>>()?,
                 pending: pending
                     .into_iter()
-                    .map(|held| Ok((held.body, command(held.at, held.cue)?)))
+                    .map(|held| Ok((held.body, command(held.at, held.kind)?)))
                     .collect::<Result<_, Error>>()?,
-                timeline: timeline.into_iter().map(|(at, cue)| command(at, cue)).collect::<Result<_, _>>()?,
+                timeline: timeline.into_iter().map(|(at, kind)| command(at, kind)).collect::<Result<_, _>>()?,
             };
             let solver = Solver { bodies: bodies.iter().map(Gathered::whole).collect(), bookings };
             Snapshot::of(

@@ -68,6 +68,8 @@ pub(crate) struct Contact {
     /// The fastest that overlap parts the bodies, and the overlap past which it moves them instead.
     spring_back: f32,
     tolerance: f32,
+    /// The most load that overlap holds up, as the speed that it adds in a substep. See [`Self::hold_up_to`].
+    most_held: f32,
     /// The restitution, the slowest impact that bounces, and what gravity adds to a speed in a substep.
     bounce: [f32; 3],
     /// The smallest of `first_gaps`.
@@ -155,6 +157,13 @@ impl Contact {
         self.friction.start_from(slip, scale.jitter() as f32);
     }
 
+    /// Lets it be a spring only to this `depth`. A greater load leaks away, as a damper's does, or else a heavy body would
+    /// bounce off light ones that have no restitution.
+    #[inline]
+    pub fn hold_up_to(&mut self, depth: f32, step: Substep) {
+        self.most_held = depth * FIRMNESS * step.rate;
+    }
+
     fn set_springs(&mut self, gaps: Vec4, Terms { law, scale, step, gravity, count, .. }: &Terms) {
         let near = gaps.cmple(Vec4::splat(self.gap.max(0.0) + scale.margin() as f32 / 2.0));
         let touching = Vec4::select(near, Vec4::ONE, Vec4::ZERO);
@@ -229,7 +238,7 @@ impl Contact {
         // A corner that is apart may close its gap within the substep, and no more. Overlap may hold up the load that
         // there is, but not throw the bodies apart.
         let is_apart = gaps.cmpgt(Vec4::ZERO);
-        let leak = self.presses / self.masses * (RECOVERY / FIRMNESS);
+        let leak = (self.presses / self.masses).min(Vec4::splat(self.most_held)) * (RECOVERY / FIRMNESS);
         let excess = gaps + leak / self.recovery;
         let (retained, gains, sprung) = if self.is_rigid() {
             let slowest = (excess * SPRING_BACK_RATE).max(Vec4::splat(-self.spring_back)) - leak;

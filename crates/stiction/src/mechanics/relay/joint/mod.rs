@@ -26,6 +26,9 @@ pub(crate) const LOCK_LEAK: f32 = 1e-4;
 /// impulses leak by up to this share toward a running mean, which follows by this share. It makes them a third as stiff.
 const DAMPING: f32 = 0.03;
 const MEAN_RATE: f32 = 0.015;
+/// The most that a load may [swing](Constraint::swing) a body. Any more would shake a chain apart within the frame, so the
+/// joint gives way instead, until the substeps have risen.
+const MOST_SWING: f32 = 1.0;
 
 #[derive(Clone, Serialize, Deserialize)]
 #[repr(C)]
@@ -45,6 +48,12 @@ pub(crate) struct Constraint {
     sums: [SpatialF32; 2],
     heat: f32,
     unit: f32,
+    /// How far its spring, rod or limit stood out in the last pass, and the share of that which is a spring's own give.
+    strain: [f32; 2],
+    /// The stretch that bears no load, since it was made with longer substeps. See [`Self::rescale`].
+    slack: f32,
+    /// The square of the largest impulse that its lock may start a pass from. See [`MOST_SWING`].
+    strength: f32,
     /// A gear's teeth have slipped by this many radians.
     slip: f32,
     limits: Option<[f32; 2]>,
@@ -119,6 +128,9 @@ impl Constraint {
             sums: Default::default(),
             heat: 0.0,
             unit: 1.0,
+            strain: [0.0; 2],
+            slack: 0.0,
+            strength: f32::MAX,
             slip: 0.0,
             limits: None,
             drive: [0.0; 3],
@@ -178,7 +190,12 @@ impl Constraint {
     }
 
     /// For substeps that are `factor` times as long as the last.
+    ///
+    /// Shorter ones make it stiffer, and the same stretch would then hold more energy than was put in. So it keeps its
+    /// force, and the rest of the stretch is slack that is taken up slowly.
     pub fn rescale(&mut self, factor: f32) {
+        let [stretch, own] = self.strain;
+        self.slack += stretch * (1.0 - own.max(factor * factor)).max(0.0);
         (self.impulse, self.mean, self.rows) = (self.impulse * factor, self.mean * factor, self.rows * factor);
         (self.dry_friction, self.applied) = (self.dry_friction * factor, self.applied.map(|load| load * factor));
     }
@@ -262,7 +279,9 @@ impl Constraint {
         }
         if !matches!(held[0], Held::None) {
             let last = self.impulse;
-            self.impulse = last * (1.0 - LOCK_LEAK) + pass.lock.stop(pass.relative(&pass.velocities) + pass.bias);
+            let square = last.linear.length_squared();
+            let kept = if square > self.strength { (self.strength / square).sqrt() } else { 1.0 - LOCK_LEAK };
+            self.impulse = last * kept + pass.lock.stop(pass.relative(&pass.velocities) + pass.bias);
             if self.damping > 0.0 {
                 let unsteady = last - self.mean;
                 (self.impulse, self.mean) = (self.impulse - unsteady * self.damping, self.mean + unsteady * MEAN_RATE);
@@ -324,13 +343,23 @@ impl Constraint {
     /// is out of line. Near 1, a loaded chain flutters.
     pub fn swing(&self, mobilities: [&MobilityF32; 2], step: Substep) -> f32 {
         let mobilities = self.ordered(mobilities);
-        let swing = |end: usize| {
-            let (arm, turning) = (self.arms[end], mobilities[end].angular * self.unit);
-            let along = arm.dot(turning * arm) / arm.length_squared().max(1e-30);
-            let across = (turning.x_axis.x + turning.y_axis.y + turning.z_axis.z - along) / 2.0;
-            self.applied[end].linear.dot(arm).abs() * across
-        };
+        let swing =
+            |end: usize| self.applied[end].linear.dot(self.arms[end]).abs() * self.turning(end, mobilities[end]);
         swing(0).max(swing(1)) * step.seconds
+    }
+
+    /// Sets the load that would swing either body by [`MOST_SWING`].
+    pub fn set_strength(&mut self, mobilities: [&MobilityF32; 2], step: Substep) {
+        let mobilities = self.ordered(mobilities);
+        let swing = |end: usize| self.arms[end].length() * self.turning(end, mobilities[end]);
+        self.strength = (MOST_SWING * step.rate / swing(0).max(swing(1))).powi(2).min(f32::MAX);
+    }
+
+    /// The mean spin that a unit moment across its arm gives one `end`.
+    fn turning(&self, end: usize, mobility: &MobilityF32) -> f32 {
+        let (arm, turning) = (self.arms[end], mobility.angular * self.unit);
+        let along = arm.dot(turning * arm) / arm.length_squared().max(1e-30);
+        (turning.x_axis.x + turning.y_axis.y + turning.z_axis.z - along) / 2.0
     }
 }
 

@@ -20,6 +20,9 @@ const FRICTION: usize = 3;
 /// Explicit springs on one body are stable while the sum of their `k h² / m` is under 4.
 const STIFFEST: f32 = 2.0;
 
+/// The share of its slack that a link takes up in a second. That lifts what hangs on it, so any faster would throw that.
+const TAKING_UP: f32 = 0.5;
+
 /// A coordinate. A unit impulse along it gives each body its pull, and its rate is `Σ pull · velocity`.
 #[derive(Clone, Copy)]
 struct Row {
@@ -101,7 +104,8 @@ impl Constraint {
                     return self.solve_free(pass, row.pulls, length, true, [bend, 1.0]);
                 }
                 pass.pull(row.pulls, self.rows[LOW]);
-                self.rows[LOW] = self.stretch(pass, &row, self.rows[LOW], length - self.length, bend);
+                self.strain[0] = self.less_slack(length - self.length, pass);
+                self.rows[LOW] = self.stretch(pass, &row, self.rows[LOW], self.strain[0], bend);
             }
             LinkKind::Gear => {
                 let row = pass.row(about([own * self.ratio, -axis]));
@@ -129,11 +133,12 @@ impl Constraint {
     fn stretch(&mut self, pass: &mut Pass, row: &Row, last: f32, stretch: f32, bend: f32) -> f32 {
         let (rate, [stiffness, damping]) = (pass.rate(row), self.spring.map(|term| term * row.response));
         let firmest = FIRMNESS.min(STIFFEST * 2.0 / self.crowding);
-        let impulse = if self.kind == LinkKind::Spring && stiffness <= firmest {
+        let own = if self.kind == LinkKind::Spring { firmest / stiffness } else { 0.0 };
+        self.strain[1] = own;
+        let impulse = if own >= 1.0 {
             let unloaded = rate - last * row.response + bend;
             -(stiffness * stretch * pass.step.rate + damping * unloaded) / (1.0 + damping) / row.response
         } else {
-            let own = if self.kind == LinkKind::Spring { firmest / stiffness } else { 0.0 };
             let reach = if self.kind == LinkKind::Gear { self.size } else { 1.0 };
             self.error = self.error.max(stretch.abs() * reach * (1.0 - own));
             let most = self.most_recovery(pass, row, last, stretch, reach);
@@ -142,6 +147,13 @@ impl Constraint {
         };
         pass.pull(row.pulls, impulse - last);
         impulse
+    }
+
+    /// `value` less the slack, of which this takes up a little.
+    #[inline(always)]
+    fn less_slack(&mut self, value: f32, pass: &Pass) -> f32 {
+        self.slack = if self.slack.abs() > 1e-9 { self.slack * (1.0 - TAKING_UP * pass.step.seconds) } else { 0.0 };
+        value - self.slack
     }
 
     /// An error may hold up the load that there is, and beyond that closes gently. `reach` turns it into metres.
@@ -165,7 +177,9 @@ impl Constraint {
         let [speed, strength, friction] = if is_driven { self.drive } else { [0.0; 3] };
         let [low, high] = self.limits.unwrap_or([f32::NEG_INFINITY, f32::INFINITY]);
         let has_floor = low > 0.0 || matches!(self.kind, LinkKind::Hinge | LinkKind::Slider);
+        let value = self.less_slack(value, pass);
         let gaps = [if has_floor { value - low } else { f32::INFINITY }, high - value];
+        self.strain[0] = gaps[LOW].min(0.0) - gaps[HIGH].min(0.0);
         let limited = self.rows[LOW] - self.rows[HIGH];
         if strength + friction == 0.0 && limited == 0.0 {
             // The lock may yet speed it up.
