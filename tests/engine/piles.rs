@@ -2,7 +2,7 @@
 
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
-use stiction::{Action, Body, Crowd, CrowdKind, DVec3, Frame, Material, Scene};
+use stiction::{Action, Body, Crowd, CrowdKind, DQuat, DVec3, Frame, Material, Scene};
 
 use crate::fixture::*;
 
@@ -206,6 +206,24 @@ fn a_heavy_crate_that_lands_on_a_pile_neither_sinks_through_nor_bounces() {
         for frame in World::new(pyramid(ground(), 6).with(falling)).watch(1.0) {
             let falling = frame.get("crate");
             assert!(falling.position().y > 6.9 && falling.velocity().y < 0.66, "{ratio} times, at {} s", frame.time());
+        }
+    }
+}
+
+/// The slab lands at under 2.5 m/s, and a blow from a far heavier body gives `1 + e` times its speed. A pip that is
+/// squeezed may go some times faster, but one that bounced anew in every pass would have no bound.
+#[test]
+fn bouncy_pips_that_spin_under_a_heavy_slab_are_not_shot_out() {
+    for (spin, drop, tilt) in [(30.0, 0.15, 20.0), (60.0, 0.05, 20.0), (60.0, 0.3, 5.0), (90.0, 0.3, 20.0)] {
+        let pip = |place: i32| {
+            let pip = Body::cylinder(0.01, 0.02).mass(0.01).at([0.04 * f64::from(place), 0.01, 0.0]);
+            let spin = [0.0, spin / 3.0, if place % 2 == 0 { spin } else { -spin }];
+            pip.rotation(DQuat::from_rotation_x(f64::to_radians(90.0))).angular_velocity(spin)
+        };
+        let slab = Body::cuboid([0.3, 0.1, 0.3]).mass(10.0).at([0.0, 0.12 + drop, 0.0]);
+        let scene = (-2..=2).map(pip).fold(made_of(ground(), Material::new().restitution(0.6)), Scene::with);
+        for frame in World::new(scene.with(slab.rotation(DQuat::from_rotation_z(f64::to_radians(tilt))))).watch(1.0) {
+            assert!(frame.bodies().all(|body| body.velocity().length() < 3.0 * 1.6 * 2.5), "{spin}, {drop}, {tilt}");
         }
     }
 }

@@ -226,7 +226,7 @@ impl Touch {
         terms: &Terms,
         pair: &mut Pair<'_>,
     ) {
-        let mut renewed = 0_u32;
+        let (mut renewed, has_pushed) = (0_u32, self.contacts.iter().any(Contact::has_pushed));
         for (place, contact) in self.contacts.iter_mut().enumerate() {
             let goes_on = |manifold: &Manifold| contact.is_loaded() && contact.is_like(manifold, terms.scale);
             if manifolds.get(place).is_some_and(goes_on) {
@@ -243,6 +243,8 @@ impl Touch {
             self.contacts = contacts.into_boxed_slice();
         }
         self.contacts.iter_mut().zip(manifolds).for_each(|(contact, manifold)| contact.prepare(manifold, terms, pair));
+        // A body that another presses against it would else bounce in every pass, and come back harder each time.
+        self.contacts.iter_mut().filter(|_| has_pushed).for_each(Contact::forgo_bounce);
         if loads.is_empty() {
             return;
         }

@@ -21,6 +21,16 @@ impl Contact {
         self.is_loaded = false;
     }
 
+    /// Whether it bore a load, or bounced, in the last pass.
+    pub fn has_pushed(&self) -> bool {
+        self.is_loaded
+    }
+
+    /// For the next pass.
+    pub fn forgo_bounce(&mut self) {
+        self.is_loaded = true;
+    }
+
     /// How ill it would bear `load`, beside the pair's other contacts: by the angle, the distance and the gap.
     pub fn misfit(&self, load: &LoadF32) -> f32 {
         let load = (load.normal * load.press().recip()).acting_at(-self.arms[0]);
