@@ -321,3 +321,39 @@ fn a_weight_that_falls_on_a_taut_chain_or_a_cloth_is_not_thrown_higher() {
         }
     }
 }
+
+/// Loops of welds and hinges on thin bodies of unlike mass are more than the substeps can follow. They may give way, but
+/// nothing drives them.
+#[test]
+fn a_tangle_that_is_too_stiff_for_its_substeps_gains_no_energy() {
+    for seed in 0..12 {
+        let (mut random, mut scene) = (StdRng::seed_from_u64(seed), ground());
+        let mut vector = |size: f64| DVec3::from_array([0; 3].map(|_| random.random_range(-size..size)));
+        let places: Vec<DVec3> =
+            (0..9).map(|part| DVec3::new(0.0, 0.3 + 0.02 * f64::from(part), 0.0) + vector(0.2)).collect();
+        for (part, place) in places.iter().enumerate() {
+            let plate = Body::cuboid(vector(1.0).to_array().map(|power| 0.02 * 4_f64.powf(power))).at(*place);
+            scene = scene.with(plate.name(part.to_string()).mass(5_f64.powf(vector(1.0).x)).velocity([1.0, 0.0, 0.0]));
+            for other in (0..part).rev().take(2) {
+                let (bodies, axis) = ([part, other].map(|part| part.to_string()), vector(1.0));
+                let link = if axis.x < 0.0 { Link::fixed(bodies) } else { Link::hinge(bodies, axis) };
+                scene = scene.link(link.pivot(place.midpoint(places[other])));
+            }
+        }
+        // It leaves out spin, of which there is none at the start.
+        let energy = |frame: &stiction::Frame| {
+            let each =
+                |body: &stiction::BodyState| GRAVITY * body.position().y + body.velocity().length_squared() / 2.0;
+            frame.bodies().map(|body| body.mass().unwrap_or(0.0) * each(body)).sum::<f64>()
+        };
+        let world = World::new(scene);
+        let first = energy(&world.step(0));
+        for frame in world.watch(1.0) {
+            assert!(
+                frame.bodies().len() == 10 && energy(&frame) <= 1.02 * first,
+                "seed {seed}, frame {}",
+                frame.number()
+            );
+        }
+    }
+}

@@ -111,7 +111,7 @@ impl Pass<'_> {
         closing * self.seconds_left() + self.leeway + profiles[0].scale.smaller(profiles[1].scale).margin() as f32
     }
 
-    /// The two may meet in the next frame, and one of them is linked.
+    /// The two may meet in the next frame and one of them is linked.
     fn foresee_blow(&mut self, partner: &Partner<'_>, profiles: [&Profile; 2], seconds: f64) {
         let movers = [&self.baton.mover, &*partner.mover];
         let closing = movers[0].velocity.linear.distance(movers[1].velocity.linear);
@@ -364,11 +364,23 @@ impl Edge {
                 self.touch = None;
             }
             let is_near = self.touch.as_ref().map_or(self.clearance < 2.0 * reach, |touch| !touch.was_loaded());
-            if pass.number == 0 && is_near && pass.baton.stance.links + partner.links > 0.0 {
+            let is_linked = pass.baton.stance.links + partner.links > 0.0;
+            if pass.number == 0 && is_near && is_linked && !self.skims(pass, &partner, profiles) {
                 pass.foresee_blow(&partner, profiles, body.laws.seconds);
             }
         }
         self.is_active = found == Found::Something || !self.joints.is_empty() || pass.number > 0 && self.is_active;
+    }
+
+    /// Whether the two are known to stay apart in the next frame too, as a fast car's body and the road do.
+    fn skims(&self, pass: &Pass<'_>, partner: &Partner<'_>, [own, other]: [&Profile; 2]) -> bool {
+        let (velocities, seconds) = ([pass.baton.mover.velocity, partner.mover.velocity], 2.0 * pass.seconds_left());
+        let along_axis = || {
+            let closing = self.axis.direction(partner.pose.rotation)?.dot(velocities[1].linear - velocities[0].linear);
+            Some(self.clearance - closing * seconds)
+        };
+        let gap = self.touch.as_ref().map_or_else(along_axis, |touch| touch.gap_after(velocities, seconds));
+        gap.is_some_and(|gap| gap > 4.0 * pass.leeway + own.scale.smaller(other.scale).margin() as f32)
     }
 
     /// Whether the two may lie within `reach` of each other.

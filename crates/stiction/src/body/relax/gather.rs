@@ -3,11 +3,12 @@
 
 use glam::DVec3;
 
-use super::Relaxing;
+use super::{Relaxing, substeps};
 use crate::body::Outbox;
 use crate::body::contact::closing;
 use crate::body::dig::motion::Motion;
 use crate::body::dig::neighbour::Range;
+use crate::body::exact::Before;
 use crate::body::link::LinkNews;
 use crate::body::message::{Letter, StateChange};
 use crate::body::rigid::RigidBody;
@@ -26,6 +27,9 @@ impl Relaxing {
         body.rank_neighbours();
         if std::mem::take(&mut body.changes.links) {
             self.update_partners(body);
+        }
+        if !is_new && self.linkage.is_in_assembly && body.announced.is_jolted && body.announced.frame == frame {
+            self.raise(substeps::level(substeps::foreseen(body, &self.linkage, Before::Relaxed(0))[2]));
         }
         let pulled = if self.is_watchful { self.look_out(body, frame) } else { Vec::new() };
         if is_new || !pulled.is_empty() {

@@ -62,6 +62,8 @@ pub(crate) struct Relaxing {
     step: Substep,
     /// How far a point of it may go, and how far it may turn, before its edges are prepared again.
     leash: [f32; 2],
+    /// The square of the fastest that it may spin.
+    fastest_spin: f32,
     substeps: u8,
     /// Passes made so far in this frame.
     pass: u8,
@@ -126,6 +128,7 @@ impl Relaxing {
             awaited: 0,
             step: Substep::default(),
             leash: [0.0; 2],
+            fastest_spin: f32::MAX,
             substeps,
             pass: 0,
             last_substeps: 0,

@@ -21,6 +21,10 @@ use crate::mechanics::spatial::Spatial;
 /// Radians. Contacts take a corner's path as straight, which after this turn is out by 3% of its arm.
 pub(super) const FURTHEST_TURN: f32 = 0.25;
 
+/// Radians. A joint cannot follow a body that turns further in a substep, and would feed its spin without bound. So a blow
+/// that was not foreseen loses what spin is beyond this, until the substeps have risen.
+const FURTHEST_LINKED_TURN: f32 = 0.5;
+
 /// The share of its thickness by which a body may be pressed into a fixed or kinematic one. Past a half, the nearest way
 /// out of a mesh or a thin wall would be through it.
 const DEEPEST: f32 = 0.25;
@@ -152,6 +156,7 @@ impl Relaxing {
         let is_linked = self.linkage.count > 0.0;
         let turn = if profile.swing > 0.0 || is_linked { FURTHEST_TURN } else { f32::INFINITY };
         self.leash = [speed * left + self.leeway + 2.0 * profile.scale.margin() as f32, turn];
+        self.fastest_spin = if is_linked { (FURTHEST_LINKED_TURN * self.step.rate).powi(2) } else { f32::MAX };
         let is_even = body.inertia.is_even();
         self.is_gyroscope = is_linked && !is_even && spin * body.laws.seconds as f32 > 2.0 * FURTHEST_TURN;
         if !is_even && !self.is_gyroscope {
@@ -302,6 +307,10 @@ impl Relaxing {
     fn advance(&mut self, baton: &mut Baton) {
         self.warm_start = baton.mover.load();
         self.velocity = self.velocity + self.gain + baton.mover.mobility.apply(self.warm_start);
+        let spin = self.velocity.angular.length_squared();
+        if spin > self.fastest_spin {
+            self.velocity.angular *= (self.fastest_spin / spin).sqrt();
+        }
         if std::mem::take(&mut baton.has_bounced) {
             self.warm_start = self.warm_start - std::mem::take(&mut baton.bounce);
         }

@@ -98,6 +98,12 @@ impl Touch {
         self.history.was_loaded
     }
 
+    /// The least gap that its contacts would have after `seconds` at these `velocities`, if it has any.
+    pub fn gap_after(&self, velocities: [SpatialF32; 2], seconds: f32) -> Option<f32> {
+        let gaps = self.contacts.iter().map(|contact| contact.gap - contact.closing(velocities).max(0.0) * seconds);
+        gaps.reduce(f32::min)
+    }
+
     /// The partner has been moved by a command, or has changed.
     pub fn forget_shape(&mut self) {
         self.history.range = 0.0;
@@ -272,15 +278,14 @@ impl Touch {
     fn foresee(&mut self, pass: &Pass<'_>, body: &RigidBody, other: &Mover) {
         let (up, mut deepest, mut upright) = (body.laws.up, 0.0, 0.0_f32);
         let mut lift = 0.0;
-        self.history.closing = 0.0;
         for contact in &self.contacts {
             let sag = contact.sag(pass.step) * f32::from(pass.substeps).powi(2) / self.history.scale.size as f32;
             lift += contact.press() * contact.normal().dot(up);
             (deepest, upright) = if sag > deepest { (sag, contact.normal().dot(up)) } else { (deepest, upright) };
-            if body.laws.has_sound {
-                self.history.closing =
-                    self.history.closing.max(contact.closing([pass.baton.mover.velocity, other.velocity]));
-            }
+        }
+        if body.laws.has_sound {
+            let closing = |contact: &Contact| contact.closing([pass.baton.mover.velocity, other.velocity]);
+            self.history.closing = self.contacts.iter().map(closing).fold(0.0, f32::max);
         }
         self.history.lasting_sag = if self.history.is_inherited {
             deepest

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use glam::{DVec3, Vec3};
+use glam::{DQuat, DVec3, Vec3, Vec3A};
 use parry3d_f64::bounding_volume::Aabb;
 use parry3d_f64::partitioning::BvhNode;
 use serde::{Deserialize, Serialize};
@@ -35,6 +35,11 @@ impl SeparatingAxis {
             by_boxes(lower, upper, reach, scale)
         };
         (distance > reach).then_some(distance)
+    }
+
+    /// Toward the upper solid, if there is one and the lower solid has this `rotation`.
+    pub fn direction(&self, rotation: DQuat) -> Option<Vec3A> {
+        (self.0 != Vec3::ZERO).then(|| rotation.as_quat() * Vec3A::from(self.0))
     }
 
     fn of_convex(&mut self, upper: &Placed, lower: &Placed, reach: f64, scale: Scale) -> f64 {

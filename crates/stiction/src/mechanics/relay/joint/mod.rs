@@ -2,18 +2,18 @@
 //!
 //! Impulses are those of one substep on the link's first body, in units of the pair's reduced mass.
 
-use glam::{DQuat, DVec3, Quat, Vec2, Vec3A, Vec4};
+use glam::{DVec3, Quat, Vec2, Vec3A, Vec4};
 use serde::{Deserialize, Serialize};
 
 use super::lock::{Held, Lock};
-use super::{Mover, Pair, Substep, sinking};
+use super::{Mover, Pair, Substep};
 use crate::mechanics::link::{Joint, LinkKind};
-use crate::mechanics::mass::inertia::Inertia;
 use crate::mechanics::pose::Pose;
 use crate::mechanics::single::{MobilityF32, SpatialF32};
 use crate::mechanics::tolerance::Scale;
 use crate::wide::wide;
 
+mod errors;
 mod rows;
 
 /// The share of a joint's gap that a pass closes, by moving its bodies, and the most that this may be of their size.
@@ -26,9 +26,9 @@ pub(crate) const LOCK_LEAK: f32 = 1e-4;
 /// impulses leak by up to this share toward a running mean, which follows by this share. It makes them a third as stiff.
 const DAMPING: f32 = 0.03;
 const MEAN_RATE: f32 = 0.015;
-/// The most that a load may [swing](Constraint::swing) a body. Any more would shake a chain apart within the frame, so the
-/// joint gives way instead, until the substeps have risen.
-const MOST_SWING: f32 = 1.0;
+/// A swirl that outgrows that opens the joints, and so raises the substeps. As they run out, an impulse that is far from
+/// its mean leaks by up to this share more. That loses accuracy, and gains no energy.
+const SWIRL_DAMPING: f32 = 0.2;
 
 #[derive(Clone, Serialize, Deserialize)]
 #[repr(C)]
@@ -52,7 +52,7 @@ pub(crate) struct Constraint {
     strain: [f32; 2],
     /// The stretch that bears no load, since it was made with longer substeps. See [`Self::rescale`].
     slack: f32,
-    /// The square of the largest impulse that its lock may start a pass from. See [`MOST_SWING`].
+    /// The square of the largest impulse that its lock may give in a pass. See [`Self::set_strength`].
     strength: f32,
     /// A gear's teeth have slipped by this many radians.
     slip: f32,
@@ -71,8 +71,8 @@ pub(crate) struct Constraint {
     /// The most that a row has given in the passes so far, and that the lock has stood open, in metres.
     error: f32,
     gap: f32,
-    /// See [`DAMPING`].
-    damping: f32,
+    /// See [`DAMPING`] and [`SWIRL_DAMPING`].
+    damping: [f32; 2],
     kind: LinkKind,
     /// The body that solves it is the link's second.
     is_reversed: bool,
@@ -96,20 +96,6 @@ struct Pass {
     bias: SpatialF32,
     total: [SpatialF32; 2],
     step: Substep,
-}
-
-impl Joint {
-    /// About how many passes a blow on one of its bodies needs to cross to a `partner` of this mass.
-    ///
-    /// A pass moves the partner only as far as the body's own inertia can, so that is `M / m` for an effective mass `m`.
-    /// Each turn that the joint holds is a lever, which lessens `m`.
-    pub(crate) fn passes_to_cross(&self, is_on_second: bool, inertia: &Inertia, partner: f64) -> f32 {
-        let (mobility, end) = (inertia.mobility(DQuat::IDENTITY), usize::from(is_on_second));
-        let axes = self.kind.held_turns().iter().map(|axis| self.frames[end] * *axis);
-        let levers =
-            axes.map(|axis| axis.dot(mobility.angular * axis) * axis.cross(self.anchors[end]).length_squared());
-        if self.kind == LinkKind::Spring { 0.0 } else { ((mobility.linear + levers.sum::<f64>()) * partner) as f32 }
-    }
 }
 
 impl Constraint {
@@ -142,7 +128,7 @@ impl Constraint {
             spring_back: 0.0,
             error: 0.0,
             gap: 0.0,
-            damping: 0.0,
+            damping: [0.0; 2],
             mean: SpatialF32::default(),
             anchors: Default::default(),
             own_frames: Default::default(),
@@ -171,9 +157,13 @@ impl Constraint {
         self.crowding = links[0].max(links[1]);
     }
 
-    /// Takes in the most [passes](Joint::passes_to_cross) that a blow needs to cross it, either way.
-    pub fn set_damping(&mut self, passes: f32) {
-        self.damping = DAMPING * (1.0 - passes.max(1.0).recip());
+    /// Takes in the most [passes](Joint::passes_to_cross) that a blow needs to cross it, either way, and its
+    /// substeps as a `share` of the most.
+    pub fn set_damping(&mut self, passes: f32, share: f32) {
+        if self.damping == [0.0; 2] {
+            self.mean = self.impulse;
+        }
+        self.damping = [DAMPING * (1.0 - passes.max(1.0).recip()), SWIRL_DAMPING * (2.0 * share - 1.0).max(0.0)];
     }
 
     /// `unit` is the pair's reduced mass.
@@ -279,12 +269,16 @@ impl Constraint {
         }
         if !matches!(held[0], Held::None) {
             let last = self.impulse;
-            let square = last.linear.length_squared();
-            let kept = if square > self.strength { (self.strength / square).sqrt() } else { 1.0 - LOCK_LEAK };
-            self.impulse = last * kept + pass.lock.stop(pass.relative(&pass.velocities) + pass.bias);
-            if self.damping > 0.0 {
+            self.impulse = last * (1.0 - LOCK_LEAK) + pass.lock.stop(pass.relative(&pass.velocities) + pass.bias);
+            if self.damping != [0.0; 2] {
                 let unsteady = last - self.mean;
-                (self.impulse, self.mean) = (self.impulse - unsteady * self.damping, self.mean + unsteady * MEAN_RATE);
+                let [swirl, steady] = [unsteady, self.mean].map(|part| part.linear.length_squared());
+                let damping = self.damping[0] + self.damping[1] * swirl / (swirl + steady + f32::MIN_POSITIVE);
+                (self.impulse, self.mean) = (self.impulse - unsteady * damping, self.mean + unsteady * MEAN_RATE);
+            }
+            let square = self.impulse.linear.length_squared();
+            if square > self.strength {
+                self.impulse = self.impulse * (self.strength / square).sqrt();
             }
             pass.push(self.impulse - last);
         }
@@ -321,45 +315,6 @@ impl Constraint {
     /// The impulses on the body that solves it and on the other since the sums were started, and the joules of friction.
     pub fn sums(&self) -> ([SpatialF32; 2], f32) {
         (self.ordered(self.sums), self.heat * self.unit)
-    }
-
-    /// As shares of the bodies' size: how far it gives under its load, and the widest that its lock has stood open since
-    /// this was last called.
-    #[inline]
-    pub fn take_errors(&mut self, mobilities: [&MobilityF32; 2], step: Substep) -> (f32, f32) {
-        let mobilities = self.ordered(mobilities);
-        let (first, second) =
-            (mobilities[0].apply(self.applied[0] * self.unit), mobilities[1].apply(self.applied[1] * self.unit));
-        let moved = SpatialF32 {
-            linear: first.at(self.arms[0]) - second.at(self.arms[1]),
-            angular: first.angular - second.angular,
-        };
-        let is_locked = !matches!(self.kind, LinkKind::Spring | LinkKind::Distance | LinkKind::Gear);
-        let opened = if is_locked { (1.0 - CLOSING / 2.0) * sinking(moved.speed(self.size), step) } else { 0.0 };
-        (opened.max(std::mem::take(&mut self.error)) / self.size, std::mem::take(&mut self.gap) / self.size)
-    }
-
-    /// The square of the angle by which its load would swing either body in a substep, for each radian that the body
-    /// is out of line. Near 1, a loaded chain flutters.
-    pub fn swing(&self, mobilities: [&MobilityF32; 2], step: Substep) -> f32 {
-        let mobilities = self.ordered(mobilities);
-        let swing =
-            |end: usize| self.applied[end].linear.dot(self.arms[end]).abs() * self.turning(end, mobilities[end]);
-        swing(0).max(swing(1)) * step.seconds
-    }
-
-    /// Sets the load that would swing either body by [`MOST_SWING`].
-    pub fn set_strength(&mut self, mobilities: [&MobilityF32; 2], step: Substep) {
-        let mobilities = self.ordered(mobilities);
-        let swing = |end: usize| self.arms[end].length() * self.turning(end, mobilities[end]);
-        self.strength = (MOST_SWING * step.rate / swing(0).max(swing(1))).powi(2).min(f32::MAX);
-    }
-
-    /// The mean spin that a unit moment across its arm gives one `end`.
-    fn turning(&self, end: usize, mobility: &MobilityF32) -> f32 {
-        let (arm, turning) = (self.arms[end], mobility.angular * self.unit);
-        let along = arm.dot(turning * arm) / arm.length_squared().max(1e-30);
-        (turning.x_axis.x + turning.y_axis.y + turning.z_axis.z - along) / 2.0
     }
 }
 
