@@ -173,17 +173,20 @@ fn for_turning(body: &RigidBody, linkage: &Linkage, may_touch: bool) -> f32 {
 }
 
 /// For a body that begins to relax. One that stood under `n` of its weights may lie under `n` layers. One that moves
-/// counts only the sag of its own supports, which is that of `√(2 n)` layers.
+/// counts only the sag of its own supports, which is that of `√(2 n)` layers. One that has settled takes no
+/// fewer, since a load may have come to it in the sweeps.
 pub(super) fn foreseen(body: &RigidBody, linkage: &Linkage, before: Before) -> [f32; 3] {
     let weight = body.laws.gravity * (body.inertia.mass * body.laws.seconds);
     let lift: f64 =
         body.neighbours.iter().map(|other| (-other.steady().normal.linear.as_dvec3().dot(weight)).max(0.0)).sum();
     let weights = (lift / weight.length_squared()).max(1.0);
     let under = |layers: f64| (fall_over_size(body) / FIRMNESS * (layers * (layers + 1.0) / 2.0) as f32 / SAG).sqrt();
+    let for_own = under((2.0 * weights).sqrt()) / PASSING.sqrt();
     let for_loads = match before {
-        Before::Settled(substeps @ 1..) | Before::Relaxed(substeps) => f32::from(substeps) * SPARE,
+        Before::Relaxed(substeps) => f32::from(substeps) * SPARE,
+        Before::Settled(substeps) => (f32::from(substeps) * SPARE).max(for_own),
         Before::Stood | Before::Glided => under(weights),
-        _ => under((2.0 * weights).sqrt()) / PASSING.sqrt(),
+        _ => for_own,
     };
     let frame = body.announced.frame.max(body.last_step.frame.map_or(0, |frame| frame + 1));
     let blows = body.neighbours.iter().map(|other| for_first_blow(body, linkage, other, frame)).fold(0.0, f32::max);

@@ -48,7 +48,7 @@ pub(crate) struct Constraint {
     sums: [SpatialF32; 2],
     heat: f32,
     unit: f32,
-    /// How far its spring, rod or limit stood out in the last pass, and the share of that which is a spring's own give.
+    /// How far its spring, rod or rope was stretched in the last pass, and the share of that which is a spring's own give.
     strain: [f32; 2],
     /// The stretch that bears no load, since it was made with longer substeps. See [`Self::rescale`].
     slack: f32,

@@ -101,6 +101,8 @@ impl Constraint {
                 let swing = across.length_squared() * pass.step.seconds;
                 let bend = 0.5 * swing / (length + swing * pass.step.seconds / length.max(1e-15)).max(1e-15);
                 if self.kind == LinkKind::Distance && self.is_loose {
+                    let (length, [low, high]) = (self.less_slack(length, pass), self.limits.unwrap_or([0.0, f32::MAX]));
+                    self.strain[0] = length - length.max(low).min(high);
                     return self.solve_free(pass, row.pulls, length, true, [bend, 1.0]);
                 }
                 pass.pull(row.pulls, self.rows[LOW]);
@@ -177,9 +179,7 @@ impl Constraint {
         let [speed, strength, friction] = if is_driven { self.drive } else { [0.0; 3] };
         let [low, high] = self.limits.unwrap_or([f32::NEG_INFINITY, f32::INFINITY]);
         let has_floor = low > 0.0 || matches!(self.kind, LinkKind::Hinge | LinkKind::Slider);
-        let value = self.less_slack(value, pass);
         let gaps = [if has_floor { value - low } else { f32::INFINITY }, high - value];
-        self.strain[0] = gaps[LOW].min(0.0) - gaps[HIGH].min(0.0);
         let limited = self.rows[LOW] - self.rows[HIGH];
         if strength + friction == 0.0 && limited == 0.0 {
             // The lock may yet speed it up.
