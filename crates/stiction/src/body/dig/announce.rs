@@ -93,7 +93,7 @@ impl RigidBody {
             Err(index) => {
                 let mut neighbour = Neighbour::new(address.clone(), profile.clone(), motion.clone());
                 if motion.velocity_at(frame, &self.laws).linear == self.velocity.linear
-                    && self.last_step.frame.is_none() | (motion.frame == frame && motion.is_jolted)
+                    && self.last_step.frame.is_none() | motion.is_jolted_in(frame)
                 {
                     // Two that start together have no impact, so their first load is a steady one.
                     neighbour.record().earlier_press = f32::INFINITY;
@@ -108,7 +108,7 @@ impl RigidBody {
         }
         self.note_motion(place.unwrap_or_else(|index| index), motion);
         // A settled body would otherwise not look at a new material, or at what is put into it.
-        self.changes.loads |= place.is_ok() || motion.is_jolted && motion.frame == frame;
+        self.changes.loads |= place.is_ok() || motion.is_jolted_in(frame);
         self.changes.patches |= motion.substeps == 0;
         place.err()
     }

@@ -68,7 +68,7 @@ impl RigidBody {
         let influence =
             if self.influences.is_some() { self.influence().linear.length() / self.inertia.mass } else { 0.0 };
         let thrown = self.furthest_throw(frame);
-        let is_jolted = self.announced.is_jolted && self.announced.frame == frame;
+        let is_jolted = self.announced.is_jolted_in(frame);
         let behind = if is_jolted { self.boundary.position - self.pose.position } else { DVec3::ZERO };
         self.renew_bounds(frame, pace, influence, thrown, behind);
         thrown > 0.0

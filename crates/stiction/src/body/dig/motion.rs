@@ -104,6 +104,11 @@ impl Motion {
         Spatial::along(if self.falls { laws.gravity * laws.seconds } else { DVec3::ZERO })
     }
 
+    /// Whether a command set its pose or velocity as `frame` started.
+    pub fn is_jolted_in(&self, frame: u64) -> bool {
+        self.is_jolted && self.frame == frame
+    }
+
     pub fn is_moving(&self, laws: &Laws) -> bool {
         self.fall(laws) != Spatial::ZERO || self.velocity != Spatial::ZERO
     }

@@ -203,6 +203,11 @@ impl Neighbour {
         self.relaxes
     }
 
+    /// Whether relaxation would have to draw it in before touching it.
+    pub fn is_outside(&self) -> bool {
+        self.is_dynamic && !self.relaxes
+    }
+
     /// Whether the sweeps take it for a support, or for something that the body carries. They leave out one that relaxes.
     pub fn is_support(&self) -> bool {
         self.is_lower && !self.relaxes()

@@ -1,7 +1,8 @@
 //! Which of two neighbours is the upper one, and so solves their contact. Both ends work this out alike.
 //!
-//! In the sweeps it is the one of higher level, which is nearly always its height against gravity, then the heavier, then the later added. In relaxation it is the one of
-//! higher [`priority`], which never changes, so a contact stays where it is kept for as long as the two relax.
+//! In the sweeps it is the one of higher level, which is nearly always its height against gravity, then the heavier, then
+//! the later added. In relaxation it is the one of higher [`priority`], which never changes, so a contact stays where it is
+//! kept for as long as the two relax.
 
 use crate::body::dig::neighbour::Range;
 use crate::body::report::{EventKind, Report};

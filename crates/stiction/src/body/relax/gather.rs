@@ -8,7 +8,6 @@ use crate::body::Outbox;
 use crate::body::contact::closing;
 use crate::body::dig::motion::Motion;
 use crate::body::dig::neighbour::Range;
-use crate::body::exact::Before;
 use crate::body::link::LinkNews;
 use crate::body::message::{Letter, StateChange};
 use crate::body::rigid::RigidBody;
@@ -28,8 +27,8 @@ impl Relaxing {
         if std::mem::take(&mut body.changes.links) {
             self.update_partners(body);
         }
-        if !is_new && self.linkage.is_in_assembly && body.announced.is_jolted && body.announced.frame == frame {
-            self.raise(substeps::level(substeps::foreseen(body, &self.linkage, Before::Relaxed(0))[2]));
+        if !is_new && self.linkage.is_in_assembly && body.announced.is_jolted_in(frame) {
+            self.raise(substeps::level(substeps::for_what_passes(body, &self.linkage)));
         }
         let pulled = if self.is_watchful { self.look_out(body, frame) } else { Vec::new() };
         if is_new || !pulled.is_empty() {
@@ -67,7 +66,7 @@ impl Relaxing {
     pub fn renew_motion(&self, body: &mut RigidBody, frame: u64) {
         let (told, substeps) = (&*body.announced, self.substeps);
         if (told.frame, told.substeps) != (frame, substeps) {
-            let is_jolted = told.frame == frame && told.substeps > 0 && told.is_jolted;
+            let is_jolted = told.substeps > 0 && told.is_jolted_in(frame);
             let start = Motion::starting(frame, body.boundary, body.velocity, &body.laws);
             body.set_announced(Motion { level: told.level, substeps, is_jolted, ..start });
         }
@@ -121,12 +120,12 @@ impl Relaxing {
     fn look_out(&mut self, body: &mut RigidBody, frame: u64) -> Vec<usize> {
         let (is_first, mut pulled) = (self.frame != Some(frame), Vec::new());
         self.begin(body, frame, &body.inertia.mobility(body.boundary.rotation));
-        let is_jolted = body.announced.is_jolted && body.announced.frame == frame;
+        let is_jolted = body.announced.is_jolted_in(frame);
         let travel = if is_jolted { f32::INFINITY } else { body.last_step.travel };
         self.is_watchful = false;
         for index in 0..body.neighbours.len() {
             let neighbour = &mut body.neighbours[index];
-            let is_outside = neighbour.is_dynamic && !neighbour.relaxes();
+            let is_outside = neighbour.is_outside();
             self.is_watchful |= is_outside || neighbour.is_fast;
             if is_outside && is_first {
                 let closed = travel + neighbour.speed * body.laws.seconds as f32;

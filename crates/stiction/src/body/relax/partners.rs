@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use super::edge::Edge;
 use super::{Relaxing, substeps};
-use crate::body::dig::neighbour::Neighbour;
 use crate::body::dig::rank::priority;
 use crate::body::rigid::RigidBody;
 use crate::mail::Id;
@@ -57,12 +56,11 @@ impl Relaxing {
     /// For a neighbour that has come or gone, has begun or ceased to relax, or has changed.
     pub fn update_partner(&mut self, body: &mut RigidBody, id: Id) {
         let index = body.find(id);
-        let is_outside = |other: &Neighbour| other.is_dynamic && !other.relaxes();
-        if index.is_some_and(|index| is_outside(&body.neighbours[index])) {
+        if index.is_some_and(|index| body.neighbours[index].is_outside()) {
             self.is_watchful = true;
             self.record_loads(body);
         }
-        let neighbour = index.map(|index| &body.neighbours[index]).filter(|other| !is_outside(other));
+        let neighbour = index.map(|index| &body.neighbours[index]).filter(|other| !other.is_outside());
         self.is_watchful |= neighbour.is_some_and(|other| other.is_fast);
         let links = body.links().and_then(|links| Some(&links.edges[links.find(id)?]));
         let partner = neighbour.map(|other| (&other.address, other.is_dynamic));

@@ -127,13 +127,13 @@ fn fall_over_size(body: &RigidBody) -> f32 {
 /// The part of the error `now` that lasts, given that of the `last` frame. A blow passes, and calls for no substeps.
 #[inline]
 pub(super) fn lasting(now: f32, last: f32, body: &RigidBody) -> f32 {
-    now.min(ERROR_GROWTH * last + fall_over_size(body).max(SAG))
+    now.min(most_lasting(last, body))
 }
 
-/// The most that a contact with this `lasting` error may sink as a spring, in the coming frame.
+/// The most that can count as lasting in the frame after one with this `last` error.
 #[inline]
-pub(super) fn elastic(lasting: f32, body: &RigidBody) -> f32 {
-    self::lasting(f32::INFINITY, lasting, body)
+pub(super) fn most_lasting(last: f32, body: &RigidBody) -> f32 {
+    ERROR_GROWTH * last + fall_over_size(body).max(SAG)
 }
 
 /// A joint's `gap` and `swing` with these `substeps`, as one error.
@@ -156,7 +156,7 @@ pub(super) fn softness(body: &RigidBody) -> f32 {
         let partner = edge.inertia.map_or(0.0, |partner| partner.mass);
         edge.links.iter().map(move |link| link.joint.passes_to_cross(link.is_on_second(), &body.inertia, partner))
     });
-    passes.fold(0.0, f32::max) * UNCLOSED / body.profile.scale.size as f32
+    softness_under(passes.fold(0.0, f32::max), body.profile.scale)
 }
 
 /// For a body's own turn in a frame. Contacts take a corner's path as straight, so a long body that turns too far in a
@@ -186,11 +186,16 @@ pub(super) fn foreseen(body: &RigidBody, linkage: &Linkage, before: Before) -> [
         Before::Relaxed(substeps) => f32::from(substeps) * SPARE,
         Before::Settled(substeps) => (f32::from(substeps) * SPARE).max(for_own),
         Before::Stood | Before::Glided => under(weights),
-        _ => for_own,
+        Before::Moved => for_own,
     };
+    [for_loads, 0.0, for_what_passes(body, linkage)]
+}
+
+/// For the blows, motors and turning of a body that begins to relax, or that a command has jolted.
+pub(super) fn for_what_passes(body: &RigidBody, linkage: &Linkage) -> f32 {
     let frame = body.announced.frame.max(body.last_step.frame.map_or(0, |frame| frame + 1));
     let blows = body.neighbours.iter().map(|other| for_first_blow(body, linkage, other, frame)).fold(0.0, f32::max);
-    [for_loads, 0.0, for_motors(body).max(blows).max(for_turning(body, linkage, true))]
+    for_motors(body).max(blows).max(for_turning(body, linkage, true))
 }
 
 /// For the blow that `other` may give a body in the `frame` in which it begins to relax.

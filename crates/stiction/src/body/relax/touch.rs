@@ -144,7 +144,7 @@ impl Touch {
         if pass.number == 0 {
             self.foresee(pass, body, partner.mover);
         }
-        let depth = substeps::elastic(self.history.lasting_sag, body) * self.history.scale.size as f32
+        let depth = substeps::most_lasting(self.history.lasting_sag, body) * self.history.scale.size as f32
             / f32::from(pass.substeps).powi(2);
         self.contacts.iter_mut().for_each(|contact| contact.hold_up_to(depth, pass.step));
         // One that has just parted has yet to say so.

@@ -72,7 +72,7 @@ async fn follows_every_pair() {
         }
         // Every pair that meets is known. One that was known is kept for as long as it nearly meets.
         let meeting = every_pair(&proximity, |one, other| aabb(one).meets(aabb(other)) && one.balls_meet(other));
-        let lingering = every_pair(&proximity, |one, other| one.nearly_meets(other) || other.nearly_meets(one));
+        let lingering = every_pair(&proximity, Bounds::nearly_meets);
         assert!(known.is_superset(&meeting), "in round {round}");
         assert!(known.difference(&meeting).all(|pair| before.contains(pair) && lingering.contains(pair)));
         assert_eq!(proximity.pairs, known.len());

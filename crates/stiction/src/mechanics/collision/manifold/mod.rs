@@ -145,8 +145,7 @@ impl ManifoldCache {
 }
 
 impl Group for Corners {
-    /// A quarter of a degree.
-    const PARALLEL: f64 = 1.0 - 1e-5;
+    const PARALLEL: f64 = seams::PARALLEL;
     const IS_EXACT: bool = false;
 
     fn add(&mut self, points: &[Point], normal: DVec3, scale: Scale) {

@@ -21,7 +21,7 @@ use crate::mechanics::shape::solid::Solid;
 use crate::mechanics::tolerance::Scale;
 
 /// Normals within a quarter of a degree are one.
-const PARALLEL: f64 = 1.0 - 1e-5;
+pub(super) const PARALLEL: f64 = 1.0 - 1e-5;
 
 /// A triangle within about six degrees of the one under a body is met by its face. The gap to its edges differs from
 /// that by under 0.5% of a round body's radius, and takes a search.
