@@ -198,14 +198,33 @@ fn a_pile_that_can_bear_a_blow_stays_where_it_is_and_does_not_relax() {
     }
 }
 
-/// With no restitution it should stop dead. A relaxed pile may give back a tenth of its 6.6 m/s, and a tenth of a box.
+/// With no restitution it stops on the pile, which it may press in by the tenth of a box that a blow is allowed. The second
+/// pile is put down a little high, so that it already relaxes when the crate comes.
 #[test]
 fn a_heavy_crate_that_lands_on_a_pile_neither_sinks_through_nor_bounces() {
-    for ratio in [5.0, 50.0, 100.0] {
-        let falling = Body::cuboid([2.0; 3]).name("crate").mass(ratio * BOX_MASS).at([2.7, 9.25, 0.0]);
-        for frame in World::new(pyramid(ground(), 6).with(falling)).watch(1.0) {
-            let falling = frame.get("crate");
-            assert!(falling.position().y > 6.9 && falling.velocity().y < 0.66, "{ratio} times, at {} s", frame.time());
+    for (ratio, spacing) in [5.0, 20.0, 100.0, 1000.0].into_iter().flat_map(|ratio| [(ratio, 1.0), (ratio, 1.002)]) {
+        let places = (0..6).flat_map(|row| (0..8 - row).map(move |column| (f64::from(row), f64::from(column))));
+        let pile = places.map(|(row, column)| [1.05 * (column + row / 2.0), spacing * (row + 0.5), 0.0]);
+        let pile = pile.fold(ground(), |scene, at| scene.with(Body::cuboid([1.0; 3]).mass(BOX_MASS).at(at)));
+        let falling = Body::cuboid([3.0, 1.0, 1.0]).name("crate").mass(ratio * BOX_MASS).at([3.7, 7.7, 0.0]);
+        let world = World::new(pile.with(falling.velocity([0.0, -5.0, 0.0])));
+        let heights: Vec<f64> = world.watch(1.5).map(|frame| frame.get("crate").position().y - 6.5).collect();
+        let landed = heights.iter().position(|height| *height < 1e-3).unwrap();
+        for height in &heights[landed..] {
+            assert!((-0.1..1e-3).contains(height), "{ratio} times, {spacing}: {height}");
+        }
+    }
+}
+
+/// Nothing presses the boxes together once they move as one, at `M v / (M + 5 m)`.
+#[test]
+fn a_row_that_has_taken_a_blow_does_not_get_it_again() {
+    for ratio in [1.0, 10.0, 100.0] {
+        let row = (0..5).map(|place| Body::cuboid([0.5; 3]).mass(1.0).at([0.5 * f64::from(place), 0.0, 0.0]));
+        let striker = Body::cuboid([0.5; 3]).mass(ratio).at([-1.03, 0.0, 0.0]).velocity([5.0, 0.0, 0.0]);
+        let scene = row.fold(space(), Scene::with).with(striker);
+        for body in World::new(scene).run(0.5).bodies() {
+            assert!((body.velocity().x / (5.0 * ratio / (ratio + 5.0)) - 1.0).abs() < 1e-3, "{ratio} times");
         }
     }
 }

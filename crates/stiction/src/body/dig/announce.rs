@@ -96,7 +96,7 @@ impl RigidBody {
                     && self.last_step.frame.is_none() | motion.is_jolted_in(frame)
                 {
                     // Two that start together have no impact, so their first load is a steady one.
-                    neighbour.record().earlier_press = f32::INFINITY;
+                    neighbour.trust_first_load();
                 }
                 if self.neighbours.len() == self.neighbours.capacity() {
                     self.neighbours.reserve_exact(2 + self.neighbours.len() / 8);

@@ -14,7 +14,7 @@ use crate::mechanics::contact::patch::{Load, Patch};
 use crate::mechanics::contact::problem::Answer;
 use crate::mechanics::single::PackedLoad;
 use crate::mechanics::spatial::{Spatial, Symmetric};
-use crate::mechanics::tolerance::Scale;
+use crate::mechanics::tolerance::{BALANCE, Scale};
 
 /// Most neighbours are out of reach, and have neither a bond nor a record.
 #[derive(Serialize, Deserialize)]
@@ -63,9 +63,12 @@ impl Range {
 /// What is kept of a contact from one frame to the next.
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Record {
-    /// The whole of the last normal impulse.
-    pub earlier_press: f32,
-    /// The load that relaxation starts from, which leaves out a frame's impact.
+    /// The whole of the last normal impulse, and the least of it and of the one before.
+    earlier_press: f32,
+    least_press: f32,
+    /// The most normal impulse that is known to be no blow. The sweeps spread one over two frames: the first closes the gap.
+    lasting_press: f32,
+    /// The last load, less any sudden rise in it.
     pub steady: PackedLoad,
     /// Kept by the upper body.
     pub touch: Option<Touching>,
@@ -327,12 +330,31 @@ impl Neighbour {
         }
     }
 
-    /// Keeps `load` for relaxation to start from, but not a sudden rise in it: an impact would be repeated.
+    /// Keeps the `load` of an exact frame, but not a sudden rise in it.
     pub fn keep_steady(&mut self, load: PackedLoad) {
-        let most = 1.5 * self.record.as_ref().map_or(0.0, |record| record.earlier_press);
+        let [last, least] = self.record.as_ref().map_or([0.0; 2], |record| [record.earlier_press, record.least_press]);
         self.set_steady(load);
-        if let Some(record) = self.record.as_mut().filter(|record| record.earlier_press > most) {
-            record.steady = load.scaled(most / record.earlier_press);
+        let (Some(record), press) = (&mut self.record, load.press()) else { return };
+        if (press - last).abs() > BALANCE as f32 * press {
+            (record.least_press, record.lasting_press) = (press.min(last), press.min(least));
+        }
+        if press > 1.5 * last {
+            record.steady = load.scaled(1.5 * last / press);
+        }
+    }
+
+    /// Takes the load of the coming frame to be no blow.
+    pub fn trust_first_load(&mut self) {
+        let record = self.record();
+        (record.earlier_press, record.least_press) = (f32::INFINITY, f32::INFINITY);
+    }
+
+    /// Leaves any blow out of the steady load, since relaxation starts from that and would give it again.
+    pub fn forget_blow(&mut self) {
+        if let Some(record) = self.record.as_mut().filter(|record| record.lasting_press < record.steady.press()) {
+            let share = record.lasting_press / record.steady.press();
+            let parts = record.parts.iter_mut().flat_map(|parts| parts.iter_mut());
+            parts.chain([&mut record.steady]).for_each(|load| *load = load.scaled(share));
         }
     }
 
@@ -341,7 +363,8 @@ impl Neighbour {
             self.record = None;
         } else {
             let record = self.record();
-            (record.steady, record.earlier_press, record.parts) = (load, load.press(), None);
+            (record.steady, record.parts) = (load, None);
+            [record.earlier_press, record.least_press, record.lasting_press] = [load.press(); 3];
         }
     }
 

@@ -85,6 +85,8 @@ pub(super) struct Partner<'a> {
     pub links: f32,
     pub has_new_terms: bool,
     pub outlook: Outlook,
+    /// See [`Sag`]. It is zero unless it lies on something.
+    pub sag: f32,
 }
 
 impl Pass<'_> {
@@ -125,6 +127,20 @@ impl Pass<'_> {
                 self.needs.note_blow(speed / (1.0 + ratio.recip()), seconds, scale, softness_under(ratio, scale));
             }
         }
+    }
+
+    /// The speed at which one of the two falls on the other, if that is lighter, has no links and lies on something, with
+    /// the ratio of their masses and the place of the lighter one.
+    #[inline]
+    fn landing(&self, partner: &Partner<'_>, up: Vec3A) -> Option<(f32, f32, usize)> {
+        let movers = [&self.baton.mover, &*partner.mover];
+        let end = usize::from(movers[1].mobility.linear > movers[0].mobility.linear);
+        let (light, heavy) = (movers[end], movers[1 - end]);
+        let (sag, links) = [(self.baton.sag.get(), self.baton.stance.links), (partner.sag, partner.links)][end];
+        let speed = light.velocity.linear.dot(up).min(0.0) - heavy.velocity.linear.dot(up);
+        let is_heavier = heavy.mobility.linear > 0.0 && light.mobility.linear > heavy.mobility.linear;
+        (is_heavier && sag > 0.0 && links == 0.0 && speed > 0.0)
+            .then(|| (speed, light.mobility.linear / heavy.mobility.linear, end))
     }
 
     fn is_last(&self) -> bool {
@@ -305,7 +321,7 @@ impl Edge {
         &mut self,
         pass: &mut Pass<'_>,
         body: &RigidBody,
-        Baton { mover, stance, outlook, totals, .. }: &mut Baton,
+        Baton { mover, stance, outlook, totals, sag, .. }: &mut Baton,
     ) {
         if pass.number == 0 {
             let own = &mut *pass.baton;
@@ -315,7 +331,11 @@ impl Edge {
         }
         let (id, pose, profile) = (self.partner, stance.pose, Some(&*stance.profile));
         let (swung, links, has_new_terms) = (stance.swung, stance.links, stance.has_new_terms);
-        self.prepare(pass, body, Partner { id, mover, pose, profile, swung, links, has_new_terms, outlook: *outlook });
+        self.prepare(
+            pass,
+            body,
+            Partner { id, mover, pose, profile, swung, links, has_new_terms, outlook: *outlook, sag: sag.get() },
+        );
     }
 
     /// Places the partner where it now is, by what it last announced.
@@ -342,7 +362,17 @@ impl Edge {
         self.prepare(
             pass,
             body,
-            Partner { id, mover, pose, profile, swung, links: 0.0, has_new_terms: false, outlook: Outlook::default() },
+            Partner {
+                id,
+                mover,
+                pose,
+                profile,
+                swung,
+                links: 0.0,
+                has_new_terms: false,
+                outlook: Outlook::default(),
+                sag: 0.0,
+            },
         );
     }
 
@@ -364,12 +394,24 @@ impl Edge {
                 self.touch = None;
             }
             let is_near = self.touch.as_ref().map_or(self.clearance < 2.0 * reach, |touch| !touch.was_loaded());
-            let is_linked = pass.baton.stance.links + partner.links > 0.0;
-            if pass.number == 0 && is_near && is_linked && !self.skims(pass, &partner, profiles) {
-                pass.foresee_blow(&partner, profiles, body.laws.seconds);
+            if pass.number == 0 && is_near {
+                self.foresee(pass, body, &partner, profiles);
             }
         }
         self.is_active = found == Found::Something || !self.joints.is_empty() || pass.number > 0 && self.is_active;
+    }
+
+    /// For two that bear nothing of each other, and may meet in the next frame.
+    #[inline]
+    fn foresee(&self, pass: &mut Pass<'_>, body: &RigidBody, partner: &Partner<'_>, profiles: [&Profile; 2]) {
+        let (is_linked, landing) = (pass.baton.stance.links + partner.links > 0.0, pass.landing(partner, body.laws.up));
+        if !is_linked && landing.is_none() || self.skims(pass, partner, profiles) {
+            return;
+        }
+        pass.foresee_blow(partner, profiles, body.laws.seconds);
+        if let Some((speed, ratio, end)) = landing {
+            pass.needs.note_landing(speed, ratio, body.laws.seconds, profiles[end].scale);
+        }
     }
 
     /// Whether the two are known to stay apart in the next frame too, as a fast car's body and the road do.

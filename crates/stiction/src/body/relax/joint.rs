@@ -50,7 +50,8 @@ impl Joint {
             if let Some(other) = partner.profile.and_then(|other| other.inertia) {
                 let there = link.joint.passes_to_cross(link.is_on_second(), &body.inertia, other.mass);
                 let back = link.joint.passes_to_cross(!link.is_on_second(), &other, body.inertia.mass);
-                self.constraint.set_damping(there.max(back), f32::from(pass.substeps) / f32::from(substeps::MOST));
+                self.constraint
+                    .set_damping(there.max(back), (f32::from(pass.substeps) / f32::from(substeps::MANY)).min(1.0));
             }
             self.constraint.rescale(stretch);
             (self.has_terms, steady) = (true, std::mem::take(&mut self.is_new).then_some(link.steady));

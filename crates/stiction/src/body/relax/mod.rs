@@ -99,14 +99,18 @@ impl Relaxing {
     pub fn new(body: &mut RigidBody, before: Before, substeps: u8, post: &mut Outbox<'_>) -> Self {
         body.velocity = body.shown_velocity();
         (body.velocity_to_come, body.changes.links) = (None, true);
+        let (seconds, frame) = (body.laws.seconds, post.turn().frame);
         for neighbour in &mut body.neighbours {
+            // A load that has gone a frame with no change is no blow.
+            if body.last_step.frame.is_some_and(|last| last + 1 == frame) {
+                neighbour.forget_blow();
+            }
             neighbour.range = Range::UNKNOWN;
             if neighbour.is_dynamic {
                 neighbour.bond = None;
             }
             neighbour.bond.iter_mut().for_each(|bond| bond.blows = None);
         }
-        let (seconds, frame) = (body.laws.seconds, post.turn().frame);
         body.links_mut().into_iter().flat_map(|links| &mut links.edges).for_each(|edge| edge.abandon(seconds));
         let (linkage, mut baton) = (Linkage::of(body), Baton::new(body, post.address()));
         let needed = substeps::foreseen(body, &linkage, before);

@@ -193,8 +193,11 @@ impl Relaxing {
 
         // Nothing would stop a slow drift, unless the ground holds the group.
         let slowest = if outlook.0[HELD] > 0 { scale.jitter() } else { scale.slip() };
-        let is_balanced =
-            || (body.velocity - start).linear.length() * mass <= BALANCE * (weight + borne / 2.0) + mass * scale.slip();
+        // Half of the allowance is left for what may come to lie on it.
+        let is_balanced = || {
+            (body.velocity - start).linear.length() * mass
+                <= BALANCE / 2.0 * (weight + borne) / 2.0 + mass * scale.slip()
+        };
         // A pile sways on its give, which is no motion of its own.
         let sunk = f64::from(sag.get() / f32::from(self.substeps).powi(2)) * scale.size;
         let has_crept = || body.boundary.distance(watch.pose, profile.radius) > scale.creep().max(sunk * SWAY);

@@ -6,6 +6,7 @@
 //! - A sudden change of speed `u` opens a joint by `u h` before its other body follows, or more where a joint is
 //!   [soft](softness). That error *passes*, and may be [`PASSING`] times as much. It is foreseen a frame ahead, and also
 //!   measured.
+//! - A heavy body sinks into the pile that it lands on, until its blow has reached the ground. That is foreseen too.
 //!
 //! A body that needs more floods that at once, and a group that has needed fewer for a while takes fewer.
 
@@ -25,8 +26,10 @@ use crate::mechanics::spatial::Spatial;
 use crate::mechanics::tolerance::{SAG, Scale};
 
 /// The substeps that a group may take. They are few, since each level floods it separately.
-pub(super) const LEVELS: [u8; 13] = [4, 5, 6, 7, 8, 10, 12, 16, 20, 24, 32, 48, MOST];
-pub(super) const MOST: u8 = 64;
+pub(super) const LEVELS: [u8; 17] = [4, 5, 6, 7, 8, 10, 12, 16, 20, 24, 32, 48, MANY, 96, 128, 176, MOST];
+pub(super) const MOST: u8 = 240;
+/// The most that links and turning call for. Joints that these cannot follow are damped, and give way.
+pub(super) const MANY: u8 = 64;
 /// A group takes fewer only in every such frame, so that all its bodies do so together. It keeps those of which it needs
 /// this share, so that it does not go back and forth.
 const REVIEW: u64 = 4;
@@ -42,6 +45,8 @@ const TURN_IN_A_SUBSTEP: f32 = 0.2;
 const CALM_SWING: f32 = 0.25;
 /// The share of its travel while a blow crosses a joint that a body is left out by, as measured on random assemblies.
 const UNCLOSED: f32 = 0.1;
+/// A body that lands at a speed `u` on one with `1 / r` of its mass sinks into a pile by this times `(√r − 1) u h`.
+const SINKING: f32 = 6.0;
 /// An error counts as lasting only as far as it could have grown by this factor, and by a weight, in each frame.
 const ERROR_GROWTH: f32 = 1.25;
 
@@ -51,8 +56,9 @@ pub(super) struct Needs {
     /// Lasting ones, of its contacts and of its links.
     contacts: f32,
     links: f32,
-    /// The substeps that passing ones call for.
+    /// The substeps that passing ones call for, and a heavy body that is about to land.
     passing: f32,
+    landing: f32,
     /// The fastest that a loaded contact slides or rolls.
     churn: f32,
 }
@@ -70,6 +76,11 @@ impl Needs {
     pub fn note_link(&mut self, error: f32, gap: f32, substeps: u8) {
         self.links = self.links.max(error);
         self.passing = self.passing.max(f32::from(substeps) * (gap / (PASSING * SAG)).sqrt());
+    }
+
+    /// See [`for_landing`].
+    pub fn note_landing(&mut self, speed: f32, ratio: f32, seconds: f64, scale: Scale) {
+        self.landing = self.landing.max(for_landing(speed, ratio, seconds, scale));
     }
 
     /// A linked body's speed is about to change at once by `speed`, in a group with this [`softness`].
@@ -110,6 +121,10 @@ pub(super) fn level(substeps: f32) -> u8 {
     LEVELS.into_iter().find(|level| f32::from(*level) >= substeps).unwrap_or(MOST)
 }
 
+fn up_to_many(needed: f32) -> f32 {
+    needed.min(f32::from(MANY))
+}
+
 /// For the frame after `frame`, in which a group has these `substeps` and has lately `needed` these.
 pub(super) fn next(frame: u64, substeps: u8, needed: f32) -> u8 {
     if frame.is_multiple_of(REVIEW) { level(needed / SPARE).min(substeps) } else { substeps }
@@ -143,6 +158,12 @@ pub(super) fn joint_error(gap: f32, swing: f32, substeps: u8) -> f32 {
 
 fn for_blow(speed: f32, seconds: f64, scale: Scale, softness: f32) -> f32 {
     speed * seconds as f32 * softness.max(scale.size.recip() as f32) / (PASSING * SAG)
+}
+
+/// For a body that lies on others, as one with `ratio` times its mass lands on it. The pile must stand that as it would a
+/// lasting load.
+fn for_landing(speed: f32, ratio: f32, seconds: f64, scale: Scale) -> f32 {
+    SINKING * (ratio.sqrt() - 1.0).max(0.0) * speed * (seconds / scale.size) as f32 / SAG
 }
 
 /// The [`softness`] of a body that cannot make way for a dynamic one that has `ratio` times its mass.
@@ -195,23 +216,24 @@ pub(super) fn foreseen(body: &RigidBody, linkage: &Linkage, before: Before) -> [
 pub(super) fn for_what_passes(body: &RigidBody, linkage: &Linkage) -> f32 {
     let frame = body.announced.frame.max(body.last_step.frame.map_or(0, |frame| frame + 1));
     let blows = body.neighbours.iter().map(|other| for_first_blow(body, linkage, other, frame)).fold(0.0, f32::max);
-    for_motors(body).max(blows).max(for_turning(body, linkage, true))
+    up_to_many(for_motors(body).max(for_turning(body, linkage, true))).max(blows)
 }
 
 /// For the blow that `other` may give a body in the `frame` in which it begins to relax.
 fn for_first_blow(body: &RigidBody, linkage: &Linkage, other: &Neighbour, frame: u64) -> f32 {
     let theirs = other.motion.velocity_at(frame, &body.laws);
-    let speed = if linkage.is_in_assembly {
-        closing(&body.profile, body.velocity, &other.profile, theirs)
+    let (ratio, scale, seconds) =
+        ((other.profile.mass() / body.inertia.mass) as f32, body.profile.scale, body.laws.seconds);
+    if linkage.is_in_assembly {
+        let speed = closing(&body.profile, body.velocity, &other.profile, theirs) as f32;
+        let softness = linkage.softness.max(softness_under(ratio, scale));
+        up_to_many(for_blow(speed / (1.0 + ratio.recip()), seconds, scale, softness))
     } else if other.is_dynamic && body.velocity == Spatial::ZERO {
-        // It makes way for all but what drives it into its supports. A pile must stand that as it would a lasting load.
-        -theirs.linear.dot(body.announced.bearing.as_dvec3()) * f64::from(PASSING)
+        // It makes way for all but what drives it into its supports.
+        for_landing(-theirs.linear.dot(body.announced.bearing.as_dvec3()) as f32, ratio, seconds, scale)
     } else {
-        return 0.0;
-    };
-    let (ratio, scale) = ((other.profile.mass() / body.inertia.mass) as f32, body.profile.scale);
-    let softness = linkage.softness.max(softness_under(ratio, scale));
-    for_blow(speed as f32 / (1.0 + ratio.recip()), body.laws.seconds, scale, softness)
+        0.0
+    }
 }
 
 /// A motor may change its body's speed in one pass, and the body's other links open for a substep before they follow.
@@ -231,16 +253,17 @@ fn for_motors(body: &RigidBody) -> f32 {
 impl Relaxing {
     /// Sets the next frame's substeps, for a body that has just ended one.
     pub(super) fn choose_substeps(&mut self, baton: &mut Baton, body: &RigidBody) {
-        let Needs { contacts, links, passing, churn } = std::mem::take(&mut self.watch.needs);
+        let Needs { contacts, links, passing, landing, churn } = std::mem::take(&mut self.watch.needs);
         baton.outlook.note_churn(churn / body.profile.scale.speed as f32);
         let churning = (1.0 + 2.0 * baton.outlook.churn().powi(2) / SAG).min(MOST_CHURNING);
         let eased = churning.min(PASSING);
-        let needed =
+        let [contacts, links] =
             [(baton.sag.get() / churning).max(contacts / eased), links / eased].map(|error| (error / SAG).sqrt());
-        let passing = passing.max(for_turning(body, &self.linkage, self.active > 0));
+        let passing = up_to_many(passing.max(for_turning(body, &self.linkage, self.active > 0)));
+        let needed = [contacts, up_to_many(links), passing.max(landing / churning)];
         baton.outlook.note_softness(self.linkage.softness);
-        baton.outlook.note_need([needed[0], needed[1], passing]);
-        self.watch.needed = level(needed[0].max(needed[1]).max(passing));
+        baton.outlook.note_need(needed);
+        self.watch.needed = level(needed.into_iter().fold(0.0, f32::max));
         // Its neighbours have seen what it meant to take, so only more than that is news.
         let meant = baton.stance.next_substeps;
         self.substeps = meant.max(baton.totals.next_substeps).max(self.watch.needed);

@@ -19,6 +19,9 @@ use crate::wide::wide;
 /// Gauss-Seidel passes over the corners for a bounce, so that a face that lands flat leaves flat.
 const BOUNCE_PASSES: usize = 6;
 
+/// `r` of [`Contact::blow_lost`]. With less a blow comes back, and with more it sinks deeper.
+const BLOW_DAMPING: f32 = 5.0;
+
 /// The cosine of the most that a normal may turn and keep its impulses.
 const ALIKE: f32 = 0.998;
 
@@ -70,6 +73,8 @@ pub(crate) struct Contact {
     tolerance: f32,
     /// The most load that overlap holds up, as the speed that it adds in a substep. See [`Self::hold_up_to`].
     most_held: f32,
+    /// For how many passes its load has been more than that.
+    blow_passes: f32,
     /// The restitution, the slowest impact that bounces, and what gravity adds to a speed in a substep.
     bounce: [f32; 3],
     /// The smallest of `first_gaps`.
@@ -157,11 +162,10 @@ impl Contact {
         self.friction.start_from(slip, scale.jitter() as f32);
     }
 
-    /// Lets it be a spring only to this `depth`. A greater load leaks away, as a damper's does, or else a heavy body would
-    /// bounce off light ones that have no restitution.
+    /// Lets it be a spring only to this `depth`. Any greater load is a [blow](Self::blow_lost).
     #[inline]
     pub fn hold_up_to(&mut self, depth: f32, step: Substep) {
-        self.most_held = depth * FIRMNESS * step.rate;
+        self.most_held = if self.is_rigid() { depth * FIRMNESS * step.rate } else { f32::INFINITY };
     }
 
     fn set_springs(&mut self, gaps: Vec4, Terms { law, scale, step, gravity, count, .. }: &Terms) {
@@ -247,7 +251,9 @@ impl Contact {
             (self.retained, self.retained, gaps * self.recovery)
         };
         speeds += Vec4::select(is_apart, gaps * step.rate, sprung);
-        let (gains, kept) = (gains * self.masses, retained * self.presses);
+        // A blow ends at what cannot move, and need not sink into it.
+        let lost = if other.mobility.linear > 0.0 { self.blow_lost(retained) } else { Vec4::ZERO };
+        let (gains, kept) = (gains * self.masses, retained * self.presses - lost);
         let (last, mut presses) = (self.presses, self.presses);
         // All lanes work out their press, and one keeps it, so that the numbers never leave the vector registers.
         for (corner, lane) in LANES.into_iter().enumerate().take(self.count.into()) {
@@ -267,6 +273,21 @@ impl Contact {
             self.push_out(pair.each_mut().map(|one| &mut **one), -excess.min_element() - self.tolerance, step);
         }
         None
+    }
+
+    /// What the warm start loses of a blow, beyond the share that is not `retained` of any load.
+    ///
+    /// Kept whole, a blow would spring back. In its `k`th pass `k / (k + r)` of it is kept (Nesterov 1983), which damps
+    /// it almost critically at any ratio of masses: what comes back falls as `k^(−r/2)` (Su, Boyd and Candès 2016).
+    #[inline(always)]
+    fn blow_lost(&mut self, retained: Vec4) -> Vec4 {
+        let blow = self.presses - self.masses * self.most_held;
+        if !blow.cmpgt(Vec4::ZERO).any() {
+            self.blow_passes = 0.0;
+            return Vec4::ZERO;
+        }
+        self.blow_passes += 1.0;
+        blow.max(Vec4::ZERO) * (retained - self.blow_passes / (self.blow_passes + BLOW_DAMPING))
     }
 
     /// The bodies' velocities hold the impulse `before`. This gives them the present one, and enters it in their loads.
