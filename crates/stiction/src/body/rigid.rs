@@ -5,9 +5,9 @@ use std::sync::Arc;
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
-use super::contact::Rub;
+use super::contact::{Rub, Touching};
 use super::dig::motion::Motion;
-use super::dig::neighbour::{Neighbour, Touching};
+use super::dig::neighbour::Neighbour;
 use super::effects::influence::Influences;
 use super::report::{EventKind, More, Report, State, Touch, union};
 use super::{Laws, Profile, Push};

@@ -11,7 +11,8 @@ use crate::body::rigid::RigidBody;
 
 use crate::body::{Outbox, Stage};
 use crate::mechanics::collision::collide::{Placed, separate};
-use crate::mechanics::collision::manifold::{Region, regions};
+use crate::mechanics::collision::manifold::{Manifold, exact};
+use crate::mechanics::collision::piece::Piece;
 use crate::mechanics::pose::Pose;
 use crate::mechanics::spatial::Spatial;
 
@@ -79,37 +80,40 @@ impl RigidBody {
             let other = Placed::new(&neighbour.profile.solid, start.position - self.boundary.position, start.rotation);
             let near = if own.solid.is_convex() && other.solid.is_convex() {
                 let separation = separate(&own, &other, scale.skin());
-                let region = Region { normal: separation.normal, points: separation.points(&own, &other), stance: 0.0 };
-                vec![(region, (separation.distance <= scale.slop()).then(|| other.top(separation.normal)))]
+                let points = exact::points(&Piece::Solid(own), &Piece::Solid(other), separation, scale);
+                let manifold = Manifold { normal: separation.normal, points, stance: 0.0 };
+                vec![(manifold, (separation.distance <= scale.slop()).then(|| other.top(separation.normal)))]
             } else {
                 // The nearest piece alone would be the floor, and the body would pass through a wall of the same mesh.
                 let theirs = motion.velocity * (self.laws.seconds / 2.0);
                 let travel = theirs.linear + motion.detour.as_dvec3() - step.linear;
                 let reach = crate::body::contact::closing(&self.profile, step, &neighbour.profile, theirs);
-                let found = regions([&own, &other], travel, [reach.max(travel.length()) + scale.slop(), 0.0], scale);
-                let with_level = |region: Region| {
-                    let touching = region.points.iter().find(|point| point.gap <= scale.slop());
-                    let level = touching.map(|point| point.position.dot(region.normal) - point.gap);
-                    (region, level)
+                let found =
+                    exact::of_pieces([&own, &other], travel, [reach.max(travel.length()) + scale.slop(), 0.0], scale);
+                let with_level = |manifold: Manifold| {
+                    let touching = manifold.points.iter().find(|point| point.gap <= scale.slop());
+                    let level = touching.map(|point| point.position.dot(manifold.normal) - point.gap);
+                    (manifold, level)
                 };
                 found.into_iter().map(with_level).collect()
             };
-            near.into_iter().map(move |(region, level)| (other, region, level, motion, scale, neighbour.is_dynamic))
+            near.into_iter().map(move |(manifold, level)| (other, manifold, level, motion, scale, neighbour.is_dynamic))
         };
         let met: Vec<_> = (0..self.neighbours.len())
             .filter(|index| !self.passes_through(&self.neighbours[*index]) && !self.neighbours[*index].relaxes())
             .flat_map(meet)
             .collect();
-        let floors: Vec<_> = met.iter().filter_map(|(_, region, level, ..)| Some((region.normal, (*level)?))).collect();
+        let floors: Vec<_> =
+            met.iter().filter_map(|(_, manifold, level, ..)| Some((manifold.normal, (*level)?))).collect();
         // Twice, since keeping off one neighbour may lead into another.
-        for (other, region, _, motion, scale, is_dynamic) in met.iter().chain(&met) {
-            let (normal, skin, detour) = (region.normal, scale.skin(), motion.detour.as_dvec3());
+        for (other, manifold, _, motion, scale, is_dynamic) in met.iter().chain(&met) {
+            let (normal, skin, detour) = (manifold.normal, scale.skin(), motion.detour.as_dvec3());
             let is_seam =
                 floors.iter().any(|&(up, level)| up.dot(normal) < 1.0 - 1e-6 && other.top(up) <= level + scale.slop());
             if is_seam || !(is_jolted || motion.is_jolted) {
                 continue;
             }
-            for point in &region.points {
+            for point in &manifold.points {
                 let theirs = motion.velocity.at(point.position - other.centre) * (self.laws.seconds / 2.0) + detour;
                 let excess = |step: Spatial| (theirs - step.at(point.position)).dot(normal) - point.gap.max(0.0);
                 if excess(step) <= skin || !self.reaches(other, point.position, theirs - step.linear) {

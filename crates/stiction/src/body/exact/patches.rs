@@ -8,7 +8,7 @@ use crate::body::contact::{closing, rolling_radius};
 use crate::body::dig::neighbour::{Neighbour, Range};
 use crate::body::report::ContactState;
 use crate::mechanics::collision::collide::{Placed, Points, Separation, separate};
-use crate::mechanics::collision::manifold::{Region, SeparatingAxis, regions};
+use crate::mechanics::collision::manifold::{Manifold, SeparatingAxis, exact};
 use crate::mechanics::contact::friction::{Ball, Grip};
 use crate::mechanics::contact::patch::{Patch, Relative};
 use crate::mechanics::contact::surface::{Coefficients, FrictionLaw};
@@ -131,7 +131,7 @@ impl ExactBody<'_> {
         (index, axis): (usize, &mut SeparatingAxis),
         course: Spatial,
         leeway: f64,
-        mut time: f64,
+        time: f64,
         meetings: &mut Vec<Meeting>,
     ) -> Range {
         let (frame, seconds, neighbour) = (self.frame(), self.body.laws.seconds, &self.body.neighbours[index]);
@@ -159,16 +159,19 @@ impl ExactBody<'_> {
         {
             return Range::Beyond(clearance as f32);
         }
+        let (law, path) = (self.body.law(neighbour), drift * (seconds - time));
+        // Gaps are those that the two courses have in the middle of the frame.
+        let patch_of = |Manifold { normal, mut points, stance }: Manifold, offset: DVec3| {
+            points.iter_mut().for_each(|point| point.gap += drift.dot(normal) * time);
+            let patch = shaped(normal, &points, offset, scale, &law);
+            Patch { arm: patch.arm.max(stance), ..patch }
+        };
         if !own.solid.is_convex() || !other.solid.is_convex() {
-            let law = self.body.law(neighbour);
             let sunk =
                 law.softness().and(neighbour.touch()).map_or(0.0, |touch| f64::from(touch.overlap) + 2.0 * reach);
-            let found = regions([&own, &other], drift * (seconds - time), [reach, sunk], scale);
+            let found = exact::of_pieces([&own, &other], path, [reach, sunk], scale);
             let patches = found.len();
-            for Region { normal, mut points, stance } in found {
-                points.iter_mut().for_each(|point| point.gap += drift.dot(normal) * time);
-                let mut patch = shaped(normal, &points, other.centre, scale, &law);
-                patch.arm = patch.arm.max(stance);
+            for patch in found.into_iter().map(|manifold| patch_of(manifold, other.centre)) {
                 let contact = Terms { patches: patches as u8, ..self.terms(index, &patch, &other, law) };
                 meetings.push(Meeting { patch, contact });
             }
@@ -178,11 +181,11 @@ impl ExactBody<'_> {
             }
             return if patches > 0 { Range::Patch } else { Range::UNKNOWN };
         }
-        let mut separation = separate(&own, &other, scale.skin());
+        let separation = separate(&own, &other, scale.skin());
         if separation.distance > reach {
             return Range::Beyond(separation.distance as f32);
         }
-        if self.grazes(neighbour, [own, other], &separation, drift * (seconds - time), scale) {
+        if self.grazes(neighbour, [own, other], &separation, path, scale) {
             return Range::UNKNOWN;
         }
         // However fast a body spins, it stays in its bounding sphere. Its corners' straight paths would not.
@@ -197,32 +200,18 @@ impl ExactBody<'_> {
                 return Range::Beyond(separation.distance as f32);
             }
         }
-        // Conservative advancement (Mirtich 1996). The plane between a fast pair where they are now would
-        // deflect a near miss, and give a glancing hit the wrong direction.
-        let law = self.body.law(neighbour);
-        let is_fast = law.restitution > 0.0 || drift.length() * seconds > scale.size / 4.0;
-        for _ in 0..if is_fast { 12 } else { 0 } {
-            let wait = separation.distance / drift.dot(separation.normal);
-            if separation.distance <= scale.skin() || wait <= 0.0 || time + wait > seconds {
-                break;
-            }
-            time += wait;
-            other.centre = start + drift * time;
-            separation = separate(&own, &other, scale.skin());
-        }
+        let Some((manifold, shift)) = exact::of_convex([&own, &other], separation, path, law.restitution > 0.0, scale)
+        else {
+            return Range::UNKNOWN;
+        };
+        other.centre += shift;
+        let mut patch = patch_of(manifold, other.centre);
         // The far side of a solid that the path goes round would count as overlap now, and hide others as a floor.
-        if separation.distance > scale.skin() && separation.distance + drift.dot(separation.normal) * time < 0.0 {
+        if patch.gap < 0.0 && patch.gap - (drift * time + shift).dot(patch.normal()) > scale.skin() {
             return Range::UNKNOWN;
         }
-        let mut points = separation.points(&own, &other);
-        if drift.length() * seconds > self.body.profile.thickness / 4.0 && law.softness().is_none() {
-            points.extend(separation.core(&own, &other));
-        }
-        for point in &mut points {
-            point.gap += drift.dot(separation.normal) * time;
-        }
-        let mut patch = shaped(separation.normal, &points, other.centre, scale, &law);
-        if points.len() >= 8 && [own, other].iter().any(|placed| matches!(placed.solid, Solid::Cylinder { .. })) {
+        if patch.corners.len() >= 8 && [own, other].iter().any(|placed| matches!(placed.solid, Solid::Cylinder { .. }))
+        {
             patch.arm *= DISC_OVER_OCTAGON;
         }
         let contact = self.terms(index, &patch, &other, law);

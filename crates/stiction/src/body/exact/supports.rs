@@ -5,8 +5,8 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::patches::Meeting;
-use crate::body::contact::closing;
-use crate::body::dig::neighbour::{Memory, Neighbour, Range as Nearness};
+use crate::body::contact::{Memory, closing};
+use crate::body::dig::neighbour::{Neighbour, Range as Nearness};
 use crate::body::exact::ExactBody;
 use crate::mechanics::contact::elastic::bed;
 use crate::mechanics::contact::problem::Answer;

@@ -6,11 +6,11 @@ use glam::{DVec3, Vec3, Vec3A};
 use serde::{Deserialize, Serialize};
 
 use super::baton::{Baton, Totals};
-use super::joint::Joint;
+use super::contact::{ContactSolver, Found};
+use super::joint::JointSolver;
 use super::outlook::Outlook;
 use super::pass::FURTHEST_TURN;
 use super::substeps::{Needs, Sag, softness_under};
-use super::touch::{Found, Touch};
 use crate::body::dig::neighbour::Neighbour;
 use crate::body::message::{FRICTION, LINK, NORMAL_LOAD};
 use crate::body::rigid::RigidBody;
@@ -42,8 +42,8 @@ pub(super) struct Edge {
     /// Who gets the partner's baton next, in this frame's later passes.
     #[serde(skip)]
     next: Option<Address>,
-    touch: Option<Touch>,
-    joints: Box<[Joint]>,
+    contact: Option<ContactSolver>,
+    joints: Box<[JointSolver]>,
     /// With no contact: the two were at least this far apart when the partner lay at this offset, and along this axis.
     clearance: f32,
     offset: Vec3,
@@ -150,7 +150,7 @@ impl Pass<'_> {
 
 impl Edge {
     pub fn new(partner: Id, is_dynamic: bool) -> Self {
-        let (anchor, next, touch, joints, clearance, offset, axis) = Default::default();
+        let (anchor, next, contact, joints, clearance, offset, axis) = Default::default();
         Self {
             partner,
             is_dynamic,
@@ -158,7 +158,7 @@ impl Edge {
             is_active: false,
             collides: false,
             next,
-            touch,
+            contact,
             joints,
             clearance,
             offset,
@@ -180,38 +180,38 @@ impl Edge {
 
     /// Names the memory of its joints, and these `rows` of its contact.
     #[inline(always)]
-    pub fn name(&self, rows: impl Fn(&Touch) -> Extent, name: &mut impl FnMut(Extent)) {
+    pub fn name(&self, rows: impl Fn(&ContactSolver) -> Extent, name: &mut impl FnMut(Extent)) {
         name(Extent::of(&*self.joints));
-        self.touch.iter().for_each(|touch| name(rows(touch)));
+        self.contact.iter().for_each(|contact| name(rows(contact)));
     }
 
     /// Asks the cache for what only the first pass and the last read.
     #[inline(always)]
     pub fn fetch_history(&self) {
-        self.touch.iter().for_each(Touch::fetch_history);
+        self.contact.iter().for_each(ContactSolver::fetch_history);
     }
 
     /// Takes in the `neighbour` that it may touch and the `links` to it, either of which may have changed.
     pub fn set_parts(&mut self, neighbour: Option<&Neighbour>, links: Option<&link::Edge>) {
-        match (neighbour, &mut self.touch) {
-            (None, _) => self.touch = None,
-            (Some(_), Some(touch)) => touch.forget_shape(),
-            (Some(neighbour), None) if !self.collides => self.touch = Touch::inherited(neighbour),
+        match (neighbour, &mut self.contact) {
+            (None, _) => self.contact = None,
+            (Some(_), Some(contact)) => contact.forget_shape(),
+            (Some(neighbour), None) if !self.collides => self.contact = ContactSolver::inherited(neighbour),
             (Some(_), None) => {}
         }
         (self.collides, self.clearance) = (neighbour.is_some(), 0.0);
         let links = links.map_or(&[][..], |edge| &edge.links);
-        if !self.joints.iter().map(Joint::number).eq(links.iter().map(|link| link.number)) {
-            self.joints = links.iter().map(Joint::new).collect();
+        if !self.joints.iter().map(JointSolver::number).eq(links.iter().map(|link| link.number)) {
+            self.joints = links.iter().map(JointSolver::new).collect();
         }
-        self.joints.iter_mut().for_each(Joint::forget_terms);
+        self.joints.iter_mut().for_each(JointSolver::forget_terms);
     }
 
     /// See [`super::Relaxing::record_loads`].
     pub fn record_loads(&self, body: &mut RigidBody) {
         self.joints.iter().for_each(|joint| joint.record_load(body, self.partner));
-        if let (Some(touch), Some(index)) = (&self.touch, body.find(self.partner)) {
-            touch.record_load(&mut body.neighbours[index], body.laws.seconds);
+        if let (Some(contact), Some(index)) = (&self.contact, body.find(self.partner)) {
+            contact.record_load(&mut body.neighbours[index], body.laws.seconds);
         }
     }
 
@@ -241,8 +241,11 @@ impl Edge {
                 joint.solve(pass, mover);
             }
             let (pulled, mut bounce) = (mover.normal, None);
-            let is_loaded =
-                if let Some(touch) = &mut self.touch { touch.solve(pass, mover, sag, &mut bounce) } else { false };
+            let is_loaded = if let Some(contact) = &mut self.contact {
+                contact.solve(pass, mover, sag, &mut bounce)
+            } else {
+                false
+            };
             pass.baton.outlook.share(outlook);
             let sent = [
                 (LINK, !self.joints.is_empty()),
@@ -272,7 +275,7 @@ impl Edge {
     /// One pass with a partner that has no baton.
     #[inline(always)]
     pub fn solve_on_anchor(&mut self, pass: &mut Pass<'_>, body: &mut RigidBody, post: &mut Outbox<'_>) {
-        if self.touch.is_none() && self.joints.is_empty() && self.anchor.is_none() && pass.number == 0 {
+        if self.contact.is_none() && self.joints.is_empty() && self.anchor.is_none() && pass.number == 0 {
             // The partner stands still, so it need not be looked up until the body has come near.
             let (own, profile) = (&*pass.baton, &*body.profile);
             if self.clearance - own.stance.travel > 2.0 * pass.reach(&Mover::default(), [profile; 2]) {
@@ -299,8 +302,8 @@ impl Edge {
             for joint in &mut self.joints {
                 joint.solve(pass, &mut mover);
             }
-            if let Some(touch) = &mut self.touch {
-                touch.solve(pass, &mut mover, &mut Sag::default(), &mut None);
+            if let Some(contact) = &mut self.contact {
+                contact.solve(pass, &mut mover, &mut Sag::default(), &mut None);
             }
             if pass.is_last() {
                 self.conclude(pass, body, &mover, None, post);
@@ -310,9 +313,9 @@ impl Edge {
 
     /// Between passes: keeps the body from lying deeper than `deepest` in a partner that is fixed or kinematic.
     pub fn keep_out(&self, mover: &mut Mover, deepest: f32, step: Substep) {
-        if let (Some(touch), false) = (&self.touch, self.is_dynamic) {
+        if let (Some(contact), false) = (&self.contact, self.is_dynamic) {
             let moved = self.anchor.as_ref().map(|anchor| anchor.velocity * (f32::from(anchor.age + 1) * step.seconds));
-            touch.keep_out(mover, moved.unwrap_or_default(), deepest);
+            contact.keep_out(mover, moved.unwrap_or_default(), deepest);
         }
     }
 
@@ -384,16 +387,16 @@ impl Edge {
         if let Some(profile) = partner.profile.filter(|_| self.collides) {
             let profiles = [&*body.profile, profile];
             let reach = pass.reach(partner.mover, profiles);
-            if self.touch.is_none() && self.is_within(pass, &partner, profiles, reach) {
-                self.touch = Some(Touch::default());
+            if self.contact.is_none() && self.is_within(pass, &partner, profiles, reach) {
+                self.contact = Some(ContactSolver::default());
             }
-            if let Some(touch) = &mut self.touch {
-                found = touch.prepare(pass, body, &mut partner, profile, reach);
+            if let Some(contact) = &mut self.contact {
+                found = contact.prepare(pass, body, &mut partner, profile, reach);
             }
             if found == Found::Nothing && !self.is_within(pass, &partner, profiles, PARTING * reach) {
-                self.touch = None;
+                self.contact = None;
             }
-            let is_near = self.touch.as_ref().map_or(self.clearance < 2.0 * reach, |touch| !touch.was_loaded());
+            let is_near = self.contact.as_ref().map_or(self.clearance < 2.0 * reach, |contact| !contact.was_loaded());
             if pass.number == 0 && is_near {
                 self.foresee(pass, body, &partner, profiles);
             }
@@ -421,7 +424,7 @@ impl Edge {
             let closing = self.axis.direction(partner.pose.rotation)?.dot(velocities[1].linear - velocities[0].linear);
             Some(self.clearance - closing * seconds)
         };
-        let gap = self.touch.as_ref().map_or_else(along_axis, |touch| touch.gap_after(velocities, seconds));
+        let gap = self.contact.as_ref().map_or_else(along_axis, |contact| contact.gap_after(velocities, seconds));
         gap.is_some_and(|gap| gap > 4.0 * pass.leeway + own.scale.smaller(other.scale).margin() as f32)
     }
 
@@ -453,8 +456,8 @@ impl Edge {
         post: &mut Outbox<'_>,
     ) {
         self.joints.iter_mut().for_each(|joint| joint.conclude(pass, body, other, totals.as_deref_mut()));
-        if let Some(touch) = &mut self.touch {
-            touch.conclude(pass, body, (self.partner, other, totals), post);
+        if let Some(contact) = &mut self.contact {
+            contact.conclude(pass, body, (self.partner, other, totals), post);
         }
     }
 }

@@ -8,13 +8,13 @@ use super::substeps;
 use crate::body::link::Link;
 use crate::body::rigid::RigidBody;
 use crate::mail::Id;
-use crate::mechanics::relay::{Constraint, Mover};
+use crate::mechanics::relay::{JointConstraint, Mover};
 use crate::mechanics::single::{Packed, PackedLoad, SpatialF32};
 
 #[derive(Serialize, Deserialize)]
 #[repr(C)]
-pub(super) struct Joint {
-    constraint: Constraint,
+pub(super) struct JointSolver {
+    constraint: JointConstraint,
     number: u32,
     /// See [`substeps::lasting`].
     error: f32,
@@ -23,9 +23,9 @@ pub(super) struct Joint {
     has_terms: bool,
 }
 
-impl Joint {
+impl JointSolver {
     pub fn new(link: &Link) -> Self {
-        let constraint = Constraint::new(link.joint.kind, link.is_on_second());
+        let constraint = JointConstraint::new(link.joint.kind, link.is_on_second());
         Self { constraint, number: link.number, error: 0.0, is_new: true, has_terms: false }
     }
 

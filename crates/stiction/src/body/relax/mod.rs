@@ -9,6 +9,7 @@
 //! Only news makes a body [`gather`] before the relay. The batons carry the group's [`outlook`] and its [`substeps`].
 
 mod baton;
+mod contact;
 mod edge;
 mod finish;
 mod gather;
@@ -17,7 +18,6 @@ mod outlook;
 mod partners;
 mod pass;
 mod substeps;
-mod touch;
 
 use glam::{DVec3, Quat, Vec3A};
 use serde::{Deserialize, Serialize};
@@ -33,10 +33,10 @@ use crate::mechanics::relay::Substep;
 use crate::mechanics::single::SpatialF32;
 use crate::mechanics::spatial::Spatial;
 pub(crate) use baton::Baton;
+use contact::ContactSolver;
 use edge::Edge;
 use outlook::Watch;
 use partners::Linkage;
-use touch::Touch;
 
 /// What every pass reads comes first.
 #[derive(Serialize, Deserialize)]
@@ -176,14 +176,14 @@ impl Relaxing {
         };
         if self.pass == 1 {
             add(Extent::of(active));
-            active.iter().for_each(|edge| edge.name(Touch::rows, &mut add));
+            active.iter().for_each(|edge| edge.name(ContactSolver::rows, &mut add));
             return footprint;
         }
         add(whole);
         if let Some(baton) = self.baton.as_deref().filter(|_| self.pass == 0) {
             add(Extent::of(baton));
             add(Extent::of(&self.edges[..]));
-            active.iter().for_each(|edge| edge.name(Touch::all_rows, &mut add));
+            active.iter().for_each(|edge| edge.name(ContactSolver::all_rows, &mut add));
             if active.iter().any(|edge| !edge.is_dynamic()) {
                 add(Extent::start_of(&body.ids[..], 1));
                 add(Extent::start_of(&body.neighbours[..], 1));

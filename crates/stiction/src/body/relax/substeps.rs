@@ -41,7 +41,7 @@ const MOST_CHURNING: f32 = 16.0;
 /// Radians that a linked body may turn in a substep. A joint follows an arc by chords. Past a radian in a frame
 /// it takes more, since the errors of the chords add up.
 const TURN_IN_A_SUBSTEP: f32 = 0.2;
-/// The most that [`crate::mechanics::relay::Constraint::swing`] may be.
+/// The most that [`crate::mechanics::relay::JointConstraint::swing`] may be.
 const CALM_SWING: f32 = 0.25;
 /// The share of its travel while a blow crosses a joint that a body is left out by, as measured on random assemblies.
 const UNCLOSED: f32 = 0.1;

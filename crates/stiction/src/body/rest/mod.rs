@@ -7,9 +7,9 @@ pub(crate) mod glide;
 
 use serde::{Deserialize, Serialize};
 
-use super::contact::closing;
+use super::contact::{Touching, closing};
 use super::dig::bounds::Pace;
-use super::dig::neighbour::{Neighbour, Touching};
+use super::dig::neighbour::Neighbour;
 use super::exact::Before;
 use super::report::ContactState;
 use super::rigid::RigidBody;

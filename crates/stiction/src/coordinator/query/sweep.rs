@@ -10,8 +10,10 @@ use parry3d_f64::query;
 
 use super::ray;
 use crate::mechanics::collision::collide::{Placed, Separation};
+use crate::mechanics::collision::manifold::exact;
 use crate::mechanics::collision::piece::Piece;
 use crate::mechanics::shape::solid::Solid;
+use crate::mechanics::tolerance::Scale;
 
 /// A graze of a curved side is slowest, and quarters the gap at each step.
 const MOST_STEPS: usize = 100;
@@ -80,7 +82,9 @@ impl Gap {
 
     /// The middle of the deepest points, unless a search has found one that lies nearer to both solids.
     fn point(&self, shape: &Piece, target: &Piece) -> DVec3 {
-        let (mut points, near) = (shape.points(target, &self.separation), tolerance(shape, target));
+        let near = tolerance(shape, target);
+        // A query's point is wanted a thousand times finer than a contact's.
+        let mut points = exact::points(shape, target, self.separation, Scale::of(1e-3 * thickness(shape, target)));
         let deepest = points.iter().map(|point| point.gap).fold(f64::INFINITY, f64::min);
         points.retain(|point| point.gap <= deepest + near);
         let middle = points.iter().map(|point| point.position).sum::<DVec3>() / points.len() as f64;

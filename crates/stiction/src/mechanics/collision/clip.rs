@@ -136,26 +136,6 @@ fn cut(outline: &mut Outline, depths: &[f64; 16]) {
     outline.try_extend_from_slice(&kept).expect("they are of one size");
 }
 
-/// Where `upper` faces `lower` across `normal`, which points at `upper`. The points lie on `upper`, in order.
-pub(super) fn shared(upper: &Placed, lower: &Placed, normal: DVec3) -> Points {
-    let (mut above, mut below) = (Feature::of(upper, -normal), Feature::of(lower, normal));
-    if below.corners.len() > 2 {
-        below.cover(&mut above.corners, normal, 0.0);
-        thinned(above.corners.iter().map(|&position| Point { position, gap: below.height(position, normal) }).collect())
-    } else if above.corners.len() > 2 {
-        above.cover(&mut below.corners, -normal, 0.0);
-        let raised = |&corner: &DVec3| {
-            let gap = above.height(corner, -normal);
-            Point { position: corner + normal * gap, gap }
-        };
-        thinned(below.corners.iter().map(raised).collect())
-    } else if let (&[start, end], &[other_start, other_end]) = (&above.corners[..], &below.corners[..]) {
-        side_by_side([start, end], [other_start, other_end], normal)
-    } else {
-        Points::new()
-    }
-}
-
 /// The ends of the stretch that two nearly parallel lines share.
 pub(super) fn side_by_side(upper: [DVec3; 2], lower: [DVec3; 2], normal: DVec3) -> Points {
     let (along, other) = (upper[1] - upper[0], lower[1] - lower[0]);
@@ -172,28 +152,4 @@ pub(super) fn side_by_side(upper: [DVec3; 2], lower: [DVec3; 2], normal: DVec3) 
         Point { position, gap: (position - facing).dot(normal) }
     };
     if start < end { [start, end].map(point).into_iter().collect() } else { Points::new() }
-}
-
-/// Drops repeated corners, then those that add least area until the rest fit. The deepest one stays.
-fn thinned(mut points: ArrayVec<Point, 16>) -> Points {
-    let spread = points.iter().map(|point| point.position.distance_squared(points[0].position)).fold(0.0, f64::max);
-    let mut index = points.len();
-    while index > 0 && points.len() > 1 {
-        index -= 1;
-        let next = points[(index + 1) % points.len()];
-        if points[index].position.distance_squared(next.position) <= 1e-12 * spread {
-            points.remove(index);
-        }
-    }
-    while points.len() > 8 {
-        let deepest = points.iter().map(|point| point.gap).fold(f64::INFINITY, f64::min);
-        let worth = |index: usize| {
-            let [before, here, after] = [points.len() - 1, 0, 1].map(|step| points[(index + step) % points.len()]);
-            let area = (before.position - here.position).cross(after.position - here.position).length();
-            if here.gap == deepest { area + spread } else { area }
-        };
-        let least = (0..points.len()).min_by(|&left, &right| worth(left).total_cmp(&worth(right)));
-        points.remove(least.unwrap_or(0));
-    }
-    points.into_iter().collect()
 }

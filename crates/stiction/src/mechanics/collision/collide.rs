@@ -1,7 +1,4 @@
-//! The direction and points at which two solids meet, or are about to.
-//!
-//! parry finds closest points. The patch is then clipped afresh each time, because parry's own manifolds depend
-//! on their history and give one point for parallel capsules.
+//! The direction that best separates two solids, and the distance between them.
 
 use arrayvec::ArrayVec;
 use glam::{DMat3, DQuat, DVec3};
@@ -9,7 +6,6 @@ use parry3d_f64::query;
 use parry3d_f64::shape::{Ball, Capsule, Cuboid, Cylinder, HalfSpace, Shape};
 
 use super::{facets, search};
-use crate::mechanics::collision::clip::{self, Feature};
 use crate::mechanics::collision::outward::outward;
 use crate::mechanics::collision::piece::Piece;
 use crate::mechanics::shape::solid::Solid;
@@ -87,7 +83,7 @@ pub(crate) struct Point {
     pub gap: f64,
 }
 
-/// At most eight, and one more for [`Separation::core`].
+/// At most eight, and one more that holds back a fast body's centre.
 pub(crate) type Points = ArrayVec<Point, 9>;
 
 /// The direction that best separates two solids, pointing at the upper one.
@@ -107,12 +103,8 @@ pub(super) enum Found {
     Point(DVec3),
     /// Flat parts may meet. If not, this point on the upper solid is the nearest.
     Features(Option<DVec3>),
-    /// The same, where one is a hull or a triangle.
-    Facets(Option<DVec3>),
     /// The same, where a search has found the normal only to the skin.
     Searched(DVec3),
-    /// These two pieces are the nearest, by this bias.
-    Pieces([u32; 2], f64),
 }
 
 /// `upper` is never a plane. `bias` is how much better an edge must separate than a face to be preferred.
@@ -150,54 +142,6 @@ pub(crate) fn separate(upper: &Placed, lower: &Placed, bias: f64) -> Separation 
         }
         (&Solid::Cuboid { half }, &Solid::Cuboid { half: other }) => cuboids(upper, half, lower, other, bias),
         _ => curved(upper, lower, bias),
-    }
-}
-
-impl Separation {
-    /// The point of a ball just inside the upper solid, if it faces the lower one.
-    ///
-    /// A hard hit on a corner can spin a body by radians in a frame. The corner's straight path then clears a wall
-    /// while the body goes through it, unless its centre is held back too.
-    pub fn core(&self, upper: &Placed, lower: &Placed) -> Option<Point> {
-        let (height, radius) = (upper.centre.dot(self.normal) - lower.top(self.normal), upper.solid.core_radius());
-        let foot = upper.centre - self.normal * height;
-        let faces = matches!(self.found, Found::Face) || lower.nearest(foot).distance(foot) <= 0.01 * radius;
-        (faces && upper.solid.swing() > 0.0)
-            .then(|| Point { position: upper.centre - self.normal * radius, gap: height - radius })
-    }
-
-    /// At least one point, on the upper solid, in order round the region of contact.
-    pub fn points(&self, upper: &Placed, lower: &Placed) -> Points {
-        let single = |position: DVec3| Points::from_iter([Point { position, gap: self.distance }]);
-        match self.found {
-            Found::Pieces([own, other], bias) => {
-                let (upper, lower) = (upper.piece(own), lower.piece(other));
-                upper.points(&lower, &upper.separation(&lower, bias))
-            }
-            Found::Face if !matches!(upper.solid, Solid::Hull(_)) => {
-                let floor = lower.top(self.normal);
-                let corners = Feature::of(upper, -self.normal).corners;
-                corners.iter().map(|&position| Point { position, gap: position.dot(self.normal) - floor }).collect()
-            }
-            Found::Face | Found::Facets(_) | Found::Searched(_) => {
-                facets::points(&Piece::Solid(*upper), &Piece::Solid(*lower), self)
-            }
-            Found::Point(position) => single(position),
-            Found::Features(nearest) => {
-                let mut points = clip::shared(upper, lower, self.normal);
-                if points.is_empty() {
-                    return single(nearest.unwrap_or_else(|| upper.nearest(lower.nearest(upper.centre))));
-                }
-                // An octagon misses the part of a rim that lies between its corners.
-                let deepest = points.iter().map(|point| point.gap).fold(f64::INFINITY, f64::min);
-                let missed = deepest - self.distance > 1e-4 * upper.solid.thickness().min(lower.solid.thickness());
-                if let Some(position) = nearest.filter(|_| missed) {
-                    points.truncate(7);
-                    points.push(Point { position, gap: self.distance });
-                }
-                points
-            }
-        }
     }
 }
 

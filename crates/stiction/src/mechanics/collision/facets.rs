@@ -3,8 +3,8 @@
 use glam::DVec3;
 
 use crate::mechanics::collision::clip::Feature;
-use crate::mechanics::collision::collide::{Found, Placed, Point, Points, Separation};
-use crate::mechanics::collision::outline::{nearest_on, reduced};
+use crate::mechanics::collision::collide::{Found, Placed, Point, Separation};
+use crate::mechanics::collision::outline::nearest_on;
 use crate::mechanics::collision::outward::outward;
 use crate::mechanics::collision::piece::Piece;
 use crate::mechanics::collision::polytope::{self, Polytope};
@@ -13,7 +13,7 @@ use crate::mechanics::shape::solid::Solid;
 use crate::mechanics::tolerance::Scale;
 
 /// A polygon that faces the normal by less than this cosine has no outline to clip by.
-const EDGE_ON: f64 = 0.05;
+pub(super) const EDGE_ON: f64 = 0.05;
 
 /// The radius of a ball or a point.
 pub(super) fn ball(piece: &Piece) -> Option<f64> {
@@ -22,10 +22,6 @@ pub(super) fn ball(piece: &Piece) -> Option<f64> {
         Solid::Point => Some(0.0),
         _ => None,
     }
-}
-
-fn scale(upper: &Piece, lower: &Piece) -> Scale {
-    Scale::of([upper, lower].iter().filter_map(|piece| piece.solid()).map(Solid::size).fold(f64::INFINITY, f64::min))
 }
 
 /// The outward normal of `piece` nearest to the centre of `ball`, and that centre's signed distance.
@@ -50,7 +46,7 @@ fn along(upper: &Piece, lower: &Piece, normal: DVec3) -> Separation {
     let found = match (ball(upper), ball(lower)) {
         (Some(radius), _) => Found::Point(upper.centre() - normal * radius),
         (_, Some(radius)) => Found::Point(lower.centre() + normal * (radius + distance)),
-        _ => Found::Facets(None),
+        _ => Found::Face,
     };
     Separation { normal, distance, found }
 }
@@ -82,7 +78,7 @@ pub(super) fn separate(upper: &Piece, lower: &Piece, bias: f64) -> Separation {
         upper.with_polytope(with_upper).or_else(|| lower.with_polytope(|below| from_tube(upper, lower, below, bias)));
     found.map_or_else(
         || along(upper, lower, DVec3::Y),
-        |(normal, distance, nearest)| Separation { normal, distance, found: Found::Facets(nearest) },
+        |(normal, distance, nearest)| Separation { normal, distance, found: Found::Features(nearest) },
     )
 }
 
@@ -157,9 +153,6 @@ fn cover(polygon: &[DVec3], direction: DVec3, outline: &mut Corners, loose: &mut
 /// Every point at which `upper` faces `lower` across `normal`, on `upper` and in no order. There may be none.
 pub(super) fn facing(upper: &Piece, lower: &Piece, normal: DVec3) -> Vec<Point> {
     let (above, below) = (feature(upper, -normal), feature(lower, normal));
-    if lower.solid() == Some(&Solid::Plane) {
-        return over_level(upper, normal, lower.top(normal));
-    }
     let squareness = |(corners, own): &(Corners, DVec3)| if corners.len() > 2 { own.dot(normal).abs() } else { 0.0 };
     if squareness(&above).max(squareness(&below)) < EDGE_ON {
         return Vec::new();
@@ -174,34 +167,6 @@ pub(super) fn facing(upper: &Piece, lower: &Piece, normal: DVec3) -> Vec<Point> 
         Point { position: if is_lower_flat { corner } else { corner + normal * gap }, gap }
     };
     outline.into_iter().chain(loose).map(point).collect()
-}
-
-/// The points of `upper` that face the endless plane `normal · point = level`.
-fn over_level(upper: &Piece, normal: DVec3, level: f64) -> Vec<Point> {
-    let corners = feature(upper, -normal).0.into_iter().chain(leading(upper, -normal));
-    corners.map(|position| Point { position, gap: position.dot(normal) - level }).collect()
-}
-
-/// At least one point, on `upper`, in order round the region of contact.
-pub(super) fn points(upper: &Piece, lower: &Piece, separation: &Separation) -> Points {
-    let (Separation { normal, distance, found }, skin) = (*separation, scale(upper, lower).skin());
-    let (mut points, nearest) = match found {
-        Found::Point(position) => return Points::from_iter([Point { position, gap: distance }]),
-        Found::Face => (over_level(upper, normal, lower.top(normal)), None),
-        Found::Facets(nearest) | Found::Features(nearest) => (facing(upper, lower, normal), nearest),
-        Found::Searched(nearest) => (facing(upper, lower, normal), Some(nearest)),
-        Found::Pieces(..) => (facing(upper, lower, normal), None),
-    };
-    // The two faces need not hold the edges that cross, and an octagon misses the rim between its corners.
-    if let Some(position) = nearest.filter(|_| points.iter().all(|point| point.gap > distance + skin / 2.0)) {
-        points.push(Point { position: onto_line(upper, lower, normal, position), gap: distance });
-    }
-    if points.is_empty() {
-        let position = (0..3).fold(upper.support(-normal, 0.0), |point, _| upper.nearest(lower.nearest(point)));
-        let position = onto_line(upper, lower, normal, position);
-        points.push(Point { position, gap: position.dot(normal) - lower.top(normal) });
-    }
-    reduced(&points, normal, skin)
 }
 
 /// Moves a point across to the foremost line of a tube, if a piece is one. Off that line, rolling would seem to close

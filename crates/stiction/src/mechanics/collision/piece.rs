@@ -5,7 +5,7 @@ use parry3d_f64::math::Pose;
 use parry3d_f64::query::details::contact_support_map_support_map;
 use parry3d_f64::shape::{Shape, SupportMap};
 
-use crate::mechanics::collision::collide::{self, Placed, Points, Separation};
+use crate::mechanics::collision::collide::{self, Placed, Separation};
 use crate::mechanics::collision::facets;
 use crate::mechanics::collision::outline::nearest_on;
 use crate::mechanics::collision::polytope::{Polytope, foremost};
@@ -112,14 +112,6 @@ impl Piece<'_> {
         match (self, lower) {
             (Self::Solid(upper), Self::Solid(lower)) => collide::separate(upper, lower, bias),
             _ => facets::separate(self, lower, bias),
-        }
-    }
-
-    /// As [`Separation::points`], with this as the upper piece.
-    pub fn points(&self, lower: &Self, separation: &Separation) -> Points {
-        match (self, lower) {
-            (Self::Solid(upper), Self::Solid(lower)) => separation.points(upper, lower),
-            _ => facets::points(self, lower, separation),
         }
     }
 

@@ -113,15 +113,14 @@ impl<'a> Placed<'a> {
 pub(crate) fn separate(upper: &Placed, lower: &Placed, bias: f64) -> Separation {
     let searches_upper = upper.count() > lower.count();
     let (few, many) = if searches_upper { (lower, upper) } else { (upper, lower) };
-    let mut best = Separation { normal: DVec3::Y, distance: f64::INFINITY, found: Found::Pieces([0, 0], bias) };
-    for (index, own) in (0..).zip(few.pieces()) {
+    let mut best = Separation { normal: DVec3::Y, distance: f64::INFINITY, found: Found::Features(None) };
+    for own in few.pieces() {
         let cost = |other: &Piece| {
             let found = if searches_upper { other.separation(&own, bias) } else { own.separation(other, bias) };
             Some((found.distance, found.normal))
         };
-        if let Some((other, (distance, normal))) = many.cheapest(best.distance, many.bound_to(&own), cost) {
-            let pair = if searches_upper { [other, index] } else { [index, other] };
-            best = Separation { normal, distance, found: Found::Pieces(pair, bias) };
+        if let Some((_, (distance, normal))) = many.cheapest(best.distance, many.bound_to(&own), cost) {
+            best = Separation { normal, distance, found: Found::Features(None) };
         }
     }
     best

@@ -1,4 +1,4 @@
-//! A contact of up to four corners that lasts from frame to frame, and its normal load.
+//! The constraint of a manifold of up to four corners, which lasts from frame to frame, and its normal load.
 //!
 //! Vectors are in the two groups of a [patch](crate::mechanics::contact::patch). Impulses are those of one substep, in units of
 //! the pair's reduced mass, so that every number is near 1 whatever the masses.
@@ -19,7 +19,7 @@ use crate::wide::wide;
 /// Gauss-Seidel passes over the corners for a bounce, so that a face that lands flat leaves flat.
 const BOUNCE_PASSES: usize = 6;
 
-/// `r` of [`Contact::blow_lost`]. With less a blow comes back, and with more it sinks deeper.
+/// `r` of [`ContactConstraint::blow_lost`]. With less a blow comes back, and with more it sinks deeper.
 const BLOW_DAMPING: f32 = 5.0;
 
 /// The cosine of the most that a normal may turn and keep its impulses.
@@ -58,7 +58,7 @@ pub(super) struct Groups {
 /// A pass reads only as far as `presses` of one that bears nothing, and as far as `friction` of any.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[repr(C)]
-pub(crate) struct Contact {
+pub(crate) struct ContactConstraint {
     /// Rows: two tangents, then the normal, which points at the first body.
     to_local: Mat3A,
     /// From each body's centre to the contact's origin.
@@ -99,7 +99,7 @@ pub(crate) struct Contact {
     pub(super) preloads: Vec4,
 }
 
-impl Contact {
+impl ContactConstraint {
     /// The bytes that a pass reads.
     pub fn bytes_in_use(&self) -> usize {
         if self.is_loaded { offset_of!(Self, first_gaps) } else { offset_of!(Self, presses) }
@@ -107,10 +107,10 @@ impl Contact {
 
     /// Whether its corners are about those of `manifold`, so that their impulses still fit.
     pub fn is_like(&self, manifold: &Manifold, scale: Scale) -> bool {
-        let [along, across] = self.coordinates(&manifold.points, self.arms[0]);
+        let [along, across] = self.coordinates(&lanes(manifold).0, self.arms[0]);
         let errors = (across - self.tilts[0]).abs() + (along + self.tilts[1]).abs();
-        manifold.count == self.count
-            && (self.to_local * manifold.normal).z > ALIKE
+        manifold.points.len() == usize::from(self.count)
+            && (self.to_local * manifold.normal.as_vec3a()).z > ALIKE
             && errors.cmplt(Vec4::splat(4.0 * scale.margin() as f32)).all()
     }
 
@@ -124,7 +124,8 @@ impl Contact {
 
     /// Takes in a new place and new terms. Its impulses stay as they are. It must then [`Self::follow`] the bodies.
     pub fn prepare(&mut self, manifold: &Manifold, terms: &Terms, pair: &Pair<'_>) {
-        let Manifold { normal, points, gaps, count } = *manifold;
+        let (normal, (points, gaps), count) =
+            (manifold.normal.as_vec3a(), lanes(manifold), manifold.points.len() as u8);
         let origin = points[gaps.min_position()];
         let (first, second) = match terms.law.friction_law {
             FrictionLaw::Pyramid(_) => {
@@ -458,6 +459,14 @@ impl Contact {
     pub fn closing(&self, [own, other]: [SpatialF32; 2]) -> f32 {
         -self.relative(own, other).normal.x
     }
+}
+
+/// The points and the gaps of a manifold that has at most four. Unused lanes repeat the first point, far apart.
+#[inline(always)]
+fn lanes(Manifold { points, .. }: &Manifold) -> ([Vec3A; 4], Vec4) {
+    let gap = |lane: usize| points.get(lane).map_or(1e20, |point| point.gap as f32);
+    let position = |lane: usize| points.get(lane).unwrap_or(&points[0]).position.as_vec3a();
+    (std::array::from_fn(position), Vec4::from_array(std::array::from_fn(gap)))
 }
 
 impl Groups {

@@ -25,8 +25,8 @@ mod warm_start;
 use glam::{Quat, Vec3A};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use contact::{Contact, Terms};
-pub(crate) use joint::{Constraint, LOCK_LEAK};
+pub(crate) use contact::{ContactConstraint, Terms};
+pub(crate) use joint::{JointConstraint, LOCK_LEAK};
 
 use crate::mechanics::pose::Pose;
 use crate::mechanics::single::{MobilityF32, SpatialF32};

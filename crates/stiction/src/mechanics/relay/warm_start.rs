@@ -2,11 +2,11 @@
 
 use glam::{Vec2, Vec3A, Vec3Swizzles, Vec4};
 
-use super::contact::{Contact, Groups};
+use super::contact::{ContactConstraint, Groups};
 use crate::mechanics::single::LoadF32;
 use crate::mechanics::tolerance::Scale;
 
-impl Contact {
+impl ContactConstraint {
     /// For substeps that are `factor` times as long as the last.
     pub fn rescale(&mut self, factor: f32) {
         (self.presses, self.preloads, self.load) = (self.presses * factor, self.preloads * factor, self.load * factor);

@@ -171,7 +171,7 @@ fn rough(upper: &Piece, lower: &Piece, last: Vec3, enough: f64) -> Separation {
     let along = |normal: DVec3| Separation {
         normal,
         distance: -upper.top(-normal) - lower.top(normal),
-        found: Found::Facets(None),
+        found: Found::Features(None),
     };
     let kept = (last != Vec3::ZERO).then(|| along(last.as_dvec3())).filter(|kept| kept.distance > enough);
     kept.unwrap_or_else(|| along((upper.centre() - lower.nearest(upper.centre())).normalize_or(DVec3::Y)))

@@ -1,16 +1,16 @@
 //! The narrow phase. It finds a normal for each pair of convex pieces, clips the features that face each other across it,
-//! and sorts the points into [`groups`] by their planes. Relaxation keeps four points of each as a [`Manifold`], and starts
-//! each search where the last one ended. The sweeps take [`regions`].
+//! and sorts the points into [`groups`] by their planes, each of which gives a [`Manifold`]. Relaxation keeps four points
+//! of each, and starts each search where the last one ended. The sweeps take [`exact`] ones.
 
 mod axis;
 mod candidates;
 mod convex;
+pub(crate) mod exact;
 mod gjk;
 mod groups;
 mod pair;
 mod point;
 mod reduce;
-mod regions;
 mod relative;
 mod seams;
 #[cfg(test)]
@@ -18,13 +18,12 @@ mod tests;
 mod triangle;
 
 use arrayvec::ArrayVec;
-use glam::{DVec3, Vec3A, Vec4};
+use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use axis::SeparatingAxis;
-pub(crate) use regions::{Region, regions};
 
-use crate::mechanics::collision::collide::{Placed, Point};
+use crate::mechanics::collision::collide::{Placed, Point, Points};
 use crate::mechanics::collision::piece::Piece;
 use crate::mechanics::tolerance::Scale;
 use candidates::Candidates;
@@ -32,37 +31,31 @@ use gjk::Guess;
 use groups::{Group, Groups};
 use pair::{Corners, Pair};
 
-/// The gap of a lane that holds no point.
-const NO_POINT: f32 = 1e20;
-
 /// The manifolds of one pair of solids.
 const MOST_MANIFOLDS: usize = 8;
 
 pub(crate) type Manifolds = ArrayVec<Manifold, MOST_MANIFOLDS>;
 
-/// Up to four points with one normal.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+/// The points at which two solids meet, or are about to, with one normal.
+#[derive(Clone, Debug)]
 pub(crate) struct Manifold {
     /// In world axes, pointing at the upper solid.
-    pub normal: Vec3A,
-    /// In world axes, from the upper solid's centre, on its surface. Unused lanes repeat the first.
-    pub points: [Vec3A; 4],
-    /// Along the normal; negative in overlap. Unused lanes hold [`NO_POINT`].
-    pub gaps: Vec4,
-    pub count: u8,
+    pub normal: DVec3,
+    /// At least one. They are in world axes, from the upper solid's centre.
+    pub points: Points,
+    /// How far the pieces that touch lie from their middle, on average. A table's legs resist a twist with this lever.
+    pub stance: f64,
 }
 
 impl Manifold {
-    /// There are from one to four points.
+    #[inline(always)]
     fn new(normal: DVec3, points: &[Point]) -> Self {
-        let gap = |lane: usize| points.get(lane).map_or(NO_POINT, |point| point.gap as f32);
-        let position = |lane: usize| points.get(lane).unwrap_or(&points[0]).position.as_vec3a();
-        Self {
-            normal: normal.as_vec3a(),
-            points: [position(0), position(1), position(2), position(3)],
-            gaps: Vec4::new(gap(0), gap(1), gap(2), gap(3)),
-            count: points.len() as u8,
-        }
+        Self { normal, points: points.iter().copied().collect(), stance: 0.0 }
+    }
+
+    #[inline]
+    pub fn deepest(&self) -> Point {
+        self.points.iter().fold(self.points[0], |deepest, point| if point.gap < deepest.gap { *point } else { deepest })
     }
 }
 
@@ -94,12 +87,11 @@ impl ManifoldCache {
         } else {
             self.find_by_pieces([upper, lower], travel, reach, scale, found);
         }
-        found.retain(|manifold| manifold.gaps.min_element() <= reach as f32);
+        found.retain(|manifold| manifold.deepest().gap <= reach);
         if is_fast && !found.is_full() {
             found.extend(found.iter().find_map(|manifold| {
-                let (normal, lane) = (manifold.normal.as_dvec3(), manifold.gaps.min_position());
-                let deepest = Point { position: manifold.points[lane].as_dvec3(), gap: manifold.gaps[lane].into() };
-                pair::core([upper, lower], normal, deepest, travel).map(|core| Manifold::new(normal, &[core]))
+                let core = pair::core([upper, lower], manifold.normal, manifold.deepest(), travel)?;
+                Some(Manifold::new(manifold.normal, &[core]))
             }));
         }
     }
@@ -115,7 +107,7 @@ impl ManifoldCache {
         let (above, below) = (Piece::Solid(*upper), Piece::Solid(*lower));
         let separation = convex::separate(&above, &below, &mut self.guess, reach, scale);
         let mut pair = Pair { upper: &above, lower: &below, shift: DVec3::ZERO, separation };
-        if separation.distance <= reach && pair.advance(travel, scale) {
+        if separation.distance <= reach && (!pair::is_fast(travel, scale) || pair.advance(travel, scale)) {
             let mut corners = Corners::new();
             pair.points(scale, &mut corners);
             if corners.len() > 4 {

@@ -2,12 +2,14 @@
 
 use arrayvec::ArrayVec;
 use glam::DVec3;
+use smallvec::SmallVec;
 
+use super::convex;
 use super::gjk::Guess;
-use super::{convex, reduce};
 use crate::mechanics::collision::clip::{Feature, push_all, side_by_side};
 use crate::mechanics::collision::collide::{Found, Placed, Point, Separation};
-use crate::mechanics::collision::facets::{self, onto_line};
+use crate::mechanics::collision::facets::{self, EDGE_ON, onto_line};
+use crate::mechanics::collision::outline::reduced;
 use crate::mechanics::collision::piece::Piece;
 use crate::mechanics::shape::solid::Solid;
 use crate::mechanics::tolerance::Scale;
@@ -17,9 +19,6 @@ pub(super) type Corners = ArrayVec<Point, 21>;
 
 /// Flat pieces are met in a few steps, and a graze of a round one in about this many.
 const MOST_STEPS: usize = 12;
-
-/// A polygon that faces the normal by less than this cosine has no outline to clip by.
-const EDGE_ON: f64 = 0.05;
 
 /// Whether the plane between a pair where they are now could be far from the one in which they meet.
 pub(super) fn is_fast(travel: DVec3, scale: Scale) -> bool {
@@ -46,12 +45,12 @@ impl Pair<'_> {
         self.separation.distance + self.shift.dot(self.normal())
     }
 
-    /// Moves a fast pair to where `path` brings them together, or else to a plane between them that it does not cross
+    /// Moves the pair to where `path` brings them together, or else to a plane between them that it does not cross
     /// (Mirtich 1996). Returns false if that plane is on the far side, where it would count as overlap now.
     pub fn advance(&mut self, path: DVec3, scale: Scale) -> bool {
         let (mut share, skin) = (0.0, scale.skin());
         let mut guess = Guess::along(self.normal());
-        for _ in 0..if is_fast(path, scale) { MOST_STEPS } else { 0 } {
+        for _ in 0..MOST_STEPS {
             let (distance, closing) = (self.separation.distance, path.dot(self.normal()));
             if distance <= skin || closing * (1.0 - share) <= distance {
                 break;
@@ -74,16 +73,17 @@ impl Pair<'_> {
     /// Appends at least one point, with its gap as the pieces now lie.
     pub fn points(&self, scale: Scale, corners: &mut Corners) {
         let (Separation { normal, found, .. }, gap, first) = (self.separation, self.gap(), corners.len());
-        let nearest = match found {
+        // A search finds the gap only to the skin.
+        let (nearest, error) = match found {
             Found::Point(position) => return corners.push(Point { position, gap }),
             Found::Face => return self.over_plane(scale, corners),
-            Found::Features(nearest) | Found::Facets(nearest) => nearest,
-            Found::Searched(nearest) => Some(nearest),
-            Found::Pieces(..) => None,
+            Found::Features(None) => (None, scale.slop()),
+            Found::Features(nearest) => (nearest, scale.skin() / 2.0),
+            Found::Searched(nearest) => (Some(nearest), scale.slop()),
         };
         self.facing(scale, corners);
         // The two faces need not hold the edges that cross, and an octagon misses the rim between its corners.
-        if corners[first..].iter().all(|point| point.gap > gap + scale.slop()) {
+        if corners[first..].iter().all(|point| point.gap > gap + error) {
             let (upper, lower) = (self.upper, &self.lower.shifted(self.shift));
             let closer = |point: DVec3, _| upper.nearest(lower.nearest(point));
             let mut position = nearest.unwrap_or_else(|| (0..2).fold(upper.support(-normal, 0.0), closer));
@@ -105,9 +105,9 @@ impl Pair<'_> {
         // As a hull rolls, the next corner to land is not on its present face.
         let up = upper.axes.mul_transpose_vec3(normal);
         let highest = self.gap() + level - upper.centre.dot(normal) + hull.thickness / 4.0;
-        for corner in hull.corners.iter().filter(|corner| corner.dot(up) <= highest) {
-            reduce::push(corners, point(upper.centre + upper.axes * *corner), normal, scale);
-        }
+        let low = hull.corners.iter().filter(|corner| corner.dot(up) <= highest);
+        let low: SmallVec<[Point; 16]> = low.map(|corner| point(upper.centre + upper.axes * *corner)).collect();
+        if low.spilled() { corners.extend(reduced(&low, normal, scale.skin())) } else { corners.extend(low) }
     }
 
     /// Appends the points at which one piece lies over the other along the normal. There may be none.
@@ -115,12 +115,9 @@ impl Pair<'_> {
         let (normal, moved) = (self.normal(), self.shift.dot(self.normal()));
         let (mut above, mut below) = (Feature::empty(), Feature::empty());
         if !(feature(self.upper, -normal, &mut above) && feature(self.lower, normal, &mut below)) {
-            let mut all = Corners::new();
-            for Point { position, gap } in facets::facing(self.upper, &self.lower.shifted(self.shift), normal) {
-                reduce::push(&mut all, Point { position, gap: gap + moved }, normal, scale);
-            }
-            reduce::to_four(&mut all, normal, scale);
-            return corners.extend(all);
+            let all =
+                reduced(&facets::facing(self.upper, &self.lower.shifted(self.shift), normal), normal, scale.skin());
+            return corners.extend(all.into_iter().map(|point| Point { gap: point.gap + moved, ..point }));
         }
         below.corners.iter_mut().for_each(|corner| *corner += self.shift);
         let squareness = |own: &Feature| if own.corners.len() > 2 { own.normal.dot(normal).abs() } else { 0.0 };

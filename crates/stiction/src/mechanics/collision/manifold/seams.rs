@@ -70,7 +70,7 @@ pub(super) fn gather<Kept: Group>(near: &[Near], lower: &Placed, mut path: DVec3
             continue;
         }
         pair.separation = next.refined(reach, scale);
-        if pair.gap() > reach || !pair.advance(path, scale) {
+        if pair.gap() > reach || pair::is_fast(path, scale) && !pair.advance(path, scale) {
             continue;
         }
         if Kept::IS_EXACT {
@@ -170,7 +170,7 @@ impl<Kept: Group> Gathering<'_, Kept> {
             return true;
         }
         let touch = match (pair.separation.found, pair.lower) {
-            (Found::Point(position) | Found::Searched(position) | Found::Facets(Some(position)), _) => {
+            (Found::Point(position) | Found::Searched(position) | Found::Features(Some(position)), _) => {
                 position - normal * pair.separation.distance
             }
             (_, Piece::Triangle(corners, _)) => {

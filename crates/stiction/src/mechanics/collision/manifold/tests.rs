@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use glam::{DQuat, DVec3, Vec3A};
+use glam::{DQuat, DVec3};
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 
 use super::{Manifold, ManifoldCache, Manifolds, SeparatingAxis};
-use crate::mechanics::collision::collide::{Placed, separate};
+use crate::mechanics::collision::collide::{Placed, Point, separate};
 use crate::mechanics::shape::compound::{Compound, Part};
 use crate::mechanics::shape::hull::Hull;
 use crate::mechanics::shape::mesh::{Grid, Mesh};
@@ -54,7 +54,7 @@ fn the_deepest_gap_is_the_exact_one_along_any_path() {
             }
             let exact = separate(&upper, &lower, scale.skin()).distance;
             let found = update(&mut cache, &upper, &lower, DVec3::ZERO);
-            let gap = found.iter().map(|manifold| f64::from(manifold.gaps.min_element())).fold(1.0, f64::min);
+            let gap = found.iter().map(|manifold| manifold.deepest().gap).fold(1.0, f64::min);
             // Now and then a normal is only the best nearby.
             assert!((gap - exact).abs() < 0.6 * scale.margin(), "{gap} for {exact} at step {step}");
             errors += (gap - exact).abs();
@@ -75,8 +75,11 @@ fn seams_and_inner_edges_give_no_normals() {
                 let lower = Placed::new(&floor, (travel * f64::from(step)).with_y(-0.24 - height), DQuat::IDENTITY);
                 let found = update(&mut cache, &upper, &lower, travel);
                 assert!(found.len() == 1 && found[0].normal.y > 1.0 - 1e-6, "{solid:?} at {step}: {found:?}");
-                let is_corner = |point: &Vec3A| point.abs().abs_diff_eq(Vec3A::splat(0.25), 1e-3);
-                assert!(solid != CUBE || found[0].count == 4 && found[0].points.iter().all(is_corner), "{found:?}");
+                let is_corner = |point: &Point| point.position.abs().abs_diff_eq(DVec3::splat(0.25), 1e-3);
+                assert!(
+                    solid != CUBE || found[0].points.len() == 4 && found[0].points.iter().all(is_corner),
+                    "{found:?}"
+                );
             }
         }
     }
@@ -88,7 +91,7 @@ fn a_fast_body_is_stopped_by_what_it_hits_and_not_by_what_it_misses() {
         let (upper, travel) = (Placed::new(solid, DVec3::ZERO, DQuat::IDENTITY), DVec3::X * 5.0);
         let lower = Placed::new(&CUBE, DVec3::new(-2.0, aside, 0.0), DQuat::IDENTITY);
         let found = update(&mut ManifoldCache::default(), &upper, &lower, travel);
-        let stops = |manifold: &Manifold| manifold.normal.dot(travel.as_vec3a()) > manifold.gaps.min_element();
+        let stops = |manifold: &Manifold| manifold.normal.dot(travel) > manifold.deepest().gap;
         assert_eq!(found.iter().any(stops), hits, "{solid:?} at {aside}");
     }
 }

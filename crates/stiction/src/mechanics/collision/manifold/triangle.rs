@@ -21,7 +21,7 @@ pub(super) fn over_face(
     let distance = normal.dot(point - corners[0]);
     let is_inside = |from: usize, to: usize| front.cross(corners[to] - corners[from]).dot(point - corners[from]) >= 0.0;
     let is_over = || is_inside(0, 1) && is_inside(1, 2) && is_inside(2, 0) && distance > -SHALLOW * scale.size;
-    (distance > enough || is_over()).then_some(Separation { normal, distance, found: Found::Facets(Some(point)) })
+    (distance > enough || is_over()).then_some(Separation { normal, distance, found: Found::Features(Some(point)) })
 }
 
 /// For a box or a capsule, where [`over_face`] gives nothing.
@@ -41,7 +41,7 @@ pub(super) fn beside(upper: &Placed, corners: &[DVec3; 3], front: DVec3, scale: 
             let [first, second, third] = *corners;
             let [point, foot] = nearer(nearer(edge(first, second), edge(second, third)), edge(third, first));
             let (normal, length) = (point - foot).normalize_and_length();
-            let found = Found::Facets(Some(point - normal * radius));
+            let found = Found::Features(Some(point - normal * radius));
             (length > scale.skin()).then_some(Separation { normal, distance: length - radius, found })
         }
         _ => None,
@@ -78,5 +78,5 @@ fn cuboid(upper: &Placed, half: DVec3, corners: &[DVec3; 3], front: DVec3, bias:
             }
         }
     }
-    Separation { normal: upper.axes * normal, distance, found: Found::Facets(None) }
+    Separation { normal: upper.axes * normal, distance, found: Found::Features(None) }
 }

@@ -2,13 +2,13 @@
 
 use glam::DQuat;
 
-use super::{CLOSING, Constraint};
+use super::{CLOSING, JointConstraint};
 use crate::mechanics::link::{Joint, LinkKind};
 use crate::mechanics::mass::inertia::Inertia;
 use crate::mechanics::relay::{Substep, sinking};
 use crate::mechanics::single::{MobilityF32, SpatialF32};
 
-/// The most that a load may [swing](Constraint::swing) a body. Any more would shake a chain apart within the frame, so the
+/// The most that a load may [swing](JointConstraint::swing) a body. Any more would shake a chain apart within the frame, so the
 /// joint gives way instead, until the substeps have risen.
 const MOST_SWING: f32 = 1.0;
 
@@ -26,7 +26,7 @@ impl Joint {
     }
 }
 
-impl Constraint {
+impl JointConstraint {
     /// As shares of the bodies' size: how far it gives under its load, and the widest that its lock has stood open since
     /// this was last called.
     #[inline]

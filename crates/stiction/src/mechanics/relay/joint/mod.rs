@@ -32,7 +32,7 @@ const SWIRL_DAMPING: f32 = 0.2;
 
 #[derive(Clone, Serialize, Deserialize)]
 #[repr(C)]
-pub(crate) struct Constraint {
+pub(crate) struct JointConstraint {
     /// With the bodies not yet displaced: the way to each anchor, the link's axes in each body, and the way from the
     /// second anchor to the first.
     arms: [Vec3A; 2],
@@ -98,7 +98,7 @@ struct Pass {
     step: Substep,
 }
 
-impl Constraint {
+impl JointConstraint {
     pub fn new(kind: LinkKind, is_reversed: bool) -> Self {
         Self {
             kind,

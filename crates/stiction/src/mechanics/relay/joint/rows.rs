@@ -6,7 +6,7 @@ use std::f32::consts::{FRAC_PI_2, PI, TAU};
 
 use glam::{Quat, Vec3A};
 
-use super::{Constraint, Pass};
+use super::{JointConstraint, Pass};
 use crate::mechanics::link::LinkKind;
 use crate::mechanics::relay::{FIRMNESS, RECOVERY, RETAINED, sinking};
 use crate::mechanics::single::SpatialF32;
@@ -77,7 +77,7 @@ fn about([first, second]: [Vec3A; 2]) -> [SpatialF32; 2] {
     [SpatialF32 { linear: Vec3A::ZERO, angular: first }, SpatialF32 { linear: Vec3A::ZERO, angular: -second }]
 }
 
-impl Constraint {
+impl JointConstraint {
     #[inline(always)]
     pub(super) fn solve_rows(
         &mut self,

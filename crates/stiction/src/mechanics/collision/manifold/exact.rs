@@ -1,23 +1,15 @@
-//! The contact of a compound or a mesh as the sweeps take it: up to eight points in each plane, in double precision.
+//! Manifolds as the sweeps take them: with exact normals, and up to eight points each.
 
 use glam::DVec3;
 
+use super::Manifold;
 use super::candidates::Candidates;
 use super::groups::{Group, Groups};
-use super::pair;
-use crate::mechanics::collision::collide::{Placed, Point, Points};
+use super::pair::{self, Corners, Pair};
+use crate::mechanics::collision::collide::{Placed, Point, Points, Separation};
 use crate::mechanics::collision::outline::reduced;
+use crate::mechanics::collision::piece::Piece;
 use crate::mechanics::tolerance::Scale;
-
-/// One flat region of contact.
-pub(crate) struct Region {
-    /// It points at the upper solid.
-    pub normal: DVec3,
-    /// On the upper solid, in order round the region, with their gaps as the solids now lie.
-    pub points: Points,
-    /// How far the pieces that touch lie from their middle, on average. A table's legs resist a twist with this lever.
-    pub stance: f64,
-}
 
 /// All the points in a plane, and where those of each pair of pieces end.
 #[derive(Default)]
@@ -57,26 +49,57 @@ fn foot(points: &[Point], gap: f64, skin: f64) -> Option<(DVec3, f64)> {
     Some((centre, area / 2.0 + skin * skin))
 }
 
-/// The regions that come within `reach`, nearest first.
+/// The manifolds of a compound or a mesh that come within `reach`, nearest first.
 ///
 /// `upper` is centred on the origin. `travel` is how far `lower` moves in the frame, as seen from it, and `reach`
 /// includes that. `sunk` is how far a point may lie under a soft surface.
-pub(crate) fn regions(
+pub(crate) fn of_pieces(
     [upper, lower]: [&Placed; 2],
     travel: DVec3,
     [reach, sunk]: [f64; 2],
     scale: Scale,
-) -> Vec<Region> {
+) -> Vec<Manifold> {
     let (mut groups, mut found) = (Groups::<Feet>::new(reach, scale), Vec::new());
     let centre = Candidates::default().gather([upper, lower], travel, sunk, &mut groups);
     for (normal, feet) in groups.iter_mut() {
         feet.points.iter_mut().for_each(|point| point.position = lower.axes * (point.position - centre));
-        let Some(&deepest) = feet.points.iter().min_by(|left, right| left.gap.total_cmp(&right.gap)) else { continue };
-        let (normal, stance) = (lower.axes * normal, feet.stance(deepest.gap, scale.skin()));
-        let mut points = reduced(&feet.points, normal, scale.skin());
-        points.extend(pair::core([upper, lower], normal, deepest, travel));
-        found.push((deepest.gap, Region { normal, points, stance }));
+        let normal = lower.axes * normal;
+        let mut manifold = Manifold::new(normal, &reduced(&feet.points, normal, scale.skin()));
+        manifold.stance = feet.stance(manifold.deepest().gap, scale.skin());
+        manifold.points.extend(pair::core([upper, lower], normal, manifold.deepest(), travel));
+        found.push(manifold);
     }
-    found.sort_by(|left, right| left.0.total_cmp(&right.0));
-    found.into_iter().map(|(_, region)| region).collect()
+    found.sort_by(|left, right| left.deepest().gap.total_cmp(&right.deepest().gap));
+    found
+}
+
+/// The manifold of two convex solids that have this `separation` now, and how far `lower` moves before they meet. There is
+/// none if its `travel` takes it round the other. A pair that `bounces` is followed to the meeting however slow it is.
+pub(crate) fn of_convex(
+    [upper, lower]: [&Placed; 2],
+    separation: Separation,
+    travel: DVec3,
+    bounces: bool,
+    scale: Scale,
+) -> Option<(Manifold, DVec3)> {
+    let (above, below) = (Piece::Solid(*upper), Piece::Solid(*lower));
+    let mut pair = Pair { upper: &above, lower: &below, shift: DVec3::ZERO, separation };
+    if (bounces || pair::is_fast(travel, scale)) && !pair.advance(travel, scale) {
+        return None;
+    }
+    pair.make_exact(scale);
+    let mut manifold = Manifold::new(pair.normal(), &outline(&pair, scale));
+    manifold.points.extend(pair::core([upper, lower], pair.normal(), manifold.deepest(), travel));
+    Some((manifold, pair.shift))
+}
+
+/// At least one point on `upper`, in order round the region in which two pieces with this `separation` meet.
+pub(crate) fn points(upper: &Piece, lower: &Piece, separation: Separation, scale: Scale) -> Points {
+    outline(&Pair { upper, lower, shift: DVec3::ZERO, separation }, scale)
+}
+
+fn outline(pair: &Pair, scale: Scale) -> Points {
+    let mut corners = Corners::new();
+    pair.points(scale, &mut corners);
+    if corners.len() > 4 { reduced(&corners, pair.normal(), scale.skin()) } else { corners.into_iter().collect() }
 }

@@ -1,4 +1,4 @@
-//! The contact of an edge, from when the two bodies come within reach until they part.
+//! What solves the [contact](crate::body::contact) of an edge, from when the two bodies come within reach until they part.
 //!
 //! Its corners are found once, and serve until the bodies have drifted from where they then were. Only the gaps follow.
 
@@ -9,8 +9,8 @@ use smallvec::SmallVec;
 use super::baton::Totals;
 use super::edge::{Partner, Pass};
 use super::substeps::{self, Sag};
-use crate::body::contact::{Outcome, clash, rolling_radius};
-use crate::body::dig::neighbour::{Neighbour, Touching};
+use crate::body::contact::{Outcome, Touching, clash, rolling_radius};
+use crate::body::dig::neighbour::Neighbour;
 use crate::body::report::ContactState;
 use crate::body::rigid::RigidBody;
 use crate::body::{Outbox, Profile};
@@ -19,16 +19,16 @@ use crate::mail::Id;
 use crate::mechanics::collision::collide::Placed;
 use crate::mechanics::collision::manifold::{Manifold, ManifoldCache, Manifolds};
 use crate::mechanics::pose::Pose;
-use crate::mechanics::relay::{Contact, Mover, Pair, Terms, kick};
+use crate::mechanics::relay::{ContactConstraint, Mover, Pair, Terms, kick};
 use crate::mechanics::single::{LoadF32, SpatialF32};
 use crate::mechanics::tolerance::{BALANCE, Scale};
 
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Touch {
+pub(super) struct ContactSolver {
     /// How far it sinks the upper body toward the ground, and the load with which it holds that up. The load is negative
     /// if that body is the second.
     sag: [f32; 2],
-    contacts: Box<[Contact]>,
+    constraints: Box<[ContactConstraint]>,
     history: Box<History>,
 }
 
@@ -58,7 +58,7 @@ struct History {
     cache: ManifoldCache,
 }
 
-/// How the preparation of a [`Touch`] ends.
+/// How the preparation of a [`ContactSolver`] ends.
 #[derive(PartialEq)]
 pub(super) enum Found {
     Something,
@@ -67,26 +67,26 @@ pub(super) enum Found {
     StillNothing,
 }
 
-impl Touch {
+impl ContactSolver {
     /// For a neighbour that has only now become a partner, if the two already touch.
     pub fn inherited(neighbour: &Neighbour) -> Option<Self> {
-        (neighbour.record.is_some() || neighbour.is_loaded()).then(|| {
+        (neighbour.contact.is_some() || neighbour.is_loaded()).then(|| {
             let (state, told) = (neighbour.touch().map(|touch| touch.state), neighbour.agreed_load().linear.as_vec3a());
             let history =
                 History { state, told, was_loaded: neighbour.is_loaded(), is_inherited: true, ..History::default() };
-            Self { sag: [0.0; 2], contacts: Box::default(), history: Box::new(history) }
+            Self { sag: [0.0; 2], constraints: Box::default(), history: Box::new(history) }
         })
     }
 
     /// The memory that the next pass reads, and the most that any does.
     #[inline(always)]
     pub fn rows(&self) -> Extent {
-        if let [only] = &*self.contacts { Extent::start_of(only, only.bytes_in_use()) } else { self.all_rows() }
+        if let [only] = &*self.constraints { Extent::start_of(only, only.bytes_in_use()) } else { self.all_rows() }
     }
 
     #[inline(always)]
     pub fn all_rows(&self) -> Extent {
-        Extent::of(&*self.contacts)
+        Extent::of(&*self.constraints)
     }
 
     #[inline(always)]
@@ -100,7 +100,10 @@ impl Touch {
 
     /// The least gap that its contacts would have after `seconds` at these `velocities`, if it has any.
     pub fn gap_after(&self, velocities: [SpatialF32; 2], seconds: f32) -> Option<f32> {
-        let gaps = self.contacts.iter().map(|contact| contact.gap - contact.closing(velocities).max(0.0) * seconds);
+        let gaps = self
+            .constraints
+            .iter()
+            .map(|constraint| constraint.gap - constraint.closing(velocities).max(0.0) * seconds);
         gaps.reduce(f32::min)
     }
 
@@ -140,20 +143,20 @@ impl Touch {
             drifts = self.drifts(bases);
         }
         let pair = [&mut pass.baton.mover, &mut *partner.mover];
-        self.contacts.iter_mut().for_each(|contact| contact.follow(drifts, &pair, self.history.scale));
+        self.constraints.iter_mut().for_each(|constraint| constraint.follow(drifts, &pair, self.history.scale));
         if pass.number == 0 {
             self.foresee(pass, body, partner.mover);
         }
         let depth = substeps::most_lasting(self.history.lasting_sag, body) * self.history.scale.size as f32
             / f32::from(pass.substeps).powi(2);
-        self.contacts.iter_mut().for_each(|contact| contact.hold_up_to(depth, pass.step));
+        self.constraints.iter_mut().for_each(|constraint| constraint.hold_up_to(depth, pass.step));
         // One that has just parted has yet to say so.
         let has_news = self.history.state.is_some()
             || self.history.was_loaded
             || self.history.is_inherited
             || !self.history.load.is_zero();
         match () {
-            () if has_news || !self.contacts.is_empty() => Found::Something,
+            () if has_news || !self.constraints.is_empty() => Found::Something,
             () if is_kept => Found::StillNothing,
             () => Found::Nothing,
         }
@@ -195,9 +198,9 @@ impl Touch {
             self.history.range = 0.0;
         }
         if let Some(floor) = pass.floor.filter(|(floor, _)| profile.inertia.is_none() && *floor != partner.id) {
-            manifolds.retain(|manifold| !body.is_seam(floor, &other, pose.position, manifold.normal, scale));
+            manifolds.retain(|manifold| !body.is_seam(floor, &other, pose.position, manifold.normal.as_vec3a(), scale));
         }
-        if manifolds.is_empty() && self.contacts.is_empty() && !self.history.is_inherited {
+        if manifolds.is_empty() && self.constraints.is_empty() && !self.history.is_inherited {
             return;
         }
         let terms = Terms {
@@ -211,7 +214,7 @@ impl Touch {
             count: manifolds.len(),
         };
         if pass.stretch() != 1.0 {
-            self.contacts.iter_mut().for_each(|contact| contact.rescale(pass.stretch()));
+            self.constraints.iter_mut().for_each(|constraint| constraint.rescale(pass.stretch()));
         }
         let (mut inherited, is_first) = (SmallVec::new(), self.history.is_inherited && pass.number == 0);
         if let Some(index) = is_first.then(|| body.find(partner.id)).flatten() {
@@ -220,7 +223,10 @@ impl Touch {
         }
         self.take_manifolds(&manifolds, inherited, &terms, &mut [&mut pass.baton.mover, partner.mover]);
         if is_first {
-            self.contacts.iter_mut().filter(|contact| contact.is_loaded()).for_each(Contact::preload_as_it_lies);
+            self.constraints
+                .iter_mut()
+                .filter(|constraint| constraint.is_loaded())
+                .for_each(ContactConstraint::preload_as_it_lies);
         }
     }
 
@@ -232,41 +238,45 @@ impl Touch {
         terms: &Terms,
         pair: &mut Pair<'_>,
     ) {
-        let (mut renewed, has_pushed) = (0_u32, self.contacts.iter().any(Contact::has_pushed));
-        for (place, contact) in self.contacts.iter_mut().enumerate() {
-            let goes_on = |manifold: &Manifold| contact.is_loaded() && contact.is_like(manifold, terms.scale);
+        let (mut renewed, has_pushed) = (0_u32, self.constraints.iter().any(ContactConstraint::has_pushed));
+        for (place, constraint) in self.constraints.iter_mut().enumerate() {
+            let goes_on = |manifold: &Manifold| constraint.is_loaded() && constraint.is_like(manifold, terms.scale);
             if manifolds.get(place).is_some_and(goes_on) {
                 renewed |= 1 << place;
                 continue;
             }
-            loads.extend(contact.is_loaded().then(|| (contact.last_load(), contact.preload())));
-            contact.unload();
+            loads.extend(constraint.is_loaded().then(|| (constraint.last_load(), constraint.preload())));
+            constraint.unload();
         }
-        if self.contacts.len() != manifolds.len() {
-            let mut contacts = std::mem::take(&mut self.contacts).into_vec();
+        if self.constraints.len() != manifolds.len() {
+            let mut contacts = std::mem::take(&mut self.constraints).into_vec();
             contacts.reserve_exact(manifolds.len().saturating_sub(contacts.len()));
-            contacts.resize_with(manifolds.len(), Contact::default);
-            self.contacts = contacts.into_boxed_slice();
+            contacts.resize_with(manifolds.len(), ContactConstraint::default);
+            self.constraints = contacts.into_boxed_slice();
         }
-        self.contacts.iter_mut().zip(manifolds).for_each(|(contact, manifold)| contact.prepare(manifold, terms, pair));
+        self.constraints
+            .iter_mut()
+            .zip(manifolds)
+            .for_each(|(constraint, manifold)| constraint.prepare(manifold, terms, pair));
         // A body that another presses against it would else bounce in every pass, and come back harder each time.
-        self.contacts.iter_mut().filter(|_| has_pushed).for_each(Contact::forgo_bounce);
+        self.constraints.iter_mut().filter(|_| has_pushed).for_each(ContactConstraint::forgo_bounce);
         if loads.is_empty() {
             return;
         }
         let mut change = SpatialF32::default();
         for (load, preload) in &loads {
-            let open = self.contacts.iter_mut().enumerate().filter(|(place, _)| renewed & 1 << place == 0);
-            let fits = open.map(|(_, contact)| (if manifolds.len() > 1 { contact.misfit(load) } else { 0.0 }, contact));
-            if let Some((_, contact)) = fits.min_by(|left, right| left.0.total_cmp(&right.0)) {
-                contact.bear(load, terms.scale);
-                contact.preload_by(*preload);
+            let open = self.constraints.iter_mut().enumerate().filter(|(place, _)| renewed & 1 << place == 0);
+            let fits = open
+                .map(|(_, constraint)| (if manifolds.len() > 1 { constraint.misfit(load) } else { 0.0 }, constraint));
+            if let Some((_, constraint)) = fits.min_by(|left, right| left.0.total_cmp(&right.0)) {
+                constraint.bear(load, terms.scale);
+                constraint.preload_by(*preload);
             }
             change = change - load.total();
         }
-        for (place, contact) in self.contacts.iter().enumerate() {
-            if contact.is_loaded() && renewed & 1 << place == 0 {
-                change = change + contact.last_load().total();
+        for (place, constraint) in self.constraints.iter().enumerate() {
+            if constraint.is_loaded() && renewed & 1 << place == 0 {
+                change = change + constraint.last_load().total();
             }
         }
         // The bodies' velocities hold the old loads.
@@ -278,14 +288,15 @@ impl Touch {
     fn foresee(&mut self, pass: &Pass<'_>, body: &RigidBody, other: &Mover) {
         let (up, mut deepest, mut upright) = (body.laws.up, 0.0, 0.0_f32);
         let mut lift = 0.0;
-        for contact in &self.contacts {
-            let sag = contact.sag(pass.step) * f32::from(pass.substeps).powi(2) / self.history.scale.size as f32;
-            lift += contact.press() * contact.normal().dot(up);
-            (deepest, upright) = if sag > deepest { (sag, contact.normal().dot(up)) } else { (deepest, upright) };
+        for constraint in &self.constraints {
+            let sag = constraint.sag(pass.step) * f32::from(pass.substeps).powi(2) / self.history.scale.size as f32;
+            lift += constraint.press() * constraint.normal().dot(up);
+            (deepest, upright) = if sag > deepest { (sag, constraint.normal().dot(up)) } else { (deepest, upright) };
         }
         if body.laws.has_sound {
-            let closing = |contact: &Contact| contact.closing([pass.baton.mover.velocity, other.velocity]);
-            self.history.closing = self.contacts.iter().map(closing).fold(0.0, f32::max);
+            let closing =
+                |constraint: &ContactConstraint| constraint.closing([pass.baton.mover.velocity, other.velocity]);
+            self.history.closing = self.constraints.iter().map(closing).fold(0.0, f32::max);
         }
         self.history.lasting_sag = if self.history.is_inherited {
             deepest
@@ -312,13 +323,13 @@ impl Touch {
         bounce: &mut Option<SpatialF32>,
     ) -> bool {
         let (own, mut is_loaded) = (&mut *pass.baton, false);
-        for contact in &mut self.contacts {
-            if let Some(load) = contact.solve([&mut own.mover, other], pass.step) {
+        for constraint in &mut self.constraints {
+            if let Some(load) = constraint.solve([&mut own.mover, other], pass.step) {
                 own.note_bounce(load.total());
                 *bounce = Some(bounce.unwrap_or_default() + load.reaction(self.history.offset.as_vec3a()).total());
                 is_loaded = true;
             }
-            is_loaded |= contact.is_loaded();
+            is_loaded |= constraint.is_loaded();
         }
         // Its sag adds to that beneath the lower body, for the upper one.
         match self.sag {
@@ -329,14 +340,14 @@ impl Touch {
         is_loaded
     }
 
-    /// See [`Contact::keep_out`].
+    /// See [`ContactConstraint::keep_out`].
     pub fn keep_out(&self, own: &mut Mover, other: SpatialF32, deepest: f32) {
-        self.contacts.iter().for_each(|contact| contact.keep_out(own, other, deepest));
+        self.constraints.iter().for_each(|constraint| constraint.keep_out(own, other, deepest));
     }
 
     #[inline]
     fn add_up(&mut self) {
-        for (load, heat) in self.contacts.iter_mut().filter_map(Contact::take_sums) {
+        for (load, heat) in self.constraints.iter_mut().filter_map(ContactConstraint::take_sums) {
             (self.history.load, self.history.heat) = (self.history.load + load, self.history.heat + heat);
         }
     }
@@ -358,11 +369,11 @@ impl Touch {
         if is_loaded {
             pass.baton.totals.press(&load, outcome.normal, totals.is_some());
         }
-        if let (Some(contact), None) = (bearer.map(|place| &self.contacts[place]), &totals) {
+        if let (Some(constraint), None) = (bearer.map(|place| &self.constraints[place]), &totals) {
             let has_belt = || body.find(id).is_some_and(|index| body.neighbours[index].profile.belt != DVec3::ZERO);
             let moves = other.velocity.linear != Vec3A::ZERO || other.velocity.angular != Vec3A::ZERO || has_belt();
-            pass.baton.outlook.note_support(body, moves, !outcome.slides && contact.grips());
-            *pass.floor = Some((id, contact.normal()));
+            pass.baton.outlook.note_support(body, moves, !outcome.slides && constraint.grips());
+            *pass.floor = Some((id, constraint.normal()));
         }
         if std::mem::replace(&mut self.history.was_loaded, is_loaded) != is_loaded {
             pass.baton.outlook.unsettle(body.patience);
@@ -404,23 +415,25 @@ impl Touch {
         let (mut outcome, mut bearer) = (Outcome::default(), None::<usize>);
         // One that touched before may part a little further.
         let touching = if self.history.state.is_some() { scale.slop() } else { scale.skin() };
-        for (place, contact) in self.contacts.iter().enumerate() {
-            let [gap, slip, closing] = contact.state([&own.mover, other]).map(f64::from);
-            if contact.is_loaded() || is_loaded && self.contacts.len() == 1 || gap <= touching {
+        for (place, constraint) in self.constraints.iter().enumerate() {
+            let [gap, slip, closing] = constraint.state([&own.mover, other]).map(f64::from);
+            if constraint.is_loaded() || is_loaded && self.constraints.len() == 1 || gap <= touching {
                 let (slides, turns) = (slip > scale.jitter(), turning > scale.jitter());
-                let (normal, overlap) = (f64::from(u8::from(contact.is_loaded())), (-gap).max(0.0) as f32);
+                let (normal, overlap) = (f64::from(u8::from(constraint.is_loaded())), (-gap).max(0.0) as f32);
                 outcome.add(Outcome { touches: true, slides, turns, normal, overlap, slip, ..Outcome::default() });
             }
-            if contact.is_loaded() {
+            if constraint.is_loaded() {
                 pass.needs.note_churn(slip.max(turning) as f32);
-                bearer = bearer.filter(|bearer| self.contacts[*bearer].press() > contact.press()).or(Some(place));
+                bearer = bearer.filter(|bearer| self.constraints[*bearer].press() > constraint.press()).or(Some(place));
             } else if closing * body.laws.seconds > gap + scale.slop() {
                 // It is about to be struck.
                 own.outlook.unsettle(body.patience);
             }
         }
         // Rocking from foot to foot, it would soon make and break contacts, and cost the sweeps ten times as much.
-        if turning > scale.slip() && self.contacts.iter().filter(|contact| contact.is_loaded()).nth(1).is_some() {
+        if turning > scale.slip()
+            && self.constraints.iter().filter(|constraint| constraint.is_loaded()).nth(1).is_some()
+        {
             own.outlook.unsettle(body.patience);
         }
         (outcome.touches, outcome.heat) = (outcome.touches || is_loaded, std::mem::take(&mut self.history.heat).into());
