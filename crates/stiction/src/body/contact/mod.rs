@@ -92,8 +92,12 @@ impl Neighbour {
 
     /// Keeps the `load` of an exact frame, but not a sudden rise in it.
     pub fn keep_steady(&mut self, load: PackedLoad) {
-        let [last, least] =
-            self.contact.as_ref().map_or([0.0; 2], |contact| [contact.earlier_press, contact.least_press]);
+        let earlier = |contact: &Contact| [contact.earlier_press, contact.least_press];
+        let [last, least] = if self.has_started_together {
+            [f32::INFINITY; 2]
+        } else {
+            self.contact.as_deref().map_or([0.0; 2], earlier)
+        };
         self.set_steady(load);
         let (Some(contact), press) = (&mut self.contact, load.press()) else { return };
         if (press - last).abs() > BALANCE as f32 * press {
@@ -102,12 +106,6 @@ impl Neighbour {
         if press > 1.5 * last {
             contact.steady = load.scaled(1.5 * last / press);
         }
-    }
-
-    /// Takes the load of the coming frame to be no blow.
-    pub fn trust_first_load(&mut self) {
-        let contact = self.contact();
-        (contact.earlier_press, contact.least_press) = (f32::INFINITY, f32::INFINITY);
     }
 
     /// Leaves any blow out of the steady load, since relaxation starts from that and would give it again.

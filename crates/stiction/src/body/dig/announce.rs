@@ -92,12 +92,8 @@ impl RigidBody {
             Ok(index) => self.neighbours[index].profile = profile.clone(),
             Err(index) => {
                 let mut neighbour = Neighbour::new(address.clone(), profile.clone(), motion.clone());
-                if motion.velocity_at(frame, &self.laws).linear == self.velocity.linear
-                    && self.last_step.frame.is_none() | motion.is_jolted_in(frame)
-                {
-                    // Two that start together have no impact, so their first load is a steady one.
-                    neighbour.trust_first_load();
-                }
+                neighbour.has_started_together = motion.velocity_at(frame, &self.laws).linear == self.velocity.linear
+                    && self.last_step.frame.is_none() | motion.is_jolted_in(frame);
                 if self.neighbours.len() == self.neighbours.capacity() {
                     self.neighbours.reserve_exact(2 + self.neighbours.len() / 8);
                 }

@@ -29,6 +29,8 @@ pub(crate) struct Neighbour {
     pub is_unranked: bool,
     /// The order of the pair has changed, and the new upper body has yet to look at the contact.
     pub is_inherited: bool,
+    /// The two have had no frame yet, and start it at one velocity. So their first load is no blow.
+    pub has_started_together: bool,
     /// It moves fast enough to throw this body further than the search for neighbours allows for.
     pub is_fast: bool,
     relaxes: bool,
@@ -68,6 +70,7 @@ impl Neighbour {
             is_lower: !is_dynamic,
             is_unranked: is_dynamic,
             is_inherited: false,
+            has_started_together: false,
             is_fast: false,
             relaxes: false,
             asked: 0,

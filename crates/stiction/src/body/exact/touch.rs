@@ -31,9 +31,8 @@ impl ExactBody<'_> {
                 neighbour.keep_steady(PackedLoad::of(bond.load));
                 let part = |support: &Support| PackedLoad::of(support.patch.load(&support.answer.impulse));
                 neighbour.keep_parts(self.exact.supports[places].iter().map(part));
-            } else if neighbour.steady().is_zero() {
-                neighbour.set_steady(PackedLoad::ZERO);
             }
+            neighbour.has_started_together = false;
         }
     }
 

@@ -105,7 +105,7 @@ impl Relaxing {
             if body.last_step.frame.is_some_and(|last| last + 1 == frame) {
                 neighbour.forget_blow();
             }
-            neighbour.range = Range::UNKNOWN;
+            (neighbour.range, neighbour.has_started_together) = (Range::UNKNOWN, false);
             if neighbour.is_dynamic {
                 neighbour.bond = None;
             }
