@@ -1,5 +1,7 @@
 //! Piles that stand, are struck, or come to rest piece by piece.
 
+use std::f64::consts::FRAC_PI_2;
+
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 use stiction::{Action, Body, Crowd, CrowdKind, DQuat, DVec3, Frame, Material, Scene};
@@ -212,6 +214,46 @@ fn a_heavy_crate_that_lands_on_a_pile_neither_sinks_through_nor_bounces() {
         let landed = heights.iter().position(|height| *height < 1e-3).unwrap();
         for height in &heights[landed..] {
             assert!((-0.1..1e-3).contains(height), "{ratio} times, {spacing}: {height}");
+        }
+    }
+}
+
+/// Loads straight down can carry any weight on the tip, so nothing need move.
+#[test]
+fn a_pyramid_stops_a_body_of_any_mass_that_lands_on_its_tip() {
+    for ratio in [10.0, 100.0, 10_000.0] {
+        let falling = Body::cuboid([1.5; 3]).name("crate").mass(ratio * BOX_MASS).at([2.2, 6.75, 0.0]);
+        let world = World::new(pyramid(ground(), 5).with(falling));
+        let lowest = world.watch(1.0).map(|frame| frame.get("crate").position().y).fold(f64::INFINITY, f64::min);
+        assert_near!(lowest, 5.75, 1e-3, "{ratio} times");
+    }
+}
+
+/// Each log lies level on the crests of two others, so nothing makes it roll.
+#[test]
+fn a_crib_of_logs_stands() {
+    let log = |(layer, side): (u32, f64)| {
+        let turn = DQuat::from_rotation_y(f64::from(layer) * FRAC_PI_2);
+        let place = turn * DVec3::new(side, 0.1 + 0.2 * f64::from(layer), 0.0);
+        Body::cylinder(0.1, 1.0).at(place).rotation(turn * DQuat::from_rotation_x(FRAC_PI_2))
+    };
+    let logs = (0..4).flat_map(|layer| [(layer, -0.3), (layer, 0.3)]).map(log);
+    assert!(run(logs.fold(ground(), Scene::with), 0.2).bodies().all(|body| body.is_resting()));
+}
+
+/// Rigid balls keep their order, and with no friction and a restitution of 1 they keep their energy.
+#[test]
+fn a_heavy_ball_that_strikes_a_row_neither_crushes_it_nor_loses_its_bounce() {
+    for (material, is_elastic) in
+        [(Material::new(), false), (Material::new().friction(0.0, 0.0).restitution(1.0), true)]
+    {
+        let row = (0..10).map(|place| Body::sphere(0.15).mass(1.0).at([0.3 * f64::from(place), 0.15, 0.0]));
+        let striker = Body::sphere(0.15).mass(10.0).at([-0.4, 0.15, 0.0]).velocity([10.0, 0.0, 0.0]);
+        for frame in World::new(row.fold(made_of(ground(), material), Scene::with).with(striker)).watch(0.5) {
+            assert!(frame.deepest_overlap() < 0.03, "{} m at {} s", frame.deepest_overlap(), frame.time());
+            let energy: f64 =
+                frame.bodies().filter_map(|body| Some(body.mass()? * body.velocity().length_squared() / 2.0)).sum();
+            assert!(!is_elastic || (energy - 500.0).abs() < 1.0, "{energy} J at {} s", frame.time());
         }
     }
 }

@@ -17,8 +17,9 @@ use crate::mechanics::contact::patch::Relative;
 use crate::mechanics::contact::problem::{Answer, Problem};
 use crate::mechanics::spatial::Spatial;
 
-/// A body with more impacts than this in a frame gives up. Each has a turn to itself, so a heap of them would take long.
-const MOST_IMPACTS: u32 = 12;
+/// Each impact has a turn to itself, so a heap of them would take long. A body with more than the first of these in a frame
+/// gives up, unless it lies in a row. One that rattles there past the second meets the rest with no bounce.
+const MOST_IMPACTS: [u32; 2] = [12, 200];
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Impacts {
@@ -67,11 +68,11 @@ impl Impacts {
 impl ExactBody<'_> {
     /// The earliest elastic impact on a support, as its time and the support's place.
     pub fn next_impact(&self) -> Option<(f64, usize)> {
-        let Impacts { course, time: now, .. } = self.exact.trial.impacts;
+        let Impacts { course, count, time: now, .. } = self.exact.trial.impacts;
         let mut earliest: Option<(f64, usize)> = None;
         for (place, (support, contact)) in self.exact.supports.iter().zip(&self.exact.terms).enumerate() {
             let neighbour = &self.body.neighbours[contact.neighbour];
-            if contact.law.restitution == 0.0 || neighbour.blows().rebound > 0.0 {
+            if contact.law.restitution == 0.0 || neighbour.blows().rebound > 0.0 || count >= MOST_IMPACTS[1] {
                 continue;
             }
             let relative = (support.patch.relative(course, self.velocity_of(neighbour)) - contact.carry).normal;
@@ -111,7 +112,7 @@ impl ExactBody<'_> {
         if self.exact.trial.impacts.effects.as_ref().is_some_and(|effects| effects.booked == Some(now))
             && let Some((time, place)) = self.next_impact()
         {
-            if self.exact.trial.impacts.count >= MOST_IMPACTS {
+            if self.exact.trial.impacts.count >= MOST_IMPACTS[0] && !self.is_in_row() {
                 return self.give_up();
             }
             self.strike(place, time, post);

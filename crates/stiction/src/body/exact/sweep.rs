@@ -228,6 +228,7 @@ impl ExactBody<'_> {
             mobility,
             free: self.exact.trial.free + mobility.apply(pressed),
             radius: self.body.profile.radius,
+            is_still: self.is_still(),
             brushing: if may_brush { self.body.profile.scale.slip().min(1e-3 * gain) } else { 0.0 },
         };
         let mut velocity;

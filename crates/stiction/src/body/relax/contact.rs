@@ -47,6 +47,8 @@ struct History {
     /// The sag under the load that lasts, and the speed at which the two closed as this frame started.
     lasting_sag: f32,
     closing: f32,
+    /// The whole sag of the last two frames.
+    sags: [f32; 2],
     /// As the last frame left it.
     state: Option<ContactState>,
     overlap: f32,
@@ -301,7 +303,7 @@ impl ContactSolver {
         self.history.lasting_sag = if self.history.is_inherited {
             deepest
         } else {
-            substeps::lasting(deepest, self.history.lasting_sag, body)
+            substeps::lasting_sag(deepest, self.history.lasting_sag, &mut self.history.sags, pass.baton, body)
         };
         // Heights give the paths an order, so that no sag goes round in a circle.
         let (lasting, rises) = (self.history.lasting_sag, -self.history.offset.as_vec3a().dot(up));

@@ -31,6 +31,7 @@ impl Relaxing {
             self.raise(substeps::level(substeps::for_what_passes(body, &self.linkage)));
         }
         let pulled = if self.is_watchful { self.look_out(body, frame) } else { Vec::new() };
+        pulled.iter().for_each(|index| self.expect_landing(body, &body.neighbours[*index], frame));
         if is_new || !pulled.is_empty() {
             self.renew_motion(body, frame);
         }

@@ -20,9 +20,9 @@ use crate::body::contact::closing;
 use crate::body::dig::neighbour::Neighbour;
 use crate::body::exact::Before;
 use crate::body::rigid::RigidBody;
+use crate::mechanics::collision::collide::Separation;
 use crate::mechanics::link::LinkKind;
 use crate::mechanics::relay::FIRMNESS;
-use crate::mechanics::spatial::Spatial;
 use crate::mechanics::tolerance::{SAG, Scale};
 
 /// The substeps that a group may take. They are few, since each level floods it separately.
@@ -47,6 +47,10 @@ const CALM_SWING: f32 = 0.25;
 const UNCLOSED: f32 = 0.1;
 /// A body that lands at a speed `u` on one with `1 / r` of its mass sinks into a pile by this times `(√r − 1) u h`.
 const SINKING: f32 = 6.0;
+/// The cosine within which what lies behind a struck body is in the blow's way.
+const IN_LINE: f64 = 0.8;
+/// A group is calm while its churning allows it no more than this many times its sag.
+const CALM: f32 = 1.5;
 /// An error counts as lasting only as far as it could have grown by this factor, and by a weight, in each frame.
 const ERROR_GROWTH: f32 = 1.25;
 
@@ -145,6 +149,14 @@ pub(super) fn lasting(now: f32, last: f32, body: &RigidBody) -> f32 {
     now.min(most_lasting(last, body))
 }
 
+/// The same for a contact, which keeps the errors of the two frames `before`. In a calm group, what has been there for
+/// three frames is no blow, however suddenly it came.
+#[inline]
+pub(super) fn lasting_sag(now: f32, last: f32, before: &mut [f32; 2], baton: &Baton, body: &RigidBody) -> f32 {
+    let [first, second] = std::mem::replace(before, [now, before[0]]);
+    lasting(now, last, body).max(if churning(baton) <= CALM { now.min(first).min(second) } else { 0.0 })
+}
+
 /// The most that can count as lasting in the frame after one with this `last` error.
 #[inline]
 pub(super) fn most_lasting(last: f32, body: &RigidBody) -> f32 {
@@ -224,13 +236,24 @@ fn for_first_blow(body: &RigidBody, linkage: &Linkage, other: &Neighbour, frame:
     let theirs = other.motion.velocity_at(frame, &body.laws);
     let (ratio, scale, seconds) =
         ((other.profile.mass() / body.inertia.mass) as f32, body.profile.scale, body.laws.seconds);
+    // A heavy body that only lies on it is a blow too, until its weight has reached the ground.
+    let fall = body.laws.gravity * seconds;
     if linkage.is_in_assembly {
         let speed = closing(&body.profile, body.velocity, &other.profile, theirs) as f32;
         let softness = linkage.softness.max(softness_under(ratio, scale));
         up_to_many(for_blow(speed / (1.0 + ratio.recip()), seconds, scale, softness))
-    } else if other.is_dynamic && body.velocity == Spatial::ZERO {
-        // It makes way for all but what drives it into its supports.
-        for_landing(-theirs.linear.dot(body.announced.bearing.as_dvec3()) as f32, ratio, seconds, scale)
+    } else if other.is_dynamic
+        && for_landing((theirs.linear + fall).length() as f32, ratio, seconds, scale) > f32::from(LEVELS[0])
+    {
+        let Separation { normal, distance, .. } = body.separation(other, frame);
+        let speed = (theirs.linear + fall).dot(normal) - body.velocity.linear.dot(normal).max(0.0);
+        // It makes way, unless something is behind it.
+        let is_behind = |behind: &Neighbour| {
+            let Separation { normal: back, distance, .. } = body.separation(behind, frame);
+            back.dot(normal) < -IN_LINE && distance < speed * seconds
+        };
+        let is_caught = distance < 2.0 * speed * seconds && body.neighbours.iter().any(is_behind);
+        if is_caught { for_landing(speed as f32, ratio, seconds, scale) } else { 0.0 }
     } else {
         0.0
     }
@@ -250,12 +273,28 @@ fn for_motors(body: &RigidBody) -> f32 {
     (jolts.fold(0.0, f64::max) * seconds / body.profile.scale.size) as f32 / SAG
 }
 
+/// How many times its tolerance a group may sag.
+fn churning(baton: &Baton) -> f32 {
+    (1.0 + 2.0 * baton.outlook.churn().powi(2) / SAG).min(MOST_CHURNING)
+}
+
 impl Relaxing {
+    /// Takes the substeps for a blow from `other`, which it is drawing in.
+    pub(super) fn expect_landing(&mut self, body: &RigidBody, other: &Neighbour, frame: u64) {
+        let Some(baton) = self.baton.as_deref_mut().filter(|baton| baton.sag.get() > 0.0) else { return };
+        let falling = other.motion.velocity_at(frame, &body.laws).linear.as_vec3a();
+        let speed = body.velocity.linear.as_vec3a().dot(body.laws.up).min(0.0) - falling.dot(body.laws.up);
+        let ratio = (other.profile.mass() / body.inertia.mass) as f32;
+        let needed = for_landing(speed, ratio, body.laws.seconds, body.profile.scale) / churning(baton);
+        baton.outlook.note_need([0.0, 0.0, needed]);
+        self.raise(level(needed));
+    }
+
     /// Sets the next frame's substeps, for a body that has just ended one.
     pub(super) fn choose_substeps(&mut self, baton: &mut Baton, body: &RigidBody) {
         let Needs { contacts, links, passing, landing, churn } = std::mem::take(&mut self.watch.needs);
         baton.outlook.note_churn(churn / body.profile.scale.speed as f32);
-        let churning = (1.0 + 2.0 * baton.outlook.churn().powi(2) / SAG).min(MOST_CHURNING);
+        let churning = churning(baton);
         let eased = churning.min(PASSING);
         let [contacts, links] =
             [(baton.sag.get() / churning).max(contacts / eased), links / eased].map(|error| (error / SAG).sqrt());

@@ -153,3 +153,12 @@ pub(super) fn side_by_side(upper: [DVec3; 2], lower: [DVec3; 2], normal: DVec3) 
     };
     if start < end { [start, end].map(point).into_iter().collect() } else { Points::new() }
 }
+
+/// Where one line passes over another, as seen along `normal`. A search would find that only roughly, and set a log rolling.
+pub(super) fn crossing(upper: [DVec3; 2], lower: [DVec3; 2], normal: DVec3) -> Option<Point> {
+    let (along, other, apart) = (upper[1] - upper[0], lower[1] - lower[0], lower[0] - upper[0]);
+    let [own, theirs] = [other, along].map(|line| apart.cross(line).dot(normal) / along.cross(other).dot(normal));
+    let position = upper[0] + along * own;
+    let gap = (position - lower[0] - other * theirs).dot(normal);
+    [own, theirs].iter().all(|share| (0.0..=1.0).contains(share)).then_some(Point { position, gap })
+}

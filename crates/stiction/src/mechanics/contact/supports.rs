@@ -1,7 +1,9 @@
 //! One body against all its supports at once, and what it then feels like to its neighbours.
 
+mod sharing;
+
 use arrayvec::ArrayVec;
-use glam::{DMat3, DVec3, Vec3Swizzles};
+use glam::DMat3;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -11,9 +13,6 @@ use crate::mechanics::contact::patch::{Impulse, Patch, Relative, Response, tilti
 use crate::mechanics::contact::problem::{self, Answer, Problem};
 use crate::mechanics::spatial::{Spatial, Symmetric};
 use crate::mechanics::tolerance::PRECISION;
-
-/// No support starts with more than this many times the net load of all. Friction would lock such a guess in.
-const MOST_LEVERAGE: f64 = 30.0;
 
 /// A contact with a lower body.
 #[derive(Serialize, Deserialize)]
@@ -144,6 +143,8 @@ pub(crate) struct Carrier {
     /// Its velocity with no impulse from any support.
     pub free: Spatial,
     pub radius: f64,
+    /// It stood still in the last frame.
+    pub is_still: bool,
     /// A support that closes slower than this only brushes the body. Friction would lock in whatever load it took.
     pub brushing: f64,
 }
@@ -220,90 +221,6 @@ impl Carrier {
         let sum =
             supports.iter().fold(Spatial::ZERO, |sum, support| sum + support.patch.total(&support.answer.impulse));
         self.free + self.mobility.apply(sum)
-    }
-
-    /// Starts from the loads that equal stiff springs at every touching corner would take.
-    ///
-    /// Rigid mechanics leaves open how several supports share a load. Gauss-Seidel alone gives all it can to the
-    /// first, which tips a pyramid, and needs hundreds of passes for a ladder.
-    ///
-    /// A support that only brushes the body would take a load by friction that nothing presses it for. It is left out.
-    fn share(&self, supports: &mut [Support]) {
-        let touches = |support: &&mut Support| support.limits().any(|limit| limit.allowance == 0.0);
-        let velocity = self.velocity(supports);
-        let mut touching: SmallVec<[&mut Support; 8]> = supports.iter_mut().filter(touches).collect();
-        while touching.len() > 1 && self.share_among(&mut touching, velocity) {}
-    }
-
-    /// Returns true if it has left some out, and is to be tried again.
-    fn share_among(&self, supports: &mut SmallVec<[&mut Support; 8]>, velocity: Spatial) -> bool {
-        let springs = |support: &Support, visit: &mut dyn FnMut(Impulse, f64)| {
-            let slides = support.is_loaded() && !support.answer.sticks && support.grip.sliding > 0.0;
-            let relative = support.relative(velocity);
-            for limit in support.limits().filter(|limit| limit.allowance == 0.0) {
-                visit(Impulse { normal: limit.row, ..Impulse::default() }, limit.slack(relative.normal));
-                if support.grip.sliding > 0.0 && !slides {
-                    let directions = Ball::under(limit.row, 0.0).directions;
-                    for friction in [directions.x_axis, directions.y_axis] {
-                        visit(Impulse { friction, ..Impulse::default() }, friction.dot(relative.tangent));
-                    }
-                }
-            }
-        };
-        // (M + k Σ d dᵀ) Δv = -k Σ d (d·u), with each spring's impulse -k (d·u + d·Δv).
-        let inertia = self.mobility.inverse();
-        let mut stiffness = Symmetric::ZERO;
-        let mut pull = Spatial::ZERO;
-        for support in supports.iter() {
-            springs(support, &mut |row, speed| {
-                let direction = support.patch.total(&row);
-                stiffness.add_outer(direction, 1.0);
-                pull -= direction * speed;
-            });
-        }
-        // In the limit of stiff springs Δv is their least-squares motion, and the impulses are the least that give it.
-        let mut softened = stiffness;
-        softened.add_scaled(&inertia, 1e-11 / (inertia.linear * DVec3::ONE).length());
-        let compliance = softened.inverse();
-        let change = compliance.apply(pull);
-        let stretch = compliance.apply(inertia.apply(change));
-        let mut misfit: f64 = 0.0;
-        for support in supports.iter() {
-            springs(support, &mut |row, speed| {
-                misfit = misfit.max((speed + support.patch.total(&row).dot(change)).abs())
-            });
-        }
-        if misfit.is_nan() || misfit > 1e-3 * change.speed(self.radius) {
-            return false;
-        }
-        let shared = |support: &Support| {
-            let mut impulse = support.answer.impulse;
-            springs(support, &mut |row, _| impulse = impulse + row * support.patch.total(&row).dot(stretch));
-            impulse
-        };
-        // Springs can pull, or work against each other along directions that are nearly one, and then are no guide.
-        let net = inertia.apply(velocity + change - self.free).strength(self.radius);
-        let is_guide = |support: &Support| {
-            let impulse = shared(support);
-            impulse.normal.x >= 0.0
-                && impulse.normal.yz().length() <= support.patch.width() * (impulse.normal.x + net)
-                && support.patch.total(&impulse).strength(self.radius) <= MOST_LEVERAGE * net
-        };
-        let brushes = |support: &Support| {
-            let impulse = shared(support);
-            !support.is_loaded()
-                && impulse.friction.xy().length() > support.grip.limit(impulse.normal.x) + PRECISION * net
-                && impulse.normal.x < 0.1 * impulse.friction.xy().length()
-        };
-        let count = supports.len();
-        supports.retain(|support| !brushes(support));
-        if supports.len() == count && supports.iter().all(|support| is_guide(support)) {
-            for support in supports.iter_mut() {
-                support.answer.sticks |= !support.is_loaded();
-                support.answer.impulse = shared(support);
-            }
-        }
-        supports.len() < count
     }
 }
 

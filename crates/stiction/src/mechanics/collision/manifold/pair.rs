@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::convex;
 use super::gjk::Guess;
-use crate::mechanics::collision::clip::{Feature, push_all, side_by_side};
+use crate::mechanics::collision::clip::{Feature, crossing, push_all, side_by_side};
 use crate::mechanics::collision::collide::{Found, Placed, Point, Separation};
 use crate::mechanics::collision::facets::{self, EDGE_ON, onto_line};
 use crate::mechanics::collision::outline::reduced;
@@ -135,7 +135,9 @@ impl Pair<'_> {
             }));
         } else if let (&[start, end], &[other_start, other_end]) = (&above.corners[..], &below.corners[..]) {
             let shared = side_by_side([start, end], [other_start, other_end], normal);
-            corners.extend(shared.iter().map(|point| Point { gap: point.gap + moved, ..*point }));
+            let crossed = || crossing([start, end], [other_start, other_end], normal);
+            let points = shared.iter().copied().chain(shared.is_empty().then(crossed).flatten());
+            corners.extend(points.map(|point| Point { gap: point.gap + moved, ..point }));
         }
     }
 }
