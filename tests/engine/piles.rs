@@ -258,6 +258,20 @@ fn a_heavy_ball_that_strikes_a_row_neither_crushes_it_nor_loses_its_bounce() {
     }
 }
 
+/// The wall stops the row, and the row the striker, to the tenth of a box that a blow is allowed.
+#[test]
+fn a_row_that_a_heavy_box_drives_into_a_wall_is_not_crushed() {
+    for restitution in [0.0, 0.1, 0.5] {
+        let row = (0..5).map(|place| Body::cuboid([0.3; 3]).mass(1.0).at([0.3 * f64::from(place), 0.15, 0.0]));
+        let wall = Body::cuboid([1.0; 3]).fixed().at([1.9, 0.5, 0.0]);
+        let striker = Body::cuboid([0.3; 3]).mass(100.0).at([-0.4, 0.15, 0.0]).velocity([5.0, 0.0, 0.0]);
+        let scene = row.fold(made_of(ground(), Material::new().restitution(restitution)), Scene::with);
+        for frame in World::new(scene.with(wall).with(striker)).watch(0.5) {
+            assert!(frame.deepest_overlap() < 0.03, "{} m with {restitution}", frame.deepest_overlap());
+        }
+    }
+}
+
 /// Nothing presses the boxes together once they move as one, at `M v / (M + 5 m)`.
 #[test]
 fn a_row_that_has_taken_a_blow_does_not_get_it_again() {

@@ -27,7 +27,7 @@ use patches::Terms;
 use sweep::LOOK_BACK;
 
 /// The most times that a body solves a support in one frame. It is more if it stands, and so is likely to rest on the answer,
-/// touches a pile that would have to relax with it, or bounces in a row. Any other would pay as much in every frame.
+/// touches a pile that would have to relax with it, or lies in a row. Any other would pay as much in every frame.
 const MOST_WORK: [usize; 2] = [2000, 300];
 /// A body with patches on more dynamic neighbours than this lies in too many loops for the sweeps.
 const MOST_SUPPORTS: usize = 8;
@@ -137,15 +137,15 @@ impl ExactBody<'_> {
         let is_patient = || {
             self.exact.trial.start == Spatial::ZERO
                 || self.lowers().any(|lower| lower.motion.is_piled)
-                || self.exact.trial.impacts.count > 0 && self.is_in_row()
+                || self.is_in_row()
         };
         self.exact.trial.work > MOST_WORK[1] && (self.exact.trial.work > MOST_WORK[0] || !is_patient())
     }
 
-    /// Whether at most two dynamic neighbours load it or have struck it.
+    /// Whether at most two dynamic neighbours load it or have struck it, and it has patches only on those and the ground.
     fn is_in_row(&self) -> bool {
         let acts = |other: &&Neighbour| other.is_dynamic && (other.is_loaded() || other.blows().impulse != DVec3::ZERO);
-        self.body.neighbours.iter().filter(acts).nth(2).is_none()
+        self.exact.supports.len() <= 3 && self.body.neighbours.iter().filter(acts).nth(2).is_none()
     }
 
     fn is_crowded(&self) -> bool {

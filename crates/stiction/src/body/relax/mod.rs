@@ -22,7 +22,7 @@ mod substeps;
 use glam::{DVec3, Quat, Vec3A};
 use serde::{Deserialize, Serialize};
 
-use super::dig::neighbour::Range;
+use super::dig::neighbour::{Neighbour, Range};
 use super::exact::Before;
 use super::rigid::RigidBody;
 use super::saving::no_address;
@@ -100,16 +100,9 @@ impl Relaxing {
         body.velocity = body.shown_velocity();
         (body.velocity_to_come, body.changes.links) = (None, true);
         let (seconds, frame) = (body.laws.seconds, post.turn().frame);
-        for neighbour in &mut body.neighbours {
-            // A load that has gone a frame with no change is no blow.
-            if body.last_step.frame.is_some_and(|last| last + 1 == frame) {
-                neighbour.forget_blow();
-            }
-            (neighbour.range, neighbour.has_started_together) = (Range::UNKNOWN, false);
-            if neighbour.is_dynamic {
-                neighbour.bond = None;
-            }
-            neighbour.bond.iter_mut().for_each(|bond| bond.blows = None);
+        // A load that has gone a frame with no change is no blow.
+        if body.last_step.frame.is_some_and(|last| last + 1 == frame) {
+            body.neighbours.iter_mut().for_each(Neighbour::forget_blow);
         }
         body.links_mut().into_iter().flat_map(|links| &mut links.edges).for_each(|edge| edge.abandon(seconds));
         let (linkage, mut baton) = (Linkage::of(body), Baton::new(body, post.address()));
@@ -117,6 +110,13 @@ impl Relaxing {
         let substeps = needed.into_iter().map(substeps::level).fold(substeps, u8::max);
         baton.outlook.note_need(needed);
         baton.outlook.note_softness(linkage.softness);
+        for neighbour in &mut body.neighbours {
+            (neighbour.range, neighbour.has_started_together) = (Range::UNKNOWN, false);
+            if neighbour.is_dynamic {
+                neighbour.bond = None;
+            }
+            neighbour.bond.iter_mut().for_each(|bond| bond.blows = None);
+        }
         let links = body.link_loads().fold(Spatial::ZERO, |sum, (_, impulse)| sum + impulse);
         let loads = body.neighbours.iter().map(|neighbour| neighbour.steady().unpacked().total());
         let mut relaxing = Self {

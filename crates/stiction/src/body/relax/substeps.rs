@@ -246,7 +246,9 @@ fn for_first_blow(body: &RigidBody, linkage: &Linkage, other: &Neighbour, frame:
         && for_landing((theirs.linear + fall).length() as f32, ratio, seconds, scale) > f32::from(LEVELS[0])
     {
         let Separation { normal, distance, .. } = body.separation(other, frame);
-        let speed = (theirs.linear + fall).dot(normal) - body.velocity.linear.dot(normal).max(0.0);
+        // Once the sweeps have loaded the two, its own speed is no relief: the far end of its row may be about to stop.
+        let relief = if other.bond.is_some() { 0.0 } else { body.velocity.linear.dot(normal).max(0.0) };
+        let speed = (theirs.linear + fall).dot(normal) - relief;
         // It makes way, unless something is behind it.
         let is_behind = |behind: &Neighbour| {
             let Separation { normal: back, distance, .. } = body.separation(behind, frame);
