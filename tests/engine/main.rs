@@ -34,6 +34,7 @@ mod saving;
 mod scales;
 mod sensors;
 mod shapes;
+mod slender;
 mod snapshots;
 mod soft_contact;
 mod sound;

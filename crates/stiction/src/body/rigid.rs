@@ -13,7 +13,7 @@ use super::report::{EventKind, More, Report, State, Touch, union};
 use super::{Laws, Profile, Push};
 use crate::limits::{MAX_DISTANCE, MAX_SPEED};
 use crate::mail::{Id, Seen};
-use crate::mechanics::mass::inertia::{Inertia, Mobility};
+use crate::mechanics::mass::inertia::{Inertia, Mobility, ROUNDING};
 use crate::mechanics::pose::{Bounds, Pose};
 use crate::mechanics::spatial::Spatial;
 
@@ -39,7 +39,7 @@ pub(crate) struct RigidBody {
     /// In the middle of the coming frame. The sweeps solve contacts there, which makes their step second order.
     pub pose: Pose,
     pub velocity: Spatial,
-    /// The spin after the coming frame's gyroscopic torque. Neighbours are told this one, so that impacts use it.
+    /// The spin that the coming frame's contacts meet, after the gyroscopic torque. Neighbours are told this one.
     pub coming_spin: DVec3,
     /// The part of `velocity` from impacts between the frame's end and `pose`.
     pub velocity_to_come: Option<Box<Spatial>>,
@@ -149,6 +149,18 @@ impl RigidBody {
         }
         self.pushes.retain(|push| !push.is_over(frame));
         self.pull_by_hands(free + mobility.apply(self.pushed(frame)), mobility)
+    }
+
+    /// Sets `pose` and `coming_spin` for a body that goes on from `boundary` with no step of the sweeps behind it.
+    pub fn take_half_step(&mut self) {
+        let (Self { boundary, velocity, inertia, .. }, seconds) = (&*self, self.laws.seconds);
+        let pose = boundary.moved(*velocity * (seconds / 2.0));
+        let (rotation, spin) = if self.is_linked() {
+            (pose.rotation, inertia.precess(pose.rotation, velocity.angular, seconds))
+        } else {
+            inertia.tumble(boundary.rotation, velocity.angular, seconds / 2.0, ROUNDING)
+        };
+        (self.pose, self.coming_spin) = (Pose { rotation, ..pose }, spin);
     }
 
     /// The impulse of actions and hands in `frame`.

@@ -14,22 +14,27 @@ pub(crate) struct Pose {
 impl Pose {
     /// Moves the centre by `step.linear` and turns about it by the rotation vector `step.angular`.
     pub fn moved(self, step: Spatial) -> Self {
-        let position = self.position + step.linear;
-        if step.angular == DVec3::ZERO {
-            return Self { position, rotation: self.rotation };
+        Self { position: self.position + step.linear, rotation: Self::turned(self.rotation, step.angular) }
+    }
+
+    /// `rotation`, turned by the rotation vector `turn`.
+    #[inline]
+    pub fn turned(rotation: DQuat, turn: DVec3) -> DQuat {
+        if turn == DVec3::ZERO {
+            return rotation;
         }
-        let square = step.angular.length_squared() / 4.0;
+        let square = turn.length_squared() / 4.0;
         let turn = if square < 1e-3 {
             // The series of the half angle's sine and cosine are exact to rounding here, and much quicker.
             let sine = 1.0 - square * (1.0 / 6.0 - square * (1.0 / 120.0 - square * (1.0 / 5040.0)));
             let cosine = 1.0 - square * (0.5 - square * (1.0 / 24.0 - square * (1.0 / 720.0)));
-            DQuat::from_vec4((step.angular * (sine / 2.0)).extend(cosine))
+            DQuat::from_vec4((turn * (sine / 2.0)).extend(cosine))
         } else {
-            DQuat::from_scaled_axis(step.angular)
+            DQuat::from_scaled_axis(turn)
         };
-        let rotation = turn * self.rotation;
+        let rotation = turn * rotation;
         // One step of Newton's method keeps a unit length against rounding.
-        Self { position, rotation: rotation * (1.5 - rotation.length_squared() / 2.0) }
+        rotation * (1.5 - rotation.length_squared() / 2.0)
     }
 
     /// The pose of the `point` that is given in its own axes.

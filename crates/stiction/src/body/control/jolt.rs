@@ -25,22 +25,20 @@ impl RigidBody {
         let (frame, is_start) = (post.turn().frame, (pose, velocity) == (self.boundary, self.velocity));
         let level = level(pose.position, self.profile.thickness, self.announced.level, &self.laws);
         let Motion { bearing, falls, substeps, is_jointed, .. } = *self.announced;
-        let mut motion = Motion {
-            level,
-            bearing,
-            falls,
-            substeps,
-
-            is_jointed,
-            ..Motion::starting(frame, pose, velocity, &self.laws)
-        };
-        if !is_start && substeps == 0 && self.is_stiffly_sprung() {
-            // Its springs would take up the half step as energy, so the change waits for the middle of the frame.
-            let kept = if pose == self.boundary { self.pose.position } else { pose.position };
-            (motion.detour, motion.pose.position) = ((kept - motion.pose.position).as_vec3(), kept);
+        let kept = if pose == self.boundary { self.pose.position } else { pose.position };
+        // Its springs would take up the half step as energy, so the change waits for the middle of the frame.
+        let waits = !is_start && substeps == 0 && self.is_stiffly_sprung();
+        (self.boundary, self.velocity) = (pose, velocity);
+        self.take_half_step();
+        let start = Motion::starting(frame, pose, velocity, &self.laws);
+        let mut motion = Motion { level, bearing, falls, substeps, is_jointed, pose: self.pose, ..start };
+        if waits {
+            (motion.detour, motion.pose.position, self.pose.position) =
+                ((kept - self.pose.position).as_vec3(), kept, kept);
         }
-        (self.boundary, self.pose, self.velocity) = (pose, motion.pose, velocity);
-        self.coming_spin = self.inertia.precess(self.pose.rotation, velocity.angular, self.laws.seconds);
+        if !self.is_linked() && substeps == 0 {
+            motion.velocity.angular = self.coming_spin;
+        }
         (self.changes.footing, self.changes.patches) = (true, true);
         self.announce(motion, post);
         self.watch_bounds(frame, Pace::Changing);

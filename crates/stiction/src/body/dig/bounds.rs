@@ -2,7 +2,7 @@
 
 use glam::{DMat3, DVec3};
 
-use crate::body::dig::neighbour::Neighbour;
+use crate::body::dig::neighbour::{Neighbour, Range};
 use crate::body::dig::rank::priority;
 use crate::body::report::Report;
 use crate::body::rigid::RigidBody;
@@ -85,8 +85,9 @@ impl RigidBody {
         let pushed: f64 = self.pushes.iter().map(|push| push.most(frame, laws.seconds, self.pose.rotation)).sum();
         let falling = if pace == Pace::Still { 0.0 } else { laws.gravity.length() * laws.seconds };
         let gain = (pushed / self.inertia.mass + 2.0 * influence + falling) * laws.seconds;
-        let leeway = gain.min(self.profile.scale.size) + thrown;
         let step = self.velocity * laws.seconds;
+        let deflected = if pace == Pace::Changing { self.furthest_deflection(step.linear.length()) } else { 0.0 };
+        let leeway = gain.min(self.profile.scale.size) + thrown.max(deflected);
         let room = pace.room(self.id, &self.profile, step.linear);
         // A glide that began in the box of a changing body would end with those of all that began beside it.
         let is_cramped = pace == Pace::Steady && !self.bounds.contains(&self.present_box().swept(room / 2.0));
@@ -95,6 +96,19 @@ impl RigidBody {
             self.bounds = bounds;
             laws.report(Report::Bounds(self.id, Box::new(bounds)));
         }
+    }
+
+    /// How far what it may meet in a step of this `length` could turn it from its path, if [`Self::confine`] would stop that.
+    /// A slope turns half of the step aside, and a bounce sends it back.
+    #[inline]
+    fn furthest_deflection(&self, length: f64) -> f64 {
+        if length <= self.profile.thickness / 2.0 {
+            return 0.0;
+        }
+        let is_near =
+            |other: &&Neighbour| !matches!(other.range, Range::Beyond(clear) if f64::from(clear) > 3.0 * length);
+        let share = |other: &Neighbour| if self.laws.has_bounces { self.law(other).restitution.max(0.5) } else { 0.5 };
+        length * self.neighbours.iter().filter(is_near).map(share).fold(0.0, f64::max)
     }
 
     fn present_box(&self) -> Bounds {

@@ -1,6 +1,6 @@
 //! The end of an exact frame: the body keeps its answer, moves, and tells those who need to know.
 
-use glam::DVec3;
+use glam::{DVec3, Vec3Swizzles};
 
 use super::{Before, ExactBody};
 use crate::body::dig::bounds::Pace;
@@ -9,6 +9,8 @@ use crate::body::mode::{EXACT, Ending};
 use crate::body::rest::Rest;
 use crate::body::rigid::LEAST_PATIENCE;
 use crate::body::{Outbox, Stage};
+use crate::mechanics::contact::supports::Support;
+use crate::mechanics::mass::inertia::ROUNDING;
 use crate::mechanics::spatial::Spatial;
 
 impl ExactBody<'_> {
@@ -34,7 +36,6 @@ impl ExactBody<'_> {
             return;
         }
         let (is_still, Self { body, exact }) = (self.is_still(), &mut *self);
-        body.coming_spin = body.inertia.precess(body.pose.rotation, body.velocity.angular, body.laws.seconds);
         body.changes.loads = !is_still && changed;
         body.changes.patches |= changed || pushed_out != Spatial::ZERO || exact.trial.impacts.count > 0;
         if !is_still && frame.is_multiple_of(body.patience.into()) {
@@ -47,6 +48,7 @@ impl ExactBody<'_> {
 
     /// Moves the body, and returns its step.
     fn step(&mut self, pushed_out: Spatial) -> Spatial {
+        let tumbles = self.tumbles();
         let Self { body, exact } = self;
         let (seconds, impacts) = (body.laws.seconds, &exact.trial.impacts);
         let travel = exact.trial.velocity * seconds;
@@ -60,15 +62,37 @@ impl ExactBody<'_> {
             // Rounding leaves its contacts a trace of an arm.
             (body.velocity.angular, body.pose.rotation, body.boundary.rotation) = (DVec3::ZERO, rotation, rotation);
         }
-        body.velocity_to_come = impacts.still_to_come(body.velocity, body.profile.radius);
-        if step.angular.distance_squared(travel.angular) > 1e-4 {
-            body.velocity.angular = body.inertia.turned_spin(body.velocity.angular, [rotation, body.pose.rotation]);
+        body.velocity_to_come = impacts.still_to_come(body.velocity, body.announced.falls, body.profile.radius);
+        if tumbles {
+            let tumbled = |spin, turn, seconds| body.inertia.tumble_by(rotation, spin, turn, seconds, ROUNDING);
+            let (shown, spin) = tumbled(body.shown_velocity().angular, half.angular, seconds / 2.0);
+            (body.pose.rotation, body.coming_spin) = tumbled(body.velocity.angular, step.angular, seconds);
+            let late = body.velocity_to_come.as_ref().map_or(DVec3::ZERO, |late| late.angular);
+            (body.boundary.rotation, body.velocity.angular) = (shown, spin + late);
+        } else {
+            if step.angular.distance_squared(travel.angular) > 1e-4 {
+                body.velocity.angular = body.inertia.turned_spin(body.velocity.angular, [rotation, body.pose.rotation]);
+            }
+            body.coming_spin = body.inertia.precess(body.pose.rotation, body.velocity.angular, seconds);
         }
         if impacts.count > 0 && self.lowers().all(|lower| !lower.is_dynamic && lower.is_stationary()) {
             self.pay_for_lift(pushed_out);
         }
         self.judge_stillness(step);
         step
+    }
+
+    /// Whether it turns as a free body does within its step. A link or a support that holds its axis keeps its spin steady.
+    fn tumbles(&self) -> bool {
+        let (velocity, body) = (self.exact.trial.velocity, &*self.body);
+        let holds = |support: &Support| {
+            let (relative, least) = (support.relative(velocity), body.profile.scale.slip() / body.profile.radius);
+            support.is_loaded() && relative.normal.yz().length() <= least
+        };
+        velocity.angular != DVec3::ZERO
+            && !body.inertia.is_even()
+            && !body.is_linked()
+            && !self.exact.supports.iter().any(holds)
     }
 
     /// `start` is the velocity that was shown before the step.

@@ -46,10 +46,15 @@ struct Effects {
 }
 
 impl Impacts {
-    /// The part of `velocity`, the frame's answer, that comes after its end. None, if more followed those impacts.
-    pub fn still_to_come(&self, velocity: Spatial, radius: f64) -> Option<Box<Spatial>> {
+    /// The part of `velocity`, the frame's answer, that comes after its end. For a body that `fell` freely until a late
+    /// impact, that is all that followed. For any other it is None if more did.
+    pub fn still_to_come(&self, velocity: Spatial, fell: bool, radius: f64) -> Option<Box<Spatial>> {
         let Effects { rebounds, late, .. } = **self.effects.as_ref()?;
-        ((velocity - self.course - rebounds).speed(radius) < late.speed(radius) / 4.0).then(|| Box::new(late))
+        let followed = velocity - self.course - rebounds;
+        if fell && late != Spatial::ZERO {
+            return Some(Box::new(late + followed));
+        }
+        (followed.speed(radius) < late.speed(radius) / 4.0).then(|| Box::new(late))
     }
 
     pub fn shift(&self) -> Spatial {
@@ -178,7 +183,7 @@ impl ExactBody<'_> {
         };
         if work(&answer, mean(&answer)) > 1e-9 * answer.impulse.normal.x * before.normal.x.abs() {
             // Newton's rule can gain energy with friction (Kane 1984). Twice the impulse of compression cannot.
-            limits.iter_mut().for_each(|limit| limit.allowance = 0.0);
+            limits.iter_mut().for_each(|limit| limit.allowance = lag);
             Problem { limits: &limits, grip: support.grip, response: &response }.solve(before, &mut answer);
             answer.impulse = answer.impulse * (1.0 + restitution);
         }

@@ -12,7 +12,7 @@ mod supports;
 pub(crate) mod sweep;
 mod touch;
 
-use glam::DVec3;
+use glam::{DQuat, DVec3};
 use serde::{Deserialize, Serialize};
 
 use super::dig::neighbour::Neighbour;
@@ -21,6 +21,7 @@ use super::rigid::RigidBody;
 use crate::mechanics::contact::supports::Support;
 use crate::mechanics::mass::inertia::Mobility;
 use crate::mechanics::pose::Pose;
+use crate::mechanics::shape::solid::Solid;
 use crate::mechanics::spatial::Spatial;
 use impact::Impacts;
 use patches::Terms;
@@ -29,6 +30,8 @@ use sweep::LOOK_BACK;
 /// The most times that a body solves a support in one frame. It is more if it stands, and so is likely to rest on the answer,
 /// touches a pile that would have to relax with it, or lies in a row. Any other would pay as much in every frame.
 const MOST_WORK: [usize; 2] = [2000, 300];
+/// Radians in a frame. A corner's straight path is then out by an eighth of its arm.
+const FURTHEST_TURN: f64 = 0.5;
 /// A body with patches on more dynamic neighbours than this lies in too many loops for the sweeps.
 const MOST_SUPPORTS: usize = 8;
 
@@ -146,6 +149,21 @@ impl ExactBody<'_> {
     fn is_in_row(&self) -> bool {
         let acts = |other: &&Neighbour| other.is_dynamic && (other.is_loaded() || other.blows().impulse != DVec3::ZERO);
         self.exact.supports.len() <= 3 && self.body.neighbours.iter().filter(acts).nth(2).is_none()
+    }
+
+    /// Whether it is near a support while either turns too far in the frame for a corner's path to be taken as straight.
+    fn turns_too_far(&self) -> bool {
+        let (body, trial) = (&*self.body, &self.exact.trial);
+        let most = (FURTHEST_TURN / body.laws.seconds).powi(2);
+        let is_too_far = |solid: &Solid, rotation: DQuat, spin: DVec3| {
+            spin.length_squared() > most && solid.tumbling(rotation.conjugate() * spin).length_squared() > most
+        };
+        let own = |spin: DVec3| is_too_far(&body.profile.solid, body.pose.rotation, spin);
+        self.lowers().any(|lower| {
+            own(body.coming_spin)
+                || own(trial.velocity.angular)
+                || is_too_far(&lower.profile.solid, lower.motion.pose.rotation, self.velocity_of(lower).angular)
+        })
     }
 
     fn is_crowded(&self) -> bool {

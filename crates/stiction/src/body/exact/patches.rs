@@ -160,9 +160,13 @@ impl ExactBody<'_> {
             return Range::Beyond(clearance as f32);
         }
         let (law, path) = (self.body.law(neighbour), drift * (seconds - time));
+        let lower = other;
         // Gaps are those that the two courses have in the middle of the frame.
         let patch_of = |Manifold { normal, mut points, stance }: Manifold, offset: DVec3| {
             points.iter_mut().for_each(|point| point.gap += drift.dot(normal) * time);
+            for (placed, spin, side) in [(&own, course.angular, 1.0), (&lower, theirs.angular, -1.0)] {
+                spare_rim(&mut points, placed, spin * seconds, normal * side);
+            }
             let patch = shaped(normal, &points, offset, scale, &law);
             Patch { arm: patch.arm.max(stance), ..patch }
         };
@@ -307,6 +311,17 @@ impl ExactBody<'_> {
             let rotation = neighbour.motion.pose_at(self.frame(), &self.body.laws).rotation;
             neighbour.profile.solid.reach(rotation.conjugate() * normal) <= height
         }) && !bears()
+    }
+}
+
+/// A tilted cap's corners stay where they are as the cylinder turns about its axis, though the points of its rim go down and
+/// up. So a corner that is clear has as much more room as that part of `turn` seems to take, against the `normal`.
+fn spare_rim(points: &mut Points, placed: &Placed, turn: DVec3, normal: DVec3) {
+    if matches!(placed.solid, Solid::Cylinder { .. }) && points.len() > 2 {
+        let twist = turn.project_onto_normalized(placed.axes.y_axis);
+        points
+            .iter_mut()
+            .for_each(|point| point.gap += (-twist.cross(point.position - placed.centre).dot(normal)).max(0.0));
     }
 }
 

@@ -57,8 +57,8 @@ impl ExactBody<'_> {
         if is_still && !self.is_settled() {
             self.exact.before = Before::Stood;
         } else if !is_still && self.has_stalled() {
-            (self.body.velocity, self.body.boundary, self.exact.before) =
-                (Spatial::ZERO, self.body.pose, Before::Settled(0));
+            (self.body.velocity, self.body.coming_spin) = Default::default();
+            (self.body.boundary, self.exact.before) = (self.body.pose, Before::Settled(0));
         } else if !is_still {
             self.exact.before = Before::Moved;
         }

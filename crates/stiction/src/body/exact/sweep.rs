@@ -102,7 +102,7 @@ impl ExactBody<'_> {
             self.solve(if is_alone { PASSES_ALONE } else { PASSES_IN_COMPANY });
             // A body that starts to move in a pile closes loops of contacts, which the sweeps cannot settle.
             let leaves_pile = self.exact.trial.velocity != Spatial::ZERO && self.is_piled();
-            if !self.exact.trial.velocity.is_finite() || leaves_pile || self.is_overworked() {
+            if !self.exact.trial.velocity.is_finite() || leaves_pile || self.is_overworked() || self.turns_too_far() {
                 self.give_up();
                 return false;
             }

@@ -241,6 +241,7 @@ impl ContactSolver {
         pair: &mut Pair<'_>,
     ) {
         let (mut renewed, has_pushed) = (0_u32, self.constraints.iter().any(ContactConstraint::has_pushed));
+        let before = loads.iter().fold(self.last_load(), |sum, (load, _)| sum + load.total());
         for (place, constraint) in self.constraints.iter_mut().enumerate() {
             let goes_on = |manifold: &Manifold| constraint.is_loaded() && constraint.is_like(manifold, terms.scale);
             if manifolds.get(place).is_some_and(goes_on) {
@@ -262,10 +263,6 @@ impl ContactSolver {
             .for_each(|(constraint, manifold)| constraint.prepare(manifold, terms, pair));
         // A body that another presses against it would else bounce in every pass, and come back harder each time.
         self.constraints.iter_mut().filter(|_| has_pushed).for_each(ContactConstraint::forgo_bounce);
-        if loads.is_empty() {
-            return;
-        }
-        let mut change = SpatialF32::default();
         for (load, preload) in &loads {
             let open = self.constraints.iter_mut().enumerate().filter(|(place, _)| renewed & 1 << place == 0);
             let fits = open
@@ -274,15 +271,15 @@ impl ContactSolver {
                 constraint.bear(load, terms.scale);
                 constraint.preload_by(*preload);
             }
-            change = change - load.total();
         }
-        for (place, constraint) in self.constraints.iter().enumerate() {
-            if constraint.is_loaded() && renewed & 1 << place == 0 {
-                change = change + constraint.last_load().total();
-            }
-        }
-        // The bodies' velocities hold the old loads.
-        kick(pair, change, [Vec3A::ZERO, -terms.offset]);
+        // The bodies' velocities hold the old loads. Even a slight change in an arm would spin a slender body.
+        kick(pair, self.last_load() - before, [Vec3A::ZERO, -terms.offset]);
+    }
+
+    /// The impulse of the last pass on the first body.
+    fn last_load(&self) -> SpatialF32 {
+        let loaded = self.constraints.iter().filter(|constraint| constraint.is_loaded());
+        loaded.fold(SpatialF32::default(), |sum, constraint| sum + constraint.last_load().total())
     }
 
     /// Notes the sag that its load calls for. One that has only just come is a blow, and calls for none.

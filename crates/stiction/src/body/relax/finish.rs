@@ -120,7 +120,7 @@ impl Relaxing {
 /// Stops relaxing. A partner that goes on will draw it in again.
 fn leave(body: &mut RigidBody, plan: Plan, post: &mut Outbox<'_>) {
     let frame = post.turn().frame + 1;
-    body.coming_spin = body.inertia.precess(body.pose.rotation, body.velocity.angular, body.laws.seconds);
+    body.take_half_step();
     for index in 0..body.neighbours.len() {
         let neighbour = &mut body.neighbours[index];
         neighbour.range = Range::UNKNOWN;

@@ -67,6 +67,8 @@ pub(crate) struct Relaxing {
     substeps: u8,
     /// Passes made so far in this frame.
     pass: u8,
+    /// As many had been made when it took its stance.
+    stance_pass: u8,
     /// The substeps that its impulses are scaled for, or zero before its first pass.
     last_substeps: u8,
     has_air: bool,
@@ -135,6 +137,7 @@ impl Relaxing {
             fastest_spin: f32::MAX,
             substeps,
             pass: 0,
+            stance_pass: 0,
             last_substeps: 0,
             has_air: body.profile.drag.is_some(),
             is_gyroscope: false,

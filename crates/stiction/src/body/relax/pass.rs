@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use glam::{Quat, Vec3A, Vec4};
+use glam::{DVec3, Quat, Vec3A, Vec4};
 
 use super::edge::{Edge, Pass};
 use super::{Baton, Relaxing, substeps};
@@ -14,6 +14,7 @@ use crate::body::rigid::RigidBody;
 use crate::cache;
 use crate::limits::MAX_SPEED;
 use crate::mail::{Batons, Id, Part};
+use crate::mechanics::pose::Pose;
 use crate::mechanics::relay::Substep;
 use crate::mechanics::single::{MobilityF32, SpatialF32};
 use crate::mechanics::spatial::Spatial;
@@ -159,7 +160,8 @@ impl Relaxing {
         self.fastest_spin = if is_linked { (FURTHEST_LINKED_TURN * self.step.rate).powi(2) } else { f32::MAX };
         let is_even = body.inertia.is_even();
         self.is_gyroscope = is_linked && !is_even && spin * body.laws.seconds as f32 > 2.0 * FURTHEST_TURN;
-        if !is_even && !self.is_gyroscope {
+        self.stance_pass = self.pass;
+        if is_linked && !is_even && !self.is_gyroscope {
             let passes = (turn * self.step.rate / spin).min(f32::from(self.substeps - self.pass)).ceil();
             let (spin, seconds) = (self.velocity.angular.as_dvec3(), f64::from(passes * self.step.seconds));
             self.velocity.angular =
@@ -171,14 +173,19 @@ impl Relaxing {
     pub(super) fn rebase(&mut self, Baton { mover, stance, .. }: &mut Baton, body: &RigidBody) {
         let (last, deepest) = (stance.pose.rotation, DEEPEST * body.profile.thickness as f32);
         self.edges[..self.active].iter().for_each(|edge| edge.keep_out(mover, deepest, self.step));
-        stance.pose = mover.pose(stance.pose);
-        (mover.shift, mover.turn) = (Vec3A::ZERO, Quat::IDENTITY);
-        if body.profile.solid.is_point() {
+        let (spin, inertia) = (self.velocity.angular.as_dvec3(), &body.inertia);
+        let (rotation, spin) = if body.profile.solid.is_point() {
             // Rounding leaves its contacts a trace of an arm.
-            (stance.pose.rotation, self.velocity.angular) = (last, Vec3A::ZERO);
-        }
-        self.velocity.angular =
-            body.inertia.turned_spin(self.velocity.angular.as_dvec3(), [last, stance.pose.rotation]).as_vec3a();
+            (last, DVec3::ZERO)
+        } else if self.linkage.count > 0.0 || inertia.is_even() {
+            let rotation = mover.pose(stance.pose).rotation;
+            (rotation, inertia.turned_spin(spin, [last, rotation]))
+        } else {
+            let seconds = f32::from(self.pass - self.stance_pass) * self.step.seconds;
+            inertia.tumble_by(last, spin, mover.turn.to_scaled_axis().as_dvec3(), seconds.into(), PRECESSION)
+        };
+        stance.pose = Pose { position: stance.pose.position + mover.shift.as_dvec3(), rotation };
+        (mover.shift, mover.turn, self.velocity.angular) = (Vec3A::ZERO, Quat::IDENTITY, spin.as_vec3a());
     }
 
     /// One pass. Returns how many partners' batons the next one needs.

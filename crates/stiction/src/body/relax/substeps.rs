@@ -200,7 +200,7 @@ fn for_turning(body: &RigidBody, linkage: &Linkage, may_touch: bool) -> f32 {
         // A pass carries a turn across one gear, and no gap shows that it has yet to reach the next.
         () if linkage.is_in_gear_train => f32::INFINITY,
         () if linkage.count > 0.0 => turn * turn.max(1.0) / TURN_IN_A_SUBSTEP,
-        () if may_touch && !body.inertia.is_even() => turn / FURTHEST_TURN,
+        () if may_touch && body.profile.swing > 0.0 => turn / FURTHEST_TURN,
         () => 0.0,
     }
 }

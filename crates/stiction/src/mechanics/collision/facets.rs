@@ -118,12 +118,10 @@ fn feature(piece: &Piece, toward: DVec3) -> (Corners, DVec3) {
     }
 }
 
-/// A hull's vertices that are nearly foremost along `toward`. As it rolls, the next to land is not on its present face.
+/// Those of a hull's corners that [lead](crate::mechanics::shape::hull::Hull::leading) along `toward`.
 fn leading(piece: &Piece, toward: DVec3) -> Corners {
     let Piece::Solid(Placed { solid: Solid::Hull(hull), centre, axes, .. }) = *piece else { return Corners::new() };
-    let local = axes.mul_transpose_vec3(toward);
-    let least = hull.reach(local) - hull.thickness / 4.0;
-    hull.corners.iter().filter(|vertex| vertex.dot(local) > least).map(|vertex| centre + axes * *vertex).collect()
+    hull.leading(axes.mul_transpose_vec3(toward)).map(|corner| centre + axes * corner).collect()
 }
 
 /// Cuts `outline` down to what `polygon` covers, seen along `direction`, and `loose` points likewise.

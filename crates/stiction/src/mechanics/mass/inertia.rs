@@ -1,9 +1,16 @@
 //! A rigid body's mass, and how its spin changes when nothing acts on it.
 
-use glam::{DMat3, DQuat, DVec3};
+use glam::{DMat3, DQuat, DVec3, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 
+use crate::mechanics::pose::Pose;
 use crate::mechanics::spatial::{Spatial, Symmetric};
+
+/// The share of a spin that double precision keeps through a step.
+pub(crate) const ROUNDING: f64 = 1e-13;
+
+/// Past this many steps, a spin stays as it is.
+const MOST_STEPS: u32 = 64;
 
 /// Mass and principal moments.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -76,41 +83,80 @@ impl Inertia {
         spin * (before / after).sqrt().min(1.0)
     }
 
-    /// The spin after `seconds` of Euler's equations, `I ω' = -ω × I ω`.
-    ///
-    /// The implicit midpoint rule keeps both the energy and the size of the angular momentum. An explicit step
-    /// gains energy without bound, and a fully implicit one damps a tumbling body.
+    /// The spin after `seconds` of Euler's equations, `I ω' = -ω × I ω`, for a body that is then turned about that spin.
     pub fn precess(&self, rotation: DQuat, spin: DVec3, seconds: f64) -> DVec3 {
-        self.precess_within(rotation, spin, seconds, 1e-13)
+        self.precess_within(rotation, spin, seconds, ROUNDING)
     }
 
     /// The same, to this `share` of the spin.
     pub fn precess_within(&self, rotation: DQuat, spin: DVec3, seconds: f64, share: f64) -> DVec3 {
-        let moments = self.moments;
         if spin == DVec3::ZERO || self.is_even() {
             return spin;
         }
-        let rotation = self.principal(rotation);
-        let factors = DVec3::new(moments.y - moments.z, moments.z - moments.x, moments.x - moments.y) / moments;
-        let rate = |spin: DVec3| factors * DVec3::new(spin.y * spin.z, spin.z * spin.x, spin.x * spin.y);
-        // No factor exceeds 1, so the iteration contracts while a step turns less than half a radian.
-        let steps = (2.0 * spin.length() * seconds).ceil().max(1.0);
-        let step = seconds / steps;
+        let (rotation, (steps, step)) = (self.principal(rotation), steps(spin, seconds));
         let start = rotation.conjugate() * spin;
-        let mut local = start;
-        for _ in 0..(steps as usize).min(64) {
-            let mut middle = local;
-            for _ in 0..24 {
-                let previous = middle;
-                middle = local + rate(middle) * (step / 2.0);
-                if middle.distance_squared(previous) <= share * share * local.length_squared() {
-                    break;
-                }
-            }
-            local = 2.0 * middle - local;
-        }
-        spin + rotation * (local - start)
+        let end = (0..steps).fold(start, |local, _| 2.0 * self.middle(local, step / 2.0, share) - local);
+        spin + rotation * (end - start)
     }
+
+    /// The spin half way through a step of Euler's equations that is twice `half` long, in the principal axes.
+    ///
+    /// The implicit midpoint rule keeps both the energy and the size of the angular momentum. An explicit step
+    /// gains energy without bound, and a fully implicit one damps a tumbling body.
+    #[inline]
+    fn middle(&self, spin: DVec3, half: f64, share: f64) -> DVec3 {
+        let moments = self.moments;
+        let factors = (moments.yzx() - moments.zxy()) / moments * half;
+        let mut middle = spin;
+        for _ in 0..24 {
+            let previous = middle;
+            middle = spin + factors * previous.yzx() * previous.zxy();
+            if middle.distance_squared(previous) <= share * share * spin.length_squared() {
+                break;
+            }
+        }
+        middle
+    }
+
+    /// The rotation and the spin after `seconds` with no torque. Both the energy and the angular momentum are kept.
+    ///
+    /// A turn about the first spin would not do: a rod that rolls while it yaws would dip its end.
+    pub fn tumble(&self, rotation: DQuat, spin: DVec3, seconds: f64, share: f64) -> (DQuat, DVec3) {
+        let steadily = |rotation: DQuat, spin: DVec3, seconds: f64| (Pose::turned(rotation, spin * seconds), spin);
+        if spin == DVec3::ZERO || self.is_even() {
+            return steadily(rotation, spin, seconds);
+        }
+        let (first, (steps, step), speed) = (self.principal(rotation), steps(spin, seconds), spin.length());
+        // The midpoint rule turns by `2 atan(ω h / 2)`, so this `h / 2` makes it turn by `ω` times the step.
+        let (half, mut last, mut local) = ((speed * step / 2.0).tan() / speed, first, first.conjugate() * spin);
+        for _ in 0..steps {
+            let middle = self.middle(local, half, share);
+            (last, local) = ((last * DQuat::from_vec4((middle * half).extend(1.0))).normalize(), 2.0 * middle - local);
+        }
+        let rotation = if self.skew == DVec3::ZERO { last } else { (last * first.conjugate() * rotation).normalize() };
+        steadily(rotation, last * local, if steps < MOST_STEPS { 0.0 } else { seconds - step * f64::from(steps) })
+    }
+
+    /// As [`Self::tumble`], for a body that impulses have left with `spin`, and whose spins added up to `turn`.
+    pub fn tumble_by(&self, rotation: DQuat, spin: DVec3, turn: DVec3, seconds: f64, share: f64) -> (DQuat, DVec3) {
+        if turn == DVec3::ZERO || self.is_even() {
+            return (Pose::turned(rotation, turn), spin);
+        }
+        let (end, mean) = self.tumble(rotation, turn / seconds, seconds, share);
+        // The rest of the spin follows a slender body's axis. Off that axis it would hold far more energy.
+        let (rest, least) = (spin - turn / seconds, self.moments.min_position());
+        let [from, to] = [rotation, end].map(|rotation| self.principal(rotation) * DVec3::AXES[least]);
+        let slenderness = 1.0 - self.moments[least] / self.moments.max_element();
+        let new = mean + rest.lerp(DQuat::from_rotation_arc(from, to) * rest, slenderness);
+        (end, new * (self.spin_energy(rotation, spin) / self.spin_energy(end, new)).sqrt().min(1.0))
+    }
+}
+
+/// The number and the length of the steps of Euler's equations. No factor in them exceeds 1, so the search for the middle
+/// of one contracts while it turns less than half a radian.
+fn steps(spin: DVec3, seconds: f64) -> (u32, f64) {
+    let steps = (2.0 * spin.length() * seconds).ceil().max(1.0);
+    ((steps as u32).min(MOST_STEPS), seconds / steps)
 }
 
 fn turned(diagonal: DVec3, rotation: DQuat) -> DMat3 {

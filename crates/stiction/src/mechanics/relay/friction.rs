@@ -64,7 +64,8 @@ impl Friction {
             force.with_z(part.z - moved.cross(force).z)
         });
         if self.rolling != Vec3A::ZERO {
-            self.rolling = turned(self.rolling.yzx()).zxy();
+            let resists = law.rolling_friction * f64::from(terms.rolling_radius) > 0.0;
+            self.rolling = if resists { turned(self.rolling.yzx()).zxy() } else { Vec3A::ZERO };
         }
         self.belt = (to_local * terms.belt).with_z(0.0);
         let (per_pass, is_ratio) =
@@ -90,6 +91,13 @@ impl Friction {
     #[inline(always)]
     pub fn note_slip(&mut self, slip: Vec3A) {
         self.slip = slip - self.belt;
+    }
+
+    /// Starts from this much more rolling resistance, if it has any. No pass would ever take the moment back otherwise.
+    pub fn bear_rolling(&mut self, moment: Vec3A) {
+        if self.rolling_arm > 0.0 {
+            self.rolling += moment;
+        }
     }
 
     pub fn grips(&self) -> bool {

@@ -49,7 +49,7 @@ impl ContactConstraint {
             self.presses += self.shares(normal.normal.yz() / normal.normal.x, scale) * normal.normal.x;
             self.friction.impulse += friction.tangent;
             self.friction.mean = self.friction.impulse;
-            self.friction.rolling += friction.normal.with_x(0.0);
+            self.friction.bear_rolling(friction.normal.with_x(0.0));
             (self.load, self.is_loaded) = (self.whole(self.presses), true);
         }
     }

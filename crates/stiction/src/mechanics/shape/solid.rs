@@ -201,6 +201,15 @@ impl Solid {
         }
     }
 
+    /// The part of a `spin`, in its own axes, that moves its surface. A round solid's turn about its axis does not.
+    pub fn tumbling(&self, spin: DVec3) -> DVec3 {
+        match self {
+            Self::Sphere { .. } | Self::Point => DVec3::ZERO,
+            Self::Capsule { .. } | Self::Cylinder { .. } => spin.with_y(0.0),
+            _ => spin,
+        }
+    }
+
     /// The radius that the solid rolls on, if it is round.
     pub fn rolling_radius(&self) -> Option<f64> {
         match *self {

@@ -102,11 +102,8 @@ impl Pair<'_> {
         let Solid::Hull(hull) = upper.solid else {
             return corners.extend(Feature::of(upper, -normal).corners.iter().copied().map(point));
         };
-        // As a hull rolls, the next corner to land is not on its present face.
-        let up = upper.axes.mul_transpose_vec3(normal);
-        let highest = self.gap() + level - upper.centre.dot(normal) + hull.thickness / 4.0;
-        let low = hull.corners.iter().filter(|corner| corner.dot(up) <= highest);
-        let low: SmallVec<[Point; 16]> = low.map(|corner| point(upper.centre + upper.axes * *corner)).collect();
+        let low = hull.leading(upper.axes.mul_transpose_vec3(-normal));
+        let low: SmallVec<[Point; 16]> = low.map(|corner| point(upper.centre + upper.axes * corner)).collect();
         if low.spilled() { corners.extend(reduced(&low, normal, scale.skin())) } else { corners.extend(low) }
     }
 
@@ -142,7 +139,7 @@ impl Pair<'_> {
     }
 }
 
-/// Fills `feature` with the part of `piece` that is foremost along `toward`. Returns false if it has no room for that.
+/// Fills `feature` with the part of `piece` that is foremost along `toward`. Returns false if that cannot stand for it.
 pub(super) fn feature(piece: &Piece, toward: DVec3, feature: &mut Feature) -> bool {
     match piece {
         &Piece::Triangle([first, second, third], front) => {
@@ -153,7 +150,7 @@ pub(super) fn feature(piece: &Piece, toward: DVec3, feature: &mut Feature) -> bo
         Piece::Solid(Placed { solid: Solid::Hull(hull), centre, axes, .. }) => {
             let face = hull.foremost_face(axes.mul_transpose_vec3(toward));
             feature.normal = *axes * hull.faces[face].normal;
-            if hull.rings[face].len() > feature.corners.capacity() / 2 {
+            if hull.rings[face].len() > feature.corners.capacity() / 2 || hull.is_slender() {
                 return false;
             }
             feature.corners.extend(hull.rings[face].iter().map(|&corner| *centre + *axes * hull.corners[corner]));

@@ -15,6 +15,9 @@ use crate::mechanics::mass::distribution::Bulk;
 /// Up to this many corners, trying them all is faster than climbing edges. It is a power of two.
 const FEW: usize = 32;
 
+/// Radians: about the most that either solver lets a body turn before it looks for its contacts again.
+const SLIGHT_TURN: f64 = 0.25;
+
 /// A polygon's corners, in order.
 pub(crate) type Corners = SmallVec<[DVec3; 16]>;
 
@@ -47,6 +50,22 @@ impl PartialEq for Hull {
 }
 
 impl Hull {
+    /// Its corners that are nearly foremost along `toward`, or that a slight turn would make so. As it rolls, the next
+    /// to land is not on its present face.
+    pub fn leading(&self, toward: DVec3) -> impl Iterator<Item = DVec3> {
+        let tip = self.corners[self.tip(toward)];
+        self.corners.iter().copied().filter(move |corner| {
+            let behind = (tip - *corner).dot(toward);
+            behind <= self.thickness / 4.0
+                || behind * behind <= SLIGHT_TURN * SLIGHT_TURN * tip.distance_squared(*corner)
+        })
+    }
+
+    /// Whether a slight turn moves its ends by more than its thickness, so that one face is no guide to what lands next.
+    pub fn is_slender(&self) -> bool {
+        2.0 * SLIGHT_TURN * self.radius > self.thickness
+    }
+
     pub fn reach(&self, direction: DVec3) -> f64 {
         self.corners[self.tip(direction)].dot(direction)
     }
