@@ -1,6 +1,6 @@
 //! Drag and wind.
 
-use stiction::{Command, DVec3, Drag, Scene, SoftBody};
+use stiction::{Body, Command, DQuat, DVec3, Drag, Scene, SoftBody};
 
 use crate::fixture::*;
 
@@ -49,4 +49,21 @@ fn a_cloth_falls_at_the_terminal_speed_of_its_whole_mass() {
         .drag(Drag::new().quadratic(0.5));
     let frame = run(Scene::new().with_soft(&cloth).unwrap(), 2.0);
     assert_near!(-frame.get("cloth-1-0-1").velocity().y, f64::sqrt(0.1 * GRAVITY / 0.5), 1e-4);
+}
+
+/// Drag of `c` lets a force `F` move a body no faster than `F / c`, in a relaxing crowd as anywhere else.
+#[test]
+fn strong_drag_holds_a_body_that_a_heap_falls_against() {
+    let post =
+        Body::cuboid([0.4; 3]).name("post").mass(1.0).at([0.0, 0.5, 0.0]).drag(Drag::new().linear(1e6).angular(1e6));
+    let heap = (0..12).map(|place| {
+        let place = f64::from(place);
+        Body::cuboid([0.2; 3]).mass(1.0).at([0.15 * place.sin(), 0.85 + 0.25 * place, 0.15 * place.cos()])
+    });
+    let frame = run(heap.fold(ground().with(post), Scene::with), 2.0);
+    // At most, it has had to stop all that falls: 13 kg for 2 s.
+    let furthest = 13.0 * GRAVITY * 2.0 / 1e6;
+    assert!(frame.statistics().relaxed_solves() > 0);
+    assert!(frame.get("post").position().distance(DVec3::Y * 0.5) < furthest + 1e-3);
+    assert!(frame.get("post").rotation().angle_between(DQuat::IDENTITY) < 1e-3);
 }

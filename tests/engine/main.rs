@@ -7,6 +7,7 @@ mod blocking;
 mod collisions;
 mod commands;
 mod crowds;
+mod driven;
 mod events;
 mod fixture;
 mod freezing;

@@ -22,6 +22,7 @@ use crate::limits::MAX_DISTANCE;
 use crate::mail::{Actor, Delivery, Envelope, Id};
 use crate::mechanics::pose::{Bounds, Pose};
 use crate::mechanics::shape::solid::Solid;
+use crate::mechanics::single::SpatialF32;
 use crate::mechanics::spatial::Spatial;
 use tether::Tether;
 
@@ -35,6 +36,8 @@ pub(crate) struct Anchor {
     /// The pose at the start of the frame of `motion`.
     start: Pose,
     pub motion: Arc<Motion>,
+    /// That of the frame before that of `motion`.
+    last_lurch: Spatial,
     pub arrival: Option<Arrival>,
     pub frozen: Option<Box<Frozen>>,
     bounds: Bounds,
@@ -62,6 +65,7 @@ impl Anchor {
             laws,
             profile,
             start: pose,
+            last_lurch: Spatial::ZERO,
             arrival: None,
             frozen: None,
             bounds: Bounds::default(),
@@ -144,7 +148,19 @@ impl Anchor {
 
     pub fn set_motion(&mut self, pose: Pose, velocity: Spatial, post: &mut Outbox<'_>) {
         let frame = post.turn().frame;
-        (self.start, self.motion) = (pose, Arc::new(Motion::starting(frame, pose, velocity, &self.laws)));
+        if self.motion.frame < frame {
+            self.last_lurch = self.motion.lurch_in(frame - 1);
+        }
+        let lurch = velocity - self.motion.velocity + self.motion.lurch_in(frame);
+        // As much of it as the last one had, in its direction (the minmod of van Leer 1979).
+        let kept = |now: DVec3, last: DVec3| {
+            now * (now.dot(last) / now.length_squared().max(f64::MIN_POSITIVE)).clamp(0.0, 1.0)
+        };
+        let ramp =
+            Spatial::new(kept(lurch.linear, self.last_lurch.linear), kept(lurch.angular, self.last_lurch.angular));
+        let [lurch, ramp] = [lurch, ramp].map(|change| SpatialF32::of(change).packed());
+        let motion = Motion { lurch, ramp, ..Motion::starting(frame, pose, velocity, &self.laws) };
+        (self.start, self.motion) = (pose, Arc::new(motion));
         self.watch_bounds(frame, post);
         self.tell_tethered(|_| true, post);
         self.account(post);

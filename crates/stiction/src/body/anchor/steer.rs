@@ -10,6 +10,7 @@ use crate::body::dig::motion::Motion;
 use crate::body::{Outbox, Stage};
 use crate::limits::MAX_SPEED;
 use crate::mechanics::pose::Pose;
+use crate::mechanics::single::Packed;
 use crate::mechanics::spatial::Spatial;
 
 /// A pose to reach in this many frames.
@@ -29,6 +30,8 @@ pub(crate) struct Arrival {
     pub eases: bool,
     /// Its velocity already leads there.
     is_on_course: bool,
+    /// The last frame whose velocity was set for it.
+    steered: Option<u64>,
 }
 
 impl Anchor {
@@ -38,7 +41,8 @@ impl Anchor {
         let target = earlier.with(position, rotation, -self.profile.solid.centre());
         // An eased move peaks at 1.5 times its mean speed.
         let least = (1.5 * target.position.distance(pose.position) / (MAX_SPEED * self.laws.seconds)).ceil() as u64;
-        self.arrival = Some(Arrival { target, frame: frame + frames.max(least), eases, is_on_course: false });
+        self.arrival =
+            Some(Arrival { target, frame: frame + frames.max(least), eases, is_on_course: false, steered: None });
     }
 
     /// Sets the velocity for this frame, once its orders are in.
@@ -47,7 +51,7 @@ impl Anchor {
         let Some(arrival) = self.arrival.filter(|arrival| !arrival.is_on_course || arrival.frame <= frame) else {
             return;
         };
-        if self.motion.frame == frame && self.motion.is_steered {
+        if arrival.steered == Some(frame) {
             return;
         }
         // An eased move changes its velocity in the middle of the frame, as a dynamic body does. What it carries then
@@ -64,11 +68,13 @@ impl Anchor {
                 last * (left / (left + 1.0)) + (way - last * (left / 2.0)) * (6.0 / ((left + 1.0) * (left + 2.0)));
             let (start, step) =
                 if arrival.eases { (pose.moved(eased * -0.5), eased) } else { (pose, way * left.recip()) };
-            self.arrival = Some(Arrival { is_on_course: !arrival.eases, ..arrival });
+            self.arrival = Some(Arrival { is_on_course: !arrival.eases, steered: Some(frame), ..arrival });
             self.set_motion(start, step * seconds.recip(), post);
             post.book(Stage::Orders.during(if arrival.eases { frame + 1 } else { arrival.frame }));
         }
-        self.motion = Arc::new(Motion { is_steered: true, is_jolted: !arrival.eases, ..*self.motion });
+        if arrival.eases {
+            self.motion = Arc::new(Motion { is_jolted: false, lurch: Packed::ZERO, ..*self.motion });
+        }
         self.announce(post);
         self.mark_changed();
     }

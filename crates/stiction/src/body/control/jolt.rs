@@ -1,19 +1,21 @@
 //! A pose or velocity that a command sets.
 //!
 //! The half step to the middle of the frame is otherwise one that the last solve has checked. After a jolt it is not,
-//! so a dynamic body stops short of what is in its way, and makes way for what cannot stop.
+//! so a dynamic body stops short of what is in its way, and makes way for what cannot stop. One that rides on a driven body
+//! goes along with it.
 
 use glam::DVec3;
 
 use crate::body::dig::bounds::Pace;
 use crate::body::dig::motion::{Motion, level};
+use crate::body::dig::neighbour::Neighbour;
 use crate::body::rigid::RigidBody;
-
 use crate::body::{Outbox, Stage};
 use crate::mechanics::collision::collide::{Placed, separate};
 use crate::mechanics::collision::manifold::{Manifold, exact};
 use crate::mechanics::collision::piece::Piece;
 use crate::mechanics::pose::Pose;
+use crate::mechanics::single::SpatialF32;
 use crate::mechanics::spatial::Spatial;
 
 /// A body caught between two that cannot stop would be passed to and fro for ever.
@@ -53,20 +55,44 @@ impl RigidBody {
         let old = self.announced.at(frame, &self.laws);
         // Relaxation starts from the frame's start, and so checks the half step itself.
         if old.detours < MOST_DETOURS && old.substeps == 0 {
-            let (whole, is_jolted) = (self.velocity * (self.laws.seconds / 2.0), old.is_jolted);
-            let planned = Spatial::new(self.pose.position - self.boundary.position, whole.angular);
-            let step = self.clear_half_step(planned, is_jolted, frame);
-            if step != planned {
-                self.pose = self.boundary.moved(step);
+            let (half, had) = (self.laws.seconds / 2.0, old.lurch.exact());
+            let lurch = if had == Spatial::ZERO { self.lurch_to_follow(frame) } else { had };
+            let (whole, follows) = (self.velocity * half, (lurch - had) * half);
+            let last = Spatial::new(self.pose.position - self.boundary.position, whole.angular + had.angular * half);
+            let step = self.clear_half_step(last + follows, old.is_jolted, frame);
+            if step != last {
+                self.pose = if step == last + follows { self.pose.moved(follows) } else { self.boundary.moved(step) };
                 (self.changes.footing, self.changes.patches) = (true, true);
-                let detour = (step.linear - whole.linear).as_vec3();
-                self.announce(
-                    Motion { pose: self.pose, detour, detours: old.detours + 1, is_jolted: true, ..old },
-                    post,
-                );
+                let (detour, lurch) = ((step.linear - whole.linear).as_vec3(), SpatialF32::of(lurch).packed());
+                let motion =
+                    Motion { pose: self.pose, detour, detours: old.detours + 1, is_jolted: true, lurch, ..old };
+                self.announce(motion, post);
             }
         }
         self.watch_bounds(frame, Pace::Changing);
+    }
+
+    /// The lurch of the driven body that bears most of it, if it rides on that and friction could take it along.
+    ///
+    /// The sweeps change its velocity in the middle of the frame, half a frame after that body's. It would fall behind so.
+    fn lurch_to_follow(&self, frame: u64) -> Spatial {
+        let press = |other: &Neighbour| other.load().normal.linear.length();
+        let driven = self.loaded().filter(|other| !other.is_dynamic || other.motion.lurch_in(frame) != Spatial::ZERO);
+        let Some(bearer) = driven.max_by(|left, right| press(left).total_cmp(&press(right))) else {
+            return Spatial::ZERO;
+        };
+        let (motion, normal) = (&*bearer.motion, bearer.load().normal.linear.normalize());
+        let arm = self.pose.position - motion.pose_at(frame, &self.laws).position;
+        let here = |velocity: Spatial| Spatial::new(velocity.at(arm), velocity.angular);
+        let lurch = here(motion.lurch_in(frame));
+        let lacking = here(motion.velocity) + if bearer.is_dynamic { lurch } else { Spatial::ZERO } - self.velocity;
+        let pressing =
+            self.loaded().filter(|other| other.load().normal.linear.dot(normal) > 0.0).map(press).sum::<f64>()
+                / self.inertia.mass
+                + lacking.linear.dot(normal);
+        let sliding =
+            Spatial::new(lacking.linear.reject_from_normalized(normal), lacking.angular).speed(self.profile.radius);
+        if sliding <= self.traction(bearer).static_friction * pressing { lurch } else { Spatial::ZERO }
     }
 
     fn clear_half_step(&self, mut step: Spatial, is_jolted: bool, frame: u64) -> Spatial {

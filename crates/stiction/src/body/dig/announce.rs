@@ -12,6 +12,7 @@ use crate::body::report::{EventKind, Report};
 use crate::body::rigid::RigidBody;
 use crate::body::{Address, Outbox, Profile};
 use crate::mail::Id;
+use crate::mechanics::single::Packed;
 use crate::mechanics::spatial::Spatial;
 
 impl RigidBody {
@@ -29,9 +30,10 @@ impl RigidBody {
             is_piled: false,
             is_jointed: false,
             is_jolted: false,
-            is_steered: false,
             detour: glam::Vec3::ZERO,
             detours: 0,
+            lurch: Packed::ZERO,
+            ramp: Packed::ZERO,
         }
     }
 

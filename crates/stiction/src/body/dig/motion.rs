@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::body::Laws;
 use crate::mechanics::pose::Pose;
+use crate::mechanics::single::Packed;
 use crate::mechanics::spatial::Spatial;
 
 /// What ranks it comes first, since that is all that is read of one that is replaced.
@@ -23,8 +24,6 @@ pub(crate) struct Motion {
     pub falls: bool,
     /// Its pose or velocity was set by a command at the start of `frame`.
     pub is_jolted: bool,
-    /// It is a step along a path of targets, which is no reason for a contact to slip.
-    pub is_steered: bool,
     /// How often `detour` has been changed.
     pub detours: u8,
     pub frame: u64,
@@ -36,6 +35,10 @@ pub(crate) struct Motion {
     pub bearing: glam::Vec3,
     /// How far a jolt has put it from where half a step leads.
     pub detour: glam::Vec3,
+    /// How a driven body's velocity changed as `frame` started. One that rides on it, and so goes along, says the same.
+    pub lurch: Packed,
+    /// The part of that which goes on from the lurch before, and so is taken for an acceleration.
+    pub ramp: Packed,
 }
 
 impl Motion {
@@ -54,9 +57,10 @@ impl Motion {
             is_jointed: false,
             falls: false,
             is_jolted: true,
-            is_steered: false,
             detour: glam::Vec3::ZERO,
             detours: 0,
+            lurch: Packed::ZERO,
+            ramp: Packed::ZERO,
         }
     }
 
@@ -72,6 +76,8 @@ impl Motion {
             is_jolted: false,
             detour: glam::Vec3::ZERO,
             detours: 0,
+            lurch: Packed::ZERO,
+            ramp: Packed::ZERO,
             ..*self
         }
     }
@@ -107,6 +113,10 @@ impl Motion {
     /// Whether a command set its pose or velocity as `frame` started.
     pub fn is_jolted_in(&self, frame: u64) -> bool {
         self.is_jolted && self.frame == frame
+    }
+
+    pub fn lurch_in(&self, frame: u64) -> Spatial {
+        if self.frame == frame { self.lurch.exact() } else { Spatial::ZERO }
     }
 
     pub fn is_moving(&self, laws: &Laws) -> bool {

@@ -1,10 +1,12 @@
 //! Drag and wind.
 
+use glam::DMat3;
 use serde::{Deserialize, Serialize};
 
 use crate::body::Profile;
 use crate::body::effects::influence::{Entry, Influence, Lean, Moment};
-use crate::mechanics::spatial::Spatial;
+use crate::mechanics::mass::inertia::Inertia;
+use crate::mechanics::spatial::{Spatial, Symmetric};
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Air {
@@ -14,6 +16,9 @@ pub(crate) struct Air {
     pub impulse: Spatial,
     /// Over the last frame.
     steady: Spatial,
+    /// See [`crate::Drag::lag`]. This one is for a substep.
+    #[serde(skip)]
+    lag: [f64; 2],
 }
 
 /// The most that a unit impulse and a unit twist add to the velocity.
@@ -22,16 +27,33 @@ fn mobilities(profile: &Profile) -> [f64; 2] {
 }
 
 impl Air {
-    /// Its impulse in one substep of `seconds`, on a body that moves `through` the air. `is_first` starts a frame.
-    pub fn relax(&mut self, profile: &Profile, through: Spatial, seconds: f64, is_first: bool) -> Spatial {
-        let (drag, mobilities) = (profile.drag.unwrap_or_default(), mobilities(profile));
-        let (force, slopes) = (drag.force(through), drag.slopes(through.linear));
-        // No substep may take away more than the speed that there is.
-        let [linear, angular] = [0, 1].map(|part| seconds.min((slopes[part] * mobilities[part]).recip()));
-        let impulse = Spatial::new(force.linear * linear, force.angular * angular);
-        self.impulse = if is_first { impulse } else { self.impulse + impulse };
-        self.steady = self.impulse;
+    /// Starts a relaxed frame with substeps of `seconds`, for a body that moves `through` the air.
+    pub fn start_relaxing(&mut self, profile: &Profile, through: Spatial, seconds: f64) {
+        self.lag = profile.drag.unwrap_or_default().lag(through.linear, mobilities(profile), seconds);
+        self.impulse = self.lagging(through);
+    }
+
+    /// The inertia that the body shows in a substep. A load that speeds it meets more drag at once.
+    pub fn laden(&self, inertia: &Inertia) -> Inertia {
+        inertia.with_more(self.lag)
+    }
+
+    /// The drag of one substep of `seconds`, at the speed that it starts with.
+    pub fn relax(&mut self, profile: &Profile, through: Spatial, seconds: f64) -> Spatial {
+        let impulse = profile.drag.unwrap_or_default().force(through) * seconds;
+        self.impulse += impulse;
         impulse
+    }
+
+    /// Ends that frame. The lag has taken its share of each change in the speed.
+    pub fn finish_relaxing(&mut self, through: Spatial) -> Spatial {
+        self.impulse -= self.lagging(through);
+        self.steady = self.impulse;
+        self.impulse
+    }
+
+    fn lagging(&self, through: Spatial) -> Spatial {
+        Spatial::new(through.linear * self.lag[0], through.angular * self.lag[1])
     }
 }
 
@@ -39,7 +61,8 @@ impl Influence for Air {
     fn start(&mut self, moment: &Moment<'_>) {
         let (drag, mobilities) = (moment.profile.drag.unwrap_or_default(), mobilities(moment.profile));
         let through = moment.body.velocity - Spatial::along(moment.laws.wind);
-        let inertia = drag.lag(through.linear, mobilities, moment.seconds);
+        let [mass, moment_of_inertia] = drag.lag(through.linear, mobilities, moment.seconds);
+        let inertia = Symmetric::blocks(mass, DMat3::IDENTITY * moment_of_inertia);
         let momentum = drag.force(through) * moment.seconds + inertia.apply(moment.body.velocity);
         self.lean = Some(Lean { momentum, inertia });
     }

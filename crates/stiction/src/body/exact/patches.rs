@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Before, ExactBody};
 use crate::body::contact::{closing, rolling_radius};
+use crate::body::dig::motion::Motion;
 use crate::body::dig::neighbour::{Neighbour, Range};
 use crate::body::report::ContactState;
 use crate::mechanics::collision::collide::{Placed, Points, Separation, separate};
@@ -272,8 +273,8 @@ impl ExactBody<'_> {
             let belt = across(lower.rotation * neighbour.profile.belt).tangent;
             (carry.tangent, first_slip) = (carry.tangent + belt, first_slip - belt);
         }
-        let is_jolted =
-            |motion: &crate::body::dig::motion::Motion| motion.is_jolted && !motion.is_steered && motion.frame >= frame;
+        // A driven body's lurch is its acceleration, which static friction may well bear.
+        let is_jolted = |motion: &Motion| motion.is_jolted_in(frame) && motion.lurch_in(frame) == Spatial::ZERO;
         let may_slip = !sticks || was_struck || is_jolted(&neighbour.motion) || is_jolted(&self.body.announced);
         let is_kinetic = may_slip && {
             let press =

@@ -7,6 +7,7 @@
 use crate::body::dig::neighbour::Neighbour;
 use crate::body::exact::ExactBody;
 use crate::body::exact::patches::Terms;
+use crate::body::link::Links;
 use crate::body::message::{Reliance, Yield};
 use crate::body::stage::{SWEEPS_PER_TRIAL, TRIALS};
 use crate::body::{Outbox, Stage};
@@ -224,11 +225,13 @@ impl ExactBody<'_> {
         });
         let gain = (self.exact.trial.free - self.body.velocity).linear.length();
         let may_brush = !self.is_still() && self.exact.supports.len() > 1;
+        let is_anchored = self.body.links().is_some_and(Links::is_anchored);
         let carrier = Carrier {
             mobility,
             free: self.exact.trial.free + mobility.apply(pressed),
             radius: self.body.profile.radius,
             is_still: self.is_still(),
+            give: if is_anchored { LINKED_STILLNESS * self.body.profile.scale.stillness() } else { 0.0 },
             brushing: if may_brush { self.body.profile.scale.slip().min(1e-3 * gain) } else { 0.0 },
         };
         let mut velocity;

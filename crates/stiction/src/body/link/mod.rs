@@ -87,6 +87,11 @@ impl Links {
         self.ids.binary_search(&partner).ok()
     }
 
+    /// Whether any leads to the world, or to a fixed or kinematic body.
+    pub fn is_anchored(&self) -> bool {
+        self.partners < self.edges.len()
+    }
+
     /// The edges to dynamic partners.
     fn live(&self) -> impl Iterator<Item = &Edge> {
         self.edges.iter().filter(|edge| edge.is_dynamic())

@@ -145,7 +145,9 @@ impl ContactSolver {
             drifts = self.drifts(bases);
         }
         let pair = [&mut pass.baton.mover, &mut *partner.mover];
-        self.constraints.iter_mut().for_each(|constraint| constraint.follow(drifts, &pair, self.history.scale));
+        // A lurch leaves it behind for a moment, which is no reason to lose its static friction.
+        let slowest = self.history.scale.jitter() as f32 + partner.lurch;
+        self.constraints.iter_mut().for_each(|constraint| constraint.follow(drifts, &pair, slowest));
         if pass.number == 0 {
             self.foresee(pass, body, partner.mover);
         }

@@ -52,9 +52,17 @@ pub(super) struct Edge {
 
 #[derive(Default, Serialize, Deserialize)]
 struct Anchor {
+    /// In the pass in which it was placed, and what it gains in each.
     velocity: SpatialF32,
+    gain: SpatialF32,
     /// The passes since the one in which it was placed.
     age: u8,
+}
+
+impl Anchor {
+    fn shift_in(&self, passes: u8, step: Substep) -> SpatialF32 {
+        (self.velocity + self.gain * ((f32::from(passes) - 1.0) / 2.0)) * (f32::from(passes) * step.seconds)
+    }
 }
 
 /// The body that solves its edges, in one pass.
@@ -87,6 +95,8 @@ pub(super) struct Partner<'a> {
     pub outlook: Outlook,
     /// See [`Sag`]. It is zero unless it lies on something.
     pub sag: f32,
+    /// The speed by which a driven one has just lurched.
+    pub lurch: f32,
 }
 
 impl Pass<'_> {
@@ -288,10 +298,10 @@ impl Edge {
         let mut is_stale = pass.baton.has_new_stance;
         if let Some(anchor) = self.anchor.as_deref_mut().filter(|_| !is_stale) {
             anchor.age += 1;
-            let step = anchor.velocity * (f32::from(anchor.age) * pass.step.seconds);
+            let step = anchor.shift_in(anchor.age, pass.step);
             is_stale = step.angular.length_squared() > FURTHEST_TURN.powi(2);
             if !is_stale {
-                mover.velocity = anchor.velocity;
+                mover.velocity = anchor.velocity + anchor.gain * f32::from(anchor.age);
                 mover.advance(step);
             }
         }
@@ -303,6 +313,12 @@ impl Edge {
                 joint.solve(pass, &mut mover);
             }
             if let Some(contact) = &mut self.contact {
+                if self.anchor.is_some() {
+                    // The arm to the contact moves with the body, or what rides on a turntable would creep outward.
+                    let own = &pass.baton.mover;
+                    let ahead = (own.velocity.linear - mover.velocity.linear) * (pass.step.seconds / 2.0);
+                    mover.velocity.linear += mover.velocity.angular.cross(own.shift - mover.shift + ahead);
+                }
                 contact.solve(pass, &mut mover, &mut Sag::default(), &mut None);
             }
             if pass.is_last() {
@@ -314,7 +330,7 @@ impl Edge {
     /// Between passes: keeps the body from lying deeper than `deepest` in a partner that is fixed or kinematic.
     pub fn keep_out(&self, mover: &mut Mover, deepest: f32, step: Substep) {
         if let (Some(contact), false) = (&self.contact, self.is_dynamic) {
-            let moved = self.anchor.as_ref().map(|anchor| anchor.velocity * (f32::from(anchor.age + 1) * step.seconds));
+            let moved = self.anchor.as_ref().map(|anchor| anchor.shift_in(anchor.age + 1, step));
             contact.keep_out(mover, moved.unwrap_or_default(), deepest);
         }
     }
@@ -337,7 +353,18 @@ impl Edge {
         self.prepare(
             pass,
             body,
-            Partner { id, mover, pose, profile, swung, links, has_new_terms, outlook: *outlook, sag: sag.get() },
+            Partner {
+                id,
+                mover,
+                pose,
+                profile,
+                swung,
+                links,
+                has_new_terms,
+                outlook: *outlook,
+                sag: sag.get(),
+                lurch: 0.0,
+            },
         );
     }
 
@@ -350,15 +377,21 @@ impl Edge {
         let motion = neighbour.map(|neighbour| &neighbour.motion).or_else(linked);
         let (mut pose, velocity) =
             motion.map_or_else(Default::default, |motion| (motion.start_of(frame, &body.laws), motion.velocity));
+        // One that is driven along a smooth path gains speed evenly about its mean, or what it bears would slip at each step.
+        let ramp = motion.filter(|motion| motion.frame == frame).map_or(Spatial::ZERO, |motion| motion.ramp.exact());
+        let [done, share] = [pass.number, 1].map(|passes| f64::from(passes) / f64::from(pass.substeps));
         if pass.number > 0 {
-            pose = pose.moved(velocity * (f64::from(pass.number) * body.laws.seconds / f64::from(pass.substeps)));
+            pose = pose.moved((velocity + ramp * ((done - 1.0) / 2.0)) * (done * body.laws.seconds));
         }
-        mover.velocity = SpatialF32::of(velocity);
-        if velocity == Spatial::ZERO {
+        mover.velocity = SpatialF32::of(velocity + ramp * (done + (share - 1.0) / 2.0));
+        if velocity == Spatial::ZERO && ramp == Spatial::ZERO {
             self.anchor = None;
         } else {
-            **self.anchor.get_or_insert_default() = Anchor { velocity: mover.velocity, age: 0 };
+            let gain = SpatialF32::of(ramp * share);
+            **self.anchor.get_or_insert_default() = Anchor { velocity: mover.velocity, gain, age: 0 };
         }
+        let arm = pass.baton.stance.pose.position - pose.position;
+        let lurch = motion.map_or(0.0, |motion| motion.lurch_in(frame).at(arm).length() as f32);
         let profile = neighbour.map(|neighbour| &*neighbour.profile);
         let swing = profile.filter(|_| velocity.angular != DVec3::ZERO).map_or(0.0, |profile| profile.swing);
         let swung = (velocity.angular.length() * swing * body.laws.seconds) as f32;
@@ -375,6 +408,7 @@ impl Edge {
                 has_new_terms: false,
                 outlook: Outlook::default(),
                 sag: 0.0,
+                lurch,
             },
         );
     }

@@ -86,8 +86,9 @@ impl Relaxing {
     /// Moves the body, and returns its step.
     fn step_body(&self, baton: &Baton, body: &mut RigidBody) -> Spatial {
         let (seconds, start, end) = (body.laws.seconds, body.velocity, baton.stance.pose);
-        let air = self.has_air.then(|| body.influences.as_ref()?.air.as_ref()).flatten();
-        let impulse = baton.totals.impulse + air.map_or(DVec3::ZERO, |air| air.impulse.linear);
+        let through = self.velocity.exact() - Spatial::along(body.laws.wind);
+        let air = self.has_air.then(|| body.influences.as_mut()?.air.as_mut()).flatten();
+        let impulse = baton.totals.impulse + air.map_or(DVec3::ZERO, |air| air.finish_relaxing(through).linear);
         let linear = self.free.linear + impulse / body.inertia.mass;
         let is_free = self.holders == [0; 2] && self.active == 0;
         body.velocity = Spatial::new(linear, self.velocity.angular.as_dvec3());

@@ -34,7 +34,7 @@ impl Linkage {
             count: links.count as f32,
             softness: substeps::softness(body),
             is_in_assembly: links.partners > 0,
-            is_anchored: links.partners < links.edges.len(),
+            is_anchored: links.is_anchored(),
             is_dragged: links.edges.iter().any(|edge| edge.is_dragged()),
             has_running_motor: all().any(|link| link.joint.motor.is_some_and(|(speed, _)| speed != 0.0)),
             is_in_gear_train: all().filter(|link| link.joint.kind == LinkKind::Gear).nth(1).is_some(),

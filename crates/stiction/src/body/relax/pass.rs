@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use glam::{DVec3, Quat, Vec3A, Vec4};
+use glam::{DQuat, DVec3, Quat, Vec3A, Vec4};
 
 use super::edge::{Edge, Pass};
 use super::{Baton, Relaxing, substeps};
@@ -109,7 +109,7 @@ impl Relaxing {
         let mut baton = self.baton.take().unwrap_or_else(|| Baton::new(body, post.address()));
         (body.changes.links, self.is_watchful) = (true, true);
         baton.route.holders.clear();
-        baton.mover.mobility = MobilityF32::of(&body.inertia.mobility(baton.stance.pose.rotation));
+        baton.mover.mobility = self.mobility(body, baton.stance.pose.rotation);
         (self.baton, self.holders) = (Some(baton), [0; 2]);
         let baton = self.make_passes(body, &mut Vec::new(), post)?;
         self.finish(baton, body, post)
@@ -125,6 +125,12 @@ impl Relaxing {
         self.step = Substep { seconds: seconds as f32, rate: seconds.recip() as f32 };
         (self.velocity, self.gain) =
             (SpatialF32::of(body.velocity), SpatialF32::of((self.free - body.velocity) * share));
+        if let Some(air) = body.influences.as_mut().filter(|_| self.has_air).and_then(|all| all.air.as_mut()) {
+            air.start_relaxing(&body.profile, body.velocity - Spatial::along(body.laws.wind), seconds);
+            baton.mover.mobility = self.mobility(body, body.boundary.rotation);
+            let impulse = body.inertia.matrix(body.boundary.rotation).apply(self.gain.exact());
+            self.gain = baton.mover.mobility.apply(SpatialF32::of(impulse));
+        }
         self.warm_start = self.warm_start * (f32::from(self.last_substeps.max(1)) / f32::from(self.substeps));
         (self.heat, self.has_new_loads, self.leash) = (body.heat, false, [-1.0; 2]);
         body.last_step.rubs.clear();
@@ -145,12 +151,17 @@ impl Relaxing {
         baton.route.reopen();
     }
 
+    fn mobility(&self, body: &RigidBody, rotation: DQuat) -> MobilityF32 {
+        let air = body.influences.as_ref().filter(|_| self.has_air).and_then(|all| all.air.as_ref());
+        MobilityF32::of(&air.map_or(body.inertia, |air| air.laden(&body.inertia)).mobility(rotation))
+    }
+
     /// Takes its displacement from where it now is, and has every edge on it prepared for that.
     #[inline(never)]
     fn take_stance(&mut self, baton: &mut Baton, body: &RigidBody) {
         if self.pass > 0 {
             self.rebase(baton, body);
-            baton.mover.mobility = MobilityF32::of(&body.inertia.mobility(baton.stance.pose.rotation));
+            baton.mover.mobility = self.mobility(body, baton.stance.pose.rotation);
         }
         let (profile, left) = (&*body.profile, f32::from(self.substeps - self.pass) * self.step.seconds);
         let (speed, spin) = (self.velocity.linear.length(), self.velocity.angular.length());
@@ -304,7 +315,7 @@ impl Relaxing {
         }
         if let Some(air) = body.influences.as_mut().and_then(|all| all.air.as_mut()) {
             let through = self.velocity.exact() - Spatial::along(body.laws.wind);
-            let impulse = air.relax(&body.profile, through, seconds, self.pass == 0);
+            let impulse = air.relax(&body.profile, through, seconds);
             self.velocity = self.velocity + mover.mobility.apply(SpatialF32::of(impulse));
         }
     }

@@ -22,6 +22,23 @@ pub(crate) struct Relative {
     pub normal: DVec3,
 }
 
+impl Relative {
+    /// With no part that moves a point within `radius` by less than `least`.
+    #[inline]
+    pub fn beyond(self, least: f64, radius: f64) -> Self {
+        if least == 0.0 {
+            return self;
+        }
+        let kept = |motion: DVec3, arms: DVec3| {
+            DVec3::select((motion * arms).abs().cmplt(DVec3::splat(least)), DVec3::ZERO, motion)
+        };
+        Self {
+            tangent: kept(self.tangent, DVec3::new(1.0, 1.0, radius)),
+            normal: kept(self.normal, DVec3::new(1.0, radius, radius)),
+        }
+    }
+}
+
 /// The impulse on the upper body, in a patch's directions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Impulse {

@@ -147,6 +147,8 @@ pub(crate) struct Carrier {
     pub is_still: bool,
     /// A support that closes slower than this only brushes the body. Friction would lock in whatever load it took.
     pub brushing: f64,
+    /// Its joints to the ground give by up to this speed. No support answers that, or it would take the load that they bear.
+    pub give: f64,
 }
 
 impl Carrier {
@@ -164,7 +166,7 @@ impl Carrier {
         if supports.is_empty() {
             return (self.free, 0.0, 0);
         }
-        if supports.iter().all(|support| support.yielding.is_none() && support.give.is_none()) {
+        if self.give == 0.0 && supports.iter().all(|support| support.yielding.is_none() && support.give.is_none()) {
             self.share(supports);
         }
         let mut velocity = self.velocity(supports);
@@ -205,7 +207,7 @@ impl Carrier {
     /// Solves one support with the others as they stand, and returns the change in its impulse.
     fn improve(&self, support: &mut Support, response: &Response, velocity: &mut Spatial, rounds: usize) -> Spatial {
         let before = support.answer.impulse;
-        let free = support.cushioned(*velocity) - response.apply(&before);
+        let free = support.cushioned(*velocity).beyond(self.give, self.radius) - response.apply(&before);
         let limits: Limits = support.limits().collect();
         if limits.iter().all(|limit| limit.slack(free.normal) >= -self.brushing) {
             support.answer = Answer { bearing: support.answer.bearing, ..Answer::default() };

@@ -1,8 +1,8 @@
 //! The drag of air: `F = -(linear + quadratic · |u|) u` for a velocity `u` through it, and `-angular · ω` on the spin.
 
-use glam::{DMat3, DVec3};
+use glam::DVec3;
 
-use crate::mechanics::spatial::{Spatial, Symmetric};
+use crate::mechanics::spatial::Spatial;
 
 /// How the air resists a body. Each part is zero until it is set.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -44,19 +44,18 @@ impl Drag {
     }
 
     /// How fast the force and the torque grow with speed, at most.
-    pub(crate) fn slopes(&self, through: DVec3) -> [f64; 2] {
+    fn slopes(&self, through: DVec3) -> [f64; 2] {
         [self.linear + 2.0 * self.quadratic * through.length(), self.angular]
     }
 
-    /// The inertia that makes the drag of a step's start into its mean over the step, for a body of these `mobilities`.
+    /// The mass and the moment of inertia that make the drag of a step's start into its mean over the step, for a body of these `mobilities`.
     ///
-    /// It gives linear drag's exact decay, however strong that is, and leaves a steady speed as it is.
-    pub(crate) fn lag(&self, through: DVec3, mobilities: [f64; 2], seconds: f64) -> Symmetric {
+    /// They give linear drag's exact decay, however strong that is, and leave a steady speed as it is.
+    pub(crate) fn lag(&self, through: DVec3, mobilities: [f64; 2], seconds: f64) -> [f64; 2] {
         let slopes = self.slopes(through);
-        let [linear, angular] = [0, 1].map(|part| {
+        [0, 1].map(|part| {
             let decay = slopes[part] * seconds * mobilities[part];
             slopes[part] * seconds * if decay < 1e-4 { 0.5 } else { -(-decay).exp_m1().recip() - decay.recip() }
-        });
-        Symmetric::blocks(linear, DMat3::from_diagonal(DVec3::splat(angular)))
+        })
     }
 }

@@ -51,6 +51,11 @@ impl Inertia {
         if self.skew == DVec3::ZERO { rotation } else { rotation * DQuat::from_vec4(self.skew.extend(1.0)).normalize() }
     }
 
+    /// With this much more mass, and moment about every axis.
+    pub fn with_more(self, [mass, moment]: [f64; 2]) -> Self {
+        Self { mass: self.mass + mass, moments: self.moments + moment, ..self }
+    }
+
     /// Whether it is the same about every axis.
     pub fn is_even(&self) -> bool {
         self.moments.max_element() == self.moments.min_element()

@@ -150,9 +150,10 @@ impl ContactConstraint {
         (self.first_gaps, self.load) = (gaps, self.whole(self.presses));
     }
 
-    /// Goes on from new poses, which lie `drifts` from those that it was prepared for. Gaps follow to first order.
+    /// Goes on from new poses, which lie `drifts` from those that it was prepared for. Gaps follow to first order. A slip
+    /// under the `slowest` is none.
     #[inline]
-    pub fn follow(&mut self, [own, other]: [SpatialF32; 2], pair: &Pair<'_>, scale: Scale) {
+    pub fn follow(&mut self, [own, other]: [SpatialF32; 2], pair: &Pair<'_>, slowest: f32) {
         self.gaps = self.first_gaps + self.along(self.relative(own, other).normal);
         // A preload never exceeds the load, or it would hold the bodies apart.
         if self.preloads != Vec4::ZERO {
@@ -160,7 +161,7 @@ impl ContactConstraint {
             self.gaps -= self.preloads * self.compliances();
         }
         let slip = self.relative(pair[0].velocity, pair[1].velocity).tangent;
-        self.friction.start_from(slip, scale.jitter() as f32);
+        self.friction.start_from(slip, slowest);
     }
 
     /// Lets it be a spring only to this `depth`. Any greater load is a [blow](Self::blow_lost).

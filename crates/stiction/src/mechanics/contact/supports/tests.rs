@@ -32,7 +32,8 @@ fn supports_give_no_energy_to_a_cube_that_sits_nearly_square_in_a_corner() {
                 sliding_edge([[-0.5, -0.5, 0.5], [-0.5, 0.5, 0.5 - skew]], DVec3::X),
             ];
             let free = Spatial::new(DVec3::new(-0.5, -0.5, 0.0), spin);
-            let carrier = Carrier { mobility: inertia.inverse(), free, radius: 0.87, is_still: false, brushing: 0.0 };
+            let carrier =
+                Carrier { mobility: inertia.inverse(), free, radius: 0.87, is_still: false, brushing: 0.0, give: 0.0 };
             let (velocity, ..) = carrier.solve(&mut supports, 6);
             assert!(energy(velocity) <= energy(free), "{velocity:?} from a spin of {spin} at a skew of {skew}");
         }

@@ -1,0 +1,57 @@
+//! What rides on, or is held by, a body that is driven frame by frame.
+
+use stiction::{Action, Body, DVec3, Link, Scene, Target};
+
+use crate::fixture::*;
+
+/// Drives the platform along `path` from its thirtieth frame, and returns the furthest that `top` strays on it.
+fn stray(load: Scene, path: impl Fn(f64) -> f64, by_target: bool) -> f64 {
+    let world =
+        World::new(load.with(Body::cuboid([40.0, 1.0, 40.0]).name("platform").kinematic().at([0.0, -0.5, 0.0])));
+    let offset = |frame: stiction::Frame| frame.get("top").position() - frame.get("platform").position();
+    let first = offset(world.step(30));
+    let stray = |frame: u32| {
+        let [from, to] = [frame, frame + 1].map(|frame| path(f64::from(frame) * FRAME));
+        let (target, velocity) = (Target::position([to, -0.5, 0.0]), DVec3::X * (to - from) / FRAME);
+        world.act("platform", if by_target { Action::move_to(target) } else { Action::set_velocity(velocity) });
+        offset(world.step(1)).distance(first)
+    };
+    (0..90).map(stray).fold(0.0, f64::max)
+}
+
+fn slab(name: &str, x: f64, y: f64, z: f64) -> Body {
+    Body::cuboid([0.8, 0.2, 0.8]).name(name).at([x, y, z])
+}
+
+#[test]
+fn a_stack_keeps_its_place_on_a_driven_platform_up_to_the_static_limit() {
+    let stack = || Scene::new().with(slab("base", 0.0, 0.1, 0.0)).with(slab("top", 0.0, 0.3, 0.0));
+    for by_target in [false, true] {
+        let limit = STATIC * GRAVITY;
+        assert!(stray(stack(), |time| 0.97 * limit * time * time / 2.0, by_target) < 1e-5);
+        assert!(stray(stack(), |time| 0.97 * limit * (1.0 - (6.0 * time).cos()) / 36.0, by_target) < 1e-5);
+        // Past that it slides, and falls behind at `a - μk g`.
+        let behind = (1.2 * STATIC - KINETIC) * GRAVITY * 1.5 * 1.5 / 2.0;
+        assert_near!(stray(stack(), |time| 1.2 * limit * time * time / 2.0, by_target), behind, 0.02 * behind);
+    }
+}
+
+/// The loop of rods makes them relax.
+#[test]
+fn relaxing_bodies_keep_their_place_on_a_driven_platform() {
+    let slabs = [slab("top", 0.0, 0.1, 0.0), slab("left", 1.0, 0.1, 0.0), slab("right", 1.0, 0.1, 1.0)];
+    let rods = [["top", "left"], ["left", "right"], ["right", "top"]].map(Link::distance);
+    let scene = rods.into_iter().fold(slabs.into_iter().fold(Scene::new(), Scene::with), Scene::link);
+    assert!(stray(scene, |time| 0.9 * STATIC * GRAVITY * time * time / 2.0, true) < 3e-3);
+}
+
+/// Two faces hold `2 μ F`. The pad's own weight is its slider's to bear.
+#[test]
+fn a_pad_on_a_slider_holds_a_pin_with_the_least_squeeze_that_can() {
+    let pin = Body::capsule(0.004, 0.05).name("pin").mass(0.045);
+    let side = |name: &str, x: f64| Body::cuboid([0.01, 2.0, 0.05]).name(name).at([x, 0.0, 0.0]);
+    let scene = Scene::new().with(pin).with(side("wall", -0.009).fixed()).with(side("pad", 0.009).mass(0.05));
+    let squeeze = Action::force(DVec3::NEG_X * 1.05 * 0.045 * GRAVITY / (2.0 * STATIC));
+    let frame = run(scene.link(Link::slider(["pad"], DVec3::X)).action(0.0, "pad", squeeze), 2.0);
+    assert_near!(frame.get("pin").position().y, 0.0, 1e-5);
+}
