@@ -80,6 +80,43 @@ fn a_slender_body_that_is_tossed_regains_no_energy_and_stays_above_the_floor() {
     }
 }
 
+/// Farkas, Bartels, Unger and Wolf (2003) give 0.653 for the ratio that friction keeps, and draws all others toward.
+#[test]
+fn a_disc_that_slides_and_spins_stops_doing_both_at_once() {
+    let world = World::new(built_in("spinning-disc"));
+    let ratio = |disc: &BodyState| disc.velocity().length() / (0.25 * disc.angular_velocity().length());
+    let mut errors = [f64::INFINITY; 2];
+    for frame in world.watch(5.0) {
+        for (name, error) in ["slider", "spinner"].into_iter().zip(&mut errors) {
+            let disc = frame.get(name);
+            assert_eq!(disc.velocity() == DVec3::ZERO, disc.angular_velocity() == DVec3::ZERO);
+            if disc.velocity().length() > 0.05 {
+                let now = (ratio(disc) - 0.653).abs();
+                assert!(now < std::mem::replace(error, now), "{name} at {} s", frame.time());
+            }
+        }
+        if frame.get("even").velocity().length() > 0.05 {
+            assert_near!(ratio(frame.get("even")), 0.653, 0.01);
+        }
+    }
+}
+
+/// Rolling resistance slows a disc at `(2/3) c g`, beyond what a prism of many sides loses at its edges.
+#[test]
+fn a_round_hull_has_rolling_resistance() {
+    let rim =
+        (0..200).map(|step| DQuat::from_rotation_z(f64::from(step) * std::f64::consts::TAU / 200.0) * DVec3::X * 0.5);
+    let wheel =
+        Body::hull(rim.flat_map(|point| [point.with_z(-0.1), point.with_z(0.1)])).name("wheel").at([0.0, 0.5, 0.0]);
+    let wheel = wheel.velocity([2.0, 0.0, 0.0]).angular_velocity([0.0, 0.0, -4.0]);
+    let [free, resisted] = [0.0, 0.2].map(|resistance| {
+        let scene = made_of(ground(), Material::new().rolling_friction(resistance));
+        run(scene.with(wheel.clone()), 0.5).get("wheel").velocity().x
+    });
+    let slowing = 2.0 / 3.0 * 0.2 * GRAVITY * 0.5;
+    assert_near!(free - resisted, slowing, 0.05 * slowing);
+}
+
 /// It goes four times its radius in the frame of each bounce.
 #[test]
 fn a_small_elastic_ball_keeps_its_height() {

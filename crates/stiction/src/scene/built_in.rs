@@ -31,6 +31,7 @@ pub(super) const SCENES: &[(&str, &str)] = scenes![
     "books",
     "pyramid",
     "rolling",
+    "spinning-disc",
     "stick-slip",
     "soft-bodies",
     "soft-contact",

@@ -11,6 +11,7 @@ use crate::mechanics::collision::collide::{Placed, Separation, separate};
 use crate::mechanics::contact::patch::Load;
 use crate::mechanics::contact::surface::{Coefficients, FrictionLaw};
 use crate::mechanics::pose::Pose;
+use crate::mechanics::shape::solid::Solid;
 use crate::mechanics::spatial::Spatial;
 use crate::mechanics::tolerance::Scale;
 use glam::DVec3;
@@ -162,9 +163,14 @@ pub(crate) fn closing(own: &Profile, velocity: Spatial, other: &Profile, theirs:
     velocity.linear.distance(theirs.linear) + swing(own, velocity.angular) + swing(other, theirs.angular)
 }
 
-/// The smaller radius if both bodies are round, and zero if neither is.
-pub(crate) fn rolling_radius(own: &Profile, other: &Profile) -> f64 {
-    match (own.solid.rolling_radius(), other.solid.rolling_radius()) {
+/// The smaller radius of the two that roll, and zero if neither does. A dynamic hull or compound rolls on the height of its
+/// centre over the contact, which lies at `point` from the first one's. The second is at `offset`.
+pub(crate) fn rolling_radius([own, other]: [&Profile; 2], normal: DVec3, point: DVec3, offset: DVec3) -> f64 {
+    let radius = |profile: &Profile, arm: DVec3| match profile.solid {
+        Solid::Hull(_) | Solid::Compound(_) => profile.inertia.map(|_| arm.dot(normal).abs()),
+        _ => profile.solid.rolling_radius(),
+    };
+    match (radius(own, point), radius(other, point - offset)) {
         _ if own.solid.is_point() || other.solid.is_point() => 0.0,
         (Some(first), Some(second)) => first.min(second),
         (first, second) => first.or(second).unwrap_or(0.0),

@@ -62,7 +62,8 @@ impl ExactBody<'_> {
             // Rounding leaves its contacts a trace of an arm.
             (body.velocity.angular, body.pose.rotation, body.boundary.rotation) = (DVec3::ZERO, rotation, rotation);
         }
-        body.velocity_to_come = impacts.still_to_come(body.velocity, body.announced.falls, body.profile.radius);
+        let fell = body.announced.falls && body.loaded().all(|other| !other.is_dynamic);
+        body.velocity_to_come = impacts.still_to_come(body.velocity, fell, body.profile.radius);
         if tumbles {
             let tumbled = |spin, turn, seconds| body.inertia.tumble_by(rotation, spin, turn, seconds, ROUNDING);
             let (shown, spin) = tumbled(body.shown_velocity().angular, half.angular, seconds / 2.0);

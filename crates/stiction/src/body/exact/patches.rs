@@ -52,6 +52,10 @@ impl Terms {
             FrictionLaw::ConstantLimit => {
                 (sliding * seconds * (f64::from(self.share) / f64::from(u16::MAX)), patch.arm)
             }
+            FrictionLaw::Cone if is_kinetic && patch.arm > twisting => {
+                let axes = patch.friction_axes(self.first_slip, self.scale.skin());
+                axes.map_or((sliding, patch.arm), |[along, about]| (sliding * along, about / along))
+            }
             _ => (sliding, patch.arm.max(twisting)),
         };
         Grip { sliding, arm, rolling: law.rolling_friction * radius, law: law.friction_law }
@@ -286,7 +290,12 @@ impl ExactBody<'_> {
             neighbour: index,
             scale,
             law,
-            rolling_radius: rolling_radius(&self.body.profile, &neighbour.profile),
+            rolling_radius: rolling_radius(
+                [&self.body.profile, &neighbour.profile],
+                patch.normal(),
+                patch.origin,
+                patch.offset,
+            ),
             carry,
             first_slip,
             was_struck,

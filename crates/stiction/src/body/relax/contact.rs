@@ -213,7 +213,9 @@ impl ContactSolver {
             step: pass.step,
             offset: self.history.offset.as_vec3a(),
             belt: if profile.belt == DVec3::ZERO { Vec3A::ZERO } else { (other.axes * profile.belt).as_vec3a() },
-            rolling_radius: rolling_radius(&body.profile, profile) as f32,
+            rolling_radius: manifolds.first().map_or(0.0, |Manifold { normal, points, .. }| {
+                rolling_radius([&body.profile, profile], *normal, points[0].position, other.centre) as f32
+            }),
             gravity: body.laws.gravity.length() as f32,
             count: manifolds.len(),
         };

@@ -221,12 +221,35 @@ pub(super) fn foreseen(body: &RigidBody, linkage: &Linkage, before: Before) -> [
         Before::Stood | Before::Glided => under(weights),
         Before::Moved => for_own,
     };
-    [for_loads, 0.0, for_what_passes(body, linkage)]
+    [for_loads.max(for_squeeze(body, coming_frame(body))), 0.0, for_what_passes(body, linkage)]
+}
+
+fn coming_frame(body: &RigidBody) -> u64 {
+    body.announced.frame.max(body.last_step.frame.map_or(0, |frame| frame + 1))
+}
+
+/// For a slow body that a motor or a force presses on a dynamic one. With fewer, its grip would build up too slowly to hold.
+fn for_squeeze(body: &RigidBody, frame: u64) -> f32 {
+    let (seconds, profile) = (body.laws.seconds, &*body.profile);
+    if body.influences.is_none() && body.pushes.is_empty()
+        || body.velocity.speed(profile.radius) > profile.scale.speed / 4.0
+    {
+        return 0.0;
+    }
+    let links = body.links().into_iter().flat_map(|links| &links.edges).flat_map(|edge| &edge.links);
+    let arm = |kind: LinkKind| if kind == LinkKind::Slider { 1.0 } else { profile.radius };
+    let motors: f64 = links.filter_map(|link| Some(link.joint.motor?.1 / arm(link.joint.kind))).sum();
+    let force = motors + body.pushed(frame).linear.length() / seconds;
+    let error = |other: &Neighbour| {
+        let mobility = body.inertia.mass.recip() + other.profile.mass().recip();
+        (force * mobility * seconds * seconds / profile.scale.smaller(other.profile.scale).size) as f32 / FIRMNESS
+    };
+    up_to_many((body.loaded().filter(|other| other.is_dynamic).map(error).fold(0.0, f32::max) / SAG).sqrt())
 }
 
 /// For the blows, motors and turning of a body that begins to relax, or that a command has jolted.
 pub(super) fn for_what_passes(body: &RigidBody, linkage: &Linkage) -> f32 {
-    let frame = body.announced.frame.max(body.last_step.frame.map_or(0, |frame| frame + 1));
+    let frame = coming_frame(body);
     let blows = body.neighbours.iter().map(|other| for_first_blow(body, linkage, other, frame)).fold(0.0, f32::max);
     up_to_many(for_motors(body).max(for_turning(body, linkage, true))).max(blows)
 }

@@ -1,5 +1,6 @@
 //! The laws of contact, and their exact solution for one body.
 
+pub(crate) mod coupling;
 pub(crate) mod elastic;
 pub(crate) mod friction;
 pub(crate) mod normal;

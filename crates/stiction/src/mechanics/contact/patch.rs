@@ -12,8 +12,10 @@ use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 
 use crate::mechanics::collision::collide::{Point, Points};
+use crate::mechanics::contact::coupling;
 use crate::mechanics::mass::inertia::Mobility;
 use crate::mechanics::spatial::{Spatial, Symmetric};
+use crate::mechanics::tolerance::PRECISION;
 
 /// A relative velocity, or a displacement, in a patch's directions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -23,14 +25,10 @@ pub(crate) struct Relative {
 }
 
 impl Relative {
-    /// With no part that moves a point within `radius` by less than `least`.
-    #[inline]
-    pub fn beyond(self, least: f64, radius: f64) -> Self {
-        if least == 0.0 {
-            return self;
-        }
+    /// Those of its parts that move a point within `radius` by less than `most`.
+    pub fn under(self, most: f64, radius: f64) -> Self {
         let kept = |motion: DVec3, arms: DVec3| {
-            DVec3::select((motion * arms).abs().cmplt(DVec3::splat(least)), DVec3::ZERO, motion)
+            DVec3::select((motion * arms).abs().cmplt(DVec3::splat(most)), motion, DVec3::ZERO)
         };
         Self {
             tangent: kept(self.tangent, DVec3::new(1.0, 1.0, radius)),
@@ -174,6 +172,16 @@ impl Patch {
             .filter(|load| offset(load) <= within)
             .min_by(|left, right| offset(left).total_cmp(&offset(right)))
             .unwrap_or_default()
+    }
+
+    /// See [`coupling::half_axes`]. It is None unless a face both touches and twists.
+    pub fn friction_axes(&self, slip: DVec3, skin: f64) -> Option<[f64; 2]> {
+        if self.corners.len() < 3 || slip.z.abs() * self.arm <= PRECISION * slip.xy().length() {
+            return None;
+        }
+        let touching = self.corners.iter().filter(|corner| corner.gap <= self.gap + 2.0 * skin);
+        let outline: ArrayVec<DVec2, 9> = touching.map(|corner| corner.row.yz().perp()).collect();
+        coupling::half_axes(&outline, self.arm, slip)
     }
 
     /// How far its furthest corner lies from its origin.

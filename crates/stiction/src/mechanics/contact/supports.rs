@@ -3,7 +3,7 @@
 mod sharing;
 
 use arrayvec::ArrayVec;
-use glam::DMat3;
+use glam::{DMat3, DVec3};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -207,7 +207,12 @@ impl Carrier {
     /// Solves one support with the others as they stand, and returns the change in its impulse.
     fn improve(&self, support: &mut Support, response: &Response, velocity: &mut Spatial, rounds: usize) -> Spatial {
         let before = support.answer.impulse;
-        let free = support.cushioned(*velocity).beyond(self.give, self.radius) - response.apply(&before);
+        let mut free = support.cushioned(*velocity) - response.apply(&before);
+        if self.give > 0.0 {
+            let given = support.patch.motion(support.patch.origin, *velocity).under(self.give, self.radius);
+            // How hard one presses that already does is another matter: only that give tells it when to ease off.
+            free = free - if support.is_loaded() { Relative { normal: DVec3::ZERO, ..given } } else { given };
+        }
         let limits: Limits = support.limits().collect();
         if limits.iter().all(|limit| limit.slack(free.normal) >= -self.brushing) {
             support.answer = Answer { bearing: support.answer.bearing, ..Answer::default() };

@@ -128,7 +128,8 @@ impl Inertia {
     /// A turn about the first spin would not do: a rod that rolls while it yaws would dip its end.
     pub fn tumble(&self, rotation: DQuat, spin: DVec3, seconds: f64, share: f64) -> (DQuat, DVec3) {
         let steadily = |rotation: DQuat, spin: DVec3, seconds: f64| (Pose::turned(rotation, spin * seconds), spin);
-        if spin == DVec3::ZERO || self.is_even() {
+        // The square of a trace of spin may be zero too.
+        if spin.length_squared() == 0.0 || self.is_even() {
             return steadily(rotation, spin, seconds);
         }
         let (first, (steps, step), speed) = (self.principal(rotation), steps(spin, seconds), spin.length());

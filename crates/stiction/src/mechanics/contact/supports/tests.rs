@@ -1,5 +1,3 @@
-use glam::DVec3;
-
 use super::*;
 use crate::mechanics::collision::collide::Point;
 
