@@ -16,6 +16,7 @@ mod friction_laws;
 mod gliding;
 mod hands;
 mod heat;
+mod invariants;
 mod jolts;
 mod layers;
 mod lifecycle;

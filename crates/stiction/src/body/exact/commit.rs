@@ -63,7 +63,10 @@ impl ExactBody<'_> {
             (body.velocity.angular, body.pose.rotation, body.boundary.rotation) = (DVec3::ZERO, rotation, rotation);
         }
         let fell = body.announced.falls && body.loaded().all(|other| !other.is_dynamic);
-        body.velocity_to_come = impacts.still_to_come(body.velocity, fell, body.profile.radius);
+        // What it has moved shows that at once, so the body must too.
+        let has_moved_another = body.loaded().any(|other| other.is_dynamic && !other.is_stationary());
+        body.velocity_to_come =
+            impacts.still_to_come(body.velocity, fell, body.profile.radius).filter(|_| !has_moved_another);
         if tumbles {
             let tumbled = |spin, turn, seconds| body.inertia.tumble_by(rotation, spin, turn, seconds, ROUNDING);
             let (shown, spin) = tumbled(body.shown_velocity().angular, half.angular, seconds / 2.0);

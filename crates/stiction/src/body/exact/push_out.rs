@@ -37,8 +37,10 @@ impl ExactBody<'_> {
             (-self.body.laws.gravity.normalize_or_zero(), -self.body.laws.gravity.dot(pushed_out.linear));
         let rising = self.body.velocity.linear.dot(up);
         if gained > 0.0 {
-            self.body.velocity.linear +=
-                up * ((rising * rising - 2.0 * gained).max(0.0).sqrt().copysign(rising) - rising);
+            let paid = up * ((rising * rising - 2.0 * gained).max(0.0).sqrt().copysign(rising) - rising);
+            self.body.velocity.linear += paid;
+            // A bounce that users have yet to see pays it, and not the fall before.
+            self.body.velocity_to_come.iter_mut().for_each(|late| late.linear += paid);
         }
     }
 

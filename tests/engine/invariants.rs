@@ -1,0 +1,85 @@
+//! What must hold whatever happens to random bodies that are thrown into a bin.
+
+use std::ops::Range;
+
+use rand::rngs::StdRng;
+use rand::{Rng, SeedableRng};
+use stiction::{Body, DQuat, DVec3, Frame, Material, Scene};
+
+use crate::fixture::*;
+
+/// A body that is about `size` long, and its moments of inertia for each kilogram.
+fn any_solid(random: &mut StdRng, size: f64) -> (Body, DVec3) {
+    let edges = DVec3::from([0; 3].map(|_| size * [1.0, 1.0, 0.6, 0.3, 0.1][random.random_range(0..5)]));
+    let (radius, sums) = (edges.x / 2.0, edges.length_squared() - edges * edges);
+    let tips = DVec3::AXES.into_iter().flat_map(|axis| [axis * edges / 2.0, axis * edges / -2.0]);
+    let across = (3.0 * radius * radius + edges.y * edges.y) / 12.0;
+    match random.random_range(0..4) {
+        0 => (Body::cuboid(edges), sums / 12.0),
+        1 => (Body::hull(tips), sums / 40.0),
+        2 => (Body::sphere(radius), DVec3::splat(0.4 * radius * radius)),
+        _ => (Body::cylinder(radius, edges.y), DVec3::splat(across).with_y(radius * radius / 2.0)),
+    }
+}
+
+/// A bin that is 8 `unit`s wide, with up to 18 bodies over it, and the moments of each.
+fn bin(random: &mut StdRng, unit: f64) -> (Scene, Vec<DVec3>) {
+    let material = Material::new().restitution([0.0, 0.3, 0.6][random.random_range(0..3)]).rolling_friction(0.05);
+    let walls = [DVec3::X, DVec3::NEG_X, DVec3::Z, DVec3::NEG_Z]
+        .map(|side| Body::cuboid([8.0 * unit, 200.0 * unit, 8.0 * unit]).fixed().at(side * 8.0 * unit));
+    let (mut scene, mut moments) = (walls.into_iter().fold(made_of(ground(), material), Scene::with), Vec::new());
+    for place in 0..random.random_range(3..=18) {
+        let size = unit * 0.25 * 6_f64.powf(random.random());
+        let (body, moment) = any_solid(random, size);
+        let mut vector = || DVec3::from(random.random::<[f64; 3]>()) * 2.0 - 1.0;
+        let cell = DVec3::new(f64::from(place % 3) - 1.0, f64::from(place / 9) + 0.5, f64::from(place / 3 % 3) - 1.0);
+        let body =
+            body.name(place.to_string()).at(cell * 2.65 * unit).rotation(DQuat::from_scaled_axis(vector() * 2.0));
+        scene = scene.with(body.velocity(vector() * 2.0 * (GRAVITY * unit).sqrt()).angular_velocity(vector() * 4.0));
+        moments.push(moment);
+    }
+    (scene, moments)
+}
+
+fn energy(frame: &Frame, moments: &[DVec3]) -> f64 {
+    let each = |(place, moments): (usize, &DVec3)| {
+        let body = frame.get(&place.to_string());
+        let spin = body.rotation().conjugate() * body.angular_velocity();
+        let moving = (body.velocity().length_squared() + spin.dot(*moments * spin)) / 2.0;
+        body.mass().unwrap() * (moving + GRAVITY * body.position().y)
+    };
+    moments.iter().enumerate().map(each).sum()
+}
+
+fn none_is_lost_or_gets_out_or_regains_energy(seeds: Range<u64>) {
+    for seed in seeds {
+        let random = &mut StdRng::seed_from_u64(seed);
+        let unit = [0.1, 0.3, 1.0][random.random_range(0..3)];
+        let (scene, moments) = bin(random, unit);
+        let world = World::new(scene);
+        let first = energy(&world.step(0), &moments);
+        let mut least = first;
+        for frame in world.watch(4.0) {
+            let case = format!("seed {seed}, frame {}", frame.number());
+            assert_eq!(frame.bodies().len(), moments.len() + 5, "{case}");
+            for place in frame.bodies().filter(|body| body.mass().is_some()).map(|body| body.position()) {
+                // No body is wholly under the floor, since the thinnest is twice as thick as that.
+                assert!(place.y > -0.0125 * unit && place.with_y(0.0).abs().max_element() < 4.0 * unit, "{case}");
+            }
+            let now = energy(&frame, &moments);
+            assert!(now < least + 0.02 * first, "{case}");
+            least = least.min(now);
+        }
+    }
+}
+
+#[test]
+fn thrown_bodies_stay_in_their_bin_and_regain_no_energy() {
+    none_is_lost_or_gets_out_or_regains_energy(0..40);
+}
+
+#[test]
+#[ignore = "it takes a minute or two"]
+fn a_thousand_more_bins_do_too() {
+    none_is_lost_or_gets_out_or_regains_energy(40..1040);
+}
