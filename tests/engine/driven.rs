@@ -54,4 +54,5 @@ fn a_pad_on_a_slider_holds_a_pin_with_the_least_squeeze_that_can() {
     let squeeze = Action::force(DVec3::NEG_X * 1.05 * 0.045 * GRAVITY / (2.0 * STATIC));
     let frame = run(scene.link(Link::slider(["pad"], DVec3::X)).action(0.0, "pad", squeeze), 2.0);
     assert_near!(frame.get("pin").position().y, 0.0, 1e-5);
+    assert_near!(frame.get("pin").contact_force().y, 0.045 * GRAVITY, 1e-3);
 }

@@ -81,7 +81,7 @@ fn a_duplicate_is_beaten_by_a_route_of_earlier_messages() {
             let mut before = duplicate["round"].as_u64();
             for hop in route.windows(2).rev() {
                 let is_hop =
-                    |row: &&&Value| row["frame"] == duplicate["frame"] && row["from"] == hop[0] && row["to"] == hop[1];
+                    |row: &&&Value| row["stamp"] == duplicate["stamp"] && row["from"] == hop[0] && row["to"] == hop[1];
                 let round = floods.iter().find(is_hop).unwrap()["round"].as_u64();
                 assert!(round < before, "{duplicate}");
                 (before, hops) = (round, hops + 1);

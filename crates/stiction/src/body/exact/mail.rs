@@ -114,7 +114,9 @@ impl ExactBody<'_> {
 
     /// The load of `upper` at the solved velocity, if its contact holds as it said.
     fn leaning(&self, upper: &Neighbour) -> Spatial {
-        let change = upper.coupling().map(|felt| felt.apply(self.exact.trial.velocity - self.believed_by(upper)));
+        // A jointed one feels all but infinitely heavy, so a speed that rounds to none still changes its load.
+        let velocity = self.exact.trial.velocity + self.exact.trial.rounded_off;
+        let change = upper.coupling().map(|felt| felt.apply(velocity - self.believed_by(upper)));
         upper.agreed_load() - change.unwrap_or_default()
     }
 

@@ -73,6 +73,8 @@ pub(crate) struct Trial {
     pub free: Spatial,
     /// The best answer so far.
     pub velocity: Spatial,
+    /// What rounding to rest has taken from that.
+    pub rounded_off: Spatial,
     pub has_new_patches: bool,
     pub is_solved: bool,
     /// How much an impulse still changed when the last solve stopped.

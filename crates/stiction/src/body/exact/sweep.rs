@@ -255,6 +255,8 @@ impl ExactBody<'_> {
             }
             _ => velocity,
         };
+        self.exact.trial.rounded_off =
+            if is_exactly_still && feels_uppers && !self.body.is_linked() { velocity } else { Spatial::ZERO };
         (self.body.changes.loads, self.exact.trial.is_solved) = (false, true);
         velocity
     }
