@@ -73,7 +73,7 @@ pub(crate) struct Trial {
     pub free: Spatial,
     /// The best answer so far.
     pub velocity: Spatial,
-    /// What rounding to rest has taken from that.
+    /// What rounding to rest has taken from that, if a load hangs on it.
     pub rounded_off: Spatial,
     pub has_new_patches: bool,
     pub is_solved: bool,

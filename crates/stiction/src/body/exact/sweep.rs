@@ -255,8 +255,9 @@ impl ExactBody<'_> {
             }
             _ => velocity,
         };
-        self.exact.trial.rounded_off =
-            if is_exactly_still && feels_uppers && !self.body.is_linked() { velocity } else { Spatial::ZERO };
+        let is_felt = is_exactly_still && feels_uppers && laden.is_some() && !self.body.is_linked();
+        let matters = is_felt && momentum().strength(radius) > 30.0 * AGREEMENT * self.borne();
+        self.exact.trial.rounded_off = if matters { velocity } else { Spatial::ZERO };
         (self.body.changes.loads, self.exact.trial.is_solved) = (false, true);
         velocity
     }
