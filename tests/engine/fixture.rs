@@ -230,3 +230,18 @@ macro_rules! assert_near {
     }};
 }
 pub(crate) use assert_near;
+
+/// About its own axes, for each kilogram.
+pub fn cylinder_moments(radius: f64, length: f64) -> DVec3 {
+    DVec3::splat((3.0 * radius * radius + length * length) / 12.0).with_y(radius * radius / 2.0)
+}
+
+pub fn box_moments(size: DVec3) -> DVec3 {
+    (size.length_squared() - size * size) / 12.0
+}
+
+/// For each kilogram.
+pub fn specific_energy(body: &stiction::BodyState, moments: DVec3) -> f64 {
+    let spin = body.rotation().conjugate() * body.angular_velocity();
+    GRAVITY * body.position().y + (body.velocity().length_squared() + spin.dot(moments * spin)) / 2.0
+}

@@ -11,14 +11,13 @@ use crate::fixture::*;
 /// A body that is about `size` long, and its moments of inertia for each kilogram.
 fn any_solid(random: &mut StdRng, size: f64) -> (Body, DVec3) {
     let edges = DVec3::from([0; 3].map(|_| size * [1.0, 1.0, 0.6, 0.3, 0.1][random.random_range(0..5)]));
-    let (radius, sums) = (edges.x / 2.0, edges.length_squared() - edges * edges);
+    let radius = edges.x / 2.0;
     let tips = DVec3::AXES.into_iter().flat_map(|axis| [axis * edges / 2.0, axis * edges / -2.0]);
-    let across = (3.0 * radius * radius + edges.y * edges.y) / 12.0;
     match random.random_range(0..4) {
-        0 => (Body::cuboid(edges), sums / 12.0),
-        1 => (Body::hull(tips), sums / 40.0),
+        0 => (Body::cuboid(edges), box_moments(edges)),
+        1 => (Body::hull(tips), box_moments(edges) * 0.3),
         2 => (Body::sphere(radius), DVec3::splat(0.4 * radius * radius)),
-        _ => (Body::cylinder(radius, edges.y), DVec3::splat(across).with_y(radius * radius / 2.0)),
+        _ => (Body::cylinder(radius, edges.y), cylinder_moments(radius, edges.y)),
     }
 }
 
@@ -44,9 +43,7 @@ fn bin(random: &mut StdRng, unit: f64) -> (Scene, Vec<DVec3>) {
 fn energy(frame: &Frame, moments: &[DVec3]) -> f64 {
     let each = |(place, moments): (usize, &DVec3)| {
         let body = frame.get(&place.to_string());
-        let spin = body.rotation().conjugate() * body.angular_velocity();
-        let moving = (body.velocity().length_squared() + spin.dot(*moments * spin)) / 2.0;
-        body.mass().unwrap() * (moving + GRAVITY * body.position().y)
+        body.mass().unwrap() * specific_energy(body, *moments)
     };
     moments.iter().enumerate().map(each).sum()
 }

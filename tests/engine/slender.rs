@@ -8,31 +8,17 @@ use stiction::{Body, BodyState, DQuat, DVec3, Material};
 
 use crate::fixture::*;
 
-fn cylinder_moments(radius: f64, length: f64) -> DVec3 {
-    DVec3::splat((3.0 * radius * radius + length * length) / 12.0).with_y(radius * radius / 2.0)
-}
-
-fn box_moments(size: DVec3) -> DVec3 {
-    (size.length_squared() - size * size) / 12.0
-}
-
-/// For each kilogram.
-fn energy(body: &BodyState, moments: DVec3) -> f64 {
-    let spin = body.rotation().conjugate() * body.angular_velocity();
-    GRAVITY * body.position().y + (body.velocity().length_squared() + spin.dot(moments * spin)) / 2.0
-}
-
 #[test]
 fn a_free_body_keeps_its_angular_momentum_and_its_energy() {
     for size in [DVec3::new(0.02, 1.5, 0.03), DVec3::new(0.3, 0.01, 0.5)] {
         let spin = DVec3::new(3.0, 200.0, -2.0);
         let world = World::new(space().with(Body::cuboid(size).name("stick").angular_velocity(spin)));
-        let (moments, first) = (box_moments(size), energy(world.step(0).get("stick"), box_moments(size)));
+        let (moments, first) = (box_moments(size), specific_energy(world.step(0).get("stick"), box_moments(size)));
         for frame in world.watch(1.0) {
             let (stick, rotation) = (frame.get("stick"), frame.get("stick").rotation());
             let momentum = rotation * (moments * (rotation.conjugate() * stick.angular_velocity()));
             assert_near!(momentum, moments * spin, 1e-8 * (moments * spin).length());
-            assert_near!(energy(stick, moments), first, 1e-8 * first);
+            assert_near!(specific_energy(stick, moments), first, 1e-8 * first);
         }
     }
 }
@@ -45,9 +31,13 @@ fn a_rod_that_rolls_while_it_yaws_gains_no_energy_and_stays_on_the_floor() {
         let world =
             World::new(ground().with(rod.velocity([0.015 * roll, 0.0, 0.0]).angular_velocity([0.0, 0.1, -roll])));
         let moments = cylinder_moments(0.015, 1.5);
-        let first = energy(world.step(0).get("rod"), moments);
+        let first = specific_energy(world.step(0).get("rod"), moments);
         for frame in world.watch(5.0) {
-            assert!(energy(frame.get("rod"), moments) < 1.01 * first, "at {roll} rad/s and {} s", frame.time());
+            assert!(
+                specific_energy(frame.get("rod"), moments) < 1.01 * first,
+                "at {roll} rad/s and {} s",
+                frame.time()
+            );
             assert_near!(frame.get("rod").position().y, 0.015, 1e-3, "at {roll} rad/s");
         }
     }
@@ -69,10 +59,10 @@ fn a_slender_body_that_is_tossed_regains_no_energy_and_stays_above_the_floor() {
         let body = body.name("rod").at([0.0, length, 0.0]).rotation(DQuat::from_scaled_axis(vector() * 2.0));
         let material = Material::new().restitution(if seed % 2 == 0 { 0.0 } else { 0.5 });
         let world = World::new(made_of(ground(), material).with(body.angular_velocity(vector() * 40.0)));
-        let first = energy(world.step(0).get("rod"), moments);
+        let first = specific_energy(world.step(0).get("rod"), moments);
         let mut least = first;
         for frame in world.watch(2.0) {
-            let now = energy(frame.get("rod"), moments);
+            let now = specific_energy(frame.get("rod"), moments);
             assert!(now < least + 0.02 * first, "seed {seed} at {} s", frame.time());
             assert!(frame.get("rod").position().y > 0.0 && frame.deepest_overlap() < 0.02 * length, "seed {seed}");
             least = least.min(now);

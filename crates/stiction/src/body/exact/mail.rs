@@ -12,6 +12,9 @@ use crate::mechanics::contact::supports::Support;
 use crate::mechanics::spatial::{Spatial, Symmetric};
 use crate::mechanics::tolerance::{AGREEMENT, BALANCE};
 
+/// The share by which a speed must change the load of one that leans on the body, for that one to be told.
+pub(super) const LEAST_LEAN: f64 = 30.0 * AGREEMENT;
+
 impl ExactBody<'_> {
     /// The share of its load by which one must change to be sent. Those of a settled body are rough anyway.
     fn agreement(&self) -> f64 {
@@ -127,7 +130,7 @@ impl ExactBody<'_> {
         let leans = || {
             upper.coupling().is_some()
                 && (self.leaning(upper) - upper.agreed_load()).strength(radius)
-                    > 30.0 * AGREEMENT * upper.agreed_load().strength(radius)
+                    > LEAST_LEAN * upper.agreed_load().strength(radius)
         };
         (self.exact.trial.velocity - self.believed_by(upper)).speed(radius) > tolerance || leans()
     }

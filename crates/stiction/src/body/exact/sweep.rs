@@ -6,6 +6,7 @@
 
 use crate::body::dig::neighbour::Neighbour;
 use crate::body::exact::ExactBody;
+use crate::body::exact::mail::LEAST_LEAN;
 use crate::body::exact::patches::Terms;
 use crate::body::link::Links;
 use crate::body::message::{Reliance, Yield};
@@ -256,7 +257,7 @@ impl ExactBody<'_> {
             _ => velocity,
         };
         let is_felt = is_exactly_still && feels_uppers && laden.is_some() && !self.body.is_linked();
-        let matters = is_felt && momentum().strength(radius) > 30.0 * AGREEMENT * self.borne();
+        let matters = is_felt && momentum().strength(radius) > LEAST_LEAN * self.borne();
         self.exact.trial.rounded_off = if matters { velocity } else { Spatial::ZERO };
         (self.body.changes.loads, self.exact.trial.is_solved) = (false, true);
         velocity

@@ -1,5 +1,8 @@
 //! All that lies between a body and one partner, at the end that solves it: a contact, links, or neither.
 
+mod anchor;
+mod foresight;
+
 use std::sync::Arc;
 
 use glam::{DVec3, Vec3, Vec3A};
@@ -9,8 +12,7 @@ use super::baton::{Baton, Totals};
 use super::contact::{ContactSolver, Found};
 use super::joint::JointSolver;
 use super::outlook::Outlook;
-use super::pass::FURTHEST_TURN;
-use super::substeps::{Needs, Sag, softness_under};
+use super::substeps::Needs;
 use crate::body::dig::neighbour::Neighbour;
 use crate::body::message::{FRICTION, LINK, NORMAL_LOAD};
 use crate::body::rigid::RigidBody;
@@ -21,8 +23,7 @@ use crate::mechanics::collision::collide::Placed;
 use crate::mechanics::collision::manifold::SeparatingAxis;
 use crate::mechanics::pose::Pose;
 use crate::mechanics::relay::{Mover, Substep};
-use crate::mechanics::single::SpatialF32;
-use crate::mechanics::spatial::Spatial;
+use anchor::Anchor;
 
 /// A contact that has nothing within reach is kept until it is this many times its reach apart, so that it does not come
 /// and go.
@@ -48,21 +49,6 @@ pub(super) struct Edge {
     clearance: f32,
     offset: Vec3,
     axis: SeparatingAxis,
-}
-
-#[derive(Default, Serialize, Deserialize)]
-struct Anchor {
-    /// In the pass in which it was placed, and what it gains in each.
-    velocity: SpatialF32,
-    gain: SpatialF32,
-    /// The passes since the one in which it was placed.
-    age: u8,
-}
-
-impl Anchor {
-    fn shift_in(&self, passes: u8, step: Substep) -> SpatialF32 {
-        (self.velocity + self.gain * ((f32::from(passes) - 1.0) / 2.0)) * (f32::from(passes) * step.seconds)
-    }
 }
 
 /// The body that solves its edges, in one pass.
@@ -93,7 +79,7 @@ pub(super) struct Partner<'a> {
     pub links: f32,
     pub has_new_terms: bool,
     pub outlook: Outlook,
-    /// See [`Sag`]. It is zero unless it lies on something.
+    /// See [`super::substeps::Sag`]. It is zero unless it lies on something.
     pub sag: f32,
     /// The speed by which a driven one has just lurched.
     pub lurch: f32,
@@ -121,36 +107,6 @@ impl Pass<'_> {
         let swing = |spin: Vec3A, end: usize| spin.length() * (profiles[end].swing as f32).min(f32::MAX);
         let closing = own.linear.distance(other.linear) + swing(own.angular, 0) + swing(other.angular, 1);
         closing * self.seconds_left() + self.leeway + profiles[0].scale.smaller(profiles[1].scale).margin() as f32
-    }
-
-    /// The two may meet in the next frame and one of them is linked.
-    fn foresee_blow(&mut self, partner: &Partner<'_>, profiles: [&Profile; 2], seconds: f64) {
-        let movers = [&self.baton.mover, &*partner.mover];
-        let closing = movers[0].velocity.linear.distance(movers[1].velocity.linear);
-        let ends = [(self.baton.stance.links, self.baton.outlook), (partner.links, partner.outlook)];
-        for (end, (_, outlook)) in ends.into_iter().enumerate().filter(|(_, (links, _))| *links > 0.0) {
-            let (other, scale) = (movers[1 - end], profiles[end].scale);
-            let ratio = movers[end].mobility.linear / other.mobility.linear;
-            self.needs.note_blow(closing / (1.0 + ratio.recip()), seconds, scale, outlook.softness());
-            if outlook.is_tethered() {
-                let speed = closing.min(other.velocity.linear.length());
-                self.needs.note_blow(speed / (1.0 + ratio.recip()), seconds, scale, softness_under(ratio, scale));
-            }
-        }
-    }
-
-    /// The speed at which one of the two falls on the other, if that is lighter, has no links and lies on something, with
-    /// the ratio of their masses and the place of the lighter one.
-    #[inline]
-    fn landing(&self, partner: &Partner<'_>, up: Vec3A) -> Option<(f32, f32, usize)> {
-        let movers = [&self.baton.mover, &*partner.mover];
-        let end = usize::from(movers[1].mobility.linear > movers[0].mobility.linear);
-        let (light, heavy) = (movers[end], movers[1 - end]);
-        let (sag, links) = [(self.baton.sag.get(), self.baton.stance.links), (partner.sag, partner.links)][end];
-        let speed = light.velocity.linear.dot(up).min(0.0) - heavy.velocity.linear.dot(up);
-        let is_heavier = heavy.mobility.linear > 0.0 && light.mobility.linear > heavy.mobility.linear;
-        (is_heavier && sag > 0.0 && links == 0.0 && speed > 0.0)
-            .then(|| (speed, light.mobility.linear / heavy.mobility.linear, end))
     }
 
     fn is_last(&self) -> bool {
@@ -282,59 +238,6 @@ impl Edge {
         }
     }
 
-    /// One pass with a partner that has no baton.
-    #[inline(always)]
-    pub fn solve_on_anchor(&mut self, pass: &mut Pass<'_>, body: &mut RigidBody, post: &mut Outbox<'_>) {
-        if self.contact.is_none() && self.joints.is_empty() && self.anchor.is_none() && pass.number == 0 {
-            // The partner stands still, so it need not be looked up until the body has come near.
-            let (own, profile) = (&*pass.baton, &*body.profile);
-            if self.clearance - own.stance.travel > 2.0 * pass.reach(&Mover::default(), [profile; 2]) {
-                (self.clearance, self.is_active) = (self.clearance - own.stance.travel, false);
-                return;
-            }
-            self.clearance = 0.0;
-        }
-        let mut mover = Mover::default();
-        let mut is_stale = pass.baton.has_new_stance;
-        if let Some(anchor) = self.anchor.as_deref_mut().filter(|_| !is_stale) {
-            anchor.age += 1;
-            let step = anchor.shift_in(anchor.age, pass.step);
-            is_stale = step.angular.length_squared() > FURTHEST_TURN.powi(2);
-            if !is_stale {
-                mover.velocity = anchor.velocity + anchor.gain * f32::from(anchor.age);
-                mover.advance(step);
-            }
-        }
-        if is_stale {
-            self.meet_anchor(pass, body, &mut mover, post.turn().frame);
-        }
-        if self.is_active {
-            for joint in &mut self.joints {
-                joint.solve(pass, &mut mover);
-            }
-            if let Some(contact) = &mut self.contact {
-                if self.anchor.is_some() {
-                    // The arm to the contact moves with the body, or what rides on a turntable would creep outward.
-                    let own = &pass.baton.mover;
-                    let ahead = (own.velocity.linear - mover.velocity.linear) * (pass.step.seconds / 2.0);
-                    mover.velocity.linear += mover.velocity.angular.cross(own.shift - mover.shift + ahead);
-                }
-                contact.solve(pass, &mut mover, &mut Sag::default(), &mut None);
-            }
-            if pass.is_last() {
-                self.conclude(pass, body, &mover, None, post);
-            }
-        }
-    }
-
-    /// Between passes: keeps the body from lying deeper than `deepest` in a partner that is fixed or kinematic.
-    pub fn keep_out(&self, mover: &mut Mover, deepest: f32, step: Substep) {
-        if let (Some(contact), false) = (&self.contact, self.is_dynamic) {
-            let moved = self.anchor.as_ref().map(|anchor| anchor.shift_in(anchor.age + 1, step));
-            contact.keep_out(mover, moved.unwrap_or_default(), deepest);
-        }
-    }
-
     #[inline(never)]
     fn meet(
         &mut self,
@@ -368,51 +271,6 @@ impl Edge {
         );
     }
 
-    /// Places the partner where it now is, by what it last announced.
-    #[inline(never)]
-    fn meet_anchor(&mut self, pass: &mut Pass<'_>, body: &RigidBody, mover: &mut Mover, frame: u64) {
-        let id = self.partner;
-        let neighbour = body.find(id).map(|index| &body.neighbours[index]);
-        let linked = || body.links().and_then(|links| links.edges[links.find(id)?].motion.as_ref());
-        let motion = neighbour.map(|neighbour| &neighbour.motion).or_else(linked);
-        let (mut pose, velocity) =
-            motion.map_or_else(Default::default, |motion| (motion.start_of(frame, &body.laws), motion.velocity));
-        // One that is driven along a smooth path gains speed evenly about its mean, or what it bears would slip at each step.
-        let ramp = motion.filter(|motion| motion.frame == frame).map_or(Spatial::ZERO, |motion| motion.ramp.exact());
-        let [done, share] = [pass.number, 1].map(|passes| f64::from(passes) / f64::from(pass.substeps));
-        if pass.number > 0 {
-            pose = pose.moved((velocity + ramp * ((done - 1.0) / 2.0)) * (done * body.laws.seconds));
-        }
-        mover.velocity = SpatialF32::of(velocity + ramp * (done + (share - 1.0) / 2.0));
-        if velocity == Spatial::ZERO && ramp == Spatial::ZERO {
-            self.anchor = None;
-        } else {
-            let gain = SpatialF32::of(ramp * share);
-            **self.anchor.get_or_insert_default() = Anchor { velocity: mover.velocity, gain, age: 0 };
-        }
-        let arm = pass.baton.stance.pose.position - pose.position;
-        let lurch = motion.map_or(0.0, |motion| motion.lurch_in(frame).at(arm).length() as f32);
-        let profile = neighbour.map(|neighbour| &*neighbour.profile);
-        let swing = profile.filter(|_| velocity.angular != DVec3::ZERO).map_or(0.0, |profile| profile.swing);
-        let swung = (velocity.angular.length() * swing * body.laws.seconds) as f32;
-        self.prepare(
-            pass,
-            body,
-            Partner {
-                id,
-                mover,
-                pose,
-                profile,
-                swung,
-                links: 0.0,
-                has_new_terms: false,
-                outlook: Outlook::default(),
-                sag: 0.0,
-                lurch,
-            },
-        );
-    }
-
     /// Works out its constraints for the poses that the two bodies now have.
     #[inline(always)]
     fn prepare(&mut self, pass: &mut Pass<'_>, body: &RigidBody, mut partner: Partner<'_>) {
@@ -436,30 +294,6 @@ impl Edge {
             }
         }
         self.is_active = found == Found::Something || !self.joints.is_empty() || pass.number > 0 && self.is_active;
-    }
-
-    /// For two that bear nothing of each other, and may meet in the next frame.
-    #[inline]
-    fn foresee(&self, pass: &mut Pass<'_>, body: &RigidBody, partner: &Partner<'_>, profiles: [&Profile; 2]) {
-        let (is_linked, landing) = (pass.baton.stance.links + partner.links > 0.0, pass.landing(partner, body.laws.up));
-        if !is_linked && landing.is_none() || self.skims(pass, partner, profiles) {
-            return;
-        }
-        pass.foresee_blow(partner, profiles, body.laws.seconds);
-        if let Some((speed, ratio, end)) = landing {
-            pass.needs.note_landing(speed, ratio, body.laws.seconds, profiles[end].scale);
-        }
-    }
-
-    /// Whether the two are known to stay apart in the next frame too, as a fast car's body and the road do.
-    fn skims(&self, pass: &Pass<'_>, partner: &Partner<'_>, [own, other]: [&Profile; 2]) -> bool {
-        let (velocities, seconds) = ([pass.baton.mover.velocity, partner.mover.velocity], 2.0 * pass.seconds_left());
-        let along_axis = || {
-            let closing = self.axis.direction(partner.pose.rotation)?.dot(velocities[1].linear - velocities[0].linear);
-            Some(self.clearance - closing * seconds)
-        };
-        let gap = self.contact.as_ref().map_or_else(along_axis, |contact| contact.gap_after(velocities, seconds));
-        gap.is_some_and(|gap| gap > 4.0 * pass.leeway + own.scale.smaller(other.scale).margin() as f32)
     }
 
     /// Whether the two may lie within `reach` of each other.

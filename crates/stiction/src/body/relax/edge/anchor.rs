@@ -1,0 +1,129 @@
+//! An edge whose partner is fixed or kinematic, or the world. That has no baton, so the edge works out where it is.
+
+use glam::DVec3;
+use serde::{Deserialize, Serialize};
+
+use super::{Edge, Partner, Pass};
+use crate::body::Outbox;
+use crate::body::relax::outlook::Outlook;
+use crate::body::relax::pass::FURTHEST_TURN;
+use crate::body::relax::substeps::Sag;
+use crate::body::rigid::RigidBody;
+use crate::mechanics::relay::{Mover, Substep};
+use crate::mechanics::single::SpatialF32;
+use crate::mechanics::spatial::Spatial;
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Anchor {
+    /// In the pass in which it was placed, and what it gains in each.
+    velocity: SpatialF32,
+    gain: SpatialF32,
+    /// The passes since the one in which it was placed.
+    age: u8,
+}
+
+impl Anchor {
+    fn shift_in(&self, passes: u8, step: Substep) -> SpatialF32 {
+        (self.velocity + self.gain * ((f32::from(passes) - 1.0) / 2.0)) * (f32::from(passes) * step.seconds)
+    }
+}
+
+impl Edge {
+    /// One pass with a partner that has no baton.
+    #[inline(always)]
+    pub fn solve_on_anchor(&mut self, pass: &mut Pass<'_>, body: &mut RigidBody, post: &mut Outbox<'_>) {
+        if self.contact.is_none() && self.joints.is_empty() && self.anchor.is_none() && pass.number == 0 {
+            // The partner stands still, so it need not be looked up until the body has come near.
+            let (own, profile) = (&*pass.baton, &*body.profile);
+            if self.clearance - own.stance.travel > 2.0 * pass.reach(&Mover::default(), [profile; 2]) {
+                (self.clearance, self.is_active) = (self.clearance - own.stance.travel, false);
+                return;
+            }
+            self.clearance = 0.0;
+        }
+        let mut mover = Mover::default();
+        let mut is_stale = pass.baton.has_new_stance;
+        if let Some(anchor) = self.anchor.as_deref_mut().filter(|_| !is_stale) {
+            anchor.age += 1;
+            let step = anchor.shift_in(anchor.age, pass.step);
+            is_stale = step.angular.length_squared() > FURTHEST_TURN.powi(2);
+            if !is_stale {
+                mover.velocity = anchor.velocity + anchor.gain * f32::from(anchor.age);
+                mover.advance(step);
+            }
+        }
+        if is_stale {
+            self.meet_anchor(pass, body, &mut mover, post.turn().frame);
+        }
+        if self.is_active {
+            for joint in &mut self.joints {
+                joint.solve(pass, &mut mover);
+            }
+            if let Some(contact) = &mut self.contact {
+                if self.anchor.is_some() {
+                    // The arm to the contact moves with the body, or what rides on a turntable would creep outward.
+                    let own = &pass.baton.mover;
+                    let ahead = (own.velocity.linear - mover.velocity.linear) * (pass.step.seconds / 2.0);
+                    mover.velocity.linear += mover.velocity.angular.cross(own.shift - mover.shift + ahead);
+                }
+                contact.solve(pass, &mut mover, &mut Sag::default(), &mut None);
+            }
+            if pass.is_last() {
+                self.conclude(pass, body, &mover, None, post);
+            }
+        }
+    }
+
+    /// Between passes: keeps the body from lying deeper than `deepest` in a partner that is fixed or kinematic.
+    pub fn keep_out(&self, mover: &mut Mover, deepest: f32, step: Substep) {
+        if let (Some(contact), false) = (&self.contact, self.is_dynamic) {
+            let moved = self.anchor.as_ref().map(|anchor| anchor.shift_in(anchor.age + 1, step));
+            contact.keep_out(mover, moved.unwrap_or_default(), deepest);
+        }
+    }
+
+    /// Places the partner where it now is, by what it last announced.
+    #[inline(never)]
+    fn meet_anchor(&mut self, pass: &mut Pass<'_>, body: &RigidBody, mover: &mut Mover, frame: u64) {
+        let id = self.partner;
+        let neighbour = body.find(id).map(|index| &body.neighbours[index]);
+        let linked = || body.links().and_then(|links| links.edges[links.find(id)?].motion.as_ref());
+        let motion = neighbour.map(|neighbour| &neighbour.motion).or_else(linked);
+        let (mut pose, velocity) =
+            motion.map_or_else(Default::default, |motion| (motion.start_of(frame, &body.laws), motion.velocity));
+        // One that is driven along a smooth path gains speed evenly about its mean, or what it bears would slip at each step.
+        let ramp = motion.filter(|motion| motion.frame == frame).map_or(Spatial::ZERO, |motion| motion.ramp.exact());
+        let [done, share] = [pass.number, 1].map(|passes| f64::from(passes) / f64::from(pass.substeps));
+        if pass.number > 0 {
+            pose = pose.moved((velocity + ramp * ((done - 1.0) / 2.0)) * (done * body.laws.seconds));
+        }
+        mover.velocity = SpatialF32::of(velocity + ramp * (done + (share - 1.0) / 2.0));
+        if velocity == Spatial::ZERO && ramp == Spatial::ZERO {
+            self.anchor = None;
+        } else {
+            let gain = SpatialF32::of(ramp * share);
+            **self.anchor.get_or_insert_default() = Anchor { velocity: mover.velocity, gain, age: 0 };
+        }
+        let arm = pass.baton.stance.pose.position - pose.position;
+        let lurch = motion.map_or(0.0, |motion| motion.lurch_in(frame).at(arm).length() as f32);
+        let profile = neighbour.map(|neighbour| &*neighbour.profile);
+        let swing = profile.filter(|_| velocity.angular != DVec3::ZERO).map_or(0.0, |profile| profile.swing);
+        let swung = (velocity.angular.length() * swing * body.laws.seconds) as f32;
+        self.prepare(
+            pass,
+            body,
+            Partner {
+                id,
+                mover,
+                pose,
+                profile,
+                swung,
+                links: 0.0,
+                has_new_terms: false,
+                outlook: Outlook::default(),
+                sag: 0.0,
+                lurch,
+            },
+        );
+    }
+}

@@ -1,0 +1,72 @@
+//! The blows that an edge sees coming a frame ahead, so that its group has the substeps for them in time.
+
+use glam::Vec3A;
+
+use super::{Edge, Partner, Pass};
+use crate::body::Profile;
+use crate::body::relax::substeps::softness_under;
+use crate::body::rigid::RigidBody;
+
+impl Edge {
+    /// For two that bear nothing of each other, and may meet in the next frame.
+    #[inline]
+    pub(super) fn foresee(
+        &self,
+        pass: &mut Pass<'_>,
+        body: &RigidBody,
+        partner: &Partner<'_>,
+        profiles: [&Profile; 2],
+    ) {
+        let (is_linked, landing) = (pass.baton.stance.links + partner.links > 0.0, pass.landing(partner, body.laws.up));
+        if !is_linked && landing.is_none() || self.skims(pass, partner, profiles) {
+            return;
+        }
+        pass.foresee_blow(partner, profiles, body.laws.seconds);
+        if let Some((speed, ratio, end)) = landing {
+            pass.needs.note_landing(speed, ratio, body.laws.seconds, profiles[end].scale);
+        }
+    }
+
+    /// Whether the two are known to stay apart in the next frame too, as a fast car's body and the road do.
+    fn skims(&self, pass: &Pass<'_>, partner: &Partner<'_>, [own, other]: [&Profile; 2]) -> bool {
+        let (velocities, seconds) = ([pass.baton.mover.velocity, partner.mover.velocity], 2.0 * pass.seconds_left());
+        let along_axis = || {
+            let closing = self.axis.direction(partner.pose.rotation)?.dot(velocities[1].linear - velocities[0].linear);
+            Some(self.clearance - closing * seconds)
+        };
+        let gap = self.contact.as_ref().map_or_else(along_axis, |contact| contact.gap_after(velocities, seconds));
+        gap.is_some_and(|gap| gap > 4.0 * pass.leeway + own.scale.smaller(other.scale).margin() as f32)
+    }
+}
+
+impl Pass<'_> {
+    /// The two may meet in the next frame and one of them is linked.
+    fn foresee_blow(&mut self, partner: &Partner<'_>, profiles: [&Profile; 2], seconds: f64) {
+        let movers = [&self.baton.mover, &*partner.mover];
+        let closing = movers[0].velocity.linear.distance(movers[1].velocity.linear);
+        let ends = [(self.baton.stance.links, self.baton.outlook), (partner.links, partner.outlook)];
+        for (end, (_, outlook)) in ends.into_iter().enumerate().filter(|(_, (links, _))| *links > 0.0) {
+            let (other, scale) = (movers[1 - end], profiles[end].scale);
+            let ratio = movers[end].mobility.linear / other.mobility.linear;
+            self.needs.note_blow(closing / (1.0 + ratio.recip()), seconds, scale, outlook.softness());
+            if outlook.is_tethered() {
+                let speed = closing.min(other.velocity.linear.length());
+                self.needs.note_blow(speed / (1.0 + ratio.recip()), seconds, scale, softness_under(ratio, scale));
+            }
+        }
+    }
+
+    /// The speed at which one of the two falls on the other, if that is lighter, has no links and lies on something, with
+    /// the ratio of their masses and the place of the lighter one.
+    #[inline]
+    fn landing(&self, partner: &Partner<'_>, up: Vec3A) -> Option<(f32, f32, usize)> {
+        let movers = [&self.baton.mover, &*partner.mover];
+        let end = usize::from(movers[1].mobility.linear > movers[0].mobility.linear);
+        let (light, heavy) = (movers[end], movers[1 - end]);
+        let (sag, links) = [(self.baton.sag.get(), self.baton.stance.links), (partner.sag, partner.links)][end];
+        let speed = light.velocity.linear.dot(up).min(0.0) - heavy.velocity.linear.dot(up);
+        let is_heavier = heavy.mobility.linear > 0.0 && light.mobility.linear > heavy.mobility.linear;
+        (is_heavier && sag > 0.0 && links == 0.0 && speed > 0.0)
+            .then(|| (speed, light.mobility.linear / heavy.mobility.linear, end))
+    }
+}
