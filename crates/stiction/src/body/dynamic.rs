@@ -13,7 +13,7 @@ use super::report::{EventKind, Report};
 use super::rigid::RigidBody;
 use super::{Order, Outbox, Stage};
 use crate::cache::Extent;
-use crate::mail::{Actor, Batons, Envelope, Footprint, Id, Stamp, Turn};
+use crate::mail::{Actor, Awaited, Batons, Envelope, Footprint, Id, Stamp, Turn};
 use crate::mechanics::contact::patch::Load;
 use crate::mechanics::spatial::Spatial;
 
@@ -225,10 +225,10 @@ impl Actor for Dynamic {
     }
 
     #[inline]
-    fn awaited(&self) -> u32 {
+    fn awaited(&self) -> Awaited {
         match &self.mode {
             Mode::Relaxing(relaxing) => relaxing.awaited(),
-            _ => 0,
+            _ => Awaited::InTray(0),
         }
     }
 

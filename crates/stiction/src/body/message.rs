@@ -10,7 +10,7 @@ use crate::body::effects::thermal::Heat;
 use crate::body::link::LinkNews;
 use crate::body::relax::Baton;
 use crate::body::{Address, Order, Profile, Signal, Stage};
-use crate::mail::{Message, Part, Turn};
+use crate::mail::{Id, Message, Part, Turn};
 use crate::mechanics::contact::patch::Load;
 use crate::mechanics::spatial::{Spatial, Symmetric};
 
@@ -114,6 +114,11 @@ impl NormalLoad {
 
 impl Message for Letter {
     type Baton = Baton;
+
+    #[inline(always)]
+    fn is_aside(baton: &Baton, to: Id) -> bool {
+        baton.is_aside(to)
+    }
 
     fn is_relay(turn: Turn) -> bool {
         Stage::of(turn) == Stage::Relay

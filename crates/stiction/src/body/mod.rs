@@ -37,7 +37,7 @@ pub(crate) use control::hand::Hand;
 pub(crate) use control::order::Order;
 pub(crate) use control::push::Push;
 pub(crate) use ledger::TARGET as LEDGER;
-pub(crate) use link::Tie;
+pub(crate) use link::{Branch, Tie};
 pub(crate) use message::{FRICTION, HEAT, LINK, Letter, MAGNET, NORMAL_LOAD, SIGNAL, STATE_CHANGE};
 pub(crate) use mode::{EXACT, RELAXED};
 pub use report::{ContactState, EventKind};

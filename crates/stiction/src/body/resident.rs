@@ -12,7 +12,7 @@ use crate::body::message::{Letter, StateChange};
 use crate::body::report::{Report, State, Warmth};
 use crate::body::rigid::RigidBody;
 use crate::body::{Address, Laws, Order, Outbox, Profile, Stage};
-use crate::mail::{Actor, Batons, Envelope, Footprint, Id, Turn};
+use crate::mail::{Actor, Awaited, Batons, Envelope, Footprint, Id, Turn};
 use crate::mechanics::pose::Pose;
 use crate::mechanics::spatial::Spatial;
 
@@ -241,7 +241,7 @@ impl Actor for Resident {
     }
 
     #[inline]
-    fn awaited(&self) -> u32 {
+    fn awaited(&self) -> Awaited {
         either!(&self.core, body => body.awaited())
     }
 

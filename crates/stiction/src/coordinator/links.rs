@@ -132,7 +132,7 @@ impl World {
         self.links.on_body.remove(&id).into_iter().flatten().for_each(|number| self.drop_link(number));
     }
 
-    fn entries_on(&self, id: Id) -> impl Iterator<Item = (u32, &Entry)> {
+    pub fn entries_on(&self, id: Id) -> impl Iterator<Item = (u32, &Entry)> {
         self.links.on_body.get(&id).into_iter().flatten().map(|number| (*number, &*self.register.links[number]))
     }
 
@@ -156,7 +156,8 @@ impl World {
     /// As a frame starts.
     pub fn send_links(&mut self) {
         self.links.placings.clear();
-        for id in std::mem::take(&mut self.links.stale) {
+        let stale = std::mem::take(&mut self.links.stale);
+        for &id in &stale {
             self.keep_apart(id);
             let tie = |(number, entry): (u32, &Entry)| {
                 let side = usize::from(entry.bodies[1] == Some(id));
@@ -167,5 +168,6 @@ impl World {
             };
             self.order(id, Order::SetLinks(self.entries_on(id).map(tie).collect()));
         }
+        self.send_branches(&stale);
     }
 }

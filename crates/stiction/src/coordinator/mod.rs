@@ -2,6 +2,7 @@
 //! barrier and publishes what bodies report. It computes no forces.
 
 mod admit;
+mod assemblies;
 mod batch_validator;
 mod behaviours;
 mod board;

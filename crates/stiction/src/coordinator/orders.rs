@@ -89,7 +89,11 @@ impl World {
         if changed.is_empty() && !pending.iter().any(|pending| matches!(pending.kind, CommandKind::Wind(_))) {
             return;
         }
+        let had_bounces = self.laws.has_bounces;
         self.laws = super::world::laws(&self.rules, self.laws.reports.clone());
+        if self.laws.has_bounces != had_bounces {
+            self.send_branches(&self.register.links.values().flat_map(|entry| entry.bodies).flatten().collect());
+        }
         for body in self.register.bodies() {
             self.order(body.id, Order::SetLaws(self.laws.clone()));
             if let Some(surface) =

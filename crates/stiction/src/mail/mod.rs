@@ -20,7 +20,7 @@ pub(crate) use events::TARGET;
 pub(crate) use flood::Seen;
 pub(crate) use mailbox::{Footprint, Mailbox};
 pub(crate) use post::{Actor, Delivery, Post, serve};
-pub(crate) use relay::Batons;
+pub(crate) use relay::{Awaited, Batons};
 pub(crate) use scheduler::Scheduler;
 pub(crate) use tracer::Tracer;
 pub(crate) use worker::Tally;
@@ -87,6 +87,11 @@ pub(crate) trait Message: Sized + Send + 'static {
 
     /// Whether the stage of `turn` is a relay.
     fn is_relay(turn: Turn) -> bool;
+
+    /// Whether a `baton` comes aside when it is passed `to` this actor.
+    fn is_aside(_baton: &Self::Baton, _to: Id) -> bool {
+        false
+    }
 
     /// Calls `visit` for each typed message inside. `rate` is the frames in a second.
     fn parts(&self, rate: f64, visit: impl FnMut(Part));

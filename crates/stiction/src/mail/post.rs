@@ -10,7 +10,7 @@ use tracing::level_filters::LevelFilter;
 use super::events::WakeUp;
 use super::mailbox::{Footprint, Letters};
 use super::worker::Worker;
-use super::{Batons, Envelope, Id, Mailbox, Message, OUTSIDE, Scheduler, Stamp, Tracer, Turn};
+use super::{Awaited, Batons, Envelope, Id, Mailbox, Message, OUTSIDE, Scheduler, Stamp, Tracer, Turn};
 
 /// When an envelope wakes its recipient. It is read at the first wake-up in any later round.
 #[derive(Clone, Copy, Debug)]
@@ -44,8 +44,8 @@ pub(crate) trait Actor: Send + 'static {
     fn relay(&mut self, _batons: &mut Batons<Self::Message>, _post: &mut Post<'_, Self::Message>) {}
 
     /// How many batons its next wake-up in a relay needs. For the first, the turn that it has booked counts as one.
-    fn awaited(&self) -> u32 {
-        0
+    fn awaited(&self) -> Awaited {
+        Awaited::InTray(0)
     }
 
     /// Called when a handler has panicked. The actor is not run again.
@@ -301,7 +301,7 @@ impl<A: Actor> Task<A> {
         }
         let (has_left_relay, is_relay) = (post.has_left_relay, worker.clock.is_relay);
         drop(spans);
-        let (footprint, awaited) = (actor.footprint(is_relay), if *has_failed { 0 } else { actor.awaited() });
+        let (footprint, awaited) = (actor.footprint(is_relay), if *has_failed { Awaited::InTray(0) } else { actor.awaited() });
         let mut inner = mailbox.inner.lock();
         inner.is_in_relay &= !has_left_relay;
         if let Some(footprint) = footprint {

@@ -9,7 +9,7 @@ use crate::body::ledger;
 use crate::body::message::{Letter, StateChange};
 use crate::body::report::EventKind;
 use crate::body::rigid::RigidBody;
-use crate::body::{Address, BehaviourSlot, Hand, Laws, Move, Outbox, Profile, Push, Stage, Tie};
+use crate::body::{Address, Branch, BehaviourSlot, Hand, Laws, Move, Outbox, Profile, Push, Stage, Tie};
 use crate::mail::{Delivery, Id};
 
 use crate::mechanics::contact::surface::Surface;
@@ -38,6 +38,7 @@ pub(crate) enum Order {
     SetLaws(Arc<Laws>),
     /// All its links.
     SetLinks(Box<[Tie]>),
+    SetBranch(Option<Branch>),
     /// A hand takes hold at a point in the body's axes.
     Grab(Box<(Hand, DVec3)>),
     MoveHand(Box<(String, Option<DVec3>, Option<DQuat>)>),
@@ -163,6 +164,10 @@ impl RigidBody {
             Order::MoveHand(parts) => self.move_hand(&parts.0, parts.1, parts.2),
             Order::Release(name) => self.release(&name),
             Order::SetLinks(ties) => self.set_links(&ties, post),
+            Order::SetBranch(branch) => match self.links_mut().filter(|links| links.branch != branch) {
+                Some(links) => (links.branch, self.changes.links) = (branch, true),
+                None => return,
+            },
             Order::SetLaws(laws) => {
                 self.changes.terms = true;
                 if std::mem::replace(&mut self.laws, laws).wind == self.laws.wind || self.profile.drag.is_none() {

@@ -20,6 +20,12 @@ const MISFIT_ALONE: f64 = 1e-6;
 /// One that no exact answer may be left with.
 const WORST_MISFIT: f64 = 0.02;
 
+/// One that the half step after a jolt may leave. Relaxation starts from the frame's start, and so leaves none.
+const WORST_JOLT: f64 = 1e-3;
+
+/// Links that leave a body less than this share of its response hold it.
+const HELD: f64 = 1e-5;
+
 /// Likewise for the [loss](Links::precession_loss) from a wrong precession.
 const LOSS: f64 = 0.01;
 const WORST_LOSS: f64 = 0.1;
@@ -78,12 +84,31 @@ impl ExactBody<'_> {
     pub fn is_unsound(&self) -> bool {
         let Some(links) = self.body.links() else { return false };
         let (attempt, scale) = (links.exact.attempt, self.body.profile.scale);
+        let is_jolted = self.exact.trial.frame.is_some_and(|frame| self.body.announced.is_jolted_in(frame));
         self.has_unsound_contacts(links)
-            || links.misfit(true) > WORST_MISFIT
+            || self.bears_in_place_of(links)
+            || links.misfit(true) > if is_jolted { WORST_JOLT } else { WORST_MISFIT }
             || !attempt.is_plain && links.misfit(false) > WORST_MISFIT
             || links.edges.iter().any(|edge| edge.whirl(scale.size) > WORST_MISFIT / 4.0)
             || (links.is_too_fast() || links.spin.correction != glam::DVec3::ZERO)
                 && links.precession_loss() > WORST_LOSS
+    }
+
+    /// Whether a support is loaded where the links hold the body already, as a floor that a door just touches is. The links
+    /// give a little and the support does not, so it would take their load, and drag.
+    fn bears_in_place_of(&self, links: &Links) -> bool {
+        let mut loaded = self.exact.supports.iter().filter(|support| support.is_loaded() && support.give.is_none()).peekable();
+        // The wheels of a cart hold each other so too, but only by way of the ground.
+        if loaded.peek().is_none() || !links.branch.is_some_and(|branch| branch.is_anchored) {
+            return false;
+        }
+        let mut inertia = self.body.inertia.matrix(self.body.pose.rotation);
+        links.edges.iter().for_each(|edge| inertia.add_scaled(&edge.lean().inertia, 1.0));
+        let (held, free) = (inertia.inverse(), &self.exact.trial.mobility);
+        loaded.any(|support| {
+            let press = support.patch.load(&support.answer.impulse).normal;
+            press.dot(held.apply(press)) < HELD * press.dot(free.apply(press))
+        })
     }
 
     /// Friction that jams can give energy, or take any load. So can a bounce that is forced on a mechanism (Kane 1984).

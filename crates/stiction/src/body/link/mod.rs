@@ -36,6 +36,18 @@ pub(crate) struct Tie {
     pub is_dynamic: bool,
 }
 
+/// A body's place in the tree along which its assembly eliminates its rigid links while it relaxes.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Branch {
+    /// None for the root.
+    pub parent: Option<Id>,
+    pub children: u32,
+    /// Its contacts with what is fixed or kinematic are eliminated too.
+    pub has_contacts: bool,
+    /// A rigid link joins it to the world, or to what is fixed or kinematic.
+    pub is_anchored: bool,
+}
+
 /// What crosses a link.
 #[derive(Clone, Debug)]
 pub(crate) enum LinkNews {
@@ -74,6 +86,8 @@ pub(crate) struct Links {
     /// Of links, and of dynamic partners.
     pub count: f64,
     pub partners: usize,
+    /// None if its links are left to the passes.
+    pub branch: Option<Branch>,
     /// A load has changed since the assembly was last solved.
     pub is_disturbed: bool,
     #[serde(skip)]
@@ -243,7 +257,7 @@ impl RigidBody {
         let (count, partners) = (ties.len() as f64, edges.iter().filter(|edge| edge.is_dynamic()).count());
         let ids = edges.iter().map(|edge| edge.partner).collect();
         all.links =
-            (!edges.is_empty()).then(|| Links { edges, ids, count, partners, is_disturbed: true, ..Links::default() });
+            (!edges.is_empty()).then(|| Links { edges, ids, count, partners, branch: old.branch, is_disturbed: true, ..Links::default() });
         self.tidy_influences();
         (self.changes.footing, self.changes.patches, self.changes.links, self.patience) =
             (true, true, true, LEAST_PATIENCE);

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
+use super::branch::Equations;
 use super::outlook::Outlook;
 use super::substeps::Sag;
 use crate::body::dig::rank::priority;
@@ -29,11 +30,25 @@ pub(crate) struct Baton {
     /// The body has taken a new stance for this pass.
     pub(super) has_new_stance: bool,
     pub(super) has_bounced: bool,
+    pub(super) leg: Leg,
     pub(super) route: Route,
     pub(super) stance: Stance,
     pub(super) totals: Totals,
     /// The impulse of the bounces in this pass, which the next must not start from.
     pub(super) bounce: SpatialF32,
+    /// While its assembly [eliminates](super::branch) its links.
+    #[serde(skip)]
+    pub(super) equations: Option<Box<Equations>>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) enum Leg {
+    /// It goes round its holders, and that ends the pass.
+    Only,
+    /// It goes round its holders, and its links are then eliminated.
+    Round,
+    /// It goes to the body's parent and back.
+    Tree,
 }
 
 /// Who gets the baton, in order of priority, before it goes home.
@@ -101,6 +116,8 @@ impl Baton {
             sag: Sag::default(),
             has_new_stance: false,
             has_bounced: false,
+            leg: Leg::Only,
+            equations: None,
             route: Route { holders: Vec::new(), passed: 0, home: home.clone() },
             stance: Stance {
                 pose,
@@ -114,6 +131,16 @@ impl Baton {
             totals: Totals::default(),
             bounce: SpatialF32::default(),
         })
+    }
+
+    /// Those that an elimination waits for come aside, since the next pass's may come first.
+    #[inline(always)]
+    pub fn is_aside(&self, to: Id) -> bool {
+        match self.leg {
+            Leg::Only => false,
+            Leg::Round => to == self.body,
+            Leg::Tree => true,
+        }
     }
 
     pub(super) fn note_bounce(&mut self, impulse: SpatialF32) {

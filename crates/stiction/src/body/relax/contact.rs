@@ -6,7 +6,7 @@ use glam::{DVec3, Quat, Vec3A};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::baton::Totals;
+use super::baton::{Baton, Totals};
 use super::edge::{Partner, Pass};
 use super::substeps::{self, Sag};
 use crate::body::contact::{Outcome, Touching, clash, rolling_radius};
@@ -19,7 +19,7 @@ use crate::mail::Id;
 use crate::mechanics::collision::collide::Placed;
 use crate::mechanics::collision::manifold::{Manifold, ManifoldCache, Manifolds};
 use crate::mechanics::pose::Pose;
-use crate::mechanics::relay::{ContactConstraint, Mover, Pair, Terms, kick};
+use crate::mechanics::relay::{ContactConstraint, Front, Mover, Owner, Pair, RowEnd, Terms, kick};
 use crate::mechanics::single::{LoadF32, SpatialF32};
 use crate::mechanics::tolerance::{BALANCE, Scale};
 
@@ -58,6 +58,9 @@ struct History {
     /// The impulse that a fixed or kinematic partner has been told of.
     told: Vec3A,
     cache: ManifoldCache,
+    /// The number of its first constraint among the body's in this pass, if they are eliminated.
+    #[serde(skip)]
+    first_number: Option<u32>,
 }
 
 /// How the preparation of a [`ContactSolver`] ends.
@@ -291,7 +294,8 @@ impl ContactSolver {
     fn foresee(&mut self, pass: &Pass<'_>, body: &RigidBody, other: &Mover) {
         let (up, mut deepest, mut upright) = (body.laws.up, 0.0, 0.0_f32);
         let mut lift = 0.0;
-        for constraint in &self.constraints {
+        let is_exact = other.mobility.linear == 0.0 && pass.eliminates_contacts();
+        for constraint in self.constraints.iter().filter(|_| !is_exact) {
             let sag = constraint.sag(pass.step) * f32::from(pass.substeps).powi(2) / self.history.scale.size as f32;
             lift += constraint.press() * constraint.normal().dot(up);
             (deepest, upright) = if sag > deepest { (sag, constraint.normal().dot(up)) } else { (deepest, upright) };
@@ -341,6 +345,31 @@ impl ContactSolver {
             _ => {}
         }
         is_loaded
+    }
+
+    /// In place of [`Self::solve`], for a body whose assembly eliminates it. Returns false if it is soft, which a pass can follow.
+    #[inline(never)]
+    pub fn add_rows(&mut self, pass: &mut Pass<'_>, other: &mut Mover) -> bool {
+        let Baton { mover, body, equations: Some(equations), .. } = &mut *pass.baton else { return false };
+        if !self.constraints.iter().all(ContactConstraint::is_rigid) {
+            return false;
+        }
+        let first = equations.contacts;
+        (self.history.first_number, equations.contacts) = (Some(first), first + self.constraints.len() as u32);
+        for (number, constraint) in (first..).zip(&mut self.constraints) {
+            let owner = Owner::Contact(*body, number);
+            equations.news.is_sudden |= constraint.add_rows([mover, other], owner, &mut equations.rows, pass.step);
+        }
+        true
+    }
+
+    /// Takes what `front` has found for its own among the body's `rows`.
+    pub fn take_answers(&mut self, rows: &[RowEnd], front: &Front) {
+        let Some(first) = self.history.first_number.take() else { return };
+        for (number, constraint) in (first..).zip(&mut self.constraints) {
+            let own = rows.iter().filter(|row| matches!(row.name.0, Owner::Contact(_, own) if own == number));
+            constraint.take_answers(own, front);
+        }
     }
 
     /// See [`ContactConstraint::keep_out`].

@@ -29,6 +29,7 @@ impl Relaxing {
         let (frame, start) = (post.turn().frame, body.velocity);
         post.set_lap(self.substeps);
         post.mark(RELAXED);
+        self.conclude_eliminated(&mut baton, body, post);
         self.rebase(&mut baton, body);
         let step = self.step_body(&baton, body);
         let plan = body.end_step(frame, step, self.heat).then(|| {

@@ -1,14 +1,17 @@
 //! A link of an edge, at the end that solves it.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
-use super::baton::Totals;
+use super::baton::{Baton, Totals};
+use super::branch::Equations;
 use super::edge::{Partner, Pass};
 use super::substeps;
 use crate::body::link::Link;
 use crate::body::rigid::RigidBody;
 use crate::mail::Id;
-use crate::mechanics::relay::{JointConstraint, Mover};
+use crate::mechanics::relay::{Ends, Front, JointConstraint, Mover, RowEnd};
 use crate::mechanics::single::{Packed, PackedLoad, SpatialF32};
 
 #[derive(Serialize, Deserialize)]
@@ -21,12 +24,16 @@ pub(super) struct JointSolver {
     /// It has yet to be given the load that its link bore in the sweeps.
     is_new: bool,
     has_terms: bool,
+    /// Where its rows lie among the body's in this pass, if its assembly eliminates it.
+    #[serde(skip)]
+    rows: Range<usize>,
+    is_eliminated: bool,
 }
 
 impl JointSolver {
     pub fn new(link: &Link) -> Self {
         let constraint = JointConstraint::new(link.joint.kind, link.is_on_second());
-        Self { constraint, number: link.number, error: 0.0, is_new: true, has_terms: false }
+        Self { constraint, number: link.number, error: 0.0, is_new: true, has_terms: false, rows: 0..0, is_eliminated: false }
     }
 
     pub fn number(&self) -> u32 {
@@ -54,6 +61,8 @@ impl JointSolver {
                     .set_damping(there.max(back), (f32::from(pass.substeps) / f32::from(substeps::MANY)).min(1.0));
             }
             self.constraint.rescale(stretch);
+            let was_eliminated = std::mem::replace(&mut self.is_eliminated, pass.baton.equations.is_some() && link.joint.kind.is_rigid());
+            self.is_new |= was_eliminated != self.is_eliminated;
             (self.has_terms, steady) = (true, std::mem::take(&mut self.is_new).then_some(link.steady));
         }
         self.constraint.place([pass.baton.stance.pose, partner.pose]);
@@ -68,20 +77,41 @@ impl JointSolver {
     }
 
     #[inline(always)]
-    pub fn solve(&mut self, pass: &mut Pass<'_>, other: &mut Mover) {
+    pub fn solve(&mut self, pass: &mut Pass<'_>, other: &mut Mover, theirs: &mut Option<Box<Equations>>) {
+        if self.is_eliminated {
+            return self.add_rows(pass, other, theirs.as_deref_mut());
+        }
         self.constraint.solve([&mut pass.baton.mover, other], pass.step);
+    }
+
+    #[inline(never)]
+    fn add_rows(&mut self, pass: &mut Pass<'_>, other: &mut Mover, theirs: Option<&mut Equations>) {
+        let Baton { mover, equations: Some(own), .. } = &mut *pass.baton else { return };
+        let spins = [own.spin, theirs.as_ref().map_or(other.velocity.angular, |theirs| theirs.spin)];
+        let ends = Ends { number: self.number, own: &mut own.rows, other: theirs.map(|theirs| &mut theirs.rows), spins };
+        self.rows = self.constraint.add_rows([mover, other], ends, pass.step);
+    }
+
+    /// Takes what `front` has found for its own among the body's `rows`, and returns the joules of its friction.
+    pub fn take_answers(&mut self, rows: &[RowEnd], front: &Front) -> f64 {
+        rows.get(self.rows.clone()).filter(|_| self.is_eliminated).map_or(0.0, |rows| self.constraint.take_answers(rows, front))
     }
 
     /// After the last pass: gives both ends the frame's load. An anchor keeps no `totals`.
     #[inline]
     pub fn conclude(&mut self, pass: &mut Pass<'_>, body: &mut RigidBody, other: &Mover, totals: Option<&mut Totals>) {
-        let ([own, theirs], heat) = self.constraint.sums();
+        if self.is_eliminated {
+            let (swing, gap) = self.constraint.take_swing_and_gap();
+            self.error = substeps::lasting(substeps::joint_error(0.0, swing, pass.substeps), self.error, body);
+            return pass.needs.note_link(self.error, gap, pass.substeps);
+        }
+        let [own, theirs] = self.constraint.sums();
         let (impulse, mobilities) = (own.linear.as_dvec3(), [&pass.baton.mover.mobility, &other.mobility]);
         let (given, gap) = self.constraint.take_errors(mobilities, pass.step);
         let swing = self.constraint.swing(mobilities, pass.step);
         self.error = substeps::lasting(substeps::joint_error(given, swing, pass.substeps), self.error, body);
         pass.needs.note_link(self.error, gap, pass.substeps);
-        body.heat += f64::from(heat);
+        body.heat += f64::from(self.constraint.heat());
         pass.baton.totals.pull(impulse, impulse.length(), totals.is_some());
         if let Some(totals) = totals {
             totals.pull(-impulse, impulse.length(), true);
@@ -94,6 +124,8 @@ impl JointSolver {
     }
 
     pub fn record_load(&self, body: &mut RigidBody, partner: Id) {
-        body.set_link_load(partner, self.number, self.constraint.sums().0[0].exact());
+        if !self.is_eliminated {
+            body.set_link_load(partner, self.number, self.constraint.sums()[0].exact());
+        }
     }
 }

@@ -9,6 +9,7 @@
 //! Only news makes a body [`gather`] before the relay. The batons carry the group's [`outlook`] and its [`substeps`].
 
 mod baton;
+mod branch;
 mod contact;
 mod edge;
 mod finish;
@@ -28,11 +29,12 @@ use super::rigid::RigidBody;
 use super::saving::no_address;
 use super::{Address, Outbox, Stage};
 use crate::cache::Extent;
-use crate::mail::{Footprint, Id};
+use crate::mail::{Awaited, Footprint, Id};
 use crate::mechanics::relay::Substep;
 use crate::mechanics::single::SpatialF32;
 use crate::mechanics::spatial::Spatial;
 pub(crate) use baton::Baton;
+use branch::Member;
 use contact::ContactSolver;
 use edge::Edge;
 use outlook::Watch;
@@ -49,6 +51,7 @@ pub(crate) struct Relaxing {
     warm_start: SpatialF32,
     /// None while its holders have it.
     baton: Option<Box<Baton>>,
+    member: Option<Box<Member>>,
     /// Those that it solves. As many at the start are active in this frame, and the rest idle.
     edges: Vec<Edge>,
     active: usize,
@@ -126,6 +129,7 @@ impl Relaxing {
             gain: SpatialF32::default(),
             warm_start: loads.fold(SpatialF32::of(links), |sum, load| sum + load),
             baton: Some(baton),
+            member: None,
             edges: Vec::new(),
             active: 0,
             first_holder: no_address(),
@@ -159,8 +163,12 @@ impl Relaxing {
         relaxing
     }
 
-    pub fn awaited(&self) -> u32 {
-        if self.pass == 0 { 1 + self.partners } else { self.awaited }
+    #[inline]
+    pub fn awaited(&self) -> Awaited {
+        match self.member.as_ref().and_then(|member| member.awaited(self.baton.is_none())) {
+            Some(count) => Awaited::Aside(count),
+            None => Awaited::InTray(if self.pass == 0 { 1 + self.partners } else { self.awaited }),
+        }
     }
 
     /// The memory that its next wake-up in the relay reads, given that of the `whole` body. None leaves it as it was.

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::branch::Member;
 use super::edge::Edge;
 use super::{Relaxing, substeps};
 use crate::body::dig::rank::priority;
@@ -20,7 +21,9 @@ pub(super) struct Linkage {
     /// One of those moves.
     pub is_dragged: bool,
     pub has_running_motor: bool,
-    /// It has two gears or more.
+    /// Its assembly [eliminates](super::branch) its rigid links.
+    pub is_eliminated: bool,
+    /// It has two gears or more, which are left to the passes.
     pub is_in_gear_train: bool,
     /// See [`substeps::softness`].
     pub softness: f32,
@@ -37,7 +40,8 @@ impl Linkage {
             is_anchored: links.is_anchored(),
             is_dragged: links.edges.iter().any(|edge| edge.is_dragged()),
             has_running_motor: all().any(|link| link.joint.motor.is_some_and(|(speed, _)| speed != 0.0)),
-            is_in_gear_train: all().filter(|link| link.joint.kind == LinkKind::Gear).nth(1).is_some(),
+            is_eliminated: links.branch.is_some(),
+            is_in_gear_train: links.branch.is_none() && all().filter(|link| link.joint.kind == LinkKind::Gear).nth(1).is_some(),
         }
     }
 }
@@ -50,7 +54,7 @@ impl Relaxing {
         let old = holders.chain(self.edges.iter().map(Edge::partner));
         let all: Vec<Id> = old.chain(body.ids.iter().copied()).chain(linked).collect();
         all.into_iter().for_each(|id| self.update_partner(body, id));
-        self.linkage = Linkage::of(body);
+        (self.linkage, self.member) = (Linkage::of(body), Member::of(body, self.last_substeps));
     }
 
     /// For a neighbour that has come or gone, has begun or ceased to relax, or has changed.

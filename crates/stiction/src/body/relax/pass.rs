@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use glam::{DQuat, DVec3, Quat, Vec3A, Vec4};
 
+use super::baton::Leg;
+use super::branch::{Member, Wait};
 use super::edge::{Edge, Pass};
 use super::{Baton, Relaxing, substeps};
 use crate::body::Outbox;
@@ -13,7 +15,7 @@ use crate::body::mode::Ending;
 use crate::body::rigid::RigidBody;
 use crate::cache;
 use crate::limits::MAX_SPEED;
-use crate::mail::{Batons, Id, Part};
+use crate::mail::{Awaited, Batons, Id, Part};
 use crate::mechanics::pose::Pose;
 use crate::mechanics::relay::Substep;
 use crate::mechanics::single::{MobilityF32, SpatialF32};
@@ -61,29 +63,50 @@ impl Relaxing {
             batons.sort_unstable_by_key(|baton| baton.body);
         }
         self.fetch_ahead(batons);
+        let is_eliminating = self.member.as_ref().is_some_and(|member| member.waits_for != Wait::Pass);
         let mut baton = match self.baton.take() {
-            Some(baton) => baton,
-            None => {
-                let mut baton = take(batons, post.address().id)?;
-                self.advance(&mut baton);
-                baton
+            Some(baton) if !is_eliminating => baton,
+            baton => {
+                let mut baton = baton.or_else(|| take(batons, post.address().id))?;
+                if is_eliminating {
+                    let baton = self.eliminate(baton, body, batons, post)?;
+                    self.go_on_with(baton)?
+                } else {
+                    self.advance(&mut baton);
+                    baton
+                }
             }
         };
         while self.pass < self.substeps {
             let partners = self.solve(&mut baton, body, batons, post);
             self.awaited = if self.pass < self.substeps { partners } else { 0 };
+            let has_children = self.member.as_deref_mut().map(Member::await_children);
             if self.holders != [0; 2] {
-                self.awaited += 1;
+                self.awaited += u32::from(has_children.is_none());
                 self.send_round(baton, post);
                 return None;
             }
-            self.advance(&mut baton);
-            if self.awaited > 0 {
-                self.baton = Some(baton);
-                return None;
+            match has_children {
+                None => self.advance(&mut baton),
+                Some(false) => baton = self.eliminate(baton, body, &mut Vec::new(), post)?,
+                Some(true) => {
+                    self.baton = Some(baton);
+                    return None;
+                }
             }
+            baton = self.go_on_with(baton)?;
         }
         Some(baton)
+    }
+
+    /// Returns its own `baton`, unless the next pass must wait for others.
+    #[inline(always)]
+    fn go_on_with(&mut self, baton: Box<Baton>) -> Option<Box<Baton>> {
+        if self.awaited == 0 {
+            return Some(baton);
+        }
+        self.baton = Some(baton);
+        None
     }
 
     /// Asks the cache for what this pass reads late, and so was not fetched before it.
@@ -102,7 +125,7 @@ impl Relaxing {
     /// Makes the passes that are left with no word from any other, since one has failed with a baton in its hand.
     pub fn finish_alone(&mut self, body: &mut RigidBody, post: &mut Outbox<'_>) -> Option<Ending> {
         // One that has finished and been taken out has no last step.
-        if body.last_step.frame == Some(post.turn().frame) || self.awaited() == 0 {
+        if body.last_step.frame == Some(post.turn().frame) || matches!(self.awaited(), Awaited::InTray(0)) {
             return None;
         }
         tracing::warn!(target: "stiction::frame", body = &*post.address().name, "a partner fell silent");
@@ -110,6 +133,7 @@ impl Relaxing {
         (body.changes.links, self.is_watchful) = (true, true);
         baton.route.holders.clear();
         baton.mover.mobility = self.mobility(body, baton.stance.pose.rotation);
+        (baton.leg, baton.equations, self.member) = (Leg::Only, None, None);
         (self.baton, self.holders) = (Some(baton), [0; 2]);
         let baton = self.make_passes(body, &mut Vec::new(), post)?;
         self.finish(baton, body, post)
@@ -131,7 +155,13 @@ impl Relaxing {
             let impulse = body.inertia.matrix(body.boundary.rotation).apply(self.gain.exact());
             self.gain = baton.mover.mobility.apply(SpatialF32::of(impulse));
         }
-        self.warm_start = self.warm_start * (f32::from(self.last_substeps.max(1)) / f32::from(self.substeps));
+        let stretch = f32::from(self.last_substeps.max(1)) / f32::from(self.substeps);
+        self.warm_start = self.warm_start * stretch;
+        if let Some(member) = &mut self.member {
+            member.start(baton, stretch);
+        } else if !matches!(baton.leg, Leg::Only) {
+            (baton.leg, baton.equations) = (Leg::Only, None);
+        }
         (self.heat, self.has_new_loads, self.leash) = (body.heat, false, [-1.0; 2]);
         body.last_step.rubs.clear();
 
@@ -151,7 +181,7 @@ impl Relaxing {
         baton.route.reopen();
     }
 
-    fn mobility(&self, body: &RigidBody, rotation: DQuat) -> MobilityF32 {
+    pub(super) fn mobility(&self, body: &RigidBody, rotation: DQuat) -> MobilityF32 {
         let air = body.influences.as_ref().filter(|_| self.has_air).and_then(|all| all.air.as_ref());
         MobilityF32::of(&air.map_or(body.inertia, |air| air.laden(&body.inertia)).mobility(rotation))
     }
@@ -170,7 +200,7 @@ impl Relaxing {
         self.leash = [speed * left + self.leeway + 2.0 * profile.scale.margin() as f32, turn];
         self.fastest_spin = if is_linked { (FURTHEST_LINKED_TURN * self.step.rate).powi(2) } else { f32::MAX };
         let is_even = body.inertia.is_even();
-        self.is_gyroscope = is_linked && !is_even && spin * body.laws.seconds as f32 > 2.0 * FURTHEST_TURN;
+        self.is_gyroscope = is_linked && !is_even && (self.member.is_some() || spin * body.laws.seconds as f32 > 2.0 * FURTHEST_TURN);
         self.stance_pass = self.pass;
         if is_linked && !is_even && !self.is_gyroscope {
             let passes = (turn * self.step.rate / spin).min(f32::from(self.substeps - self.pass)).ceil();
@@ -190,7 +220,7 @@ impl Relaxing {
             (last, DVec3::ZERO)
         } else if self.linkage.count > 0.0 || inertia.is_even() {
             let rotation = mover.pose(stance.pose).rotation;
-            (rotation, inertia.turned_spin(spin, [last, rotation]))
+            (rotation, if self.member.is_some() { spin } else { inertia.turned_spin(spin, [last, rotation]) })
         } else {
             let seconds = f32::from(self.pass - self.stance_pass) * self.step.seconds;
             inertia.tumble_by(last, spin, mover.turn.to_scaled_axis().as_dvec3(), seconds.into(), PRECESSION)
@@ -221,6 +251,9 @@ impl Relaxing {
         }
         if self.is_gyroscope || self.has_air {
             self.swerve_and_drag(baton, body);
+        }
+        if let (Some(_), Some(equations)) = (&self.member, &mut baton.equations) {
+            equations.spin = self.velocity.angular;
         }
         let mover = &mut baton.mover;
         mover.velocity = bounded(self.velocity + self.gain + mover.mobility.apply(self.warm_start));
@@ -322,7 +355,7 @@ impl Relaxing {
 
     /// Commits the loads on its baton, and moves by a substep. The next pass starts from those loads, less any bounce.
     #[inline(always)]
-    fn advance(&mut self, baton: &mut Baton) {
+    pub(super) fn advance(&mut self, baton: &mut Baton) {
         self.warm_start = baton.mover.load();
         self.velocity = self.velocity + self.gain + baton.mover.mobility.apply(self.warm_start);
         let spin = self.velocity.angular.length_squared();

@@ -261,7 +261,9 @@ fn for_first_blow(body: &RigidBody, linkage: &Linkage, other: &Neighbour, frame:
         ((other.profile.mass() / body.inertia.mass) as f32, body.profile.scale, body.laws.seconds);
     // A heavy body that only lies on it is a blow too, until its weight has reached the ground.
     let fall = body.laws.gravity * seconds;
-    if linkage.is_in_assembly {
+    if linkage.is_eliminated && !other.is_dynamic {
+        0.0
+    } else if linkage.is_in_assembly {
         let speed = closing(&body.profile, body.velocity, &other.profile, theirs) as f32;
         let softness = linkage.softness.max(softness_under(ratio, scale));
         up_to_many(for_blow(speed / (1.0 + ratio.recip()), seconds, scale, softness))
@@ -286,7 +288,7 @@ fn for_first_blow(body: &RigidBody, linkage: &Linkage, other: &Neighbour, frame:
 
 /// A motor may change its body's speed in one pass, and the body's other links open for a substep before they follow.
 fn for_motors(body: &RigidBody) -> f32 {
-    let Some(links) = body.links().filter(|links| links.edges.len() > 1) else { return 0.0 };
+    let Some(links) = body.links().filter(|links| links.edges.len() > 1 && links.branch.is_none()) else { return 0.0 };
     let (seconds, radius) = (body.laws.seconds, body.profile.radius);
     let turning = body.inertia.mobility(body.boundary.rotation).angular.diagonal().min_element();
     let jolts = links.edges.iter().flat_map(|edge| &edge.links).filter_map(|link| {

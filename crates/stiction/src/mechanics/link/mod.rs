@@ -58,6 +58,10 @@ impl LinkKind {
         }
     }
 
+    pub(crate) fn is_rigid(self) -> bool {
+        self != Self::Spring
+    }
+
     /// The link's own axes that it allows no turn about.
     pub(crate) fn held_turns(self) -> &'static [DVec3] {
         match self {
@@ -114,6 +118,12 @@ fn crowded_response(ends: &[End; 2], pulls: [Spatial; 2]) -> f64 {
 }
 
 impl Joint {
+    /// How many rows its limits, its motor and its friction have.
+    pub fn bounded_rows(&self) -> usize {
+        let friction = if self.kind == LinkKind::Ball { 3 } else { 1 };
+        2 * usize::from(self.limits.is_some()) + usize::from(self.motor.is_some()) + friction * usize::from(self.friction > 0.0)
+    }
+
     /// Whether it is a spring that answers within `seconds`. To drift unchecked for that long would wind it up, or slip its damper.
     pub fn is_stiff(&self, ends: &[End; 2], seconds: f64) -> bool {
         let response = ends.iter().map(|end| end.mobility.linear * end.links).sum::<f64>();

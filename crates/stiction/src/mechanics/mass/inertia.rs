@@ -35,6 +35,12 @@ impl Mobility {
         Spatial::new(impulse.linear * self.linear, self.angular * impulse.angular)
     }
 
+    /// No unit push at `arm` speeds that point by more than this.
+    pub fn at(&self, arm: DVec3) -> f64 {
+        let lever = |axis: DVec3| arm.cross(axis).dot(self.angular * arm.cross(axis));
+        self.linear + DVec3::AXES.map(lever).iter().sum::<f64>()
+    }
+
     pub fn matrix(&self) -> Symmetric {
         Symmetric::blocks(self.linear, self.angular)
     }

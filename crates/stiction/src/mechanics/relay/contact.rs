@@ -69,14 +69,14 @@ pub(crate) struct ContactConstraint {
     pub(super) gaps: Vec4,
     pub(super) unit: f32,
     /// The fastest that overlap parts the bodies, and the overlap past which it moves them instead.
-    spring_back: f32,
-    tolerance: f32,
+    pub(super) spring_back: f32,
+    pub(super) tolerance: f32,
     /// The most load that overlap holds up, as the speed that it adds in a substep. See [`Self::hold_up_to`].
     most_held: f32,
     /// For how many passes its load has been more than that.
     blow_passes: f32,
     /// The restitution, the slowest impact that bounces, and what gravity adds to a speed in a substep.
-    bounce: [f32; 3],
+    pub(super) bounce: [f32; 3],
     /// The smallest of `first_gaps`.
     pub gap: f32,
     pub(super) count: u8,
@@ -91,7 +91,7 @@ pub(crate) struct ContactConstraint {
     recovery: Vec4,
     /// The whole of `presses`, and its sum over the passes.
     pub(super) load: Vec3A,
-    load_sum: Vec3A,
+    pub(super) load_sum: Vec3A,
     pub(super) friction: Friction,
     /// As it was prepared.
     pub(super) first_gaps: Vec4,
@@ -329,7 +329,7 @@ impl ContactConstraint {
     }
 
     #[cold]
-    fn push_out(&self, pair: Pair<'_>, depth: f32, step: Substep) {
+    pub(super) fn push_out(&self, pair: Pair<'_>, depth: f32, step: Substep) {
         let most = self.spring_back / Scale::SPRING_BACK as f32 * step.seconds;
         let apart = self.normal() * ((PROJECTION * depth).min(most) * self.unit);
         pair[0].shift += apart * pair[0].mobility.linear;
@@ -347,7 +347,7 @@ impl ContactConstraint {
 
     /// The first body's motion less the second one's.
     #[inline(always)]
-    fn relative(&self, own: SpatialF32, other: SpatialF32) -> Groups {
+    pub(super) fn relative(&self, own: SpatialF32, other: SpatialF32) -> Groups {
         let linear = own.at(self.arms[0]) - other.at(self.arms[1]);
         Groups::of(self.to_local * linear, self.to_local * (own.angular - other.angular))
     }
@@ -358,7 +358,7 @@ impl ContactConstraint {
         self.tilts[0] * motion.y + self.tilts[1] * motion.z + motion.x
     }
 
-    fn row(&self, corner: usize) -> Vec3A {
+    pub(super) fn row(&self, corner: usize) -> Vec3A {
         Vec3A::new(1.0, self.tilts[0][corner], self.tilts[1][corner])
     }
 
@@ -373,7 +373,7 @@ impl ContactConstraint {
     /// The mean distance of the pressure from its centre. Spread evenly over a square or a line, it lies a little over
     /// half as far out as the corners do.
     #[inline(always)]
-    fn spread(&self, presses: Vec4, load: Vec3A) -> f32 {
+    pub(super) fn spread(&self, presses: Vec4, load: Vec3A) -> f32 {
         if self.count == 1 {
             return 0.0;
         }
@@ -403,7 +403,7 @@ impl ContactConstraint {
 
     /// It is no soft material's, or one that is stiffer than a pass can follow.
     #[inline(always)]
-    fn is_rigid(&self) -> bool {
+    pub fn is_rigid(&self) -> bool {
         self.tolerance < f32::INFINITY
     }
 
@@ -440,15 +440,18 @@ impl ContactConstraint {
         })
     }
 
+    /// For bodies that lie as the two say.
+    #[inline]
+    pub(super) fn true_gaps(&self, [own, other]: [&Mover; 2]) -> Vec4 {
+        let gaps = self.gaps + self.along(self.relative(own.displacement(), other.displacement()).normal);
+        if self.preloads == Vec4::ZERO { gaps } else { gaps + self.preloads * self.compliances() }
+    }
+
     /// For bodies that move as the two say: the smallest gap, the speed of the slip, and that at which it closes.
     #[inline]
     pub fn state(&self, [own, other]: [&Mover; 2]) -> [f32; 3] {
-        let mut gaps = self.gaps + self.along(self.relative(own.displacement(), other.displacement()).normal);
-        if self.preloads != Vec4::ZERO {
-            gaps += self.preloads * self.compliances();
-        }
         let motion = self.relative(own.velocity, other.velocity);
-        [gaps.min_element(), self.friction.slip(motion.tangent), -motion.normal.x]
+        [self.true_gaps([own, other]).min_element(), self.friction.slip(motion.tangent), -motion.normal.x]
     }
 
     /// Whether its surfaces have static friction.
@@ -477,7 +480,7 @@ impl Groups {
     }
 
     #[inline(always)]
-    fn in_world(self, axes: &Mat3A) -> SpatialF32 {
+    pub fn in_world(self, axes: &Mat3A) -> SpatialF32 {
         SpatialF32 {
             linear: *axes * self.tangent.with_z(self.normal.x),
             angular: *axes * self.normal.yzx().with_z(self.tangent.z),

@@ -4,6 +4,7 @@ use glam::{Mat3A, Vec3A, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 
 use super::contact::{Groups, Terms};
+use super::front::Bounds;
 use crate::mechanics::contact::surface::FrictionLaw;
 
 /// The share by which friction leaks toward its running mean in a pass, and that by which the mean follows it. A contact
@@ -25,7 +26,7 @@ pub(super) struct Friction {
     pub rolling: Vec3A,
     /// The running mean of `impulse`.
     pub mean: Vec3A,
-    belt: Vec3A,
+    pub belt: Vec3A,
     /// As the last pass left it.
     slip: Vec3A,
     /// Over the passes: the impulse, the rolling resistance, and twice the work of both.
@@ -124,7 +125,7 @@ impl Friction {
         let wanted = free + self.response * unsteady * DAMPING;
 
         // In these directions the limit is a ball. They act at the centre of pressure.
-        let (lever, arm) = (load.yzx() * -load.x.recip(), spread.max(self.twisting_arm));
+        let (lever, arm) = (load.yzx() * -load.x.recip(), self.arm(spread));
         let to_ball = |vector: Vec3A| vector.with_z(0.0) + lever.with_z(arm) * vector.z;
         let Mat3A { x_axis, y_axis, z_axis } = self.response;
         let (x, y, z) = (to_ball(x_axis + z_axis * lever.x), to_ball(y_axis + z_axis * lever.y), to_ball(z_axis * arm));
@@ -143,6 +144,30 @@ impl Friction {
         if !sticks {
             (self.slip_speed, self.sums[2]) = (to_ball(last).length(), self.sums[2] + self.impulse * (first + last));
         }
+    }
+
+    /// The lever against twisting, under a pressure with this mean `spread`.
+    #[inline(always)]
+    pub fn arm(&self, spread: f32) -> f32 {
+        spread.max(self.twisting_arm)
+    }
+
+    /// Those of sliding and of rolling, where it resists them, for impulses in this `unit`.
+    pub fn bounds(&self, unit: f64) -> [Option<Bounds>; 2] {
+        let (law, coefficient) = (self.law, f64::from(self.coefficient));
+        let sliding = match law {
+            FrictionLaw::ConstantLimit => Bounds::Friction { law, per_load: Some(MOST_GIVE.into()), most: coefficient * unit },
+            _ => Bounds::Friction { law, per_load: Some(coefficient), most: f64::INFINITY },
+        };
+        let rolling = Bounds::Friction { law: FrictionLaw::default(), per_load: Some(self.rolling_arm.into()), most: f64::INFINITY };
+        [(coefficient > 0.0).then_some(sliding), (self.rolling_arm > 0.0).then_some(rolling)]
+    }
+
+    /// In place of [`Self::solve`]: an elimination has found this `impulse`, which does this `work`.
+    pub fn take_answer(&mut self, impulse: Groups, sticks: bool, slip_speed: f32, work: f32) {
+        (self.impulse, self.mean, self.rolling) = (impulse.tangent, impulse.tangent, impulse.normal.with_x(0.0));
+        (self.sticks, self.slip_speed) = (sticks, slip_speed);
+        self.sums = [self.sums[0] + self.impulse, self.sums[1] + self.rolling, self.sums[2] + Vec3A::X * 2.0 * work];
     }
 
     /// The speed of the slip, if the bodies now have this `motion`.

@@ -16,8 +16,11 @@
 //! A load `F` therefore sinks a constraint by `F h² / (κ m)`. What lies deeper than that is undone by moving the bodies,
 //! which adds no kinetic energy.
 
+mod bounded;
 mod contact;
+mod contact_rows;
 mod friction;
+mod front;
 mod joint;
 mod lock;
 mod warm_start;
@@ -26,7 +29,8 @@ use glam::{Quat, Vec3A};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use contact::{ContactConstraint, Terms};
-pub(crate) use joint::{JointConstraint, LOCK_LEAK};
+pub(crate) use front::{Front, Owner, RowEnd};
+pub(crate) use joint::{Ends, JointConstraint, LOCK_LEAK};
 
 use crate::mechanics::pose::Pose;
 use crate::mechanics::single::{MobilityF32, SpatialF32};
@@ -86,7 +90,7 @@ impl Mover {
 
     /// As [`Self::advance`], for a step so small that the next one may set its turn back to unit length.
     #[inline(always)]
-    fn nudge(&mut self, step: SpatialF32) {
+    pub fn nudge(&mut self, step: SpatialF32) {
         let half = step.angular.clamp(Vec3A::splat(-0.1), Vec3A::splat(0.1)) * 0.5;
         let (axis, w) = (Vec3A::from_vec4(self.turn.into()), self.turn.w);
         let turn = (axis + half * w + half.cross(axis)).extend(w - half.dot(axis + half * 0.5));

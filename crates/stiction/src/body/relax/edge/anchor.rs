@@ -57,7 +57,7 @@ impl Edge {
         }
         if self.is_active {
             for joint in &mut self.joints {
-                joint.solve(pass, &mut mover);
+                joint.solve(pass, &mut mover, &mut None);
             }
             if let Some(contact) = &mut self.contact {
                 if self.anchor.is_some() {
@@ -66,12 +66,24 @@ impl Edge {
                     let ahead = (own.velocity.linear - mover.velocity.linear) * (pass.step.seconds / 2.0);
                     mover.velocity.linear += mover.velocity.angular.cross(own.shift - mover.shift + ahead);
                 }
-                contact.solve(pass, &mut mover, &mut Sag::default(), &mut None);
+                if !(pass.eliminates_contacts() && contact.add_rows(pass, &mut mover)) {
+                    contact.solve(pass, &mut mover, &mut Sag::default(), &mut None);
+                }
             }
-            if pass.is_last() {
+            if pass.is_last() && pass.baton.equations.is_none() {
                 self.conclude(pass, body, &mover, None, post);
             }
         }
+    }
+
+    /// For a body that has eliminated its rows in the last pass, and moved.
+    pub fn conclude_on_anchor(&mut self, pass: &mut Pass<'_>, body: &mut RigidBody, post: &mut Outbox<'_>) {
+        let mut mover = Mover::default();
+        if let Some(anchor) = &self.anchor {
+            mover.velocity = anchor.velocity + anchor.gain * f32::from(anchor.age);
+            mover.advance(anchor.shift_in(anchor.age + 1, pass.step));
+        }
+        self.conclude(pass, body, &mover, None, post);
     }
 
     /// Between passes: keeps the body from lying deeper than `deepest` in a partner that is fixed or kinematic.

@@ -18,7 +18,8 @@ impl Edge {
         profiles: [&Profile; 2],
     ) {
         let (is_linked, landing) = (pass.baton.stance.links + partner.links > 0.0, pass.landing(partner, body.laws.up));
-        if !is_linked && landing.is_none() || self.skims(pass, partner, profiles) {
+        let is_eliminated = !self.is_dynamic && pass.eliminates_contacts();
+        if is_eliminated || !is_linked && landing.is_none() || self.skims(pass, partner, profiles) {
             return;
         }
         pass.foresee_blow(partner, profiles, body.laws.seconds);

@@ -22,7 +22,7 @@ use crate::mail::{Id, Part};
 use crate::mechanics::collision::collide::Placed;
 use crate::mechanics::collision::manifold::SeparatingAxis;
 use crate::mechanics::pose::Pose;
-use crate::mechanics::relay::{Mover, Substep};
+use crate::mechanics::relay::{Front, Mover, RowEnd, Substep};
 use anchor::Anchor;
 
 /// A contact that has nothing within reach is kept until it is this many times its reach apart, so that it does not come
@@ -86,6 +86,11 @@ pub(super) struct Partner<'a> {
 }
 
 impl Pass<'_> {
+    /// Whether the body's contacts with what is fixed or kinematic are eliminated with its links.
+    pub fn eliminates_contacts(&self) -> bool {
+        self.baton.equations.as_ref().is_some_and(|equations| equations.has_contacts)
+    }
+
     /// How many times as long this substep is as the one before.
     pub fn stretch(&self) -> f32 {
         if self.number > 0 || self.last_substeps == 0 {
@@ -181,6 +186,12 @@ impl Edge {
         }
     }
 
+    /// Takes what `front` has found for its own among the body's `rows`, and returns the joules of its links' friction.
+    pub fn take_answers(&mut self, rows: &[RowEnd], front: &Front) -> f64 {
+        self.contact.iter_mut().for_each(|contact| contact.take_answers(rows, front));
+        self.joints.iter_mut().map(|joint| joint.take_answers(rows, front)).sum()
+    }
+
     /// One pass with a dynamic partner, whose baton is then passed on.
     #[inline(always)]
     pub fn solve_with(
@@ -201,10 +212,10 @@ impl Edge {
         }
         if self.is_active {
             self.next.iter().for_each(|next| next.fetch_tray());
-            let Baton { mover, sag, outlook, route, .. } = &mut *theirs;
+            let Baton { mover, sag, outlook, route, equations, .. } = &mut *theirs;
             let (normal, friction) = (mover.normal, mover.friction);
             for joint in &mut self.joints {
-                joint.solve(pass, mover);
+                joint.solve(pass, mover, equations);
             }
             let (pulled, mut bounce) = (mover.normal, None);
             let is_loaded = if let Some(contact) = &mut self.contact {

@@ -1,6 +1,6 @@
 //! How far a relaxed link falls short of a rigid one, from which its group's substeps follow.
 
-use glam::DQuat;
+use glam::{DQuat, Vec3A};
 
 use super::{CLOSING, JointConstraint};
 use crate::mechanics::link::{Joint, LinkKind};
@@ -48,20 +48,20 @@ impl JointConstraint {
     pub fn swing(&self, mobilities: [&MobilityF32; 2], step: Substep) -> f32 {
         let mobilities = self.ordered(mobilities);
         let swing =
-            |end: usize| self.applied[end].linear.dot(self.arms[end]).abs() * self.turning(end, mobilities[end]);
+            |end: usize| self.applied[end].linear.dot(self.arms[end]).abs() * self.turning(self.arms[end], mobilities[end]);
         swing(0).max(swing(1)) * step.seconds
     }
 
     /// Sets the load that would swing either body by [`MOST_SWING`].
     pub fn set_strength(&mut self, mobilities: [&MobilityF32; 2], step: Substep) {
         let mobilities = self.ordered(mobilities);
-        let swing = |end: usize| self.arms[end].length() * self.turning(end, mobilities[end]);
+        let swing = |end: usize| self.arms[end].length() * self.turning(self.arms[end], mobilities[end]);
         self.strength = (MOST_SWING * step.rate / swing(0).max(swing(1))).powi(2).min(f32::MAX);
     }
 
-    /// The mean spin that a unit moment across its arm gives one `end`.
-    fn turning(&self, end: usize, mobility: &MobilityF32) -> f32 {
-        let (arm, turning) = (self.arms[end], mobility.angular * self.unit);
+    /// The mean spin that a unit moment across an `arm` gives a body.
+    pub(super) fn turning(&self, arm: Vec3A, mobility: &MobilityF32) -> f32 {
+        let turning = mobility.angular * self.unit;
         let along = arm.dot(turning * arm) / arm.length_squared().max(1e-30);
         (turning.x_axis.x + turning.y_axis.y + turning.z_axis.z - along) / 2.0
     }

@@ -13,8 +13,11 @@ use crate::mechanics::single::{MobilityF32, SpatialF32};
 use crate::mechanics::tolerance::Scale;
 use crate::wide::wide;
 
+mod eliminated;
 mod errors;
 mod rows;
+
+pub(crate) use eliminated::Ends;
 
 /// The share of a joint's gap that a pass closes, by moving its bodies, and the most that this may be of their size.
 const CLOSING: f32 = 0.8;
@@ -83,6 +86,18 @@ pub(crate) struct JointConstraint {
     own_frames: [Quat; 2],
     /// The running mean of `impulse`, while it is damped.
     mean: SpatialF32,
+}
+
+/// How a link lies in one pass.
+#[derive(Clone, Copy)]
+struct Placing {
+    arms: [Vec3A; 2],
+    span: Vec3A,
+    frames: [Quat; 2],
+    axes: [Vec3A; 2],
+    /// The shifts and the turns that it locks, and how far they stand open.
+    held: [Held; 2],
+    error: SpatialF32,
 }
 
 /// A constraint's bodies in one pass, in the link's order.
@@ -219,9 +234,7 @@ impl JointConstraint {
     }
 
     #[inline(always)]
-    fn solve_as(&mut self, kind: LinkKind, is_loose: bool, pair: Pair<'_>, step: Substep) {
-        let movers: [&mut Mover; 2] = self.ordered(pair);
-        let mobilities = [movers[0].mobility.scaled(self.unit), movers[1].mobility.scaled(self.unit)];
+    fn placing(&self, kind: LinkKind, movers: &[&mut Mover; 2]) -> Placing {
         let mut arms = [movers[0].turn * self.arms[0], movers[1].turn * self.arms[1]];
         let span =
             self.span + (movers[0].shift - movers[1].shift) + (arms[0] - self.arms[0]) - (arms[1] - self.arms[1]);
@@ -242,8 +255,14 @@ impl JointConstraint {
         if kind == LinkKind::Slider {
             arms[1] += span;
         }
-        let error = SpatialF32 { linear: held[0].part_of(span), angular: tilt };
+        Placing { arms, span, frames, axes, held, error: SpatialF32 { linear: held[0].part_of(span), angular: tilt } }
+    }
 
+    #[inline(always)]
+    fn solve_as(&mut self, kind: LinkKind, is_loose: bool, pair: Pair<'_>, step: Substep) {
+        let movers: [&mut Mover; 2] = self.ordered(pair);
+        let mobilities = [movers[0].mobility.scaled(self.unit), movers[1].mobility.scaled(self.unit)];
+        let Placing { arms, span, frames, axes, held, error } = self.placing(kind, &movers);
         let velocities = [movers[0].velocity, movers[1].velocity];
         let lock = Lock::new(held, arms, &mobilities);
         let mut pass =
@@ -258,7 +277,7 @@ impl JointConstraint {
         };
         let width = error.speed(self.size);
         self.gap = self.gap.max(width);
-        Self::set_bias(&mut pass, [movers[0].velocity.angular, movers[1].velocity.angular]);
+        pass.bias.linear = Self::chord(arms, [velocities[0].angular, velocities[1].angular], step);
         let has_rows = is_loose || matches!(held[0], Held::None);
         // The velocities hold the last pass's impulse, whose arms have turned since.
         let warm_start = pass.at_anchors(self.impulse);
@@ -298,23 +317,26 @@ impl JointConstraint {
         self.applied = pass.total;
     }
 
+    /// A step is a chord, so a joint stays closed only if it starts inward by this speed (SHAKE, of Ryckaert and others 1977).
     #[inline(always)]
-    fn set_bias(pass: &mut Pass, spins: [Vec3A; 2]) {
-        let Substep { seconds, rate } = pass.step;
-        // A step is a chord, so a joint stays closed only if it starts inward (SHAKE, of Ryckaert and others 1977).
+    fn chord(arms: [Vec3A; 2], spins: [Vec3A; 2], Substep { seconds, rate }: Substep) -> Vec3A {
         let (first, second) = (spins[0] * seconds, spins[1] * seconds);
         let shares = 0.5 * rate / (Vec2::new(first.length_squared(), second.length_squared()) + 1.0);
-        pass.bias.linear =
-            first.cross(first.cross(pass.arms[0])) * shares.x - second.cross(second.cross(pass.arms[1])) * shares.y;
+        first.cross(first.cross(arms[0])) * shares.x - second.cross(second.cross(arms[1])) * shares.y
+    }
+
+    /// The joules of its friction since the sums were started.
+    pub fn heat(&self) -> f32 {
+        self.heat * self.unit
     }
 
     pub fn start_sums(&mut self) {
         (self.sums, self.heat) = Default::default();
     }
 
-    /// The impulses on the body that solves it and on the other since the sums were started, and the joules of friction.
-    pub fn sums(&self) -> ([SpatialF32; 2], f32) {
-        (self.ordered(self.sums), self.heat * self.unit)
+    /// The impulses on the body that solves it and on the other since the sums were started.
+    pub fn sums(&self) -> [SpatialF32; 2] {
+        self.ordered(self.sums)
     }
 }
 

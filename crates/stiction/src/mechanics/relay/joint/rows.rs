@@ -8,14 +8,14 @@ use glam::{Quat, Vec3A};
 
 use super::{JointConstraint, Pass};
 use crate::mechanics::link::LinkKind;
-use crate::mechanics::relay::{FIRMNESS, RECOVERY, RETAINED, sinking};
+use crate::mechanics::relay::{FIRMNESS, RECOVERY, RETAINED, Substep, sinking};
 use crate::mechanics::single::SpatialF32;
 
 /// The places of a constraint's rows. The first is also that of a spring, a rod or a gear.
-const LOW: usize = 0;
-const HIGH: usize = 1;
-const MOTOR: usize = 2;
-const FRICTION: usize = 3;
+pub(super) const LOW: usize = 0;
+pub(super) const HIGH: usize = 1;
+pub(super) const MOTOR: usize = 2;
+pub(super) const FRICTION: usize = 3;
 
 /// Explicit springs on one body are stable while the sum of their `k h² / m` is under 4.
 const STIFFEST: f32 = 2.0;
@@ -97,9 +97,7 @@ impl JointConstraint {
             LinkKind::Spring | LinkKind::Distance => {
                 let (length, direction) = (span.length(), span.normalize_or(Vec3A::Y));
                 let row = pass.row(pass.along(direction));
-                let across = pass.relative(&pass.velocities).linear.reject_from_normalized(direction);
-                let swing = across.length_squared() * pass.step.seconds;
-                let bend = 0.5 * swing / (length + swing * pass.step.seconds / length.max(1e-15)).max(1e-15);
+                let bend = Self::bend(span, pass.relative(&pass.velocities).linear, pass.step);
                 if self.kind == LinkKind::Distance && self.is_loose {
                     let (length, [low, high]) = (self.less_slack(length, pass), self.limits.unwrap_or([0.0, f32::MAX]));
                     self.strain[0] = length - length.max(low).min(high);
@@ -116,17 +114,43 @@ impl JointConstraint {
                 self.slip += pass.rate(&row) * pass.step.seconds;
             }
             LinkKind::Slider => self.solve_free(pass, pass.along(axis), span.dot(axis), true, [0.0, 1.0]),
-            LinkKind::Hinge => {
-                let angle = self.limits.map_or(0.0, |[low, high]| {
-                    let (turn, middle) = (frames[1].conjugate() * frames[0], (low + high) / 2.0);
-                    let off = 2.0 * arctangent(turn.x, turn.w) - middle;
-                    middle + if off.abs() > PI { (off + PI).rem_euclid(TAU) - PI } else { off }
-                });
-                self.solve_free(pass, about([axis; 2]), angle, true, [0.0, self.size]);
-            }
+            LinkKind::Hinge => self.solve_free(pass, about([axis; 2]), self.angle(frames), true, [0.0, self.size]),
             LinkKind::Ball => self.solve_ball(pass, own, axis),
             LinkKind::Fixed => {}
         }
+    }
+
+    /// What a `span` grows by beyond its rate, as its ends swing about each other with this relative `velocity`.
+    #[inline(always)]
+    pub(super) fn bend(span: Vec3A, velocity: Vec3A, step: Substep) -> f32 {
+        let (length, across) = (span.length(), velocity.reject_from_normalized(span.normalize_or(Vec3A::Y)));
+        let swing = across.length_squared() * step.seconds;
+        0.5 * swing / (length + swing * step.seconds / length.max(1e-15)).max(1e-15)
+    }
+
+    /// That of a hinge with limits, within half a turn of their middle.
+    #[inline(always)]
+    pub(super) fn angle(&self, frames: [Quat; 2]) -> f32 {
+        self.limits.map_or(0.0, |[low, high]| {
+            let (turn, middle) = (frames[1].conjugate() * frames[0], (low + high) / 2.0);
+            let off = 2.0 * arctangent(turn.x, turn.w) - middle;
+            middle + if off.abs() > PI { (off + PI).rem_euclid(TAU) - PI } else { off }
+        })
+    }
+
+    /// The direction about which a ball's `own` axis has swung away from the other `axis`, and the angle.
+    #[inline(always)]
+    pub(super) fn cone(own: Vec3A, axis: Vec3A) -> (Vec3A, f32) {
+        let across = axis.cross(own);
+        (across.try_normalize().unwrap_or_else(|| axis.any_orthonormal_vector()), arctangent(across.length(), axis.dot(own)))
+    }
+
+    /// How far a coordinate that stands at `value` lies within each of its limits.
+    #[inline(always)]
+    pub(super) fn gaps(&self, value: f32) -> [f32; 2] {
+        let [low, high] = self.limits.unwrap_or([f32::NEG_INFINITY, f32::INFINITY]);
+        let has_floor = low > 0.0 || matches!(self.kind, LinkKind::Hinge | LinkKind::Slider);
+        [if has_floor { value - low } else { f32::INFINITY }, high - value]
     }
 
     /// A spring, or a rigid row, that stands `stretch` long and has the impulse `last` in the velocities already.
@@ -177,10 +201,7 @@ impl JointConstraint {
         [bend, reach]: [f32; 2],
     ) {
         let [speed, strength, friction] = if is_driven { self.drive } else { [0.0; 3] };
-        let [low, high] = self.limits.unwrap_or([f32::NEG_INFINITY, f32::INFINITY]);
-        let has_floor = low > 0.0 || matches!(self.kind, LinkKind::Hinge | LinkKind::Slider);
-        let gaps = [if has_floor { value - low } else { f32::INFINITY }, high - value];
-        let limited = self.rows[LOW] - self.rows[HIGH];
+        let (gaps, limited) = (self.gaps(value), self.rows[LOW] - self.rows[HIGH]);
         if strength + friction == 0.0 && limited == 0.0 {
             // The lock may yet speed it up.
             let travel = 2.0 * (pulls[0].dot(pass.velocities[0]) + pulls[1].dot(pass.velocities[1])).abs() + bend;
@@ -236,15 +257,8 @@ impl JointConstraint {
             self.heat += self.dry_friction.dot(spin).abs();
         }
         if self.limits.is_some() {
-            let across = axis.cross(own);
-            let hinge = across.try_normalize().unwrap_or_else(|| axis.any_orthonormal_vector());
-            self.solve_free(
-                pass,
-                about([hinge; 2]),
-                arctangent(across.length(), axis.dot(own)),
-                false,
-                [0.0, self.size],
-            );
+            let (hinge, angle) = Self::cone(own, axis);
+            self.solve_free(pass, about([hinge; 2]), angle, false, [0.0, self.size]);
         }
     }
 }

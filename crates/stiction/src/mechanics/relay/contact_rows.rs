@@ -1,0 +1,104 @@
+//! The rows of a contact between a fixed or kinematic body and one whose assembly [eliminates](super::front) them.
+//!
+//! A pass would meet the body's own mass, where a foot must stop all that it carries.
+
+use glam::{DVec3, Vec3A, Vec3Swizzles, Vec4};
+
+use super::contact::{ContactConstraint, Groups};
+use super::front::{Bounds, Front, GROUP, Law, Owner, RowEnd};
+use super::{Pair, RECOVERY, Substep};
+use crate::mechanics::single::SpatialF32;
+
+/// The first row of each group after that of the corners.
+const SLIDING: u8 = GROUP;
+const ROLLING: u8 = 2 * GROUP;
+
+impl ContactConstraint {
+    /// Adds its `rows` for this pass. Returns whether it is struck.
+    pub fn add_rows(&mut self, pair: Pair<'_>, owner: Owner, rows: &mut Vec<RowEnd>, step: Substep) -> bool {
+        let [own, other] = &pair;
+        let motion = self.relative(own.velocity, other.velocity);
+        let (gaps, speeds) = (self.true_gaps([own, other]), self.along(motion.normal));
+        // Its links may yet speed it up.
+        let reach = 2.0 * (own.velocity.linear - other.velocity.linear).length() + 2.0 * speeds.abs();
+        let is_near = gaps.cmplt(reach * step.seconds + 4.0 * self.tolerance);
+        if !self.is_loaded {
+            self.friction.note_slip(motion.tangent);
+        }
+        // It needs no overlap to bear a load.
+        (self.gaps, self.preloads) = (self.gaps + self.preloads * self.compliances(), Vec4::ZERO);
+        if !is_near.any() {
+            return false;
+        }
+
+        let [restitution, slowest, fall] = self.bounce;
+        let arrives = (gaps * step.rate + speeds).cmplt(Vec4::ZERO);
+        let closing = -Vec4::select(arrives, speeds, Vec4::ZERO).min_element();
+        let is_struck = !self.is_loaded && closing > slowest;
+        // The speed holds this substep's gravity, which the bodies have yet to fall for.
+        let rebound = if is_struck { f64::from(restitution * (1.0 - fall / closing)) } else { 0.0 };
+        let (axes, unit, mut theirs) = (self.axes(), f64::from(self.unit), self.relative(SpatialF32::default(), other.velocity));
+        theirs.tangent -= self.friction.belt;
+        let mut add = |row: u8, direction: Groups, law: Law| {
+            let bias = law.bias + f64::from(direction.tangent.dot(theirs.tangent) + direction.normal.dot(theirs.normal));
+            let pull = direction.in_world(&axes).exact().about(-self.arms[0].as_dvec3());
+            rows.push(RowEnd { name: (owner, row), pull, law: Law { bias, ..law }, is_shared: false });
+        };
+        let within = |bounds: Bounds, guess: f32| Law { bounds, guess: f64::from(guess) * unit, ..Law::rigid(0.0) };
+        let biases = (gaps * step.rate).max((gaps * (RECOVERY * step.rate)).max(Vec4::splat(-self.spring_back)));
+        for corner in (0..4).filter(|corner| is_near.test(*corner)) {
+            let law = within(Bounds::Between([0.0, f64::INFINITY]), self.presses[corner]);
+            let law = if rebound > 0.0 && arrives.test(corner) {
+                Law { rebound, ..law }
+            } else {
+                Law { bias: biases[corner].into(), ..law }
+            };
+            add(corner as u8, Groups { tangent: Vec3A::ZERO, normal: self.row(corner) }, law);
+        }
+
+        // Friction acts where the last load did, or else at the corners that come first.
+        let ahead = gaps + speeds * step.seconds;
+        let first = Vec4::select(ahead.cmple(Vec4::splat(ahead.min_element() + self.tolerance)), Vec4::ONE, Vec4::ZERO);
+        let presses = if self.is_loaded() { self.presses } else { first };
+        let load = self.whole(presses);
+        let (lever, arm) = (load.yzx() * -load.x.recip(), self.friction.arm(self.spread(presses, load)));
+        let ([sliding, rolling], last) = (self.friction.bounds(unit), self.friction.impulse);
+        let slides = [(Vec3A::X.with_z(lever.x), last.x), (Vec3A::Y.with_z(lever.y), last.y)];
+        let twist = (arm > 0.0).then(|| (Vec3A::Z * arm, (last.z - last.xy().dot(lever.xy())) / arm));
+        for (row, (tangent, guess)) in (SLIDING..).zip(slides.into_iter().chain(twist)) {
+            sliding.into_iter().for_each(|bounds| add(row, Groups { tangent, normal: Vec3A::ZERO }, within(bounds, guess)));
+        }
+        for (row, axis) in (ROLLING..).zip([1, 2]) {
+            let (normal, guess) = (Vec3A::AXES[axis], self.friction.rolling[axis]);
+            rolling.into_iter().for_each(|bounds| add(row, Groups { tangent: Vec3A::ZERO, normal }, within(bounds, guess)));
+        }
+        if gaps.min_element() < -self.tolerance {
+            self.push_out(pair, -gaps.min_element() - self.tolerance, step);
+        }
+        is_struck
+    }
+
+    /// Takes the impulses that `front` has found for its `rows`.
+    pub fn take_answers<'a>(&mut self, rows: impl Iterator<Item = &'a RowEnd>, front: &Front) {
+        let (mut presses, mut friction, mut slip) = (Vec4::ZERO, SpatialF32::default(), DVec3::ZERO);
+        let (mut sticks, mut work) = (false, 0.0);
+        for &RowEnd { name: name @ (_, row), pull, .. } in rows {
+            let answer = front.answer(name);
+            let impulse = answer.impulse / f64::from(self.unit);
+            if row < SLIDING {
+                presses[row.into()] = impulse as f32;
+                continue;
+            }
+            friction = friction + SpatialF32::of(pull.about(self.arms[0].as_dvec3()) * impulse);
+            if row < ROLLING {
+                (slip[(row - SLIDING).into()], sticks) = (answer.speed, answer.is_free);
+            }
+            work += (impulse * answer.speed) as f32;
+        }
+        let to_local = self.axes().transpose();
+        (self.presses, self.load) = (presses, self.whole(presses));
+        (self.load_sum, self.is_loaded) = (self.load_sum + self.load, self.load.x > 0.0);
+        let friction = Groups::of(to_local * friction.linear, to_local * friction.angular);
+        self.friction.take_answer(friction, sticks, slip.length() as f32, work);
+    }
+}
