@@ -44,9 +44,17 @@ impl World {
                 let mut children = HashMap::<Id, u32>::new();
                 bodies.iter().filter_map(|id| nodes[id].parent).for_each(|id| *children.entry(id).or_default() += 1);
                 let has_contacts = bodies.len() <= MOST_WITH_CONTACTS;
-                let is_anchored = bodies.iter().flat_map(|id| self.rigid_links(*id)).any(|(_, _, partner)| partner.is_none());
+                let is_anchored =
+                    bodies.iter().flat_map(|id| self.rigid_links(*id)).any(|(_, _, partner)| partner.is_none());
+                let mass = bodies.iter().filter_map(|id| self.register.get(*id)?.mass).sum();
                 for id in bodies {
-                    let branch = Branch { parent: nodes[&id].parent, children: children.get(&id).map_or(0, |count| *count), has_contacts, is_anchored };
+                    let branch = Branch {
+                        parent: nodes[&id].parent,
+                        children: children.get(&id).map_or(0, |count| *count),
+                        has_contacts,
+                        is_anchored,
+                        mass,
+                    };
                     self.order(id, Order::SetBranch(is_eliminated.then_some(branch)));
                 }
             }
@@ -100,7 +108,8 @@ impl World {
                 && !self.laws.has_bounces
                 && joint.passes_to_cross(is_second, &own, other.mass).max(lever as f32) <= MOST_PASSES
         };
-        let ends = || bodies.iter().flat_map(|id| self.rigid_links(*id).map(|(_, entry, partner)| (*id, entry, partner)));
+        let ends =
+            || bodies.iter().flat_map(|id| self.rigid_links(*id).map(|(_, entry, partner)| (*id, entry, partner)));
         ends().count() == 2 * (bodies.len() - 1) && ends().all(|(id, entry, partner)| is_easy(id, entry, partner))
     }
 

@@ -301,7 +301,8 @@ impl<A: Actor> Task<A> {
         }
         let (has_left_relay, is_relay) = (post.has_left_relay, worker.clock.is_relay);
         drop(spans);
-        let (footprint, awaited) = (actor.footprint(is_relay), if *has_failed { Awaited::InTray(0) } else { actor.awaited() });
+        let (footprint, awaited) =
+            (actor.footprint(is_relay), if *has_failed { Awaited::InTray(0) } else { actor.awaited() });
         let mut inner = mailbox.inner.lock();
         inner.is_in_relay &= !has_left_relay;
         if let Some(footprint) = footprint {

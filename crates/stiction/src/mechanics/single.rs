@@ -154,6 +154,12 @@ impl MobilityF32 {
         Self { linear: mobility.linear as f32, angular: mobility.angular.as_mat3().into() }
     }
 
+    /// Rounding leaves it a little lopsided, and this does not.
+    pub fn exact(&self) -> Mobility {
+        let angular = self.angular.as_dmat3();
+        Mobility { linear: self.linear.into(), angular: (angular + angular.transpose()) * 0.5 }
+    }
+
     pub fn scaled(&self, factor: f32) -> Self {
         Self { linear: self.linear * factor, angular: self.angular * factor }
     }

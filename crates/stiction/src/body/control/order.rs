@@ -9,7 +9,7 @@ use crate::body::ledger;
 use crate::body::message::{Letter, StateChange};
 use crate::body::report::EventKind;
 use crate::body::rigid::RigidBody;
-use crate::body::{Address, Branch, BehaviourSlot, Hand, Laws, Move, Outbox, Profile, Push, Stage, Tie};
+use crate::body::{Address, BehaviourSlot, Branch, Hand, Laws, Move, Outbox, Profile, Push, Stage, Tie};
 use crate::mail::{Delivery, Id};
 
 use crate::mechanics::contact::surface::Surface;

@@ -46,6 +46,8 @@ pub(crate) struct Branch {
     pub has_contacts: bool,
     /// A rigid link joins it to the world, or to what is fixed or kinematic.
     pub is_anchored: bool,
+    /// That of the whole assembly.
+    pub mass: f64,
 }
 
 /// What crosses a link.
@@ -256,8 +258,15 @@ impl RigidBody {
         }
         let (count, partners) = (ties.len() as f64, edges.iter().filter(|edge| edge.is_dynamic()).count());
         let ids = edges.iter().map(|edge| edge.partner).collect();
-        all.links =
-            (!edges.is_empty()).then(|| Links { edges, ids, count, partners, branch: old.branch, is_disturbed: true, ..Links::default() });
+        all.links = (!edges.is_empty()).then(|| Links {
+            edges,
+            ids,
+            count,
+            partners,
+            branch: old.branch,
+            is_disturbed: true,
+            ..Links::default()
+        });
         self.tidy_influences();
         (self.changes.footing, self.changes.patches, self.changes.links, self.patience) =
             (true, true, true, LEAST_PATIENCE);

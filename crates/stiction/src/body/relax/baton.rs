@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
-use super::branch::Equations;
+use super::elimination::Equations;
 use super::outlook::Outlook;
 use super::substeps::Sag;
 use crate::body::dig::rank::priority;
@@ -36,7 +36,7 @@ pub(crate) struct Baton {
     pub(super) totals: Totals,
     /// The impulse of the bounces in this pass, which the next must not start from.
     pub(super) bounce: SpatialF32,
-    /// While its assembly [eliminates](super::branch) its links.
+    /// While its assembly [eliminates](super::elimination) its links.
     #[serde(skip)]
     pub(super) equations: Option<Box<Equations>>,
 }

@@ -5,8 +5,8 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::baton::{Baton, Totals};
-use super::branch::Equations;
 use super::edge::{Partner, Pass};
+use super::elimination::Equations;
 use super::substeps;
 use crate::body::link::Link;
 use crate::body::rigid::RigidBody;
@@ -33,7 +33,15 @@ pub(super) struct JointSolver {
 impl JointSolver {
     pub fn new(link: &Link) -> Self {
         let constraint = JointConstraint::new(link.joint.kind, link.is_on_second());
-        Self { constraint, number: link.number, error: 0.0, is_new: true, has_terms: false, rows: 0..0, is_eliminated: false }
+        Self {
+            constraint,
+            number: link.number,
+            error: 0.0,
+            is_new: true,
+            has_terms: false,
+            rows: 0..0,
+            is_eliminated: false,
+        }
     }
 
     pub fn number(&self) -> u32 {
@@ -61,7 +69,10 @@ impl JointSolver {
                     .set_damping(there.max(back), (f32::from(pass.substeps) / f32::from(substeps::MANY)).min(1.0));
             }
             self.constraint.rescale(stretch);
-            let was_eliminated = std::mem::replace(&mut self.is_eliminated, pass.baton.equations.is_some() && link.joint.kind.is_rigid());
+            let was_eliminated = std::mem::replace(
+                &mut self.is_eliminated,
+                pass.baton.equations.is_some() && link.joint.kind.is_rigid(),
+            );
             self.is_new |= was_eliminated != self.is_eliminated;
             (self.has_terms, steady) = (true, std::mem::take(&mut self.is_new).then_some(link.steady));
         }
@@ -88,13 +99,18 @@ impl JointSolver {
     fn add_rows(&mut self, pass: &mut Pass<'_>, other: &mut Mover, theirs: Option<&mut Equations>) {
         let Baton { mover, equations: Some(own), .. } = &mut *pass.baton else { return };
         let spins = [own.spin, theirs.as_ref().map_or(other.velocity.angular, |theirs| theirs.spin)];
-        let ends = Ends { number: self.number, own: &mut own.rows, other: theirs.map(|theirs| &mut theirs.rows), spins };
-        self.rows = self.constraint.add_rows([mover, other], ends, pass.step);
+        let first = own.rows.len();
+        let ends =
+            Ends { number: self.number, own: &mut own.rows, other: theirs.map(|theirs| &mut theirs.rows), spins };
+        own.news.is_open |= self.constraint.add_rows([mover, other], ends, pass.step);
+        self.rows = first..own.rows.len();
     }
 
     /// Takes what `front` has found for its own among the body's `rows`, and returns the joules of its friction.
     pub fn take_answers(&mut self, rows: &[RowEnd], front: &Front) -> f64 {
-        rows.get(self.rows.clone()).filter(|_| self.is_eliminated).map_or(0.0, |rows| self.constraint.take_answers(rows, front))
+        rows.get(self.rows.clone())
+            .filter(|_| self.is_eliminated)
+            .map_or(0.0, |rows| self.constraint.take_answers(rows, front))
     }
 
     /// After the last pass: gives both ends the frame's load. An anchor keeps no `totals`.

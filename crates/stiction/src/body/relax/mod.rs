@@ -9,9 +9,9 @@
 //! Only news makes a body [`gather`] before the relay. The batons carry the group's [`outlook`] and its [`substeps`].
 
 mod baton;
-mod branch;
 mod contact;
 mod edge;
+mod elimination;
 mod finish;
 mod gather;
 mod joint;
@@ -34,9 +34,9 @@ use crate::mechanics::relay::Substep;
 use crate::mechanics::single::SpatialF32;
 use crate::mechanics::spatial::Spatial;
 pub(crate) use baton::Baton;
-use branch::Member;
 use contact::ContactSolver;
 use edge::Edge;
+use elimination::Member;
 use outlook::Watch;
 use partners::Linkage;
 

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::branch::Member;
 use super::edge::Edge;
+use super::elimination::Member;
 use super::{Relaxing, substeps};
 use crate::body::dig::rank::priority;
 use crate::body::rigid::RigidBody;
@@ -21,7 +21,7 @@ pub(super) struct Linkage {
     /// One of those moves.
     pub is_dragged: bool,
     pub has_running_motor: bool,
-    /// Its assembly [eliminates](super::branch) its rigid links.
+    /// Its assembly [eliminates](super::elimination) its rigid links.
     pub is_eliminated: bool,
     /// It has two gears or more, which are left to the passes.
     pub is_in_gear_train: bool,
@@ -41,7 +41,8 @@ impl Linkage {
             is_dragged: links.edges.iter().any(|edge| edge.is_dragged()),
             has_running_motor: all().any(|link| link.joint.motor.is_some_and(|(speed, _)| speed != 0.0)),
             is_eliminated: links.branch.is_some(),
-            is_in_gear_train: links.branch.is_none() && all().filter(|link| link.joint.kind == LinkKind::Gear).nth(1).is_some(),
+            is_in_gear_train: links.branch.is_none()
+                && all().filter(|link| link.joint.kind == LinkKind::Gear).nth(1).is_some(),
         }
     }
 }

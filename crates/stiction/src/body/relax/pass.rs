@@ -6,8 +6,8 @@ use std::sync::Arc;
 use glam::{DQuat, DVec3, Quat, Vec3A, Vec4};
 
 use super::baton::Leg;
-use super::branch::{Member, Wait};
 use super::edge::{Edge, Pass};
+use super::elimination::{Member, Wait};
 use super::{Baton, Relaxing, substeps};
 use crate::body::Outbox;
 use crate::body::message::{LINK, Letter, STATE_CHANGE};
@@ -200,7 +200,8 @@ impl Relaxing {
         self.leash = [speed * left + self.leeway + 2.0 * profile.scale.margin() as f32, turn];
         self.fastest_spin = if is_linked { (FURTHEST_LINKED_TURN * self.step.rate).powi(2) } else { f32::MAX };
         let is_even = body.inertia.is_even();
-        self.is_gyroscope = is_linked && !is_even && (self.member.is_some() || spin * body.laws.seconds as f32 > 2.0 * FURTHEST_TURN);
+        self.is_gyroscope =
+            is_linked && !is_even && (self.member.is_some() || spin * body.laws.seconds as f32 > 2.0 * FURTHEST_TURN);
         self.stance_pass = self.pass;
         if is_linked && !is_even && !self.is_gyroscope {
             let passes = (turn * self.step.rate / spin).min(f32::from(self.substeps - self.pass)).ceil();

@@ -121,7 +121,9 @@ impl Joint {
     /// How many rows its limits, its motor and its friction have.
     pub fn bounded_rows(&self) -> usize {
         let friction = if self.kind == LinkKind::Ball { 3 } else { 1 };
-        2 * usize::from(self.limits.is_some()) + usize::from(self.motor.is_some()) + friction * usize::from(self.friction > 0.0)
+        2 * usize::from(self.limits.is_some())
+            + usize::from(self.motor.is_some())
+            + friction * usize::from(self.friction > 0.0)
     }
 
     /// Whether it is a spring that answers within `seconds`. To drift unchecked for that long would wind it up, or slip its damper.

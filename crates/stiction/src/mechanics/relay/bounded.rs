@@ -31,21 +31,24 @@ pub(super) fn solve(whole: &mut Front) {
             row.bounds = Bounds::Between([0.0; 2]);
         }
         let is_sprung = matches!(row.name, (Owner::Contact(..), ..GROUP)) && row.rebound == 0.0;
-        *diagonal = diagonal.max(0.0) * (1.0 + if is_sprung { CORNER_GIVE } else { 0.0 }) + GIVE * row.response + f64::MIN_POSITIVE;
+        *diagonal = diagonal.max(0.0) * (1.0 + if is_sprung { CORNER_GIVE } else { 0.0 })
+            + GIVE * row.response
+            + f64::MIN_POSITIVE;
     }
     let unloaded: Vec<f64> = rows.unknowns.iter().map(|row| row.speed).collect();
     let guesses: Vec<f64> = rows.unknowns.iter_mut().map(|row| std::mem::take(&mut row.impulse)).collect();
     guesses.into_iter().enumerate().for_each(|(place, guess)| _ = set(&mut rows, place, guess));
     settle(&mut rows);
     // Friction that jams may never settle. The share of the impulses that leaves the least energy adds none.
-    let work = |speed: &dyn Fn(usize) -> f64| (0..left).map(|place| rows.unknowns[place].impulse * speed(place)).sum::<f64>();
+    let work =
+        |speed: &dyn Fn(usize) -> f64| (0..left).map(|place| rows.unknowns[place].impulse * speed(place)).sum::<f64>();
     let (before, after) = (work(&|place| unloaded[place]), work(&|place| rows.unknowns[place].speed));
     if after > 0.0 {
         let share = (before / (before - after)).clamp(0.0, 1.0);
         for place in 0..left {
- let impulse = rows.unknowns[place].impulse * share;
- set(&mut rows, place, impulse);
- }
+            let impulse = rows.unknowns[place].impulse * share;
+            set(&mut rows, place, impulse);
+        }
     }
     // Poisson's bounce: a row that has stopped a blow gives a share more.
     if rows.unknowns.iter().any(|row| row.rebound * row.impulse > 0.0) {
@@ -92,7 +95,9 @@ fn pass(rows: &mut Front) -> f64 {
         let [mut slip, mut last] = [DVec3::ZERO; 2];
         for axis in 0..count {
             (slip[axis], last[axis]) = (rows.unknowns[place + axis].speed, rows.unknowns[place + axis].impulse);
-            (0..count).for_each(|other| response.col_mut(axis)[other] = rows.matrix[(place + axis) * rows.left + place + other]);
+            (0..count).for_each(|other| {
+                response.col_mut(axis)[other] = rows.matrix[(place + axis) * rows.left + place + other]
+            });
         }
         let limit = per_load.map_or(most, |per_load| (per_load * load).min(most));
         let (friction, sticks) = law.bounded(&response, slip - response * last, limit, 1e-9);
@@ -131,7 +136,8 @@ fn step_freely(rows: &mut Front) -> bool {
             let earlier = dot(&factor[row * count..][..column], &factor[column * count..]);
             let rest = rows.matrix[free[row] * rows.left + free[column]] - earlier;
             let least = GIVE * rows.unknowns[free[row]].response / 2.0;
-            factor[row * count + column] = if column < row { rest / factor[column * (count + 1)] } else { rest.max(least).sqrt() };
+            factor[row * count + column] =
+                if column < row { rest / factor[column * (count + 1)] } else { rest.max(least).sqrt() };
         }
         steps[row] = (steps[row] - dot(&factor[row * count..][..row], &steps)) / factor[row * (count + 1)];
     }

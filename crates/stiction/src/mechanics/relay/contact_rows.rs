@@ -37,10 +37,12 @@ impl ContactConstraint {
         let is_struck = !self.is_loaded && closing > slowest;
         // The speed holds this substep's gravity, which the bodies have yet to fall for.
         let rebound = if is_struck { f64::from(restitution * (1.0 - fall / closing)) } else { 0.0 };
-        let (axes, unit, mut theirs) = (self.axes(), f64::from(self.unit), self.relative(SpatialF32::default(), other.velocity));
+        let (axes, unit, mut theirs) =
+            (self.axes(), f64::from(self.unit), self.relative(SpatialF32::default(), other.velocity));
         theirs.tangent -= self.friction.belt;
         let mut add = |row: u8, direction: Groups, law: Law| {
-            let bias = law.bias + f64::from(direction.tangent.dot(theirs.tangent) + direction.normal.dot(theirs.normal));
+            let bias =
+                law.bias + f64::from(direction.tangent.dot(theirs.tangent) + direction.normal.dot(theirs.normal));
             let pull = direction.in_world(&axes).exact().about(-self.arms[0].as_dvec3());
             rows.push(RowEnd { name: (owner, row), pull, law: Law { bias, ..law }, is_shared: false });
         };
@@ -66,11 +68,15 @@ impl ContactConstraint {
         let slides = [(Vec3A::X.with_z(lever.x), last.x), (Vec3A::Y.with_z(lever.y), last.y)];
         let twist = (arm > 0.0).then(|| (Vec3A::Z * arm, (last.z - last.xy().dot(lever.xy())) / arm));
         for (row, (tangent, guess)) in (SLIDING..).zip(slides.into_iter().chain(twist)) {
-            sliding.into_iter().for_each(|bounds| add(row, Groups { tangent, normal: Vec3A::ZERO }, within(bounds, guess)));
+            sliding
+                .into_iter()
+                .for_each(|bounds| add(row, Groups { tangent, normal: Vec3A::ZERO }, within(bounds, guess)));
         }
         for (row, axis) in (ROLLING..).zip([1, 2]) {
             let (normal, guess) = (Vec3A::AXES[axis], self.friction.rolling[axis]);
-            rolling.into_iter().for_each(|bounds| add(row, Groups { tangent: Vec3A::ZERO, normal }, within(bounds, guess)));
+            rolling
+                .into_iter()
+                .for_each(|bounds| add(row, Groups { tangent: Vec3A::ZERO, normal }, within(bounds, guess)));
         }
         if gaps.min_element() < -self.tolerance {
             self.push_out(pair, -gaps.min_element() - self.tolerance, step);

@@ -156,10 +156,16 @@ impl Friction {
     pub fn bounds(&self, unit: f64) -> [Option<Bounds>; 2] {
         let (law, coefficient) = (self.law, f64::from(self.coefficient));
         let sliding = match law {
-            FrictionLaw::ConstantLimit => Bounds::Friction { law, per_load: Some(MOST_GIVE.into()), most: coefficient * unit },
+            FrictionLaw::ConstantLimit => {
+                Bounds::Friction { law, per_load: Some(MOST_GIVE.into()), most: coefficient * unit }
+            }
             _ => Bounds::Friction { law, per_load: Some(coefficient), most: f64::INFINITY },
         };
-        let rolling = Bounds::Friction { law: FrictionLaw::default(), per_load: Some(self.rolling_arm.into()), most: f64::INFINITY };
+        let rolling = Bounds::Friction {
+            law: FrictionLaw::default(),
+            per_load: Some(self.rolling_arm.into()),
+            most: f64::INFINITY,
+        };
         [(coefficient > 0.0).then_some(sliding), (self.rolling_arm > 0.0).then_some(rolling)]
     }
 

@@ -7,8 +7,6 @@
 //! eliminated, and the rest go on to the parent. So a loop is solved by the body where it closes. Rows whose impulses
 //! have bounds go on to the root, which [solves them together](super::bounded).
 
-use glam::{DVec2, DVec3};
-
 use super::bounded;
 use crate::mechanics::contact::surface::FrictionLaw;
 use crate::mechanics::mass::inertia::Mobility;
@@ -17,6 +15,10 @@ use crate::mechanics::spatial::Spatial;
 /// A row that the others leave less than this share of its response holds nothing new, and bears no load. Rounding in
 /// its arms would otherwise lock a mechanism that is held twice, such as a door with two hinges.
 const REDUNDANT: f64 = 1e-8;
+
+/// The share of its response by which a row gives as it is closed (Levenberg 1944). Near a dead point, a slight gap would
+/// otherwise ask for a leap.
+const CLOSING_GIVE: f64 = 1e-3;
 
 /// Rows are numbered in groups of this many. The first group of a contact is its corners.
 pub(super) const GROUP: u8 = 4;
@@ -37,15 +39,19 @@ pub(super) enum Bounds {
     None,
     Between([f64; 2]),
     /// Together with the rest of its group: `per_load` times the load on its owner's corners if it says, and `most` at most.
-    Friction { law: FrictionLaw, per_load: Option<f64>, most: f64 },
+    Friction {
+        law: FrictionLaw,
+        per_load: Option<f64>,
+        most: f64,
+    },
 }
 
 /// What a row asks of its speed `u`: `u + bias + compliance λ = 0`, as far as an impulse `λ` within `bounds` can give that.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Law {
     pub bias: f64,
-    /// How far it stands open, if it has no bounds. A second answer closes that by moving the bodies, which adds no speed.
-    pub gap: f64,
+    /// How far it is to be [closed](RowEnd::closing), if it is rigid.
+    pub gap: Option<f64>,
     pub compliance: f64,
     pub bounds: Bounds,
     /// If it has bounds: the impulse to start from, and its restitution in this pass.
@@ -59,7 +65,7 @@ pub(crate) struct RowEnd {
     pub name: Name,
     /// What a unit impulse gives the body, about its centre.
     pub pull: Spatial,
-    /// Both ends have it, and each takes half of its bias and its compliance.
+    /// Each end of a shared row adds half of its bias and its compliance.
     pub(super) law: Law,
     /// The other end is on a dynamic body.
     pub(super) is_shared: bool,
@@ -80,9 +86,6 @@ pub(super) struct Unknown {
     /// What a unit impulse would add to that if there were no other rows.
     pub response: f64,
     pub impulse: f64,
-    /// The like of `speed` and `impulse`, for its gap.
-    gap: f64,
-    shove: f64,
 }
 
 #[derive(Clone, Default)]
@@ -96,14 +99,20 @@ pub(crate) struct Front {
 
 impl Law {
     pub fn rigid(bias: f64) -> Self {
-        Self { bias, gap: 0.0, compliance: 0.0, bounds: Bounds::None, guess: 0.0, rebound: 0.0 }
+        Self { bias, gap: None, compliance: 0.0, bounds: Bounds::None, guess: 0.0, rebound: 0.0 }
     }
 }
 
 impl RowEnd {
-    /// How far it asks to be closed, in metres for a body of this `size`.
-    pub fn gap(&self, size: f64) -> f64 {
-        self.law.gap.abs() * if self.pull.linear == DVec3::ZERO { size } else { 1.0 }
+    pub fn is_rigid(&self) -> bool {
+        self.law.gap.is_some()
+    }
+
+    /// The row that closes its gap by moving a body with this `mobility`, if it is a rigid one.
+    pub fn closing(&self, mobility: &Mobility) -> Option<Self> {
+        let compliance =
+            CLOSING_GIVE * self.pull.dot(mobility.apply(self.pull)) * if self.is_shared { 2.0 } else { 1.0 };
+        self.law.gap.map(|gap| Self { law: Law { compliance, ..Law::rigid(gap) }, ..*self })
     }
 }
 
@@ -133,8 +142,6 @@ impl Front {
             speed: row.pull.dot(velocity) + row.law.bias * share(row),
             response: row.pull.dot(mobility.apply(row.pull)),
             impulse: row.law.guess,
-            gap: row.law.gap * share(row),
-            shove: 0.0,
         }));
         let mut places = smallvec::SmallVec::<[usize; 32]>::new();
         for theirs in children.clone().flat_map(|child| &child.unknowns[..child.left]) {
@@ -142,8 +149,8 @@ impl Front {
             places.push(place.unwrap_or(self.unknowns.len()));
             match place.map(|place| &mut self.unknowns[place]) {
                 Some(own) => {
-                    (own.is_open, own.response) = (false, own.response + theirs.response);
-                    (own.speed, own.gap) = (own.speed + theirs.speed, own.gap + theirs.gap);
+                    (own.is_open, own.speed, own.response) =
+                        (false, own.speed + theirs.speed, own.response + theirs.response);
                 }
                 None => self.unknowns.push(*theirs),
             }
@@ -188,14 +195,14 @@ impl Front {
             self.left -= 1;
             let last = self.left;
             self.swap(place, last);
-            let Unknown { speed, gap, response, .. } = self.unknowns[last];
+            let Unknown { speed, response, .. } = self.unknowns[last];
             // Tikhonov's inverse. It only adds compliance, so the answer never adds energy.
             let inverse = (share / (share * share + REDUNDANT * REDUNDANT) / response).max(0.0);
             let (above, pivot) = self.matrix.split_at_mut(last * count);
             for ((row, unknown), coupling) in above.chunks_exact_mut(count).zip(&mut self.unknowns).zip(&*pivot) {
                 let factor = coupling * inverse;
                 row[..last].iter_mut().zip(&*pivot).for_each(|(term, coupling)| *term -= factor * coupling);
-                (unknown.speed, unknown.gap) = (unknown.speed - factor * speed, unknown.gap - factor * gap);
+                unknown.speed -= factor * speed;
             }
             pivot[last] = inverse;
         }
@@ -230,11 +237,9 @@ impl Front {
         let count = self.unknowns.len();
         for place in self.left..count {
             let row = &self.matrix[place * count..];
-            let earlier = self.unknowns[..place].iter().zip(row);
-            let added: DVec2 = earlier.map(|(other, term)| DVec2::new(other.impulse, other.shove) * term).sum();
+            let added: f64 = self.unknowns[..place].iter().zip(row).map(|(other, term)| other.impulse * term).sum();
             let unknown = &mut self.unknowns[place];
-            [unknown.impulse, unknown.shove] = ((added + DVec2::new(unknown.speed, unknown.gap)) * -row[place]).into();
-            unknown.speed = 0.0;
+            (unknown.impulse, unknown.speed) = (-(unknown.speed + added) * row[place], 0.0);
         }
     }
 
@@ -242,9 +247,8 @@ impl Front {
         &self.unknowns[self.find(name).unwrap_or_default()]
     }
 
-    /// The impulse that one of its rows gives the body, and the mass times the displacement that closes the gaps.
-    pub fn pulls(&self, row: &RowEnd) -> [Spatial; 2] {
-        let answer = self.answer(row.name);
-        [row.pull * answer.impulse, row.pull * answer.shove]
+    /// What one of its rows gives the body.
+    pub fn impulse(&self, row: &RowEnd) -> Spatial {
+        row.pull * self.answer(row.name).impulse
     }
 }

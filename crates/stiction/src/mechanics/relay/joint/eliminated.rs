@@ -3,8 +3,6 @@
 //! Both ends pull at one point, half way between the anchors. The links then give the assembly as a whole no torque, and
 //! a loop that stands a little open is still free to turn.
 
-use std::ops::Range;
-
 use glam::{DVec3, Vec3A};
 
 use super::rows::{FRICTION, HIGH, LOW, MOTOR};
@@ -22,6 +20,8 @@ const CLOSING_RATE: f32 = 10.0;
 /// The share of its size that a loaded joint may stay open by. To close a taut bridge any further would lift it by far more, and
 /// through what lies on it.
 const SLACK: f32 = 0.005;
+/// A gap under this share of the size is no reason to close any.
+const CLOSED: f32 = 1e-4;
 /// A load that [swings](JointConstraint::swing) a body by more than this is damped.
 const UNDAMPED_SWING: f32 = 0.5;
 
@@ -88,9 +88,9 @@ fn directions(held: Held) -> ([Vec3A; 3], usize) {
 }
 
 impl JointConstraint {
-    /// Gives both `ends` its rows for this pass, and returns where they lie among those of the body that solves it.
-    pub fn add_rows(&mut self, pair: Pair<'_>, ends: Ends<'_>, step: Substep) -> Range<usize> {
-        let (first, spins) = (ends.own.len(), self.ordered(ends.spins));
+    /// Gives both `ends` its rows for this pass, and returns whether it stands open.
+    pub fn add_rows(&mut self, pair: Pair<'_>, ends: Ends<'_>, step: Substep) -> bool {
+        let spins = self.ordered(ends.spins);
         let velocity = if ends.other.is_some() { Spatial::ZERO } else { pair[1].velocity.exact() };
         let movers: [&mut Mover; 2] = self.ordered(pair);
         let placing = self.placing(self.kind, &movers);
@@ -100,25 +100,41 @@ impl JointConstraint {
         }
         let mut rows = Rows { ends, is_reversed: self.is_reversed, arms: arms.map(Vec3A::as_dvec3), velocity };
         let velocities = [0, 1].map(|end| SpatialF32 { angular: spins[end], ..movers[end].velocity });
-        let chord = (arc_less_chord(arms[0], spins[0] * step.seconds) - arc_less_chord(arms[1], spins[1] * step.seconds)) * step.rate;
-        let width = error.speed(self.size);
-        let closing = error * self.closing(width, step);
+        let chord = (arc_less_chord(arms[0], spins[0] * step.seconds)
+            - arc_less_chord(arms[1], spins[1] * step.seconds))
+            * step.rate;
+        let stretch = if self.kind == LinkKind::Distance && !self.is_loose { span.length() - self.length } else { 0.0 };
+        let width = error.speed(self.size) + stretch.abs();
+        let share = self.closing(width, step);
+        let closing = error * share;
         let (shifts, count) = directions(held[0]);
         for (row, shift) in (SHIFTS..).zip(&shifts[..count]) {
-            rows.add(row, rows.along(*shift), Law { gap: closing.linear.dot(*shift).into(), ..Law::rigid(chord.dot(*shift).into()) });
+            rows.add(
+                row,
+                rows.along(*shift),
+                Law { gap: Some(closing.linear.dot(*shift).into()), ..Law::rigid(chord.dot(*shift).into()) },
+            );
         }
         let (turns, count) = directions(held[1]);
-        let damping = if matches!(held[0], Held::None) || count == 3 { 0.0 } else { self.swing_damping(arms, &movers, step) };
+        let damping =
+            if matches!(held[0], Held::None) || count == 3 { 0.0 } else { self.swing_damping(arms, &movers, step) };
         for (place, (row, turn)) in (TURNS..).zip(turns).enumerate() {
             if place < count {
-                rows.add(row, about([turn; 2]), Law { gap: closing.angular.dot(turn).into(), ..Law::rigid(0.0) });
+                rows.add(row, about([turn; 2]), Law { gap: Some(closing.angular.dot(turn).into()), ..Law::rigid(0.0) });
             } else if damping > 0.0 {
                 rows.add(row, about([turn; 2]), Law { compliance: f64::from(damping).recip(), ..Law::rigid(0.0) });
             }
         }
 
         match self.kind {
-            LinkKind::Distance => self.add_rod(&mut rows, span, velocities, chord, &movers, step),
+            LinkKind::Distance => self.add_rod(
+                &mut rows,
+                span,
+                velocities,
+                [chord.dot(span.normalize_or_zero()), stretch * share],
+                &movers,
+                step,
+            ),
             LinkKind::Gear => rows.add(SHIFTS, about([axes[0] * self.ratio, -axes[1]]), Law::rigid(0.0)),
             LinkKind::Slider if self.is_loose => {
                 let pulls = rows.along(axes[1]);
@@ -133,7 +149,7 @@ impl JointConstraint {
             _ => {}
         }
         self.gap = self.gap.max(width);
-        first..rows.ends.own.len()
+        width * share > CLOSED * self.size
     }
 
     /// The share that a pass closes of a gap this `wide`. As much as its load would open a spring by is left, up to [`SLACK`].
@@ -150,8 +166,10 @@ impl JointConstraint {
         for (end, other) in [(0, 1), (1, 0)].into_iter().filter(|(end, _)| turnings[*end] > 0.0) {
             // To turn, it must also move its centre or the other body's anchor.
             let giving = 1.0 + arms[other].length_squared() * turnings[other];
-            let (stiffness, inertia) = (load * arms[end].length(), turnings[end].recip() + arms[end].length_squared() / giving);
-            (self.error, damping) = (self.error.max(stiffness / inertia), damping.max(stiffness - UNDAMPED_SWING * inertia));
+            let (stiffness, inertia) =
+                (load * arms[end].length(), turnings[end].recip() + arms[end].length_squared() / giving);
+            (self.error, damping) =
+                (self.error.max(stiffness / inertia), damping.max(stiffness - UNDAMPED_SWING * inertia));
         }
         damping * self.unit
     }
@@ -167,20 +185,18 @@ impl JointConstraint {
         rows: &mut Rows<'_>,
         span: Vec3A,
         [first, second]: [SpatialF32; 2],
-        chord: Vec3A,
+        [chord, closing]: [f32; 2],
         movers: &[&mut Mover; 2],
         step: Substep,
     ) {
         let (length, direction) = (span.length(), span.normalize_or(Vec3A::Y));
         let (pulls, arms) = (rows.along(direction), rows.arms.map(DVec3::as_vec3a));
-        let bend = Self::bend(span, first.at(arms[0]) - second.at(arms[1]), step) + chord.dot(direction);
+        let bend = Self::bend(span, first.at(arms[0]) - second.at(arms[1]), step) + chord;
         if self.is_loose {
             self.add_drive(rows, pulls);
             self.add_limits(rows, pulls, [length, bend, 1.0], step);
         } else {
-            let stretch = length - self.length;
-            self.gap = self.gap.max(stretch.abs());
-            rows.add(SHIFTS, pulls, Law { gap: (stretch * self.closing(stretch.abs(), step)).into(), ..Law::rigid(bend.into()) });
+            rows.add(SHIFTS, pulls, Law { gap: Some(closing.into()), ..Law::rigid(bend.into()) });
         }
         // Its load swings its ends about each other, and each body about its end.
         let load = self.impulse.linear.length() * step.seconds / length.max(self.size * 1e-3);
@@ -230,7 +246,8 @@ impl JointConstraint {
         if strength > 0.0 {
             rows.add(MOTOR as u8, about([axis; 2]), self.bounded(MOTOR, -speed, [-strength, strength]));
         }
-        let bounds = Bounds::Friction { law: FrictionLaw::default(), per_load: None, most: (friction * self.unit).into() };
+        let bounds =
+            Bounds::Friction { law: FrictionLaw::default(), per_load: None, most: (friction * self.unit).into() };
         for (row, turn) in (BALL_FRICTION..).zip(Vec3A::AXES).filter(|_| friction > 0.0) {
             let guess = (self.dry_friction.dot(turn) * self.unit).into();
             rows.add(row, about([turn; 2]), Law { bounds, guess, ..Law::rigid(0.0) });

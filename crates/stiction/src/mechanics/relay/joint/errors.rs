@@ -47,8 +47,9 @@ impl JointConstraint {
     /// is out of line. Near 1, a loaded chain flutters.
     pub fn swing(&self, mobilities: [&MobilityF32; 2], step: Substep) -> f32 {
         let mobilities = self.ordered(mobilities);
-        let swing =
-            |end: usize| self.applied[end].linear.dot(self.arms[end]).abs() * self.turning(self.arms[end], mobilities[end]);
+        let swing = |end: usize| {
+            self.applied[end].linear.dot(self.arms[end]).abs() * self.turning(self.arms[end], mobilities[end])
+        };
         swing(0).max(swing(1)) * step.seconds
     }
 

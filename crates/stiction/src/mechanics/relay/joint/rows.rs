@@ -142,7 +142,10 @@ impl JointConstraint {
     #[inline(always)]
     pub(super) fn cone(own: Vec3A, axis: Vec3A) -> (Vec3A, f32) {
         let across = axis.cross(own);
-        (across.try_normalize().unwrap_or_else(|| axis.any_orthonormal_vector()), arctangent(across.length(), axis.dot(own)))
+        (
+            across.try_normalize().unwrap_or_else(|| axis.any_orthonormal_vector()),
+            arctangent(across.length(), axis.dot(own)),
+        )
     }
 
     /// How far a coordinate that stands at `value` lies within each of its limits.
