@@ -163,8 +163,9 @@ impl World {
                 let side = usize::from(entry.bodies[1] == Some(id));
                 let partner = entry.bodies[1 - side].and_then(|other| self.member(other));
                 let is_dynamic = partner.is_some_and(|partner| partner.is_dynamic);
+                let mass = entry.bodies[1 - side].and_then(|other| self.register.get(other)?.mass).unwrap_or_default();
                 let partner = partner.map(|partner| partner.address.clone());
-                Tie { number, name: entry.name.clone(), joint: entry.joint, side, partner, is_dynamic }
+                Tie { number, name: entry.name.clone(), joint: entry.joint, side, partner, is_dynamic, mass }
             };
             self.order(id, Order::SetLinks(self.entries_on(id).map(tie).collect()));
         }

@@ -3,7 +3,7 @@
 use glam::{DMat3, DVec3};
 
 use crate::body::dig::neighbour::{Neighbour, Range};
-use crate::body::dig::rank::priority;
+use crate::body::dig::rank::shuffled;
 use crate::body::report::Report;
 use crate::body::rigid::RigidBody;
 use crate::body::{Laws, Profile};
@@ -57,7 +57,7 @@ impl Pace {
             return (step * 6.0).clamp_length_max(profile.scale.size / 4.0);
         }
         // Each glider takes a share of its own, so those that start together do not run out of room together.
-        let share = 0.5 + f64::from(priority(id)) / f64::from(u32::MAX);
+        let share = 0.5 + f64::from(shuffled(id)) / f64::from(u32::MAX);
         (step * 48.0).clamp_length_max(profile.scale.size) * share
     }
 }

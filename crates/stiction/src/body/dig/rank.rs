@@ -11,9 +11,18 @@ use crate::mail::Id;
 
 /// A shuffle of the ids. In their own order each body of a pile would wait for the one before it, and an error would run
 /// down the whole pile in one pass, which a warm start turns into a growing wave.
-pub(crate) fn priority(id: Id) -> u32 {
+pub(crate) fn shuffled(id: Id) -> u32 {
     let mixed = (id ^ id >> 16).wrapping_mul(0x9e37_79b9);
     (mixed ^ mixed >> 15).wrapping_mul(0x85eb_ca6b)
+}
+
+/// A body with this many times the mass of another is heavy to it.
+pub(crate) const HEAVY: f64 = 8.0;
+
+/// A body ranks above all that are [heavy](HEAVY) to it, so that it solves its edges to them. The rest are [`shuffled`].
+pub(crate) fn priority(id: Id, mass: f64) -> u64 {
+    let class = (mass.to_bits() >> 52) / u64::from((HEAVY as u32).ilog2());
+    !class << 32 | u64::from(shuffled(id))
 }
 
 impl RigidBody {
@@ -27,7 +36,9 @@ impl RigidBody {
                 continue;
             }
             let is_lower = match (self.announced.substeps > 0, neighbour.relaxes()) {
-                (true, true) => priority(self.ids[index]) < priority(self.id),
+                (true, true) => {
+                    priority(self.ids[index], neighbour.profile.mass()) < priority(self.id, self.inertia.mass)
+                }
                 (false, false) => (neighbour.motion.level, neighbour.profile.mass(), self.ids[index]) < own,
                 _ => neighbour.is_lower,
             };

@@ -34,6 +34,8 @@ pub(crate) struct Tie {
     pub partner: Option<Address>,
     /// The partner is dynamic, and not frozen.
     pub is_dynamic: bool,
+    /// The partner's, if it has one.
+    pub mass: f64,
 }
 
 /// A body's place in the tree along which its assembly eliminates its rigid links while it relaxes.

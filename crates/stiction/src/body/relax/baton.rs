@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 use super::elimination::Equations;
 use super::outlook::Outlook;
 use super::substeps::Sag;
-use crate::body::dig::rank::priority;
 use crate::body::rigid::RigidBody;
 use crate::body::saving::{no_address, no_profile};
 use crate::body::{Address, Profile};
@@ -66,6 +65,7 @@ pub(super) struct Holder {
     #[serde(skip, default = "no_address")]
     pub address: Address,
     pub id: Id,
+    priority: u64,
     pub is_linked: bool,
     /// It has found in the first pass that it is only near, and is passed over in the others.
     pub is_idle: bool,
@@ -178,15 +178,17 @@ impl Route {
         self.holders.get(self.passed).map_or(&self.home, |next| &next.address).fetch_tray();
     }
 
-    /// Makes `id` a holder, with its address and whether a link leads to it, or else takes it off the route.
-    pub fn set(&mut self, id: Id, holder: Option<(&Address, bool)>) {
-        match (self.holders.binary_search_by_key(&priority(id), |holder| priority(holder.id)), holder) {
-            (Ok(place), Some((_, is_linked))) => self.holders[place].is_linked = is_linked,
-            (Ok(place), None) => drop(self.holders.remove(place)),
-            (Err(place), Some((address, is_linked))) => {
-                self.holders.insert(place, Holder { address: address.clone(), id, is_linked, is_idle: false });
+    /// Makes `id` a holder, with its address, its priority and whether a link leads to it, or else takes it off the route.
+    pub fn set(&mut self, id: Id, holder: Option<(&Address, u64, bool)>) {
+        match (self.holders.iter().position(|holder| holder.id == id), holder) {
+            (Some(place), Some((.., is_linked))) => self.holders[place].is_linked = is_linked,
+            (Some(place), None) => drop(self.holders.remove(place)),
+            (None, Some((address, priority, is_linked))) => {
+                let place = self.holders.partition_point(|holder| holder.priority < priority);
+                self.holders
+                    .insert(place, Holder { address: address.clone(), id, priority, is_linked, is_idle: false });
             }
-            (Err(_), None) => {}
+            (None, None) => {}
         }
     }
 

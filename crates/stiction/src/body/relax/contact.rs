@@ -6,7 +6,7 @@ use glam::{DVec3, Quat, Vec3A};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::baton::{Baton, Totals};
+use super::baton::Totals;
 use super::edge::{Partner, Pass};
 use super::substeps::{self, Sag};
 use crate::body::contact::{Outcome, Touching, clash, rolling_radius};
@@ -19,7 +19,7 @@ use crate::mail::Id;
 use crate::mechanics::collision::collide::Placed;
 use crate::mechanics::collision::manifold::{Manifold, ManifoldCache, Manifolds};
 use crate::mechanics::pose::Pose;
-use crate::mechanics::relay::{ContactConstraint, Front, Mover, Owner, Pair, RowEnd, Terms, kick};
+use crate::mechanics::relay::{ContactConstraint, Front, Mover, Owner, Pair, RowEnd, RowLists, Substep, Terms, kick};
 use crate::mechanics::single::{LoadF32, SpatialF32};
 use crate::mechanics::tolerance::{BALANCE, Scale};
 
@@ -61,6 +61,8 @@ struct History {
     /// The number of its first constraint among the body's in this pass, if they are eliminated.
     #[serde(skip)]
     first_number: Option<u32>,
+    /// They were in some pass of the last frame, so its load sinks it by nothing.
+    was_eliminated: bool,
 }
 
 /// How the preparation of a [`ContactSolver`] ends.
@@ -294,9 +296,11 @@ impl ContactSolver {
     fn foresee(&mut self, pass: &Pass<'_>, body: &RigidBody, other: &Mover) {
         let (up, mut deepest, mut upright) = (body.laws.up, 0.0, 0.0_f32);
         let mut lift = 0.0;
-        let is_exact = other.mobility.linear == 0.0 && pass.eliminates_contacts();
-        for constraint in self.constraints.iter().filter(|_| !is_exact) {
-            let sag = constraint.sag(pass.step) * f32::from(pass.substeps).powi(2) / self.history.scale.size as f32;
+        let is_exact = std::mem::take(&mut self.history.was_eliminated)
+            || other.mobility.linear == 0.0 && pass.eliminates_contacts();
+        for constraint in &self.constraints {
+            let sag = if is_exact { 0.0 } else { constraint.sag(pass.step) } * f32::from(pass.substeps).powi(2)
+                / self.history.scale.size as f32;
             lift += constraint.press() * constraint.normal().dot(up);
             (deepest, upright) = if sag > deepest { (sag, constraint.normal().dot(up)) } else { (deepest, upright) };
         }
@@ -319,16 +323,10 @@ impl ContactSolver {
         };
     }
 
-    /// One pass with a partner that has this `sag` beneath it. Returns whether it bears a load, and adds the impulse of
+    /// One pass. Returns whether it bears a load, and adds the impulse of
     /// any bounce on the partner to `bounce`.
     #[inline(always)]
-    pub fn solve(
-        &mut self,
-        pass: &mut Pass<'_>,
-        other: &mut Mover,
-        sag: &mut Sag,
-        bounce: &mut Option<SpatialF32>,
-    ) -> bool {
+    pub fn solve(&mut self, pass: &mut Pass<'_>, other: &mut Mover, bounce: &mut Option<SpatialF32>) -> bool {
         let (own, mut is_loaded) = (&mut *pass.baton, false);
         for constraint in &mut self.constraints {
             if let Some(load) = constraint.solve([&mut own.mover, other], pass.step) {
@@ -338,29 +336,62 @@ impl ContactSolver {
             }
             is_loaded |= constraint.is_loaded();
         }
-        // Its sag adds to that beneath the lower body, for the upper one.
-        match self.sag {
-            [more, lift] if lift > 0.0 => own.sag.add(sag, more, lift),
-            [more, lift] if lift < 0.0 => sag.add(&own.sag, more, -lift),
-            _ => {}
-        }
         is_loaded
     }
 
-    /// In place of [`Self::solve`], for a body whose assembly eliminates it. Returns false if it is soft, which a pass can follow.
+    /// Its sag adds to that beneath the lower body, for the upper one.
+    #[inline(always)]
+    pub fn pass_sag(&self, own: &mut Sag, theirs: &mut Sag) {
+        match self.sag {
+            [more, lift] if lift > 0.0 => own.add(theirs, more, lift),
+            [more, lift] if lift < 0.0 => theirs.add(own, more, -lift),
+            _ => {}
+        }
+    }
+
+    /// It is no soft material's, which a pass can follow.
+    pub fn is_rigid(&self) -> bool {
+        self.constraints.iter().all(ContactConstraint::is_rigid)
+    }
+
+    /// The normal of each constraint that could bear a load in this pass, and whether it is set to.
+    pub fn near<'a>(&'a self, pair: [&'a Mover; 2], step: Substep) -> impl Iterator<Item = (Vec3A, bool)> + 'a {
+        self.constraints
+            .iter()
+            .filter_map(move |constraint| Some((constraint.normal(), constraint.presses(pair, step)?)))
+    }
+
+    /// In place of [`Self::solve`]: adds its rows to the `ends` of the two bodies. They are named by the `body` that solves it,
+    /// and the `count` of that one's constraints so far. Returns whether it is struck.
     #[inline(never)]
-    pub fn add_rows(&mut self, pass: &mut Pass<'_>, other: &mut Mover) -> bool {
-        let Baton { mover, body, equations: Some(equations), .. } = &mut *pass.baton else { return false };
-        if !self.constraints.iter().all(ContactConstraint::is_rigid) {
-            return false;
+    pub fn add_rows(
+        &mut self,
+        [own, other]: Pair<'_>,
+        (body, count): (Id, &mut u32),
+        mut ends: RowLists<'_>,
+        step: Substep,
+    ) -> bool {
+        (self.history.first_number, self.history.was_eliminated) = (Some(*count), true);
+        let mut is_struck = false;
+        for constraint in &mut self.constraints {
+            let ends = (&mut *ends.0, ends.1.as_deref_mut());
+            is_struck |= constraint.add_rows([own, other], Owner::Contact(body, *count), ends, step);
+            *count += 1;
         }
-        let first = equations.contacts;
-        (self.history.first_number, equations.contacts) = (Some(first), first + self.constraints.len() as u32);
-        for (number, constraint) in (first..).zip(&mut self.constraints) {
-            let owner = Owner::Contact(*body, number);
-            equations.news.is_sudden |= constraint.add_rows([mover, other], owner, &mut equations.rows, pass.step);
-        }
-        true
+        is_struck
+    }
+
+    /// Takes the impulse of the last pass out of the two bodies' velocities.
+    pub fn withdraw(&self, mut pair: Pair<'_>) {
+        self.constraints.iter().for_each(|constraint| constraint.withdraw(&mut pair));
+    }
+
+    /// Gives the two bodies the impulses that it has [taken](Self::take_answers). If that `is_a_blow`, it does not keep
+    /// them, and returns them.
+    pub fn apply(&mut self, mut pair: Pair<'_>, is_a_blow: bool) -> Option<[SpatialF32; 2]> {
+        let before = [pair[0].load(), pair[1].load()];
+        self.constraints.iter_mut().for_each(|constraint| constraint.apply_answer(&mut pair, is_a_blow));
+        is_a_blow.then(|| [pair[0].load() - before[0], pair[1].load() - before[1]])
     }
 
     /// Takes what `front` has found for its own among the body's `rows`.

@@ -25,6 +25,10 @@ use crate::mechanics::spatial::Spatial;
 /// As gaps are closed, each body counts as heavier by this share of its assembly. Only a dead point then makes a gap hard to close.
 const BALLAST: f64 = 0.03;
 
+/// The share of its true response by which a contact's corner gives, until it has sunk far enough to bear its load. Corners
+/// then share a load as stiff springs would. If they were rigid, rounding would lift two wheels of a car.
+const CORNER_GIVE: f64 = 0.02;
+
 /// What the baton of such a body carries besides.
 #[derive(Default)]
 pub(super) struct Equations {
@@ -215,7 +219,7 @@ impl Relaxing {
                 post.pass_baton(parent, baton);
                 return None;
             }
-            equations.front.solve_left();
+            equations.front.solve_left(CORNER_GIVE);
         }
         member.answer(equations, self.step.rate, post);
         let [total, closing] = member.add_up(equations, body);

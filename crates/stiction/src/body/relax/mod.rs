@@ -18,6 +18,7 @@ mod joint;
 mod outlook;
 mod partners;
 mod pass;
+mod pinch;
 mod substeps;
 
 use glam::{DVec3, Quat, Vec3A};
@@ -62,6 +63,8 @@ pub(crate) struct Relaxing {
     /// How many of its edges have a baton, and how many batons its next wake-up needs after the first pass.
     partners: u32,
     awaited: u32,
+    /// How many of its edges lead to bodies that could [`pinch`] it.
+    heavy_partners: u32,
     step: Substep,
     /// How far a point of it may go, and how far it may turn, before its edges are prepared again.
     leash: [f32; 2],
@@ -136,6 +139,7 @@ impl Relaxing {
             holders: [0; 2],
             partners: 0,
             awaited: 0,
+            heavy_partners: 0,
             step: Substep::default(),
             leash: [0.0; 2],
             fastest_spin: f32::MAX,

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::edge::Edge;
 use super::elimination::Member;
 use super::{Relaxing, substeps};
-use crate::body::dig::rank::priority;
+use crate::body::dig::rank::{HEAVY, priority};
 use crate::body::rigid::RigidBody;
 use crate::mail::Id;
 use crate::mechanics::link::LinkKind;
@@ -70,15 +70,19 @@ impl Relaxing {
         let links = body.links().and_then(|links| Some(&links.edges[links.find(id)?]));
         let partner = neighbour.map(|other| (&other.address, other.is_dynamic));
         let partner = partner.or(links.map(|edge| (&edge.address, edge.is_dynamic())));
-        let is_held = partner.is_some_and(|(_, is_dynamic)| is_dynamic && priority(id) > priority(body.id));
+        let mass = neighbour.map(|other| other.profile.mass()).or(links.map(|edge| edge.mass)).unwrap_or_default();
+        let rank = priority(id, mass);
+        let is_held = partner.is_some_and(|(_, is_dynamic)| is_dynamic && rank > priority(body.id, body.inertia.mass));
         if let Some(baton) = &mut self.baton {
-            baton.route.set(id, partner.filter(|_| is_held).map(|(address, _)| (address, links.is_some())));
+            baton.route.set(id, partner.filter(|_| is_held).map(|(address, _)| (address, rank, links.is_some())));
         }
 
         let wanted = partner.filter(|_| !is_held).map(|(_, is_dynamic)| is_dynamic);
         let mut found = self.edges.iter().position(|edge| edge.partner() == id);
         if let Some(place) = found.take_if(|place| Some(self.edges[*place].is_dynamic()) != wanted) {
-            self.partners -= u32::from(self.edges.swap_remove(place).is_dynamic());
+            let edge = self.edges.swap_remove(place);
+            self.partners -= u32::from(edge.is_dynamic());
+            self.heavy_partners -= u32::from(edge.is_heavy());
             self.active = self.active.min(self.edges.len());
         }
         let Some(is_dynamic) = wanted else { return };
@@ -88,7 +92,9 @@ impl Relaxing {
             } else {
                 0
             });
-            self.edges.push(Edge::new(id, is_dynamic));
+            let is_heavy = is_dynamic && mass >= HEAVY * body.inertia.mass;
+            self.edges.push(Edge::new(id, is_dynamic, is_heavy));
+            self.heavy_partners += u32::from(is_heavy);
             self.partners += u32::from(is_dynamic);
         }
         let place = found.unwrap_or(self.edges.len() - 1);

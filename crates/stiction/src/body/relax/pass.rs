@@ -8,6 +8,7 @@ use glam::{DQuat, DVec3, Quat, Vec3A, Vec4};
 use super::baton::Leg;
 use super::edge::{Edge, Pass};
 use super::elimination::{Member, Wait};
+use super::pinch::{Jaw, Jaws};
 use super::{Baton, Relaxing, substeps};
 use crate::body::Outbox;
 use crate::body::message::{LINK, Letter, STATE_CHANGE};
@@ -201,7 +202,7 @@ impl Relaxing {
         self.fastest_spin = if is_linked { (FURTHEST_LINKED_TURN * self.step.rate).powi(2) } else { f32::MAX };
         let is_even = body.inertia.is_even();
         self.is_gyroscope =
-            is_linked && !is_even && (self.member.is_some() || spin * body.laws.seconds as f32 > 2.0 * FURTHEST_TURN);
+            is_linked && !is_even && (self.member.is_some() || spin * body.laws.seconds as f32 > FURTHEST_TURN / 2.0);
         self.stance_pass = self.pass;
         if is_linked && !is_even && !self.is_gyroscope {
             let passes = (turn * self.step.rate / spin).min(f32::from(self.substeps - self.pass)).ceil();
@@ -221,7 +222,7 @@ impl Relaxing {
             (last, DVec3::ZERO)
         } else if self.linkage.count > 0.0 || inertia.is_even() {
             let rotation = mover.pose(stance.pose).rotation;
-            (rotation, if self.member.is_some() { spin } else { inertia.turned_spin(spin, [last, rotation]) })
+            (rotation, if self.is_gyroscope { spin } else { inertia.turned_spin(spin, [last, rotation]) })
         } else {
             let seconds = f32::from(self.pass - self.stance_pass) * self.step.seconds;
             inertia.tumble_by(last, spin, mover.turn.to_scaled_axis().as_dvec3(), seconds.into(), PRECESSION)
@@ -252,6 +253,9 @@ impl Relaxing {
         }
         if self.is_gyroscope || self.has_air {
             self.swerve_and_drag(baton, body);
+            if self.is_gyroscope && self.member.is_none() {
+                baton.mover.mobility = self.mobility(body, baton.mover.pose(baton.stance.pose).rotation);
+            }
         }
         if let (Some(_), Some(equations)) = (&self.member, &mut baton.equations) {
             equations.spin = self.velocity.angular;
@@ -273,14 +277,19 @@ impl Relaxing {
             baton,
         };
         let (mut partners, count) = (0, if has_new_stance { self.edges.len() } else { self.active });
-        for edge in &mut self.edges[..count] {
-            if !edge.is_dynamic() {
-                edge.solve_on_anchor(&mut pass, body, post);
-            } else if (self.pass == 0 || edge.is_active())
-                && let Some(theirs) = take(batons, edge.partner())
-            {
-                edge.solve_with(&mut pass, body, theirs, post);
-                partners += u32::from(edge.is_active());
+        if self.heavy_partners > 0 && self.linkage.count == 0.0 {
+            partners = solve_beside_heavy(&mut self.edges[..count], &mut pass, body, batons, post);
+        } else {
+            for edge in &mut self.edges[..count] {
+                if !edge.is_dynamic() {
+                    edge.solve_on_anchor(&mut pass, body, post);
+                } else if (self.pass == 0 || edge.is_active())
+                    && let Some(mut theirs) = take(batons, edge.partner())
+                {
+                    edge.start_with(&mut pass, body, &mut theirs);
+                    edge.finish_with(&mut pass, body, theirs, None, post);
+                    partners += u32::from(edge.is_active());
+                }
             }
         }
         if has_new_stance {
@@ -369,6 +378,37 @@ impl Relaxing {
         baton.sag.settle();
         baton.mover.advance(bounded(self.velocity) * self.step.seconds);
     }
+}
+
+/// One pass over the `edges` of a body that may be [pinched](super::pinch). Returns how many batons the next one needs.
+#[inline(never)]
+fn solve_beside_heavy(
+    edges: &mut [Edge],
+    pass: &mut Pass<'_>,
+    body: &mut RigidBody,
+    batons: &mut Batons<Letter>,
+    post: &mut Outbox<'_>,
+) -> u32 {
+    let (mut jaws, mut partners) = (Jaws::default(), 0);
+    for edge in edges {
+        if !edge.is_dynamic() {
+            if let Some(mover) = edge.start_on_anchor(pass, body, post.turn().frame) {
+                jaws.add(edge, Jaw::Anchor(Box::new(mover)));
+            }
+        } else if (pass.number == 0 || edge.is_active())
+            && let Some(mut theirs) = take(batons, edge.partner())
+        {
+            edge.start_with(pass, body, &mut theirs);
+            partners += u32::from(edge.is_active());
+            if edge.is_heavy() && edge.is_active() {
+                jaws.add(edge, Jaw::Heavy(theirs));
+            } else {
+                edge.finish_with(pass, body, theirs, None, post);
+            }
+        }
+    }
+    jaws.solve(pass, body, post);
+    partners
 }
 
 /// A body that is about to be taken out must not pass on what is no longer a number.

@@ -18,6 +18,7 @@ use super::partners::Linkage;
 use super::pass::FURTHEST_TURN;
 use crate::body::contact::closing;
 use crate::body::dig::neighbour::Neighbour;
+use crate::body::dig::rank::HEAVY;
 use crate::body::exact::Before;
 use crate::body::rigid::RigidBody;
 use crate::mechanics::collision::collide::Separation;
@@ -277,7 +278,9 @@ fn for_first_blow(body: &RigidBody, linkage: &Linkage, other: &Neighbour, frame:
         // It makes way, unless something is behind it.
         let is_behind = |behind: &Neighbour| {
             let Separation { normal: back, distance, .. } = body.separation(behind, frame);
-            back.dot(normal) < -IN_LINE && distance < speed * seconds
+            // Between two that are heavy it is pinched, and solved exactly.
+            let is_light = other.profile.mass().min(behind.profile.mass()) < HEAVY * body.inertia.mass;
+            (is_light || body.is_linked()) && back.dot(normal) < -IN_LINE && distance < speed * seconds
         };
         let is_caught = distance < 2.0 * speed * seconds && body.neighbours.iter().any(is_behind);
         if is_caught { for_landing(speed as f32, ratio, seconds, scale) } else { 0.0 }
@@ -312,6 +315,9 @@ impl Relaxing {
         let falling = other.motion.velocity_at(frame, &body.laws).linear.as_vec3a();
         let speed = body.velocity.linear.as_vec3a().dot(body.laws.up).min(0.0) - falling.dot(body.laws.up);
         let ratio = (other.profile.mass() / body.inertia.mass) as f32;
+        if self.floor.is_some() && f64::from(ratio) >= HEAVY {
+            return;
+        }
         let needed = for_landing(speed, ratio, body.laws.seconds, body.profile.scale) / churning(baton);
         baton.outlook.note_need([0.0, 0.0, needed]);
         self.raise(level(needed));

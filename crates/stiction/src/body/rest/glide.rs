@@ -4,7 +4,7 @@ use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
 use crate::body::dig::neighbour::{Neighbour, Range};
-use crate::body::dig::rank::priority;
+use crate::body::dig::rank::shuffled;
 use crate::body::rigid::RigidBody;
 use crate::mechanics::collision::collide::{Placed, broad_face};
 use crate::mechanics::pose::Pose;
@@ -27,7 +27,7 @@ impl RigidBody {
         let pushed = self.pushes.iter().filter_map(|push| push.next_change(frame - 1)).min().unwrap_or(u64::MAX);
         let frames = self.frames_in_bounds(step).min(pushed - frame).min(LONGEST_GLIDE);
         // Bodies that start together would otherwise wake together for ever.
-        let frames = if is_first && frames > 1 { 1 + u64::from(priority(self.id) >> 16) % frames } else { frames };
+        let frames = if is_first && frames > 1 { 1 + u64::from(shuffled(self.id) >> 16) % frames } else { frames };
         let repeats = |neighbour: &Neighbour| self.repeats_with(neighbour, frame, frames);
         if frames == 0 || !self.neighbours.iter().all(repeats) {
             return None;

@@ -10,14 +10,11 @@ use super::front::{Bounds, Front, GROUP, Owner, Unknown};
 
 /// The share of its own response by which a row gives. Two that work against each other would otherwise have no answer.
 const GIVE: f64 = 1e-6;
-/// The share of its true response by which a contact's corner gives, until it has sunk far enough to bear its load. Corners
-/// then share a load as stiff springs would. If they were rigid, rounding would lift two wheels of a car.
-const CORNER_GIVE: f64 = 0.02;
 /// The rounds end once a pass changes the energy by less than this share of what the impulses stand for.
 const SETTLED: f64 = 1e-10;
 const MOST_ROUNDS: usize = 16;
 
-pub(super) fn solve(whole: &mut Front) {
+pub(super) fn solve(whole: &mut Front, corner_give: f64) {
     let (left, count) = (whole.left, whole.unknowns.len());
     let mut order: Vec<usize> = (0..left).collect();
     order.sort_unstable_by_key(|place| whole.unknowns[*place].name);
@@ -31,7 +28,7 @@ pub(super) fn solve(whole: &mut Front) {
             row.bounds = Bounds::Between([0.0; 2]);
         }
         let is_sprung = matches!(row.name, (Owner::Contact(..), ..GROUP)) && row.rebound == 0.0;
-        *diagonal = diagonal.max(0.0) * (1.0 + if is_sprung { CORNER_GIVE } else { 0.0 })
+        *diagonal = diagonal.max(0.0) * (1.0 + if is_sprung { corner_give } else { 0.0 })
             + GIVE * row.response
             + f64::MIN_POSITIVE;
     }

@@ -18,6 +18,8 @@ use crate::wide::wide;
 
 /// Gauss-Seidel passes over the corners for a bounce, so that a face that lands flat leaves flat.
 const BOUNCE_PASSES: usize = 6;
+/// The further ones for a landing with no bounce.
+const LANDING_PASSES: usize = 3;
 
 /// `r` of [`ContactConstraint::blow_lost`]. With less a blow comes back, and with more it sinks deeper.
 const BLOW_DAMPING: f32 = 5.0;
@@ -263,6 +265,14 @@ impl ContactConstraint {
             speeds += self.couplings[corner] * (new - last)[corner];
             presses = Vec4::select(lane, new, presses);
         }
+        // A face that lands on one corner would else swing the others deep.
+        for _ in 0..if self.is_loaded || self.count == 1 || !self.is_rigid() { 0 } else { LANDING_PASSES } {
+            for (corner, lane) in LANES.into_iter().enumerate().take(self.count.into()) {
+                let new = (presses - gains * speeds).max(Vec4::ZERO);
+                speeds += self.couplings[corner] * (new - presses)[corner];
+                presses = Vec4::select(lane, new, presses);
+            }
+        }
         // A leaking load dies away without ever being zero, and would end in underflow.
         self.presses = Vec4::select(presses.cmpgt(Vec4::splat(1e-12)), presses, Vec4::ZERO);
         let before = Groups { tangent: self.friction.impulse, normal: self.load + self.friction.rolling };
@@ -294,7 +304,7 @@ impl ContactConstraint {
 
     /// The bodies' velocities hold the impulse `before`. This gives them the present one, and enters it in their loads.
     #[inline(always)]
-    fn apply(&self, pair: &mut Pair<'_>, load: Vec3A, before: Groups) {
+    pub(super) fn apply(&self, pair: &mut Pair<'_>, load: Vec3A, before: Groups) {
         let (axes, now) =
             (self.axes(), Groups { tangent: self.friction.impulse, normal: load + self.friction.rolling });
         let change = Groups { tangent: now.tangent - before.tangent, normal: now.normal - before.normal };

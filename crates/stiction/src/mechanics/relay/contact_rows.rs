@@ -1,29 +1,47 @@
-//! The rows of a contact between a fixed or kinematic body and one whose assembly [eliminates](super::front) them.
-//!
-//! A pass would meet the body's own mass, where a foot must stop all that it carries.
+//! The rows of a contact that is solved [together with others](super::front): one of an assembly with the ground, or one
+//! that pinches a light body. A pass would meet only the light body's mass, where it must stop all that it carries.
 
-use glam::{DVec3, Vec3A, Vec3Swizzles, Vec4};
+use glam::{BVec4A, DVec3, Vec3A, Vec3Swizzles, Vec4};
 
 use super::contact::{ContactConstraint, Groups};
 use super::front::{Bounds, Front, GROUP, Law, Owner, RowEnd};
-use super::{Pair, RECOVERY, Substep};
+use super::{FIRMNESS, Mover, Pair, RECOVERY, Substep, kick};
 use crate::mechanics::single::SpatialF32;
 
 /// The first row of each group after that of the corners.
 const SLIDING: u8 = GROUP;
 const ROLLING: u8 = 2 * GROUP;
 
+/// The rows of the body that solves a contact, and those of the other if it is dynamic.
+pub(crate) type RowLists<'a> = (&'a mut Vec<RowEnd>, Option<&'a mut Vec<RowEnd>>);
+
 impl ContactConstraint {
+    /// Each corner's gap and speed, and which could bear a load in this pass. Other rows may yet speed the body up.
+    fn approach(&self, [own, other]: [&Mover; 2], step: Substep) -> (Vec4, Vec4, BVec4A) {
+        let (gaps, speeds) =
+            (self.true_gaps([own, other]), self.along(self.relative(own.velocity, other.velocity).normal));
+        let reach = 2.0 * ((own.velocity.linear - other.velocity.linear).length() + speeds.abs());
+        (gaps, speeds, gaps.cmplt(reach * step.seconds + 4.0 * self.tolerance))
+    }
+
+    /// Whether it bears a load or is about to, if it could in this pass.
+    pub fn presses(&self, pair: [&Mover; 2], step: Substep) -> Option<bool> {
+        let (gaps, speeds, is_near) = self.approach(pair, step);
+        is_near.any().then(|| self.is_loaded || (gaps * step.rate + speeds).cmplt(Vec4::ZERO).any())
+    }
+
     /// Adds its `rows` for this pass. Returns whether it is struck.
-    pub fn add_rows(&mut self, pair: Pair<'_>, owner: Owner, rows: &mut Vec<RowEnd>, step: Substep) -> bool {
+    pub fn add_rows(
+        &mut self,
+        pair: Pair<'_>,
+        owner: Owner,
+        (rows, mut their_rows): RowLists<'_>,
+        step: Substep,
+    ) -> bool {
         let [own, other] = &pair;
-        let motion = self.relative(own.velocity, other.velocity);
-        let (gaps, speeds) = (self.true_gaps([own, other]), self.along(motion.normal));
-        // Its links may yet speed it up.
-        let reach = 2.0 * (own.velocity.linear - other.velocity.linear).length() + 2.0 * speeds.abs();
-        let is_near = gaps.cmplt(reach * step.seconds + 4.0 * self.tolerance);
+        let (gaps, speeds, is_near) = self.approach([own, other], step);
         if !self.is_loaded {
-            self.friction.note_slip(motion.tangent);
+            self.friction.note_slip(self.relative(own.velocity, other.velocity).tangent);
         }
         // It needs no overlap to bear a load.
         (self.gaps, self.preloads) = (self.gaps + self.preloads * self.compliances(), Vec4::ZERO);
@@ -37,23 +55,29 @@ impl ContactConstraint {
         let is_struck = !self.is_loaded && closing > slowest;
         // The speed holds this substep's gravity, which the bodies have yet to fall for.
         let rebound = if is_struck { f64::from(restitution * (1.0 - fall / closing)) } else { 0.0 };
-        let (axes, unit, mut theirs) =
-            (self.axes(), f64::from(self.unit), self.relative(SpatialF32::default(), other.velocity));
+        let (axes, unit, is_shared) = (self.axes(), f64::from(self.unit), their_rows.is_some());
+        let mut theirs =
+            self.relative(SpatialF32::default(), if is_shared { SpatialF32::default() } else { other.velocity });
         theirs.tangent -= self.friction.belt;
         let mut add = |row: u8, direction: Groups, law: Law| {
             let bias =
                 law.bias + f64::from(direction.tangent.dot(theirs.tangent) + direction.normal.dot(theirs.normal));
-            let pull = direction.in_world(&axes).exact().about(-self.arms[0].as_dvec3());
-            rows.push(RowEnd { name: (owner, row), pull, law: Law { bias, ..law }, is_shared: false });
+            let [pull, reaction] = self.arms.map(|arm| direction.in_world(&axes).exact().about(-arm.as_dvec3()));
+            let row = RowEnd { name: (owner, row), pull, law: Law { bias, ..law }, is_shared };
+            rows.push(row);
+            their_rows.iter_mut().for_each(|rows| rows.push(RowEnd { pull: -reaction, ..row }));
         };
         let within = |bounds: Bounds, guess: f32| Law { bounds, guess: f64::from(guess) * unit, ..Law::rigid(0.0) };
-        let biases = (gaps * step.rate).max((gaps * (RECOVERY * step.rate)).max(Vec4::splat(-self.spring_back)));
+        // It leaks as it would in a pass if it had the heavy body's mass. Without that, a pile would ring up.
+        let compliance = other.mobility.linear * RECOVERY / FIRMNESS;
+        let fastest = self.presses * (self.unit * compliance) + self.spring_back;
+        let biases = (gaps * step.rate).max((gaps * (RECOVERY * step.rate)).max(-fastest));
         for corner in (0..4).filter(|corner| is_near.test(*corner)) {
             let law = within(Bounds::Between([0.0, f64::INFINITY]), self.presses[corner]);
             let law = if rebound > 0.0 && arrives.test(corner) {
                 Law { rebound, ..law }
             } else {
-                Law { bias: biases[corner].into(), ..law }
+                Law { bias: biases[corner].into(), compliance: compliance.into(), ..law }
             };
             add(corner as u8, Groups { tangent: Vec3A::ZERO, normal: self.row(corner) }, law);
         }
@@ -82,6 +106,20 @@ impl ContactConstraint {
             self.push_out(pair, -gaps.min_element() - self.tolerance, step);
         }
         is_struck
+    }
+
+    /// Takes the impulse of the last pass out of the two bodies' velocities.
+    pub fn withdraw(&self, pair: &mut Pair<'_>) {
+        let last = Groups { tangent: self.friction.impulse, normal: self.load + self.friction.rolling };
+        kick(pair, last.in_world(&self.axes()) * -self.unit, self.arms);
+    }
+
+    /// Gives them the impulse that it has taken since. It keeps none of one that `is_a_blow`.
+    pub fn apply_answer(&mut self, pair: &mut Pair<'_>, is_a_blow: bool) {
+        self.apply(pair, self.load, Groups::default());
+        if is_a_blow {
+            self.rescale(0.0);
+        }
     }
 
     /// Takes the impulses that `front` has found for its `rows`.

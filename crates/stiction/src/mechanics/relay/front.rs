@@ -219,9 +219,10 @@ impl Front {
     }
 
     /// For the root: finds the impulses of the rows that are left.
-    pub fn solve_left(&mut self) {
+    /// Contacts' corners give by this share of the response that is left to them.
+    pub fn solve_left(&mut self, corner_give: f64) {
         if self.left > 0 {
-            bounded::solve(self);
+            bounded::solve(self, corner_give);
         }
     }
 

@@ -29,6 +29,7 @@ use glam::{Quat, Vec3A};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use contact::{ContactConstraint, Terms};
+pub(crate) use contact_rows::RowLists;
 pub(crate) use front::{Front, Owner, RowEnd};
 pub(crate) use joint::{Ends, JointConstraint, LOCK_LEAK};
 
@@ -105,6 +106,12 @@ impl Mover {
             (self.turn.as_dquat() * base.rotation).normalize()
         };
         Pose { position: base.position + self.shift.as_dvec3(), rotation }
+    }
+
+    /// Its normal loads and its friction so far.
+    #[inline(always)]
+    pub fn loads(&self) -> [Vec3A; 2] {
+        [self.normal, self.friction]
     }
 
     pub fn load(&self) -> SpatialF32 {

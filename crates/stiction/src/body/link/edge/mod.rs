@@ -50,6 +50,7 @@ pub(crate) struct Edge {
     #[serde(skip, default = "no_address")]
     pub address: Address,
     is_dynamic: bool,
+    pub mass: f64,
     /// That of a dynamic partner, once it has said.
     pub inertia: Option<Inertia>,
     /// That of a partner that is not dynamic. The world has none.
@@ -103,7 +104,7 @@ fn sum<'a>(rows: impl Iterator<Item = &'a Row>, end: usize) -> Spatial {
 impl Edge {
     /// `ties` all lead to one partner. `before` is the edge that did so until now.
     pub fn new(own: Id, ties: &[&Tie], before: Option<&mut Self>) -> Self {
-        let Tie { partner, is_dynamic, .. } = ties[0];
+        let Tie { partner, is_dynamic, mass, .. } = ties[0];
         let (address, is_second) =
             (partner.clone().unwrap_or_else(no_address), partner.as_ref().is_some_and(|other| other.id < own));
         // Both ends must start from the same loads, and one that has just thawed has none.
@@ -131,6 +132,7 @@ impl Edge {
             partner,
             address,
             is_dynamic: *is_dynamic,
+            mass: *mass,
             inertia,
             motion,
             is_second,

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Edge, Partner, Pass};
 use crate::body::Outbox;
+use crate::body::relax::Baton;
 use crate::body::relax::outlook::Outlook;
 use crate::body::relax::pass::FURTHEST_TURN;
 use crate::body::relax::substeps::Sag;
@@ -32,12 +33,20 @@ impl Edge {
     /// One pass with a partner that has no baton.
     #[inline(always)]
     pub fn solve_on_anchor(&mut self, pass: &mut Pass<'_>, body: &mut RigidBody, post: &mut Outbox<'_>) {
+        if let Some(mut mover) = self.start_on_anchor(pass, body, post.turn().frame) {
+            self.finish_on_anchor(pass, body, &mut mover, true, post);
+        }
+    }
+
+    /// Returns how the partner moves, if there is anything to solve.
+    #[inline(always)]
+    pub fn start_on_anchor(&mut self, pass: &mut Pass<'_>, body: &RigidBody, frame: u64) -> Option<Mover> {
         if self.contact.is_none() && self.joints.is_empty() && self.anchor.is_none() && pass.number == 0 {
             // The partner stands still, so it need not be looked up until the body has come near.
             let (own, profile) = (&*pass.baton, &*body.profile);
             if self.clearance - own.stance.travel > 2.0 * pass.reach(&Mover::default(), [profile; 2]) {
                 (self.clearance, self.is_active) = (self.clearance - own.stance.travel, false);
-                return;
+                return None;
             }
             self.clearance = 0.0;
         }
@@ -53,26 +62,42 @@ impl Edge {
             }
         }
         if is_stale {
-            self.meet_anchor(pass, body, &mut mover, post.turn().frame);
+            self.meet_anchor(pass, body, &mut mover, frame);
         }
-        if self.is_active {
-            for joint in &mut self.joints {
-                joint.solve(pass, &mut mover, &mut None);
+        self.is_active.then_some(mover)
+    }
+
+    /// Solves it, if it `is_unsolved`.
+    #[inline(always)]
+    pub fn finish_on_anchor(
+        &mut self,
+        pass: &mut Pass<'_>,
+        body: &mut RigidBody,
+        mover: &mut Mover,
+        is_unsolved: bool,
+        post: &mut Outbox<'_>,
+    ) {
+        for joint in &mut self.joints {
+            joint.solve(pass, mover, &mut None);
+        }
+        if let Some(contact) = &mut self.contact {
+            if self.anchor.is_some() {
+                // The arm to the contact moves with the body, or what rides on a turntable would creep outward.
+                let own = &pass.baton.mover;
+                let ahead = (own.velocity.linear - mover.velocity.linear) * (pass.step.seconds / 2.0);
+                mover.velocity.linear += mover.velocity.angular.cross(own.shift - mover.shift + ahead);
             }
-            if let Some(contact) = &mut self.contact {
-                if self.anchor.is_some() {
-                    // The arm to the contact moves with the body, or what rides on a turntable would creep outward.
-                    let own = &pass.baton.mover;
-                    let ahead = (own.velocity.linear - mover.velocity.linear) * (pass.step.seconds / 2.0);
-                    mover.velocity.linear += mover.velocity.angular.cross(own.shift - mover.shift + ahead);
-                }
-                if !(pass.eliminates_contacts() && contact.add_rows(pass, &mut mover)) {
-                    contact.solve(pass, &mut mover, &mut Sag::default(), &mut None);
-                }
+            contact.pass_sag(&mut pass.baton.sag, &mut Sag::default());
+            let Baton { mover: own, body, equations, .. } = &mut *pass.baton;
+            if let Some(all) = equations.as_deref_mut().filter(|all| all.has_contacts && contact.is_rigid()) {
+                let rows = (&mut all.rows, None);
+                all.news.is_sudden |= contact.add_rows([own, mover], (*body, &mut all.contacts), rows, pass.step);
+            } else if is_unsolved {
+                contact.solve(pass, mover, &mut None);
             }
-            if pass.is_last() && pass.baton.equations.is_none() {
-                self.conclude(pass, body, &mover, None, post);
-            }
+        }
+        if pass.is_last() && pass.baton.equations.is_none() {
+            self.conclude(pass, body, mover, None, post);
         }
     }
 

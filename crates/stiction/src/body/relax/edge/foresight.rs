@@ -4,8 +4,12 @@ use glam::Vec3A;
 
 use super::{Edge, Partner, Pass};
 use crate::body::Profile;
+use crate::body::dig::rank::HEAVY;
 use crate::body::relax::substeps::softness_under;
 use crate::body::rigid::RigidBody;
+
+/// A body that comes down by less than this slope has passed over another before it can sink far into it.
+const GLANCING: f32 = 0.25;
 
 impl Edge {
     /// For two that bear nothing of each other, and may meet in the next frame.
@@ -65,9 +69,12 @@ impl Pass<'_> {
         let end = usize::from(movers[1].mobility.linear > movers[0].mobility.linear);
         let (light, heavy) = (movers[end], movers[1 - end]);
         let (sag, links) = [(self.baton.sag.get(), self.baton.stance.links), (partner.sag, partner.links)][end];
-        let speed = light.velocity.linear.dot(up).min(0.0) - heavy.velocity.linear.dot(up);
+        let across = (heavy.velocity.linear - light.velocity.linear).reject_from_normalized(up).length();
+        let speed = light.velocity.linear.dot(up).min(0.0) - heavy.velocity.linear.dot(up) - GLANCING * across;
         let is_heavier = heavy.mobility.linear > 0.0 && light.mobility.linear > heavy.mobility.linear;
-        (is_heavier && sag > 0.0 && links == 0.0 && speed > 0.0)
+        // It is solved exactly if it is pinched against the ground.
+        let is_on_ground = self.floor.is_some() && light.mobility.linear >= HEAVY as f32 * heavy.mobility.linear;
+        (is_heavier && !is_on_ground && sag > 0.0 && links == 0.0 && speed > 0.0)
             .then(|| (speed, light.mobility.linear / heavy.mobility.linear, end))
     }
 }

@@ -34,7 +34,9 @@ pub(super) struct Edge {
     partner: Id,
     /// A fixed or kinematic partner, or the world, has no baton.
     is_dynamic: bool,
-    /// For such a one that moves.
+    /// It is dynamic, and [heavy](crate::body::dig::rank::HEAVY).
+    is_heavy: bool,
+    /// For a fixed or kinematic one that moves.
     anchor: Option<Box<Anchor>>,
     /// It has something to solve in this frame.
     is_active: bool,
@@ -120,11 +122,12 @@ impl Pass<'_> {
 }
 
 impl Edge {
-    pub fn new(partner: Id, is_dynamic: bool) -> Self {
+    pub fn new(partner: Id, is_dynamic: bool, is_heavy: bool) -> Self {
         let (anchor, next, contact, joints, clearance, offset, axis) = Default::default();
         Self {
             partner,
             is_dynamic,
+            is_heavy,
             anchor,
             is_active: false,
             collides: false,
@@ -143,6 +146,14 @@ impl Edge {
 
     pub fn is_dynamic(&self) -> bool {
         self.is_dynamic
+    }
+
+    pub fn is_heavy(&self) -> bool {
+        self.is_heavy
+    }
+
+    pub fn contact(&mut self) -> Option<&mut ContactSolver> {
+        self.contact.as_mut()
     }
 
     pub fn is_active(&self) -> bool {
@@ -192,17 +203,11 @@ impl Edge {
         self.joints.iter_mut().map(|joint| joint.take_answers(rows, front)).sum()
     }
 
-    /// One pass with a dynamic partner, whose baton is then passed on.
+    /// Readies it for one pass with a dynamic partner.
     #[inline(always)]
-    pub fn solve_with(
-        &mut self,
-        pass: &mut Pass<'_>,
-        body: &mut RigidBody,
-        mut theirs: Box<Baton>,
-        post: &mut Outbox<'_>,
-    ) {
+    pub fn start_with(&mut self, pass: &mut Pass<'_>, body: &RigidBody, theirs: &mut Baton) {
         if pass.baton.has_new_stance || theirs.has_new_stance {
-            self.meet(pass, body, &mut theirs);
+            self.meet(pass, body, theirs);
         }
         if pass.number == 1 {
             let next = theirs.route.next(false);
@@ -210,16 +215,29 @@ impl Edge {
                 self.next = Some(next.clone());
             }
         }
+    }
+
+    /// Solves it, and passes the partner's baton on. If it is solved already, the baton had these [loads](Mover::loads) `before`.
+    #[inline(always)]
+    pub fn finish_with(
+        &mut self,
+        pass: &mut Pass<'_>,
+        body: &mut RigidBody,
+        mut theirs: Box<Baton>,
+        before: Option<[Vec3A; 2]>,
+        post: &mut Outbox<'_>,
+    ) {
         if self.is_active {
             self.next.iter().for_each(|next| next.fetch_tray());
             let Baton { mover, sag, outlook, route, equations, .. } = &mut *theirs;
-            let (normal, friction) = (mover.normal, mover.friction);
+            let [normal, friction] = before.unwrap_or(mover.loads());
             for joint in &mut self.joints {
                 joint.solve(pass, mover, equations);
             }
-            let (pulled, mut bounce) = (mover.normal, None);
+            let (pulled, mut bounce) = (if before.is_some() { normal } else { mover.normal }, None);
             let is_loaded = if let Some(contact) = &mut self.contact {
-                contact.solve(pass, mover, sag, &mut bounce)
+                contact.pass_sag(&mut pass.baton.sag, sag);
+                if before.is_some() { mover.normal != normal } else { contact.solve(pass, mover, &mut bounce) }
             } else {
                 false
             };
