@@ -105,7 +105,7 @@ fn a_heap_at_rest_falls_whole_when_its_bin_goes() {
 /// The floor meets the heap inelastically, so within a few frames all of it rises with the floor.
 #[test]
 fn a_heap_at_rest_rises_whole_with_a_lift() {
-    let lift = Body::cuboid([40.0, 1.0, 40.0]).name("lift").kinematic().at([0.0, -0.5, 0.0]);
+    let lift = Body::cuboid([200.0, 1.0, 200.0]).name("lift").kinematic().at([0.0, -0.5, 0.0]);
     let world = World::new(shot(pyramid(Scene::new().with(lift), 12), 3.0, 50_000.0, [5.8, 3.3, -5.0], 6.0));
     assert!(world.run(30.0).bodies().all(|body| body.is_resting()));
     world.act("lift", Action::set_velocity(DVec3::Y));

@@ -199,6 +199,8 @@ impl Material {
         let softness =
             self.stiffness.map(|stiffness| Softness { stiffness, damping: self.damping.unwrap_or_default() });
         let Self { rolling_friction, twisting_friction, restitution, friction_law, conductance, .. } = self;
+        // A contact that resists rolling has a width, and so resists twisting too.
+        let twisting_friction = twisting_friction.or(rolling_friction);
         Ok(Override { friction, rolling_friction, twisting_friction, restitution, friction_law, softness, conductance })
     }
 

@@ -17,7 +17,9 @@ use serde::{Deserialize, Serialize};
 
 use super::dig::neighbour::Neighbour;
 use super::mode::Ending;
+use super::relax::MOST_SUBSTEPS;
 use super::rigid::RigidBody;
+use super::stage::SWEEPS_PER_TRIAL;
 use crate::mechanics::contact::supports::Support;
 use crate::mechanics::mass::inertia::Mobility;
 use crate::mechanics::pose::Pose;
@@ -135,7 +137,17 @@ impl Exact {
 
 impl ExactBody<'_> {
     pub fn give_up(&mut self) {
+        // An arch that has just been put up has no loads to start from, and would fall until its thrust had built up.
+        let has_tried_long = self.exact.trial.changes.iter().flatten().any(|(sweep, _)| *sweep >= SWEEPS_PER_TRIAL);
+        if self.may_be_arch() && self.exact.before == Before::Moved && (has_tried_long || self.is_overworked()) {
+            self.exact.before = Before::Relaxed(MOST_SUBSTEPS);
+        }
         self.exact.ending = Some(Ending::GivesUp);
+    }
+
+    /// Whether it stands between two others at most.
+    fn may_be_arch(&self) -> bool {
+        self.body.velocity == Spatial::ZERO && self.body.loaded().count() <= 2
     }
 
     fn is_overworked(&self) -> bool {

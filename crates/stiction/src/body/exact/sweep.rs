@@ -82,8 +82,7 @@ impl ExactBody<'_> {
             earlier < sweep && earlier / SWEEPS_PER_TRIAL == sweep / SWEEPS_PER_TRIAL && change as f32 > 0.1 * before
         });
         // A standing arch shows no progress while it looks for the joints that open, and then agrees at once.
-        let may_be_arch = self.body.velocity == Spatial::ZERO && self.body.loaded().count() <= 2;
-        let may_go_on = may_be_arch && sweep + 1 < TRIALS * SWEEPS_PER_TRIAL;
+        let may_go_on = self.may_be_arch() && sweep + 1 < TRIALS * SWEEPS_PER_TRIAL;
         if ((sweep + 1).is_multiple_of(SWEEPS_PER_TRIAL) || is_stuck) && !may_go_on {
             self.give_up();
         } else {

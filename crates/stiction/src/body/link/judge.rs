@@ -94,11 +94,14 @@ impl ExactBody<'_> {
                 && links.precession_loss() > WORST_LOSS
     }
 
-    /// Whether a support is loaded where the links hold the body already, as a floor that a door just touches is. The links
+    /// Whether a fixed or kinematic support is loaded where the links hold the body already, as a floor that a door just touches is. The links
     /// give a little and the support does not, so it would take their load, and drag.
     fn bears_in_place_of(&self, links: &Links) -> bool {
-        let mut loaded =
-            self.exact.supports.iter().filter(|support| support.is_loaded() && support.give.is_none()).peekable();
+        let on_ground = self.exact.supports.iter().zip(self.lowers()).filter(|(_, lower)| !lower.is_dynamic);
+        let mut loaded = on_ground
+            .map(|(support, _)| support)
+            .filter(|support| support.is_loaded() && support.give.is_none())
+            .peekable();
         // The wheels of a cart hold each other so too, but only by way of the ground.
         if loaded.peek().is_none() || !links.branch.is_some_and(|branch| branch.is_anchored) {
             return false;

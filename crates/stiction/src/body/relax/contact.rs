@@ -61,7 +61,7 @@ struct History {
     /// The number of its first constraint among the body's in this pass, if they are eliminated.
     #[serde(skip)]
     first_number: Option<u32>,
-    /// They were in some pass of the last frame, so its load sinks it by nothing.
+    /// They were in some pass of the last frame, so the light body adds nothing to its sag.
     was_eliminated: bool,
 }
 
@@ -299,7 +299,11 @@ impl ContactSolver {
         let is_exact = std::mem::take(&mut self.history.was_eliminated)
             || other.mobility.linear == 0.0 && pass.eliminates_contacts();
         for constraint in &self.constraints {
-            let sag = if is_exact { 0.0 } else { constraint.sag(pass.step) } * f32::from(pass.substeps).powi(2)
+            let sag = if is_exact {
+                constraint.sag_into(other.mobility.linear, pass.step)
+            } else {
+                constraint.sag(pass.step)
+            } * f32::from(pass.substeps).powi(2)
                 / self.history.scale.size as f32;
             lift += constraint.press() * constraint.normal().dot(up);
             (deepest, upright) = if sag > deepest { (sag, constraint.normal().dot(up)) } else { (deepest, upright) };

@@ -35,6 +35,8 @@ pub(super) struct Equations {
     pub rows: Vec<RowEnd>,
     /// The body's spin in the last substep.
     pub spin: Vec3A,
+    /// The impulse of its rows that the pass has started from.
+    pub warm_start: SpatialF32,
     /// Its contacts with what is fixed or kinematic have rows too, and as many have so far.
     pub has_contacts: bool,
     pub contacts: u32,
@@ -96,6 +98,18 @@ impl Member {
         baton.leg = Leg::Round;
         baton.equations.get_or_insert_default().has_contacts = self.branch.has_contacts;
         (self.warm_start, self.is_closing) = (self.warm_start * factor, true);
+    }
+
+    /// Whether it is all of its assembly.
+    pub fn is_alone(&self) -> bool {
+        self.branch.parent.is_none() && self.branch.children == 0
+    }
+
+    /// For a body that starts a pass with this `spin`.
+    pub fn start_pass(&self, baton: &mut Baton, spin: Vec3A) {
+        if let Some(equations) = &mut baton.equations {
+            (equations.spin, equations.warm_start) = (spin, self.warm_start);
+        }
     }
 
     /// After its part in a pass. Returns whether it has any.

@@ -40,6 +40,7 @@ use edge::Edge;
 use elimination::Member;
 use outlook::Watch;
 use partners::Linkage;
+pub(crate) use substeps::MOST as MOST_SUBSTEPS;
 
 /// What every pass reads comes first.
 #[derive(Serialize, Deserialize)]

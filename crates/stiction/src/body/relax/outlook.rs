@@ -23,6 +23,10 @@ const STEADY: f64 = 0.1;
 /// A pile may rest while it sways by this share of its sag.
 const SWAY: f64 = 0.25;
 
+/// A body trembles once it has been restless for this many frames, at under this many times its jitter.
+const TREMBLING_FRAMES: u8 = 120;
+const TREMBLING_SPEED: f64 = 16.0;
+
 /// The frames for which the group may not rest, may not try the sweeps, and counts as held.
 const RESTLESS: usize = 0;
 const UNSTEADY: usize = 1;
@@ -51,6 +55,8 @@ pub(super) struct Watch {
     /// Where it has been slow from, and for how many frames.
     pose: Pose,
     frames: i16,
+    /// For how many frames it has been restless since it was last fast, or lay in a pile.
+    trembling: u8,
     /// The sum of the sizes of its contacts' impulses.
     pressed: f64,
     pub needs: Needs,
@@ -157,7 +163,12 @@ impl Outlook {
 
 impl Watch {
     pub fn new(body: &RigidBody) -> Self {
-        Self { pose: body.boundary, frames: 0, pressed: 0.0, needs: Needs::default(), needed: 0 }
+        Self { pose: body.boundary, frames: 0, trembling: 0, pressed: 0.0, needs: Needs::default(), needed: 0 }
+    }
+
+    /// Whether it should have come to rest by now.
+    pub fn trembles(&self) -> bool {
+        self.trembling > TREMBLING_FRAMES
     }
 }
 
@@ -206,6 +217,10 @@ impl Relaxing {
         if is_restless {
             outlook.raise(RESTLESS, drowsy);
         }
+        watch.trembling = match () {
+            () if speed > TREMBLING_SPEED * scale.jitter() || totals.degree > 1 => 0,
+            () => watch.trembling.saturating_add(u8::from(is_restless && !is_driven)),
+        };
         // Or in a large pile that sways, one body or another would always have crept too far.
         (watch.pose, watch.frames) =
             if is_restless || watch.frames >= drowsy { (body.boundary, 0) } else { (watch.pose, watch.frames + 1) };

@@ -216,6 +216,9 @@ impl Relaxing {
     pub(super) fn rebase(&mut self, Baton { mover, stance, .. }: &mut Baton, body: &RigidBody) {
         let (last, deepest) = (stance.pose.rotation, DEEPEST * body.profile.thickness as f32);
         self.edges[..self.active].iter().for_each(|edge| edge.keep_out(mover, deepest, self.step));
+        if mover.shift.length_squared() > (deepest / 4.0).powi(2) && body.profile.solid.core_radius() > 0.0 {
+            self.edges[..self.active].iter().for_each(|edge| edge.keep_in_front(mover, stance.pose.position, body));
+        }
         let (spin, inertia) = (self.velocity.angular.as_dvec3(), &body.inertia);
         let (rotation, spin) = if body.profile.solid.is_point() {
             // Rounding leaves its contacts a trace of an arm.
@@ -257,15 +260,13 @@ impl Relaxing {
                 baton.mover.mobility = self.mobility(body, baton.mover.pose(baton.stance.pose).rotation);
             }
         }
-        if let (Some(_), Some(equations)) = (&self.member, &mut baton.equations) {
-            equations.spin = self.velocity.angular;
-        }
+        self.member.iter().for_each(|member| member.start_pass(baton, self.velocity.angular));
         let mover = &mut baton.mover;
         mover.velocity = bounded(self.velocity + self.gain + mover.mobility.apply(self.warm_start));
         (mover.normal, mover.friction, mover.moment) = Default::default();
 
         self.floor = self.floor.filter(|_| self.pass + 1 < self.substeps);
-        let has_new_stance = baton.has_new_stance;
+        let (has_new_stance, trembles) = (baton.has_new_stance, self.watch.trembles());
         let mut pass = Pass {
             step: self.step,
             number: self.pass,
@@ -277,8 +278,10 @@ impl Relaxing {
             baton,
         };
         let (mut partners, count) = (0, if has_new_stance { self.edges.len() } else { self.active });
-        if self.heavy_partners > 0 && self.linkage.count == 0.0 {
-            partners = solve_beside_heavy(&mut self.edges[..count], &mut pass, body, batons, post);
+        if (self.heavy_partners > 0 || trembles)
+            && (self.linkage.count == 0.0 || self.member.as_deref().is_some_and(Member::is_alone))
+        {
+            partners = solve_beside_heavy(&mut self.edges[..count], trembles, &mut pass, body, batons, post);
         } else {
             for edge in &mut self.edges[..count] {
                 if !edge.is_dynamic() {
@@ -380,10 +383,11 @@ impl Relaxing {
     }
 }
 
-/// One pass over the `edges` of a body that may be [pinched](super::pinch). Returns how many batons the next one needs.
+/// One pass over the `edges` of a body that may be [pinched](super::pinch), or that `trembles`. Returns how many batons the next one needs.
 #[inline(never)]
 fn solve_beside_heavy(
     edges: &mut [Edge],
+    trembles: bool,
     pass: &mut Pass<'_>,
     body: &mut RigidBody,
     batons: &mut Batons<Letter>,
@@ -391,7 +395,9 @@ fn solve_beside_heavy(
 ) -> u32 {
     let (mut jaws, mut partners) = (Jaws::default(), 0);
     for edge in edges {
-        if !edge.is_dynamic() {
+        if !edge.is_dynamic() && pass.baton.equations.is_some() {
+            edge.solve_on_anchor(pass, body, post);
+        } else if !edge.is_dynamic() {
             if let Some(mover) = edge.start_on_anchor(pass, body, post.turn().frame) {
                 jaws.add(edge, Jaw::Anchor(Box::new(mover)));
             }
@@ -407,7 +413,7 @@ fn solve_beside_heavy(
             }
         }
     }
-    jaws.solve(pass, body, post);
+    jaws.solve(trembles, pass, body, post);
     partners
 }
 

@@ -28,7 +28,7 @@ use crate::mechanics::tolerance::{SAG, Scale};
 
 /// The substeps that a group may take. They are few, since each level floods it separately.
 pub(super) const LEVELS: [u8; 17] = [4, 5, 6, 7, 8, 10, 12, 16, 20, 24, 32, 48, MANY, 96, 128, 176, MOST];
-pub(super) const MOST: u8 = 240;
+pub(crate) const MOST: u8 = 240;
 /// The most that links and turning call for. Joints that these cannot follow are damped, and give way.
 pub(super) const MANY: u8 = 64;
 /// A group takes fewer only in every such frame, so that all its bodies do so together. It keeps those of which it needs

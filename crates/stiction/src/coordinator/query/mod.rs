@@ -3,7 +3,6 @@
 mod filter;
 mod index;
 mod probe;
-mod ray;
 mod sweep;
 
 use glam::{DQuat, DVec3};

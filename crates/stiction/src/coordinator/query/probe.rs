@@ -3,11 +3,12 @@
 use glam::{DQuat, DVec3};
 use parry3d_f64::bounding_volume::Aabb;
 
-use super::{Hit, ray, sweep};
+use super::{Hit, sweep};
 use crate::coordinator::BodyState;
 use crate::error::InputError;
 use crate::limits::MAX_DISTANCE;
 use crate::mechanics::collision::collide::Placed;
+use crate::mechanics::collision::ray;
 use crate::mechanics::shape::solid::Solid;
 use crate::scene::Shape;
 use crate::scene::check::{self, Rotation, fault};

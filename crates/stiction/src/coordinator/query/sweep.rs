@@ -8,10 +8,10 @@ use parry3d_f64::bounding_volume::{Aabb, BoundingVolume};
 use parry3d_f64::math::Pose;
 use parry3d_f64::query;
 
-use super::ray;
 use crate::mechanics::collision::collide::{Placed, Separation};
 use crate::mechanics::collision::manifold::exact;
 use crate::mechanics::collision::piece::Piece;
+use crate::mechanics::collision::ray;
 use crate::mechanics::shape::solid::Solid;
 use crate::mechanics::tolerance::Scale;
 

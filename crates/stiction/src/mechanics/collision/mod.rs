@@ -8,4 +8,5 @@ pub(super) mod outline;
 pub(super) mod outward;
 pub(crate) mod piece;
 pub(super) mod polytope;
+pub(crate) mod ray;
 pub(crate) mod search;

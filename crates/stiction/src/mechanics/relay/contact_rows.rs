@@ -5,7 +5,7 @@ use glam::{BVec4A, DVec3, Vec3A, Vec3Swizzles, Vec4};
 
 use super::contact::{ContactConstraint, Groups};
 use super::front::{Bounds, Front, GROUP, Law, Owner, RowEnd};
-use super::{FIRMNESS, Mover, Pair, RECOVERY, Substep, kick};
+use super::{FIRMNESS, Mover, Pair, RECOVERY, Substep, kick, sinking};
 use crate::mechanics::single::SpatialF32;
 
 /// The first row of each group after that of the corners.
@@ -102,10 +102,16 @@ impl ContactConstraint {
                 .into_iter()
                 .for_each(|bounds| add(row, Groups { tangent: Vec3A::ZERO, normal }, within(bounds, guess)));
         }
-        if gaps.min_element() < -self.tolerance {
-            self.push_out(pair, -gaps.min_element() - self.tolerance, step);
+        let excess = -gaps.min_element() - self.sag_into(other.mobility.linear, step) - self.tolerance;
+        if excess > 0.0 {
+            self.push_out(pair, excess, step);
         }
         is_struck
+    }
+
+    /// How deep its load sinks its rows into a body with this `mobility`.
+    pub fn sag_into(&self, mobility: f32, step: Substep) -> f32 {
+        sinking(self.presses.max_element() * self.unit * mobility, step)
     }
 
     /// Takes the impulse of the last pass out of the two bodies' velocities.

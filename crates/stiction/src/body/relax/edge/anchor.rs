@@ -6,11 +6,15 @@ use serde::{Deserialize, Serialize};
 use super::{Edge, Partner, Pass};
 use crate::body::Outbox;
 use crate::body::relax::Baton;
+use crate::body::relax::contact::ContactSolver;
 use crate::body::relax::outlook::Outlook;
 use crate::body::relax::pass::FURTHEST_TURN;
 use crate::body::relax::substeps::Sag;
 use crate::body::rigid::RigidBody;
+use crate::mechanics::collision::collide::Placed;
+use crate::mechanics::collision::ray;
 use crate::mechanics::relay::{Mover, Substep};
+use crate::mechanics::shape::solid::Solid;
 use crate::mechanics::single::SpatialF32;
 use crate::mechanics::spatial::Spatial;
 
@@ -116,6 +120,23 @@ impl Edge {
         if let (Some(contact), false) = (&self.contact, self.is_dynamic) {
             let moved = self.anchor.as_ref().map(|anchor| anchor.shift_in(anchor.age + 1, step));
             contact.keep_out(mover, moved.unwrap_or_default(), deepest);
+        }
+    }
+
+    /// Likewise: keeps its centre from crossing a mesh that stands still, on its way from `start`. Four corners cannot
+    /// stand for all of a thin body that tumbles across a crease, and once its centre is through, so is the rest.
+    pub fn keep_in_front(&self, mover: &mut Mover, start: DVec3, body: &RigidBody) {
+        let is_rigid = self.contact.as_ref().is_some_and(ContactSolver::is_rigid);
+        if !self.is_dynamic
+            && self.anchor.is_none()
+            && is_rigid
+            && let Some(other) = body.find(self.partner).map(|index| &body.neighbours[index])
+            && matches!(other.profile.solid, Solid::Mesh(_))
+            && let mesh =
+                Placed::new(&other.profile.solid, other.motion.pose.position - start, other.motion.pose.rotation)
+            && let Some((normal, depth)) = ray::crossing(mover.shift.as_dvec3(), &mesh)
+        {
+            mover.shift += (normal * (depth + body.profile.solid.core_radius())).as_vec3a();
         }
     }
 

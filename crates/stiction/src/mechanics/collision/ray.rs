@@ -57,13 +57,13 @@ impl Span {
 }
 
 /// The distance at which a ray enters the box between two corners, and the normal there.
-pub(super) fn into_box(low: DVec3, high: DVec3, direction: DVec3) -> Option<(f64, DVec3)> {
+pub(crate) fn into_box(low: DVec3, high: DVec3, direction: DVec3) -> Option<(f64, DVec3)> {
     let cut = |span: Span, axis: usize| span.and(Span::slab(low[axis], high[axis], direction, DVec3::AXES[axis])?);
     (0..3).try_fold(Span::WHOLE, cut)?.ahead(direction)
 }
 
 /// The distance along the unit vector `heading`, and the normal.
-pub(super) fn cast(heading: DVec3, target: &Placed) -> Option<(f64, DVec3)> {
+pub(crate) fn cast(heading: DVec3, target: &Placed) -> Option<(f64, DVec3)> {
     let [centre, direction] = [target.centre, heading].map(|vector| target.axes.mul_transpose_vec3(vector));
     let tube = |radius: f64, half_height: f64| {
         let ends = Span::slab(centre.y - half_height, centre.y + half_height, direction, DVec3::Y)?;
@@ -90,6 +90,14 @@ pub(super) fn cast(heading: DVec3, target: &Placed) -> Option<(f64, DVec3)> {
         Solid::Refused(_) => None,
     }?;
     Some((distance, target.axes * normal))
+}
+
+/// If a `step` from the origin goes through `target` once: the normal there, and how far behind that surface it ends.
+pub(crate) fn crossing(step: DVec3, target: &Placed) -> Option<(DVec3, f64)> {
+    let (heading, length) = step.normalize_and_length();
+    let (there, normal) = cast(heading, target).filter(|(distance, _)| *distance <= length)?;
+    let (back, _) = cast(-heading, &Placed { centre: target.centre - step, ..*target })?;
+    (there + back > length * (1.0 - 1e-6)).then(|| (normal, -back * heading.dot(normal)))
 }
 
 fn into_pieces(direction: DVec3, target: &Placed) -> Option<(f64, DVec3)> {
