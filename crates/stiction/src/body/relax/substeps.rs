@@ -229,12 +229,10 @@ fn coming_frame(body: &RigidBody) -> u64 {
     body.announced.frame.max(body.last_step.frame.map_or(0, |frame| frame + 1))
 }
 
-/// For a slow body that a motor or a force presses on a dynamic one. With fewer, its grip would build up too slowly to hold.
+/// For a body that a motor or a force presses on a dynamic one, and that moves with it. With fewer, its grip would build up too slowly to hold.
 fn for_squeeze(body: &RigidBody, frame: u64) -> f32 {
     let (seconds, profile) = (body.laws.seconds, &*body.profile);
-    if body.influences.is_none() && body.pushes.is_empty()
-        || body.velocity.speed(profile.radius) > profile.scale.speed / 4.0
-    {
+    if body.influences.is_none() && body.pushes.is_empty() {
         return 0.0;
     }
     let links = body.links().into_iter().flat_map(|links| &links.edges).flat_map(|edge| &edge.links);
@@ -245,7 +243,12 @@ fn for_squeeze(body: &RigidBody, frame: u64) -> f32 {
         let mobility = body.inertia.mass.recip() + other.profile.mass().recip();
         (force * mobility * seconds * seconds / profile.scale.smaller(other.profile.scale).size) as f32 / FIRMNESS
     };
-    up_to_many((body.loaded().filter(|other| other.is_dynamic).map(error).fold(0.0, f32::max) / SAG).sqrt())
+    let is_gripped = |other: &&Neighbour| {
+        let slip = body.velocity - other.motion.velocity_at(frame, &body.laws);
+        let touches = || other.is_loaded() || body.separation(other, frame).distance < profile.scale.margin();
+        force > 0.0 && other.is_dynamic && slip.speed(profile.radius) < profile.scale.speed / 4.0 && touches()
+    };
+    up_to_many((body.neighbours.iter().filter(is_gripped).map(error).fold(0.0, f32::max) / SAG).sqrt())
 }
 
 /// For the blows, motors and turning of a body that begins to relax, or that a command has jolted.

@@ -464,6 +464,21 @@ impl ContactConstraint {
         [self.true_gaps([own, other]).min_element(), self.friction.slip(motion.tangent), -motion.normal.x]
     }
 
+    /// If the two bodies are about to strike and bounce: its restitution, the speed at which they close, and what gravity adds
+    /// to that in a substep.
+    pub fn strike(&self, [own, other]: [&Mover; 2], step: Substep) -> Option<[f32; 3]> {
+        let ([restitution, slowest, fall], speeds) =
+            (self.bounce, self.along(self.relative(own.velocity, other.velocity).normal));
+        let arrives = (self.true_gaps([own, other]) * step.rate + speeds).cmplt(Vec4::ZERO);
+        let closing = -Vec4::select(arrives, speeds, Vec4::ZERO).min_element();
+        (restitution > 0.0 && !self.is_loaded && closing > slowest).then_some([restitution, closing, fall])
+    }
+
+    /// The speed at which its centre of pressure closes, if it has one.
+    pub fn loaded_closing(&self, [own, other]: [&Mover; 2]) -> Option<f32> {
+        self.is_loaded().then(|| -self.relative(own.velocity, other.velocity).normal.dot(self.load) / self.load.x)
+    }
+
     /// Whether its surfaces have static friction.
     pub fn grips(&self) -> bool {
         self.friction.grips()

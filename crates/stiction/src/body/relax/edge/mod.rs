@@ -237,7 +237,13 @@ impl Edge {
             let (pulled, mut bounce) = (if before.is_some() { normal } else { mover.normal }, None);
             let is_loaded = if let Some(contact) = &mut self.contact {
                 contact.pass_sag(&mut pass.baton.sag, sag);
-                if before.is_some() { mover.normal != normal } else { contact.solve(pass, mover, &mut bounce) }
+                if before.is_some() {
+                    mover.normal != normal
+                } else if body.laws.has_bounces && (equations.is_some() || pass.baton.equations.is_some()) {
+                    contact.solve_on_assembly(pass, mover, &mut bounce)
+                } else {
+                    contact.solve(pass, mover, &mut bounce)
+                }
             } else {
                 false
             };

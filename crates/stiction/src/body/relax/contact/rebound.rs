@@ -1,0 +1,92 @@
+//! A bounce between a dynamic body and one of an assembly that is [eliminated](crate::body::relax::elimination).
+//!
+//! The contact cannot tell how much of the assembly is behind the body that is struck. So it starts to stop the two as it would
+//! with no bounce. The speed that its impulse has taken then shows what would stop them, and it gives `1 + e` times that (Poisson).
+
+use glam::Vec3A;
+use serde::{Deserialize, Serialize};
+
+use super::ContactSolver;
+use crate::body::relax::edge::Pass;
+use crate::mechanics::relay::{ContactConstraint, Mover, kick};
+use crate::mechanics::single::{LoadF32, SpatialF32};
+
+/// The share of their speed that the two must have lost. With less, any other push on them would mislead it.
+const TELLING: f32 = 0.5;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Compression {
+    restitution: f32,
+    /// The speed at which the two met, what gravity adds to that in a pass, and the passes so far.
+    speed: f32,
+    fall: f32,
+    passes: u8,
+    /// The normal impulse so far, on the body that solves it.
+    impulse: SpatialF32,
+}
+
+impl ContactSolver {
+    /// As [`Self::solve`].
+    #[inline(never)]
+    pub fn solve_on_assembly(
+        &mut self,
+        pass: &mut Pass<'_>,
+        other: &mut Mover,
+        bounce: &mut Option<SpatialF32>,
+    ) -> bool {
+        let pair = [&pass.baton.mover, &*other];
+        let closings = self.constraints.iter().filter_map(|constraint| constraint.loaded_closing(pair));
+        // One that has let go, or has pressed for so long, is no blow.
+        let mut blow = self.history.compression.take().filter(|blow| blow.passes < u8::MAX);
+        match (closings.reduce(f32::max), &blow) {
+            (Some(closing), Some(blow)) if closing <= (1.0 - TELLING) * blow.speed => {
+                *bounce = Some(self.rebound(blow, closing, pass, other));
+                return true;
+            }
+            (Some(_), _) => {}
+            (None, _) => blow = None,
+        }
+        for constraint in &mut self.constraints {
+            if let Some([restitution, speed, fall]) = constraint.strike(pair, pass.step) {
+                constraint.forgo_bounce();
+                blow.get_or_insert_with(|| {
+                    Box::new(Compression { restitution, speed, fall, passes: 0, impulse: SpatialF32::default() })
+                });
+            }
+            if blow.is_some() {
+                // It needs no damping, since it is let go before it can spring back.
+                constraint.hold_up_to(f32::INFINITY, pass.step);
+            }
+        }
+        let is_loaded = self.solve(pass, other, bounce);
+        if let Some(blow) = &mut blow {
+            (blow.passes, blow.impulse) = (blow.passes + 1, blow.impulse + self.last_press());
+        }
+        self.history.compression = blow;
+        is_loaded
+    }
+
+    fn last_press(&self) -> SpatialF32 {
+        self.constraints.iter().fold(SpatialF32::default(), |sum, constraint| sum + constraint.last_load().normal)
+    }
+
+    /// Gives the rest of the impulse, to two that would be `closing` so if it pressed as it last did. Returns the part of the
+    /// partner's that the next pass must not start from.
+    fn rebound(&mut self, blow: &Compression, closing: f32, pass: &mut Pass<'_>, other: &mut Mover) -> SpatialF32 {
+        let (press, offset) = (self.last_press(), self.history.offset.as_vec3a());
+        let taken = blow.speed - closing + blow.fall * f32::from(blow.passes);
+        let whole = (blow.impulse + press) * ((1.0 + blow.restitution) * (blow.speed - blow.fall) / taken);
+        let rest = whole - blow.impulse;
+        let own = if rest.linear.dot(press.linear) > 0.0 { rest } else { SpatialF32::default() };
+        let reaction = |impulse: SpatialF32| impulse.acting_at(-offset) * -1.0;
+        // The last press stays in the warm starts, where the links' answer to it is.
+        kick(&mut [&mut pass.baton.mover, other], own - press, [Vec3A::ZERO, -offset]);
+        pass.baton.note_bounce(own - press);
+        for (mover, impulse) in [(&mut pass.baton.mover, own), (other, reaction(own))] {
+            (mover.normal, mover.moment) = (mover.normal + impulse.linear, mover.moment + impulse.angular);
+        }
+        self.history.load = self.history.load + LoadF32 { normal: own, ..LoadF32::default() };
+        self.constraints.iter_mut().for_each(ContactConstraint::unload);
+        reaction(own - press)
+    }
+}
