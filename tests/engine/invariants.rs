@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
-use stiction::{Body, DQuat, DVec3, Frame, Material, Scene};
+use stiction::{Body, DQuat, DVec3, Frame, Link, Material, Scene};
 
 use crate::fixture::*;
 
@@ -21,12 +21,13 @@ fn any_solid(random: &mut StdRng, size: f64) -> (Body, DVec3) {
     }
 }
 
-/// A bin that is 8 `unit`s wide, with up to 18 bodies over it, and the moments of each.
+/// A bin that is 8 `unit`s wide, with up to 18 bodies over it, and the moments of each. In a third, some are joined.
 fn bin(random: &mut StdRng, unit: f64) -> (Scene, Vec<DVec3>) {
     let material = Material::new().restitution([0.0, 0.3, 0.6][random.random_range(0..3)]).rolling_friction(0.05);
     let walls = [DVec3::X, DVec3::NEG_X, DVec3::Z, DVec3::NEG_Z]
         .map(|side| Body::cuboid([8.0 * unit, 200.0 * unit, 8.0 * unit]).fixed().at(side * 8.0 * unit));
     let (mut scene, mut moments) = (walls.into_iter().fold(made_of(ground(), material), Scene::with), Vec::new());
+    let (is_linked, mut last) = (random.random_ratio(1, 3), Vec::<DVec3>::new());
     for place in 0..random.random_range(3..=18) {
         let size = unit * 0.25 * 6_f64.powf(random.random());
         let (body, moment) = any_solid(random, size);
@@ -34,6 +35,19 @@ fn bin(random: &mut StdRng, unit: f64) -> (Scene, Vec<DVec3>) {
         let cell = DVec3::new(f64::from(place % 3) - 1.0, f64::from(place / 9) + 0.5, f64::from(place / 3 % 3) - 1.0);
         let body =
             body.name(place.to_string()).at(cell * 2.65 * unit).rotation(DQuat::from_scaled_axis(vector() * 2.0));
+        // Only bodies of the lowest layer are joined, to the two before them. That closes loops.
+        for (other, there) in last.iter().enumerate().rev().take(2).filter(|_| is_linked && place < 9) {
+            let (bodies, axis) = ([place.to_string(), other.to_string()], vector());
+            let link = [Link::ball(bodies.clone()), Link::hinge(bodies.clone(), axis), Link::fixed(bodies)];
+            let kind = ((vector().x + 1.0) * 2.0) as usize;
+            scene = link
+                .into_iter()
+                .skip(kind)
+                .take(1)
+                .map(|link| link.pivot(there.midpoint(cell * 2.65 * unit)))
+                .fold(scene, Scene::link);
+        }
+        last.push(cell * 2.65 * unit);
         scene = scene.with(body.velocity(vector() * 2.0 * (GRAVITY * unit).sqrt()).angular_velocity(vector() * 4.0));
         moments.push(moment);
     }
@@ -48,7 +62,7 @@ fn energy(frame: &Frame, moments: &[DVec3]) -> f64 {
     moments.iter().enumerate().map(each).sum()
 }
 
-fn none_is_lost_or_gets_out_or_regains_energy(seeds: Range<u64>) {
+fn none_is_lost_or_gets_out_or_comes_apart_or_regains_energy(seeds: Range<u64>) {
     for seed in seeds {
         let random = &mut StdRng::seed_from_u64(seed);
         let unit = [0.1, 0.3, 1.0][random.random_range(0..3)];
@@ -63,6 +77,7 @@ fn none_is_lost_or_gets_out_or_regains_energy(seeds: Range<u64>) {
                 // No body is wholly under the floor, since the thinnest is twice as thick as that.
                 assert!(place.y > -0.0125 * unit && place.with_y(0.0).abs().max_element() < 4.0 * unit, "{case}");
             }
+            assert!(frame.links().all(|link| link.points()[0].distance(link.points()[1]) < 0.03 * unit), "{case}");
             let now = energy(&frame, &moments);
             assert!(now < least + 0.02 * first, "{case}");
             least = least.min(now);
@@ -72,11 +87,11 @@ fn none_is_lost_or_gets_out_or_regains_energy(seeds: Range<u64>) {
 
 #[test]
 fn thrown_bodies_stay_in_their_bin_and_regain_no_energy() {
-    none_is_lost_or_gets_out_or_regains_energy(0..40);
+    none_is_lost_or_gets_out_or_comes_apart_or_regains_energy(0..40);
 }
 
 #[test]
 #[ignore = "it takes a minute or two"]
 fn a_thousand_more_bins_do_too() {
-    none_is_lost_or_gets_out_or_regains_energy(40..1040);
+    none_is_lost_or_gets_out_or_comes_apart_or_regains_energy(40..1040);
 }

@@ -25,6 +25,7 @@ mod loads;
 mod magnets;
 mod materials;
 mod piles;
+mod pinches;
 mod playing;
 mod properties;
 mod queries;

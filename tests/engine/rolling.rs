@@ -59,10 +59,13 @@ fn rolling_resistance_holds_a_ball_on_a_gentle_slope() {
     }
 }
 
+/// It is that of rolling, unless the material says.
 #[test]
 fn only_twisting_resistance_slows_a_ball_that_spins_on_the_spot() {
-    for coefficient in [0.0, 0.02] {
-        let scene = made_of(ground(), Material::new().twisting_friction(coefficient));
+    let rolling = Material::new().rolling_friction(0.02);
+    let materials = [Material::new().twisting_friction(0.02), rolling, rolling.twisting_friction(0.0)];
+    for (material, coefficient) in materials.into_iter().zip([0.02, 0.02, 0.0]) {
+        let scene = made_of(ground(), material);
         let frame = run(scene.with(ball().angular_velocity([0.0, 5.0, 0.0])), 2.0);
         // A torque of c m g r acts on an inertia of 2 m r² / 5.
         let spin = 5.0 - 2.0 * coefficient * GRAVITY / (0.4 * 0.5);

@@ -115,3 +115,22 @@ fn a_small_elastic_ball_keeps_its_height() {
     world.run(10.0);
     assert_near!(world.watch(1.0).map(|frame| frame.get("ball").position().y).fold(0.0, f64::max), 0.6, 2e-3);
 }
+
+/// Each is a few millimetres thick, and tumbles by several times that in a frame.
+#[test]
+fn small_thin_bodies_that_tumble_across_creases_stay_on_their_mesh() {
+    let random = &mut StdRng::seed_from_u64(1);
+    let corner = |place: u32| DVec3::new(f64::from(place % 13) - 6.0, 0.0, f64::from(place / 13) - 6.0) * 0.2;
+    let corners: Vec<DVec3> = (0..169).map(|place| corner(place).with_y(random.random_range(0.0..0.015))).collect();
+    let cells = (0..156).filter(|cell| cell % 13 < 12);
+    let triangles = cells.flat_map(|cell| [[cell, cell + 13, cell + 14], [cell, cell + 14, cell + 1]]);
+    let mut scene = stiction::Scene::new().with(Body::mesh(corners, triangles));
+    for place in 0..2000 {
+        let mut vector = || DVec3::from(random.random::<[f64; 3]>()) * 2.0 - 1.0;
+        let body =
+            Body::cuboid([0.045, if place % 2 == 0 { 0.045 } else { 0.0045 }, 0.0045]).groups(2).collides_with(1);
+        let body = body.at(vector() * 0.1 + DVec3::Y * 0.15).rotation(DQuat::from_scaled_axis(vector() * 2.0));
+        scene = scene.with(body.velocity(vector() * 0.5).angular_velocity(vector() * 17.0));
+    }
+    assert!(run(scene, 0.7).bodies().all(|body| body.position().y >= 0.0));
+}

@@ -3,6 +3,7 @@
 mod changes;
 mod gears;
 mod joints;
+mod loops;
 mod mechanisms;
 mod spins;
 mod springs;

@@ -156,6 +156,15 @@ fn a_round_arch_stands_exactly_however_it_is_cut() {
     }
 }
 
+/// The sweeps do not find the joints of these that open, so they relax.
+#[test]
+fn an_arch_that_relaxes_stands_too() {
+    for (wedges, thickness) in [(13, 0.3), (29, 0.2), (35, 0.12)] {
+        let (moved, rests) = round_arch(wedges, thickness);
+        assert!(moved < 1e-3 && rests, "{wedges} wedges moved {moved}");
+    }
+}
+
 #[test]
 fn a_thin_arch_settles_above_the_least_thickness_and_falls_below_it() {
     // The least is 0.107 of the radius (Milankovitch 1907). A gap of 0.02% of a body's size counts as touching.

@@ -1,4 +1,4 @@
-//! Which links there are. The coordinator hands each body its own, and works out nothing of them.
+//! Which links there are. The coordinator hands each body its own, and works out none of their loads.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;

@@ -90,6 +90,7 @@ impl Material {
     }
 
     /// The torque that resists a round body's spin about the normal is this, times the load, times its radius.
+    /// It is the [`Self::rolling_friction`] unless it is set.
     #[must_use]
     pub fn twisting_friction(self, coefficient: f64) -> Self {
         Self { twisting_friction: Some(coefficient), ..self }

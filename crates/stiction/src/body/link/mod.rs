@@ -1,7 +1,8 @@
 //! A body's springs, joints and gears. All those to one partner make one [`Edge`].
 //!
 //! Bodies that links join move as one *assembly*. Where it has no loop, [`exact`] solves it between the sweeps. If it
-//! has, or if any of its bodies gives up, they all relax, and each edge is one of the relay's.
+//! has, or if any of its bodies gives up, they all relax, and each edge is one of the relay's, which most then
+//! eliminate along the tree that each body's [`Branch`] is part of.
 
 mod edge;
 mod exact;

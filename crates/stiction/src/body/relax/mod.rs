@@ -6,6 +6,9 @@
 //! solver that goes through the bodies in that order, on any number of threads. An edge that is out of reach in the
 //! first pass is *idle*, and is left out of the others. After the last pass a body [`finish`]es its frame.
 //!
+//! A pass is slow where masses differ much. So joints are left to an [`elimination`] after it, and a light body in a [`pinch`]
+//! solves its edges together.
+//!
 //! Only news makes a body [`gather`] before the relay. The batons carry the group's [`outlook`] and its [`substeps`].
 
 mod baton;

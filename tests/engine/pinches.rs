@@ -1,0 +1,47 @@
+//! Light bodies between heavy ones, and grips.
+
+use rand::rngs::StdRng;
+use rand::{Rng, SeedableRng};
+use stiction::{Action, Body, DQuat, DVec3, Link, Scene, Target};
+
+use crate::fixture::*;
+
+#[test]
+fn a_crate_that_tumbles_onto_pebbles_does_not_sink_into_them() {
+    for (seed, ratio) in (0..9).zip([20.0, 1e3, 1e5].into_iter().cycle()) {
+        let random = &mut StdRng::seed_from_u64(seed);
+        let mut vector = || DVec3::from(random.random::<[f64; 3]>()) * 2.0 - 1.0;
+        let body = Body::cuboid([1.0; 3]).mass(0.1 * ratio).at(DVec3::Y).rotation(DQuat::from_scaled_axis(vector()));
+        let places = (0..25).map(|place| DVec3::new(f64::from(place % 5) - 2.0, 0.1, f64::from(place / 5) - 2.0) * 0.4);
+        let pebbles = places.map(|place| Body::cuboid([0.15, 0.08, 0.15]).mass(0.1).at(place));
+        let world = World::new(pebbles.fold(ground().with(body.angular_velocity(vector() * 3.0)), Scene::with));
+        let deepest = world.watch(2.0).map(|frame| frame.deepest_overlap()).fold(0.0, f64::max);
+        assert!(deepest < 0.01, "seed {seed}: {deepest}");
+    }
+}
+
+#[test]
+fn light_fingers_that_squeeze_hard_keep_what_they_hold_as_the_palm_moves() {
+    let shapes = [Body::cuboid([0.04; 3]), Body::sphere(0.02), Body::cylinder(0.02, 0.06)];
+    for (shape, force) in shapes.iter().flat_map(|shape| [(shape, 5.0), (shape, 1000.0)]) {
+        let finger = |name: &str, x: f64| Body::cuboid([0.01, 0.08, 0.03]).name(name).mass(0.005).at([x, 0.025, 0.0]);
+        let scene = Scene::new()
+            .with(shape.clone().name("held").mass(0.2))
+            .with(Body::cuboid([0.08, 0.01, 0.03]).name("palm").kinematic().at([0.0, 0.08, 0.0]))
+            .with(finger("left", -0.025))
+            .with(finger("right", 0.025))
+            .link(Link::fixed(["left", "palm"]))
+            .link(Link::slider(["right", "palm"], DVec3::NEG_X).motor(0.05, force));
+        let world = World::new(scene);
+        world.run(1.0);
+        for step in 0..240 {
+            let phases = DVec3::splat(f64::from(step)) / DVec3::new(15.0, 12.0, 10.0);
+            world.act(
+                "palm",
+                Action::move_to(Target::position(DVec3::Y * 0.08 + phases.map(|phase| 0.05 * (1.0 - phase.cos())))),
+            );
+            let frame = world.step(1);
+            assert_near!(frame.get("palm").position() - frame.get("held").position(), DVec3::Y * 0.08, 1e-3);
+        }
+    }
+}
