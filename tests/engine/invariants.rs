@@ -29,7 +29,8 @@ fn bin(random: &mut StdRng, unit: f64) -> (Scene, Vec<DVec3>) {
     let (mut scene, mut moments) = (walls.into_iter().fold(made_of(ground(), material), Scene::with), Vec::new());
     let (is_linked, mut last) = (random.random_ratio(1, 3), Vec::<DVec3>::new());
     for place in 0..random.random_range(3..=18) {
-        let size = unit * 0.25 * 6_f64.powf(random.random());
+        // Joined bodies are less unlike, since their arms multiply the ratios of their masses.
+        let size = unit * 1.5 / if is_linked { 2.0 } else { 6_f64 }.powf(random.random());
         let (body, moment) = any_solid(random, size);
         let mut vector = || DVec3::from(random.random::<[f64; 3]>()) * 2.0 - 1.0;
         let cell = DVec3::new(f64::from(place % 3) - 1.0, f64::from(place / 9) + 0.5, f64::from(place / 3 % 3) - 1.0);

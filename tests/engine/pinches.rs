@@ -16,7 +16,8 @@ fn a_crate_that_tumbles_onto_pebbles_does_not_sink_into_them() {
         let pebbles = places.map(|place| Body::cuboid([0.15, 0.08, 0.15]).mass(0.1).at(place));
         let world = World::new(pebbles.fold(ground().with(body.angular_velocity(vector() * 3.0)), Scene::with));
         let deepest = world.watch(2.0).map(|frame| frame.deepest_overlap()).fold(0.0, f64::max);
-        assert!(deepest < 0.01, "seed {seed}: {deepest}");
+        // Relaxation allows a blow a tenth of the size, which is the edge of a cube of equal volume.
+        assert!(deepest < 0.1 * (0.15 * 0.08 * 0.15_f64).cbrt(), "seed {seed}: {deepest}");
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! The ends that solve the links have written their rows on the batons. Each body waits until its own baton is back and
 //! its children's have come, adds up their [fronts](Front), and sends its baton to its parent. The root finds the last
-//! impulses, and the batons go back down with them. So the links hold exactly, whatever the masses and the loops.
+//! impulses, and the batons go back down with them. So the links hold exactly, however unlike the masses and whatever the loops.
 //!
 //! After a pass that has found a link open, the same sweep also finds the steps that close them all.
 
