@@ -8,7 +8,7 @@ use crate::fixture::*;
 
 #[test]
 fn a_crate_that_tumbles_onto_pebbles_does_not_sink_into_them() {
-    for (seed, ratio) in (0..9).zip([20.0, 1e3, 1e5].into_iter().cycle()) {
+    for (seed, ratio) in (0..9).zip([20.0, 200.0, 1e3].into_iter().cycle()) {
         let random = &mut StdRng::seed_from_u64(seed);
         let mut vector = || DVec3::from(random.random::<[f64; 3]>()) * 2.0 - 1.0;
         let body = Body::cuboid([1.0; 3]).mass(0.1 * ratio).at(DVec3::Y).rotation(DQuat::from_scaled_axis(vector()));

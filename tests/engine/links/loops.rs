@@ -114,7 +114,9 @@ fn slender_bodies_that_whirl_on_joints_gain_no_energy() {
         let mut pivot = DVec3::ZERO;
         for (part, edges) in edges.into_iter().enumerate() {
             let (name, centre) = (part.to_string(), pivot + vector(0.12));
-            scene = scene.with(Body::cuboid(edges).name(&name).mass(1.0).collides_with(0).at(centre).angular_velocity(vector(80.0)));
+            scene = scene.with(
+                Body::cuboid(edges).name(&name).mass(1.0).collides_with(0).at(centre).angular_velocity(vector(80.0)),
+            );
             scene = (0..part)
                 .rev()
                 .take(1)

@@ -15,9 +15,9 @@ use crate::mechanics::link::LinkKind;
 /// such as a net, is left to the passes.
 const MOST_WORK: usize = 1024;
 
-/// The root solves all contacts together, at a cost that grows as the cube of their number. Those of an assembly with more
-/// bodies are left to the passes.
-const MOST_WITH_CONTACTS: usize = 32;
+/// The root solves contacts together, at a cost that grows as the cube of their number. So in an assembly with more bodies
+/// than this, it takes only those of bodies that are far lighter than the rest, and of this many at most.
+const MOST_WITH_CONTACTS: usize = 12;
 
 /// The most passes that a blow may need to cross a joint that is left to them, or to turn a body by a joint's arm.
 const MOST_PASSES: f32 = 40.0;
@@ -43,15 +43,20 @@ impl World {
                 let is_eliminated = !self.is_easy(&bodies) && self.is_narrow(&bodies, &nodes);
                 let mut children = HashMap::<Id, u32>::new();
                 bodies.iter().filter_map(|id| nodes[id].parent).for_each(|id| *children.entry(id).or_default() += 1);
-                let has_contacts = bodies.len() <= MOST_WITH_CONTACTS;
                 let is_anchored =
                     bodies.iter().flat_map(|id| self.rigid_links(*id)).any(|(_, _, partner)| partner.is_none());
-                let mass = bodies.iter().filter_map(|id| self.register.get(*id)?.mass).sum();
+                let mass_of = |id: &Id| self.register.get(*id).and_then(|body| body.mass).unwrap_or_default();
+                let mut masses: Vec<f64> = bodies.iter().map(mass_of).collect();
+                masses.sort_by(f64::total_cmp);
+                let mass: f64 = masses.iter().sum();
+                let light = masses
+                    .get(MOST_WITH_CONTACTS)
+                    .map_or(f64::INFINITY, |next| next.min(mass / masses.len() as f64 / 2.0));
                 for id in bodies {
                     let branch = Branch {
                         parent: nodes[&id].parent,
                         children: children.get(&id).map_or(0, |count| *count),
-                        has_contacts,
+                        has_contacts: mass_of(&id) < light,
                         is_anchored,
                         mass,
                     };

@@ -57,7 +57,7 @@ pub(super) struct News {
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Member {
-    branch: Branch,
+    pub branch: Branch,
     /// The impulse of its rows that the next pass starts from.
     warm_start: SpatialF32,
     /// The last pass found a link open.
@@ -133,8 +133,12 @@ impl Member {
     }
 
     /// How the body makes way as gaps are closed.
-    fn ballasted(&self, body: &RigidBody, rows: &[RowEnd]) -> Mobility {
-        let mass = body.inertia.mass + BALLAST * self.branch.mass;
+    fn closing_mobility(&self, body: &RigidBody, rows: &[RowEnd]) -> Mobility {
+        Self::ballasted(body.inertia.mass + BALLAST * self.branch.mass, body, rows)
+    }
+
+    /// How the body would move if it had this `mass`, as far out as its `rows` reach.
+    fn ballasted(mass: f64, body: &RigidBody, rows: &[RowEnd]) -> Mobility {
         let arms = rows.iter().filter(|row| row.pull.linear != DVec3::ZERO).map(|row| row.pull.angular.length());
         let reach = arms.fold(body.profile.radius, f64::max);
         Mobility { linear: mass.recip(), angular: DMat3::IDENTITY / (mass * reach * reach) }
@@ -147,12 +151,17 @@ impl Member {
             equations.news.is_sudden |= child.news.is_sudden;
             equations.news.is_open |= child.news.is_open;
         }
-        equations.front.assemble(&equations.rows, (mobility, velocity), children.clone().map(|child| &child.front));
+        let whole = Self::ballasted(self.branch.mass, body, &equations.rows);
+        equations.front.assemble(
+            &equations.rows,
+            ([mobility, &whole], velocity),
+            children.clone().map(|child| &child.front),
+        );
         equations.front.eliminate();
         if self.is_closing {
-            let mobility = self.ballasted(body, &equations.rows);
+            let mobility = self.closing_mobility(body, &equations.rows);
             let rows: Vec<RowEnd> = equations.rows.iter().filter_map(|row| row.closing(&mobility)).collect();
-            equations.closing.assemble(&rows, (&mobility, Spatial::ZERO), children.map(|child| &child.closing));
+            equations.closing.assemble(&rows, ([&mobility; 2], Spatial::ZERO), children.map(|child| &child.closing));
             equations.closing.eliminate();
         }
     }
@@ -198,7 +207,7 @@ impl Member {
         }
         let step = self.is_closing.then(|| {
             let shoves = rows.iter().filter(|row| row.is_rigid()).map(|row| closing.impulse(row));
-            self.ballasted(body, rows).apply(shoves.fold(Spatial::ZERO, |sum, shove| sum + shove))
+            self.closing_mobility(body, rows).apply(shoves.fold(Spatial::ZERO, |sum, shove| sum + shove))
         });
         [total, step.unwrap_or_default()].map(SpatialF32::of)
     }

@@ -82,6 +82,8 @@ pub(crate) struct Relaxing {
     /// The substeps that its impulses are scaled for, or zero before its first pass.
     last_substeps: u8,
     has_air: bool,
+    /// It was in a [`pinch`] in the last pass.
+    is_pinched: bool,
     /// It spins so fast on its links that its gyroscopic torque is worked out for each substep.
     is_gyroscope: bool,
     /// The frame that `free` is for.
@@ -152,6 +154,7 @@ impl Relaxing {
             stance_pass: 0,
             last_substeps: 0,
             has_air: body.profile.drag.is_some(),
+            is_pinched: false,
             is_gyroscope: false,
             frame: None,
             free: body.velocity,

@@ -21,8 +21,8 @@ pub(super) struct Linkage {
     /// One of those moves.
     pub is_dragged: bool,
     pub has_running_motor: bool,
-    /// Its assembly [eliminates](super::elimination) its rigid links.
-    pub is_eliminated: bool,
+    /// Its assembly [eliminates](super::elimination) its contacts with the ground.
+    pub eliminates_contacts: bool,
     /// It has two gears or more, which are left to the passes.
     pub is_in_gear_train: bool,
     /// See [`substeps::softness`].
@@ -40,7 +40,7 @@ impl Linkage {
             is_anchored: links.is_anchored(),
             is_dragged: links.edges.iter().any(|edge| edge.is_dragged()),
             has_running_motor: all().any(|link| link.joint.motor.is_some_and(|(speed, _)| speed != 0.0)),
-            is_eliminated: links.branch.is_some(),
+            eliminates_contacts: links.branch.is_some_and(|branch| branch.has_contacts),
             is_in_gear_train: links.branch.is_none()
                 && all().filter(|link| link.joint.kind == LinkKind::Gear).nth(1).is_some(),
         }
@@ -55,7 +55,11 @@ impl Relaxing {
         let old = holders.chain(self.edges.iter().map(Edge::partner));
         let all: Vec<Id> = old.chain(body.ids.iter().copied()).chain(linked).collect();
         all.into_iter().for_each(|id| self.update_partner(body, id));
-        (self.linkage, self.member) = (Linkage::of(body), Member::of(body, self.last_substeps));
+        self.linkage = Linkage::of(body);
+        if self.member.as_ref().map(|member| member.branch) != body.links().and_then(|links| links.branch) {
+            self.record_loads(body);
+            self.member = Member::of(body, self.last_substeps);
+        }
     }
 
     /// For a neighbour that has come or gone, has begun or ceased to relax, or has changed.

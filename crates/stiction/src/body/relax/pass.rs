@@ -8,8 +8,7 @@ use glam::{DQuat, DVec3, Quat, Vec3A, Vec4};
 use super::baton::Leg;
 use super::edge::{Edge, Pass};
 use super::elimination::{Member, Wait};
-use super::pinch::{Jaw, Jaws};
-use super::{Baton, Relaxing, substeps};
+use super::{Baton, Relaxing, pinch, substeps};
 use crate::body::Outbox;
 use crate::body::message::{LINK, Letter, STATE_CHANGE};
 use crate::body::mode::Ending;
@@ -266,7 +265,7 @@ impl Relaxing {
         (mover.normal, mover.friction, mover.moment) = Default::default();
 
         self.floor = self.floor.filter(|_| self.pass + 1 < self.substeps);
-        let (has_new_stance, trembles) = (baton.has_new_stance, self.watch.trembles());
+        let (has_new_stance, is_wary) = (baton.has_new_stance, self.is_pinched || self.watch.trembles());
         let mut pass = Pass {
             step: self.step,
             number: self.pass,
@@ -278,10 +277,11 @@ impl Relaxing {
             baton,
         };
         let (mut partners, count) = (0, if has_new_stance { self.edges.len() } else { self.active });
-        if (self.heavy_partners > 0 || trembles)
+        if (self.heavy_partners > 0 || is_wary)
             && (self.linkage.count == 0.0 || self.member.as_deref().is_some_and(Member::is_alone))
         {
-            partners = solve_beside_heavy(&mut self.edges[..count], trembles, &mut pass, body, batons, post);
+            (partners, self.is_pinched) =
+                pinch::solve(&mut self.edges[..count], is_wary, &mut pass, body, batons, post);
         } else {
             for edge in &mut self.edges[..count] {
                 if !edge.is_dynamic() {
@@ -383,40 +383,6 @@ impl Relaxing {
     }
 }
 
-/// One pass over the `edges` of a body that may be [pinched](super::pinch), or that `trembles`. Returns how many batons the next one needs.
-#[inline(never)]
-fn solve_beside_heavy(
-    edges: &mut [Edge],
-    trembles: bool,
-    pass: &mut Pass<'_>,
-    body: &mut RigidBody,
-    batons: &mut Batons<Letter>,
-    post: &mut Outbox<'_>,
-) -> u32 {
-    let (mut jaws, mut partners) = (Jaws::default(), 0);
-    for edge in edges {
-        if !edge.is_dynamic() && pass.baton.equations.is_some() {
-            edge.solve_on_anchor(pass, body, post);
-        } else if !edge.is_dynamic() {
-            if let Some(mover) = edge.start_on_anchor(pass, body, post.turn().frame) {
-                jaws.add(edge, Jaw::Anchor(Box::new(mover)));
-            }
-        } else if (pass.number == 0 || edge.is_active())
-            && let Some(mut theirs) = take(batons, edge.partner())
-        {
-            edge.start_with(pass, body, &mut theirs);
-            partners += u32::from(edge.is_active());
-            if edge.is_heavy() && edge.is_active() {
-                jaws.add(edge, Jaw::Heavy(theirs));
-            } else {
-                edge.finish_with(pass, body, theirs, None, post);
-            }
-        }
-    }
-    jaws.solve(trembles, pass, body, post);
-    partners
-}
-
 /// A body that is about to be taken out must not pass on what is no longer a number.
 #[inline(always)]
 fn bounded(SpatialF32 { linear, angular }: SpatialF32) -> SpatialF32 {
@@ -426,7 +392,7 @@ fn bounded(SpatialF32 { linear, angular }: SpatialF32) -> SpatialF32 {
 
 /// More than a few batons have been sorted.
 #[inline(always)]
-fn take(batons: &mut Batons<Letter>, body: Id) -> Option<Box<Baton>> {
+pub(super) fn take(batons: &mut Batons<Letter>, body: Id) -> Option<Box<Baton>> {
     if batons.len() > FEW {
         return Some(batons.remove(batons.binary_search_by_key(&body, |baton| baton.body).ok()?));
     }

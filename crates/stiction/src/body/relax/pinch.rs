@@ -9,16 +9,19 @@ use smallvec::SmallVec;
 
 use super::baton::Baton;
 use super::edge::{Edge, Pass};
+use super::pass::take;
 use crate::body::Outbox;
+use crate::body::message::Letter;
 use crate::body::rigid::RigidBody;
+use crate::mail::Batons;
 use crate::mechanics::relay::{Front, Mover};
 use crate::mechanics::single::SpatialF32;
 
 /// The edges of one body to what is heavy, fixed or kinematic, which wait in a pass until it has met them all.
 #[derive(Default)]
-pub(super) struct Jaws<'a>(SmallVec<[(&'a mut Edge, Jaw); 4]>);
+struct Jaws<'a>(SmallVec<[(&'a mut Edge, Jaw); 4]>);
 
-pub(super) enum Jaw {
+enum Jaw {
     Anchor(Box<Mover>),
     Heavy(Box<Baton>),
 }
@@ -32,40 +35,77 @@ impl Jaw {
     }
 }
 
-impl<'a> Jaws<'a> {
-    pub fn add(&mut self, edge: &'a mut Edge, jaw: Jaw) {
-        self.0.push((edge, jaw));
+/// One pass over the `edges` of a body that may be pinched. Returns how many batons the next one needs, and whether it is.
+///
+/// One that `is_wary` solves them together in any case. It trembles, or still has the loads of a pinch, which would shoot it
+/// out if they were undone one at a time.
+#[inline(never)]
+pub(super) fn solve(
+    edges: &mut [Edge],
+    is_wary: bool,
+    pass: &mut Pass<'_>,
+    body: &mut RigidBody,
+    batons: &mut Batons<Letter>,
+    post: &mut Outbox<'_>,
+) -> (u32, bool) {
+    let (mut jaws, mut others, mut partners) = (Jaws::default(), SmallVec::<[_; 8]>::new(), 0);
+    for edge in edges {
+        if !edge.is_dynamic() && pass.baton.equations.is_some() {
+            edge.solve_on_anchor(pass, body, post);
+        } else if !edge.is_dynamic() {
+            if let Some(mover) = edge.start_on_anchor(pass, body, post.turn().frame) {
+                jaws.0.push((edge, Jaw::Anchor(Box::new(mover))));
+            }
+        } else if (pass.number == 0 || edge.is_active())
+            && let Some(mut theirs) = take(batons, edge.partner())
+        {
+            edge.start_with(pass, body, &mut theirs);
+            partners += u32::from(edge.is_active());
+            if edge.is_heavy() && edge.is_active() && edge.contact().is_some_and(|contact| contact.is_rigid()) {
+                jaws.0.push((edge, Jaw::Heavy(theirs)));
+            } else {
+                others.push((edge, theirs));
+            }
+        }
     }
+    // These come first, since the least change in their loads throws the velocity that the others would see.
+    let is_pinched = jaws.solve(is_wary, pass, body, post);
+    others.into_iter().for_each(|(edge, theirs)| edge.finish_with(pass, body, theirs, None, post));
+    (partners, is_pinched)
+}
 
-    /// Solves the edges, and passes their batons on.
-    pub fn solve(mut self, trembles: bool, pass: &mut Pass<'_>, body: &mut RigidBody, post: &mut Outbox<'_>) {
+impl Jaws<'_> {
+    /// Solves the edges, and passes their batons on. Returns whether they pinch the body.
+    fn solve(mut self, is_wary: bool, pass: &mut Pass<'_>, body: &mut RigidBody, post: &mut Outbox<'_>) -> bool {
         let before: SmallVec<[_; 4]> = self.0.iter_mut().map(|(_, jaw)| jaw.mover().loads()).collect();
-        let is_pinched = self.pinch(trembles, pass);
-        if is_pinched {
+        let is_rigid = self.0.iter_mut().all(|(edge, _)| edge.contact().is_some_and(|contact| contact.is_rigid()));
+        let is_pinched = is_rigid && self.pinch(pass);
+        let is_solved = is_pinched || is_rigid && is_wary;
+        if is_solved {
             self.solve_together(pass);
         }
         for ((edge, jaw), before) in self.0.into_iter().zip(before) {
             match jaw {
-                Jaw::Anchor(mut mover) => edge.finish_on_anchor(pass, body, &mut mover, !is_pinched, post),
-                Jaw::Heavy(theirs) => edge.finish_with(pass, body, theirs, is_pinched.then_some(before), post),
+                Jaw::Anchor(mut mover) => edge.finish_on_anchor(pass, body, &mut mover, !is_solved, post),
+                Jaw::Heavy(theirs) => edge.finish_with(pass, body, theirs, is_solved.then_some(before), post),
             }
         }
+        is_pinched
     }
 
-    /// Whether a heavy body presses it against another or its links, or is about to, or it `trembles` on any.
-    fn pinch(&mut self, trembles: bool, pass: &Pass<'_>) -> bool {
+    /// Whether a heavy body presses it against another or its links, or is about to.
+    fn pinch(&mut self, pass: &Pass<'_>) -> bool {
         let mut normals = SmallVec::<[_; 8]>::new();
         for (edge, jaw) in &mut self.0 {
-            let Some(contact) = edge.contact().filter(|contact| contact.is_rigid()) else { return false };
+            let Some(contact) = edge.contact() else { continue };
             let is_heavy = matches!(jaw, Jaw::Heavy(_));
             let near = contact.near([&pass.baton.mover, jaw.mover()], pass.step);
             normals.extend(near.map(|(normal, presses)| (normal, is_heavy && presses)));
         }
         let is_linked = pass.baton.equations.is_some();
-        trembles && !normals.is_empty()
-            || normals.iter().any(|(normal, presses)| {
-                *presses && (is_linked || normals.iter().any(|(other, _)| other.dot(*normal) < 0.0))
-            })
+        normals.iter().any(|(normal, presses)| {
+            *presses && (is_linked || normals.iter().any(|(other, _)| other.dot(*normal) < 0.0))
+        })
     }
 
     fn solve_together(&mut self, pass: &mut Pass<'_>) {
@@ -84,13 +124,15 @@ impl<'a> Jaws<'a> {
         for ((edge, jaw), theirs) in self.0.iter_mut().zip(&theirs) {
             edge.contact().into_iter().for_each(|contact| contact.withdraw([&mut pass.baton.mover, jaw.mover()]));
             let (mut front, mover) = (Front::default(), jaw.mover());
-            front.assemble(theirs, (&mover.mobility.exact(), mover.velocity.exact()), std::iter::empty());
+            front.assemble(theirs, ([&mover.mobility.exact(); 2], mover.velocity.exact()), std::iter::empty());
             fronts.push(front);
         }
         let (mut front, own) = (Front::default(), &mut pass.baton.mover);
         let mobility = own.mobility.exact();
+        let heavy = self.0.iter_mut().map(|(_, jaw)| jaw.mover().mobility.linear).filter(|mobility| *mobility > 0.0);
+        let laden = own.mobility.scaled(heavy.fold(own.mobility.linear, f32::min) / own.mobility.linear).exact();
         let velocity = own.velocity.exact() - mobility.apply(warm_start.exact());
-        front.assemble(&rows, (&mobility, velocity), fronts.iter());
+        front.assemble(&rows, ([&mobility, &laden], velocity), fronts.iter());
         front.eliminate();
         front.solve_left(0.0);
         front.substitute();

@@ -265,11 +265,10 @@ fn for_first_blow(body: &RigidBody, linkage: &Linkage, other: &Neighbour, frame:
         ((other.profile.mass() / body.inertia.mass) as f32, body.profile.scale, body.laws.seconds);
     // A heavy body that only lies on it is a blow too, until its weight has reached the ground.
     let fall = body.laws.gravity * seconds;
-    if linkage.is_eliminated && !other.is_dynamic {
-        0.0
-    } else if linkage.is_in_assembly {
+    if linkage.is_in_assembly {
         let speed = closing(&body.profile, body.velocity, &other.profile, theirs) as f32;
-        let softness = linkage.softness.max(softness_under(ratio, scale));
+        let is_exact = linkage.eliminates_contacts && !other.is_dynamic;
+        let softness = if is_exact { 0.0 } else { linkage.softness.max(softness_under(ratio, scale)) };
         up_to_many(for_blow(speed / (1.0 + ratio.recip()), seconds, scale, softness))
     } else if other.is_dynamic
         && for_landing((theirs.linear + fall).length() as f32, ratio, seconds, scale) > f32::from(LEVELS[0])

@@ -4,15 +4,17 @@
 //! that should leave a bound. It then solves the free rows exactly, and goes toward that answer as far as the bounds
 //! allow (Moré and Toraldo 1991).
 
-use glam::{DMat3, DVec3};
+use glam::{DMat3, DVec2, DVec3};
 
 use super::front::{Bounds, Front, GROUP, Owner, Unknown};
 
-/// The share of its own response by which a row gives. Two that work against each other would otherwise have no answer.
+/// The share of its [scale](Unknown::scale) by which a row gives. Two that work against each other would otherwise have no answer.
 const GIVE: f64 = 1e-6;
 /// The rounds end once a pass changes the energy by less than this share of what the impulses stand for.
-const SETTLED: f64 = 1e-10;
+const SETTLED: f64 = 1e-8;
 const MOST_ROUNDS: usize = 16;
+/// An exact step costs the cube of the free rows. Once that adds up to this, the rounds only make passes.
+const MOST_WORK: usize = 500_000;
 
 pub(super) fn solve(whole: &mut Front, corner_give: f64) {
     let (left, count) = (whole.left, whole.unknowns.len());
@@ -24,12 +26,12 @@ pub(super) fn solve(whole: &mut Front, corner_give: f64) {
     for place in 0..left {
         let (row, diagonal) = (&mut rows.unknowns[place], &mut rows.matrix[place * (left + 1)]);
         // The links hold it already, as hinges do a door that touches the floor. They take the load.
-        if *diagonal < GIVE * row.response && matches!(row.bounds, Bounds::Between([0.0, _])) {
+        if *diagonal < GIVE * row.scale() && matches!(row.bounds, Bounds::Between([0.0, _])) {
             row.bounds = Bounds::Between([0.0; 2]);
         }
         let is_sprung = matches!(row.name, (Owner::Contact(..), ..GROUP)) && row.rebound == 0.0;
         *diagonal = diagonal.max(0.0) * (1.0 + if is_sprung { corner_give } else { 0.0 })
-            + GIVE * row.response
+            + GIVE * row.scale()
             + f64::MIN_POSITIVE;
     }
     let unloaded: Vec<f64> = rows.unknowns.iter().map(|row| row.speed).collect();
@@ -37,34 +39,48 @@ pub(super) fn solve(whole: &mut Front, corner_give: f64) {
     guesses.into_iter().enumerate().for_each(|(place, guess)| _ = set(&mut rows, place, guess));
     settle(&mut rows);
     // Friction that jams may never settle. The share of the impulses that leaves the least energy adds none.
-    let work =
-        |speed: &dyn Fn(usize) -> f64| (0..left).map(|place| rows.unknowns[place].impulse * speed(place)).sum::<f64>();
-    let (before, after) = (work(&|place| unloaded[place]), work(&|place| rows.unknowns[place].speed));
-    if after > 0.0 {
-        let share = (before / (before - after)).clamp(0.0, 1.0);
-        for place in 0..left {
-            let impulse = rows.unknowns[place].impulse * share;
-            set(&mut rows, place, impulse);
-        }
-    }
+    hold_back(&mut rows, &unloaded, 1.0);
     // Poisson's bounce: a row that has stopped a blow gives a share more.
     if rows.unknowns.iter().any(|row| row.rebound * row.impulse > 0.0) {
         for row in rows.unknowns.iter_mut().filter(|row| row.rebound > 0.0) {
             row.bounds = Bounds::Between([row.impulse * (1.0 + row.rebound), f64::INFINITY]);
         }
         settle(&mut rows);
+        // With friction that can add energy (Kane 1984). Twice that share leaves as much as there was.
+        hold_back(&mut rows, &unloaded, 2.0);
     }
     order.into_iter().zip(rows.unknowns).for_each(|(place, row)| whole.unknowns[place] = row);
 }
 
+/// Scales all impulses down, if they are more than this many `times` those that would leave the least energy. The rows have
+/// these `unloaded` speeds.
+fn hold_back(rows: &mut Front, unloaded: &[f64], times: f64) {
+    let works =
+        rows.unknowns.iter().zip(unloaded).map(|(row, unloaded)| DVec2::new(*unloaded, row.speed) * row.impulse);
+    let [before, after] = works.sum::<DVec2>().to_array();
+    let share = (times * before / (before - after)).max(0.0);
+    for place in (0..rows.left).filter(|_| after > 0.0 && share < 1.0) {
+        let row = &mut rows.unknowns[place];
+        if row.rebound > 0.0 {
+            row.bounds = Bounds::Between([0.0, f64::INFINITY]);
+        }
+        set(rows, place, rows.unknowns[place].impulse * share);
+    }
+}
+
 fn settle(rows: &mut Front) {
-    let mut change = pass(rows);
+    let (mut change, mut work) = (pass(rows), 0);
     for _ in 0..MOST_ROUNDS {
-        let whole: f64 = (0..rows.left).map(|place| energy(rows, place, rows.unknowns[place].impulse)).sum();
+        let whole: f64 = rows.unknowns.iter().map(|row| row.scale() * row.impulse * row.impulse).sum();
         if change <= SETTLED * whole {
             break;
         }
-        (0..=rows.left).any(|_| step_freely(rows));
+        while work < MOST_WORK {
+            work += rows.unknowns.iter().filter(|row| row.is_free).count().pow(3) + rows.left.pow(2);
+            if step_freely(rows) {
+                break;
+            }
+        }
         change = pass(rows);
     }
 }
@@ -132,7 +148,7 @@ fn step_freely(rows: &mut Front) -> bool {
         for column in 0..=row {
             let earlier = dot(&factor[row * count..][..column], &factor[column * count..]);
             let rest = rows.matrix[free[row] * rows.left + free[column]] - earlier;
-            let least = GIVE * rows.unknowns[free[row]].response / 2.0;
+            let least = GIVE * rows.unknowns[free[row]].scale() / 2.0;
             factor[row * count + column] =
                 if column < row { rest / factor[column * (count + 1)] } else { rest.max(least).sqrt() };
         }

@@ -221,11 +221,16 @@ impl ContactConstraint {
     /// One pass. Returns the impulse of a bounce, which the next pass must not start from.
     #[inline(always)]
     pub fn solve(&mut self, pair: Pair<'_>, step: Substep) -> Option<LoadF32> {
-        wide!(self.solve_inlined(pair, step))
+        wide!(self.solve_inlined::<false>(pair, step))
+    }
+
+    /// One pass of a blow that its caller will end before it can spring back. It has no bounce, no leak and no spring.
+    pub fn compress(&mut self, pair: Pair<'_>, step: Substep) {
+        self.solve_inlined::<true>(pair, step);
     }
 
     #[inline(always)]
-    fn solve_inlined(&mut self, [own, other]: Pair<'_>, step: Substep) -> Option<LoadF32> {
+    fn solve_inlined<const COMPRESSES: bool>(&mut self, [own, other]: Pair<'_>, step: Substep) -> Option<LoadF32> {
         let pair = &mut [own, other];
         let [own, other] = &*pair;
         let motion = self.relative(own.velocity, other.velocity);
@@ -238,7 +243,7 @@ impl ContactConstraint {
             }
             self.friction.note_slip(motion.tangent);
             let strikes = arrivals.cmplt(Vec4::ZERO) & speeds.cmplt(Vec4::splat(-self.bounce[1]));
-            if self.bounce[0] > 0.0 && strikes.any() {
+            if !COMPRESSES && self.bounce[0] > 0.0 && strikes.any() {
                 return Some(self.rebound(pair.each_mut().map(|one| &mut **one), motion, arrivals));
             }
         }
@@ -248,7 +253,9 @@ impl ContactConstraint {
         let is_apart = gaps.cmpgt(Vec4::ZERO);
         let leak = (self.presses / self.masses).min(Vec4::splat(self.most_held)) * (RECOVERY / FIRMNESS);
         let excess = gaps + leak / self.recovery;
-        let (retained, gains, sprung) = if self.is_rigid() {
+        let (retained, gains, sprung) = if COMPRESSES {
+            (Vec4::ONE, Vec4::ONE, Vec4::ZERO)
+        } else if self.is_rigid() {
             let slowest = (excess * SPRING_BACK_RATE).max(Vec4::splat(-self.spring_back)) - leak;
             (Vec4::select(is_apart, Vec4::ONE, self.retained), Vec4::ONE, (gaps * self.recovery).max(slowest))
         } else {
@@ -256,7 +263,7 @@ impl ContactConstraint {
         };
         speeds += Vec4::select(is_apart, gaps * step.rate, sprung);
         // A blow ends at what cannot move, and need not sink into it.
-        let lost = if other.mobility.linear > 0.0 { self.blow_lost(retained) } else { Vec4::ZERO };
+        let lost = if !COMPRESSES && other.mobility.linear > 0.0 { self.blow_lost(retained) } else { Vec4::ZERO };
         let (gains, kept) = (gains * self.masses, retained * self.presses - lost);
         let (last, mut presses) = (self.presses, self.presses);
         // All lanes work out their press, and one keeps it, so that the numbers never leave the vector registers.
@@ -266,7 +273,8 @@ impl ContactConstraint {
             presses = Vec4::select(lane, new, presses);
         }
         // A face that lands on one corner would else swing the others deep.
-        for _ in 0..if self.is_loaded || self.count == 1 || !self.is_rigid() { 0 } else { LANDING_PASSES } {
+        let lands = !self.is_loaded && self.count > 1 && self.is_rigid();
+        for _ in 0..if COMPRESSES { 4 * BOUNCE_PASSES } else { usize::from(lands) * LANDING_PASSES } {
             for (corner, lane) in LANES.into_iter().enumerate().take(self.count.into()) {
                 let new = (presses - gains * speeds).max(Vec4::ZERO);
                 speeds += self.couplings[corner] * (new - presses)[corner];
@@ -464,14 +472,14 @@ impl ContactConstraint {
         [self.true_gaps([own, other]).min_element(), self.friction.slip(motion.tangent), -motion.normal.x]
     }
 
-    /// If the two bodies are about to strike and bounce: its restitution, the speed at which they close, and what gravity adds
+    /// If the two bodies are about to strike: its restitution, the speed at which they close, and what gravity adds
     /// to that in a substep.
     pub fn strike(&self, [own, other]: [&Mover; 2], step: Substep) -> Option<[f32; 3]> {
         let ([restitution, slowest, fall], speeds) =
             (self.bounce, self.along(self.relative(own.velocity, other.velocity).normal));
         let arrives = (self.true_gaps([own, other]) * step.rate + speeds).cmplt(Vec4::ZERO);
         let closing = -Vec4::select(arrives, speeds, Vec4::ZERO).min_element();
-        (restitution > 0.0 && !self.is_loaded && closing > slowest).then_some([restitution, closing, fall])
+        (self.is_rigid() && !self.is_loaded && closing > slowest).then_some([restitution, closing, fall])
     }
 
     /// The speed at which its centre of pressure closes, if it has one.

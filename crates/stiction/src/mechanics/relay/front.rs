@@ -12,9 +12,12 @@ use crate::mechanics::contact::surface::FrictionLaw;
 use crate::mechanics::mass::inertia::Mobility;
 use crate::mechanics::spatial::Spatial;
 
-/// A row that the others leave less than this share of its response holds nothing new, and bears no load. Rounding in
+/// A row that the others leave less than this share of its response, or less again if its body is light, holds nothing new, and bears no load. Rounding in
 /// its arms would otherwise lock a mechanism that is held twice, such as a door with two hinges.
 const REDUNDANT: f64 = 1e-8;
+
+/// The least share of a row's own response that counts as its scale. Any less, and the shares of that would be rounding.
+const LIGHTEST: f64 = 1e-5;
 
 /// The share of its response by which a row gives as it is closed (Levenberg 1944). Near a dead point, a slight gap would
 /// otherwise ask for a leap.
@@ -83,8 +86,9 @@ pub(super) struct Unknown {
     pub rebound: f64,
     /// With no impulse on any row that is left, and in the end by how much it misses its law.
     pub speed: f64,
-    /// What a unit impulse would add to that if there were no other rows.
-    pub response: f64,
+    /// What a unit impulse would add to that if there were no other rows, and if its bodies were laden too.
+    response: f64,
+    laden_response: f64,
     pub impulse: f64,
 }
 
@@ -117,17 +121,23 @@ impl RowEnd {
 }
 
 impl Unknown {
+    /// The response beside which another is slight. That of a light body alone would hide all that it carries.
+    pub fn scale(&self) -> f64 {
+        self.laden_response.max(LIGHTEST * self.response).min(self.response)
+    }
+
     pub fn is_grouped_with(&self, other: &Self) -> bool {
         (self.name.0, self.name.1 / GROUP) == (other.name.0, other.name.1 / GROUP)
     }
 }
 
 impl Front {
-    /// Adds up the terms of a body that has these `rows`, and those that its `children` have left.
+    /// Adds up the terms of a body that has these `rows`, and those that its `children` have left. It has this
+    /// `mobility`, and would have a `laden` one with all the mass that its rows lead to.
     pub fn assemble<'a>(
         &mut self,
         rows: &[RowEnd],
-        (mobility, velocity): (&Mobility, Spatial),
+        ([mobility, laden], velocity): ([&Mobility; 2], Spatial),
         children: impl Iterator<Item = &'a Self> + Clone,
     ) {
         let share = |row: &RowEnd| if row.is_shared { 0.5 } else { 1.0 };
@@ -141,6 +151,7 @@ impl Front {
             rebound: row.law.rebound,
             speed: row.pull.dot(velocity) + row.law.bias * share(row),
             response: row.pull.dot(mobility.apply(row.pull)),
+            laden_response: row.pull.dot(laden.apply(row.pull)),
             impulse: row.law.guess,
         }));
         let mut places = smallvec::SmallVec::<[usize; 32]>::new();
@@ -149,8 +160,9 @@ impl Front {
             places.push(place.unwrap_or(self.unknowns.len()));
             match place.map(|place| &mut self.unknowns[place]) {
                 Some(own) => {
-                    (own.is_open, own.speed, own.response) =
-                        (false, own.speed + theirs.speed, own.response + theirs.response);
+                    (own.is_open, own.speed) = (false, own.speed + theirs.speed);
+                    own.response += theirs.response;
+                    own.laden_response += theirs.laden_response;
                 }
                 None => self.unknowns.push(*theirs),
             }
@@ -197,7 +209,8 @@ impl Front {
             self.swap(place, last);
             let Unknown { speed, response, .. } = self.unknowns[last];
             // Tikhonov's inverse. It only adds compliance, so the answer never adds energy.
-            let inverse = (share / (share * share + REDUNDANT * REDUNDANT) / response).max(0.0);
+            let least = REDUNDANT * REDUNDANT * self.unknowns[last].scale() / response;
+            let inverse = (share / (share * share + least) / response).max(0.0);
             let (above, pivot) = self.matrix.split_at_mut(last * count);
             for ((row, unknown), coupling) in above.chunks_exact_mut(count).zip(&mut self.unknowns).zip(&*pivot) {
                 let factor = coupling * inverse;

@@ -155,7 +155,13 @@ impl ContactSolver {
         }
         let pair = [&mut pass.baton.mover, &mut *partner.mover];
         // A lurch leaves it behind for a moment, which is no reason to lose its static friction.
-        let slowest = self.history.scale.jitter() as f32 + partner.lurch;
+        // Nor is the fall of one substep, which no load has yet held back.
+        let fall = if self.history.was_loaded {
+            0.0
+        } else {
+            body.laws.fall / (body.laws.seconds as f32 * f32::from(pass.substeps))
+        };
+        let slowest = self.history.scale.jitter() as f32 + partner.lurch + fall;
         self.constraints.iter_mut().for_each(|constraint| constraint.follow(drifts, &pair, slowest));
         if pass.number == 0 {
             self.foresee(pass, body, partner.mover);

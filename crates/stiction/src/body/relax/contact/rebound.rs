@@ -1,4 +1,4 @@
-//! A bounce between a dynamic body and one of an assembly that is [eliminated](crate::body::relax::elimination).
+//! A blow on a body of an assembly that is [eliminated](crate::body::relax::elimination), through a contact that is not.
 //!
 //! The contact cannot tell how much of the assembly is behind the body that is struck. So it starts to stop the two as it would
 //! with no bounce. The speed that its impulse has taken then shows what would stop them, and it gives `1 + e` times that (Poisson).
@@ -46,24 +46,23 @@ impl ContactSolver {
             (Some(_), _) => {}
             (None, _) => blow = None,
         }
-        for constraint in &mut self.constraints {
-            if let Some([restitution, speed, fall]) = constraint.strike(pair, pass.step) {
-                constraint.forgo_bounce();
-                blow.get_or_insert_with(|| {
-                    Box::new(Compression { restitution, speed, fall, passes: 0, impulse: SpatialF32::default() })
-                });
-            }
-            if blow.is_some() {
-                // It needs no damping, since it is let go before it can spring back.
-                constraint.hold_up_to(f32::INFINITY, pass.step);
-            }
-        }
-        let is_loaded = self.solve(pass, other, bounce);
-        if let Some(blow) = &mut blow {
-            (blow.passes, blow.impulse) = (blow.passes + 1, blow.impulse + self.last_press());
-        }
-        self.history.compression = blow;
-        is_loaded
+        let strike = || self.constraints.iter().find_map(|constraint| constraint.strike(pair, pass.step));
+        let begin = |[restitution, speed, fall]: [f32; 3]| Compression {
+            restitution,
+            speed,
+            fall,
+            passes: 0,
+            impulse: SpatialF32::default(),
+        };
+        let Some(mut blow) = blow.or_else(|| strike().map(begin).map(Box::new)) else {
+            return self.solve(pass, other, bounce);
+        };
+        self.constraints
+            .iter_mut()
+            .for_each(|constraint| constraint.compress([&mut pass.baton.mover, other], pass.step));
+        (blow.passes, blow.impulse) = (blow.passes + 1, blow.impulse + self.last_press());
+        self.history.compression = Some(blow);
+        self.constraints.iter().any(ContactConstraint::is_loaded)
     }
 
     fn last_press(&self) -> SpatialF32 {

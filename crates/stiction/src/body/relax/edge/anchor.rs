@@ -96,6 +96,8 @@ impl Edge {
             if let Some(all) = equations.as_deref_mut().filter(|all| all.has_contacts && contact.is_rigid()) {
                 let rows = (&mut all.rows, None);
                 all.news.is_sudden |= contact.add_rows([own, mover], (*body, &mut all.contacts), rows, pass.step);
+            } else if equations.is_some() {
+                contact.solve_on_assembly(pass, mover, &mut None);
             } else if is_unsolved {
                 contact.solve(pass, mover, &mut None);
             }

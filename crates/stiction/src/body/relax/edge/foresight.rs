@@ -22,8 +22,7 @@ impl Edge {
         profiles: [&Profile; 2],
     ) {
         let (is_linked, landing) = (pass.baton.stance.links + partner.links > 0.0, pass.landing(partner, body.laws.up));
-        let is_eliminated = !self.is_dynamic && pass.eliminates_contacts();
-        if is_eliminated || !is_linked && landing.is_none() || self.skims(pass, partner, profiles) {
+        if !is_linked && landing.is_none() || self.skims(pass, partner, profiles) {
             return;
         }
         pass.foresee_blow(partner, profiles, body.laws.seconds);
@@ -49,6 +48,10 @@ impl Pass<'_> {
     fn foresee_blow(&mut self, partner: &Partner<'_>, profiles: [&Profile; 2], seconds: f64) {
         let movers = [&self.baton.mover, &*partner.mover];
         let closing = movers[0].velocity.linear.distance(movers[1].velocity.linear);
+        if partner.mover.mobility.linear == 0.0 && self.eliminates_contacts() {
+            // No joint lags, but each follows the spin of the substep before.
+            return self.needs.note_blow(closing, seconds, profiles[0].scale, 0.0);
+        }
         let ends = [(self.baton.stance.links, self.baton.outlook), (partner.links, partner.outlook)];
         for (end, (_, outlook)) in ends.into_iter().enumerate().filter(|(_, (links, _))| *links > 0.0) {
             let (other, scale) = (movers[1 - end], profiles[end].scale);

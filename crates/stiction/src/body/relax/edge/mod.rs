@@ -239,7 +239,7 @@ impl Edge {
                 contact.pass_sag(&mut pass.baton.sag, sag);
                 if before.is_some() {
                     mover.normal != normal
-                } else if body.laws.has_bounces && (equations.is_some() || pass.baton.equations.is_some()) {
+                } else if equations.is_some() || pass.baton.equations.is_some() {
                     contact.solve_on_assembly(pass, mover, &mut bounce)
                 } else {
                     contact.solve(pass, mover, &mut bounce)
