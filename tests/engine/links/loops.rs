@@ -156,3 +156,65 @@ fn a_tumbling_loop_is_the_same_on_any_threads_and_after_a_snapshot() {
     let (resumed, hash) = (World::restored(&four.snapshot(), 2), one.run(1.5).state_hash());
     assert_eq!([four.run(0.9).state_hash(), resumed.run(0.9).state_hash()], [hash; 2]);
 }
+
+/// The arm has a million times the hub's moment of inertia.
+#[test]
+fn a_limit_and_a_brake_on_a_small_hub_hold_a_long_arm() {
+    let hinge = Link::hinge(["hub"], DVec3::Z).name("hinge");
+    for (hinge, angle) in [(hinge.clone().limits(-20.0, 20.0), -20.0), (hinge.motor(0.0, 500.0), 0.0)] {
+        let beam = |name: &str, x: f64| Body::cuboid([1.0, 0.05, 0.05]).name(name).mass(5.0).at([x, 0.0, 0.0]);
+        let scene = Scene::new().with(Body::cuboid([0.025; 3]).name("hub").mass(0.1));
+        let scene = scene.with(beam("inner", 0.5)).with(beam("outer", 1.5)).link(hinge);
+        let welds = [["hub", "inner"], ["inner", "outer"], ["hub", "outer"]].map(Link::fixed);
+        let frame = run(welds.into_iter().fold(scene, Scene::link), 2.0);
+        assert_near!(frame.link("hinge").unwrap().extent(), angle, 0.05);
+    }
+}
+
+#[test]
+fn two_welded_pairs_that_meet_with_no_bounce_go_on_as_one() {
+    let mut scene = space();
+    for (side, speed) in [(-1.0, 3.0), (1.0, 0.0)] {
+        let [front, back] = ["front", "back"].map(|part| format!("{part}{side}"));
+        let cube =
+            |name: &str, x: f64| Body::cuboid([0.2; 3]).name(name).at([side * x, 0.0, 0.0]).velocity([speed, 0.0, 0.0]);
+        scene =
+            scene.with(cube(&front, 0.5).mass(1.0)).with(cube(&back, 0.8).mass(20.0)).link(Link::fixed([front, back]));
+    }
+    run(scene, 1.0).bodies().for_each(|body| assert_near!(body.velocity(), DVec3::X * 1.5, 0.03));
+}
+
+/// The slope lies between the angles of kinetic and of static friction.
+#[test]
+fn a_welded_frame_that_is_put_on_a_slope_keeps_its_static_friction() {
+    let angle = 30_f64.to_radians();
+    let mut scene = ground().gravity(DVec3::new(angle.sin(), -angle.cos(), 0.0) * GRAVITY);
+    for (foot, [x, z]) in [[0.0, 0.0], [1.0, 0.0], [0.5, 1.0]].into_iter().enumerate() {
+        scene = scene.with(Body::cuboid([0.2; 3]).name(foot.to_string()).at([x, 0.1, z]));
+        scene = scene.link(Link::fixed([foot, (foot + 1) % 3].map(|foot| foot.to_string())));
+    }
+    assert_near!(run(scene, 2.0).get("0").position(), DVec3::Y * 0.1, 1e-3);
+}
+
+#[test]
+fn reading_frames_changes_nothing_in_a_loop_that_a_driven_body_carries() {
+    let hash = |every: u64| {
+        let mut scene = Scene::new().with(Body::cuboid([0.1; 3]).name("0").kinematic());
+        for part in 1..4 {
+            scene = scene.with(Body::cuboid([0.1; 3]).name(part.to_string()).at([0.2 * f64::from(part), 0.0, 0.0]));
+            scene = scene.link(Link::ball([part, part - 1].map(|part| part.to_string())).pivot([
+                0.2 * f64::from(part) - 0.1,
+                0.0,
+                0.0,
+            ]));
+        }
+        let world =
+            World::new(scene.with(Body::cuboid([0.1; 3]).at([0.4, 0.11, 0.0])).link(Link::distance(["1", "3"])));
+        for step in 0..30 {
+            let speed = DVec3::Z * (f64::from(step) / 5.0).sin();
+            world.send(stiction::Command::act("0", Action::set_velocity(speed)).at(f64::from(step) * FRAME));
+        }
+        (0..30 / every).map(|_| world.step(every).state_hash()).last()
+    };
+    assert_eq!(hash(1), hash(30));
+}

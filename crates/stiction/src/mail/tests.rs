@@ -7,7 +7,8 @@ use rand::prelude::*;
 use tracing::Span;
 
 use super::{
-    Actor, Batons, Delivery, Envelope, Id, Mailbox, Message, Part, Post, Scheduler, Seen, Stamp, Tracer, Turn, serve,
+    Actor, Awaited, Batons, Delivery, Envelope, Id, Mailbox, Message, Part, Post, Scheduler, Seen, Stamp, Tracer, Turn,
+    serve,
 };
 
 const DEADLINE: u16 = 5;
@@ -86,8 +87,8 @@ impl Actor for Gossip {
         }
     }
 
-    fn awaited(&self) -> u32 {
-        self.awaited
+    fn awaited(&self) -> Awaited {
+        Awaited::InTray(self.awaited)
     }
 
     fn fail(&mut self) {
