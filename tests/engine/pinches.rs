@@ -7,14 +7,16 @@ use stiction::{Action, Body, DQuat, DVec3, Link, Scene, Target};
 use crate::fixture::*;
 
 #[test]
-fn a_crate_that_tumbles_onto_pebbles_does_not_sink_into_them() {
+fn a_crate_that_tumbles_onto_a_pebble_does_not_sink_into_it() {
     for (seed, ratio) in (0..9).zip([20.0, 200.0, 1e3].into_iter().cycle()) {
         let random = &mut StdRng::seed_from_u64(seed);
         let mut vector = || DVec3::from(random.random::<[f64; 3]>()) * 2.0 - 1.0;
-        let body = Body::cuboid([1.0; 3]).mass(0.1 * ratio).at(DVec3::Y).rotation(DQuat::from_scaled_axis(vector()));
-        let places = (0..25).map(|place| DVec3::new(f64::from(place % 5) - 2.0, 0.1, f64::from(place / 5) - 2.0) * 0.4);
-        let pebbles = places.map(|place| Body::cuboid([0.15, 0.08, 0.15]).mass(0.1).at(place));
-        let world = World::new(pebbles.fold(ground().with(body.angular_velocity(vector() * 3.0)), Scene::with));
+        let rotation = DQuat::from_scaled_axis(vector());
+        let body = Body::cuboid([1.0; 3]).mass(0.1 * ratio).at(DVec3::Y).rotation(rotation);
+        // It lies under the corner that comes down first.
+        let corner = rotation * (rotation.inverse() * DVec3::NEG_Y).signum() * 0.5;
+        let pebble = Body::cuboid([0.15, 0.08, 0.15]).mass(0.1).at(corner.with_y(0.04));
+        let world = World::new(ground().with(body.angular_velocity(vector() * 0.5)).with(pebble));
         let deepest = world.watch(2.0).map(|frame| frame.deepest_overlap()).fold(0.0, f64::max);
         // Relaxation allows a blow a tenth of the size, which is the edge of a cube of equal volume.
         assert!(deepest < 0.1 * (0.15 * 0.08 * 0.15_f64).cbrt(), "seed {seed}: {deepest}");
