@@ -6,7 +6,7 @@
 //!
 //! After a pass that has found a link open, the same sweep also finds the steps that close them all.
 
-use glam::{DMat3, DVec3, Quat, Vec3A};
+use glam::{DMat3, DVec3, Quat};
 use serde::{Deserialize, Serialize};
 
 use super::Relaxing;
@@ -33,8 +33,8 @@ const CORNER_GIVE: f64 = 0.02;
 #[derive(Default)]
 pub(super) struct Equations {
     pub rows: Vec<RowEnd>,
-    /// The body's spin in the last substep.
-    pub spin: Vec3A,
+    /// The body's velocity in the last substep.
+    pub velocity: SpatialF32,
     /// The impulse of its rows that the pass has started from.
     pub warm_start: SpatialF32,
     /// Its contacts with what is fixed or kinematic have rows too, and as many have so far.
@@ -105,10 +105,10 @@ impl Member {
         self.branch.parent.is_none() && self.branch.children == 0
     }
 
-    /// For a body that starts a pass with this `spin`.
-    pub fn start_pass(&self, baton: &mut Baton, spin: Vec3A) {
+    /// For a body that starts a pass with this `velocity`.
+    pub fn start_pass(&self, baton: &mut Baton, velocity: SpatialF32) {
         if let Some(equations) = &mut baton.equations {
-            (equations.spin, equations.warm_start) = (spin, self.warm_start);
+            (equations.velocity, equations.warm_start) = (velocity, self.warm_start);
         }
     }
 

@@ -98,7 +98,8 @@ impl JointSolver {
     #[inline(never)]
     fn add_rows(&mut self, pass: &mut Pass<'_>, other: &mut Mover, theirs: Option<&mut Equations>) {
         let Baton { mover, equations: Some(own), .. } = &mut *pass.baton else { return };
-        let spins = [own.spin, theirs.as_ref().map_or(other.velocity.angular, |theirs| theirs.spin)];
+        let spins =
+            [own.velocity.angular, theirs.as_ref().map_or(other.velocity.angular, |theirs| theirs.velocity.angular)];
         let first = own.rows.len();
         let ends =
             Ends { number: self.number, own: &mut own.rows, other: theirs.map(|theirs| &mut theirs.rows), spins };

@@ -259,7 +259,7 @@ impl Relaxing {
                 baton.mover.mobility = self.mobility(body, baton.mover.pose(baton.stance.pose).rotation);
             }
         }
-        self.member.iter().for_each(|member| member.start_pass(baton, self.velocity.angular));
+        self.member.iter().for_each(|member| member.start_pass(baton, self.velocity));
         let mover = &mut baton.mover;
         mover.velocity = bounded(self.velocity + self.gain + mover.mobility.apply(self.warm_start));
         (mover.normal, mover.friction, mover.moment) = Default::default();

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ContactSolver;
 use crate::body::relax::edge::Pass;
+use crate::body::relax::elimination::Equations;
 use crate::mechanics::relay::{ContactConstraint, Mover, kick};
 use crate::mechanics::single::{LoadF32, SpatialF32};
 
@@ -31,7 +32,7 @@ impl ContactSolver {
     pub fn solve_on_assembly(
         &mut self,
         pass: &mut Pass<'_>,
-        other: &mut Mover,
+        (other, theirs): (&mut Mover, Option<&Equations>),
         bounce: &mut Option<SpatialF32>,
     ) -> bool {
         let pair = [&pass.baton.mover, &*other];
@@ -46,7 +47,16 @@ impl ContactSolver {
             (Some(_), _) => {}
             (None, _) => blow = None,
         }
-        let strike = || self.constraints.iter().find_map(|constraint| constraint.strike(pair, pass.step));
+        // After a blow, the warm start can make a light body seem to rush in. To strike on that would feed the next such blow.
+        let velocities = [(pass.baton.equations.as_deref(), pair[0]), (theirs, pair[1])]
+            .map(|(equations, mover)| equations.map_or(mover.velocity, |equations| equations.velocity));
+        let mut strike = || {
+            self.constraints.iter_mut().find_map(|constraint| {
+                let [restitution, speed, fall] = constraint.strike(pair, pass.step)?;
+                constraint.forgo_bounce();
+                (constraint.closing(velocities) + fall >= TELLING * speed).then_some([restitution, speed, fall])
+            })
+        };
         let begin = |[restitution, speed, fall]: [f32; 3]| Compression {
             restitution,
             speed,

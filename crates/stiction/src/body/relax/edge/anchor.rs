@@ -97,7 +97,7 @@ impl Edge {
                 let rows = (&mut all.rows, None);
                 all.news.is_sudden |= contact.add_rows([own, mover], (*body, &mut all.contacts), rows, pass.step);
             } else if equations.is_some() {
-                contact.solve_on_assembly(pass, mover, &mut None);
+                contact.solve_on_assembly(pass, (mover, None), &mut None);
             } else if is_unsolved {
                 contact.solve(pass, mover, &mut None);
             }

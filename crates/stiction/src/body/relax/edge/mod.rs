@@ -240,7 +240,7 @@ impl Edge {
                 if before.is_some() {
                     mover.normal != normal
                 } else if equations.is_some() || pass.baton.equations.is_some() {
-                    contact.solve_on_assembly(pass, mover, &mut bounce)
+                    contact.solve_on_assembly(pass, (mover, equations.as_deref()), &mut bounce)
                 } else {
                     contact.solve(pass, mover, &mut bounce)
                 }
