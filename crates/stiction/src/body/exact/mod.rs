@@ -34,6 +34,8 @@ use sweep::LOOK_BACK;
 const MOST_WORK: [usize; 2] = [2000, 300];
 /// Radians in a frame. A corner's straight path is then out by an eighth of its arm.
 const FURTHEST_TURN: f64 = 0.5;
+/// The cosine within which a support is level, as those of a pile are, and takes no thrust.
+const LEVEL: f64 = 0.9999;
 /// A body with patches on more dynamic neighbours than this lies in too many loops for the sweeps.
 const MOST_SUPPORTS: usize = 8;
 
@@ -139,7 +141,11 @@ impl ExactBody<'_> {
     pub fn give_up(&mut self) {
         // An arch that has just been put up has no loads to start from, and would fall until its thrust had built up.
         let has_tried_long = self.exact.trial.changes.iter().flatten().any(|(sweep, _)| *sweep >= SWEEPS_PER_TRIAL);
-        if self.may_be_arch() && self.exact.before == Before::Moved && (has_tried_long || self.is_overworked()) {
+        let up = self.body.laws.up.as_dvec3();
+        let leans =
+            self.exact.supports.iter().any(|support| support.is_loaded() && support.patch.normal().dot(up) < LEVEL);
+        if leans && self.may_be_arch() && self.exact.before == Before::Moved && (has_tried_long || self.is_overworked())
+        {
             self.exact.before = Before::Relaxed(MOST_SUBSTEPS);
         }
         self.exact.ending = Some(Ending::GivesUp);
