@@ -1,7 +1,7 @@
 //! A light body that is pinched between much heavier ones, or between one and the ground or its own links.
 //!
 //! A pass moves the heavy body only as far as the light one's inertia can, so it would sink in for many. The light body
-//! solves all such edges, and so it solves them together: the load then goes straight through it, at any ratio of masses.
+//! solves all such edges, and so it solves them together: the load then goes straight through it.
 //!
 //! So does a body that trembles on rough ground, where one pass over many nearly equal contacts can ring for ever.
 

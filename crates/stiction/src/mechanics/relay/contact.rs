@@ -477,8 +477,7 @@ impl ContactConstraint {
     pub fn strike(&self, [own, other]: [&Mover; 2], step: Substep) -> Option<[f32; 3]> {
         let ([restitution, slowest, fall], speeds) =
             (self.bounce, self.along(self.relative(own.velocity, other.velocity).normal));
-        let arrives = (self.true_gaps([own, other]) * step.rate + speeds).cmplt(Vec4::ZERO);
-        let closing = -Vec4::select(arrives, speeds, Vec4::ZERO).min_element();
+        let (_, closing) = arrival(self.true_gaps([own, other]), speeds, step);
         (self.is_rigid() && !self.is_loaded && closing > slowest).then_some([restitution, closing, fall])
     }
 
@@ -496,6 +495,12 @@ impl ContactConstraint {
     pub fn closing(&self, [own, other]: [SpatialF32; 2]) -> f32 {
         -self.relative(own, other).normal.x
     }
+}
+
+/// Which corners with these `gaps` and `speeds` arrive within a substep, and the fastest that any of those closes.
+pub(super) fn arrival(gaps: Vec4, speeds: Vec4, step: Substep) -> (BVec4A, f32) {
+    let arrives = (gaps * step.rate + speeds).cmplt(Vec4::ZERO);
+    (arrives, -Vec4::select(arrives, speeds, Vec4::ZERO).min_element())
 }
 
 /// The points and the gaps of a manifold that has at most four. Unused lanes repeat the first point, far apart.

@@ -3,7 +3,7 @@
 
 use glam::{BVec4A, DVec3, Vec3A, Vec3Swizzles, Vec4};
 
-use super::contact::{ContactConstraint, Groups};
+use super::contact::{ContactConstraint, Groups, arrival};
 use super::front::{Bounds, Front, GROUP, Law, Owner, RowEnd};
 use super::{FIRMNESS, Mover, Pair, RECOVERY, Substep, kick, sinking};
 use crate::mechanics::single::SpatialF32;
@@ -27,7 +27,7 @@ impl ContactConstraint {
     /// Whether it bears a load or is about to, if it could in this pass.
     pub fn presses(&self, pair: [&Mover; 2], step: Substep) -> Option<bool> {
         let (gaps, speeds, is_near) = self.approach(pair, step);
-        is_near.any().then(|| self.is_loaded || (gaps * step.rate + speeds).cmplt(Vec4::ZERO).any())
+        is_near.any().then(|| self.is_loaded || arrival(gaps, speeds, step).0.any())
     }
 
     /// Adds its `rows` for this pass. Returns whether it is struck.
@@ -50,8 +50,7 @@ impl ContactConstraint {
         }
 
         let [restitution, slowest, fall] = self.bounce;
-        let arrives = (gaps * step.rate + speeds).cmplt(Vec4::ZERO);
-        let closing = -Vec4::select(arrives, speeds, Vec4::ZERO).min_element();
+        let (arrives, closing) = arrival(gaps, speeds, step);
         let is_struck = !self.is_loaded && closing > slowest;
         // The speed holds this substep's gravity, which the bodies have yet to fall for.
         let rebound = if is_struck { f64::from(restitution * (1.0 - fall / closing)) } else { 0.0 };
