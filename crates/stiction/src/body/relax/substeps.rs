@@ -61,9 +61,9 @@ pub(super) struct Needs {
     /// Lasting ones, of its contacts and of its links.
     contacts: f32,
     links: f32,
-    /// The substeps that passing ones call for, and a heavy body that is about to land.
+    /// The substeps that passing ones call for, and a heavy body that is about to land on it or on a partner.
     passing: f32,
-    landing: f32,
+    landing: [f32; 2],
     /// The fastest that a loaded contact slides or rolls.
     churn: f32,
 }
@@ -83,9 +83,9 @@ impl Needs {
         self.passing = self.passing.max(f32::from(substeps) * (gap / (PASSING * SAG)).sqrt());
     }
 
-    /// See [`for_landing`].
-    pub fn note_landing(&mut self, speed: f32, ratio: f32, seconds: f64, scale: Scale) {
-        self.landing = self.landing.max(for_landing(speed, ratio, seconds, scale));
+    /// See [`for_landing`]. The light body is at this `end` of the edge.
+    pub fn note_landing(&mut self, end: usize, speed: f32, ratio: f32, seconds: f64, scale: Scale) {
+        self.landing[end] = self.landing[end].max(for_landing(speed, ratio, seconds, scale));
     }
 
     /// A linked body's speed is about to change at once by `speed`, in a group with this [`softness`].
@@ -334,6 +334,8 @@ impl Relaxing {
         let [contacts, links] =
             [(baton.sag.get() / churning).max(contacts / eased), links / eased].map(|error| (error / SAG).sqrt());
         let passing = up_to_many(passing.max(for_turning(body, &self.linkage, self.active > 0)));
+        // A body that has only hopped off another is no pile to land on.
+        let landing = if baton.sag.get() > 0.0 { landing[0].max(landing[1]) } else { landing[1] };
         let needed = [contacts, up_to_many(links), passing.max(landing / churning)];
         baton.outlook.note_softness(self.linkage.softness);
         baton.outlook.note_need(needed);

@@ -27,7 +27,7 @@ impl Edge {
         }
         pass.foresee_blow(partner, profiles, body.laws.seconds);
         if let Some((speed, ratio, end)) = landing {
-            pass.needs.note_landing(speed, ratio, body.laws.seconds, profiles[end].scale);
+            pass.needs.note_landing(end, speed, ratio, body.laws.seconds, profiles[end].scale);
         }
     }
 
