@@ -150,3 +150,19 @@ fn a_body_buried_deep_comes_all_the_way_out() {
     let frame = run(ground().with(Body::cuboid([1.0; 3]).name("buried").at([0.0, -20.0, 0.0])), 10.0);
     assert_near!(frame.get("buried").position(), DVec3::Y * 0.5, 1e-3);
 }
+
+/// The blow lasts several substeps, and the last of them may fall in the next frame.
+#[test]
+fn a_box_that_clatters_onto_the_floor_gets_none_of_the_blow_back() {
+    let size = DVec3::new(0.0865, 0.0432, 0.1441);
+    for step in 0..48 {
+        let thrown = Body::cuboid(size).name("box").turned([-0.48, -1.61, 0.66], 10.0).velocity([0.5, -2.8, -1.8]);
+        let thrown = thrown.at([0.0, 0.12 + 0.001 * f64::from(step), 0.0]);
+        let mut least = f64::INFINITY;
+        for frame in World::new(bouncy(ground(), 0.3).with(thrown)).watch(0.3) {
+            let energy = specific_energy(frame.get("box"), box_moments(size));
+            assert!(energy < 1.02 * least + GRAVITY * 0.003, "{energy} after {least}, step {step}");
+            least = least.min(energy);
+        }
+    }
+}

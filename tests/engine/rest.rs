@@ -101,3 +101,20 @@ fn a_slope_that_turns_to_ice_lets_go_of_all_that_it_carried() {
         }
     }
 }
+
+/// Rolling resistance takes energy from each swing, and nothing gives any.
+#[test]
+fn a_drum_that_rocks_on_its_cap_in_a_hollow_comes_to_rest() {
+    let heights = [0.0654, 0.1179, 0.0324, 0.1351, 0.083, 0.0936, 0.064, 0.1126, 0.0756];
+    let corner =
+        |index: u32| [2.0 * f64::from(index % 3) - 2.0, heights[index as usize], 2.0 * f64::from(index / 3) - 2.0];
+    let faces =
+        [0, 1, 3, 4].into_iter().flat_map(|first| [[first, first + 3, first + 4], [first, first + 4, first + 1]]);
+    let hollow = Body::mesh((0..9).map(corner), faces);
+    for place in 0..12 {
+        let at = DVec3::new(0.1 * f64::from(place % 4), 0.75, 0.1 * f64::from(place / 4));
+        let scene = made_of(Scene::new(), Material::new().rolling_friction(0.05)).with(hollow.clone());
+        let world = World::new(scene.with(Body::cylinder(1.0, 1.2).name("drum").at(at)));
+        assert!(world.run(15.0).get("drum").is_resting(), "from {at}");
+    }
+}

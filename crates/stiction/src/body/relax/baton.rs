@@ -88,6 +88,8 @@ pub(super) struct Stance {
     pub next_substeps: u8,
     /// Its material, or a law of the world, has changed.
     pub has_new_terms: bool,
+    /// See [`super::tremor`].
+    pub trembles: bool,
 }
 
 /// What the frame comes to, over all the body's edges.
@@ -100,6 +102,8 @@ pub(super) struct Totals {
     pub pulled: f64,
     /// How many dynamic bodies load it.
     pub degree: u32,
+    /// A surface that moves bears it.
+    pub is_carried: bool,
     /// The most substeps that a partner means to take in the next frame.
     pub next_substeps: u8,
     /// The load of each contact, and of each link by its number, that a holder has solved.
@@ -127,6 +131,7 @@ impl Baton {
                 links: 0.0,
                 next_substeps: 0,
                 has_new_terms: false,
+                trembles: false,
             },
             totals: Totals::default(),
             bounce: SpatialF32::default(),

@@ -23,6 +23,7 @@ mod partners;
 mod pass;
 mod pinch;
 mod substeps;
+mod tremor;
 
 use glam::{DVec3, Quat, Vec3A};
 use serde::{Deserialize, Serialize};

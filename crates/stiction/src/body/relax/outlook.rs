@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::pass::FURTHEST_TURN;
 use super::substeps::{MOST, Needs};
+use super::tremor::Tremor;
 use super::{Baton, Relaxing};
 use crate::body::rigid::RigidBody;
 use crate::mechanics::pose::Pose;
@@ -22,10 +23,6 @@ const MANY_SUBSTEPS: u8 = 24;
 const STEADY: f64 = 0.1;
 /// A pile may rest while it sways by this share of its sag.
 const SWAY: f64 = 0.25;
-
-/// A body trembles once it has been restless for this many frames, at under this many times its jitter.
-const TREMBLING_FRAMES: u8 = 120;
-const TREMBLING_SPEED: f64 = 16.0;
 
 /// The frames for which the group may not rest, may not try the sweeps, and counts as held.
 const RESTLESS: usize = 0;
@@ -55,8 +52,7 @@ pub(super) struct Watch {
     /// Where it has been slow from, and for how many frames.
     pose: Pose,
     frames: i16,
-    /// For how many frames it has been restless since it was last fast, or lay in a pile.
-    trembling: u8,
+    pub tremor: Tremor,
     /// The sum of the sizes of its contacts' impulses.
     pressed: f64,
     pub needs: Needs,
@@ -163,12 +159,14 @@ impl Outlook {
 
 impl Watch {
     pub fn new(body: &RigidBody) -> Self {
-        Self { pose: body.boundary, frames: 0, trembling: 0, pressed: 0.0, needs: Needs::default(), needed: 0 }
-    }
-
-    /// Whether it should have come to rest by now.
-    pub fn trembles(&self) -> bool {
-        self.trembling > TREMBLING_FRAMES
+        Self {
+            pose: body.boundary,
+            frames: 0,
+            tremor: Tremor::new(body),
+            pressed: 0.0,
+            needs: Needs::default(),
+            needed: 0,
+        }
     }
 }
 
@@ -217,10 +215,8 @@ impl Relaxing {
         if is_restless {
             outlook.raise(RESTLESS, drowsy);
         }
-        watch.trembling = match () {
-            () if speed > TREMBLING_SPEED * scale.jitter() || totals.degree > 1 => 0,
-            () => watch.trembling.saturating_add(u8::from(is_restless && !is_driven)),
-        };
+        let is_shaken = is_driven || linkage.count > 0.0 || totals.is_carried;
+        watch.tremor.follow(body, speed, is_restless, is_shaken);
         // Or in a large pile that sways, one body or another would always have crept too far.
         (watch.pose, watch.frames) =
             if is_restless || watch.frames >= drowsy { (body.boundary, 0) } else { (watch.pose, watch.frames + 1) };

@@ -173,6 +173,7 @@ impl Relaxing {
         (stance.pose, stance.swung, stance.travel) = (body.boundary, swung, shift + swung);
 
         (stance.links, stance.has_new_terms) = (self.linkage.count, std::mem::take(&mut body.changes.terms));
+        stance.has_new_terms |= std::mem::replace(&mut stance.trembles, self.watch.tremor.trembles) != stance.trembles;
         if !Arc::ptr_eq(&stance.profile, &body.profile) {
             stance.profile = body.profile.clone();
         }
@@ -265,7 +266,7 @@ impl Relaxing {
         (mover.normal, mover.friction, mover.moment) = Default::default();
 
         self.floor = self.floor.filter(|_| self.pass + 1 < self.substeps);
-        let (has_new_stance, is_wary) = (baton.has_new_stance, self.is_pinched || self.watch.trembles());
+        let (has_new_stance, is_wary) = (baton.has_new_stance, self.is_pinched || self.watch.tremor.trembles);
         let mut pass = Pass {
             step: self.step,
             number: self.pass,

@@ -3,7 +3,7 @@
 //! A pass moves the heavy body only as far as the light one's inertia can, so it would sink in for many. The light body
 //! solves all such edges, and so it solves them together: the load then goes straight through it.
 //!
-//! So does a body that trembles on rough ground, where one pass over many nearly equal contacts can ring for ever.
+//! So does a body that [trembles](super::tremor) on rough ground, where one pass over many nearly equal contacts can ring for ever.
 
 use smallvec::SmallVec;
 

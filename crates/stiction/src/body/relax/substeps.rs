@@ -12,10 +12,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Relaxing;
 use super::baton::Baton;
 use super::partners::Linkage;
 use super::pass::FURTHEST_TURN;
+use super::{Relaxing, tremor};
 use crate::body::contact::closing;
 use crate::body::dig::neighbour::Neighbour;
 use crate::body::dig::rank::HEAVY;
@@ -336,6 +336,8 @@ impl Relaxing {
         let passing = up_to_many(passing.max(for_turning(body, &self.linkage, self.active > 0)));
         // A body that has only hopped off another is no pile to land on.
         let landing = if baton.sag.get() > 0.0 { landing[0].max(landing[1]) } else { landing[1] };
+        let is_alone_in_trembling = self.watch.tremor.trembles && baton.outlook.churn() == 0.0;
+        let contacts = if is_alone_in_trembling { contacts.max(tremor::SUBSTEPS) } else { contacts };
         let needed = [contacts, up_to_many(links), passing.max(landing / churning)];
         baton.outlook.note_softness(self.linkage.softness);
         baton.outlook.note_need(needed);

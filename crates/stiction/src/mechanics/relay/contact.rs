@@ -221,16 +221,29 @@ impl ContactConstraint {
     /// One pass. Returns the impulse of a bounce, which the next pass must not start from.
     #[inline(always)]
     pub fn solve(&mut self, pair: Pair<'_>, step: Substep) -> Option<LoadF32> {
-        wide!(self.solve_inlined::<false>(pair, step))
+        wide!(self.solve_inlined::<false>(pair, self.bounce[0] > 0.0, step))
+    }
+
+    /// One pass from no load at all, which can add no energy.
+    #[cold]
+    fn solve_afresh(&mut self, mut pair: Pair<'_>, step: Substep) {
+        self.withdraw(&mut pair);
+        self.unload();
+        self.solve_inlined::<false>(pair, false, step);
     }
 
     /// One pass of a blow that its caller will end before it can spring back. It has no bounce, no leak and no spring.
     pub fn compress(&mut self, pair: Pair<'_>, step: Substep) {
-        self.solve_inlined::<true>(pair, step);
+        self.solve_inlined::<true>(pair, false, step);
     }
 
     #[inline(always)]
-    fn solve_inlined<const COMPRESSES: bool>(&mut self, [own, other]: Pair<'_>, step: Substep) -> Option<LoadF32> {
+    fn solve_inlined<const COMPRESSES: bool>(
+        &mut self,
+        [own, other]: Pair<'_>,
+        bounces: bool,
+        step: Substep,
+    ) -> Option<LoadF32> {
         let pair = &mut [own, other];
         let [own, other] = &*pair;
         let motion = self.relative(own.velocity, other.velocity);
@@ -243,7 +256,7 @@ impl ContactConstraint {
             }
             self.friction.note_slip(motion.tangent);
             let strikes = arrivals.cmplt(Vec4::ZERO) & speeds.cmplt(Vec4::splat(-self.bounce[1]));
-            if !COMPRESSES && self.bounce[0] > 0.0 && strikes.any() {
+            if bounces && strikes.any() {
                 return Some(self.rebound(pair.each_mut().map(|one| &mut **one), motion, arrivals));
             }
         }
@@ -263,7 +276,8 @@ impl ContactConstraint {
         };
         speeds += Vec4::select(is_apart, gaps * step.rate, sprung);
         // A blow ends at what cannot move, and need not sink into it.
-        let lost = if !COMPRESSES && other.mobility.linear > 0.0 { self.blow_lost(retained) } else { Vec4::ZERO };
+        let ends_here = other.mobility.linear == 0.0;
+        let lost = if COMPRESSES || ends_here { Vec4::ZERO } else { self.blow_lost(retained) };
         let (gains, kept) = (gains * self.masses, retained * self.presses - lost);
         let (last, mut presses) = (self.presses, self.presses);
         // All lanes work out their press, and one keeps it, so that the numbers never leave the vector registers.
@@ -271,6 +285,11 @@ impl ContactConstraint {
             let new = (kept - gains * speeds).max(Vec4::ZERO);
             speeds += self.couplings[corner] * (new - last)[corner];
             presses = Vec4::select(lane, new, presses);
+        }
+        // That blow is over. One sweep would leave some of it and of its friction, which would throw the bodies apart.
+        if !COMPRESSES && ends_here && self.is_rigid() && self.load.x - 2.0 * presses.element_sum() > self.bounce[1] {
+            self.solve_afresh(pair.each_mut().map(|one| &mut **one), step);
+            return None;
         }
         // A face that lands on one corner would else swing the others deep.
         let lands = !self.is_loaded && self.count > 1 && self.is_rigid();

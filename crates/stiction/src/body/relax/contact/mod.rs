@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 use super::baton::Totals;
 use super::edge::{Partner, Pass};
 use super::substeps::{self, Sag};
+use super::tremor;
 use crate::body::contact::{Outcome, Touching, clash, rolling_radius};
 use crate::body::dig::neighbour::Neighbour;
 use crate::body::report::ContactState;
@@ -222,6 +223,8 @@ impl ContactSolver {
         if manifolds.is_empty() && self.constraints.is_empty() && !self.history.is_inherited {
             return;
         }
+        let trembling = [(pass.baton.stance.trembles, &*body.profile), (partner.trembles, profile)];
+        let lever = trembling.into_iter().filter(|end| end.0).map(|end| tremor::LEVER * end.1.radius).reduce(f64::min);
         let terms = Terms {
             law: body.laws.pairing.between(&body.profile.surface, &profile.surface),
             scale,
@@ -229,7 +232,9 @@ impl ContactSolver {
             offset: self.history.offset.as_vec3a(),
             belt: if profile.belt == DVec3::ZERO { Vec3A::ZERO } else { (other.axes * profile.belt).as_vec3a() },
             rolling_radius: manifolds.first().map_or(0.0, |Manifold { normal, points, .. }| {
-                rolling_radius([&body.profile, profile], *normal, points[0].position, other.centre) as f32
+                lever.unwrap_or_else(|| {
+                    rolling_radius([&body.profile, profile], *normal, points[0].position, other.centre)
+                }) as f32
             }),
             gravity: body.laws.gravity.length() as f32,
             count: manifolds.len(),
@@ -396,6 +401,7 @@ impl ContactSolver {
             let has_belt = || body.find(id).is_some_and(|index| body.neighbours[index].profile.belt != DVec3::ZERO);
             let moves = other.velocity.linear != Vec3A::ZERO || other.velocity.angular != Vec3A::ZERO || has_belt();
             pass.baton.outlook.note_support(body, moves, !outcome.slides && constraint.grips());
+            pass.baton.totals.is_carried |= moves;
             *pass.floor = Some((id, constraint.normal()));
         }
         if std::mem::replace(&mut self.history.was_loaded, is_loaded) != is_loaded {

@@ -180,6 +180,7 @@ impl Edge {
                 swung,
                 links: 0.0,
                 has_new_terms: false,
+                trembles: false,
                 outlook: Outlook::default(),
                 sag: 0.0,
                 lurch,

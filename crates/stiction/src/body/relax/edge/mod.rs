@@ -80,6 +80,7 @@ pub(super) struct Partner<'a> {
     pub swung: f32,
     pub links: f32,
     pub has_new_terms: bool,
+    pub trembles: bool,
     pub outlook: Outlook,
     /// See [`super::substeps::Sag`]. It is zero unless it lies on something.
     pub sag: f32,
@@ -299,6 +300,7 @@ impl Edge {
                 swung,
                 links,
                 has_new_terms,
+                trembles: stance.trembles,
                 outlook: *outlook,
                 sag: sag.get(),
                 lurch: 0.0,
