@@ -1,6 +1,6 @@
 //! Impacts, overlap, seams and fast bodies.
 
-use stiction::{Body, DVec3, Material, Scene};
+use stiction::{Body, DVec3, Link, Material, Scene};
 
 use crate::fixture::*;
 
@@ -164,5 +164,26 @@ fn a_box_that_clatters_onto_the_floor_gets_none_of_the_blow_back() {
             assert!(energy < 1.02 * least + GRAVITY * 0.003, "{energy} after {least}, step {step}");
             least = least.min(energy);
         }
+    }
+}
+
+/// The stack bears the blow as the ground would, so the ball comes back to `e²` of its height.
+#[test]
+fn a_ball_bounces_off_a_relaxing_stack_as_off_the_ground() {
+    for (count, mass, height) in [(1_u32, 0.5, 1.0), (1, 1.0, 1.03), (2, 3.0, 1.05), (3, 0.1, 1.0), (6, 20.0, 1.04)] {
+        let cube = |edge: f64, at: [f64; 3]| Body::cuboid([edge; 3]).at(at).mass(2.0 * edge);
+        let top = 0.5 * f64::from(count) + 0.15;
+        let ball = Body::sphere(0.15).name("ball").mass(mass).at([0.0, top + height, 0.0]);
+        let stack = (0..count).map(|level| cube(0.5, [0.0, 0.25 + 0.5 * f64::from(level), 0.0]));
+        // A loop of welds relaxes, and so does all that it touches.
+        let scene = stack.fold(bouncy(ground(), 0.8).rest(false).with(ball), Scene::with);
+        let scene = [("a", 0.3, 0.0), ("b", 0.4, 0.0), ("c", 0.3, 0.1)]
+            .into_iter()
+            .fold(scene, |scene, (name, x, z)| scene.with(cube(0.1, [x, 0.05, z]).name(name)));
+        let world =
+            World::new([["a", "b"], ["b", "c"], ["c", "a"]].map(Link::fixed).into_iter().fold(scene, Scene::link));
+        assert!(world.run(0.6).statistics().relaxed_solves() > 30 * u64::from(count + 3));
+        let highest = world.watch(0.6).map(|frame| frame.get("ball").position().y).fold(0.0, f64::max);
+        assert_near!(highest - top, 0.64 * height, 0.06, "{mass} kg on {count}");
     }
 }

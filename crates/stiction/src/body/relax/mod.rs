@@ -55,6 +55,7 @@ pub(crate) struct Relaxing {
     gain: SpatialF32,
     /// The loads of the last pass, which the next starts from.
     warm_start: SpatialF32,
+    up: Vec3A,
     /// None while its holders have it.
     baton: Option<Box<Baton>>,
     member: Option<Box<Member>>,
@@ -138,6 +139,7 @@ impl Relaxing {
             velocity: SpatialF32::default(),
             gain: SpatialF32::default(),
             warm_start: loads.fold(SpatialF32::of(links), |sum, load| sum + load),
+            up: body.laws.up,
             baton: Some(baton),
             member: None,
             edges: Vec::new(),

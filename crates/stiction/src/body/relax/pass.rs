@@ -162,7 +162,7 @@ impl Relaxing {
         } else if !matches!(baton.leg, Leg::Only) {
             (baton.leg, baton.equations) = (Leg::Only, None);
         }
-        (self.heat, self.has_new_loads, self.leash) = (body.heat, false, [-1.0; 2]);
+        (self.heat, self.has_new_loads, self.leash, self.up) = (body.heat, false, [-1.0; 2], body.laws.up);
         body.last_step.rubs.clear();
 
         let (stance, rotation) = (&mut baton.stance, body.boundary.rotation.as_quat());
@@ -269,6 +269,7 @@ impl Relaxing {
         let (has_new_stance, is_wary) = (baton.has_new_stance, self.is_pinched || self.watch.tremor.trembles);
         let mut pass = Pass {
             step: self.step,
+            up: self.up,
             number: self.pass,
             substeps: self.substeps,
             last_substeps: self.last_substeps,

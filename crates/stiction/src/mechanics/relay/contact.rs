@@ -8,6 +8,7 @@ use std::mem::offset_of;
 use glam::{BVec4A, Mat3A, Mat4, Vec3A, Vec3Swizzles, Vec4};
 use serde::{Deserialize, Serialize};
 
+use super::bounce::{BOUNCE_PASSES, Parting};
 use super::friction::Friction;
 use super::{FIRMNESS, Mover, PROJECTION, Pair, RECOVERY, RETAINED, SPRING_BACK_RATE, Substep, kick, sinking};
 use crate::mechanics::collision::manifold::Manifold;
@@ -16,9 +17,7 @@ use crate::mechanics::single::{LoadF32, MobilityF32, SpatialF32};
 use crate::mechanics::tolerance::Scale;
 use crate::wide::wide;
 
-/// Gauss-Seidel passes over the corners for a bounce, so that a face that lands flat leaves flat.
-const BOUNCE_PASSES: usize = 6;
-/// The further ones for a landing with no bounce.
+/// Further Gauss-Seidel passes over the corners, for a landing with no bounce.
 const LANDING_PASSES: usize = 3;
 
 /// `r` of [`ContactConstraint::blow_lost`]. With less a blow comes back, and with more it sinks deeper.
@@ -84,10 +83,12 @@ pub(crate) struct ContactConstraint {
     pub(super) count: u8,
     /// It bore a load, or bounced, in the last pass.
     pub(super) is_loaded: bool,
+    /// For how many more passes it may [follow through](Self::follow_through).
+    pub(super) parting_passes: u8,
     pub(super) presses: Vec4,
     /// Each corner's effective mass, and what a unit push at it adds to the speed of each.
-    masses: Vec4,
-    couplings: [Vec4; 4],
+    pub(super) masses: Vec4,
+    pub(super) couplings: [Vec4; 4],
     /// `s` and `β / h` for each corner that touches.
     retained: Vec4,
     recovery: Vec4,
@@ -99,6 +100,7 @@ pub(crate) struct ContactConstraint {
     pub(super) first_gaps: Vec4,
     /// The part of each press that needs no overlap, since the bodies already bore it when they were rigid.
     pub(super) preloads: Vec4,
+    pub(super) parting: Parting,
 }
 
 impl ContactConstraint {
@@ -257,7 +259,7 @@ impl ContactConstraint {
             self.friction.note_slip(motion.tangent);
             let strikes = arrivals.cmplt(Vec4::ZERO) & speeds.cmplt(Vec4::splat(-self.bounce[1]));
             if bounces && strikes.any() {
-                return Some(self.rebound(pair.each_mut().map(|one| &mut **one), motion, arrivals));
+                return Some(self.rebound(pair.each_mut().map(|one| &mut **one), motion, arrivals, step));
             }
         }
 
@@ -343,26 +345,6 @@ impl ContactConstraint {
             (own.friction + (whole.linear - normal), other.friction - (whole.linear - normal));
         own.moment += whole.acting_at(self.arms[0]).angular;
         other.moment -= whole.acting_at(self.arms[1]).angular;
-    }
-
-    /// An impact of two free bodies: `1 + e` times the impulse that stops them (Poisson), which cannot add energy.
-    #[cold]
-    fn rebound(&mut self, mut pair: Pair<'_>, motion: Groups, arrivals: Vec4) -> LoadF32 {
-        let (mut speeds, mut presses, [restitution, _, fall]) = (self.along(motion.normal), Vec4::ZERO, self.bounce);
-        let closing = -Vec4::select(arrivals.cmplt(Vec4::ZERO), speeds, Vec4::ZERO).min_element();
-        for corner in (0..4).cycle().take(4 * BOUNCE_PASSES).filter(|corner| arrivals[*corner] < 0.0) {
-            let change = (-self.masses[corner] * speeds[corner]).max(-presses[corner]);
-            (presses[corner], speeds) = (presses[corner] + change, speeds + self.couplings[corner] * change);
-        }
-        // The speed holds this substep's gravity, which the bodies have yet to fall for.
-        let stopping = self.whole(presses);
-        let load = stopping * (1.0 + restitution * (1.0 - fall / closing));
-        self.friction.solve(motion, load, load, self.spread(presses, stopping));
-        self.apply(&mut pair, load, Groups::default());
-        let impulse = self.in_world(load, self.friction.impulse, self.friction.rolling);
-        (self.load_sum, self.is_loaded) = (self.load_sum + load, true);
-        (self.friction.impulse, self.friction.rolling) = (Vec3A::ZERO, Vec3A::ZERO);
-        impulse
     }
 
     #[cold]

@@ -16,6 +16,7 @@
 //! A load `F` therefore sinks a constraint by `F h² / (κ m)`. What lies deeper than that is undone by moving the bodies,
 //! which adds no kinetic energy.
 
+mod bounce;
 mod bounded;
 mod contact;
 mod contact_rows;

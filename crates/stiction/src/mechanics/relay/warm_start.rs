@@ -18,7 +18,7 @@ impl ContactConstraint {
     /// Drops its impulses, but remembers whether it slid.
     pub fn unload(&mut self) {
         self.rescale(0.0);
-        self.is_loaded = false;
+        (self.is_loaded, self.parting_passes) = (false, 0);
     }
 
     /// Whether it bore a load, or bounced, in the last pass.

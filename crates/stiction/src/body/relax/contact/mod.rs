@@ -134,6 +134,8 @@ impl ContactSolver {
         profile: &Profile,
         reach: f32,
     ) -> Found {
+        let parting = self.constraints.iter().filter(|constraint| constraint.is_parting());
+        let reach = reach + parting.map(|constraint| constraint.parted()).fold(0.0, f32::max);
         let bases = [pass.baton.stance.pose, partner.pose];
         let mut drifts = self.drifts(bases);
         let swung = |drift: SpatialF32, profile: &Profile| {
@@ -267,7 +269,9 @@ impl ContactSolver {
         let (mut renewed, has_pushed) = (0_u32, self.constraints.iter().any(ContactConstraint::has_pushed));
         let before = loads.iter().fold(self.last_load(), |sum, (load, _)| sum + load.total());
         for (place, constraint) in self.constraints.iter_mut().enumerate() {
-            let goes_on = |manifold: &Manifold| constraint.is_loaded() && constraint.is_like(manifold, terms.scale);
+            let goes_on = |manifold: &Manifold| {
+                (constraint.is_loaded() || constraint.is_parting()) && constraint.is_like(manifold, terms.scale)
+            };
             if manifolds.get(place).is_some_and(goes_on) {
                 renewed |= 1 << place;
                 continue;
@@ -342,13 +346,23 @@ impl ContactSolver {
         };
     }
 
-    /// One pass. Returns whether it bears a load, and adds the impulse of
-    /// any bounce on the partner to `bounce`.
+    /// One pass. Returns whether it bears a load, and adds the impulse of any bounce on the partner to `bounce`. The partner
+    /// has sunk by `sag`.
     #[inline(always)]
-    pub fn solve(&mut self, pass: &mut Pass<'_>, other: &mut Mover, bounce: &mut Option<SpatialF32>) -> bool {
+    pub fn solve(
+        &mut self,
+        pass: &mut Pass<'_>,
+        (other, sag): (&mut Mover, f32),
+        bounce: &mut Option<SpatialF32>,
+    ) -> bool {
         let (own, mut is_loaded) = (&mut *pass.baton, false);
         for constraint in &mut self.constraints {
-            if let Some(load) = constraint.solve([&mut own.mover, other], pass.step) {
+            let followed = if constraint.is_parting() {
+                constraint.follow_through([&mut own.mover, other], [own.sag.get() > 0.0, sag > 0.0], pass.up, pass.step)
+            } else {
+                None
+            };
+            if let Some(load) = followed.or_else(|| constraint.solve([&mut own.mover, other], pass.step)) {
                 own.note_bounce(load.total());
                 *bounce = Some(bounce.unwrap_or_default() + load.reaction(self.history.offset.as_vec3a()).total());
                 is_loaded = true;

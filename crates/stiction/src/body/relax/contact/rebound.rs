@@ -65,7 +65,7 @@ impl ContactSolver {
             impulse: SpatialF32::default(),
         };
         let Some(mut blow) = blow.or_else(|| strike().map(begin).map(Box::new)) else {
-            return self.solve(pass, other, bounce);
+            return self.solve(pass, (other, 0.0), bounce);
         };
         self.constraints
             .iter_mut()

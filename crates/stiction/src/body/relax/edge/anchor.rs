@@ -99,7 +99,7 @@ impl Edge {
             } else if equations.is_some() {
                 contact.solve_on_assembly(pass, (mover, None), &mut None);
             } else if is_unsolved {
-                contact.solve(pass, mover, &mut None);
+                contact.solve(pass, (mover, 0.0), &mut None);
             }
         }
         if pass.is_last() && pass.baton.equations.is_none() {

@@ -59,6 +59,7 @@ pub(super) struct Pass<'a> {
     pub floor: &'a mut Option<(Id, Vec3A)>,
     pub needs: &'a mut Needs,
     pub step: Substep,
+    pub up: Vec3A,
     /// From zero.
     pub number: u8,
     pub substeps: u8,
@@ -243,7 +244,7 @@ impl Edge {
                 } else if equations.is_some() || pass.baton.equations.is_some() {
                     contact.solve_on_assembly(pass, (mover, equations.as_deref()), &mut bounce)
                 } else {
-                    contact.solve(pass, mover, &mut bounce)
+                    contact.solve(pass, (mover, sag.get()), &mut bounce)
                 }
             } else {
                 false

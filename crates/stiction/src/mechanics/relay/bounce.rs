@@ -1,0 +1,112 @@
+//! An elastic impact of two relaxing bodies.
+//!
+//! It is first taken as one of two free bodies. If the one that is struck lies on others, they stop it at once, and the
+//! striker would be left with almost no bounce. So the contact then presses on, until the two part at `e` times the speed at
+//! which they met while those beneath stay together (Moreau 1988). It never gives the striker more than a fixed body would.
+
+use glam::{Vec3A, Vec4};
+use serde::{Deserialize, Serialize};
+
+use super::contact::{ContactConstraint, Groups};
+use super::{Pair, Substep};
+use crate::mechanics::single::LoadF32;
+
+/// Gauss-Seidel passes over the corners, so that a face that lands flat leaves flat.
+pub(super) const BOUNCE_PASSES: usize = 6;
+/// The most passes for which it presses on. One in which it waits for the struck body to be stopped counts as this many.
+const FOLLOWING_PASSES: u8 = 96;
+const IDLE_PASS: u8 = 24;
+/// The cosine within which a blow drives a body down onto what it lies on.
+const DOWNWARD: f32 = 0.5;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Parting {
+    /// How the corners share a unit load.
+    shares: Vec4,
+    /// The speed at which the two should part, and that at which they met.
+    speed: f32,
+    closing: f32,
+    /// The impulse that it has given, and the furthest that the two can have parted, since they met.
+    given: f32,
+    distance: f32,
+}
+
+impl ContactConstraint {
+    /// `1 + e` times the impulse that stops two free bodies (Poisson), which cannot add energy.
+    #[cold]
+    pub(super) fn rebound(&mut self, mut pair: Pair<'_>, motion: Groups, arrivals: Vec4, step: Substep) -> LoadF32 {
+        let (mut speeds, mut presses, [restitution, _, fall]) = (self.along(motion.normal), Vec4::ZERO, self.bounce);
+        let closing = -Vec4::select(arrivals.cmplt(Vec4::ZERO), speeds, Vec4::ZERO).min_element();
+        for corner in (0..4).cycle().take(4 * BOUNCE_PASSES).filter(|corner| arrivals[*corner] < 0.0) {
+            let change = (-self.masses[corner] * speeds[corner]).max(-presses[corner]);
+            (presses[corner], speeds) = (presses[corner] + change, speeds + self.couplings[corner] * change);
+        }
+        // The speed holds this substep's gravity, which the bodies have yet to fall for.
+        let (stopping, share) = (self.whole(presses), restitution * (1.0 - fall / closing));
+        if pair[1].mobility.linear > 0.0 && stopping.x > 0.0 {
+            let (closing, given) = (-motion.normal.dot(stopping) / stopping.x, stopping.x * (1.0 + share));
+            let distance = 2.0 * closing * step.seconds;
+            self.parting = Parting { shares: presses / stopping.x, speed: share * closing, closing, given, distance };
+            self.parting_passes = FOLLOWING_PASSES;
+        }
+        self.press_with(presses * (1.0 + share), &mut pair, motion);
+        self.keep(0.0)
+    }
+
+    /// Whether it has just bounced, and may have to press on.
+    #[inline(always)]
+    pub fn is_parting(&self) -> bool {
+        self.parting_passes > 0
+    }
+
+    /// The furthest that the two can have parted since they met.
+    pub fn parted(&self) -> f32 {
+        self.parting.distance
+    }
+
+    /// One pass of that, if either body `lies` on others and is the lower. If it does press on, it returns the impulse that the
+    /// next pass must not start from.
+    #[cold]
+    pub fn follow_through(&mut self, mut pair: Pair<'_>, lies: [bool; 2], up: Vec3A, step: Substep) -> Option<LoadF32> {
+        let (rise, passes) = (self.normal().dot(up), std::mem::take(&mut self.parting_passes));
+        let (striker, struck) = if rise > 0.0 { (0, 1) } else { (1, 0) };
+        if passes == FOLLOWING_PASSES && (!lies[struck] || rise.abs() < DOWNWARD) {
+            return None;
+        }
+        let Parting { shares, speed, closing, given, .. } = self.parting;
+        let (row, motion) = (self.whole(shares), self.relative(pair[0].velocity, pair[1].velocity));
+        let responses = [0, 1].map(|end| {
+            let push = Groups { tangent: Vec3A::ZERO, normal: row }.in_world(&self.axes()).acting_at(self.arms[end]);
+            let moved = pair[end].mobility.apply(push * self.unit);
+            moved.dot(push)
+        });
+        let wanted = self.load.x + (speed - motion.normal.dot(row)) / (responses[0] + responses[1]);
+        let left = ((closing + speed) / responses[striker] - given).max(0.0);
+        let load = wanted.min(left).max(0.0);
+        self.press_with(shares * load, &mut pair, motion);
+        (self.parting.given, self.parting.distance) =
+            (given + load, self.parting.distance + 2.0 * speed * step.seconds);
+        if load < left {
+            self.parting_passes = passes.saturating_sub(if load > 0.0 { 1 } else { IDLE_PASS });
+        }
+        // Those beneath would answer a load that it then took back, and throw the struck body.
+        let next = if self.is_parting() { load.min(left - load) } else { 0.0 };
+        Some(self.keep(next / load.max(f32::MIN_POSITIVE)))
+    }
+
+    /// Sets the `presses` and their friction, for bodies that have this `motion`.
+    fn press_with(&mut self, presses: Vec4, pair: &mut Pair<'_>, motion: Groups) {
+        let before = Groups { tangent: self.friction.impulse, normal: self.load + self.friction.rolling };
+        let (load, last) = (self.whole(presses), self.load);
+        (self.presses, self.load, self.load_sum, self.is_loaded) = (presses, load, self.load_sum + load, true);
+        self.friction.solve(motion, load - last, load, self.spread(presses, load));
+        self.apply(pair, load, before);
+    }
+
+    /// Keeps this `share` of its impulse for the next pass, and returns the rest.
+    fn keep(&mut self, share: f32) -> LoadF32 {
+        let LoadF32 { normal, friction } = self.last_load();
+        self.rescale(share);
+        LoadF32 { normal: normal * (1.0 - share), friction: friction * (1.0 - share) }
+    }
+}
