@@ -187,3 +187,19 @@ fn a_ball_bounces_off_a_relaxing_stack_as_off_the_ground() {
         assert_near!(highest - top, 0.64 * height, 0.06, "{mass} kg on {count}");
     }
 }
+
+#[test]
+fn a_heavy_ball_bounces_off_a_light_assembly_that_the_ground_holds() {
+    for mass in [3.0, 20.0, 200.0] {
+        let slab = |name: &str, x: f64, z: f64| Body::cuboid([0.4, 0.2, 0.4]).name(name).mass(0.5).at([x, 0.1, z]);
+        let ball = Body::sphere(0.15).name("ball").mass(mass).at([0.0, 1.35, 0.0]);
+        let bodies = [ball, slab("a", 0.0, 0.0), slab("b", 0.4, 0.0), slab("c", 0.0, 0.4)];
+        let scene = bodies.into_iter().fold(bouncy(ground(), 0.8).rest(false), Scene::with);
+        let world =
+            World::new([["a", "b"], ["b", "c"], ["c", "a"]].map(Link::fixed).into_iter().fold(scene, Scene::link));
+        world.run(0.55);
+        let highest = world.watch(0.6).map(|frame| frame.get("ball").position().y - 0.35).fold(0.0, f64::max);
+        // Off the ground it would regain e² of its metre. The slabs hop, and take some of that.
+        assert!((0.7 * 0.64..=0.64).contains(&highest), "{mass} kg rises {highest} m");
+    }
+}

@@ -35,6 +35,8 @@ pub(super) struct Equations {
     pub rows: Vec<RowEnd>,
     /// The body's velocity in the last substep.
     pub velocity: SpatialF32,
+    /// That of its whole assembly, which is infinite if it is linked to the ground.
+    pub mass: f32,
     /// The impulse of its rows that the pass has started from.
     pub warm_start: SpatialF32,
     /// Its contacts with what is fixed or kinematic have rows too, and as many have so far.
@@ -96,7 +98,10 @@ impl Member {
     /// As a frame starts, with substeps `factor` times as long as the last. All close their gaps in its first pass.
     pub fn start(&mut self, baton: &mut Baton, factor: f32) {
         baton.leg = Leg::Round;
-        baton.equations.get_or_insert_default().has_contacts = self.branch.has_contacts;
+        let (equations, Branch { has_contacts, is_anchored, mass, .. }) =
+            (baton.equations.get_or_insert_default(), self.branch);
+        (equations.has_contacts, equations.mass) =
+            (has_contacts, if is_anchored { f32::INFINITY } else { mass as f32 });
         (self.warm_start, self.is_closing) = (self.warm_start * factor, true);
     }
 

@@ -23,6 +23,8 @@ const DOWNWARD: f32 = 0.5;
 pub(super) struct Parting {
     /// How the corners share a unit load.
     shares: Vec4,
+    /// The end that strikes, once that is known.
+    striker: Option<usize>,
     /// The speed at which the two should part, and that at which they met.
     speed: f32,
     closing: f32,
@@ -46,11 +48,27 @@ impl ContactConstraint {
         if pair[1].mobility.linear > 0.0 && stopping.x > 0.0 {
             let (closing, given) = (-motion.normal.dot(stopping) / stopping.x, stopping.x * (1.0 + share));
             let distance = 2.0 * closing * step.seconds;
-            self.parting = Parting { shares: presses / stopping.x, speed: share * closing, closing, given, distance };
+            self.parting = Parting {
+                striker: None,
+                shares: presses / stopping.x,
+                speed: share * closing,
+                closing,
+                given,
+                distance,
+            };
             self.parting_passes = FOLLOWING_PASSES;
         }
         self.press_with(presses * (1.0 + share), &mut pair, motion);
         self.keep(0.0)
+    }
+
+    /// Follows through from its present load, for a blow from the `striker` end that began at the speed `closing`. It has `given`
+    /// this impulse so far.
+    pub fn press_on(&mut self, striker: usize, restitution: f32, closing: f32, given: f32, step: Substep) {
+        let (shares, speed, given) = (self.presses / self.load.x, restitution * closing, given / self.unit);
+        self.parting =
+            Parting { striker: Some(striker), shares, speed, closing, given, distance: 2.0 * closing * step.seconds };
+        self.parting_passes = FOLLOWING_PASSES;
     }
 
     /// Whether it has just bounced, and may have to press on.
@@ -69,10 +87,9 @@ impl ContactConstraint {
     #[cold]
     pub fn follow_through(&mut self, mut pair: Pair<'_>, lies: [bool; 2], up: Vec3A, step: Substep) -> Option<LoadF32> {
         let (rise, passes) = (self.normal().dot(up), std::mem::take(&mut self.parting_passes));
-        let (striker, struck) = if rise > 0.0 { (0, 1) } else { (1, 0) };
-        if passes == FOLLOWING_PASSES && (!lies[struck] || rise.abs() < DOWNWARD) {
-            return None;
-        }
+        let upper = usize::from(rise < 0.0);
+        let striker = self.parting.striker.or((lies[1 - upper] && rise.abs() >= DOWNWARD).then_some(upper))?;
+        self.parting.striker = Some(striker);
         let Parting { shares, speed, closing, given, .. } = self.parting;
         let (row, motion) = (self.whole(shares), self.relative(pair[0].velocity, pair[1].velocity));
         let responses = [0, 1].map(|end| {
@@ -86,9 +103,12 @@ impl ContactConstraint {
         self.press_with(shares * load, &mut pair, motion);
         (self.parting.given, self.parting.distance) =
             (given + load, self.parting.distance + 2.0 * speed * step.seconds);
-        if load < left {
-            self.parting_passes = passes.saturating_sub(if load > 0.0 { 1 } else { IDLE_PASS });
-        }
+        // Once it has given all, the supports' warm starts make the struck body seem to rise for one pass more.
+        self.parting_passes = if load < left {
+            passes.saturating_sub(if load > 0.0 { 1 } else { IDLE_PASS })
+        } else {
+            u8::from(load > 0.0)
+        };
         // Those beneath would answer a load that it then took back, and throw the struck body.
         let next = if self.is_parting() { load.min(left - load) } else { 0.0 };
         Some(self.keep(next / load.max(f32::MIN_POSITIVE)))

@@ -362,7 +362,9 @@ impl ContactSolver {
             } else {
                 None
             };
-            if let Some(load) = followed.or_else(|| constraint.solve([&mut own.mover, other], pass.step)) {
+            if let Some(load) = followed.or_else(|| constraint.solve([&mut own.mover, other], pass.step))
+                && !load.is_zero()
+            {
                 own.note_bounce(load.total());
                 *bounce = Some(bounce.unwrap_or_default() + load.reaction(self.history.offset.as_vec3a()).total());
                 is_loaded = true;

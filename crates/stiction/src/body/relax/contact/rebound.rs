@@ -39,9 +39,19 @@ impl ContactSolver {
         let closings = self.constraints.iter().filter_map(|constraint| constraint.loaded_closing(pair));
         // One that has let go, or has pressed for so long, is no blow.
         let mut blow = self.history.compression.take().filter(|blow| blow.passes < u8::MAX);
+        let masses = [pass.baton.equations.as_deref(), theirs].map(|all| all.map_or(f32::INFINITY, |all| all.mass));
         match (closings.reduce(f32::max), &blow) {
+            // The lighter assembly could not have taken that unless something held it, and that may let go.
+            (Some(_), Some(blow)) if blow.impulse.linear.length() > blow.speed * masses[0].min(masses[1]) => {
+                let constraints = self.constraints.iter_mut().filter(|_| blow.restitution > 0.0);
+                if let Some(bearer) = constraints.max_by(|left, right| left.press().total_cmp(&right.press())) {
+                    let striker = usize::from(masses[0] < masses[1]);
+                    bearer.press_on(striker, blow.restitution, blow.speed, blow.impulse.linear.length(), pass.step);
+                }
+                return self.solve(pass, (other, 0.0), bounce);
+            }
             (Some(closing), Some(blow)) if closing <= (1.0 - TELLING) * blow.speed => {
-                *bounce = Some(self.rebound(blow, closing, pass, other));
+                *bounce = Some(self.rebound(blow, closing, pass, (other, theirs.is_some())));
                 return true;
             }
             (Some(_), _) => {}
@@ -81,21 +91,28 @@ impl ContactSolver {
 
     /// Gives the rest of the impulse, to two that would be `closing` so if it pressed as it last did. Returns the part of the
     /// partner's that the next pass must not start from.
-    fn rebound(&mut self, blow: &Compression, closing: f32, pass: &mut Pass<'_>, other: &mut Mover) -> SpatialF32 {
+    fn rebound(
+        &mut self,
+        blow: &Compression,
+        closing: f32,
+        pass: &mut Pass<'_>,
+        (other, is_member): (&mut Mover, bool),
+    ) -> SpatialF32 {
         let (press, offset) = (self.last_press(), self.history.offset.as_vec3a());
         let taken = blow.speed - closing + blow.fall * f32::from(blow.passes);
         let whole = (blow.impulse + press) * ((1.0 + blow.restitution) * (blow.speed - blow.fall) / taken);
         let rest = whole - blow.impulse;
         let own = if rest.linear.dot(press.linear) > 0.0 { rest } else { SpatialF32::default() };
         let reaction = |impulse: SpatialF32| impulse.acting_at(-offset) * -1.0;
-        // The last press stays in the warm starts, where the links' answer to it is.
         kick(&mut [&mut pass.baton.mover, other], own - press, [Vec3A::ZERO, -offset]);
-        pass.baton.note_bounce(own - press);
+        // The last press stays in the warm start of an assembly's body, where its links' answer to it is.
+        let dropped = |is_member: bool| if is_member { own - press } else { own };
+        pass.baton.note_bounce(dropped(pass.baton.equations.is_some()));
         for (mover, impulse) in [(&mut pass.baton.mover, own), (other, reaction(own))] {
             (mover.normal, mover.moment) = (mover.normal + impulse.linear, mover.moment + impulse.angular);
         }
         self.history.load = self.history.load + LoadF32 { normal: own, ..LoadF32::default() };
         self.constraints.iter_mut().for_each(ContactConstraint::unload);
-        reaction(own - press)
+        reaction(dropped(is_member))
     }
 }

@@ -57,7 +57,8 @@ impl Pass<'_> {
             let (other, scale) = (movers[1 - end], profiles[end].scale);
             let ratio = movers[end].mobility.linear / other.mobility.linear;
             self.needs.note_blow(closing / (1.0 + ratio.recip()), seconds, scale, outlook.softness());
-            if outlook.is_tethered() {
+            // It cannot make way.
+            if outlook.is_tethered() || end == 0 && self.floor.is_some() && self.eliminates_contacts() {
                 let speed = closing.min(other.velocity.linear.length());
                 self.needs.note_blow(speed / (1.0 + ratio.recip()), seconds, scale, softness_under(ratio, scale));
             }
