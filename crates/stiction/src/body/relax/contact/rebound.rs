@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::ContactSolver;
 use crate::body::relax::edge::Pass;
 use crate::body::relax::elimination::Equations;
-use crate::mechanics::relay::{ContactConstraint, Mover, kick};
+use crate::mechanics::relay::{ContactConstraint, Mover, Substep, kick};
 use crate::mechanics::single::{LoadF32, SpatialF32};
 
 /// The share of their speed that the two must have lost. With less, any other push on them would mislead it.
@@ -26,6 +26,20 @@ pub(super) struct Compression {
     impulse: SpatialF32,
 }
 
+impl Compression {
+    /// The whole impulse that would stop the two, once that can be told. They would be `closing` so under one more `press`.
+    fn stopping(&self, closing: f32, press: SpatialF32) -> Option<SpatialF32> {
+        let taken = self.speed - closing + self.fall * f32::from(self.passes);
+        (closing <= (1.0 - TELLING) * self.speed).then(|| (self.impulse + press) * ((self.speed - self.fall) / taken))
+    }
+}
+
+/// The least speed that an `impulse` gives the place where it falls, if nothing but its links holds the body.
+fn least_speed(impulse: SpatialF32, mover: &Mover, equations: Option<&Equations>) -> f32 {
+    let size = impulse.linear.length();
+    equations.map_or_else(|| mover.mobility.apply(impulse).dot(impulse) / size, |all| size / all.mass)
+}
+
 impl ContactSolver {
     /// As [`Self::solve`].
     #[inline(never)]
@@ -39,22 +53,25 @@ impl ContactSolver {
         let closings = self.constraints.iter().filter_map(|constraint| constraint.loaded_closing(pair));
         // One that has let go, or has pressed for so long, is no blow.
         let mut blow = self.history.compression.take().filter(|blow| blow.passes < u8::MAX);
-        let masses = [pass.baton.equations.as_deref(), theirs].map(|all| all.map_or(f32::INFINITY, |all| all.mass));
         match (closings.reduce(f32::max), &blow) {
-            // The lighter assembly could not have taken that unless something held it, and that may let go.
-            (Some(_), Some(blow)) if blow.impulse.linear.length() > blow.speed * masses[0].min(masses[1]) => {
-                let constraints = self.constraints.iter_mut().filter(|_| blow.restitution > 0.0);
-                if let Some(bearer) = constraints.max_by(|left, right| left.press().total_cmp(&right.press())) {
-                    let striker = usize::from(masses[0] < masses[1]);
-                    bearer.press_on(striker, blow.restitution, blow.speed, blow.impulse.linear.length(), pass.step);
+            (Some(closing), Some(blow)) => {
+                let stopping = blow.stopping(closing, self.last_press());
+                let so_far = stopping.unwrap_or(blow.impulse);
+                let reaction = so_far.acting_at(-self.history.offset.as_vec3a());
+                let speeds = [
+                    least_speed(so_far, pair[0], pass.baton.equations.as_deref()),
+                    least_speed(reaction, pair[1], theirs),
+                ];
+                // The lighter could not take that unless something held it, and that may let go.
+                if speeds[0].max(speeds[1]) > blow.speed {
+                    self.press_on(blow, usize::from(speeds[0] > speeds[1]), pass.step);
+                    return self.solve(pass, (other, 0.0), bounce);
+                } else if let Some(stopping) = stopping {
+                    *bounce = Some(self.rebound(blow, stopping, pass, (other, theirs.is_some())));
+                    return true;
                 }
-                return self.solve(pass, (other, 0.0), bounce);
             }
-            (Some(closing), Some(blow)) if closing <= (1.0 - TELLING) * blow.speed => {
-                *bounce = Some(self.rebound(blow, closing, pass, (other, theirs.is_some())));
-                return true;
-            }
-            (Some(_), _) => {}
+            (Some(_), None) => {}
             (None, _) => blow = None,
         }
         // After a blow, the warm start can make a light body seem to rush in. To strike on that would feed the next such blow.
@@ -89,18 +106,25 @@ impl ContactSolver {
         self.constraints.iter().fold(SpatialF32::default(), |sum, constraint| sum + constraint.last_load().normal)
     }
 
-    /// Gives the rest of the impulse, to two that would be `closing` so if it pressed as it last did. Returns the part of the
-    /// partner's that the next pass must not start from.
+    /// Has the constraint that bears most follow through, for a blow from the `striker` end.
+    fn press_on(&mut self, blow: &Compression, striker: usize, step: Substep) {
+        let constraints = self.constraints.iter_mut().filter(|_| blow.restitution > 0.0);
+        if let Some(bearer) = constraints.max_by(|left, right| left.press().total_cmp(&right.press())) {
+            bearer.press_on(striker, blow.restitution, blow.speed, blow.impulse.linear.length(), step);
+        }
+    }
+
+    /// Gives the rest of `1 + e` times the `stopping` impulse. Returns the part of the partner's that the next pass must not
+    /// start from.
     fn rebound(
         &mut self,
         blow: &Compression,
-        closing: f32,
+        stopping: SpatialF32,
         pass: &mut Pass<'_>,
         (other, is_member): (&mut Mover, bool),
     ) -> SpatialF32 {
         let (press, offset) = (self.last_press(), self.history.offset.as_vec3a());
-        let taken = blow.speed - closing + blow.fall * f32::from(blow.passes);
-        let whole = (blow.impulse + press) * ((1.0 + blow.restitution) * (blow.speed - blow.fall) / taken);
+        let whole = stopping * (1.0 + blow.restitution);
         let rest = whole - blow.impulse;
         let own = if rest.linear.dot(press.linear) > 0.0 { rest } else { SpatialF32::default() };
         let reaction = |impulse: SpatialF32| impulse.acting_at(-offset) * -1.0;
