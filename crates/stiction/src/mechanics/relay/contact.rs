@@ -72,6 +72,8 @@ pub(crate) struct ContactConstraint {
     /// The fastest that overlap parts the bodies, and the overlap past which it moves them instead.
     pub(super) spring_back: f32,
     pub(super) tolerance: f32,
+    /// [`SPRING_BACK_RATE`], unless it [may be wedged](Self::forgo_spring_back).
+    spring_back_rate: f32,
     /// The most load that overlap holds up, as the speed that it adds in a substep. See [`Self::hold_up_to`].
     most_held: f32,
     /// For how many passes its load has been more than that.
@@ -174,12 +176,18 @@ impl ContactConstraint {
         self.most_held = if self.is_rigid() { depth * FIRMNESS * step.rate } else { f32::INFINITY };
     }
 
+    /// Leaves its overlap to be undone by moving the bodies. If rigid links wedge the two together, springing back would
+    /// only wind up its load, and the energy in that would come out when the wedge slips.
+    pub fn forgo_spring_back(&mut self) {
+        self.spring_back_rate = 0.0;
+    }
+
     fn set_springs(&mut self, gaps: Vec4, Terms { law, scale, step, gravity, count, .. }: &Terms) {
         let near = gaps.cmple(Vec4::splat(self.gap.max(0.0) + scale.margin() as f32 / 2.0));
         let touching = Vec4::select(near, Vec4::ONE, Vec4::ZERO);
         // Corners that lie close together hold one motion, and share the stiffness that a pass can give it.
         let crowding = (Vec4::from_array(self.couplings.map(|row| row.dot(touching))) * self.masses).max(Vec4::ONE);
-        self.retained = Vec4::splat(RETAINED);
+        (self.retained, self.spring_back_rate) = (Vec4::splat(RETAINED), SPRING_BACK_RATE);
         self.recovery = RECOVERY * step.rate / crowding;
         (self.spring_back, self.tolerance) = (scale.spring_back() as f32, scale.margin() as f32 / 4.0);
         let fall = gravity * step.seconds;
@@ -271,7 +279,7 @@ impl ContactConstraint {
         let (retained, gains, sprung) = if COMPRESSES {
             (Vec4::ONE, Vec4::ONE, Vec4::ZERO)
         } else if self.is_rigid() {
-            let slowest = (excess * SPRING_BACK_RATE).max(Vec4::splat(-self.spring_back)) - leak;
+            let slowest = (excess * self.spring_back_rate).max(Vec4::splat(-self.spring_back)) - leak;
             (Vec4::select(is_apart, Vec4::ONE, self.retained), Vec4::ONE, (gaps * self.recovery).max(slowest))
         } else {
             (self.retained, self.retained, gaps * self.recovery)

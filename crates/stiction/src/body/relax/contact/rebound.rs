@@ -49,6 +49,9 @@ impl ContactSolver {
         (other, theirs): (&mut Mover, Option<&Equations>),
         bounce: &mut Option<SpatialF32>,
     ) -> bool {
+        if theirs.is_some() && pass.baton.equations.is_some() {
+            self.constraints.iter_mut().for_each(ContactConstraint::forgo_spring_back);
+        }
         let pair = [&pass.baton.mover, &*other];
         let closings = self.constraints.iter().filter_map(|constraint| constraint.loaded_closing(pair));
         // One that has let go, or has pressed for so long, is no blow.
