@@ -1,5 +1,7 @@
 //! Impacts, overlap, seams and fast bodies.
 
+use rand::rngs::StdRng;
+use rand::{Rng, SeedableRng};
 use stiction::{Body, DVec3, Link, Material, Scene};
 
 use crate::fixture::*;
@@ -201,5 +203,52 @@ fn a_heavy_ball_bounces_off_a_light_assembly_that_the_ground_holds() {
         let highest = world.watch(0.6).map(|frame| frame.get("ball").position().y - 0.35).fold(0.0, f64::max);
         // Off the ground it would regain e² of its metre. The slabs hop, and take some of that.
         assert!((0.7 * 0.64..=0.64).contains(&highest), "{mass} kg rises {highest} m");
+    }
+}
+
+#[test]
+fn a_blow_that_runs_down_a_line_within_one_frame_passes_through_nothing() {
+    let cases = [(30.0, 0.05, 1.0, 0.5), (30.0, 0.5, 1.0, 0.5), (300.0, 0.05, 0.0, 1.0), (300.0, 0.5, 0.0, 1.0)];
+    for (speed, gap, restitution, lighter) in cases {
+        let ball = |place: i32| {
+            let ball = Body::sphere(0.05).name(place.to_string()).mass(f64::powi(lighter, place));
+            ball.at([f64::from(place) * (gap + 0.1), 0.0, 0.0]).velocity([
+                if place == 0 { speed } else { 0.0 },
+                0.0,
+                0.0,
+            ])
+        };
+        let world = World::new((0..6).map(ball).fold(bouncy(space(), restitution), Scene::with));
+        for frame in world.watch(0.2) {
+            let places: Vec<_> = (0..6).map(|place| frame.get(&place.to_string()).position().x).collect();
+            assert!(places.is_sorted(), "{places:?} at {speed} m/s, {gap} m apart");
+        }
+    }
+}
+
+/// Equal elastic balls trade velocities, so the last is as far ahead as the first would be, and the width of the others more.
+#[test]
+fn the_last_ball_of_a_struck_line_loses_no_travel() {
+    let ball = |place: u32| Body::sphere(0.03).name(place.to_string()).at([0.07 * f64::from(place), 0.0, 0.0]);
+    let cue = Body::sphere(0.03).at([-1.0, 0.0, 0.0]).velocity([12.0, 0.0, 0.0]);
+    let scene = (0..8).map(ball).fold(bouncy(space(), 1.0).with(cue), Scene::with);
+    assert_near!(World::new(scene).run(0.25).get("7").position().x, -1.0 + 12.0 * 0.25 + 8.0 * 0.06, 1e-3);
+}
+
+#[test]
+fn balls_that_cross_a_thin_box_in_every_frame_stay_in_it() {
+    for seed in 0..4 {
+        let mut random = StdRng::seed_from_u64(seed);
+        let wall = |side: usize| {
+            let across = DVec3::AXES[side / 2];
+            Body::cuboid(DVec3::splat(0.21) - across * 0.208).at(across * [-0.1, 0.1][side % 2]).fixed()
+        };
+        let ball = |place: u32| {
+            let at = DVec3::from([place % 4, place / 4 % 4, place / 16].map(|step| (f64::from(step) - 1.5) * 0.04));
+            Body::sphere(0.01).at(at).velocity([0; 3].map(|_| random.random_range(-10.0..10.0)))
+        };
+        let scene = (0..6).map(wall).chain((0..64).map(ball)).fold(bouncy(Scene::new(), 0.9), Scene::with);
+        let frame = World::new(scene).run(0.2);
+        assert!(frame.bodies().all(|body| body.position().abs().max_element() <= 0.1), "seed {seed}");
     }
 }

@@ -134,3 +134,30 @@ fn small_thin_bodies_that_tumble_across_creases_stay_on_their_mesh() {
     }
     assert!(run(scene, 0.7).bodies().all(|body| body.position().y >= 0.0));
 }
+
+#[test]
+fn an_elastic_box_with_no_friction_keeps_its_energy_as_it_tumbles() {
+    for seed in 0..12 {
+        let mut random = StdRng::seed_from_u64(seed);
+        let mut vector = || DVec3::from(random.random::<[f64; 3]>()) * 2.0 - 1.0;
+        let size = vector() * 0.4 + 0.6;
+        let body = Body::cuboid(size).name("box").at([0.0, 2.0, 0.0]).rotation(DQuat::from_scaled_axis(vector() * 2.0));
+        let scene = made_of(ground(), Material::new().restitution(1.0).friction(0.0, 0.0));
+        let world = World::new(scene.with(body.angular_velocity(vector() * 3.0)));
+        let first = specific_energy(world.step(0).get("box"), box_moments(size));
+        for frame in world.watch(20.0) {
+            assert_near!(specific_energy(frame.get("box"), box_moments(size)), first, 0.02 * first, "seed {seed}");
+        }
+    }
+}
+
+/// It tips where the slope's tangent is its radius over the height of its centre, whichever way the slope falls.
+#[test]
+fn a_cylinder_tips_about_its_rim_in_any_direction() {
+    for (turn, share) in (0..8).map(f64::from).flat_map(|turn| [(turn, 0.98), (turn, 1.02)]) {
+        let down = DVec3::NEG_Y.rotate_z(share * 0.25_f64.atan()).rotate_y(turn);
+        let scene = made_of(ground(), Material::new().friction(1.0, 1.0)).gravity(down * GRAVITY);
+        let frame = World::new(scene.with(Body::cylinder(0.1, 0.8).name("drum").at([0.0, 0.4, 0.0]))).run(3.0);
+        assert_eq!(frame.get("drum").position().y > 0.39, share < 1.0, "turned by {turn}, at {share}");
+    }
+}

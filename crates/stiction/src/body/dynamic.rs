@@ -123,6 +123,7 @@ impl Dynamic {
                 self.body.lose_support(index, stamp, post);
                 self.forget(index, post);
             }
+            StateChange::Warns(throw) => self.body.heed(index, throw, post),
             StateChange::Struck(course) => self.exactly(post, |body, post| body.note_strike(index, **course, post)),
             StateChange::Yielded(answer) => self.exactly(post, |body, post| body.note_yield(index, answer, post)),
             StateChange::GaveUp(motion, pulls) => self.note_give_up(index, motion, *pulls, stamp, post),
@@ -268,7 +269,8 @@ impl Actor for Dynamic {
         }
         let (frame, stage) = (post.turn().frame, Stage::of(post.turn()));
         match (stage, &mut self.mode) {
-            (Stage::Census | Stage::Orders | Stage::Introduce | Stage::Reintroduce, _) => {}
+            (Stage::Census | Stage::Orders | Stage::Introduce, _) => {}
+            (Stage::Reintroduce, _) => self.body.warn(post),
             (Stage::Relay | Stage::End | Stage::Behave, _) => {}
             (Stage::Jolt, _) => {
                 self.body.check_half_step(post);

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::DVec3;
 
 use crate::body::dig::motion::Motion;
+use crate::body::dig::throw::Throw;
 use crate::body::effects::magnet::Pull;
 use crate::body::effects::thermal::Heat;
 use crate::body::link::LinkNews;
@@ -75,6 +76,8 @@ pub(crate) enum StateChange {
     Gone,
     /// An impact changed the sender's course: its velocity, and the shift of the pose that it runs as if from.
     Struck(Box<(Spatial, Spatial)>),
+    /// A blow may throw the sender in this frame.
+    Warns(Box<Throw>),
     /// The answer to a sweep's load, if the sender moves otherwise than was assumed.
     Yielded(Box<Yield>),
     /// A flood: the sender relaxes in this frame, with the substeps in its motion. If the flag is set it touches the
@@ -180,6 +183,7 @@ impl StateChange {
             Self::Introduction(..) => ("introduction", None),
             Self::Moved(motion) => ("moves", Some(motion.velocity.linear)),
             Self::Unsettled(_) => ("unsettled", None),
+            Self::Warns(_) => ("warns", None),
             Self::Gone => ("gone", None),
             Self::Struck(course) => ("struck", Some(course.0.linear)),
             Self::Yielded(answer) => ("yields", Some(answer.velocity.linear)),

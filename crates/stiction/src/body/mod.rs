@@ -36,6 +36,7 @@ pub use control::behaviour::{Behaviour, Context, Peer, Signal};
 pub(crate) use control::hand::Hand;
 pub(crate) use control::order::Order;
 pub(crate) use control::push::Push;
+pub(crate) use dig::throw::introductions;
 pub(crate) use ledger::TARGET as LEDGER;
 pub(crate) use link::{Branch, Tie};
 pub(crate) use message::{FRICTION, HEAT, LINK, Letter, MAGNET, NORMAL_LOAD, SIGNAL, STATE_CHANGE};

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::contact::{Rub, Touching};
 use super::dig::motion::Motion;
 use super::dig::neighbour::Neighbour;
+use super::dig::throw::Throw;
 use super::effects::influence::Influences;
 use super::report::{EventKind, More, Report, State, Touch, union};
 use super::{Laws, Profile, Push};
@@ -49,6 +50,8 @@ pub(crate) struct RigidBody {
     pub announced: Arc<Motion>,
     /// The box that the coordinator finds neighbours with.
     pub bounds: Bounds,
+    /// The furthest that it has been warned that it may be thrown.
+    pub throw: Option<Box<Throw>>,
     #[serde(skip)]
     pub seen: Seen,
     pub changes: Changes,
@@ -119,6 +122,7 @@ impl RigidBody {
             heat: 0.0,
             last_step: LastStep::default(),
             bounds: Bounds::default(),
+            throw: None,
             seen: Seen::default(),
             changes: Changes { loads: true, patches: true, rank: true, ..Changes::default() },
             patience: LEAST_PATIENCE,

@@ -21,7 +21,7 @@ pub(crate) enum Stage {
     Introduce,
     /// Bodies keep the first half step after a set velocity from going through one another.
     Jolt,
-    /// Neighbours found because of a jolt introduce themselves.
+    /// Neighbours found because of a jolt introduce themselves. Those that may be thrown warn them, and so it goes on.
     Reintroduce,
     /// Magnets work out their pulls.
     Attract,

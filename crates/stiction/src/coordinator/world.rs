@@ -21,10 +21,10 @@ use super::reports::Reports;
 use super::statistics::Timings;
 use super::unnamed::Unnamed;
 use super::{BodyState, Builder, CommandLog, Frame};
-use crate::body::{Address, Laws, Letter, Order, Profile, Report, Stage};
+use crate::body::{Address, Laws, Letter, Order, Profile, Report, Stage, introductions};
 use crate::error::{Error, InputError};
 use crate::limits::max_pairs;
-use crate::mail::{Id, Scheduler, Tracer};
+use crate::mail::{Id, Scheduler, Tracer, Turn};
 use crate::scene::{Body, Command, CommandKind, Rules, Scene, free_name};
 
 pub(super) struct World {
@@ -191,9 +191,14 @@ impl World {
                 self.scheduler.send(neighbour, Stage::Introduce.during(frame), Letter::Order(Order::Far(*id)));
             }
         }
-        self.search(Stage::Introduce).await?;
-        self.scheduler.run_until(Stage::Reintroduce.during(frame), span).await;
-        self.search(Stage::Reintroduce).await?;
+        self.search(Stage::Introduce.during(frame)).await?;
+        for turn in (0..).map(|search| introductions(frame, search)) {
+            self.scheduler.run_until(turn, span).await;
+            self.search(turn).await?;
+            if !self.scheduler.has_turn_before(Stage::Attract.during(frame)) {
+                break;
+            }
+        }
         if self.behaviours.has_any() {
             self.scheduler.run_until(Stage::Behave.during(frame), span).await;
             self.read_reports();
@@ -206,10 +211,9 @@ impl World {
     }
 
     /// Tells bodies who has come near or left.
-    async fn search(&mut self, stage: Stage) -> Result<(), Error> {
+    async fn search(&mut self, turn: Turn) -> Result<(), Error> {
         self.read_reports();
-        let (limit, turn) = (max_pairs(self.slots.len()), stage.during(self.frame));
-        let changes = self.proximity.search(limit).await?;
+        let changes = self.proximity.search(max_pairs(self.slots.len())).await?;
         let pair = |change: &Change| {
             let [first, second] = change.slots.map(|slot| self.members[slot as usize].as_ref());
             Some((first?, second?, change.are_near))

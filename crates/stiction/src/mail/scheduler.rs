@@ -166,6 +166,10 @@ impl<M: Message> Scheduler<M> {
         *self.span.write() = Span::none();
     }
 
+    pub fn has_turn_before(&self, limit: Turn) -> bool {
+        self.schedule.lock().turns.first_key_value().is_some_and(|(next, _)| *next < limit)
+    }
+
     /// As [`Self::run_until`], but left out of the counts, so that reading a world does not change them.
     pub async fn run_uncounted_until(&self, limit: Turn, span: &Span) {
         let Tally { rounds, wake_ups, fullest_mailbox, .. } = self.tally();

@@ -43,7 +43,7 @@ impl RigidBody {
         }
         (self.changes.footing, self.changes.patches) = (true, true);
         self.announce(motion, post);
-        self.watch_bounds(frame, Pace::Changing);
+        self.watch_bounds(frame, Pace::Changing, post);
         if velocity != Spatial::ZERO {
             post.book(Stage::Jolt.during(frame));
         }
@@ -69,7 +69,7 @@ impl RigidBody {
                 self.announce(motion, post);
             }
         }
-        self.watch_bounds(frame, Pace::Changing);
+        self.watch_bounds(frame, Pace::Changing, post);
     }
 
     /// The lurch of the driven body that bears most of it, if it rides on that and friction could take it along.

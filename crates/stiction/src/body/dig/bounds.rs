@@ -6,7 +6,7 @@ use crate::body::dig::neighbour::{Neighbour, Range};
 use crate::body::dig::rank::shuffled;
 use crate::body::report::Report;
 use crate::body::rigid::RigidBody;
-use crate::body::{Laws, Profile};
+use crate::body::{Outbox, Profile};
 use crate::mail::Id;
 use crate::mechanics::pose::{Bounds, Pose};
 use crate::mechanics::spatial::Spatial;
@@ -64,19 +64,14 @@ impl Pace {
 
 impl RigidBody {
     /// Renews the box for `frame` if need be. Returns whether a neighbour is about to strike the body hard.
-    pub fn watch_bounds(&mut self, frame: u64, pace: Pace) -> bool {
+    pub fn watch_bounds(&mut self, frame: u64, pace: Pace, post: &mut Outbox<'_>) -> bool {
         let influence =
             if self.influences.is_some() { self.influence().linear.length() / self.inertia.mass } else { 0.0 };
-        let thrown = self.furthest_throw(frame);
+        let thrown = self.expect_blows(frame, post);
         let is_jolted = self.announced.is_jolted_in(frame);
         let behind = if is_jolted { self.boundary.position - self.pose.position } else { DVec3::ZERO };
         self.renew_bounds(frame, pace, influence, thrown, behind);
         thrown > 0.0
-    }
-
-    pub fn furthest_throw(&self, frame: u64) -> f64 {
-        let fast = self.neighbours.iter().filter(|neighbour| neighbour.is_fast);
-        fast.map(|neighbour| self.throw(neighbour, frame, &self.laws)).fold(0.0, f64::max)
     }
 
     /// For a body whose influences add this speed in a frame, and that may be `thrown` this far. See [`renewed`].
@@ -111,7 +106,7 @@ impl RigidBody {
         length * self.neighbours.iter().filter(is_near).map(share).fold(0.0, f64::max)
     }
 
-    fn present_box(&self) -> Bounds {
+    pub(super) fn present_box(&self) -> Bounds {
         let extent = self.profile.solid.extent(&DMat3::from_quat(self.pose.rotation));
         Bounds::around(self.pose.position, extent, self.profile.radius).grown(self.profile.scale.margin())
     }
@@ -120,21 +115,6 @@ impl RigidBody {
     pub fn frames_in_bounds(&self, step: DVec3) -> u64 {
         // The frame that it wakes for is searched too.
         (self.bounds.room(&self.present_box(), step) - frames_ahead(&self.profile, step)).max(0.0) as u64
-    }
-
-    /// How far a blow from `neighbour` could throw the body within a frame, if that is enough to pass through things.
-    fn throw(&self, neighbour: &Neighbour, frame: u64, laws: &Laws) -> f64 {
-        let least = self.profile.thickness / 2.0;
-        let theirs = neighbour.motion.velocity_at(frame, laws).linear;
-        let step = (theirs - self.velocity.linear) * laws.seconds;
-        let restitution = if laws.has_bounces { self.law(neighbour).restitution } else { 0.0 };
-        let share = (1.0 + restitution) / (1.0 + self.inertia.mass / neighbour.profile.mass());
-        if theirs == DVec3::ZERO || step.length_squared() * share * share <= least * least {
-            return 0.0;
-        }
-        let apart = self.pose.position - neighbour.motion.pose_at(frame, laws).position;
-        let nearest = apart - step * (apart.dot(step) / step.length_squared()).clamp(-0.5, 1.0);
-        if nearest.length() <= self.profile.radius + neighbour.profile.radius { step.length() * share } else { 0.0 }
     }
 
     /// Shortens a step that would leave the searched box by enough to pass through something unseen.

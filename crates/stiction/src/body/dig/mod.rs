@@ -6,3 +6,4 @@ mod flood;
 pub(crate) mod motion;
 pub(crate) mod neighbour;
 pub(crate) mod rank;
+pub(crate) mod throw;

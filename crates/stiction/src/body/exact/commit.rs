@@ -68,7 +68,11 @@ impl ExactBody<'_> {
         body.velocity_to_come =
             impacts.still_to_come(body.velocity, fell, body.profile.radius).filter(|_| !has_moved_another);
         if tumbles {
-            let tumbled = |spin, turn, seconds| body.inertia.tumble_by(rotation, spin, turn, seconds, ROUNDING);
+            // An impact falls at another rotation than it is solved for, which must cost it no energy.
+            let tumbled = |spin, turn, seconds| {
+                let after = body.inertia.tumble_by(rotation, spin, turn, seconds, ROUNDING);
+                if impacts.count > 0 { body.inertia.as_lively(after, (rotation, spin)) } else { after }
+            };
             let (shown, spin) = tumbled(body.shown_velocity().angular, half.angular, seconds / 2.0);
             (body.pose.rotation, body.coming_spin) = tumbled(body.velocity.angular, step.angular, seconds);
             let late = body.velocity_to_come.as_ref().map_or(DVec3::ZERO, |late| late.angular);
@@ -161,7 +165,7 @@ impl ExactBody<'_> {
         } else {
             Pace::Changing
         };
-        let is_threatened = self.body.watch_bounds(frame + 1, pace);
+        let is_threatened = self.body.watch_bounds(frame + 1, pace, post);
         // On a spring it may only be at the end of a swing.
         let is_sprung = || self.body.is_linked() || self.exact.supports.iter().any(|support| support.give.is_some());
         let may_swing = self.exact.trial.start != Spatial::ZERO && !self.is_settled();

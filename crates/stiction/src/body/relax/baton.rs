@@ -80,6 +80,8 @@ pub(super) struct Stance {
     pub profile: Arc<Profile>,
     /// The furthest that turning has moved its surface since the last frame started.
     pub swung: f32,
+    /// The furthest that a blow may [throw](crate::body::dig::throw) it in this frame.
+    pub thrown: f32,
     /// The same, with the shift of its centre.
     pub travel: f32,
     /// How many links it has.
@@ -127,6 +129,7 @@ impl Baton {
                 pose,
                 profile,
                 swung: 0.0,
+                thrown: 0.0,
                 travel: 0.0,
                 links: 0.0,
                 next_substeps: 0,

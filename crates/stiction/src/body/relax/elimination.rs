@@ -297,7 +297,18 @@ impl Relaxing {
         baton.mover.velocity = self.velocity;
         let Self { step, substeps, last_substeps, .. } = *self;
         let (floor, needs, number) = (&mut self.floor, &mut self.watch.needs, substeps - 1);
-        let mut pass = Pass { baton, floor, needs, step, up: self.up, number, substeps, last_substeps, leeway: 0.0 };
+        let mut pass = Pass {
+            baton,
+            floor,
+            needs,
+            step,
+            up: self.up,
+            number,
+            substeps,
+            last_substeps,
+            leeway: 0.0,
+            has_only_bounced: false,
+        };
         for edge in self.edges[..self.active].iter_mut().filter(|edge| !edge.is_dynamic()) {
             edge.conclude_on_anchor(&mut pass, body, post);
         }

@@ -58,7 +58,8 @@ impl Relaxing {
         let pulled = (pulled / body.inertia.mass).min((end - self.free).linear.length());
         let influence =
             if self.has_air || body.knows_magnets { (end - start).linear.length().max(pulled) } else { pulled };
-        let thrown = if self.is_watchful { body.furthest_throw(frame + 1) } else { 0.0 };
+        let thrown =
+            if self.is_watchful || body.thrown_in(frame) > 0.0 { body.expect_blows(frame + 1, post) } else { 0.0 };
         body.renew_bounds(
             frame + 1,
             if plan == Plan::Rest { Pace::Still } else { Pace::Changing },

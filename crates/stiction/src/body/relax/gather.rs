@@ -30,6 +30,7 @@ impl Relaxing {
         if !is_new && self.linkage.is_in_assembly && body.announced.is_jolted_in(frame) {
             self.raise(substeps::level(substeps::for_what_passes(body, &self.linkage)));
         }
+        self.raise(substeps::level(substeps::for_throw(body, frame)));
         let pulled = if self.is_watchful { self.look_out(body, frame) } else { Vec::new() };
         pulled.iter().for_each(|index| self.expect_landing(body, &body.neighbours[*index], frame));
         if is_new || !pulled.is_empty() {
@@ -114,7 +115,7 @@ impl Relaxing {
             self.free += mobility.apply(body.pulls().fold(Spatial::ZERO, |sum, (_, pull)| sum + pull));
         }
         let gain = (self.free - body.velocity).speed(body.profile.swing) * body.laws.seconds;
-        self.leeway = (gain as f32).max(body.laws.fall);
+        self.leeways[0] = (gain as f32).max(body.laws.fall) + body.thrown_in(frame) as f32;
     }
 
     /// The places of the neighbours that do not relax and must, since it may touch them in this frame.
@@ -149,7 +150,7 @@ impl Relaxing {
             return true;
         }
         let speed = body.velocity.linear.length() + body.velocity.angular.length() * profile.swing;
-        let spare = f64::from(self.leeway) + profile.scale.margin();
+        let spare = f64::from(self.leeways[0]) + profile.scale.margin();
         if f64::from(clearance) > (speed + f64::from(neighbour.speed)) * laws.seconds + spare
             || body.passes_through(neighbour)
         {
@@ -158,7 +159,7 @@ impl Relaxing {
         let (pose, velocity) = (neighbour.motion.start_of(frame, laws), neighbour.motion.velocity_at(frame, laws));
         let scale = profile.scale.smaller(neighbour.profile.scale);
         let reach = closing(profile, body.velocity, &neighbour.profile, velocity) * laws.seconds
-            + f64::from(self.leeway)
+            + f64::from(self.leeways[0])
             + scale.margin();
         let own = Placed::new(&profile.solid, DVec3::ZERO, body.boundary.rotation);
         let other = Placed::new(&neighbour.profile.solid, pose.position - body.boundary.position, pose.rotation);
@@ -174,6 +175,7 @@ impl Relaxing {
                 true => {
                     (self.free.angular.length() * profile.swing - self.free.linear.dot(separation.normal))
                         * laws.seconds
+                        + body.thrown_in(frame)
                 }
                 false => reach - scale.margin(),
             };

@@ -72,8 +72,13 @@ pub(crate) struct Relaxing {
     /// How many of its edges lead to bodies that could [`pinch`] it.
     heavy_partners: u32,
     step: Substep,
-    /// How far a point of it may go, and how far it may turn, before its edges are prepared again.
-    leash: [f32; 2],
+    /// How far a point of it may go, how far it may turn, and how far its velocity may stray from its `course`, before its edges
+    /// are prepared again.
+    leash: [f32; 3],
+    course: Vec3A,
+    /// See [`edge::Pass`]. The second says so of any pass since its stance.
+    has_only_bounced: bool,
+    has_bounced_freely: bool,
     /// The square of the fastest that it may spin.
     fastest_spin: f32,
     substeps: u8,
@@ -92,8 +97,8 @@ pub(crate) struct Relaxing {
     frame: Option<u64>,
     /// The velocity that it would end the frame with, but for its contacts, its links and the air.
     free: Spatial,
-    /// How far it may stray from its course in the frame, or its neighbour may fall.
-    leeway: f32,
+    /// How far it may stray from its course in the frame, or its neighbour may fall. The second is for a later pass.
+    leeways: [f32; 2],
     /// Its heat and its pose as the frame started.
     heat: f64,
     position: DVec3,
@@ -150,7 +155,10 @@ impl Relaxing {
             awaited: 0,
             heavy_partners: 0,
             step: Substep::default(),
-            leash: [0.0; 2],
+            leash: [0.0; 3],
+            course: Vec3A::ZERO,
+            has_only_bounced: false,
+            has_bounced_freely: false,
             fastest_spin: f32::MAX,
             substeps,
             pass: 0,
@@ -161,7 +169,7 @@ impl Relaxing {
             is_gyroscope: false,
             frame: None,
             free: body.velocity,
-            leeway: 0.0,
+            leeways: [0.0; 2],
             heat: body.heat,
             position: body.boundary.position,
             rotation: body.boundary.rotation.as_quat(),

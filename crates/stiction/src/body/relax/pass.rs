@@ -162,7 +162,7 @@ impl Relaxing {
         } else if !matches!(baton.leg, Leg::Only) {
             (baton.leg, baton.equations) = (Leg::Only, None);
         }
-        (self.heat, self.has_new_loads, self.leash, self.up) = (body.heat, false, [-1.0; 2], body.laws.up);
+        (self.heat, self.has_new_loads, self.leash, self.up) = (body.heat, false, [-1.0; 3], body.laws.up);
         body.last_step.rubs.clear();
 
         let (stance, rotation) = (&mut baton.stance, body.boundary.rotation.as_quat());
@@ -171,6 +171,9 @@ impl Relaxing {
         let swung = turn * body.profile.swing as f32;
         let shift = std::mem::replace(&mut self.position, body.boundary.position).distance(self.position) as f32;
         (stance.pose, stance.swung, stance.travel) = (body.boundary, swung, shift + swung);
+        stance.thrown = body.thrown_in(frame) as f32;
+        // A blow late in a pass moves it before its edges can be prepared again.
+        self.leeways[1] = 2.0 * (stance.thrown * share as f32 + self.velocity.linear.length() * self.step.seconds);
 
         (stance.links, stance.has_new_terms) = (self.linkage.count, std::mem::take(&mut body.changes.terms));
         stance.has_new_terms |= std::mem::replace(&mut stance.trembles, self.watch.tremor.trembles) != stance.trembles;
@@ -198,7 +201,11 @@ impl Relaxing {
         let (speed, spin) = (self.velocity.linear.length(), self.velocity.angular.length());
         let is_linked = self.linkage.count > 0.0;
         let turn = if profile.swing > 0.0 || is_linked { FURTHEST_TURN } else { f32::INFINITY };
-        self.leash = [speed * left + self.leeway + 2.0 * profile.scale.margin() as f32, turn];
+        // What is near a fast body is found along its path, and may be met elsewhere once it has been turned from that.
+        let aside = profile.scale.size as f32 / 4.0;
+        let swerve = if speed * left > aside { aside / left } else { f32::INFINITY };
+        self.course = self.velocity.linear + self.warm_start.linear * baton.mover.mobility.linear;
+        self.leash = [speed * left + self.leeways[0].min(aside) + 2.0 * profile.scale.margin() as f32, turn, swerve];
         self.fastest_spin = if is_linked { (FURTHEST_LINKED_TURN * self.step.rate).powi(2) } else { f32::MAX };
         let is_even = body.inertia.is_even();
         self.is_gyroscope =
@@ -228,7 +235,9 @@ impl Relaxing {
             (rotation, if self.is_gyroscope { spin } else { inertia.turned_spin(spin, [last, rotation]) })
         } else {
             let seconds = f32::from(self.pass - self.stance_pass) * self.step.seconds;
-            inertia.tumble_by(last, spin, mover.turn.to_scaled_axis().as_dvec3(), seconds.into(), PRECESSION)
+            let after =
+                inertia.tumble_by(last, spin, mover.turn.to_scaled_axis().as_dvec3(), seconds.into(), PRECESSION);
+            if std::mem::take(&mut self.has_bounced_freely) { inertia.as_lively(after, (last, spin)) } else { after }
         };
         stance.pose = Pose { position: stance.pose.position + mover.shift.as_dvec3(), rotation };
         (mover.shift, mover.turn, self.velocity.angular) = (Vec3A::ZERO, Quat::IDENTITY, spin.as_vec3a());
@@ -250,7 +259,8 @@ impl Relaxing {
         }
         let ahead = baton.mover.shift + self.velocity.linear * self.step.seconds;
         baton.has_new_stance = ahead.length_squared() > self.leash[0] * self.leash[0].abs()
-            || baton.mover.displacement().angular.length_squared() > self.leash[1] * self.leash[1];
+            || baton.mover.displacement().angular.length_squared() > self.leash[1] * self.leash[1]
+            || self.velocity.linear.distance_squared(self.course) > self.leash[2] * self.leash[2];
         if baton.has_new_stance {
             self.take_stance(baton, body);
         }
@@ -273,7 +283,8 @@ impl Relaxing {
             number: self.pass,
             substeps: self.substeps,
             last_substeps: self.last_substeps,
-            leeway: if self.pass == 0 { self.leeway } else { 0.0 },
+            leeway: self.leeways[usize::from(self.pass > 0)],
+            has_only_bounced: self.has_only_bounced,
             floor: &mut self.floor,
             needs: &mut self.watch.needs,
             baton,
@@ -377,8 +388,12 @@ impl Relaxing {
         if spin > self.fastest_spin {
             self.velocity.angular *= (self.fastest_spin / spin).sqrt();
         }
+        self.has_only_bounced = false;
         if std::mem::take(&mut baton.has_bounced) {
-            self.warm_start = self.warm_start - std::mem::take(&mut baton.bounce);
+            let bounce = std::mem::take(&mut baton.bounce);
+            self.warm_start = self.warm_start - bounce;
+            self.has_only_bounced = self.warm_start.linear.length_squared() < 1e-10 * bounce.linear.length_squared();
+            self.has_bounced_freely |= self.has_only_bounced;
         }
         baton.sag.settle();
         baton.mover.advance(bounded(self.velocity) * self.step.seconds);

@@ -12,10 +12,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Relaxing;
 use super::baton::Baton;
 use super::partners::Linkage;
 use super::pass::FURTHEST_TURN;
-use super::{Relaxing, tremor};
 use crate::body::contact::closing;
 use crate::body::dig::neighbour::Neighbour;
 use crate::body::dig::rank::HEAVY;
@@ -258,6 +258,11 @@ pub(super) fn for_what_passes(body: &RigidBody, linkage: &Linkage) -> f32 {
     up_to_many(for_motors(body).max(for_turning(body, linkage, true))).max(blows)
 }
 
+/// For a free body that a blow may throw at others. A pass stops it short only of the last that it meets, so it must not cross one in a substep.
+pub(super) fn for_throw(body: &RigidBody, frame: u64) -> f32 {
+    (2.0 * body.thrown_in(frame) / body.profile.scale.size) as f32
+}
+
 /// For the blow that `other` may give a body in the `frame` in which it begins to relax.
 fn for_first_blow(body: &RigidBody, linkage: &Linkage, other: &Neighbour, frame: u64) -> f32 {
     let theirs = other.motion.velocity_at(frame, &body.laws);
@@ -337,7 +342,7 @@ impl Relaxing {
         // A body that has only hopped off another is no pile to land on.
         let landing = if baton.sag.get() > 0.0 { landing[0].max(landing[1]) } else { landing[1] };
         let is_alone_in_trembling = self.watch.tremor.trembles && baton.outlook.churn() == 0.0;
-        let contacts = if is_alone_in_trembling { contacts.max(tremor::SUBSTEPS) } else { contacts };
+        let contacts = if is_alone_in_trembling { contacts.max(self.watch.tremor.substeps()) } else { contacts };
         let needed = [contacts, up_to_many(links), passing.max(landing / churning)];
         baton.outlook.note_softness(self.linkage.softness);
         baton.outlook.note_need(needed);

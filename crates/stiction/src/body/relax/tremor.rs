@@ -12,8 +12,9 @@ use crate::mechanics::pose::Pose;
 /// The rolling radius of a trembling body, over the radius that bounds it.
 pub(super) const LEVER: f64 = 4.0;
 
-/// The substeps that it takes once the rest of its group is calm. With fewer, friction can stick and slip in turn for ever.
-pub(super) const SUBSTEPS: f32 = 16.0;
+/// The substeps that it takes once the rest of its group is calm, in each spell and from then on. With fewer, friction can stick
+/// and slip in turn for ever.
+const SUBSTEPS: [f32; 3] = [16.0, 32.0, 64.0];
 
 /// The seconds over which its path is added up.
 const SPELL: f64 = 2.0;
@@ -40,6 +41,10 @@ impl Tremor {
         Self { start: body.boundary, seconds: 0.0, paths: [0.0, f64::INFINITY], was_restless: false, trembles: false }
     }
 
+    pub fn substeps(&self) -> f32 {
+        SUBSTEPS[((self.seconds / SPELL) as usize).min(SUBSTEPS.len() - 1)]
+    }
+
     /// For a body that has ended a frame at this `speed`. One that `is_driven` has a cause to move.
     #[inline]
     pub fn follow(&mut self, body: &RigidBody, speed: f64, is_restless: bool, is_driven: bool) {
@@ -47,10 +52,10 @@ impl Tremor {
         let moved = || body.boundary.distance(self.start, body.profile.radius);
         if is_driven || speed > FASTEST * scale.jitter() || self.trembles && moved() > 2.0 * scale.margin() {
             *self = Self::new(body);
-        } else if self.seconds < SPELL {
+        } else if self.seconds < SPELL || self.trembles {
             (self.seconds, self.paths[0]) = (self.seconds + seconds, self.paths[0] + speed * seconds);
             self.was_restless |= is_restless;
-        } else if !self.trembles {
+        } else {
             let [path, last] = self.paths;
             let shift = body.boundary.position.distance(self.start.position);
             let trembles = self.was_restless && path > WINDING * shift && path > UNDAMPED * last;

@@ -51,6 +51,7 @@ impl Rest {
             None => body.changes.patches || body.is_watchful(),
         };
         !body.changes.loads
+            && body.thrown_in(frame) == 0.0
             && !body.is_influenced_anew()
             && self.until.is_none_or(|until| frame < until)
             && !is_approached
@@ -61,8 +62,8 @@ impl Rest {
         let frame = post.turn().frame;
         body.adopt_contacts(frame);
         body.account_as_it_stands(self.before().method(), post);
-        let is_threatened =
-            body.neighbours.iter().any(|neighbour| neighbour.is_fast) && body.watch_bounds(frame + 1, Pace::Still);
+        let is_threatened = body.neighbours.iter().any(|neighbour| neighbour.is_fast)
+            && body.watch_bounds(frame + 1, Pace::Still, post);
         if is_threatened || body.is_watchful() {
             post.book(Stage::Meet.during(frame + 1));
         }

@@ -94,6 +94,12 @@ impl Inertia {
         spin * (before / after).sqrt().min(1.0)
     }
 
+    /// The pose's `rotation` and its `spin`, scaled to the energy of those `before`.
+    pub fn as_lively(&self, (rotation, spin): (DQuat, DVec3), before: (DQuat, DVec3)) -> (DQuat, DVec3) {
+        let energy = self.spin_energy(rotation, spin).max(f64::MIN_POSITIVE);
+        (rotation, spin * (self.spin_energy(before.0, before.1) / energy).sqrt())
+    }
+
     /// The spin after `seconds` of Euler's equations, `I ω' = -ω × I ω`, for a body that is then turned about that spin.
     pub fn precess(&self, rotation: DQuat, spin: DVec3, seconds: f64) -> DVec3 {
         self.precess_within(rotation, spin, seconds, ROUNDING)

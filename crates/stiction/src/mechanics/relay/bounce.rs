@@ -4,15 +4,17 @@
 //! striker would be left with almost no bounce. So the contact then presses on, until the two part at `e` times the speed at
 //! which they met while those beneath stay together (Moreau 1988). It never gives the striker more than a fixed body would.
 
-use glam::{Vec3A, Vec4};
+use glam::{BVec4A, Mat4, Vec3A, Vec4};
 use serde::{Deserialize, Serialize};
 
-use super::contact::{ContactConstraint, Groups};
+use super::contact::{ContactConstraint, Groups, arrival};
 use super::{Pair, Substep};
 use crate::mechanics::single::LoadF32;
 
 /// Gauss-Seidel passes over the corners, so that a face that lands flat leaves flat.
 pub(super) const BOUNCE_PASSES: usize = 6;
+/// The most times that a face's corners strike in one substep.
+const MOST_STRIKES: usize = 4;
 /// The most passes for which it presses on. One in which it waits for the struck body to be stopped counts as this many.
 const FOLLOWING_PASSES: u8 = 96;
 const IDLE_PASS: u8 = 24;
@@ -34,17 +36,29 @@ pub(super) struct Parting {
 }
 
 impl ContactConstraint {
-    /// `1 + e` times the impulse that stops two free bodies (Poisson), which cannot add energy.
-    #[cold]
-    pub(super) fn rebound(&mut self, mut pair: Pair<'_>, motion: Groups, arrivals: Vec4, step: Substep) -> LoadF32 {
-        let (mut speeds, mut presses, [restitution, _, fall]) = (self.along(motion.normal), Vec4::ZERO, self.bounce);
-        let closing = -Vec4::select(arrivals.cmplt(Vec4::ZERO), speeds, Vec4::ZERO).min_element();
-        for corner in (0..4).cycle().take(4 * BOUNCE_PASSES).filter(|corner| arrivals[*corner] < 0.0) {
+    /// The share of the speed of `closing` that a bounce gives back. That speed holds a substep's gravity, which the bodies have
+    /// yet to fall for, and they then rise against it for that substep.
+    pub(super) fn share_returned(&self, closing: f32) -> f32 {
+        let [restitution, _, fall] = self.bounce;
+        (restitution - (1.0 + restitution) * fall / closing).max(0.0)
+    }
+
+    /// The presses that stop the corners that `arrive` at these `speeds`, and the fastest that any of those closes.
+    fn stop(&self, mut speeds: Vec4, arrive: BVec4A) -> (Vec4, f32) {
+        let (mut presses, closing) = (Vec4::ZERO, -Vec4::select(arrive, speeds, Vec4::ZERO).min_element());
+        for corner in (0..4).cycle().take(4 * BOUNCE_PASSES).filter(|corner| arrive.test(*corner)) {
             let change = (-self.masses[corner] * speeds[corner]).max(-presses[corner]);
             (presses[corner], speeds) = (presses[corner] + change, speeds + self.couplings[corner] * change);
         }
-        // The speed holds this substep's gravity, which the bodies have yet to fall for.
-        let (stopping, share) = (self.whole(presses), restitution * (1.0 - fall / closing));
+        (presses, closing)
+    }
+
+    /// `1 + e` times the impulse that stops two free bodies (Poisson), which cannot add energy. Their corners have these `gaps`.
+    #[cold]
+    pub(super) fn rebound(&mut self, mut pair: Pair<'_>, motion: Groups, gaps: Vec4, step: Substep) -> LoadF32 {
+        let mut speeds = self.along(motion.normal);
+        let (presses, closing) = self.stop(speeds, arrival(gaps, speeds, step).0);
+        let (stopping, share) = (self.whole(presses), self.share_returned(closing));
         if pair[1].mobility.linear > 0.0 && stopping.x > 0.0 {
             let (closing, given) = (-motion.normal.dot(stopping) / stopping.x, stopping.x * (1.0 + share));
             let distance = 2.0 * closing * step.seconds;
@@ -58,7 +72,17 @@ impl ContactConstraint {
             };
             self.parting_passes = FOLLOWING_PASSES;
         }
-        self.press_with(presses * (1.0 + share), &mut pair, motion);
+        // A bounce on one corner swings another down, which may strike within the same substep.
+        let (mut whole, mut last) = (Vec4::ZERO, presses * (1.0 + share));
+        for _ in 0..MOST_STRIKES {
+            (whole, speeds) = (whole + last, speeds + Mat4::from_cols_array_2d(&self.couplings.map(Into::into)) * last);
+            let (arrive, closing) = arrival(gaps, speeds, step);
+            if closing <= self.bounce[1] {
+                break;
+            }
+            last = self.stop(speeds, arrive).0 * (1.0 + self.bounce[0]);
+        }
+        self.press_with(whole, &mut pair, motion);
         self.keep(0.0)
     }
 

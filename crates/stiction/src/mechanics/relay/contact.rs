@@ -43,8 +43,7 @@ pub(crate) struct Terms {
     /// The velocity of the second body's surface, beyond that of the body.
     pub belt: Vec3A,
     pub rolling_radius: f32,
-    /// The size of gravity.
-    pub gravity: f32,
+    pub gravity: Vec3A,
     /// How many contacts the pair has.
     pub count: usize,
 }
@@ -78,7 +77,7 @@ pub(crate) struct ContactConstraint {
     most_held: f32,
     /// For how many passes its load has been more than that.
     blow_passes: f32,
-    /// The restitution, the slowest impact that bounces, and what gravity adds to a speed in a substep.
+    /// The restitution, the slowest impact that bounces, and what gravity adds to the closing speed in a substep.
     pub(super) bounce: [f32; 3],
     /// The smallest of `first_gaps`.
     pub gap: f32,
@@ -152,7 +151,7 @@ impl ContactConstraint {
         self.couplings = std::array::from_fn(|corner| self.along(pressing * self.row(corner)));
         self.masses = Vec4::from_array(std::array::from_fn(|corner| self.couplings[corner][corner])).recip();
         self.friction.prepare(terms, self.unit, [self.to_local, last], moved, [tangent, cross, pressing]);
-        self.set_springs(gaps, terms);
+        self.set_springs(gaps, terms, pair[1].mobility.linear > 0.0);
         (self.first_gaps, self.load) = (gaps, self.whole(self.presses));
     }
 
@@ -182,7 +181,7 @@ impl ContactConstraint {
         self.spring_back_rate = 0.0;
     }
 
-    fn set_springs(&mut self, gaps: Vec4, Terms { law, scale, step, gravity, count, .. }: &Terms) {
+    fn set_springs(&mut self, gaps: Vec4, Terms { law, scale, step, gravity, count, .. }: &Terms, is_dynamic: bool) {
         let near = gaps.cmple(Vec4::splat(self.gap.max(0.0) + scale.margin() as f32 / 2.0));
         let touching = Vec4::select(near, Vec4::ONE, Vec4::ZERO);
         // Corners that lie close together hold one motion, and share the stiffness that a pass can give it.
@@ -190,8 +189,10 @@ impl ContactConstraint {
         (self.retained, self.spring_back_rate) = (Vec4::splat(RETAINED), SPRING_BACK_RATE);
         self.recovery = RECOVERY * step.rate / crowding;
         (self.spring_back, self.tolerance) = (scale.spring_back() as f32, scale.margin() as f32 / 4.0);
-        let fall = gravity * step.seconds;
-        self.bounce = [law.restitution as f32, scale.bounce() as f32 + 2.0 * fall, fall];
+        // Of two dynamic bodies, the lower may be held up.
+        let (fall, toward) = (gravity.length() * step.seconds, -gravity.dot(self.normal()) * step.seconds);
+        let toward = if is_dynamic { toward.abs() } else { toward.max(0.0) };
+        self.bounce = [law.restitution as f32, scale.bounce() as f32 + 2.0 * fall, toward];
         // A material's own spring `k` and damper `c` give `β = k h / D` and `s = D h / (D h + m)`, with `D = c + k h`.
         // Its step is also scaled by `s`.
         let Some(softness) = law.softness() else { return };
@@ -267,7 +268,7 @@ impl ContactConstraint {
             self.friction.note_slip(motion.tangent);
             let strikes = arrivals.cmplt(Vec4::ZERO) & speeds.cmplt(Vec4::splat(-self.bounce[1]));
             if bounces && strikes.any() {
-                return Some(self.rebound(pair.each_mut().map(|one| &mut **one), motion, arrivals, step));
+                return Some(self.rebound(pair.each_mut().map(|one| &mut **one), motion, gaps, step));
             }
         }
 
@@ -297,7 +298,11 @@ impl ContactConstraint {
             presses = Vec4::select(lane, new, presses);
         }
         // That blow is over. One sweep would leave some of it and of its friction, which would throw the bodies apart.
-        if !COMPRESSES && ends_here && self.is_rigid() && self.load.x - 2.0 * presses.element_sum() > self.bounce[1] {
+        let is_over = || {
+            let (left, slowest) = (presses.element_sum(), self.bounce[1]);
+            self.load.x - 2.0 * left > slowest || presses.dot(speeds.min(Vec4::splat(1e6))) > slowest * left
+        };
+        if !COMPRESSES && ends_here && self.load.x > self.bounce[1] && self.is_rigid() && is_over() {
             self.solve_afresh(pair.each_mut().map(|one| &mut **one), step);
             return None;
         }

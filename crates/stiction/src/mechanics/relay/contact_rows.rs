@@ -49,11 +49,9 @@ impl ContactConstraint {
             return false;
         }
 
-        let [restitution, slowest, fall] = self.bounce;
         let (arrives, closing) = arrival(gaps, speeds, step);
-        let is_struck = !self.is_loaded && closing > slowest;
-        // The speed holds this substep's gravity, which the bodies have yet to fall for.
-        let rebound = if is_struck { f64::from(restitution * (1.0 - fall / closing)) } else { 0.0 };
+        let is_struck = !self.is_loaded && closing > self.bounce[1];
+        let rebound = if is_struck { f64::from(self.share_returned(closing)) } else { 0.0 };
         let (axes, unit, is_shared) = (self.axes(), f64::from(self.unit), their_rows.is_some());
         let mut theirs =
             self.relative(SpatialF32::default(), if is_shared { SpatialF32::default() } else { other.velocity });

@@ -26,6 +26,11 @@ impl ContactConstraint {
         self.is_loaded
     }
 
+    /// Lets it bounce in this pass, if it only bounced in the last.
+    pub fn allow_bounce(&mut self) {
+        self.is_loaded = self.is_loaded();
+    }
+
     /// For the next pass.
     pub fn forgo_bounce(&mut self) {
         self.is_loaded = true;

@@ -27,6 +27,9 @@ use crate::mechanics::relay::{ContactConstraint, Mover, Pair, Terms, kick};
 use crate::mechanics::single::{LoadF32, SpatialF32};
 use crate::mechanics::tolerance::{BALANCE, Scale};
 
+/// The most times its net load that a contact's presses may add up to, and all count toward its sag.
+const LEVERAGE: f32 = 16.0;
+
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct ContactSolver {
     /// How far it sinks the upper body toward the ground, and the load with which it holds that up. The load is negative
@@ -238,7 +241,7 @@ impl ContactSolver {
                     rolling_radius([&body.profile, profile], *normal, points[0].position, other.centre)
                 }) as f32
             }),
-            gravity: body.laws.gravity.length() as f32,
+            gravity: body.laws.gravity.as_vec3a(),
             count: manifolds.len(),
         };
         if pass.stretch() != 1.0 {
@@ -314,7 +317,7 @@ impl ContactSolver {
     #[inline]
     fn foresee(&mut self, pass: &Pass<'_>, body: &RigidBody, other: &Mover) {
         let (up, mut deepest, mut upright) = (body.laws.up, 0.0, 0.0_f32);
-        let mut lift = 0.0;
+        let (mut net, mut gross) = (Vec3A::ZERO, 0.0);
         let is_exact = std::mem::take(&mut self.history.was_eliminated)
             || other.mobility.linear == 0.0 && pass.eliminates_contacts();
         for constraint in &self.constraints {
@@ -324,8 +327,13 @@ impl ContactSolver {
                 constraint.sag(pass.step)
             } * f32::from(pass.substeps).powi(2)
                 / self.history.scale.size as f32;
-            lift += constraint.press() * constraint.normal().dot(up);
+            (net, gross) = (net + constraint.normal() * constraint.press(), gross + constraint.press());
             (deepest, upright) = if sag > deepest { (sag, constraint.normal().dot(up)) } else { (deepest, upright) };
+        }
+        let lift = net.dot(up);
+        // Two that are wedged into each other press ever harder with more substeps, and part no further.
+        if gross * gross > LEVERAGE * LEVERAGE * net.length_squared() {
+            deepest *= LEVERAGE * net.length() / gross;
         }
         if body.laws.has_sound {
             let closing =
@@ -372,6 +380,11 @@ impl ContactSolver {
             is_loaded |= constraint.is_loaded();
         }
         is_loaded
+    }
+
+    /// For a body that nothing presses against the partner.
+    pub fn allow_bounce(&mut self) {
+        self.constraints.iter_mut().for_each(ContactConstraint::allow_bounce);
     }
 
     /// Its sag adds to that beneath the lower body, for the upper one.

@@ -99,6 +99,9 @@ impl Edge {
             } else if equations.is_some() {
                 contact.solve_on_assembly(pass, (mover, None), &mut None);
             } else if is_unsolved {
+                if pass.has_only_bounced {
+                    contact.allow_bounce();
+                }
                 contact.solve(pass, (mover, 0.0), &mut None);
             }
         }
@@ -178,6 +181,7 @@ impl Edge {
                 pose,
                 profile,
                 swung,
+                thrown: 0.0,
                 links: 0.0,
                 has_new_terms: false,
                 trembles: false,

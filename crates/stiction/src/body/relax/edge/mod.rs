@@ -67,6 +67,8 @@ pub(super) struct Pass<'a> {
     pub last_substeps: u8,
     /// How far it may stray from its course in what is left of the frame.
     pub leeway: f32,
+    /// The last pass gave it a bounce, and no load that lasts.
+    pub has_only_bounced: bool,
 }
 
 /// The partner, as its edge is prepared.
@@ -79,6 +81,7 @@ pub(super) struct Partner<'a> {
     pub profile: Option<&'a Profile>,
     /// See [`super::baton::Stance`].
     pub swung: f32,
+    pub thrown: f32,
     pub links: f32,
     pub has_new_terms: bool,
     pub trembles: bool,
@@ -299,6 +302,7 @@ impl Edge {
                 pose,
                 profile,
                 swung,
+                thrown: stance.thrown,
                 links,
                 has_new_terms,
                 trembles: stance.trembles,
@@ -316,7 +320,7 @@ impl Edge {
         let mut found = Found::StillNothing;
         if let Some(profile) = partner.profile.filter(|_| self.collides) {
             let profiles = [&*body.profile, profile];
-            let reach = pass.reach(partner.mover, profiles);
+            let reach = pass.reach(partner.mover, profiles) + if pass.number == 0 { partner.thrown } else { 0.0 };
             if self.contact.is_none() && self.is_within(pass, &partner, profiles, reach) {
                 self.contact = Some(ContactSolver::default());
             }
