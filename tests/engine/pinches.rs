@@ -24,6 +24,25 @@ fn a_crate_that_tumbles_onto_a_pebble_does_not_sink_into_it() {
 }
 
 #[test]
+fn a_heavy_crate_that_tumbles_onto_pebbles_shoots_none_out() {
+    for (seed, ratio) in (0..12).zip([1e3, 1e4].into_iter().cycle()) {
+        let random = &mut StdRng::seed_from_u64(seed);
+        let mut vector = || DVec3::from(random.random::<[f64; 3]>()) * 2.0 - 1.0;
+        let body = Body::cuboid([1.0; 3]).mass(0.1 * ratio).at(DVec3::Y).rotation(DQuat::from_scaled_axis(vector()));
+        let pebble = |place: i32| {
+            let [x, z] = [place % 5, place / 5].map(|step| f64::from(step - 2) * 0.4);
+            Body::cuboid([0.15, 0.08, 0.15]).mass(0.1).at([x, 0.04, z])
+        };
+        let scene = (0..25).map(pebble).fold(ground().with(body.angular_velocity(vector() * 3.0)), Scene::with);
+        // No corner of the crate is faster than 5 m/s, and a pebble that tips under it is a lever of about two to one.
+        for frame in World::new(scene).watch(2.0) {
+            assert!(frame.bodies().all(|body| body.velocity().length() < 10.0), "seed {seed}");
+            assert!(frame.deepest_overlap() < 0.1 * (0.15 * 0.08 * 0.15_f64).cbrt(), "seed {seed}");
+        }
+    }
+}
+
+#[test]
 fn light_fingers_that_squeeze_hard_keep_what_they_hold_as_the_palm_moves() {
     let shapes = [Body::cuboid([0.04; 3]), Body::sphere(0.02), Body::cylinder(0.02, 0.06)];
     for (shape, force) in shapes.iter().flat_map(|shape| [(shape, 5.0), (shape, 1000.0)]) {

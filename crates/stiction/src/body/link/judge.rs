@@ -23,6 +23,9 @@ const WORST_MISFIT: f64 = 0.02;
 /// One that the half step after a jolt may leave. Relaxation starts from the frame's start, and so leaves none.
 const WORST_JOLT: f64 = 1e-3;
 
+/// Radians in a frame. A chord over less lies within 1% of the arm from its arc.
+const FAST_TURN: f64 = 0.25;
+
 /// Links that leave a body less than this share of its response hold it.
 const HELD: f64 = 1e-5;
 
@@ -87,11 +90,22 @@ impl ExactBody<'_> {
         let is_jolted = self.exact.trial.frame.is_some_and(|frame| self.body.announced.is_jolted_in(frame));
         self.has_unsound_contacts(links)
             || self.bears_in_place_of(links)
+            || self.cuts_its_arc()
             || links.misfit(true) > if is_jolted { WORST_JOLT } else { WORST_MISFIT }
             || !attempt.is_plain && links.misfit(false) > WORST_MISFIT
             || links.edges.iter().any(|edge| edge.whirl(scale.size) > WORST_MISFIT / 4.0)
             || (links.is_too_fast() || links.spin.correction != glam::DVec3::ZERO)
                 && links.precession_loss() > WORST_LOSS
+    }
+
+    /// Whether joints swing it round so fast that the frame's end, which lies on the chord of its path, would show them open.
+    fn cuts_its_arc(&self) -> bool {
+        let (body, trial, seconds) = (&*self.body, &self.exact.trial, self.body.laws.seconds);
+        let sagitta = (trial.velocity - trial.free).linear.length() * seconds / 8.0;
+        body.is_in_assembly()
+            && body.links().is_some_and(|links| links.branch.is_some())
+            && trial.velocity.angular.length() * seconds > FAST_TURN
+            && sagitta > body.profile.scale.margin()
     }
 
     /// Whether a fixed or kinematic support is loaded where the links hold the body already, as a floor that a door just touches is. The links

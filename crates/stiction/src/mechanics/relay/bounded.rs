@@ -68,20 +68,34 @@ fn hold_back(rows: &mut Front, unloaded: &[f64], times: f64) {
     }
 }
 
+/// Friction's limits follow the loads, and the two can chase each other for ever. With the limits held, the rows have one answer.
+/// A pass leaves a light body far out of balance until they have settled, so an exact step comes last.
 fn settle(rows: &mut Front) {
-    let (mut change, mut work) = (pass(rows), 0);
+    if !make_rounds(rows, true) && !make_rounds(rows, false) {
+        step_to_bounds(rows, &mut 0);
+    }
+}
+
+/// Returns whether the rows have settled.
+fn make_rounds(rows: &mut Front, limits_follow: bool) -> bool {
+    let (mut change, mut work) = (pass(rows, limits_follow), 0);
     for _ in 0..MOST_ROUNDS {
         let whole: f64 = rows.unknowns.iter().map(|row| row.scale() * row.impulse * row.impulse).sum();
         if change <= SETTLED * whole {
+            return true;
+        }
+        step_to_bounds(rows, &mut work);
+        change = pass(rows, limits_follow);
+    }
+    false
+}
+
+fn step_to_bounds(rows: &mut Front, work: &mut usize) {
+    while *work < MOST_WORK {
+        *work += rows.unknowns.iter().filter(|row| row.is_free).count().pow(3) + rows.left.pow(2);
+        if step_freely(rows) {
             break;
         }
-        while work < MOST_WORK {
-            work += rows.unknowns.iter().filter(|row| row.is_free).count().pow(3) + rows.left.pow(2);
-            if step_freely(rows) {
-                break;
-            }
-        }
-        change = pass(rows);
     }
 }
 
@@ -91,7 +105,7 @@ fn energy(rows: &Front, place: usize, impulse: f64) -> f64 {
 }
 
 /// Returns the [`energy`] of its changes.
-fn pass(rows: &mut Front) -> f64 {
+fn pass(rows: &mut Front, limits_follow: bool) -> f64 {
     let (mut place, mut change) = (0, 0.0);
     while let Some(&Unknown { name, bounds, speed, impulse, .. }) = rows.unknowns.get(place) {
         let Bounds::Friction { law, per_load, most } = bounds else {
@@ -112,7 +126,8 @@ fn pass(rows: &mut Front) -> f64 {
                 response.col_mut(axis)[other] = rows.matrix[(place + axis) * rows.left + place + other]
             });
         }
-        let limit = per_load.map_or(most, |per_load| (per_load * load).min(most));
+        let followed = per_load.map_or(most, |per_load| (per_load * load).min(most));
+        let limit = if limits_follow { followed } else { rows.unknowns[place].limit };
         let (friction, sticks) = law.bounded(&response, slip - response * last, limit, 1e-9);
         for axis in 0..count {
             change += set(rows, place + axis, friction[axis]);

@@ -12,6 +12,9 @@ use crate::mechanics::single::SpatialF32;
 const SLIDING: u8 = GROUP;
 const ROLLING: u8 = 2 * GROUP;
 
+/// A press that moves nothing.
+const SLIGHTEST: f32 = 1e-9;
+
 /// The rows of the body that solves a contact, and those of the other if it is dynamic.
 pub(crate) type RowLists<'a> = (&'a mut Vec<RowEnd>, Option<&'a mut Vec<RowEnd>>);
 
@@ -141,6 +144,10 @@ impl ContactConstraint {
                 (slip[(row - SLIDING).into()], sticks) = (answer.speed, answer.is_free);
             }
             work += (impulse * answer.speed) as f32;
+        }
+        // In a jam, friction can outlast its load for a substep. A contact with no load at all would not count it.
+        if presses == Vec4::ZERO && friction.linear.length_squared() + friction.angular.length_squared() > 0.0 {
+            presses[self.gaps.min_position()] = SLIGHTEST;
         }
         let to_local = self.axes().transpose();
         (self.presses, self.load) = (presses, self.whole(presses));
