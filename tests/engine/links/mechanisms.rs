@@ -357,3 +357,29 @@ fn a_tangle_that_is_too_stiff_for_its_substeps_gains_no_energy() {
         }
     }
 }
+
+/// Its motor stalls and races in turn, so it goes between the two solvers.
+#[test]
+fn the_pins_of_a_fast_crank_and_rocker_stay_together() {
+    let [hub, pin, knee, foot] =
+        [[0.0, 1.0], [0.0, 1.2], [0.742, 1.497], [0.8, 1.0]].map(|[x, y]| DVec3::new(x, y, 0.0));
+    for strength in [100.0, 300.0, 1000.0] {
+        let bar = |name: &str, from: DVec3, to: DVec3| {
+            let rotation = DQuat::from_rotation_arc(DVec3::X, (to - from).normalize());
+            Body::cuboid([from.distance(to), 0.04, 0.04]).name(name).mass(1.0).at(from.midpoint(to)).rotation(rotation)
+        };
+        let bars = [bar("crank", hub, pin), bar("coupler", pin, knee), bar("rocker", foot, knee)];
+        let links = [
+            Link::hinge(["crank"], DVec3::Z).pivot(hub).motor(40.0, strength),
+            Link::hinge(["coupler", "crank"], DVec3::Z).pivot(pin),
+            Link::hinge(["coupler", "rocker"], DVec3::Z).pivot(knee),
+            Link::hinge(["rocker"], DVec3::Z).pivot(foot),
+        ];
+        let scene = links.into_iter().fold(bars.into_iter().fold(Scene::new(), Scene::with), Scene::link);
+        for frame in World::new(scene).watch(4.0) {
+            let end = |name: &str, x: f64| frame.get(name).position() + frame.get(name).rotation() * DVec3::X * x;
+            let gaps = [end("crank", -0.1) - hub, end("crank", 0.1) - end("coupler", -pin.distance(knee) / 2.0)];
+            assert!(gaps.iter().all(|gap| gap.length() < 0.02 * 0.2), "{gaps:?} at {strength} N·m");
+        }
+    }
+}

@@ -33,6 +33,8 @@ pub(super) struct Parting {
     /// The impulse that it has given, and the furthest that the two can have parted, since they met.
     given: f32,
     distance: f32,
+    /// The impulse that a fixed body would give the striker.
+    most: f32,
 }
 
 impl ContactConstraint {
@@ -69,6 +71,7 @@ impl ContactConstraint {
                 closing,
                 given,
                 distance,
+                most: 0.0,
             };
             self.parting_passes = FOLLOWING_PASSES;
         }
@@ -90,8 +93,15 @@ impl ContactConstraint {
     /// this impulse so far.
     pub fn press_on(&mut self, striker: usize, restitution: f32, closing: f32, given: f32, step: Substep) {
         let (shares, speed, given) = (self.presses / self.load.x, restitution * closing, given / self.unit);
-        self.parting =
-            Parting { striker: Some(striker), shares, speed, closing, given, distance: 2.0 * closing * step.seconds };
+        self.parting = Parting {
+            striker: Some(striker),
+            shares,
+            speed,
+            closing,
+            given,
+            distance: 2.0 * closing * step.seconds,
+            most: 0.0,
+        };
         self.parting_passes = FOLLOWING_PASSES;
     }
 
@@ -116,13 +126,17 @@ impl ContactConstraint {
         self.parting.striker = Some(striker);
         let Parting { shares, speed, closing, given, .. } = self.parting;
         let (row, motion) = (self.whole(shares), self.relative(pair[0].velocity, pair[1].velocity));
-        let responses = [0, 1].map(|end| {
-            let push = Groups { tangent: Vec3A::ZERO, normal: row }.in_world(&self.axes()).acting_at(self.arms[end]);
-            let moved = pair[end].mobility.apply(push * self.unit);
-            moved.dot(push)
-        });
+        let pushes =
+            self.arms.map(|arm| Groups { tangent: Vec3A::ZERO, normal: row }.in_world(&self.axes()).acting_at(arm));
+        let responses = [0, 1].map(|end| pair[end].mobility.apply(pushes[end] * self.unit).dot(pushes[end]));
+        if passes == FOLLOWING_PASSES {
+            // Only the striker's own share of the speed can come back to it. The rest was the other's, which a third may have thrown.
+            let leaving = pair[striker].velocity.dot(pushes[striker]) * [1.0, -1.0][striker];
+            let own = ((given + self.load.x) * responses[striker] - leaving).clamp(0.0, closing);
+            self.parting.most = own * (1.0 + speed / closing) / responses[striker];
+        }
         let wanted = self.load.x + (speed - motion.normal.dot(row)) / (responses[0] + responses[1]);
-        let left = ((closing + speed) / responses[striker] - given).max(0.0);
+        let left = (self.parting.most - given).max(0.0);
         let load = wanted.min(left).max(0.0);
         self.press_with(shares * load, &mut pair, motion);
         (self.parting.given, self.parting.distance) =
