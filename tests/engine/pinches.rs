@@ -67,3 +67,19 @@ fn light_fingers_that_squeeze_hard_keep_what_they_hold_as_the_palm_moves() {
         }
     }
 }
+
+/// The two motors are each other's mirror image, so what they hold has no reason to go to either side.
+#[test]
+fn two_fingers_that_squeeze_alike_keep_what_they_hold_between_them() {
+    for (mass, force) in [(0.02, 1000.0), (0.02, 2000.0), (0.05, 5.0)] {
+        let finger = |name: &str, x: f64| Body::cuboid([0.02, 0.1, 0.06]).name(name).mass(mass).at([x, 0.0, 0.0]);
+        // A loop of welds makes the grip relax as it closes.
+        let speck = |name: &str, y: f64| Body::sphere(0.001).name(name).mass(1e-4).at([0.0, y, 0.0]);
+        let bodies = [finger("left", -0.03), finger("right", 0.03), speck("a", 0.0), speck("b", 0.005)];
+        let scene = bodies.into_iter().fold(Scene::new().with(Body::sphere(0.02).name("held").mass(0.2)), Scene::with);
+        let scene = [["a", "held"], ["b", "held"], ["a", "b"]].map(Link::fixed).into_iter().fold(scene, Scene::link);
+        let slider = |name: &str, speed: f64| Link::slider([name], DVec3::X).motor(speed, force);
+        let world = World::new(scene.link(slider("left", 0.05)).link(slider("right", -0.05)));
+        assert_near!(world.run(3.0).get("held").position(), DVec3::ZERO, 2e-3, "at {force} N");
+    }
+}

@@ -383,3 +383,23 @@ fn the_pins_of_a_fast_crank_and_rocker_stay_together() {
         }
     }
 }
+
+#[test]
+fn a_long_welded_ladder_bounces_as_one_body() {
+    let mut scene = made_of(ground(), Material::new().restitution(0.8));
+    for rung in 0..24 {
+        let (name, x) = (|part: &str, rung: i32| format!("{part}{rung}"), 0.5 * f64::from(rung));
+        scene = scene.with(Body::cuboid([0.05, 0.05, 0.45]).name(name("rung", rung)).mass(1.0).at([x, 0.525, 0.0]));
+        for (side, z) in [("left", 0.25), ("right", -0.25)] {
+            scene = scene.with(Body::cuboid([0.5, 0.05, 0.05]).name(name(side, rung)).mass(1.0).at([x, 0.525, z]));
+            scene = scene.link(Link::fixed([name(side, rung), name("rung", rung)]));
+            if rung > 0 {
+                scene = scene.link(Link::fixed([name(side, rung), name(side, rung - 1)]));
+            }
+        }
+    }
+    let world = World::new(scene);
+    world.run(0.4);
+    let highest = world.watch(0.4).map(|frame| frame.get("rung12").position().y - 0.025).fold(0.0, f64::max);
+    assert_near!(highest, 0.64 * 0.5, 0.05);
+}

@@ -39,8 +39,12 @@ impl World {
         let mut nodes = HashMap::new();
         for &root in changed {
             if !nodes.contains_key(&root) && self.is_dynamic(root) {
-                let bodies = self.grow_tree(root, &mut nodes);
-                let is_eliminated = !self.is_easy(&bodies) && self.is_narrow(&bodies, &nodes);
+                let mut bodies = self.grow_tree(root, &mut nodes);
+                let is_eliminated = !self.is_easy(&bodies)
+                    && (self.is_narrow(&bodies, &nodes) || {
+                        bodies = self.wind_tree(root, &mut nodes);
+                        self.is_narrow(&bodies, &nodes)
+                    });
                 let mut children = HashMap::<Id, u32>::new();
                 bodies.iter().filter_map(|id| nodes[id].parent).for_each(|id| *children.entry(id).or_default() += 1);
                 let is_anchored =
@@ -97,6 +101,21 @@ impl World {
                     next.push((node.links, Reverse(node.reached), partner));
                 }
             }
+        }
+        bodies
+    }
+
+    /// Another tree, which goes depth first and always on to the body that the first took earliest. It winds along a ladder,
+    /// where the first has a branch on each rail, and leaves every rung open until they meet.
+    fn wind_tree(&self, root: Id, nodes: &mut HashMap<Id, Node>) -> Vec<Id> {
+        let (mut bodies, mut next) = (Vec::new(), vec![(root, None)]);
+        while let Some((id, parent)) = next.pop() {
+            let Some(node) = nodes.get_mut(&id).filter(|node| node.taken.is_some()) else { continue };
+            (node.taken, node.parent) = (None, parent);
+            bodies.push(id);
+            let first = next.len();
+            next.extend(self.rigid_links(id).filter_map(|(_, _, partner)| Some((partner?, Some(id)))));
+            next[first..].sort_by_key(|(partner, _)| Reverse(nodes[partner].taken));
         }
         bodies
     }

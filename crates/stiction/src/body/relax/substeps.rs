@@ -50,6 +50,8 @@ const UNCLOSED: f32 = 0.1;
 const SINKING: f32 = 6.0;
 /// The cosine within which what lies behind a struck body is in the blow's way.
 const IN_LINE: f64 = 0.8;
+/// The share of its size by which a grip may sink as it closes. What it holds is falling until then.
+const GRIPPING: f32 = SAG / 32.0;
 /// A group is calm while its churning allows it no more than this many times its sag.
 const CALM: f32 = 1.5;
 /// An error counts as lasting only as far as it could have grown by this factor, and by a weight, in each frame.
@@ -248,7 +250,7 @@ fn for_squeeze(body: &RigidBody, frame: u64) -> f32 {
         let touches = || other.is_loaded() || body.separation(other, frame).distance < profile.scale.margin();
         force > 0.0 && other.is_dynamic && slip.speed(profile.radius) < profile.scale.speed / 4.0 && touches()
     };
-    up_to_many((body.neighbours.iter().filter(is_gripped).map(error).fold(0.0, f32::max) / SAG).sqrt())
+    up_to_many((body.neighbours.iter().filter(is_gripped).map(error).fold(0.0, f32::max) / GRIPPING).sqrt())
 }
 
 /// For the blows, motors and turning of a body that begins to relax, or that a command has jolted.

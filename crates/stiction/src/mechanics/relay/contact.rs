@@ -263,6 +263,7 @@ impl ContactConstraint {
         if !self.is_loaded {
             let arrivals = gaps * step.rate + speeds;
             if arrivals.cmpge(Vec4::ZERO).all() {
+                self.blow_passes = 0.0;
                 return None;
             }
             self.friction.note_slip(motion.tangent);
@@ -337,7 +338,10 @@ impl ContactConstraint {
     fn blow_lost(&mut self, retained: Vec4) -> Vec4 {
         let blow = self.presses - self.masses * self.most_held;
         if !blow.cmpgt(Vec4::ZERO).any() {
-            self.blow_passes = 0.0;
+            // A steady push that it has only just let go of is the same blow, or it would be let go in every other pass.
+            if self.is_loaded() {
+                self.blow_passes = 0.0;
+            }
             return Vec4::ZERO;
         }
         self.blow_passes += 1.0;

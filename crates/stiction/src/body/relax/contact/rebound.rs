@@ -14,6 +14,8 @@ use crate::mechanics::single::{LoadF32, SpatialF32};
 
 /// The share of their speed that the two must have lost. With less, any other push on them would mislead it.
 const TELLING: f32 = 0.5;
+/// The share of their speed that they must have had before this pass. With less they are being pressed together, as by a motor.
+const BROUGHT: f32 = 0.8;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Compression {
@@ -84,7 +86,7 @@ impl ContactSolver {
             self.constraints.iter_mut().find_map(|constraint| {
                 let [restitution, speed, fall] = constraint.strike(pair, pass.step)?;
                 constraint.forgo_bounce();
-                (constraint.closing(velocities) + fall >= TELLING * speed).then_some([restitution, speed, fall])
+                (constraint.closing(velocities) + fall >= BROUGHT * speed).then_some([restitution, speed, fall])
             })
         };
         let begin = |[restitution, speed, fall]: [f32; 3]| Compression {

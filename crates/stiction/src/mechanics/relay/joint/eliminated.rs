@@ -25,6 +25,10 @@ const CLOSED: f32 = 1e-4;
 /// A load that [swings](JointConstraint::swing) a body by more than this is damped.
 const UNDAMPED_SWING: f32 = 0.5;
 
+/// The share of its strength that a motor has lost at its full speed. Two that stall against each other would otherwise keep any
+/// drift that the order of a pass gave them.
+const DROOP: f32 = 2e-3;
+
 /// The first row of each group after that which it [shares with a pass](super::rows).
 const SHIFTS: u8 = GROUP;
 const TURNS: u8 = 2 * GROUP;
@@ -138,11 +142,11 @@ impl JointConstraint {
             LinkKind::Gear => rows.add(SHIFTS, about([axes[0] * self.ratio, -axes[1]]), Law::rigid(0.0)),
             LinkKind::Slider if self.is_loose => {
                 let pulls = rows.along(axes[1]);
-                self.add_drive(&mut rows, pulls);
+                self.add_drive(&mut rows, pulls, velocities);
                 self.add_limits(&mut rows, pulls, [span.dot(axes[1]), 0.0, 1.0], step);
             }
             LinkKind::Hinge if self.is_loose => {
-                self.add_drive(&mut rows, about([turns[2]; 2]));
+                self.add_drive(&mut rows, about([turns[2]; 2]), velocities);
                 self.add_limits(&mut rows, about([turns[2]; 2]), [self.angle(placing.frames), 0.0, self.size], step);
             }
             LinkKind::Ball if self.is_loose => self.add_ball(&mut rows, axes, step),
@@ -184,7 +188,7 @@ impl JointConstraint {
         &mut self,
         rows: &mut Rows<'_>,
         span: Vec3A,
-        [first, second]: [SpatialF32; 2],
+        velocities @ [first, second]: [SpatialF32; 2],
         [chord, closing]: [f32; 2],
         movers: &[&mut Mover; 2],
         step: Substep,
@@ -193,7 +197,7 @@ impl JointConstraint {
         let (pulls, arms) = (rows.along(direction), rows.arms.map(DVec3::as_vec3a));
         let bend = Self::bend(span, first.at(arms[0]) - second.at(arms[1]), step) + chord;
         if self.is_loose {
-            self.add_drive(rows, pulls);
+            self.add_drive(rows, pulls, velocities);
             self.add_limits(rows, pulls, [length, bend, 1.0], step);
         } else {
             rows.add(SHIFTS, pulls, Law { gap: Some(closing.into()), ..Law::rigid(bend.into()) });
@@ -219,9 +223,11 @@ impl JointConstraint {
     }
 
     /// The motor and the friction of a coordinate.
-    fn add_drive(&self, rows: &mut Rows<'_>, pulls: [Spatial; 2]) {
+    fn add_drive(&self, rows: &mut Rows<'_>, pulls: [Spatial; 2], velocities: [SpatialF32; 2]) {
         let [speed, strength, friction] = self.drive;
-        for (row, speed, most) in [(MOTOR, speed, strength), (FRICTION, 0.0, friction)] {
+        let rate = (pulls[0].dot(velocities[0].exact()) + pulls[1].dot(velocities[1].exact())) as f32;
+        let droop = if speed == 0.0 { 0.0 } else { DROOP * (rate / speed).clamp(-1.0, 1.0) };
+        for (row, speed, most) in [(MOTOR, speed, strength * (1.0 - droop)), (FRICTION, 0.0, friction)] {
             if most > 0.0 {
                 rows.add(row as u8, pulls, self.bounded(row, -speed, [-most, most]));
             }
