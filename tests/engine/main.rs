@@ -24,6 +24,7 @@ mod links;
 mod loads;
 mod magnets;
 mod materials;
+mod order;
 mod piles;
 mod pinches;
 mod playing;

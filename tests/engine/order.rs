@@ -1,0 +1,77 @@
+//! The order in which bodies and links are listed changes no outcome that mechanics determines.
+
+use rand::SeedableRng;
+use rand::rngs::StdRng;
+use rand::seq::SliceRandom;
+use stiction::{Body, DVec3, Link, Material, Scene};
+
+use crate::fixture::*;
+
+/// Each body ends `within` this distance of where it does in the order given, after these `seconds`.
+fn assert_any_order_agrees(scene: &Scene, mut bodies: Vec<Body>, mut links: Vec<Link>, seconds: f64, within: f64) {
+    let end = |bodies: &[Body], links: &[Link]| {
+        let scene = bodies.iter().cloned().fold(scene.clone(), Scene::with);
+        run(links.iter().cloned().fold(scene, Scene::link), seconds)
+    };
+    let first = end(&bodies, &links);
+    for seed in 0..6 {
+        let random = &mut StdRng::seed_from_u64(seed);
+        bodies.shuffle(random);
+        links.shuffle(random);
+        let frame = end(&bodies, &links);
+        for body in first.bodies() {
+            assert_near!(frame.get(body.name()).position(), body.position(), within, "{}, seed {seed}", body.name());
+        }
+    }
+}
+
+fn cube(place: u32, at: [f64; 3]) -> Body {
+    Body::cuboid([0.4; 3]).name(place.to_string()).mass(1.0 + f64::from(place % 3)).at(at)
+}
+
+#[test]
+fn a_stack_that_is_pulled_from_under_slides_alike() {
+    let level = |place: u32| cube(place, [0.0, 0.2 + 0.4 * f64::from(place), 0.0]);
+    let bodies = vec![level(0).velocity([1.0, 0.0, 0.0]), level(1), level(2)];
+    assert_any_order_agrees(&ground(), bodies, Vec::new(), 1.0, 1e-6);
+}
+
+#[test]
+fn a_blow_on_a_row_ends_alike() {
+    for restitution in [0.0, 1.0] {
+        let row = (1..6).map(|place| cube(place, [0.4 * f64::from(place), 0.0, 0.0]));
+        let bodies = row.chain([cube(0, [-0.5, 0.0, 0.0]).velocity([3.0, 0.0, 0.0])]).collect();
+        let scene = made_of(space(), Material::new().restitution(restitution));
+        assert_any_order_agrees(&scene, bodies, Vec::new(), 1.0, 4e-3);
+    }
+}
+
+#[test]
+fn a_chain_swings_alike() {
+    let bodies = (0..5).map(|place| cube(place, [0.25 + 0.5 * f64::from(place), 0.0, 0.0])).collect();
+    let joint = |place: u32| {
+        Link::ball((place.saturating_sub(1)..=place).map(|end| end.to_string())).pivot([
+            0.5 * f64::from(place),
+            0.0,
+            0.0,
+        ])
+    };
+    assert_any_order_agrees(&Scene::new(), bodies, (0..5).map(joint).collect(), 0.7, 4e-3);
+}
+
+#[test]
+fn a_welded_ring_that_is_thrown_lands_alike() {
+    let corner = |place: u32| DVec3::new(0.5, 1.0, 0.0).rotate_y(f64::from(place) * std::f64::consts::TAU / 6.0);
+    let bodies = (0..6).map(|place| cube(place, corner(place).to_array()).velocity([2.0, 0.0, 0.0])).collect();
+    let links = (0..6).map(|place| Link::fixed([place, (place + 1) % 6].map(|end| end.to_string()))).collect();
+    assert_any_order_agrees(&ground(), bodies, links, 1.5, 4e-3);
+}
+
+#[test]
+fn a_wall_that_is_dropped_settles_alike() {
+    let brick = |place: u32| {
+        let (row, column) = (f64::from(place / 4), f64::from(place % 4));
+        cube(place, [0.42 * column + 0.1 * (row % 2.0), 0.22 + 0.42 * row, 0.0])
+    };
+    assert_any_order_agrees(&ground(), (0..16).map(brick).collect(), Vec::new(), 2.0, 1e-2);
+}
