@@ -90,8 +90,9 @@ impl Neighbour {
         std::mem::replace(&mut self.contact().touch, touch)
     }
 
-    /// Keeps the `load` of an exact frame, but not a sudden rise in it.
-    pub fn keep_steady(&mut self, load: PackedLoad) {
+    /// Keeps the `load` of an exact frame, but not a sudden rise in it. If the body `is_accelerating`, two equal loads may be
+    /// the halves of one blow.
+    pub fn keep_steady(&mut self, load: PackedLoad, is_accelerating: bool) {
         let earlier = |contact: &Contact| [contact.earlier_press, contact.least_press];
         let [last, least] = if self.has_started_together {
             [f32::INFINITY; 2]
@@ -100,7 +101,7 @@ impl Neighbour {
         };
         self.set_steady(load);
         let (Some(contact), press) = (&mut self.contact, load.press()) else { return };
-        if (press - last).abs() > BALANCE as f32 * press {
+        if is_accelerating || (press - last).abs() > BALANCE as f32 * press {
             (contact.least_press, contact.lasting_press) = (press.min(last), press.min(least));
         }
         if press > 1.5 * last {

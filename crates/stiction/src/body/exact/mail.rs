@@ -16,6 +16,11 @@ use crate::mechanics::tolerance::{AGREEMENT, BALANCE};
 pub(super) const LEAST_LEAN: f64 = 30.0 * AGREEMENT;
 
 impl ExactBody<'_> {
+    /// What a change of load is measured against. With no load at all, the rounding of its momentum would never agree.
+    pub(super) fn load_scale(&self) -> f64 {
+        self.borne() + AGREEMENT * self.body.inertia.mass * self.exact.trial.velocity.speed(self.body.profile.radius)
+    }
+
     /// The share of its load by which one must change to be sent. Those of a settled body are rough anyway.
     fn agreement(&self) -> f64 {
         if self.is_settled() && self.exact.trial.velocity == Spatial::ZERO { BALANCE / 4.0 } else { AGREEMENT }
@@ -53,14 +58,14 @@ impl ExactBody<'_> {
         };
         let matters = || {
             change.strength(self.body.profile.radius) > tolerance
-                || tolerance <= AGREEMENT * self.borne() && lower.coupling().is_some_and(moves)
+                || tolerance <= AGREEMENT * self.load_scale() && lower.coupling().is_some_and(moves)
         };
         lower.is_dynamic && (lower.bond.as_ref().is_some_and(|bond| bond.awaits_answer) || matters())
     }
 
     /// The largest change in a load that has yet to be sent.
     pub fn unsent_change(&self) -> Option<f64> {
-        let tolerance = self.agreement() * self.borne();
+        let tolerance = self.agreement() * self.load_scale();
         let news = self.solved_loads().filter(|(index, _, load)| self.is_news(*index, load, tolerance));
         news.map(|(index, _, load)| {
             (load.total() - self.body.neighbours[index].load().total()).strength(self.body.profile.radius)
@@ -71,7 +76,7 @@ impl ExactBody<'_> {
 
     /// Sends the loads that have changed.
     pub fn send_loads(&mut self, sweep: u16, post: &mut Outbox<'_>) {
-        let (stage, tolerance) = (Stage::Down(sweep), self.agreement() * self.borne());
+        let (stage, tolerance) = (Stage::Down(sweep), self.agreement() * self.load_scale());
         let news: Vec<_> =
             self.solved_loads().filter(|(index, _, load)| self.is_news(*index, load, tolerance)).collect();
         let bearers = self.exact.supports.iter().zip(&self.exact.terms);

@@ -108,8 +108,9 @@ impl ExactBody<'_> {
                 return false;
             }
             // An answer that the body itself has not settled must not pass for agreement.
-            self.body.changes.loads =
-                !is_alone && !self.exact.trial.holds_fast && self.exact.trial.doubt > 0.1 * AGREEMENT * self.borne();
+            self.body.changes.loads = !is_alone
+                && !self.exact.trial.holds_fast
+                && self.exact.trial.doubt > 0.1 * AGREEMENT * self.load_scale();
             let trial = sweep / SWEEPS_PER_TRIAL;
             if trial + 1 < TRIALS && (0..self.exact.supports.len()).any(|place| self.should_switch(place)) {
                 post.book(Stage::Switch((trial + 1) * SWEEPS_PER_TRIAL - 1).during(frame));
@@ -278,7 +279,7 @@ impl ExactBody<'_> {
                 let change = support.patch.total(&(support.answer.impulse - before));
                 self.exact.trial.doubt = self.exact.trial.doubt.max(change.strength(carrier.radius));
             }
-            if self.is_overworked() || is_split && self.exact.trial.doubt <= 0.01 * AGREEMENT * self.borne() {
+            if self.is_overworked() || is_split && self.exact.trial.doubt <= 0.01 * AGREEMENT * self.load_scale() {
                 break;
             }
         }

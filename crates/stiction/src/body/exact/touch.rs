@@ -12,6 +12,7 @@ use crate::mechanics::tolerance::AGREEMENT;
 impl ExactBody<'_> {
     /// Counts heat, notes each contact's state, and tells fixed and kinematic supports of changed loads.
     pub fn commit_contacts(&mut self, post: &mut Outbox<'_>) {
+        let is_accelerating = self.exact.trial.velocity != self.body.velocity;
         for index in 0..self.body.neighbours.len() {
             let places = if self.body.neighbours[index].is_lower { self.places_of(index) } else { 0..0 };
             if self.body.neighbours[index].is_lower {
@@ -28,7 +29,7 @@ impl ExactBody<'_> {
             }
             let neighbour = &mut self.body.neighbours[index];
             if let Some(bond) = neighbour.bond.as_ref() {
-                neighbour.keep_steady(PackedLoad::of(bond.load));
+                neighbour.keep_steady(PackedLoad::of(bond.load), is_accelerating);
                 let part = |support: &Support| PackedLoad::of(support.patch.load(&support.answer.impulse));
                 neighbour.keep_parts(self.exact.supports[places].iter().map(part));
             }

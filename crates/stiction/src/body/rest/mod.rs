@@ -79,7 +79,7 @@ impl Rest {
         if bears {
             let upper = &mut body.neighbours[index];
             upper.bond().load = load;
-            upper.keep_steady(PackedLoad::of(load));
+            upper.keep_steady(PackedLoad::of(load), false);
             body.mark_changed();
             body.account_as_it_stands(self.before().method(), post);
         }
