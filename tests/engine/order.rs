@@ -1,8 +1,8 @@
 //! The order in which bodies and links are listed changes no outcome that mechanics determines.
 
-use rand::SeedableRng;
 use rand::rngs::StdRng;
 use rand::seq::SliceRandom;
+use rand::{Rng, SeedableRng};
 use stiction::{Body, DVec3, Link, Material, Scene};
 
 use crate::fixture::*;
@@ -74,4 +74,26 @@ fn a_wall_that_is_dropped_settles_alike() {
         cube(place, [0.42 * column + 0.1 * (row % 2.0), 0.22 + 0.42 * row, 0.0])
     };
     assert_any_order_agrees(&ground(), (0..16).map(brick).collect(), Vec::new(), 2.0, 1e-2);
+}
+
+#[test]
+fn an_inelastic_blow_moves_a_row_as_one_however_it_is_listed() {
+    for seed in 0..12 {
+        let random = &mut StdRng::seed_from_u64(seed);
+        let crate_at = |place: u32| {
+            let body = Body::cuboid([0.8, 0.4, 0.4]).mass([1.0, 2.0, 10.0][random.random_range(0..3)]);
+            body.at([0.8 * f64::from(place), 0.2, 0.0])
+        };
+        let mut bodies: Vec<Body> = (0..30)
+            .map(crate_at)
+            .chain([Body::cuboid([0.4; 3]).mass(2.0).at([-1.0, 0.2, 0.0]).velocity([3.0, 0.0, 0.0])])
+            .collect();
+        bodies.shuffle(random);
+        let frame =
+            run(bodies.into_iter().fold(made_of(ground(), Material::new().friction(0.0, 0.0)), Scene::with), 1.0);
+        let speed = 6.0 / frame.bodies().filter_map(|body| body.mass()).sum::<f64>();
+        for body in frame.bodies().filter(|body| body.mass().is_some()) {
+            assert_near!(body.velocity(), DVec3::X * speed, 0.01 * speed, "seed {seed}");
+        }
+    }
 }

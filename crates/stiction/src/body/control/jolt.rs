@@ -7,7 +7,7 @@
 use glam::DVec3;
 
 use crate::body::dig::bounds::Pace;
-use crate::body::dig::motion::{Motion, level};
+use crate::body::dig::motion::{Motion, level, place};
 use crate::body::dig::neighbour::Neighbour;
 use crate::body::rigid::RigidBody;
 use crate::body::{Outbox, Stage};
@@ -26,14 +26,16 @@ impl RigidBody {
     pub fn jolt(&mut self, pose: Pose, velocity: Spatial, post: &mut Outbox<'_>) {
         let (frame, is_start) = (post.turn().frame, (pose, velocity) == (self.boundary, self.velocity));
         let level = level(pose.position, self.profile.thickness, self.announced.level, &self.laws);
-        let Motion { bearing, falls, substeps, is_jointed, .. } = *self.announced;
+        let Motion { bearing, falls, substeps, is_jointed, place: last, .. } = *self.announced;
+        let is_put = pose != self.boundary || is_start;
+        let place = if is_put { place(pose.position, self.profile.thickness, last) } else { last };
         let kept = if pose == self.boundary { self.pose.position } else { pose.position };
         // Its springs would take up the half step as energy, so the change waits for the middle of the frame.
         let waits = !is_start && substeps == 0 && self.is_stiffly_sprung();
         (self.boundary, self.velocity) = (pose, velocity);
         self.take_half_step();
         let start = Motion::starting(frame, pose, velocity, &self.laws);
-        let mut motion = Motion { level, bearing, falls, substeps, is_jointed, pose: self.pose, ..start };
+        let mut motion = Motion { level, place, bearing, falls, substeps, is_jointed, pose: self.pose, ..start };
         if waits {
             (motion.detour, motion.pose.position, self.pose.position) =
                 ((kept - self.pose.position).as_vec3(), kept, kept);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
-use super::motion::{Motion, level};
+use super::motion::{Motion, level, place};
 use super::neighbour::Neighbour;
 use crate::body::control::order::news_delivery;
 use crate::body::message::{Letter, StateChange};
@@ -24,6 +24,11 @@ impl RigidBody {
             pose: self.pose,
             velocity: Spatial::new(self.velocity.linear, self.coming_spin),
             level: self.level(),
+            place: if self.velocity == Spatial::ZERO {
+                place(self.pose.position, self.profile.thickness, self.announced.place)
+            } else {
+                self.announced.place
+            },
             bearing: glam::Vec3::ZERO,
             substeps: 0,
             falls: is_free,
@@ -57,8 +62,8 @@ impl RigidBody {
 
     pub fn set_announced(&mut self, motion: Motion) {
         let old = &self.announced;
-        self.changes.rank |=
-            (motion.substeps > 0) != (old.substeps > 0) || motion.substeps == 0 && motion.level != old.level;
+        self.changes.rank |= (motion.substeps > 0) != (old.substeps > 0)
+            || motion.substeps == 0 && (motion.level, motion.place) != (old.level, old.place);
         self.announced = Arc::new(motion);
     }
 

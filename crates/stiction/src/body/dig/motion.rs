@@ -14,6 +14,8 @@ use crate::mechanics::spatial::Spatial;
 pub(crate) struct Motion {
     /// Height against gravity, rounded. See [`super::rank`].
     pub level: f64,
+    /// Its [`place`] when it was last put down or stood still.
+    pub place: f32,
     /// The substeps with which it relaxes, or zero if it does not.
     pub substeps: u8,
     /// It stands still in a pile.
@@ -49,6 +51,7 @@ impl Motion {
             pose: pose.moved(velocity * (laws.seconds / 2.0)),
             velocity,
             level: f64::NEG_INFINITY,
+            place: f32::NEG_INFINITY,
             bearing: glam::Vec3::ZERO,
             substeps: 0,
 
@@ -149,4 +152,10 @@ pub(crate) fn level(position: DVec3, thickness: f64, old: f64, laws: &Laws) -> f
     let step = (thickness / 4.0).log2().floor().exp2();
     // Adding zero turns -0 into 0, whose bits differ.
     (height / step).round() * step + 0.0
+}
+
+/// How far along a line, which no row is likely to lie across, a body is whose place was `old`. It too moves late.
+pub(crate) fn place(position: DVec3, thickness: f64, old: f32) -> f32 {
+    let along = position.dot(DVec3::new(0.83, 0.29, 0.47)) as f32;
+    if f64::from((along - old).abs()) <= thickness / 4.0 { old } else { along }
 }

@@ -82,7 +82,7 @@ impl Neighbour {
 
     /// Takes in an announcement. `own` is the profile of the body that keeps this entry.
     pub fn learn(&mut self, motion: &Arc<Motion>, own: &Profile, laws: &Laws) {
-        let has_moved = !self.relaxes() && motion.level != self.motion.level;
+        let has_moved = !self.relaxes() && (motion.level, motion.place) != (self.motion.level, self.motion.place);
         self.is_unranked |= self.is_dynamic && (has_moved || self.relaxes() != (motion.substeps > 0));
         (self.motion, self.relaxes) = (motion.clone(), motion.substeps > 0);
         let Spatial { linear, angular } = motion.velocity;

@@ -1,7 +1,7 @@
 //! Which of two neighbours is the upper one, and so solves their contact. Both ends work this out alike.
 //!
-//! In the sweeps it is the one of higher level, which is nearly always its height against gravity, then the heavier, then
-//! the later added. In relaxation it is the one of higher [`priority`], which never changes, so a contact stays where it is
+//! In the sweeps it is the one of higher level, which is nearly always its height against gravity, then the further along a
+//! fixed line, so that one sweep runs the length of a row, then the later added. In relaxation it is the one of higher [`priority`], which never changes, so a contact stays where it is
 //! kept for as long as the two relax.
 
 use crate::body::dig::neighbour::Range;
@@ -29,7 +29,7 @@ impl RigidBody {
     /// Orders the pairs that have changed. A pair of which only one relaxes has no contact, and stays as it is.
     pub fn rank_neighbours(&mut self) {
         let (has_moved, own) =
-            (std::mem::take(&mut self.changes.rank), (self.announced.level, self.inertia.mass, self.id));
+            (std::mem::take(&mut self.changes.rank), (self.announced.level, self.announced.place, self.id));
         for index in 0..self.neighbours.len() {
             let neighbour = &mut self.neighbours[index];
             if !neighbour.is_dynamic || !(std::mem::take(&mut neighbour.is_unranked) | has_moved) {
@@ -39,7 +39,7 @@ impl RigidBody {
                 (true, true) => {
                     priority(self.ids[index], neighbour.profile.mass()) < priority(self.id, self.inertia.mass)
                 }
-                (false, false) => (neighbour.motion.level, neighbour.profile.mass(), self.ids[index]) < own,
+                (false, false) => (neighbour.motion.level, neighbour.motion.place, self.ids[index]) < own,
                 _ => neighbour.is_lower,
             };
             if is_lower != neighbour.is_lower {

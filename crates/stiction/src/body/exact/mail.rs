@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use glam::DVec3;
+
 use crate::body::dig::neighbour::Neighbour;
 use crate::body::exact::ExactBody;
 use crate::body::message::{Letter, Reliance, StateChange, Yield};
@@ -16,9 +18,15 @@ use crate::mechanics::tolerance::{AGREEMENT, BALANCE};
 pub(super) const LEAST_LEAN: f64 = 30.0 * AGREEMENT;
 
 impl ExactBody<'_> {
-    /// What a change of load is measured against. With no load at all, the rounding of its momentum would never agree.
+    /// What a change of load is measured against.
     pub(super) fn load_scale(&self) -> f64 {
-        self.borne() + AGREEMENT * self.body.inertia.mass * self.exact.trial.velocity.speed(self.body.profile.radius)
+        self.borne() + self.slightest_load()
+    }
+
+    /// Where nothing weighs, the rounding of its momentum may be all its load, and would never agree.
+    fn slightest_load(&self) -> f64 {
+        let (body, speed) = (&*self.body, self.exact.trial.velocity.speed(self.body.profile.radius));
+        AGREEMENT * body.inertia.mass * (speed + body.profile.scale.speed)
     }
 
     /// The share of its load by which one must change to be sent. Those of a settled body are rough anyway.
@@ -80,20 +88,27 @@ impl ExactBody<'_> {
         let news: Vec<_> =
             self.solved_loads().filter(|(index, _, load)| self.is_news(*index, load, tolerance)).collect();
         let bearers = self.exact.supports.iter().zip(&self.exact.terms);
-        let bearers = bearers
+        let (bearers, facing) = bearers
             .filter(|(support, contact)| support.is_loaded() && self.body.neighbours[contact.neighbour].is_dynamic)
-            .count();
+            .fold((0, DVec3::ZERO), |(count, sum), (support, _)| (count + 1, sum + support.patch.normal()));
+        // Two on either side of it are a row, which closes no loop as an arch does. Each then feels all of it, and the other through it.
+        let is_between = bearers == 2 && facing.length() < 0.5 && !self.is_hung();
         let is_laden = !news.is_empty() && !self.is_piled();
         let laden = if is_laden { self.laden_inertia() } else { None };
         let mobility = laden.map_or_else(|| self.exact.trial.mobility.matrix(), |inertia| inertia.inverse());
         for (index, places, load) in news {
             let load = load.without_rounding(self.body.profile.radius);
+            let (mobility, share) = if is_between {
+                (self.restrained_but_for(&mobility, places.clone()), 1.0)
+            } else {
+                (mobility, f64::from(bearers).recip())
+            };
             let mut assumed = self.velocity_of(&self.body.neighbours[index]);
             let lower = &mut self.body.neighbours[index];
             let mut agreed = lower.agreed_velocity();
             let bond = lower.bond();
             let supports = &self.exact.supports[places];
-            let offset = supports.first().map_or(glam::DVec3::ZERO, |support| support.patch.offset);
+            let offset = supports.first().map_or(DVec3::ZERO, |support| support.patch.offset);
             let reliance = supports.iter().any(Support::is_loaded).then(|| {
                 if let Some(mobility) = &bond.coupling {
                     assumed += mobility.apply(-(load.total() - bond.agreed_load()).about(offset));
@@ -102,13 +117,7 @@ impl ExactBody<'_> {
                 // Each of several supports feels its share, or the inertia would double with every row of a pyramid.
                 let (mut inertia, closed) = (Symmetric::ZERO, self.body.profile.scale.slip());
                 for support in supports {
-                    support.add_felt_below(
-                        &mut inertia,
-                        &mobility,
-                        self.exact.trial.velocity,
-                        closed,
-                        (bearers as f64).recip(),
-                    );
+                    support.add_felt_below(&mut inertia, &mobility, self.exact.trial.velocity, closed, share);
                 }
                 Reliance { assumed, inertia }
             });
@@ -135,7 +144,7 @@ impl ExactBody<'_> {
         let leans = || {
             upper.coupling().is_some()
                 && (self.leaning(upper) - upper.agreed_load()).strength(radius)
-                    > LEAST_LEAN * upper.agreed_load().strength(radius)
+                    > LEAST_LEAN * (upper.agreed_load().strength(radius) + self.slightest_load())
         };
         (self.exact.trial.velocity - self.believed_by(upper)).speed(radius) > tolerance || leans()
     }
@@ -166,8 +175,13 @@ impl ExactBody<'_> {
 
     /// What is left of a `free` mobility while its supports hold as they do.
     pub fn restrained(&self, free: &Symmetric) -> Symmetric {
-        let mut mobility = *free;
-        for support in &self.exact.supports {
+        self.restrained_but_for(free, 0..0)
+    }
+
+    /// Leaves out the supports at these `places`.
+    fn restrained_but_for(&self, free: &Symmetric, places: Range<usize>) -> Symmetric {
+        let (mut mobility, supports) = (*free, &self.exact.supports);
+        for support in supports[..places.start].iter().chain(&supports[places.end..]) {
             support.restrain(&mut mobility, free, self.exact.trial.velocity, self.body.profile.scale.slip());
         }
         mobility

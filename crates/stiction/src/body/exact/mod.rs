@@ -156,6 +156,12 @@ impl ExactBody<'_> {
         self.body.velocity == Spatial::ZERO && self.body.loaded().count() <= 2
     }
 
+    /// Whether its weight may lie on other dynamic bodies alone, as that of an arch's wedge does.
+    fn is_hung(&self) -> bool {
+        let body = &*self.body;
+        body.laws.gravity != DVec3::ZERO && !body.announced.falls && body.loaded().all(|other| other.is_dynamic)
+    }
+
     fn is_overworked(&self) -> bool {
         let is_patient = || {
             self.exact.trial.start == Spatial::ZERO
@@ -166,7 +172,7 @@ impl ExactBody<'_> {
     }
 
     /// Whether at most two dynamic neighbours load it or have struck it, and it has patches only on those and the ground.
-    fn is_in_row(&self) -> bool {
+    pub(super) fn is_in_row(&self) -> bool {
         let acts = |other: &&Neighbour| other.is_dynamic && (other.is_loaded() || other.blows().impulse != DVec3::ZERO);
         self.exact.supports.len() <= 3 && self.body.neighbours.iter().filter(acts).nth(2).is_none()
     }

@@ -81,8 +81,10 @@ impl ExactBody<'_> {
         let is_stuck = earlier.is_some_and(|(earlier, before)| {
             earlier < sweep && earlier / SWEEPS_PER_TRIAL == sweep / SWEEPS_PER_TRIAL && change as f32 > 0.1 * before
         });
-        // A standing arch shows no progress while it looks for the joints that open, and then agrees at once.
-        let may_go_on = self.may_be_arch() && sweep + 1 < TRIALS * SWEEPS_PER_TRIAL;
+        // A standing arch shows no progress while it looks for the joints that open, and then agrees at once. Nor does a
+        // row, while a blow passes from one body that is lower than both its neighbours to the next.
+        let may_go_on =
+            (self.may_be_arch() || self.is_in_row() && !self.is_hung()) && sweep + 1 < TRIALS * SWEEPS_PER_TRIAL;
         if ((sweep + 1).is_multiple_of(SWEEPS_PER_TRIAL) || is_stuck) && !may_go_on {
             self.give_up();
         } else {

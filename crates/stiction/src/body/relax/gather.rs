@@ -70,7 +70,7 @@ impl Relaxing {
         if (told.frame, told.substeps) != (frame, substeps) {
             let is_jolted = told.substeps > 0 && told.is_jolted_in(frame);
             let start = Motion::starting(frame, body.boundary, body.velocity, &body.laws);
-            body.set_announced(Motion { level: told.level, substeps, is_jolted, ..start });
+            body.set_announced(Motion { level: told.level, place: told.place, substeps, is_jolted, ..start });
         }
     }
 

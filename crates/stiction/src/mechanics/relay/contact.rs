@@ -175,7 +175,7 @@ impl ContactConstraint {
         self.most_held = if self.is_rigid() { depth * FIRMNESS * step.rate } else { f32::INFINITY };
     }
 
-    /// Leaves its overlap to be undone by moving the bodies. If rigid links wedge the two together, springing back would
+    /// Leaves its overlap to be undone by moving the bodies. If the two are wedged together, by links or by their own parts, springing back would
     /// only wind up its load, and the energy in that would come out when the wedge slips.
     pub fn forgo_spring_back(&mut self) {
         self.spring_back_rate = 0.0;

@@ -317,7 +317,7 @@ impl ContactSolver {
     #[inline]
     fn foresee(&mut self, pass: &Pass<'_>, body: &RigidBody, other: &Mover) {
         let (up, mut deepest, mut upright) = (body.laws.up, 0.0, 0.0_f32);
-        let (mut net, mut gross) = (Vec3A::ZERO, 0.0);
+        let (mut lift, mut gross) = (0.0, 0.0);
         let is_exact = std::mem::take(&mut self.history.was_eliminated)
             || other.mobility.linear == 0.0 && pass.eliminates_contacts();
         for constraint in &self.constraints {
@@ -327,13 +327,14 @@ impl ContactSolver {
                 constraint.sag(pass.step)
             } * f32::from(pass.substeps).powi(2)
                 / self.history.scale.size as f32;
-            (net, gross) = (net + constraint.normal() * constraint.press(), gross + constraint.press());
+            (lift, gross) = (lift + constraint.normal().dot(up) * constraint.press(), gross + constraint.press());
             (deepest, upright) = if sag > deepest { (sag, constraint.normal().dot(up)) } else { (deepest, upright) };
         }
-        let lift = net.dot(up);
         // Two that are wedged into each other press ever harder with more substeps, and part no further.
-        if gross * gross > LEVERAGE * LEVERAGE * net.length_squared() {
-            deepest *= LEVERAGE * net.length() / gross;
+        let passed = if self.constraints.len() > 1 { LEVERAGE * self.last_load().linear.length() } else { gross };
+        if passed < gross {
+            deepest *= passed / gross;
+            self.constraints.iter_mut().for_each(ContactConstraint::forgo_spring_back);
         }
         if body.laws.has_sound {
             let closing =
