@@ -1,6 +1,6 @@
 //! What rides on, or is held by, a body that is driven frame by frame.
 
-use stiction::{Action, Body, DVec3, Link, Scene, Target};
+use stiction::{Action, Body, DQuat, DVec3, Link, Material, Scene, Target};
 
 use crate::fixture::*;
 
@@ -55,4 +55,43 @@ fn a_pad_on_a_slider_holds_a_pin_with_the_least_squeeze_that_can() {
     let frame = run(scene.link(Link::slider(["pad"], DVec3::X)).action(0.0, "pad", squeeze), 2.0);
     assert_near!(frame.get("pin").position().y, 0.0, 1e-5);
     assert_near!(frame.get("pin").contact_force().y, 0.045 * GRAVITY, 1e-3);
+}
+
+/// It needs `m ω² r` = 3.2 N, which is more than kinetic friction's 2.9 and less than static friction's 5.9.
+#[test]
+fn a_turntable_that_is_told_the_same_spin_in_each_frame_keeps_its_load() {
+    let table = Body::cylinder(1.0, 0.1).name("table").kinematic().at([0.0, -0.05, 0.0]);
+    let load = Body::cuboid([0.1; 3]).name("load").at([0.8, 0.05, 0.0]).velocity([0.0, 0.0, -1.6]);
+    let scene = made_of(Scene::new(), Material::new().friction(0.6, 0.3));
+    let world = World::new(
+        [table, load].map(|body| body.angular_velocity([0.0, 2.0, 0.0])).into_iter().fold(scene, Scene::with),
+    );
+    for _ in 0..120 {
+        world.act("table", Action::set_angular_velocity([0.0, 2.0, 0.0]));
+        assert_near!(world.step(1).get("load").position().with_y(0.0).length(), 0.8, 1e-3);
+    }
+}
+
+#[test]
+fn a_platform_that_speeds_up_from_its_first_frame_keeps_its_load_up_to_the_static_limit() {
+    let platform = Body::cuboid([2.0, 0.1, 2.0]).name("platform").kinematic().at([0.0, -0.05, 0.0]);
+    let load = Body::cuboid([0.3, 0.1, 0.3]).name("load").at([0.0, 0.05, 0.0]);
+    let world = World::new(made_of(Scene::new(), Material::new().friction(0.5, 0.3)).with(platform).with(load));
+    for step in 1..120 {
+        world.act("platform", Action::set_velocity(DVec3::X * (0.9 * 0.5 * GRAVITY * f64::from(step) / 60.0)));
+        let frame = world.step(1);
+        assert_near!(frame.get("load").position().x, frame.get("platform").position().x, 1e-3);
+    }
+}
+
+#[test]
+fn a_blade_that_is_welded_to_a_swung_hand_keeps_its_place() {
+    let blade = Body::cuboid([1.0, 0.04, 0.01]).name("blade").mass(1.2).at([0.55, 0.0, 0.0]);
+    let scene = Scene::new().with(Body::cuboid([0.1; 3]).name("hand").kinematic()).with(blade);
+    let world = World::new(scene.link(Link::fixed(["blade", "hand"])));
+    for step in 0..180 {
+        let rotation = DQuat::from_rotation_z(1.5 * (f64::from(step) * 8.0 / 60.0).sin());
+        world.act("hand", Action::move_to(Target::rotation(rotation)));
+        assert_near!(world.step(1).get("blade").position(), rotation * DVec3::X * 0.55, 1e-3, "in frame {step}");
+    }
 }

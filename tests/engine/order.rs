@@ -97,3 +97,13 @@ fn an_inelastic_blow_moves_a_row_as_one_however_it_is_listed() {
         }
     }
 }
+
+#[test]
+fn a_ball_that_crosses_several_in_a_frame_moves_their_row_as_one() {
+    let ball = |x: f64| Body::sphere(0.05).at([x, 0.05, 0.0]);
+    let scene = made_of(ground(), Material::new().friction(0.0, 0.0)).with(ball(-0.3).velocity([10.0, 0.0, 0.0]));
+    let frame = run((0..20).map(|place| ball(0.1 * f64::from(place))).fold(scene, Scene::with), 0.5);
+    for body in frame.bodies().filter(|body| body.mass().is_some()) {
+        assert_near!(body.velocity(), DVec3::X * 10.0 / 21.0, 1e-3);
+    }
+}

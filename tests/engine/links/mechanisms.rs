@@ -403,3 +403,31 @@ fn a_long_welded_ladder_bounces_as_one_body() {
     let highest = world.watch(0.4).map(|frame| frame.get("rung12").position().y - 0.025).fold(0.0, f64::max);
     assert_near!(highest, 0.64 * 0.5, 0.05);
 }
+
+#[test]
+fn a_welded_table_keeps_its_shape_under_a_heavy_blow() {
+    let top = Body::cuboid([1.2, 0.04, 0.8]).name("top").mass(15.0).at([0.0, 0.82, 0.0]);
+    let mut scene = ground().with(top).with(Body::cuboid([0.4; 3]).mass(80.0).at([0.1, 2.4, 0.05]));
+    for (leg, [x, z]) in [[0.55, 0.35], [-0.55, 0.35], [0.55, -0.35], [-0.55, -0.35]].into_iter().enumerate() {
+        scene = scene.with(Body::cuboid([0.04, 0.7, 0.04]).name(leg.to_string()).mass(0.5).at([x, 0.45, z]));
+        scene = scene.link(Link::fixed([leg.to_string(), "top".to_owned()]));
+    }
+    for frame in World::new(scene).watch(1.5) {
+        let (top, leg) = (frame.get("top"), frame.get("0"));
+        assert_near!(top.rotation().inverse() * (leg.position() - top.position()), DVec3::new(0.55, -0.37, 0.35), 1e-3);
+    }
+}
+
+/// Equal elastic balls trade velocities, so the last rises as high as the first was let go.
+#[test]
+fn a_cradle_on_hinges_passes_a_blow_along() {
+    let mut scene = made_of(Scene::new(), Material::new().restitution(1.0).friction(0.0, 0.0));
+    for place in 0..5 {
+        let pivot = DVec3::new(0.0405 * f64::from(place), 0.3, 0.0);
+        let arm = (DVec3::NEG_Y * 0.3).rotate_z(if place == 0 { -0.5 } else { 0.0 });
+        scene = scene.with(Body::sphere(0.02).name(place.to_string()).at(pivot + arm));
+        scene = scene.link(Link::hinge([place.to_string()], DVec3::Z).pivot(pivot));
+    }
+    let highest = World::new(scene).watch(1.0).map(|frame| frame.get("4").position().y).fold(0.0, f64::max);
+    assert_near!(highest, 0.3 * (1.0 - 0.5_f64.cos()), 2e-3);
+}

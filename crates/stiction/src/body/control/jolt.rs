@@ -26,7 +26,7 @@ impl RigidBody {
     pub fn jolt(&mut self, pose: Pose, velocity: Spatial, post: &mut Outbox<'_>) {
         let (frame, is_start) = (post.turn().frame, (pose, velocity) == (self.boundary, self.velocity));
         let level = level(pose.position, self.profile.thickness, self.announced.level, &self.laws);
-        let Motion { bearing, falls, substeps, is_jointed, place: last, .. } = *self.announced;
+        let Motion { bearing, falls, substeps, play, place: last, .. } = *self.announced;
         let is_put = pose != self.boundary || is_start;
         let place = if is_put { place(pose.position, self.profile.thickness, last) } else { last };
         let kept = if pose == self.boundary { self.pose.position } else { pose.position };
@@ -35,7 +35,7 @@ impl RigidBody {
         (self.boundary, self.velocity) = (pose, velocity);
         self.take_half_step();
         let start = Motion::starting(frame, pose, velocity, &self.laws);
-        let mut motion = Motion { level, place, bearing, falls, substeps, is_jointed, pose: self.pose, ..start };
+        let mut motion = Motion { level, place, bearing, falls, substeps, play, pose: self.pose, ..start };
         if waits {
             (motion.detour, motion.pose.position, self.pose.position) =
                 ((kept - self.pose.position).as_vec3(), kept, kept);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
-use super::motion::{Motion, level, place};
+use super::motion::{Motion, Play, level, place};
 use super::neighbour::Neighbour;
 use crate::body::control::order::news_delivery;
 use crate::body::message::{Letter, StateChange};
@@ -33,7 +33,7 @@ impl RigidBody {
             substeps: 0,
             falls: is_free,
             is_piled: false,
-            is_jointed: false,
+            play: Play::Free,
             is_jolted: false,
             detour: glam::Vec3::ZERO,
             detours: 0,

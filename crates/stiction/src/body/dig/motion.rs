@@ -20,8 +20,6 @@ pub(crate) struct Motion {
     pub substeps: u8,
     /// It stands still in a pile.
     pub is_piled: bool,
-    /// A joint holds it, so it is no free mass in an impact.
-    pub is_jointed: bool,
     /// Gravity alone acts on it.
     pub falls: bool,
     /// Its pose or velocity was set by a command at the start of `frame`.
@@ -35,6 +33,7 @@ pub(crate) struct Motion {
     pub velocity: Spatial,
     /// The direction in which its supports push it, or zero.
     pub bearing: glam::Vec3,
+    pub play: Play,
     /// How far a jolt has put it from where half a step leads.
     pub detour: glam::Vec3,
     /// How a driven body's velocity changed as `frame` started. One that rides on it, and so goes along, says the same.
@@ -42,6 +41,29 @@ pub(crate) struct Motion {
     /// The part of that which goes on from the lurch before, and so is taken for an acceleration.
     pub ramp: Packed,
 }
+
+/// The directions in which a body's joints leave it a free mass in an impact.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Play {
+    Free,
+    Across(glam::Vec3),
+    Along(glam::Vec3),
+    None,
+}
+
+impl Play {
+    fn allows(self, direction: DVec3) -> bool {
+        match self {
+            Self::Free => true,
+            Self::Across(arm) => arm.dot(direction.as_vec3()).powi(2) < HELD_SHARE,
+            Self::Along(way) => 1.0 - way.dot(direction.as_vec3()).powi(2) < HELD_SHARE,
+            Self::None => false,
+        }
+    }
+}
+
+/// The share of a blow's energy that a joint may take back, from a body that took it as a free mass.
+pub(crate) const HELD_SHARE: f32 = 0.02;
 
 impl Motion {
     /// The motion of a body that is at `pose` when `frame` starts.
@@ -56,8 +78,7 @@ impl Motion {
             substeps: 0,
 
             is_piled: false,
-
-            is_jointed: false,
+            play: Play::Free,
             falls: false,
             is_jolted: true,
             detour: glam::Vec3::ZERO,
@@ -136,9 +157,9 @@ impl Motion {
         if self.is_moving(laws) { self.at(frame, laws).start(laws) } else { self.pose }
     }
 
-    /// Whether its supports stand in the way of a push along the unit vector `direction`.
+    /// Whether its supports or its joints stand in the way of a push along the unit vector `direction`.
     pub fn is_backed(&self, direction: DVec3) -> bool {
-        self.is_piled || self.is_jointed || self.bearing.as_dvec3().dot(direction) < -0.5
+        self.is_piled || !self.play.allows(direction) || self.bearing.as_dvec3().dot(direction) < -0.5
     }
 }
 

@@ -1,5 +1,7 @@
 //! The end of an exact frame: the body keeps its answer, moves, and tells those who need to know.
 
+use std::mem::discriminant;
+
 use glam::{DVec3, Vec3Swizzles};
 
 use super::{Before, ExactBody};
@@ -12,6 +14,9 @@ use crate::body::{Outbox, Stage};
 use crate::mechanics::contact::supports::Support;
 use crate::mechanics::mass::inertia::ROUNDING;
 use crate::mechanics::spatial::Spatial;
+
+/// A support that bears less than this share of a body's weight only brushes it, and is no backing against a blow.
+const LEAST_BEARING: f64 = 0.1;
 
 impl ExactBody<'_> {
     pub fn commit(&mut self, post: &mut Outbox<'_>) {
@@ -123,17 +128,19 @@ impl ExactBody<'_> {
         let (profile, laws, told) = (&*body.profile, &*body.laws, &*body.announced);
         let bearing: DVec3 =
             supports.iter().map(|support| support.patch.normal() * support.answer.impulse.normal.x).sum();
+        let least = LEAST_BEARING * body.inertia.mass * laws.gravity.length() * laws.seconds;
+        let bearing = if bearing.length() < least { DVec3::ZERO } else { bearing };
         let motion = body.motion(frame);
         let motion = Motion {
             bearing: bearing.normalize_or_zero().as_vec3(),
             falls: motion.falls && !self.is_still(),
             is_piled: self.is_piled(),
-            is_jointed: body.is_jointed(),
+            play: body.play(),
             ..motion
         };
         let velocity = told.velocity_at(frame, laws);
         let is_news = (motion.level, motion.falls, motion.is_piled) != (told.level, told.falls, told.is_piled)
-            || motion.is_jointed != told.is_jointed
+            || discriminant(&motion.play) != discriminant(&told.play)
             || motion.bearing.distance_squared(told.bearing) > 0.1
             || motion.pose.distance(told.pose_at(frame, laws), profile.radius) > profile.scale.drift()
             || (motion.velocity - velocity).speed(profile.radius) > 1e-3 * profile.scale.stillness()

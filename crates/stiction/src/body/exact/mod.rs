@@ -171,10 +171,14 @@ impl ExactBody<'_> {
         self.exact.trial.work > MOST_WORK[1] && (self.exact.trial.work > MOST_WORK[0] || !is_patient())
     }
 
-    /// Whether at most two dynamic neighbours load it or have struck it, and it has patches only on those and the ground.
+    /// Whether the dynamic neighbours that load it or have struck it lie in one line through it, or are no more than two.
     pub(super) fn is_in_row(&self) -> bool {
         let acts = |other: &&Neighbour| other.is_dynamic && (other.is_loaded() || other.blows().impulse != DVec3::ZERO);
-        self.exact.supports.len() <= 3 && self.body.neighbours.iter().filter(acts).nth(2).is_none()
+        let toward = |other: &Neighbour| (other.motion.pose.position - self.body.pose.position).normalize_or_zero();
+        let mut ways = self.body.neighbours.iter().filter(acts).map(toward);
+        let Some(first) = ways.next() else { return self.exact.supports.len() <= 3 };
+        self.exact.supports.len() <= 3 && ways.clone().nth(1).is_none()
+            || ways.clone().next().is_some() && ways.all(|way| way.dot(first).abs() > IN_LINE)
     }
 
     /// Whether it is near a support while either turns too far in the frame for a corner's path to be taken as straight.
@@ -201,3 +205,6 @@ impl ExactBody<'_> {
         self.body.neighbours.iter().filter(|neighbour| neighbour.is_rider())
     }
 }
+
+/// The cosine within which bodies lie in one line.
+const IN_LINE: f64 = 0.99;

@@ -279,12 +279,15 @@ impl ExactBody<'_> {
         }
         // A driven body's lurch is its acceleration, which static friction may well bear.
         let is_jolted = |motion: &Motion| motion.is_jolted_in(frame) && motion.lurch_in(frame) == Spatial::ZERO;
-        let may_slip = !sticks || was_struck || is_jolted(&neighbour.motion) || is_jolted(&self.body.announced);
+        let is_knocked = neighbour.is_dynamic && is_jolted(&neighbour.motion) || is_jolted(&self.body.announced);
+        let may_slip = !sticks || was_struck || is_knocked;
         let is_kinetic = may_slip && {
             let press =
                 if patch.corners.len() > 1 { patch.impulse(&neighbour.load(), false).normal } else { DVec3::ZERO };
             let threshold = if matches!(self.exact.before, Before::Relaxed(_)) { scale.jitter() } else { scale.slip() };
-            Ball::under(press, patch.arm).slip(first_slip).length_squared() > threshold * threshold
+            let lurch = if neighbour.is_dynamic { Spatial::ZERO } else { neighbour.motion.lurch_in(frame) };
+            let slips = |slip: DVec3| Ball::under(press, patch.arm).slip(slip).length_squared() > threshold * threshold;
+            slips(first_slip) && slips(first_slip - patch.relative(Spatial::ZERO, lurch).tangent)
         };
         Terms {
             neighbour: index,

@@ -20,7 +20,7 @@ const MISFIT_ALONE: f64 = 1e-6;
 /// One that no exact answer may be left with.
 const WORST_MISFIT: f64 = 0.02;
 
-/// One that the half step after a jolt may leave. Relaxation starts from the frame's start, and so leaves none.
+/// One that the half step after a jolt, or a driven partner's lurch, may leave. Relaxation starts from the frame's start, and so leaves none.
 const WORST_JOLT: f64 = 1e-3;
 
 /// Radians in a frame. A chord over less lies within 1% of the arm from its arc.
@@ -87,7 +87,10 @@ impl ExactBody<'_> {
     pub fn is_unsound(&self) -> bool {
         let Some(links) = self.body.links() else { return false };
         let (attempt, scale) = (links.exact.attempt, self.body.profile.scale);
-        let is_jolted = self.exact.trial.frame.is_some_and(|frame| self.body.announced.is_jolted_in(frame));
+        let is_jolted = self.exact.trial.frame.is_some_and(|frame| {
+            let mut driven = links.edges.iter().filter_map(|edge| edge.motion.as_ref());
+            self.body.announced.is_jolted_in(frame) || driven.any(|motion| motion.lurch_in(frame) != Spatial::ZERO)
+        });
         self.has_unsound_contacts(links)
             || self.bears_in_place_of(links)
             || self.cuts_its_arc()

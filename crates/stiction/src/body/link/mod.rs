@@ -11,13 +11,16 @@ mod spin;
 
 use std::sync::Arc;
 
+use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
 use crate::body::dig::motion::Motion;
+use crate::body::dig::motion::{HELD_SHARE, Play};
 use crate::body::effects::influence::{Entry, Influence, Lean, Moment};
 use crate::body::rigid::{LEAST_PATIENCE, RigidBody};
 use crate::body::{Address, Letter, Outbox, Stage};
 use crate::mail::{Delivery, Id, OUTSIDE};
+use crate::mechanics::link::LinkKind;
 use crate::mechanics::link::{Attempt, Base, End, Joint, Means};
 use crate::mechanics::mass::inertia::Inertia;
 use crate::mechanics::spatial::Spatial;
@@ -186,9 +189,27 @@ impl RigidBody {
         self.links().is_some_and(|links| links.partners > 0)
     }
 
-    /// Whether a joint holds it in more than one direction, or a stiff spring does, so that it is no free mass in an impact.
-    pub fn is_jointed(&self) -> bool {
-        self.links().is_some_and(|links| links.edges.iter().any(Edge::is_jointed)) || self.is_stiffly_sprung()
+    /// A bob on one long joint to the ground is a free mass along its swing.
+    pub fn play(&self) -> Play {
+        let Some(links) = self.links() else { return Play::Free };
+        let mut jointed = links.edges.iter().filter(|edge| edge.is_jointed());
+        let link = match (jointed.next(), jointed.next()) {
+            _ if self.is_stiffly_sprung() => return Play::None,
+            (None, _) => return Play::Free,
+            (Some(edge), None) if !edge.is_dynamic() && edge.links.len() == 1 => &edge.links[0],
+            _ => return Play::None,
+        };
+        let (joint, end, rotation) = (&link.joint, usize::from(link.is_on_second()), self.pose.rotation);
+        let (arm, axis) = (rotation * joint.anchors[end], rotation * joint.frames[end] * DVec3::X);
+        let is_bob = |arm: DVec3| {
+            self.inertia.moments.max_element() < f64::from(HELD_SHARE) * self.inertia.mass * arm.length_squared()
+        };
+        match joint.kind {
+            _ if joint.bounded_rows() > 0 => Play::None,
+            LinkKind::Ball if is_bob(arm) => Play::Across(arm.normalize().as_vec3()),
+            LinkKind::Hinge if is_bob(axis.cross(arm)) => Play::Along(axis.cross(arm).normalize().as_vec3()),
+            _ => Play::None,
+        }
     }
 
     /// See [`Joint::is_stiff`].

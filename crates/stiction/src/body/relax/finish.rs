@@ -134,13 +134,8 @@ fn leave(body: &mut RigidBody, plan: Plan, post: &mut Outbox<'_>) {
     }
     let (rests, motion) = (plan == Plan::Rest, body.motion(frame));
     let is_piled = rests && body.loaded().nth(2).is_some();
-    let motion = Motion {
-        bearing: body.bearing(),
-        falls: motion.falls && !rests,
-        is_piled,
-        is_jointed: body.is_jointed(),
-        ..motion
-    };
+    let motion =
+        Motion { bearing: body.bearing(), falls: motion.falls && !rests, is_piled, play: body.play(), ..motion };
     body.announce(motion, post);
     for links in body.links_mut().into_iter() {
         links.is_disturbed = false;

@@ -136,6 +136,11 @@ impl Outlook {
         self.0[HELD] > HOLD_KEPT
     }
 
+    /// Whether the ground holds it, by friction or by a link.
+    pub fn is_held(&self) -> bool {
+        self.0[HELD] > 0
+    }
+
     pub fn churn(&self) -> f32 {
         f32::from(self.0[CHURN]) / PARTS
     }
@@ -201,7 +206,7 @@ impl Relaxing {
             || linkage.has_running_motor && speed > scale.slip() + f64::from(LOCK_LEAK) * borne / mass;
 
         // Nothing would stop a slow drift, unless the ground holds the group.
-        let slowest = if outlook.0[HELD] > 0 { scale.jitter() } else { scale.slip() };
+        let slowest = if outlook.is_held() { scale.jitter() } else { scale.slip() };
         // Half of the allowance is left for what may come to lie on it.
         let is_balanced = || {
             (body.velocity - start).linear.length() * mass

@@ -320,11 +320,14 @@ fn churning(baton: &Baton) -> f32 {
 impl Relaxing {
     /// Takes the substeps for a blow from `other`, which it is drawing in.
     pub(super) fn expect_landing(&mut self, body: &RigidBody, other: &Neighbour, frame: u64) {
-        let Some(baton) = self.baton.as_deref_mut().filter(|baton| baton.sag.get() > 0.0) else { return };
+        // An assembly that stands on the ground gives as one body of all its mass.
+        let whole = self.member.as_ref().map(|member| member.branch.mass);
+        let lies = |baton: &&mut Baton| baton.sag.get() > 0.0 || whole.is_some() && baton.outlook.is_held();
+        let Some(baton) = self.baton.as_deref_mut().filter(lies) else { return };
         let falling = other.motion.velocity_at(frame, &body.laws).linear.as_vec3a();
         let speed = body.velocity.linear.as_vec3a().dot(body.laws.up).min(0.0) - falling.dot(body.laws.up);
-        let ratio = (other.profile.mass() / body.inertia.mass) as f32;
-        if self.floor.is_some() && f64::from(ratio) >= HEAVY {
+        let ratio = (other.profile.mass() / whole.unwrap_or(body.inertia.mass)) as f32;
+        if whole.is_none() && self.floor.is_some() && f64::from(ratio) >= HEAVY {
             return;
         }
         let needed = for_landing(speed, ratio, body.laws.seconds, body.profile.scale) / churning(baton);
