@@ -240,6 +240,7 @@ impl ExactBody<'_> {
     }
 
     fn shift_course(&mut self, change: Spatial, time: f64) {
+        let change = Spatial::new(change.linear, change.angular + self.body.swing_with(change.linear));
         let impacts = &mut self.exact.trial.impacts;
         impacts.effects().shift -= change * time;
 

@@ -189,27 +189,37 @@ impl RigidBody {
         self.links().is_some_and(|links| links.partners > 0)
     }
 
-    /// A bob on one long joint to the ground is a free mass along its swing.
+    /// A [bob](Self::bob) is a free mass along its swing, and any other body that a joint or a stiff spring holds is none.
     pub fn play(&self) -> Play {
         let Some(links) = self.links() else { return Play::Free };
-        let mut jointed = links.edges.iter().filter(|edge| edge.is_jointed());
-        let link = match (jointed.next(), jointed.next()) {
-            _ if self.is_stiffly_sprung() => return Play::None,
-            (None, _) => return Play::Free,
-            (Some(edge), None) if !edge.is_dynamic() && edge.links.len() == 1 => &edge.links[0],
-            _ => return Play::None,
-        };
+        match self.bob() {
+            _ if self.is_stiffly_sprung() => Play::None,
+            Some((arm, None)) => Play::Across(arm.normalize().as_vec3()),
+            Some((arm, Some(axis))) => Play::Along(axis.cross(arm).normalize().as_vec3()),
+            None if links.edges.iter().any(Edge::is_jointed) => Play::None,
+            None => Play::Free,
+        }
+    }
+
+    /// The spin that its joint will give a bob along with this `change` of velocity.
+    pub fn swing_with(&self, change: DVec3) -> DVec3 {
+        self.bob().map_or(DVec3::ZERO, |(arm, _)| change.cross(arm) / arm.length_squared())
+    }
+
+    /// For a small body on one plain ball joint or hinge to the ground: the arm to that, and a hinge's axis.
+    fn bob(&self) -> Option<(DVec3, Option<DVec3>)> {
+        let mut jointed = self.links()?.edges.iter().filter(|edge| edge.is_jointed());
+        let edge = jointed.next().filter(|edge| !edge.is_dynamic() && jointed.next().is_none())?;
+        let [link] = &edge.links[..] else { return None };
         let (joint, end, rotation) = (&link.joint, usize::from(link.is_on_second()), self.pose.rotation);
         let (arm, axis) = (rotation * joint.anchors[end], rotation * joint.frames[end] * DVec3::X);
-        let is_bob = |arm: DVec3| {
-            self.inertia.moments.max_element() < f64::from(HELD_SHARE) * self.inertia.mass * arm.length_squared()
+        let bob = match joint.kind {
+            LinkKind::Ball => (arm, None),
+            LinkKind::Hinge => (arm.reject_from_normalized(axis), Some(axis)),
+            _ => return None,
         };
-        match joint.kind {
-            _ if joint.bounded_rows() > 0 => Play::None,
-            LinkKind::Ball if is_bob(arm) => Play::Across(arm.normalize().as_vec3()),
-            LinkKind::Hinge if is_bob(axis.cross(arm)) => Play::Along(axis.cross(arm).normalize().as_vec3()),
-            _ => Play::None,
-        }
+        let least = self.inertia.moments.max_element() / (f64::from(HELD_SHARE) * self.inertia.mass);
+        (joint.bounded_rows() == 0 && bob.0.length_squared() > least).then_some(bob)
     }
 
     /// See [`Joint::is_stiff`].
