@@ -80,10 +80,20 @@ fn a_duplicate_is_beaten_by_a_route_of_earlier_messages() {
             assert_eq!(route.last(), Some(&duplicate["to"]));
             let mut before = duplicate["round"].as_u64();
             for hop in route.windows(2).rev() {
+                // The give-ups of a frame are one flood, whatever their substeps.
+                let flood = |row: &Value| {
+                    let stamp = row["stamp"].as_str().unwrap();
+                    stamp
+                        .rsplit_once('.')
+                        .filter(|_| stamp.starts_with("world@"))
+                        .map_or(stamp, |(frame, _)| frame)
+                        .to_owned()
+                };
                 let is_hop =
-                    |row: &&&Value| row["stamp"] == duplicate["stamp"] && row["from"] == hop[0] && row["to"] == hop[1];
-                let round = floods.iter().find(is_hop).unwrap()["round"].as_u64();
-                assert!(round < before, "{duplicate}");
+                    |row: &&&Value| row["from"] == hop[0] && row["to"] == hop[1] && flood(row) == flood(duplicate);
+                let rounds = floods.iter().filter(is_hop).map(|row| row["round"].as_u64());
+                let round = rounds.filter(|round| *round < before).max().flatten();
+                assert!(round.is_some(), "{duplicate}");
                 (before, hops) = (round, hops + 1);
             }
         }

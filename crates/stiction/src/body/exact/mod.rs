@@ -142,8 +142,9 @@ impl ExactBody<'_> {
         // An arch that has just been put up has no loads to start from, and would fall until its thrust had built up.
         let has_tried_long = self.exact.trial.changes.iter().flatten().any(|(sweep, _)| *sweep >= SWEEPS_PER_TRIAL);
         let up = self.body.laws.up.as_dvec3();
-        let leans =
-            self.exact.supports.iter().any(|support| support.is_loaded() && support.patch.normal().dot(up) < LEVEL);
+        // A concave body may only be hooked on another.
+        let leans = self.body.profile.solid.is_convex()
+            && self.exact.supports.iter().any(|support| support.is_loaded() && support.patch.normal().dot(up) < LEVEL);
         if leans && self.may_be_arch() && self.exact.before == Before::Moved && (has_tried_long || self.is_overworked())
         {
             self.exact.before = Before::Relaxed(MOST_SUBSTEPS);
