@@ -1,5 +1,7 @@
 //! What rides on, or is held by, a body that is driven frame by frame.
 
+use std::time::Duration;
+
 use stiction::{Action, Body, DQuat, DVec3, Link, Material, Scene, Target};
 
 use crate::fixture::*;
@@ -37,12 +39,28 @@ fn a_stack_keeps_its_place_on_a_driven_platform_up_to_the_static_limit() {
 }
 
 /// The loop of rods makes them relax.
-#[test]
-fn relaxing_bodies_keep_their_place_on_a_driven_platform() {
+fn joined_slabs() -> Scene {
     let slabs = [slab("top", 0.0, 0.1, 0.0), slab("left", 1.0, 0.1, 0.0), slab("right", 1.0, 0.1, 1.0)];
     let rods = [["top", "left"], ["left", "right"], ["right", "top"]].map(Link::distance);
-    let scene = rods.into_iter().fold(slabs.into_iter().fold(Scene::new(), Scene::with), Scene::link);
-    assert!(stray(scene, |time| 0.9 * STATIC * GRAVITY * time * time / 2.0, true) < 3e-3);
+    rods.into_iter().fold(slabs.into_iter().fold(Scene::new(), Scene::with), Scene::link)
+}
+
+#[test]
+fn relaxing_bodies_keep_their_place_on_a_driven_platform() {
+    assert!(stray(joined_slabs(), |time| 0.9 * STATIC * GRAVITY * time * time / 2.0, true) < 3e-3);
+}
+
+/// Half a frame at the peak speed of 1.5 m/s would be 12 mm.
+#[test]
+fn relaxing_bodies_keep_their_place_on_an_eased_platform() {
+    let platform = Body::cuboid([40.0, 1.0, 40.0]).name("platform").kinematic().at([0.0, -0.5, 0.0]);
+    let world = World::new(joined_slabs().with(platform));
+    let offset = |frame: stiction::Frame| frame.get("top").position() - frame.get("platform").position();
+    let first = offset(world.step(30));
+    world.act("platform", Action::move_to(Target::position([2.0, -0.5, 0.0])).lasting(Duration::from_secs(2)).eased());
+    for step in 0..150 {
+        assert_near!(offset(world.step(1)), first, 5e-4, "in frame {step}");
+    }
 }
 
 /// Two faces hold `2 μ F`. The pad's own weight is its slider's to bear.

@@ -159,9 +159,12 @@ impl Anchor {
         let ramp =
             Spatial::new(kept(lurch.linear, self.last_lurch.linear), kept(lurch.angular, self.last_lurch.angular));
         let [lurch, ramp] = [lurch, ramp].map(|change| SpatialF32::of(change).packed());
-        let motion = Motion { lurch, ramp, ..Motion::starting(frame, pose, velocity, &self.laws) };
+        self.start_motion(pose, Motion { lurch, ramp, ..Motion::starting(frame, pose, velocity, &self.laws) }, post);
+    }
+
+    fn start_motion(&mut self, pose: Pose, motion: Motion, post: &mut Outbox<'_>) {
         (self.start, self.motion) = (pose, Arc::new(motion));
-        self.watch_bounds(frame, post);
+        self.watch_bounds(motion.frame, post);
         self.tell_tethered(|_| true, post);
         self.account(post);
     }

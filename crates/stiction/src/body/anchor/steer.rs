@@ -1,7 +1,5 @@
 //! A fixed or kinematic body on its way to a target.
 
-use std::sync::Arc;
-
 use glam::{DQuat, DVec3};
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +8,7 @@ use crate::body::dig::motion::Motion;
 use crate::body::{Outbox, Stage};
 use crate::limits::MAX_SPEED;
 use crate::mechanics::pose::Pose;
-use crate::mechanics::single::Packed;
+use crate::mechanics::single::SpatialF32;
 use crate::mechanics::spatial::Spatial;
 
 /// A pose to reach in this many frames.
@@ -59,7 +57,7 @@ impl Anchor {
         let pose = if arrival.eases { self.motion.pose_at(frame, &self.laws) } else { self.pose(frame) };
         if arrival.frame <= frame {
             self.arrival = None;
-            self.set_motion(arrival.target, Spatial::ZERO, post);
+            self.take_course(arrival.eases, arrival.target, Spatial::ZERO, post);
         } else {
             let way = Spatial::new(arrival.target.position - pose.position, pose.turn_to(arrival.target.rotation));
             let (last, left) = (self.motion.velocity * seconds, (arrival.frame - frame) as f64);
@@ -69,13 +67,19 @@ impl Anchor {
             let (start, step) =
                 if arrival.eases { (pose.moved(eased * -0.5), eased) } else { (pose, way * left.recip()) };
             self.arrival = Some(Arrival { is_on_course: !arrival.eases, steered: Some(frame), ..arrival });
-            self.set_motion(start, step * seconds.recip(), post);
+            self.take_course(arrival.eases, start, step * seconds.recip(), post);
             post.book(Stage::Orders.during(if arrival.eases { frame + 1 } else { arrival.frame }));
-        }
-        if arrival.eases {
-            self.motion = Arc::new(Motion { is_jolted: false, lurch: Packed::ZERO, ..*self.motion });
         }
         self.announce(post);
         self.mark_changed();
+    }
+
+    fn take_course(&mut self, eases: bool, pose: Pose, velocity: Spatial, post: &mut Outbox<'_>) {
+        if !eases {
+            return self.set_motion(pose, velocity, post);
+        }
+        let ramp = SpatialF32::of(velocity - self.motion.velocity).packed();
+        let motion = Motion::starting(post.turn().frame, pose, velocity, &self.laws);
+        self.start_motion(pose, Motion { is_jolted: false, ramp, ..motion }, post);
     }
 }

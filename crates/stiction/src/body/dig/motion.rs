@@ -38,7 +38,8 @@ pub(crate) struct Motion {
     pub detour: glam::Vec3,
     /// How a driven body's velocity changed as `frame` started. One that rides on it, and so goes along, says the same.
     pub lurch: Packed,
-    /// The part of that which goes on from the lurch before, and so is taken for an acceleration.
+    /// The part of that which goes on from the lurch before, and so is taken for an acceleration. An eased move
+    /// has no lurch, and gains this in the middle of `frame`.
     pub ramp: Packed,
 }
 
@@ -155,6 +156,18 @@ impl Motion {
     /// Its pose at the start of `frame`.
     pub fn start_of(&self, frame: u64, laws: &Laws) -> Pose {
         if self.is_moving(laws) { self.at(frame, laws).start(laws) } else { self.pose }
+    }
+
+    /// A driven body's pose at the start of `frame`, its mean velocity over that, and the velocity that it gains.
+    pub fn course(&self, frame: u64, laws: &Laws) -> (Pose, Spatial, Spatial) {
+        let (start, gain) = (self.start_of(frame, laws), self.ramp.exact());
+        if self.frame != frame || gain == Spatial::ZERO {
+            (start, self.velocity, Spatial::ZERO)
+        } else if self.lurch.exact() == Spatial::ZERO {
+            (start.moved(gain * (laws.seconds / 2.0)), self.velocity - gain * 0.5, gain)
+        } else {
+            (start, self.velocity, gain)
+        }
     }
 
     /// Whether its supports or its joints stand in the way of a push along the unit vector `direction`.

@@ -152,10 +152,9 @@ impl Edge {
         let neighbour = body.find(id).map(|index| &body.neighbours[index]);
         let linked = || body.links().and_then(|links| links.edges[links.find(id)?].motion.as_ref());
         let motion = neighbour.map(|neighbour| &neighbour.motion).or_else(linked);
-        let (mut pose, velocity) =
-            motion.map_or_else(Default::default, |motion| (motion.start_of(frame, &body.laws), motion.velocity));
         // One that is driven along a smooth path gains speed evenly about its mean, or what it bears would slip at each step.
-        let ramp = motion.filter(|motion| motion.frame == frame).map_or(Spatial::ZERO, |motion| motion.ramp.exact());
+        let (mut pose, velocity, ramp) =
+            motion.map_or_else(Default::default, |motion| motion.course(frame, &body.laws));
         let [done, share] = [pass.number, 1].map(|passes| f64::from(passes) / f64::from(pass.substeps));
         if pass.number > 0 {
             pose = pose.moved((velocity + ramp * ((done - 1.0) / 2.0)) * (done * body.laws.seconds));
