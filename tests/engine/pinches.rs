@@ -83,3 +83,18 @@ fn two_fingers_that_squeeze_alike_keep_what_they_hold_between_them() {
         assert_near!(world.run(3.0).get("held").position(), DVec3::ZERO, 2e-3, "at {force} N");
     }
 }
+
+/// The pebble bears ten thousand times its weight, and nothing is left to lift it once that has gone.
+#[test]
+fn a_pebble_stays_put_when_the_heavy_slab_that_slides_on_it_is_taken_away() {
+    let pebble = |x: f64, z: f64| Body::cuboid([0.02; 3]).mass(0.001).at([x, 0.01, z]);
+    let slab = Body::cuboid([4.0, 0.1, 1.0]).name("slab").mass(40.0).at([0.0, 0.075, 0.0]).velocity([2.0, 0.0, 0.0]);
+    let pebbles = [(-0.5, -0.3), (-0.5, 0.3), (0.9, -0.3), (0.9, 0.3)].map(|(x, z)| pebble(x, z));
+    for frames in 8..14 {
+        let world = World::new(pebbles.iter().cloned().fold(ground().with(slab.clone()), Scene::with));
+        world.step(frames);
+        world.act("slab", Action::remove());
+        let fastest = world.step(1).bodies().map(|body| body.velocity().y).fold(0.0, f64::max);
+        assert!(fastest < 2.0, "after {frames} frames: {fastest}");
+    }
+}

@@ -203,3 +203,23 @@ fn everything_in_the_terrain_scene_comes_to_rest_in_the_hollow() {
         assert!(body.is_resting() && body.centre().y > 0.0 && body.centre().length() < 3.5, "{body:?}");
     }
 }
+
+#[test]
+fn a_light_body_that_is_run_down_by_a_lively_heavy_one_stays_above_a_mesh() {
+    use rand::Rng;
+    for seed in 0..40 {
+        let random = &mut rand::rngs::StdRng::seed_from_u64(seed);
+        let mut between = |low: f64, high: f64| random.random_range(low..high);
+        let gem =
+            Body::hull(DVec3::AXES.into_iter().flat_map(|axis| [axis * 0.03, axis * -0.03])).name("gem").mass(0.015);
+        let block = Body::cuboid([0.03, 0.05, 0.05]).mass(0.15).at([between(0.05, 0.08), 0.025, between(-0.03, 0.03)]);
+        let striker =
+            Body::sphere(0.055).name("striker").mass(4.0).at([-between(0.1, 0.13), 0.055, between(-0.02, 0.02)]);
+        let scene = made_of(Scene::new(), Material::new().friction(0.4, 0.36).restitution(0.6));
+        let world =
+            World::new([strips(), gem.at([0.0, 0.031, 0.0]), block, striker].into_iter().fold(scene, Scene::with));
+        world.run(1.5);
+        world.act("striker", stiction::Action::set_velocity([between(2.0, 4.0), 0.0, 0.0]));
+        assert!(world.watch(0.3).all(|frame| frame.get("gem").position().y > 0.0), "seed {seed}");
+    }
+}

@@ -8,7 +8,10 @@ use crate::body::report::Report;
 use crate::body::rigid::RigidBody;
 use crate::body::{Outbox, Profile};
 use crate::mail::Id;
+use crate::mechanics::collision::collide::Placed;
+use crate::mechanics::collision::ray;
 use crate::mechanics::pose::{Bounds, Pose};
+use crate::mechanics::shape::solid::Solid;
 use crate::mechanics::spatial::Spatial;
 
 /// The box for a body at `pose` that may make `step` in a frame and stray by `leeway`, unless `old` will do.
@@ -132,5 +135,13 @@ impl RigidBody {
         );
         let room = (edge - extent).max(DVec3::ZERO) + allowed;
         Spatial::new(step.linear * (room / step.linear.abs()).min_element().min(1.0), step.angular)
+    }
+
+    /// If a `shift` from `start` takes its centre through `other`, a mesh that stands still: the way back in front of that.
+    /// A few corners cannot stand for all of a body that tumbles across a crease, and once its centre is through, so is the rest.
+    pub fn way_back(&self, other: &Neighbour, start: DVec3, shift: DVec3) -> DVec3 {
+        let (solid @ Solid::Mesh(_), pose) = (&other.profile.solid, other.motion.pose) else { return DVec3::ZERO };
+        let crossing = ray::crossing(shift, &Placed::new(solid, pose.position - start, pose.rotation));
+        crossing.map_or(DVec3::ZERO, |(normal, depth)| normal * (depth + self.profile.solid.core_radius()))
     }
 }

@@ -32,6 +32,7 @@ impl ExactBody<'_> {
             self.body.commit_influences();
         }
         let pushed_out = self.push_out();
+        let pushed_out = pushed_out + Spatial::along(self.way_back(pushed_out));
         if self.exact.trial.is_solved || self.body.velocity != Spatial::ZERO || self.is_rubbed() {
             self.commit_contacts(post);
         }

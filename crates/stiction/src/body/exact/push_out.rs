@@ -1,5 +1,6 @@
 //! Undoing overlap by moving a body, and not by speeding it.
 
+use crate::body::dig::neighbour::Neighbour;
 use crate::body::exact::ExactBody;
 use crate::body::exact::patches::Terms;
 use crate::mechanics::contact::normal::{self, Bearing, Limit, Limits};
@@ -83,6 +84,18 @@ impl ExactBody<'_> {
         let is_hemmed_in = step.linear.length() < 0.5 * self.body.profile.scale.push_out() * seconds;
         self.exact.push_out_frames += u32::from(is_hemmed_in);
         step
+    }
+
+    /// The displacement that keeps it in front of meshes, where it is struck and `pushed_out` of others in one step.
+    pub fn way_back(&self, pushed_out: Spatial) -> DVec3 {
+        let (body, trial) = (&*self.body, &self.exact.trial);
+        if trial.impacts.count == 0 || body.profile.solid.core_radius() == 0.0 {
+            return DVec3::ZERO;
+        }
+        let step = (trial.velocity * body.laws.seconds + trial.impacts.shift() + pushed_out).linear;
+        let is_solid = |other: &&Neighbour| !other.is_dynamic && other.is_stationary() && !body.passes_through(other);
+        let ground = body.neighbours.iter().filter(is_solid);
+        ground.fold(DVec3::ZERO, |back, other| back + body.way_back(other, body.pose.position, step + back))
     }
 
     /// Every rigid patch, or none if none overlaps.

@@ -77,6 +77,9 @@ impl Relaxing {
         let mass = neighbour.map(|other| other.profile.mass()).or(links.map(|edge| edge.mass)).unwrap_or_default();
         let rank = priority(id, mass);
         let is_held = partner.is_some_and(|(_, is_dynamic)| is_dynamic && rank > priority(body.id, body.inertia.mass));
+        if neighbour.is_none() {
+            self.withdraw_load(id);
+        }
         if let Some(baton) = &mut self.baton {
             baton.route.set(id, partner.filter(|_| is_held).map(|(address, _)| (address, rank, links.is_some())));
         }
@@ -103,6 +106,18 @@ impl Relaxing {
         }
         let place = found.unwrap_or(self.edges.len() - 1);
         self.edges[place].set_parts(neighbour.filter(|other| !body.passes_through(other)), links);
+    }
+
+    /// For a contact that ends under load. The next pass would else start in balance, and keep the loads that opposed it.
+    fn withdraw_load(&mut self, id: Id) {
+        let edge = self.edges.iter_mut().find(|edge| edge.partner() == id);
+        if let Some(contact) = edge.and_then(Edge::contact) {
+            self.warm_start = self.warm_start - contact.last_load();
+        }
+        let held = self.baton.iter().filter(|baton| baton.route.holders.iter().any(|holder| holder.id == id));
+        for (.., load) in held.flat_map(|baton| &baton.totals.loads).filter(|entry| (entry.0, entry.1) == (id, None)) {
+            self.warm_start = self.warm_start - load.unpacked().total() * f32::from(self.last_substeps).recip();
+        }
     }
 
     /// Writes the last frame's loads where the rest of the body reads them. Most frames have no such reader.

@@ -308,7 +308,7 @@ impl ContactSolver {
     }
 
     /// The impulse of the last pass on the first body.
-    fn last_load(&self) -> SpatialF32 {
+    pub fn last_load(&self) -> SpatialF32 {
         let loaded = self.constraints.iter().filter(|constraint| constraint.is_loaded());
         loaded.fold(SpatialF32::default(), |sum, constraint| sum + constraint.last_load().total())
     }

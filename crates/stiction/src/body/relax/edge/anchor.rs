@@ -11,10 +11,7 @@ use crate::body::relax::outlook::Outlook;
 use crate::body::relax::pass::FURTHEST_TURN;
 use crate::body::relax::substeps::Sag;
 use crate::body::rigid::RigidBody;
-use crate::mechanics::collision::collide::Placed;
-use crate::mechanics::collision::ray;
 use crate::mechanics::relay::{Mover, Substep};
-use crate::mechanics::shape::solid::Solid;
 use crate::mechanics::single::SpatialF32;
 use crate::mechanics::spatial::Spatial;
 
@@ -128,20 +125,15 @@ impl Edge {
         }
     }
 
-    /// Likewise: keeps its centre from crossing a mesh that stands still, on its way from `start`. Four corners cannot
-    /// stand for all of a thin body that tumbles across a crease, and once its centre is through, so is the rest.
+    /// Likewise: keeps its centre from [crossing](RigidBody::way_back) a partner that stands still, on its way from `start`.
     pub fn keep_in_front(&self, mover: &mut Mover, start: DVec3, body: &RigidBody) {
         let is_rigid = self.contact.as_ref().is_some_and(ContactSolver::is_rigid);
         if !self.is_dynamic
             && self.anchor.is_none()
             && is_rigid
-            && let Some(other) = body.find(self.partner).map(|index| &body.neighbours[index])
-            && matches!(other.profile.solid, Solid::Mesh(_))
-            && let mesh =
-                Placed::new(&other.profile.solid, other.motion.pose.position - start, other.motion.pose.rotation)
-            && let Some((normal, depth)) = ray::crossing(mover.shift.as_dvec3(), &mesh)
+            && let Some(index) = body.find(self.partner)
         {
-            mover.shift += (normal * (depth + body.profile.solid.core_radius())).as_vec3a();
+            mover.shift += body.way_back(&body.neighbours[index], start, mover.shift.as_dvec3()).as_vec3a();
         }
     }
 
