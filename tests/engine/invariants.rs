@@ -96,3 +96,23 @@ fn thrown_bodies_stay_in_their_bin_and_regain_no_energy() {
 fn a_thousand_more_bins_do_too() {
     none_is_lost_or_gets_out_or_comes_apart_or_regains_energy(40..1040);
 }
+
+#[test]
+fn a_lively_log_that_brushes_a_chip_as_it_lands_shows_no_more_energy_than_it_had() {
+    for seed in 0..60 {
+        let random = &mut StdRng::seed_from_u64(seed);
+        let mut vector = || DVec3::from(random.random::<[f64; 3]>()) * 2.0 - 1.0;
+        let log = Body::cuboid([1.0, 0.3, 0.3]).name("log").mass(50.0).at(DVec3::Y + vector() * 0.2);
+        let chip = |x: f64| Body::cuboid([0.2, 0.01, 0.2]).mass(0.5).at([x, 0.005, 0.0]);
+        let bodies = [log.velocity(vector()).angular_velocity(vector() * 3.0), chip(-0.45), chip(0.0), chip(0.45)];
+        let scene = bodies.into_iter().fold(made_of(ground(), Material::new().restitution(0.6)), Scene::with);
+        let energy = |frame: Frame| {
+            let log = frame.get("log");
+            let spin = log.rotation().inverse() * log.angular_velocity();
+            let turning = (box_moments(DVec3::new(1.0, 0.3, 0.3)) * spin).dot(spin);
+            (log.velocity().length_squared() + turning) / 2.0 + GRAVITY * log.position().y
+        };
+        let energies: Vec<f64> = World::new(scene).watch(0.6).map(energy).collect();
+        assert!(energies.iter().all(|energy| *energy < 1.01 * energies[0]), "seed {seed}");
+    }
+}

@@ -14,6 +14,7 @@ use crate::body::{Outbox, Stage};
 use crate::mechanics::contact::supports::Support;
 use crate::mechanics::mass::inertia::ROUNDING;
 use crate::mechanics::spatial::Spatial;
+use crate::mechanics::tolerance::BALANCE;
 
 /// A support that bears less than this share of a body's weight only brushes it, and is no backing against a blow.
 const LEAST_BEARING: f64 = 0.1;
@@ -71,8 +72,14 @@ impl ExactBody<'_> {
         let fell = body.announced.falls && body.loaded().all(|other| !other.is_dynamic);
         // What it has moved shows that at once, so the body must too.
         let has_moved_another = body.loaded().any(|other| other.is_dynamic && !other.is_stationary());
-        body.velocity_to_come =
-            impacts.still_to_come(body.velocity, fell, body.profile.radius).filter(|_| !has_moved_another);
+        // A rebound is only foreseen, and one that the sweeps did not make must show no energy that the body never had.
+        let is_possible = |late: &Spatial| {
+            let before = exact.trial.start + body.announced.fall(&body.laws);
+            let energy = |velocity: Spatial| body.inertia.energy(rotation, velocity);
+            energy(body.velocity - *late) <= (1.0 + BALANCE) * energy(before).max(energy(body.velocity))
+        };
+        let to_come = impacts.still_to_come(body.velocity, fell, body.profile.radius);
+        body.velocity_to_come = to_come.filter(|late| !has_moved_another && is_possible(late));
         if tumbles {
             // An impact falls at another rotation than it is solved for, which must cost it no energy.
             let tumbled = |spin, turn, seconds| {
