@@ -61,14 +61,7 @@ impl ExactBody<'_> {
         let travel = exact.trial.velocity * seconds;
         let whole = travel + impacts.shift() + pushed_out;
         let step = body.confine(whole);
-        let half = if step == whole { travel * 0.5 + impacts.boundary_shift() + pushed_out } else { step * 0.5 };
-        let rotation = body.pose.rotation;
-        (body.boundary, body.pose, body.velocity) =
-            (body.pose.moved(half), body.pose.moved(step), exact.trial.velocity);
-        if body.profile.solid.is_point() {
-            // Rounding leaves its contacts a trace of an arm.
-            (body.velocity.angular, body.pose.rotation, body.boundary.rotation) = (DVec3::ZERO, rotation, rotation);
-        }
+        let (rotation, velocity) = (body.pose.rotation, exact.trial.velocity);
         let fell = body.announced.falls && body.loaded().all(|other| !other.is_dynamic);
         // What it has moved shows that at once, so the body must too.
         let has_moved_another = body.loaded().any(|other| other.is_dynamic && !other.is_stationary());
@@ -76,10 +69,18 @@ impl ExactBody<'_> {
         let is_possible = |late: &Spatial| {
             let before = exact.trial.start + body.announced.fall(&body.laws);
             let energy = |velocity: Spatial| body.inertia.energy(rotation, velocity);
-            energy(body.velocity - *late) <= (1.0 + BALANCE) * energy(before).max(energy(body.velocity))
+            energy(velocity - *late) <= (1.0 + BALANCE) * energy(before).max(energy(velocity))
         };
-        let to_come = impacts.still_to_come(body.velocity, fell, body.profile.radius);
+        let to_come = impacts.still_to_come(velocity, fell, body.profile.radius);
         body.velocity_to_come = to_come.filter(|late| !has_moved_another && is_possible(late));
+        // A bounce that users have yet to see pays for its push-out, so they do not see that either.
+        let shown_out = if body.velocity_to_come.is_some() { Spatial::ZERO } else { pushed_out };
+        let half = if step == whole { travel * 0.5 + impacts.boundary_shift() + shown_out } else { step * 0.5 };
+        (body.boundary, body.pose, body.velocity) = (body.pose.moved(half), body.pose.moved(step), velocity);
+        if body.profile.solid.is_point() {
+            // Rounding leaves its contacts a trace of an arm.
+            (body.velocity.angular, body.pose.rotation, body.boundary.rotation) = (DVec3::ZERO, rotation, rotation);
+        }
         if tumbles {
             // An impact falls at another rotation than it is solved for, which must cost it no energy.
             let tumbled = |spin, turn, seconds| {
@@ -96,7 +97,7 @@ impl ExactBody<'_> {
             }
             body.coming_spin = body.inertia.precess(body.pose.rotation, body.velocity.angular, seconds);
         }
-        if impacts.count > 0 && self.lowers().all(|lower| !lower.is_dynamic && lower.is_stationary()) {
+        if impacts.count > 0 && self.lowers().all(|lower| lower.is_stationary()) {
             self.pay_for_lift(pushed_out);
         }
         self.judge_stillness(step);
