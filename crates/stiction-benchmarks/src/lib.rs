@@ -1,6 +1,7 @@
 //! Runs Stiction as its own command does. The benchmark and the small programs in `bin/` share this.
 
 pub mod memory;
+pub mod served;
 
 use stiction::{Coordinator, Frame, Scene};
 use tokio::runtime::{Builder, Runtime};

@@ -30,14 +30,21 @@ impl Destination {
         }
     }
 
-    /// Refuses two that are one file, and one that is the file of `scene`, which may be a snapshot.
-    pub fn check_apart<'a>(all: impl IntoIterator<Item = &'a Self>, scene: &Path) -> Result<(), Failure> {
+    /// Refuses two that are one file, and one that is the file of `scene`, which may be a snapshot, or one of its `models`.
+    pub fn check_apart<'a>(
+        all: impl IntoIterator<Item = &'a Self>,
+        scene: &Path,
+        models: &[PathBuf],
+    ) -> Result<(), Failure> {
         let files: Vec<&Self> = all.into_iter().filter(|destination| !destination.is_stream).collect();
         for (place, Self { label, path, .. }) in files.iter().enumerate() {
             // Opening a pipe to compare it would wait for its other end.
             let is_same = |other: &Path| other == path || other.is_file() && is_same_file(other, path).unwrap_or(false);
             if scene.is_file() && is_same(scene) {
                 return Err(Failure::Usage(format!("{label}: this is the scene's own file")));
+            }
+            if models.iter().any(|model| is_same(model)) {
+                return Err(Failure::Usage(format!("{label}: this is a model that the scene names")));
             }
             if let Some(earlier) = files[..place].iter().find(|earlier| is_same(&earlier.path)) {
                 return Err(Failure::Usage(format!("{label}: this is the same file as {}", earlier.label)));
@@ -86,7 +93,9 @@ impl Destination {
         }
         draft.as_file().write_all(contents)?;
         draft.as_file().sync_all()?;
-        draft.persist(&self.path).map(drop).map_err(|failed| failed.error)
+        draft.persist(&self.path)?;
+        // The new name lasts only once its folder is synced, which only Unix lets a program do.
+        self.path.parent().filter(|_| cfg!(unix)).map_or(Ok(()), |folder| File::open(folder)?.sync_all())
     }
 }
 

@@ -10,6 +10,7 @@ mod run;
 mod saving;
 mod scenes;
 mod serve;
+mod signals;
 mod simulate;
 mod sound;
 mod source;
@@ -79,6 +80,8 @@ enum Failure {
     OverBudget(String),
     #[error("{0}")]
     Differs(String),
+    #[error("interrupted after frame {frame}; the output is whole up to there")]
+    Interrupted { code: u8, frame: u64 },
 }
 
 impl Failure {
@@ -95,6 +98,7 @@ impl Failure {
             | Self::OverBudget(_)
             | Self::Differs(_) => 1,
             Self::Engine(_) | Self::Usage(_) => 2,
+            Self::Interrupted { code, .. } => *code,
         }
     }
 }
@@ -120,7 +124,8 @@ fn main() -> ExitCode {
         // The reader has all that it wants.
         Err(failure) if failure.is_closed_pipe() => ExitCode::SUCCESS,
         Err(failure) => {
-            let _ = writeln!(io::stderr(), "error: {failure}");
+            let kind = if matches!(failure, Failure::Interrupted { .. }) { "" } else { "error: " };
+            let _ = writeln!(io::stderr(), "{kind}{failure}");
             ExitCode::from(failure.exit_code())
         }
     }

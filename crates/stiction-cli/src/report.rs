@@ -64,7 +64,7 @@ impl Report {
                 continue;
             }
             match event.kind() {
-                EventKind::OutOfBounds | EventKind::Failed => self.losses.push(event.clone()),
+                kind if kind.is_loss() => self.losses.push(event.clone()),
                 // What touches and rests from the start is the scene, and no news.
                 EventKind::ContactBegan | EventKind::Rested if event.frame() == 1 => {}
                 _ if self.events.len() < ROWS => self.events.push(event.clone()),
@@ -101,7 +101,10 @@ impl Report {
             self.events.iter().map(event_row),
             self.events.len() as u64 + self.further_events,
         )?;
-        table(output, &["Taken out", ""], self.losses.iter().map(event_row), self.losses.len() as u64)?;
+        for (heading, takes_out) in [("Taken out", true), ("Skipped", false)] {
+            let losses = || self.losses.iter().filter(|event| event.kind().takes_out() == takes_out);
+            table(output, &[heading, ""], losses().map(event_row), losses().count() as u64)?;
+        }
 
         let mut bodies: Vec<&BodyState> = last.bodies().filter(|body| body.kind() != BodyKind::Fixed).collect();
         if bodies.len() > ROWS {
@@ -242,6 +245,9 @@ pub fn sentence(event: &Event) -> String {
         EventKind::Rested => format!("{body} came to rest"),
         EventKind::OutOfBounds => format!("{body} went past the limit on distance or speed, and was taken out"),
         EventKind::Failed => format!("{body} reached a state that is not finite, and was taken out"),
+        EventKind::CrowdedOut => format!("{body} was near more bodies than the world has room for, and was taken out"),
+        EventKind::Skipped => format!("skipped {}", printable(event.detail().unwrap_or_default())),
+        EventKind::RecordingFull => printable(event.detail().unwrap_or_default()),
         kind => format!("{body} {}", kind.as_str()),
     }
 }

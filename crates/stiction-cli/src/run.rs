@@ -9,6 +9,7 @@ use stiction::Frame;
 
 use crate::destination::Destination;
 use crate::report::Report;
+use crate::signals::Interrupt;
 use crate::simulate::{Threads, drive, warn_of_losses};
 use crate::sound::{self, Soundtrack};
 use crate::source::Source;
@@ -56,11 +57,12 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     let csv =
         options.csv.as_deref().filter(|_| !csv_is_output).map(|path| Destination::check("--csv", path)).transpose()?;
     let others = || csv.iter().chain(&sound).chain(plan.destinations()).chain(&saving.log);
-    Destination::check_apart(others(), options.source.path())?;
+    Destination::check_apart(others(), options.source.path(), &start.models)?;
     // A snapshot may take the place of the one that it goes on from.
     let kept = if start.is_resumed() { Path::new("") } else { options.source.path() };
-    Destination::check_apart(others().chain(&saving.snapshot), kept)?;
+    Destination::check_apart(others().chain(&saving.snapshot), kept, &start.models)?;
     saving.check_old_files()?;
+    let interrupt = Interrupt::listen()?;
     let mut trajectory = options.csv.is_some().then(|| Trajectory::create(csv.as_ref())).transpose()?;
     let mut soundtrack = sound.map(|destination| Soundtrack::create(destination, &start)).transpose()?;
     let recording = plan.start()?;
@@ -72,11 +74,11 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     // A reading holds only so many events.
     let reading_stride = if soundtrack.is_some() { Some(1) } else { stride };
 
+    let is_due = |number: u64, stride: Option<u64>| {
+        number == frames || stride.is_some_and(|stride| number == first || number.is_multiple_of(stride))
+    };
     let read = |frame: &Frame| {
-        let is_wanted = |stride: Option<u64>| {
-            let number = frame.number();
-            number == frames || stride.is_some_and(|stride| number == first || number.is_multiple_of(stride))
-        };
+        let is_wanted = |stride: Option<u64>| is_due(frame.number(), stride);
         if let Some(trajectory) = trajectory.as_mut().filter(|_| is_wanted(stride)) {
             trajectory.write(frame)?;
         }
@@ -97,8 +99,8 @@ pub fn run(options: &Options) -> Result<(), Failure> {
         let world = start.into_world().await?;
         saving.begin(&world).await?;
         recording.attach(&world).await?;
-        let last = drive(&world, frames, reading_stride, Some(""), read).await?;
-        if last.number() == frames {
+        let last = drive(&world, frames, reading_stride, Some(""), Some(&interrupt), read).await?;
+        if last.number() == frames || interrupt.has_come() {
             saving.finish(&world).await?;
         }
         Ok::<_, Failure>(last)
@@ -107,12 +109,20 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     let written = recording.finish().and(soundtrack.map_or(Ok(()), Soundtrack::finish));
     let last = outcome.map_err(|failure| saving.explain(failure))?;
     written.map_err(|failure| if last.number() < frames { saving.explain(failure) } else { failure })?;
+    // An interrupt makes any frame the last.
+    if let Some(trajectory) = trajectory.as_mut().filter(|_| !is_due(last.number(), stride)) {
+        trajectory.write(&last)?;
+    }
     trajectory.map(Trajectory::finish).transpose()?;
     if options.json {
+        if !is_due(last.number(), options.every) {
+            lines.write_frame(&mut output, &last)?;
+        }
         json::write_summary(&mut output, &last)?;
     }
     if let Some(report) = report {
         report.write(&mut output, &last)?;
     }
-    Ok(output.flush()?)
+    output.flush()?;
+    interrupt.outcome(last.number())
 }

@@ -12,6 +12,7 @@ use tokio::runtime::Runtime;
 use tracing::Level;
 
 use crate::Failure;
+use crate::signals::stop_signal;
 use crate::simulate::Threads;
 
 /// Threads that answer requests. Worlds, parsing and large answers all have others.
@@ -40,7 +41,7 @@ pub struct Options {
     /// Keep worlds in this directory, and bring them back on start
     #[arg(long, value_name = "DIR")]
     state_dir: Option<PathBuf>,
-    /// Seconds between saves of the worlds that have changed [default: 10]
+    /// Seconds between a world's checkpoints, which bounds what a restart replays [default: 10]
     #[arg(long, value_name = "N", requires = "state_dir", allow_negative_numbers = true, value_parser = interval)]
     checkpoint_seconds: Option<Duration>,
     /// The most worlds at once [default: 2048]
@@ -120,7 +121,7 @@ async fn serve(options: &Options, builder: Builder) -> Result<(), Failure> {
         _ => Failure::System(error.to_string()),
     };
     // Before the address is printed, so that a signal sent on seeing it is caught.
-    let stop = stop_signal().map_err(|error| Failure::System(format!("cannot listen for signals: {error}")))?;
+    let stop = stop_signal()?;
     let server = builder.build().await.map_err(failure)?;
     let wanted = SocketAddr::new(options.host, options.port);
     let (address, listener) =
@@ -136,24 +137,4 @@ pub fn listen(address: SocketAddr) -> io::Result<(SocketAddr, TcpListener)> {
     socket.set_reuseaddr(cfg!(unix))?;
     socket.bind(address)?;
     Ok((socket.local_addr()?, socket.listen(ACCEPT_QUEUE)?))
-}
-
-#[cfg(unix)]
-pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    Ok(async move {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-    })
-}
-
-#[cfg(windows)]
-pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
-    Ok(async move {
-        interrupt.recv().await;
-    })
 }

@@ -6,11 +6,12 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
-use stiction::{Coordinator, EventKind, Frame, Scene};
+use stiction::{Coordinator, Frame, Scene};
 use tokio::runtime::{Builder, Runtime};
 use tracing::Dispatch;
 
 use crate::Failure;
+use crate::signals::Interrupt;
 
 /// The world is read about this often, to show progress and to collect its events.
 const READING_INTERVAL: Duration = Duration::from_millis(200);
@@ -68,7 +69,7 @@ pub async fn advance(
     label: &str,
     mut read: impl FnMut(&Frame) -> Result<(), Failure>,
 ) -> Result<Frame, Failure> {
-    drive(world, frames, stride, Some(label), |frame| read(frame).map(ControlFlow::Continue)).await
+    drive(world, frames, stride, Some(label), None, |frame| read(frame).map(ControlFlow::Continue)).await
 }
 
 /// Gives the events of `world` to `subscriber`.
@@ -82,12 +83,13 @@ pub async fn listen(world: &Coordinator, subscriber: impl Into<Dispatch>) -> Res
     Ok(())
 }
 
-/// As [`advance`], but `read` may end the run early, and with no `label` there is no bar.
+/// As [`advance`], but `read` or an `interrupt` may end the run early, and with no `label` there is no bar.
 pub async fn drive(
     world: &Coordinator,
     frames: u64,
     stride: Option<u64>,
     label: Option<&str>,
+    interrupt: Option<&Interrupt>,
     mut read: impl FnMut(&Frame) -> Result<ControlFlow<()>, Failure>,
 ) -> Result<Frame, Failure> {
     let started = Instant::now();
@@ -96,7 +98,7 @@ pub async fn drive(
     let first = frame.number();
     loop {
         let done = frame.number();
-        if read(&frame)?.is_break() || done == frames {
+        if read(&frame)?.is_break() || done == frames || interrupt.is_some_and(Interrupt::has_come) {
             return Ok(frame);
         }
         if let Some(label) = label.filter(|_| started.elapsed() > PROGRESS_DELAY) {
@@ -105,8 +107,17 @@ pub async fn drive(
         // A frame that is still held would make the world copy its register.
         drop(frame);
         let begun = Instant::now();
-        frame =
-            world.step(batch.min(frames - done).min(stride.map_or(u64::MAX, |stride| stride - done % stride))).await?;
+        let step = world.step(batch.min(frames - done).min(stride.map_or(u64::MAX, |stride| stride - done % stride)));
+        let stepped = tokio::select! {
+            biased;
+            frame = step => Some(frame),
+            Some(()) = async { interrupt?.wait().await; Some(()) } => None,
+        };
+        // A step that is dropped stops at the end of its frame, which may be the one that was last read.
+        frame = if let Some(frame) = stepped { frame? } else { world.frame().await? };
+        if frame.number() == done {
+            return Ok(frame);
+        }
         batch = if begun.elapsed() < READING_INTERVAL { (batch * 2).min(1 << 16) } else { batch.div_ceil(2) };
     }
 }
@@ -120,9 +131,7 @@ fn progress_bar(frames: u64, label: &str) -> ProgressBar {
 }
 
 pub fn warn_of_losses(frame: &Frame) {
-    for event in
-        frame.events().iter().filter(|event| matches!(event.kind(), EventKind::OutOfBounds | EventKind::Failed))
-    {
+    for event in frame.events().iter().filter(|event| event.kind().is_loss()) {
         let _ = writeln!(io::stderr(), "warning: at {:.3} s, {}", event.time(), crate::report::sentence(event));
     }
 }

@@ -1,5 +1,6 @@
 //! The arguments that say which scene or snapshot to run, and for how long.
 
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -60,7 +61,8 @@ impl Source {
             let file = SceneFile::built_in(name).map_err(|error| Failure::Usage(format!("{error}\n{advice}")))?;
             return self.with_settings(file);
         }
-        let limit = |head: &[u8]| if Snapshot::is_start_of_one(head) { MAX_SNAPSHOT_BYTES } else { MAX_FILE_BYTES };
+        let limit =
+            |head: &[u8]| Some(if Snapshot::is_start_of_one(head) { MAX_SNAPSHOT_BYTES } else { MAX_FILE_BYTES });
         let bytes = input::read(path, limit)?;
         if !Snapshot::is_start_of_one(&bytes) {
             return self.with_settings(SceneFile::from_bytes(path.display().to_string(), bytes)?);
@@ -76,6 +78,10 @@ impl Source {
         for (key, value) in &self.settings {
             file.set(key, value)?;
         }
-        Ok(Start::of(file.in_folder(self.scene.parent().unwrap_or(Path::new(""))).scene()?))
+        let file = file.in_folder(self.scene.parent().unwrap_or(Path::new("")));
+        let scene = file.scene();
+        // A slip of size may be why the scene is refused.
+        file.hints().iter().for_each(|hint| _ = writeln!(io::stderr(), "hint: {hint}"));
+        Ok(Start::of(scene?, file.models()))
     }
 }

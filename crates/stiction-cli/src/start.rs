@@ -1,6 +1,7 @@
 //! What a run starts from, a scene or a snapshot, and the frames that it covers.
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 
 use stiction::{Coordinator, Error, Frame, Scene, Snapshot};
 
@@ -12,6 +13,8 @@ pub struct Start {
     /// The number of frames that have run before, and by the end.
     pub done: u64,
     pub last: u64,
+    /// The OBJ and STL files that the scene names.
+    pub models: Vec<PathBuf>,
     resumed: Option<Resumed>,
 }
 
@@ -22,14 +25,14 @@ struct Resumed {
 }
 
 impl Start {
-    pub fn of(scene: Scene) -> Self {
-        Self { scene, done: 0, last: 0, resumed: None }
+    pub fn of(scene: Scene, models: Vec<PathBuf>) -> Self {
+        Self { scene, done: 0, last: 0, models, resumed: None }
     }
 
     pub async fn resume(snapshot: Snapshot) -> Result<Self, Error> {
         let world = Coordinator::restore(&snapshot)?;
         let (scene, frame, done) = (world.rules().await?, world.frame().await?, snapshot.frame());
-        Ok(Self { scene, done, last: done, resumed: Some(Resumed { snapshot, world, frame }) })
+        Ok(Self { scene, done, last: done, models: Vec::new(), resumed: Some(Resumed { snapshot, world, frame }) })
     }
 
     pub fn is_resumed(&self) -> bool {

@@ -84,7 +84,7 @@ impl Summary {
             duplicates_dropped: statistics.duplicates_dropped(),
             friction_heat: last.friction_heat(),
             heat: Heat::of(last),
-            state_hash: format!("{:016x}", last.state_hash()),
+            state_hash: stiction::json::hash(last.state_hash()),
             wake_ups: statistics.wake_ups(),
             rounds: statistics.rounds(),
         }

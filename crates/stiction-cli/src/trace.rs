@@ -10,6 +10,7 @@ use tracing_subscriber::prelude::*;
 
 use crate::Failure;
 use crate::destination::Destination;
+use crate::signals::Interrupt;
 use crate::simulate::{Threads, drive, listen, warn_of_losses};
 use crate::source::Source;
 use crate::text::counted;
@@ -103,7 +104,8 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     }
     let path = options.output.as_deref().filter(|path| *path != Path::new("-"));
     let destination = path.map(|path| Destination::check("--output", path)).transpose()?;
-    Destination::check_apart(&destination, options.source.path())?;
+    Destination::check_apart(&destination, options.source.path(), &start.models)?;
+    let interrupt = Interrupt::listen()?;
 
     let format = match options.format {
         Format::Text => trace::Format::Text,
@@ -123,7 +125,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     let outcome = runtime.block_on(async {
         let world = start.into_world().await?;
         listen(&world, tracing_subscriber::registry().with(flow.layer())).await?;
-        drive(&world, last, Some(STRIDE), label, |frame| {
+        drive(&world, last, Some(STRIDE), label, Some(&interrupt), |frame| {
             warn_of_losses(frame);
             Ok(if flow.has_failed() || flow.is_full() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         })
@@ -133,7 +135,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
         flow.add_neighbours(frame);
     }
     let written = flow.finish();
-    outcome?;
+    let last = outcome?;
     written.map_err(|error| match &destination {
         Some(destination) => destination.failure(&error),
         None => error.into(),
@@ -142,5 +144,5 @@ pub fn run(options: &Options) -> Result<(), Failure> {
         let advice = "choose less with --body, --kind or --frames";
         let _ = writeln!(io::stderr(), "warning: the diagram is cut short, to a size that Mermaid draws; {advice}");
     }
-    Ok(())
+    interrupt.outcome(last.number())
 }

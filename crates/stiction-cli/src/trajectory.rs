@@ -1,6 +1,5 @@
 //! Trajectories as CSV: a row for each body that can move, in each frame.
 
-use std::borrow::Cow;
 use std::io::{self, Write};
 
 use stiction::{BodyKind, Frame};
@@ -39,10 +38,16 @@ impl Trajectory {
     }
 }
 
-/// A leading apostrophe keeps a spreadsheet from running a name as a formula.
-fn as_text(name: &str) -> Cow<'_, str> {
-    let is_formula = name.starts_with(['\t', '\r']) || name.trim_start().starts_with(['=', '+', '-', '@']);
-    if is_formula { format!("'{name}").into() } else { name.into() }
+/// An apostrophe keeps a spreadsheet from running a cell as a formula. One that splits lines at semicolons or tabs, and so
+/// does not see the quotes, starts a cell after each of those too.
+fn as_text(name: &str) -> String {
+    let mut text = String::new();
+    for cell in name.split_inclusive([';', '\t', '\r', '\n']) {
+        let start = cell.trim_start_matches(|letter: char| letter.is_whitespace() || letter == '"');
+        let is_formula = start.starts_with(['=', '+', '-', '@']) || text.is_empty() && cell.starts_with(['\t', '\r']);
+        text.extend([if is_formula { "'" } else { "" }, cell]);
+    }
+    text
 }
 
 /// Keeps the kind of an error, so that a closed pipe is seen as one.

@@ -9,7 +9,8 @@ use stiction::limits::{MAX_BODIES, MAX_LINKS};
 use stiction_server::{Limits, Server};
 
 use crate::Failure;
-use crate::serve::{ANSWERING_THREADS, listen, runtime, stop_signal};
+use crate::serve::{ANSWERING_THREADS, listen, runtime};
+use crate::signals::stop_signal;
 use crate::simulate::Threads;
 use crate::source::Source;
 
@@ -54,7 +55,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     let world = worlds.block_on(options.source.load(&worlds)?.into_world())?;
     let outcome = answering.block_on(async {
         let failure = |error: stiction_server::Error| Failure::System(error.to_string());
-        let stop = stop_signal().map_err(|error| Failure::System(format!("cannot listen for signals: {error}")))?;
+        let stop = stop_signal()?;
         let builder = Server::builder()
             .limits(Limits::default().bodies(MAX_BODIES).links(MAX_LINKS).triangles(usize::MAX))
             .runtime(worlds.handle().clone());

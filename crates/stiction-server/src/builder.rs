@@ -10,6 +10,8 @@ use tokio::runtime::Handle;
 
 use crate::guard::Guard;
 use crate::limits::usable;
+use crate::store::{Directory, Store};
+use crate::work::Pool;
 use crate::worlds::{Prepare, Worlds};
 use crate::{Attempt, Error, Limits, Server};
 
@@ -64,7 +66,7 @@ impl Builder {
         Self { state_dir: Some(directory.into()), ..self }
     }
 
-    /// The time from one round of saving to the next. It is 10 s unless set.
+    /// The time between a world's checkpoints, which bounds what a restart replays. It is 10 s unless set.
     pub fn checkpoint_interval(self, interval: Duration) -> Self {
         Self { checkpoint_interval: Some(usable(interval)), ..self }
     }
@@ -97,13 +99,13 @@ impl Builder {
     pub async fn build(self) -> Result<Server, Error> {
         let guard = Guard::new(self.token, &self.origins, &self.hosts, self.authorise.is_some())?;
         let present = Handle::try_current().map_err(|_| stiction::Error::NoRuntime)?;
-        let mut worlds = Worlds::new(self.limits, self.runtime.unwrap_or(present), self.prepare);
-        if let Some(directory) = self.state_dir {
-            worlds.open(directory).await?;
-        }
-        let worlds = Arc::new(worlds);
+        let store: Option<Arc<dyn Store>> = match self.state_dir {
+            Some(path) => Some(Arc::new(Pool::new().run(|| Directory::open(path)).await?)),
+            None => None,
+        };
+        let interval = self.checkpoint_interval.unwrap_or(Duration::from_secs(10));
+        let worlds = Arc::new(Worlds::new(self.limits, self.runtime.unwrap_or(present), self.prepare, store, interval));
         worlds.restore_all().await?;
-        worlds.keep_saving(self.checkpoint_interval.unwrap_or(Duration::from_secs(10)));
         Ok(Server::new(self.limits, guard, self.authorise, worlds))
     }
 }

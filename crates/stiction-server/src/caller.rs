@@ -67,7 +67,7 @@ impl Caller {
     pub async fn read_json<Input: DeserializeOwned + Send + 'static>(&self, body: Body) -> Result<Input, Error> {
         let upload = self.read(body).await?;
         let size = upload.bytes.len();
-        let parse = move || json::read(Some(upload.text()?).filter(|text| !text.trim().is_empty()).unwrap_or("{}"));
+        let parse = move || json::read(Some(&*upload.text()?).filter(|text| !text.trim().is_empty()).unwrap_or("{}"));
         self.server.worlds.loading.for_bytes(size, parse).await
     }
 

@@ -60,6 +60,11 @@ impl Error {
         Self::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", message)
     }
 
+    /// The store could not take something, as when its disk is full.
+    pub(crate) fn unstored(message: impl Into<String>) -> Self {
+        Self::new(StatusCode::INSUFFICIENT_STORAGE, "unstored", message)
+    }
+
     pub(crate) fn closing() -> Self {
         Self::unavailable("the server is shutting down")
     }
@@ -83,10 +88,11 @@ impl From<stiction::Error> for Error {
         use stiction::Error::*;
         let message = error.to_string();
         match error {
-            Input(_) | Unreadable(_) => Self::invalid(message),
-            UnknownBody { .. } => Self::not_found(message),
+            Input(_) | Unreadable(_) | TooCrowded { .. } => Self::invalid(message),
+            UnknownBody { .. } | NotWaiting { .. } => Self::not_found(message),
             StaleHandle { .. } | Stopped => Self::conflict(message),
-            Stuck { .. } | TooCrowded { .. } => Self::new(StatusCode::CONFLICT, "failed", message),
+            Unstored(_) => Self::unstored(message),
+            Stuck { .. } => Self::new(StatusCode::CONFLICT, "failed", message),
             QueueFull { .. } => Self::full(message),
             _ => Self::internal(message),
         }
@@ -98,6 +104,10 @@ impl IntoResponse for Error {
         let mut response = (self.status, Json(self.to_json())).into_response();
         if self.status == StatusCode::UNAUTHORIZED {
             response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        }
+        if self.status == StatusCode::UPGRADE_REQUIRED {
+            response.headers_mut().insert(header::UPGRADE, HeaderValue::from_static("websocket"));
+            response.headers_mut().insert(header::SEC_WEBSOCKET_VERSION, HeaderValue::from_static("13"));
         }
         response
     }

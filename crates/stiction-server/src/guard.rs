@@ -4,7 +4,7 @@ use std::net::IpAddr;
 
 use axum::extract::{Query, Request, State};
 use axum::http::uri::Authority;
-use axum::http::{HeaderValue, Method, StatusCode, header};
+use axum::http::{HeaderValue, Method, StatusCode, Version, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
@@ -75,6 +75,14 @@ impl Guard {
 
     /// Gives the origin that may read the answer, if the request names one.
     fn check_site(&self, request: &Request) -> Result<Option<HeaderValue>, Error> {
+        // RFC 9112, section 3.2.
+        match request.headers().get_all(header::HOST).iter().count() {
+            0 if request.version() == Version::HTTP_11 => {
+                return Err(Error::invalid("an HTTP/1.1 request needs a Host header"));
+            }
+            2.. => return Err(Error::invalid("a request may have only one Host header")),
+            _ => {}
+        }
         let host = text(request, "host").or(request.uri().authority().map(Authority::as_str));
         if let Some(host) = host.filter(|host| !self.answers_to(host)) {
             return Err(Error::forbidden(format!("the host {host:?} is not on the server's allow-list")));

@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use stiction::{BodyKind, BodyState, Command, Contact, ContactState, DQuat, DVec3, Event, Receipt};
+pub(crate) use stiction::json::{ContactRow, EventRow, LinkRow, Motion, hash};
+use stiction::{BodyKind, BodyState, Command, DQuat, DVec3, Receipt};
 
 use crate::Error;
 use crate::link::MagnetForm;
 use crate::shape::{self, ShapeForm};
-use crate::worlds::Batch;
 
 pub(crate) fn read<'a, Input: Deserialize<'a>>(text: &'a str) -> Result<Input, Error> {
     serde_json::from_str(text).map_err(|error| match error.is_data() {
@@ -18,9 +18,9 @@ pub(crate) fn read<'a, Input: Deserialize<'a>>(text: &'a str) -> Result<Input, E
 }
 
 /// One action, or a list of at most `most`.
-pub(crate) fn read_actions(text: &str, most: usize) -> Result<Batch, Error> {
+pub(crate) fn read_actions(text: &str, most: usize) -> Result<Vec<Command>, Error> {
     if !text.trim_start().starts_with('[') {
-        return Ok(Batch::of(vec![Command::from_json(text)?]));
+        return Ok(vec![Command::from_json(text)?]);
     }
     let actions: Vec<&RawValue> = read(text)?;
     if actions.len() > most {
@@ -29,7 +29,7 @@ pub(crate) fn read_actions(text: &str, most: usize) -> Result<Batch, Error> {
     let command = |(place, action): (usize, &RawValue)| {
         Command::from_json(action.get()).map_err(|error| Error::from(error).about(format_args!("action {place}")))
     };
-    (1..).zip(actions).map(command).collect::<Result<_, _>>().map(Batch::of)
+    (1..).zip(actions).map(command).collect()
 }
 
 pub(crate) fn batch_too_long(count: usize, most: usize) -> Error {
@@ -37,11 +37,12 @@ pub(crate) fn batch_too_long(count: usize, most: usize) -> Error {
 }
 
 pub(crate) fn receipt(receipt: &Receipt) -> Value {
-    json!({ "frame": receipt.frame(), "added": receipt.added().iter().map(|body| body.name()).collect::<Vec<_>>() })
-}
-
-pub(crate) fn hash(hash: u64) -> String {
-    format!("{hash:016x}")
+    let added: Vec<&str> = receipt.added().iter().map(|body| body.name()).collect();
+    let mut answer = json!({ "frame": receipt.frame(), "added": added });
+    if !receipt.waiting().is_empty() {
+        answer["waiting"] = receipt.waiting().into();
+    }
+    answer
 }
 
 /// Pairs that are written as an object, in their order.
@@ -117,90 +118,6 @@ impl<'a> Description<'a> {
             sensor: body.is_sensor(),
             surface_velocity: Some(body.surface_velocity()).filter(|belt| *belt != DVec3::ZERO),
             data: body.data(),
-        }
-    }
-}
-
-/// How a body stands.
-#[derive(PartialEq, Serialize)]
-pub(crate) struct Motion {
-    position: DVec3,
-    rotation: [f64; 4],
-    velocity: DVec3,
-    angular_velocity: DVec3,
-    resting: bool,
-    frozen: bool,
-    heat: f64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    temperature: Option<f64>,
-}
-
-impl Motion {
-    pub fn of(body: &BodyState) -> Self {
-        Self {
-            position: body.position(),
-            rotation: body.rotation().to_array(),
-            velocity: body.velocity(),
-            angular_velocity: body.angular_velocity(),
-            resting: body.is_resting(),
-            frozen: body.is_frozen(),
-            heat: body.friction_heat(),
-            temperature: body.temperature(),
-        }
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize)]
-pub(crate) struct ContactRow<'a> {
-    pub bodies: [&'a str; 2],
-    pub normal_load: f64,
-    pub friction: f64,
-    pub state: ContactState,
-}
-
-impl<'a> ContactRow<'a> {
-    pub fn of(contact: Contact<'a>) -> Self {
-        let (normal_load, friction) = (contact.normal_load(), contact.friction());
-        Self { bodies: contact.bodies(), normal_load, friction, state: contact.state() }
-    }
-}
-
-#[derive(Serialize)]
-pub(crate) struct EventRow<'a> {
-    frame: u64,
-    time: f64,
-    kind: &'static str,
-    bodies: Vec<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    detail: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    sound: Option<SoundRow>,
-}
-
-#[derive(Serialize)]
-struct SoundRow {
-    kind: &'static str,
-    loudness: f64,
-    pitch: f64,
-    position: DVec3,
-}
-
-impl<'a> EventRow<'a> {
-    pub fn of(event: &'a Event) -> Self {
-        let bodies = [event.body()].into_iter().chain(event.other()).collect();
-        let sound = event.sound().map(|sound| SoundRow {
-            kind: sound.kind().as_str(),
-            loudness: sound.loudness(),
-            pitch: sound.pitch(),
-            position: sound.position(),
-        });
-        Self {
-            frame: event.frame(),
-            time: event.time(),
-            kind: event.kind().as_str(),
-            bodies,
-            detail: event.detail(),
-            sound,
         }
     }
 }

@@ -35,6 +35,7 @@ mod routes;
 mod server;
 mod shape;
 mod socket;
+mod store;
 mod upload;
 mod viewer;
 mod work;

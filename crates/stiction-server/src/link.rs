@@ -18,24 +18,6 @@ impl LinkDescription {
     }
 }
 
-/// How a link stands, as `stiction run --json` gives it.
-#[derive(Serialize)]
-pub(crate) struct LinkRow<'a> {
-    name: &'a str,
-    kind: &'static str,
-    bodies: Vec<&'a str>,
-    force: DVec3,
-    torque: DVec3,
-    extent: f64,
-}
-
-impl<'a> LinkRow<'a> {
-    pub fn of(link: LinkState<'a>) -> Self {
-        let (name, kind, bodies) = (link.name(), link.kind().as_str(), ends(&link).collect());
-        Self { name, kind, bodies, force: link.force(), torque: link.torque(), extent: link.extent() }
-    }
-}
-
 /// The names of its one or two bodies.
 pub(crate) fn ends<'a>(link: &LinkState<'a>) -> impl Iterator<Item = &'a str> + use<'a> {
     [link.bodies().0].into_iter().chain(link.bodies().1)

@@ -72,7 +72,7 @@ impl Server {
 
     /// A world's handle. A reset shuts that down and puts another in its place.
     pub fn get(&self, id: &str) -> Option<Coordinator> {
-        self.0.worlds.find(id).ok().map(|world| world.coordinator())
+        self.0.worlds.find(id).ok().map(|world| Coordinator::clone(&world.coordinator()))
     }
 
     /// Removes a world's files, and shuts it down.
@@ -90,7 +90,7 @@ impl Server {
         self.0.worlds.unreadable().into_iter().map(|(_, error)| error).collect()
     }
 
-    /// Saves each world that has changed, if there is a state directory. It tries all, and gives the first error.
+    /// Makes a checkpoint of each world that has changed, if there is a state directory. It tries all, and gives the first error.
     pub async fn save(&self) -> Result<(), Error> {
         self.0.worlds.save_all().await
     }

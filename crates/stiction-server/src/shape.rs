@@ -77,39 +77,12 @@ impl ShapeForm {
             Self::HeightField { size, heights } => Shape::HeightField(HeightField::new(size, heights)?),
         })
     }
-
-    /// As [`triangles`] will count it, or more where some of its points are no corners.
-    pub fn most_triangles(&self) -> usize {
-        match self {
-            Self::Hull(points) => (2 * points.len()).saturating_sub(4),
-            Self::Compound(parts) => parts.iter().map(|part| part.shape.most_triangles().max(PLAIN_PART)).sum(),
-            Self::Mesh { triangles, .. } => triangles.len(),
-            Self::HeightField { heights, .. } => {
-                heights.iter().skip(1).map(|row| 2 * row.len().saturating_sub(1)).sum()
-            }
-            _ => 0,
-        }
-    }
 }
 
 impl PartForm {
     fn part(self) -> Result<Part, Error> {
         let rotation = self.rotation.map(RotationForm::rotation).transpose()?.unwrap_or_default();
         Ok(Part::new(self.shape.shape()?).at(self.position).rotation(rotation))
-    }
-}
-
-/// Each part of a compound counts for at least the triangles of a box.
-const PLAIN_PART: usize = 12;
-
-/// What a shape takes of a world's limit.
-pub(crate) fn triangles(shape: &Shape) -> usize {
-    match shape {
-        Shape::Hull(hull) => hull.triangles().len(),
-        Shape::Compound(compound) => compound.parts().map(|(part, ..)| triangles(&part).max(PLAIN_PART)).sum(),
-        Shape::Mesh(mesh) => mesh.triangles().len(),
-        Shape::HeightField(field) => field.triangles().len(),
-        _ => 0,
     }
 }
 

@@ -1,5 +1,6 @@
 //! Reading a request's body, within limits on its size, its time, and the bytes of all bodies at once.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -29,9 +30,8 @@ pub(crate) struct Upload {
 }
 
 impl Upload {
-    pub fn text(&self) -> Result<&str, Error> {
-        let text = str::from_utf8(&self.bytes).map(|text| text.trim_start_matches('\u{feff}'));
-        text.map_err(|error| Error::invalid(format!("the request's body is not UTF-8 text: {error}")))
+    pub fn text(&self) -> Result<Cow<'_, str>, Error> {
+        stiction::decode_text("the request's body", &self.bytes).map_err(|error| Error::invalid(error.to_string()))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tokio::sync::Semaphore;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::Error;
 
@@ -18,8 +18,12 @@ impl Pool {
         Self(Arc::new(Semaphore::new(std::thread::available_parallelism().map_or(2, |cores| cores.get().clamp(2, 8)))))
     }
 
+    pub async fn turn(&self) -> Result<OwnedSemaphorePermit, Error> {
+        self.0.clone().acquire_owned().await.map_err(Error::internal)
+    }
+
     pub async fn run<Value: Send + 'static>(&self, work: impl Work<Value>) -> Result<Value, Error> {
-        let turn = self.0.clone().acquire_owned().await.map_err(Error::internal)?;
+        let turn = self.turn().await?;
         // The thread holds the turn, since it goes on when its caller has left.
         let work = move || (work(), turn).0;
         tokio::task::spawn_blocking(work).await.map_err(Error::internal)?

@@ -25,6 +25,16 @@ pub enum Error {
         /// The body's name.
         name: String,
     },
+    /// No command with this number waits: it has run, has been cancelled, or never was.
+    #[error("no command with the number {number} is waiting")]
+    #[non_exhaustive]
+    NotWaiting {
+        /// The number that was asked for.
+        number: u64,
+    },
+    /// The world's [`crate::Journal`] could not take something, which has had no effect.
+    #[error("{0}")]
+    Unstored(String),
     /// Too many commands are waiting. Run a frame, and send this one again.
     #[error("{limit} commands are already waiting")]
     #[non_exhaustive]
@@ -60,7 +70,7 @@ pub enum Error {
     /// The system refused a thread, or the runtime has no timers.
     #[error("{0}")]
     System(String),
-    /// So many bodies overlap that their pairs would exhaust memory. The world runs no further.
+    /// So many of a scene's bodies overlap that their pairs would exhaust memory.
     #[error("more than {limit} pairs of bodies are near each other; do they lie inside one another?")]
     #[non_exhaustive]
     TooCrowded {

@@ -27,17 +27,20 @@ mod cache;
 mod coordinator;
 mod crowd;
 mod error;
+pub mod json;
 pub mod limits;
 mod mail;
 mod mechanics;
 mod scene;
+mod text;
 pub mod trace;
 mod wide;
 
 pub use body::{Behaviour, ContactState, Context, EventKind, Peer, Signal};
 pub use coordinator::{
-    BodyHandle, BodyKey, BodyState, Builder, CommandLog, Contact, Coordinator, Event, Filter, Frame, Hand, Hit,
-    Interest, LinkState, Pace, Phase, Receipt, Snapshot, Statistics, Status, Subscription, Update,
+    Appending, BodyHandle, BodyKey, BodyState, Builder, CommandLog, Contact, Coordinator, Event, Filter, Frame, Hand,
+    Hit, Hold, Interest, Journal, JournalEntry, LinkState, Pace, Phase, Receipt, Snapshot, Statistics, Status,
+    Subscription, Update, Waiting,
 };
 pub use crowd::{Crowd, CrowdKind};
 pub use error::{Error, InputError};
@@ -50,3 +53,4 @@ pub use mechanics::link::LinkKind;
 pub use scene::shape::{Compound, HeightField, Hull, Mesh, Part, Shape};
 pub use scene::{Action, Body, BodyKind, Command, Grab, Link, Material, Region, Scene, SceneFile, SoftBody, Target};
 pub use serde_json::Value;
+pub use text::decode_text;

@@ -86,6 +86,9 @@ pub const MAX_COMMANDS: usize = 100_000;
 /// Commands that may wait for later frames.
 pub const MAX_LATER_COMMANDS: usize = 1_000_000;
 
+/// Bodies of like size that commands may put inside one another.
+pub const MAX_IN_ONE_PLACE: usize = 100;
+
 /// Hands on one body.
 pub const MAX_HANDS: usize = 16;
 
@@ -107,7 +110,7 @@ pub const MAX_SNAPSHOT_BYTES: usize = 2 << 30;
 /// Bytes of commands and hashes in a log.
 pub const MAX_LOG_BYTES: usize = 256 << 20;
 
-/// Pairs of neighbours in a world of `bodies`. More means that they are heaped inside one another.
+/// Pairs of neighbours in a world of `bodies`. Past that, the newest bodies that do not fit are taken out.
 pub const fn max_pairs(bodies: usize) -> usize {
     20_000 + 40 * bodies
 }

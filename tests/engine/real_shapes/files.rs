@@ -159,3 +159,103 @@ fn text_that_came_from_no_file_cannot_name_one() {
         assert!(refused.unwrap_err().to_string().contains("only a scene that is read from a file can name another"));
     }
 }
+
+/// A closed surface with an area of `3 + √3`, over two.
+const TETRAHEDRON: [[[f32; 3]; 3]; 4] = [
+    [[0.0, 0.0, 0.0], [0.0, 1.0, 0.0], [1.0, 0.0, 0.0]],
+    [[0.0, 0.0, 0.0], [0.0, 0.0, 1.0], [0.0, 1.0, 0.0]],
+    [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 0.0, 1.0]],
+    [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]],
+];
+
+fn facets(triangles: &[[[f32; 3]; 3]], offset: f64, scale: f64) -> String {
+    let vertex = |corner: [f32; 3]| corner.map(|part| format!(" {}", offset + scale * f64::from(part))).concat();
+    let facet = |corners: &[[f32; 3]; 3]| {
+        format!(
+            "facet normal 0 0 0\nouter loop\n{}endloop\nendfacet\n",
+            corners.map(|corner| format!("vertex{}\n", vertex(corner))).concat()
+        )
+    };
+    format!("solid a\n{}", triangles.iter().map(facet).collect::<String>())
+}
+
+#[test]
+fn an_stl_file_with_an_exporters_quirk_gives_the_whole_model() {
+    let endings = ["", "endsolid\r\n\x1a", "endsolid\n\0", "end solid\n"];
+    let texts = endings.map(|ending| (facets(&TETRAHEDRON, 0.0, 1.0) + ending).into_bytes());
+    let padded = [binary(4, &TETRAHEDRON), vec![0; 120]].concat();
+    for bytes in texts.into_iter().chain([binary(0, &TETRAHEDRON), binary(2, &TETRAHEDRON), padded]) {
+        assert_near!(area(&read("a.stl", &bytes).unwrap()).1, (3.0 + 3_f64.sqrt()) / 2.0, 1e-12);
+    }
+    let far = read("a.stl", (facets(&TETRAHEDRON, 5.4e6, 0.1) + "endsolid").as_bytes()).unwrap();
+    assert_near!(area(&far).1, (3.0 + 3_f64.sqrt()) / 200.0, 1e-8);
+}
+
+#[test]
+fn an_stl_file_that_may_be_only_part_of_its_model_is_refused() {
+    let open = &TETRAHEDRON[..3];
+    for (bytes, cause) in [(facets(open, 0.0, 1.0).into(), "is cut short"), (binary(2, open), "counts 2 triangles")] {
+        assert!(read("a.stl", &bytes).unwrap_err().to_string().contains(cause));
+    }
+}
+
+#[test]
+fn a_windows_path_at_the_end_of_a_comment_or_a_name_swallows_no_line() {
+    let text = "# from C:\\models\\\nv 0 0 0\ng C:\\parts\\\nv 2 0 0 # C:\\\nv 0 0 2\nv 9 9 9\n# C:\\maps\\\nf 1 3 2\n";
+    assert_eq!(area(&read("a.obj", text.as_bytes()).unwrap()), (DVec3::Y * 2.0, 2.0));
+}
+
+#[test]
+fn a_model_with_too_many_corners_gives_a_hull_of_nearly_its_volume() {
+    let point = |place: u32| {
+        let (height, angle) = (f64::from(place) / 15_000.0 - 1.0, 2.399_963 * f64::from(place));
+        let radius = (1.0 - height * height).sqrt();
+        format!("v {} {} {}\n", radius * angle.cos(), 0.1 * height, radius * angle.sin())
+    };
+    let folder = folder(&[("lens.obj", (0..=30_000).map(point).collect::<String>().as_bytes())]);
+    let hull = Hull::read(folder.path().join("lens.obj"), 1.0).unwrap();
+    let volumes = hull.triangles().iter().map(|triangle| {
+        let [first, second, third] = triangle.map(|corner| hull.vertices()[corner as usize]);
+        first.dot(second.cross(third)) / 6.0
+    });
+    assert_near!(volumes.sum::<f64>() / (0.4 / 3.0 * std::f64::consts::PI), 1.0, 0.01);
+}
+
+#[test]
+fn a_size_in_millimetres_and_a_windows_path_get_hints() {
+    let folder = folder(&[("cube.obj", CUBE.as_bytes())]);
+    let file = |hull: &str| {
+        SceneFile::parse("a.toml", format!("[[bodies]]\nshape.hull = {{ {hull} }}"))
+            .map(|file| file.in_folder(folder.path()))
+    };
+    for (hull, hints) in [("file = 'cube.obj'", 1), ("file = 'cube.obj', scale = 1", 0)] {
+        let file = file(hull).unwrap();
+        file.scene().unwrap();
+        assert_eq!(file.hints().iter().filter(|hint| hint.contains("100 m across")).count(), hints);
+    }
+    for hull in [r#"file = "C:\Users\cube.obj""#, r#"file = "models\table.obj""#] {
+        assert!(file(hull).and_then(|file| file.scene()).unwrap_err().to_string().contains("path with /"), "{hull}");
+    }
+}
+
+/// The syntax error at the end would be found first if the whole text were parsed.
+#[test]
+fn a_large_scene_past_a_limit_is_refused_before_it_is_parsed() {
+    let toml = "[[bodies]]\nname = 'a' # it's [a]\n[bodies.shape]\nsphere = 1\n";
+    let cases = [
+        (
+            format!("{toml}{}", "[[links]]\nkind = 'ball'\nbodies = ['a']\n".repeat(40_000)),
+            "link 129: bodies: a dynamic",
+        ),
+        (format!("links = [{}]\n{toml}", "{ kind = 'ball', bodies = ['a'] },\n".repeat(40_000)), "link 129"),
+        (format!(r#"{{"bodies": [{{"name": "a"}}], "links": [{}"#, r#"{"bodies": ["a"]},"#.repeat(80_000)), "link 129"),
+        (format!(r#"{{"bodies": [{}"#, "{},".repeat(1_000_001)), "bodies: has more than the limit of 1000000"),
+        (format!("[[bodies]]\nshape.mesh.triangles = [{}", "[],".repeat(1_000_001)), "triangles: has more than"),
+    ];
+    for (text, cause) in cases {
+        let error = SceneFile::parse("large", text + "\n[[end]]\n= =").unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+    let hooks = "[[links]]\nkind = 'ball'\nbodies = ['a']\n".repeat(40_000);
+    SceneFile::parse("large", toml.replace("name =", "kind = 'fixed'\nname =") + &hooks).unwrap();
+}

@@ -1,23 +1,19 @@
 //! Times the health route of `stiction serve` while a rain runs flat out.
-//!
-//! It runs the command itself, so the threads and the allocator are those that a user has.
 
-use std::io::{BufRead, BufReader};
-use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::Parser;
-use serde_json::{Value, json};
+use serde_json::json;
 use stiction_benchmarks::Result;
-use ureq::Agent;
+use stiction_benchmarks::served::{PROGRAM, Served};
 
 const INTERVAL: Duration = Duration::from_millis(5);
 
 #[derive(Parser)]
 struct Arguments {
     /// The stiction command, from a release build
-    #[arg(default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/release/stiction"))]
+    #[arg(default_value = PROGRAM)]
     program: PathBuf,
     #[arg(long, default_value_t = 5000)]
     bodies: usize,
@@ -26,71 +22,33 @@ struct Arguments {
     seconds: u32,
 }
 
-struct Served {
-    child: Child,
-    address: String,
-    agent: Agent,
-}
-
-impl Drop for Served {
-    fn drop(&mut self) {
-        let _ = (self.child.kill(), self.child.wait());
+/// Prints a row.
+fn measure(served: &Served, label: &str, seconds: u32) -> Result<()> {
+    let (started, mut free, mut times) = (Instant::now(), Instant::now(), Vec::new());
+    for turn in 0..(Duration::from_secs(seconds.max(1).into()).div_duration_f64(INTERVAL) as u32) {
+        let due = started + INTERVAL * turn;
+        std::thread::sleep(due.saturating_duration_since(Instant::now()));
+        // One that had to wait for a slow answer counts from when it was due, or a long stall would count only once.
+        let sent = if free > due { due } else { Instant::now() };
+        served.ask("/health", None)?;
+        free = Instant::now();
+        times.push((free - sent).as_secs_f64() * 1e3);
     }
-}
-
-impl Served {
-    fn start(program: &Path) -> Result<Self> {
-        let child = Command::new(program)
-            .args(["serve", "--port", "0"])
-            .env_remove("STICTION_TOKEN")
-            .stdout(Stdio::piped())
-            .spawn();
-        let child = child.map_err(|error| format!("cannot run {}: {error}", program.display()))?;
-        let mut served =
-            Self { child, address: String::new(), agent: Agent::config_builder().proxy(None).build().into() };
-        let line = served.child.stdout.take().and_then(|output| BufReader::new(output).lines().next());
-        served.address = line.ok_or("the server did not start")??.trim_start_matches("Listening on ").to_owned();
-        Ok(served)
-    }
-
-    fn ask(&self, path: &str, body: Option<Value>) -> Result<Value> {
-        let address = format!("{}{path}", self.address);
-        let mut answer = match body {
-            Some(body) => self.agent.post(address).send(body.to_string())?,
-            None => self.agent.get(address).call()?,
-        };
-        Ok(serde_json::from_str(&answer.body_mut().read_to_string()?)?)
-    }
-
-    /// Prints a row.
-    fn measure(&self, label: &str, seconds: u32) -> Result<()> {
-        let (started, mut free, mut times) = (Instant::now(), Instant::now(), Vec::new());
-        for turn in 0..(Duration::from_secs(seconds.max(1).into()).div_duration_f64(INTERVAL) as u32) {
-            let due = started + INTERVAL * turn;
-            std::thread::sleep(due.saturating_duration_since(Instant::now()));
-            // One that had to wait for a slow answer counts from when it was due, or a long stall would count only once.
-            let sent = if free > due { due } else { Instant::now() };
-            self.ask("/health", None)?;
-            free = Instant::now();
-            times.push((free - sent).as_secs_f64() * 1e3);
-        }
-        times.sort_by(f64::total_cmp);
-        let [median, p99, longest] =
-            [times.len() / 2, times.len() / 100, 0].map(|slower| times[times.len() - 1 - slower]);
-        println!("| {label} | {} | {median:.2} | {p99:.2} | {longest:.2} |", times.len());
-        Ok(())
-    }
+    times.sort_by(f64::total_cmp);
+    let [median, p99, longest] = [times.len() / 2, times.len() / 100, 0].map(|slower| times[times.len() - 1 - slower]);
+    println!("| {label} | {} | {median:.2} | {p99:.2} | {longest:.2} |", times.len());
+    Ok(())
 }
 
 fn main() -> Result<()> {
     let Arguments { program, bodies, seconds } = Arguments::parse();
-    let served = Served::start(&program)?;
+    let served = Served::start(&program, &[])?;
     let created = served.ask("/crowds/rain/worlds", Some(json!({ "bodies": bodies })))?;
     let world = format!("/worlds/{}", created["id"].as_str().ok_or("the answer has no id")?);
     println!("| Rain of {bodies} | Requests | Median ms | p99 ms | Longest ms |\n| --- | --- | --- | --- | --- |");
-    served.measure("Paused", 2)?;
+    measure(&served, "Paused", 2)?;
     served.ask(&format!("{world}/play"), Some(json!({ "speed": "flat-out" })))?;
-    served.measure("Flat out", seconds)?;
+    measure(&served, "Flat out", seconds)?;
     let statistics = served.ask(&format!("{world}/statistics"), None)?;
     let (frames, resting, mean) =
         (&statistics["frames"], &statistics["resting"], statistics["frame_ms"]["mean"].as_f64());

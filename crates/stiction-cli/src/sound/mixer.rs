@@ -3,7 +3,8 @@
 
 use std::f64::consts::{PI, TAU};
 
-use fastrand::Rng;
+use rand_xoshiro::SplitMix64;
+use rand_xoshiro::rand_core::{RngCore, SeedableRng};
 use stiction::{Event, Sound, SoundKind};
 
 pub const SAMPLE_RATE: u32 = 44_100;
@@ -62,9 +63,13 @@ impl Voice {
         self.state[0].hypot(self.state[1])
     }
 
-    fn sample(&mut self, random: &mut Rng) -> f64 {
+    fn sample(&mut self, random: &mut SplitMix64) -> f64 {
         let ([real, imaginary], [cosine, sine]) = (self.state, self.turn);
-        let input = if self.noise > 0.0 { self.noise * (2.0 * random.f64() - 1.0) } else { 0.0 };
+        let input = if self.noise > 0.0 {
+            self.noise * (2.0 * f64::from(random.next_u32()) / f64::from(u32::MAX) - 1.0)
+        } else {
+            0.0
+        };
         self.state = [real * cosine - imaginary * sine + input, real * sine + imaginary * cosine];
         self.state[1]
     }
@@ -75,12 +80,12 @@ pub struct Mixer {
     fading: Vec<Voice>,
     /// Each with its two bodies, so that it runs on from frame to frame without a click.
     slides: Vec<([String; 2], Voice)>,
-    random: Rng,
+    random: SplitMix64,
 }
 
 impl Mixer {
     pub fn new() -> Self {
-        Self { fading: Vec::new(), slides: Vec::new(), random: Rng::with_seed(0) }
+        Self { fading: Vec::new(), slides: Vec::new(), random: SplitMix64::seed_from_u64(0) }
     }
 
     /// Takes the events of the frame whose samples come next.

@@ -4,6 +4,7 @@ mod bad_input;
 mod fixture;
 mod flow;
 mod guide;
+mod interrupts;
 mod links_and_heat;
 mod logging;
 mod output;

@@ -110,7 +110,10 @@ fn a_sweep_prints_a_table_and_draws_a_plot() {
         assert_eq!(rows.filter_map(|row| row.split_whitespace().next()).collect::<Vec<_>>().join(","), sizes);
         let plot = fs::read_to_string(file.path()).unwrap();
         assert!(plot.starts_with("<svg") && plot.ends_with("</svg>\n"));
-        assert!(plot.matches("<polyline").count() >= 3 && !plot.contains("NaN") && !plot.contains("inf"), "{plot}");
+        assert!(
+            plot.matches("<path aria-label").count() >= 3 && !plot.contains("NaN") && !plot.contains("inf"),
+            "{plot}"
+        );
     }
 }
 

@@ -19,8 +19,7 @@ impl Trace {
     fn of(arguments: &[&str]) -> Self {
         let file = Saved::new("trace.json", "");
         let summary = summary_of(&[arguments, &["--trace", file.path()]].concat());
-        let mut whole: Value = serde_json::from_str(&file.text()).unwrap();
-        Self { entries: serde_json::from_value(whole["traceEvents"].take()).unwrap(), summary }
+        Self { entries: serde_json::from_str(&file.text()).unwrap(), summary }
     }
 
     fn all(&self, key: &'static str, value: &'static str) -> impl Iterator<Item = &Value> {

@@ -106,6 +106,6 @@ fn names_stay_text_in_the_timeline_and_the_plot() {
         let picture = roxmltree::Document::parse(&picture).unwrap();
         assert_eq!(picture.descendants().find(|node| node.has_tag_name("title")).unwrap().text(), Some(&*shown));
         let trace: Value = serde_json::from_str(&trace.text()).unwrap();
-        assert!(trace["traceEvents"].as_array().unwrap().iter().any(|entry| entry["args"]["name"] == shown));
+        assert!(trace.as_array().unwrap().iter().any(|entry| entry["args"]["name"] == shown));
     }
 }

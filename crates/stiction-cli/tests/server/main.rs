@@ -5,14 +5,17 @@ mod crashes;
 mod fixture;
 mod guards;
 mod hosting;
+mod journal;
 mod limits;
 mod links;
 mod load;
+mod process;
 mod routes;
 mod saving;
 mod shapes;
 mod socket;
 mod sockets;
+mod standards;
 mod steps;
 
 #[global_allocator]

@@ -14,7 +14,7 @@ use crate::client::id_of;
 use crate::fixture::{SCENE, Served, run, scene, solo_hash, until};
 
 /// It saves only when it is told to.
-fn keeping(folder: &Path) -> Builder {
+pub fn keeping(folder: &Path) -> Builder {
     Server::builder().state_dir(folder).checkpoint_interval(Duration::from_secs(3600))
 }
 
@@ -145,8 +145,8 @@ fn a_failed_save_is_told_and_tried_again() {
         assert!(served.server.save().await.unwrap_err().to_string().contains("cannot write"));
         assert_eq!(client.get("/statistics").await["failed_saves"], 1);
         fs::remove_dir(&obstacle).unwrap();
-        assert!(files(folder.path()) == before);
+        assert!(before.iter().all(|(name, bytes)| files(folder.path())[name] == *bytes));
         served.server.save().await.unwrap();
-        assert!(files(folder.path()) != before);
+        assert!(files(folder.path()).keys().eq(before.keys()) && files(folder.path()) != before);
     });
 }

@@ -1,4 +1,4 @@
-//! Bodies, their links and materials, and actions on them.
+//! Bodies, and their links and materials.
 
 use std::collections::BTreeSet;
 
@@ -12,9 +12,8 @@ use stiction::{Action, BodyHandle, BodyState, Command, DVec3, Material};
 use super::Answer;
 use crate::Access;
 use crate::caller::{Caller, reply};
-use crate::json::{self, ContactRow, Description, Motion, Object};
-use crate::link::{LinkDescription, LinkRow, PullRow, ends};
-use crate::worlds::Batch;
+use crate::json::{ContactRow, Description, LinkRow, Motion, Object};
+use crate::link::{LinkDescription, PullRow, ends};
 
 /// The pairs of more materials than this would make the answer too large.
 const MOST_PAIRED: usize = 64;
@@ -60,14 +59,6 @@ struct Pair<'a> {
     values: &'a Material,
 }
 
-pub async fn act(caller: Caller, body: Body) -> Answer {
-    let world = caller.world(Access::Act).await?;
-    let (upload, most) = (caller.read(body).await?, caller.server.limits.batch);
-    let loading = &caller.server.worlds.loading;
-    let batch = loading.for_bytes(upload.bytes.len(), move || json::read_actions(upload.text()?, most)).await?;
-    reply(json::receipt(&world.send(batch, &caller.server.limits).await?))
-}
-
 pub async fn list(caller: Caller) -> Answer {
     let frame = caller.world(Access::Read).await?.frame().await?;
     caller
@@ -96,16 +87,16 @@ pub async fn add(caller: Caller, body: Body) -> Answer {
     let world = caller.world(Access::Act).await?;
     let (upload, loading) = (caller.read(body).await?, &caller.server.worlds.loading);
     let size = upload.bytes.len();
-    let read = move || Ok(Batch::of(vec![Command::add(stiction::Body::from_json(upload.text()?)?)]));
-    let receipt = world.send(loading.for_bytes(size, read).await?, &caller.server.limits).await?;
+    let read = move || Ok(vec![Command::add(stiction::Body::from_json(&upload.text()?)?)]);
+    let receipt = world.send(loading.for_bytes(size, read).await?).await?;
     let answer = json!({ "frame": receipt.frame(), "name": receipt.added().first().map(BodyHandle::name) });
     Ok((StatusCode::CREATED, reply(answer)?).into_response())
 }
 
 pub async fn remove(caller: Caller) -> Answer {
     let world = caller.world(Access::Act).await?;
-    let batch = Batch::of(vec![Command::act(caller.part("body"), Action::remove())]);
-    reply(json!({ "frame": world.send(batch, &caller.server.limits).await?.frame() }))
+    let batch = vec![Command::act(caller.part("body"), Action::remove())];
+    reply(json!({ "frame": world.send(batch).await?.frame() }))
 }
 
 pub async fn links(caller: Caller) -> Answer {

@@ -33,7 +33,7 @@ pub async fn turn_off(caller: Caller) -> Answer {
 pub async fn why(caller: Caller) -> Answer {
     let world = caller.world(Access::Trace).await?;
     let (When { time }, name) = (caller.query()?, caller.part("body").to_owned());
-    let recording = caller.server.worlds.record(world).await?;
+    let recording = caller.server.worlds.record(world.clone()).await?;
     let explain = move || {
         let why = match time {
             Some(seconds) => recording.history.why(&recording.coordinator, &name, seconds),
@@ -45,12 +45,15 @@ pub async fn why(caller: Caller) -> Answer {
             _ => error.into(),
         })?)
     };
-    caller.server.encoding.run(explain).await
+    let answer = caller.server.encoding.run(explain).await?;
+    world.reach_present().await.map(|()| answer)
 }
 
 pub async fn messages(caller: Caller) -> Answer {
     let world = caller.world(Access::Trace).await?;
     let Span { frames } = caller.query()?;
-    let recording = caller.server.worlds.record(world).await?;
-    caller.server.encoding.run(move || reply_verbatim(recording.messages.last(frames.unwrap_or(1)))).await
+    let recording = caller.server.worlds.record(world.clone()).await?;
+    let answer =
+        caller.server.encoding.run(move || reply_verbatim(recording.messages.last(frames.unwrap_or(1)))).await?;
+    world.reach_present().await.map(|()| answer)
 }

@@ -1,13 +1,17 @@
 //! Health, and the counts of the server and of each world.
 
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
+use axum::http::header;
+use axum::response::IntoResponse;
 use serde_json::json;
 use stiction::Frame;
 
 use super::Answer;
 use crate::caller::{Caller, reply};
+use crate::server::Shared;
 use crate::{Access, json};
 
 /// It waits on no world, so it answers however busy they are.
@@ -16,32 +20,62 @@ pub async fn health(caller: Caller) -> Answer {
     reply(json!({ "status": "ok", "version": env!("CARGO_PKG_VERSION") }))
 }
 
+/// One of the server's counts: its key in JSON, what it is, its value, and whether it only ever rises.
+struct Figure(&'static str, &'static str, f64, bool);
+
+fn figures(server: &Shared) -> [Figure; 16] {
+    let worlds: Vec<_> = server.worlds.all().iter().map(|world| world.standing()).collect();
+    let gauge = |key, help, value: usize| Figure(key, help, value as f64, false);
+    let counter = |key, help, value: &AtomicU64| Figure(key, help, value.load(Relaxed) as f64, true);
+    let count = |state| worlds.iter().filter(|world| world.state == state).count();
+    let (traffic, counts) = (&server.traffic, &server.worlds.counts);
+    [
+        Figure("uptime_seconds", "Seconds since the server started", server.started.elapsed().as_secs_f64(), false),
+        gauge("worlds", "Worlds", worlds.len()),
+        gauge("playing", "Worlds that play", count("playing")),
+        gauge("failed", "Worlds that have failed", count("failed")),
+        gauge("unreadable", "Worlds with a file that cannot be read", server.worlds.unreadable().len()),
+        gauge("bodies", "Bodies in all worlds", worlds.iter().map(|world| world.bodies).sum()),
+        gauge(
+            "frames_behind",
+            "Frames of lag that the worlds have written off",
+            worlds.iter().map(|world| world.frames_behind as usize).sum(),
+        ),
+        gauge("sockets", "Open WebSockets", server.limits.sockets - server.sockets.available_permits()),
+        counter("frames_encoded", "Frames encoded for WebSockets", &traffic.encoded),
+        counter("frames_sent", "Frames sent on WebSockets", &traffic.sent),
+        counter("frames_missed", "Frames that WebSockets have passed over", &traffic.missed),
+        counter("saves", "Checkpoints stored", &counts.saves),
+        counter("failed_saves", "Checkpoints that could not be stored", &counts.failed_saves),
+        counter("journal_records", "Records written to journals", &counts.records),
+        counter("journal_syncs", "Syncs of journals", &counts.syncs),
+        counter("journal_refusals", "Writes that journals could not take", &counts.refusals),
+    ]
+}
+
 pub async fn of_server(caller: Caller) -> Answer {
     caller.may(Access::Inspect).await?;
-    let server = &caller.server;
-    let worlds: Vec<_> = server.worlds.all().iter().map(|world| world.standing()).collect();
-    let count = |state| worlds.iter().filter(|world| world.state == state).count();
-    reply(json!({
-        "uptime_seconds": server.started.elapsed().as_secs_f64(),
-        "worlds": worlds.len(),
-        "playing": count("playing"),
-        "failed": count("failed"),
-        "unreadable": server.worlds.unreadable().len(),
-        "bodies": worlds.iter().map(|world| world.bodies).sum::<usize>(),
-        "frames_behind": worlds.iter().map(|world| world.frames_behind).sum::<u64>(),
-        "sockets": server.limits.sockets - server.sockets.available_permits(),
-        "frames_encoded": server.traffic.encoded.load(Relaxed),
-        "frames_sent": server.traffic.sent.load(Relaxed),
-        "frames_missed": server.traffic.missed.load(Relaxed),
-        "saves": server.worlds.saves.load(Relaxed),
-        "failed_saves": server.worlds.failed_saves.load(Relaxed),
-        "limits": server.limits,
-    }))
+    let mut answer = json!({ "limits": caller.server.limits });
+    for Figure(key, _, value, _) in figures(&caller.server) {
+        answer[key] = if value.fract() == 0.0 { (value as u64).into() } else { value.into() };
+    }
+    reply(answer)
+}
+
+/// In Prometheus's text format. No world is named, since its id may be a secret.
+pub async fn metrics(caller: Caller) -> Answer {
+    caller.may(Access::Inspect).await?;
+    let lines = figures(&caller.server).map(|Figure(key, help, value, rises)| {
+        let (name, kind) =
+            if rises { (format!("stiction_{key}_total"), "counter") } else { (format!("stiction_{key}"), "gauge") };
+        format!("# HELP {name} {help}.\n# TYPE {name} {kind}\n{name} {value}\n")
+    });
+    Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], lines.concat()).into_response())
 }
 
 pub async fn of_world(caller: Caller) -> Answer {
     let world = caller.world(Access::Read).await?;
-    let (frame, has_history) = (world.frame().await?, world.is_recording().await);
+    let (frame, has_history) = (world.frame().await?, world.is_recording());
     let describe = move |frame: &Frame| {
         let (statistics, milliseconds) = (frame.statistics(), |time: Duration| time.as_secs_f64() * 1e3);
         reply(json!({

@@ -22,7 +22,7 @@ struct Play {
 }
 
 pub async fn status(caller: Caller) -> Answer {
-    reply(caller.world(Access::Read).await?.standing())
+    reply(caller.world(Access::Read).await?.stored_standing().await)
 }
 
 pub async fn step(caller: Caller, body: Body) -> Answer {
@@ -45,5 +45,5 @@ pub async fn pause(caller: Caller) -> Answer {
 pub async fn reset(caller: Caller) -> Answer {
     let world = caller.world(Access::Reset).await?;
     caller.server.worlds.reset(world.clone()).await?;
-    reply(world.standing())
+    reply(world.stored_standing().await)
 }

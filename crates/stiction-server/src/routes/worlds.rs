@@ -4,6 +4,7 @@ use axum::Json;
 use axum::body::{Body, Bytes};
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
+use futures_util::future::join_all;
 use serde::Serialize;
 use serde_json::json;
 use stiction::{Frame, SceneFile, Snapshot};
@@ -11,8 +12,8 @@ use stiction::{Frame, SceneFile, Snapshot};
 use super::{Answer, reply_verbatim};
 use crate::Access;
 use crate::caller::{Caller, reply};
-use crate::json::{self, ContactRow, EventRow, Motion, Object};
-use crate::link::{LinkRow, PullRow};
+use crate::json::{self, ContactRow, EventRow, LinkRow, Motion, Object};
+use crate::link::PullRow;
 use crate::work::Work;
 use crate::worlds::Beginning;
 
@@ -63,7 +64,7 @@ pub async fn create(caller: Caller, body: Body) -> Answer {
         if Snapshot::is_start_of_one(&upload.bytes) {
             return Ok(Beginning::Snapshot(Snapshot::from_bytes(std::mem::take(&mut upload.bytes))?));
         }
-        Ok(Beginning::Scene(Box::new(SceneFile::parse("scene", upload.text()?)?.scene()?)))
+        Ok(Beginning::Scene(Box::new(SceneFile::from_bytes("scene", std::mem::take(&mut upload.bytes))?.scene()?)))
     };
     created(&caller, read).await
 }
@@ -71,12 +72,11 @@ pub async fn create(caller: Caller, body: Body) -> Answer {
 pub async fn list(caller: Caller) -> Answer {
     caller.may(Access::List).await?;
     let worlds = caller.server.worlds.clone();
-    let all = worlds.all();
-    let count = all.len();
+    let standings = join_all(worlds.all().iter().map(|world| world.stored_standing())).await;
+    let count = standings.len();
     let describe = move || {
         let unreadable =
             worlds.unreadable().into_iter().map(|(id, error)| json!({ "id": id, "error": error.to_string() }));
-        let standings: Vec<_> = all.iter().map(|world| world.standing()).collect();
         reply(json!({ "worlds": standings, "unreadable": unreadable.collect::<Vec<_>>() }))
     };
     caller.server.encoding.for_bodies(count, describe).await
@@ -102,7 +102,7 @@ impl AsRef<[u8]> for Lent {
 }
 
 pub async fn snapshot(caller: Caller) -> Answer {
-    let snapshot = caller.world(Access::Read).await?.coordinator().snapshot().await?;
+    let snapshot = caller.world(Access::Read).await?.snapshot().await?;
     Ok(([(header::CONTENT_TYPE, "application/octet-stream")], Bytes::from_owner(Lent(snapshot))).into_response())
 }
 

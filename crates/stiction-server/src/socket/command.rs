@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
-use stiction::DVec3;
+use stiction::{Command, DVec3};
 
 use super::view::Change;
 use crate::json::{self, RotationForm};
-use crate::worlds::{Batch, Speed};
+use crate::worlds::Speed;
 use crate::{Access, Error};
 
 #[derive(Deserialize)]
@@ -14,7 +14,7 @@ use crate::{Access, Error};
 pub(super) enum Order {
     Act {
         #[serde(deserialize_with = "actions")]
-        action: Batch,
+        action: Vec<Command>,
     },
     Step {
         frames: u64,
@@ -43,7 +43,7 @@ pub(super) enum Order {
     Ack {},
 }
 
-fn actions<'a, Input: Deserializer<'a>>(input: Input) -> Result<Batch, Input::Error> {
+fn actions<'a, Input: Deserializer<'a>>(input: Input) -> Result<Vec<Command>, Input::Error> {
     json::read_actions(&Value::deserialize(input)?.to_string(), usize::MAX).map_err(serde::de::Error::custom)
 }
 

@@ -6,7 +6,7 @@ use stiction::{Frame, Subscription};
 
 use super::difference::Sight;
 use super::view::View;
-use crate::worlds::{Present, look};
+use crate::worlds::Present;
 
 pub(super) struct Follower {
     pub view: View,
@@ -35,7 +35,7 @@ impl Follower {
             Some(subscription) if view.every == self.view.every => {
                 // The view has checked its region more strictly.
                 let _ = subscription.set_region(view.region.region());
-                (self.view, self.looked) = (view, look(&present.coordinator).await.ok());
+                (self.view, self.looked) = (view, present.coordinator.look().await.ok());
             }
             _ => *self = Self::new(present, view).await,
         }
@@ -45,7 +45,7 @@ impl Follower {
     pub async fn look_if_changed(&mut self, present: &Present) {
         let mark = Self::mark(present, &self.view);
         if std::mem::replace(&mut self.mark, mark) != mark {
-            self.looked = look(&present.coordinator).await.ok();
+            self.looked = present.coordinator.look().await.ok();
         }
     }
 

@@ -18,6 +18,7 @@ use std::time::Duration;
 use axum::extract::WebSocketUpgrade;
 use axum::extract::ws::rejection::WebSocketUpgradeRejection;
 use axum::extract::ws::{CloseFrame, Message, WebSocket, close_code};
+use axum::http::StatusCode;
 use axum::response::Response;
 use futures_util::stream::SplitStream;
 use futures_util::{FutureExt, SinkExt, StreamExt};
@@ -73,8 +74,14 @@ pub(crate) async fn open(
     upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
 ) -> Result<Response, Error> {
     let world = caller.world(Access::Read).await?;
-    let upgrade = upgrade.map_err(|rejection| {
-        Error::new(rejection.status(), "invalid", rejection.body_text()).about("this route is a WebSocket")
+    let upgrade = upgrade.map_err(|rejection| match rejection {
+        // RFC 6455, section 4.4.
+        WebSocketUpgradeRejection::InvalidWebSocketVersionHeader(_) => Error::new(
+            StatusCode::UPGRADE_REQUIRED,
+            "invalid",
+            "this server speaks version 13 of WebSocket, and no other",
+        ),
+        _ => Error::new(rejection.status(), "invalid", rejection.body_text()).about("this route is a WebSocket"),
     })?;
     let ((view, window), limits) = (caller.query::<Opening>()?.settle()?, caller.server.limits);
     let full = |_| Error::unavailable(format!("the server has its limit of {} WebSockets", limits.sockets));
@@ -149,11 +156,14 @@ impl Session {
     }
 
     fn unreadable(&self, error: axum::Error) -> CloseFrame {
-        let (cause, most) = (error.to_string(), self.caller.server.limits.message_bytes);
-        // axum does not export the error's type, so only its words tell.
-        match cause.contains("too long") {
-            true => ending(close_code::SIZE, &format!("a message is over the limit of {most} bytes")),
-            false => ending(close_code::PROTOCOL, &cause),
+        let most = self.caller.server.limits.message_bytes;
+        match error.into_inner().downcast::<tungstenite::Error>().map(|error| *error) {
+            Ok(tungstenite::Error::Capacity(_)) => {
+                ending(close_code::SIZE, &format!("a message is over the limit of {most} bytes"))
+            }
+            Ok(tungstenite::Error::Utf8(_)) => ending(close_code::INVALID, "a text message is not UTF-8"),
+            Ok(error) => ending(close_code::PROTOCOL, &error.to_string()),
+            Err(error) => ending(close_code::PROTOCOL, &error.to_string()),
         }
     }
 }

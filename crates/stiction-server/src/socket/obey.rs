@@ -22,7 +22,8 @@ pub(super) async fn obey(session: &Session, mut queue: mpsc::Receiver<Envelope>,
         }
         // A hand may move many times in a frame, and seldom wants to hear of each.
         let is_quiet = id.is_none() && matches!(order, Ok(Order::Move { .. }));
-        let outcome = session.caller.server.worlds.while_open(async { carry_out(session, &mut hands, order?).await });
+        let outcome =
+            session.caller.server.worlds.while_open(async { carry_out(session, &mut hands, order?, is_quiet).await });
         let (kind, mut reply) = match outcome.await {
             Ok(_) if is_quiet => continue,
             Ok(reply) => ("done", reply),
@@ -38,17 +39,19 @@ pub(super) async fn obey(session: &Session, mut queue: mpsc::Receiver<Envelope>,
     }
 }
 
-async fn carry_out(session: &Session, hands: &mut Hands, order: Order) -> Result<Value, Error> {
+async fn carry_out(session: &Session, hands: &mut Hands, order: Order, is_quiet: bool) -> Result<Value, Error> {
     let Session { caller, world, .. } = session;
     caller.may(order.access()).await?;
     let limits = &caller.server.limits;
     let unknown = |hand: &str| Error::not_found(format!("this connection has no hand named {hand:?}"));
     let frame = match order {
-        Order::Act { action } => return Ok(json::receipt(&world.send(action, limits).await?)),
+        Order::Act { action } => return Ok(json::receipt(&world.send(action).await?)),
         Order::Step { frames } => world.step(frames, limits).await?.number(),
         Order::Play { speed } => world.play(speed).await?.frame,
         Order::Pause {} => world.pause().await?.frame,
-        Order::Reset {} => caller.server.worlds.reset(world.clone()).await.map(|()| world.standing().frame)?,
+        Order::Reset {} => {
+            caller.server.worlds.reset(world.clone()).await.map(|()| world.stored_standing())?.await.frame
+        }
         Order::Grab { hand, body, force, torque, point } => {
             if hands.len() >= limits.hands && !hands.contains_key(&hand) {
                 return Err(Error::full(format!("a connection has at most {} hands; release one", limits.hands)));
@@ -57,6 +60,7 @@ async fn carry_out(session: &Session, hands: &mut Hands, order: Order) -> Result
                 torque.into_iter().fold(Grab::with_force(force).at_point(point.unwrap_or_default()), Grab::torque);
             let held = world.coordinator().body(&body).await?.grab(grab).await?;
             let frame = held.first_frame();
+            world.sync().await?;
             hands.insert(hand, held);
             frame
         }
@@ -66,13 +70,17 @@ async fn carry_out(session: &Session, hands: &mut Hands, order: Order) -> Result
             if let Err(stiction::Error::StaleHandle { .. }) = moved {
                 hands.remove(&hand);
             }
-            moved.map(|()| world.standing().frame + 1)?
+            moved?;
+            if is_quiet { 0 } else { world.stored_standing().await.frame + 1 }
         }
-        Order::Release { hand } => hands.remove(&hand).ok_or_else(|| unknown(&hand))?.release().await?.frame(),
+        Order::Release { hand } => {
+            let receipt = hands.remove(&hand).ok_or_else(|| unknown(&hand))?.release().await?;
+            world.sync().await.map(|()| receipt.frame())?
+        }
         Order::View(change) => {
             let view = session.view.borrow().after(change)?;
             session.view.send_replace(view);
-            world.standing().frame
+            world.stored_standing().await.frame
         }
         Order::Ack {} => world.standing().frame,
     };

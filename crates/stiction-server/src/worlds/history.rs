@@ -28,21 +28,21 @@ struct Lease {
 }
 
 pub(crate) struct Recording {
-    pub coordinator: Coordinator,
+    pub coordinator: Arc<Coordinator>,
     pub history: History,
     pub messages: Messages,
     lease: Arc<Lease>,
 }
 
 impl Recording {
-    async fn begin(coordinator: &Coordinator, lease: Arc<Lease>) -> Result<Arc<Self>, Error> {
+    async fn begin(coordinator: &Arc<Coordinator>, lease: Arc<Lease>) -> Result<Arc<Self>, Error> {
         let (history, messages) = (History::new(FRAMES).memory(BYTES), Messages::default());
         let flow = Flow::builder().format(Format::JsonLines).write_to(messages.writer());
         coordinator.trace_to(tracing_subscriber::registry().with(history.layer()).with(flow.layer())).await?;
         Ok(Arc::new(Self { coordinator: coordinator.clone(), history, messages, lease }))
     }
 
-    pub(super) async fn begin_again(&self, coordinator: &Coordinator) -> Result<Arc<Self>, Error> {
+    pub(super) async fn begin_again(&self, coordinator: &Arc<Coordinator>) -> Result<Arc<Self>, Error> {
         Self::begin(coordinator, self.lease.clone()).await
     }
 }
@@ -77,8 +77,9 @@ impl World {
         .await
     }
 
-    pub async fn is_recording(&self) -> bool {
-        self.recording.lock().await.is_some()
+    /// One that is being turned on or off counts as on, since that waits for a frame to end.
+    pub fn is_recording(&self) -> bool {
+        self.recording.try_lock().map_or(true, |recording| recording.is_some())
     }
 }
 

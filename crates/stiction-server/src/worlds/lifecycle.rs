@@ -6,9 +6,9 @@ use stiction::{Coordinator, Scene, Snapshot};
 use tokio::sync::RwLockReadGuard;
 use uuid::Uuid;
 
-use super::room::Bulk;
-use super::store::Part;
-use super::{Claim, Slot, World, Worlds, look, no_such_world};
+use super::journal::{Journal, Writer};
+use super::record::Mark;
+use super::{Claim, Slot, World, Worlds, no_such_world};
 use crate::Error;
 use crate::work::{Work, to_the_end};
 
@@ -25,21 +25,21 @@ impl Worlds {
     /// Makes a world of what `read` gives, under a new id.
     pub async fn create(self: &Arc<Self>, read: impl Work<Beginning>) -> Result<Arc<str>, Error> {
         let claim = self.claim(&Uuid::new_v4().simple().to_string())?;
-        let (engine, most, limits) = (self.engine.clone(), self.limits.bodies, self.limits);
+        let (engine, limits) = (self.engine.clone(), self.limits);
         let start = move || match read()? {
             Beginning::Snapshot(snapshot) => Ok((engine.restore(&snapshot)?, Some(snapshot))),
-            Beginning::Scene(scene) => match scene.body_count() {
-                count if count > most => Err(Error::invalid(format!(
-                    "a world holds at most {most} bodies, and this scene has {count} with those that it adds later"
-                ))),
-                _ => {
-                    Bulk { links: scene.link_count(), triangles: 0 }.check(Bulk::default(), &limits)?;
-                    Ok((engine.start(*scene)?, None))
+            Beginning::Scene(scene) => {
+                let counts =
+                    [(scene.body_count(), limits.bodies, "bodies"), (scene.link_count(), limits.links, "links")];
+                match counts.into_iter().find(|(count, most, _)| count > most) {
+                    Some((count, most, what)) => Err(Error::invalid(format!(
+                        "a world holds at most {most} {what}, and this scene has {count} with those that it adds later"
+                    ))),
+                    None => Ok((engine.start(*scene)?, None)),
                 }
-            },
+            }
         };
         let (coordinator, given) = self.loading.run(start).await?;
-        Bulk::of(&look(&coordinator).await?).check(Bulk::default(), &limits)?;
         to_the_end(async move {
             let _change = claim.worlds.begin_change().await?;
             // Before the hook, which a reset runs again.
@@ -47,8 +47,9 @@ impl Worlds {
                 Some(snapshot) => snapshot,
                 None => coordinator.snapshot().await?,
             };
-            claim.worlds.prepare(&claim.id, &coordinator).await?;
-            claim.fill(coordinator, first).await?;
+            let journal = claim.journal();
+            let writer = claim.worlds.prepare(&claim.id, &coordinator, journal.as_ref(), 0).await?;
+            claim.store_and_fill(coordinator, first, journal.zip(writer)).await?;
             Ok(claim.id.clone())
         })
         .await
@@ -56,24 +57,44 @@ impl Worlds {
 
     pub async fn insert(self: &Arc<Self>, id: &str, coordinator: Coordinator) -> Result<(), Error> {
         let claim = self.claim(id)?;
-        let first = coordinator.snapshot().await?;
+        let (first, journal) = match claim.journal() {
+            Some(journal) => {
+                let writer = journal.follow(&coordinator, 0).await?;
+                (coordinator.checkpoint().await?, Some((journal, writer)))
+            }
+            None => (coordinator.snapshot().await?, None),
+        };
+        coordinator.look().await?;
         to_the_end(async move {
             let _change = claim.worlds.begin_change().await?;
-            claim.fill(coordinator, first).await
+            claim.store_and_fill(coordinator, first, journal).await
         })
         .await
     }
 
-    async fn prepare(&self, id: &str, coordinator: &Coordinator) -> Result<(), Error> {
-        let Some(prepare) = &self.prepare else { return Ok(()) };
-        self.while_open(async { Ok(prepare(id.to_owned(), coordinator.clone()).await?) }).await
+    /// Readies a coordinator to be a world's after so many `resets`. The commands of the host's hook go in its journal.
+    pub(super) async fn prepare(
+        &self,
+        id: &str,
+        coordinator: &Coordinator,
+        journal: Option<&Arc<Journal>>,
+        resets: u64,
+    ) -> Result<Option<Writer>, Error> {
+        // From now on it keeps a frame ready.
+        coordinator.look().await?;
+        let writer = match journal {
+            Some(journal) => Some(journal.follow(coordinator, resets).await?),
+            None => None,
+        };
+        if let Some(prepare) = &self.prepare {
+            self.while_open(async { Ok(prepare(id.to_owned(), coordinator.clone()).await?) }).await?;
+        }
+        Ok(writer)
     }
 
-    pub(super) async fn restore(&self, id: &str, snapshot: Snapshot) -> Result<Coordinator, Error> {
+    pub(super) async fn restore(&self, snapshot: Snapshot) -> Result<Coordinator, Error> {
         let engine = self.engine.clone();
-        let coordinator = self.loading.run(move || Ok(engine.restore(&snapshot)?)).await?;
-        self.prepare(id, &coordinator).await?;
-        Ok(coordinator)
+        self.loading.run(move || Ok(engine.restore(&snapshot)?)).await
     }
 
     /// Puts a paused copy of its first state in its place, with the pace that it had.
@@ -81,18 +102,26 @@ impl Worlds {
         let worlds = self.clone();
         to_the_end(async move {
             let _change = worlds.begin_change().await?;
-            let _turn = world.saved.lock().await;
+            let _turn = world.changing.lock().await;
             world.check_present()?;
-            let (old, new) = (world.coordinator(), worlds.restore(&world.id, world.first.clone()?).await?);
+            let (first, old, resets) = (world.first.clone()?, world.coordinator(), world.present.borrow().resets + 1);
+            let new = worlds.restore(first.clone()).await?;
+            let writer = worlds.prepare(&world.id, &new, world.journal.as_ref(), resets).await?;
             new.set_pace(old.status().pace).await?;
             let mut recording = world.recording.lock().await;
-            if let Some(recording) = recording.as_mut() {
-                *recording = recording.begin_again(&new).await?;
+            let new = Arc::new(new);
+            let renewed = match &*recording {
+                Some(recording) => Some(recording.begin_again(&new).await?),
+                None => None,
+            };
+            if let Some((journal, writer)) = world.journal.as_ref().zip(writer) {
+                journal.adopt(writer, Some(&first)).await?;
             }
-            world.present.send_modify(|present| (present.coordinator, present.resets) = (new, present.resets + 1));
+            world.present.send_modify(|present| (present.coordinator, present.resets) = (new, resets));
+            *recording = renewed;
             drop(recording);
             old.shutdown().await;
-            Ok(())
+            world.sync().await
         })
         .await
     }
@@ -101,21 +130,22 @@ impl Worlds {
         let worlds = self.clone();
         to_the_end(async move {
             let _change = worlds.begin_change().await?;
-            let mut saved = world.saved.lock().await;
+            let _turn = world.changing.lock().await;
             world.check_present()?;
-            if let Some(store) = worlds.store.clone() {
-                // If only some files go, the next checkpoint writes the world again.
-                *saved = None;
-                let (id, parts) =
-                    (world.id.clone(), if world.first.is_ok() { &Part::ALL[..] } else { &[Part::Latest] });
-                worlds.saving.run(move || store.remove(&id, parts)).await?;
+            let mut fault = world.first.as_ref().err().cloned();
+            let mut outcome = Ok(());
+            if let Some((store, journal)) = worlds.store.as_ref().zip(world.journal.as_ref()) {
+                journal.close().await;
+                // Some of its files may be left, so its id stays taken.
+                outcome =
+                    store.remove(&world.id, fault.is_some()).await.inspect_err(|error| fault = Some(error.clone()));
             }
-            match &world.first {
-                Ok(_) => worlds.slots.lock().remove(&world.id),
-                Err(error) => worlds.slots.lock().insert(world.id.clone(), Slot::Unreadable(error.clone())),
+            match fault {
+                None => worlds.slots.lock().remove(&world.id),
+                Some(error) => worlds.slots.lock().insert(world.id.clone(), Slot::Unreadable(error)),
             };
             world.end().await;
-            Ok(())
+            outcome
         })
         .await
     }
@@ -128,20 +158,53 @@ impl World {
 
     async fn end(&self) {
         self.present.send_modify(|present| present.is_deleted = true);
+        self.ending.cancel();
         self.coordinator().shutdown().await;
         self.recording.lock().await.take();
     }
 }
 
+/// A new world's journal, and what its coordinator has written so far. None if there is no store.
+type Journaling = Option<(Arc<Journal>, Writer)>;
+
 impl Claim {
-    /// The world is on disk before anyone learns of it.
-    async fn fill(&self, coordinator: Coordinator, first: Snapshot) -> Result<(), Error> {
-        let mut saved = None;
-        if let Some(store) = self.worlds.store.clone() {
-            let (id, first) = (self.id.clone(), first.clone());
-            saved = Some(self.worlds.saving.run(move || store.create(&id, &first)).await?);
+    pub(super) fn journal(&self) -> Option<Arc<Journal>> {
+        self.worlds.store.clone().map(|store| Journal::new(self.id.clone(), store, self.worlds.counts.clone()))
+    }
+
+    /// The world is in the store before anyone learns of it.
+    async fn store_and_fill(
+        &self,
+        coordinator: Coordinator,
+        first: Snapshot,
+        journaling: Journaling,
+    ) -> Result<(), Error> {
+        let Some((store, (journal, _))) = self.worlds.store.as_ref().zip(journaling.as_ref()) else {
+            return self.fill(coordinator, Ok(first), None).await;
+        };
+        journal.start(Mark::of(&first), 0, first.frame()).await;
+        store.create(&self.id, first.clone()).await?;
+        let filled = self.fill(coordinator, Ok(first), journaling).await;
+        if filled.is_err() {
+            store.remove(&self.id, false).await?;
         }
-        let world = Arc::new(World::new(self.id.clone(), coordinator, Ok(first), saved));
+        filled
+    }
+
+    pub(super) async fn fill(
+        &self,
+        coordinator: Coordinator,
+        first: Result<Snapshot, Error>,
+        journaling: Journaling,
+    ) -> Result<(), Error> {
+        let (journal, writer) = journaling.unzip();
+        if let Some((journal, writer)) = journal.as_ref().zip(writer) {
+            journal.adopt(writer, None).await?;
+            journal.sync().await?;
+        }
+        let world =
+            Arc::new(World::new(self.id.clone(), coordinator, first, journal, self.worlds.closing.child_token()));
+        world.keep_saving(self.worlds.checkpoint_interval, self.worlds.counts.clone());
         self.worlds.slots.lock().insert(self.id.clone(), Slot::Ready(world));
         Ok(())
     }

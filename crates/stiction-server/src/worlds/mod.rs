@@ -2,15 +2,16 @@
 
 mod checkpoint;
 mod history;
+mod journal;
 mod lifecycle;
 mod messages;
-mod room;
-mod store;
+mod record;
+mod recovery;
 mod world;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
@@ -20,12 +21,12 @@ use tokio::sync::{RwLock, Semaphore};
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use lifecycle::Beginning;
-pub(crate) use room::Batch;
-pub(crate) use world::{Present, Speed, Standing, World, look};
+pub(crate) use world::{Present, Speed, Standing, World};
 
+use crate::store::Store;
 use crate::work::Pool;
 use crate::{Error, Limits};
-use store::Store;
+use journal::Counts;
 
 pub(crate) type Prepare =
     Arc<dyn Fn(String, Coordinator) -> BoxFuture<'static, Result<(), stiction::Error>> + Send + Sync>;
@@ -45,16 +46,15 @@ pub(crate) struct Worlds {
     engine: stiction::Builder,
     prepare: Option<Prepare>,
     slots: Mutex<BTreeMap<Arc<str>, Slot>>,
-    store: Option<Arc<Store>>,
+    store: Option<Arc<dyn Store>>,
+    checkpoint_interval: Duration,
     histories: Arc<Semaphore>,
     /// Each change to the worlds or their files reads this, and shutdown writes it, and so waits for them.
     changes: RwLock<()>,
     pub closing: CancellationToken,
     /// For parsing, starting and restoring.
     pub loading: Pool,
-    saving: Pool,
-    pub saves: AtomicU64,
-    pub failed_saves: AtomicU64,
+    pub counts: Arc<Counts>,
 }
 
 impl Drop for Worlds {
@@ -79,7 +79,7 @@ impl Drop for Claim {
 }
 
 /// Lower case only, since some file systems do not tell the cases apart.
-fn is_id(text: &str) -> bool {
+pub(crate) fn is_id(text: &str) -> bool {
     let is_allowed = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_');
     (1..=LONGEST_ID).contains(&text.len()) && text.bytes().all(is_allowed)
 }
@@ -89,20 +89,26 @@ fn no_such_world(id: &str) -> Error {
 }
 
 impl Worlds {
-    pub fn new(limits: Limits, runtime: Handle, prepare: Option<Prepare>) -> Self {
+    pub fn new(
+        limits: Limits,
+        runtime: Handle,
+        prepare: Option<Prepare>,
+        store: Option<Arc<dyn Store>>,
+        checkpoint_interval: Duration,
+    ) -> Self {
+        let engine = Coordinator::builder().runtime(runtime).backlog(limits.backlog);
         Self {
             limits,
-            engine: Coordinator::builder().runtime(runtime).max_bodies(limits.bodies).backlog(limits.backlog),
+            engine: engine.max_bodies(limits.bodies).max_links(limits.links).max_triangles(limits.triangles),
             prepare,
             slots: Mutex::default(),
-            store: None,
+            store,
+            checkpoint_interval,
             histories: Arc::new(Semaphore::new(limits.histories)),
             changes: RwLock::default(),
             closing: CancellationToken::new(),
             loading: Pool::new(),
-            saving: Pool::new(),
-            saves: AtomicU64::new(0),
-            failed_saves: AtomicU64::new(0),
+            counts: Arc::default(),
         }
     }
 
@@ -128,7 +134,7 @@ impl Worlds {
         self.slots.lock().iter().filter_map(|(id, slot)| Some((id.clone(), fault(slot)?))).collect()
     }
 
-    /// No answer is given once shutdown has begun, since the last save might not hold what it promised.
+    /// No answer is given once shutdown has begun, since its world may have ended before it was stored.
     pub async fn while_open<Value>(&self, work: impl Future<Output = Result<Value, Error>>) -> Result<Value, Error> {
         let outcome = self.closing.run_until_cancelled(work).await;
         outcome.filter(|_| !self.closing.is_cancelled()).unwrap_or_else(|| Err(Error::closing()))

@@ -4,18 +4,20 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use stiction::{Coordinator, Frame, Interest, Pace, Receipt, Snapshot};
+use stiction::{Command, Coordinator, Frame, Pace, Receipt, Snapshot};
 use tokio::sync::{Notify, watch};
+use tokio_util::sync::CancellationToken;
 
 use super::history::Recording;
-use super::room::{Batch, Promised};
+use super::journal::Journal;
 use crate::socket::Cache;
 use crate::{Error, Limits};
 
 /// What a WebSocket watches besides the frames.
 #[derive(Clone)]
 pub(crate) struct Present {
-    pub coordinator: Coordinator,
+    /// A clone of the handle itself would be one more reader of events.
+    pub coordinator: Arc<Coordinator>,
     pub resets: u64,
     /// Batches admitted. Each may have added or removed a body with no frame to show it.
     pub batches: u64,
@@ -27,16 +29,19 @@ pub(crate) struct World {
     pub present: watch::Sender<Present>,
     /// What a reset returns to, or why its file cannot be read.
     pub(super) first: Result<Snapshot, Error>,
-    /// The fingerprint of the saved snapshot. Saving, resetting and removing hold this lock, and so never cross.
-    pub(super) saved: tokio::sync::Mutex<Option<u64>>,
+    pub(super) journal: Option<Arc<Journal>>,
+    /// Checkpoints take turns.
+    pub(super) saving: tokio::sync::Mutex<()>,
+    /// Storing a checkpoint, resetting and removing hold this lock, and so never cross. No frame is waited for under it.
+    pub(super) changing: tokio::sync::Mutex<()>,
+    /// Ends the task that makes its checkpoints.
+    pub(super) ending: CancellationToken,
     pub(super) recording: tokio::sync::Mutex<Option<Arc<Recording>>>,
     /// It lives as long as any WebSocket does.
     pub cache: Mutex<Weak<Cache>>,
     /// Steps take turns, so that each reads its own events.
     turn: tokio::sync::Mutex<()>,
     pauses: Notify,
-    /// Batches that add links or shapes take turns, so that each counts those before it.
-    promised: tokio::sync::Mutex<Promised>,
 }
 
 /// Simulated seconds in a second.
@@ -66,34 +71,51 @@ pub(crate) struct Standing {
     pub error: Option<String>,
 }
 
-/// The world as it stands. [`Coordinator::frame`] would take the events that the host or a step is to read.
-pub(crate) async fn look(coordinator: &Coordinator) -> Result<Frame, Error> {
-    Ok(coordinator.subscribe(Interest::events()).await?.next().await?.frame().clone())
-}
-
 impl World {
     pub(super) fn new(
         id: Arc<str>,
         coordinator: Coordinator,
         first: Result<Snapshot, Error>,
-        saved: Option<u64>,
+        journal: Option<Arc<Journal>>,
+        ending: CancellationToken,
     ) -> Self {
-        let present = watch::Sender::new(Present { coordinator, resets: 0, batches: 0, is_deleted: false });
-        Self {
-            id,
-            present,
-            first,
-            saved: saved.into(),
-            recording: None.into(),
-            cache: Mutex::default(),
-            turn: ().into(),
-            pauses: Notify::new(),
-            promised: Promised::default().into(),
-        }
+        let present =
+            watch::Sender::new(Present { coordinator: coordinator.into(), resets: 0, batches: 0, is_deleted: false });
+        let (saving, changing, recording, cache, turn, pauses) = Default::default();
+        Self { id, present, first, journal, saving, changing, ending, recording, cache, turn, pauses }
     }
 
-    pub fn coordinator(&self) -> Coordinator {
+    pub fn coordinator(&self) -> Arc<Coordinator> {
         self.present.borrow().coordinator.clone()
+    }
+
+    /// Ends once every command so far would outlast a crash.
+    pub async fn sync(&self) -> Result<(), Error> {
+        if let Some(journal) = &self.journal { journal.sync().await } else { Ok(()) }
+    }
+
+    /// Likewise for a `frame` of the world as it was `present`. No answer names one before this has ended.
+    async fn reach(&self, present: &Present, frame: u64) -> Result<(), Error> {
+        if let Some(journal) = &self.journal { journal.reach(present.resets, frame).await } else { Ok(()) }
+    }
+
+    pub async fn reach_present(&self) -> Result<(), Error> {
+        let present = self.present.borrow().clone();
+        self.reach(&present, present.coordinator.status().frame).await
+    }
+
+    /// Its standing, to answer with. If its frame cannot be stored, it has the last that was, and says why.
+    pub async fn stored_standing(&self) -> Standing {
+        let (present, standing) = {
+            let present = self.present.borrow();
+            (present.clone(), self.standing_in(&present))
+        };
+        match (self.reach(&present, standing.frame).await, &self.journal) {
+            (Err(error), Some(journal)) => {
+                Standing { frame: journal.frame().await, error: standing.error.or(Some(error.to_string())), ..standing }
+            }
+            _ => standing,
+        }
     }
 
     pub fn standing(&self) -> Standing {
@@ -120,23 +142,28 @@ impl World {
         }
     }
 
+    /// Its last frame, with no wait for one that is running.
     pub async fn frame(&self) -> Result<Frame, Error> {
-        look(&self.coordinator()).await
+        let present = self.present.borrow().clone();
+        let frame = present.coordinator.look().await?;
+        self.reach(&present, frame.number()).await.map(|()| frame)
     }
 
-    pub async fn send(&self, batch: Batch, limits: &Limits) -> Result<Receipt, Error> {
-        let Present { coordinator, resets, .. } = self.present.borrow().clone();
-        let receipt = if batch.additions.is_empty() {
-            coordinator.send(batch.commands).await?
-        } else {
-            let (mut promised, frame) = (self.promised.lock().await, look(&coordinator).await?);
-            promised.check(&batch, &frame, resets, limits)?;
-            let receipt = coordinator.send(batch.commands).await?;
-            promised.add(batch.additions, &frame, coordinator.status().rate);
-            receipt
-        };
+    pub async fn snapshot(&self) -> Result<Snapshot, Error> {
+        let present = self.present.borrow().clone();
+        let snapshot = present.coordinator.snapshot().await?;
+        self.reach(&present, snapshot.frame()).await.map(|()| snapshot)
+    }
+
+    pub async fn send(&self, commands: Vec<Command>) -> Result<Receipt, Error> {
+        let receipt = self.coordinator().send(commands).await?;
         self.present.send_modify(|present| present.batches += 1);
-        Ok(receipt)
+        self.sync().await.map(|()| receipt)
+    }
+
+    /// Frames that could not be stored are not run.
+    async fn check_room(&self) -> Result<(), Error> {
+        if let Some(journal) = &self.journal { journal.check_room().await } else { Ok(()) }
     }
 
     pub async fn step(&self, frames: u64, limits: &Limits) -> Result<Frame, Error> {
@@ -144,8 +171,9 @@ impl World {
         if frames > most as u64 {
             return Err(Error::invalid(format!("frames: a step runs at most {most}, not {frames}")));
         }
-        let (coordinator, paused) = (self.coordinator(), self.pauses.notified());
-        let _turn = self.turn.lock().await;
+        let (present, paused) = (self.present.borrow().clone(), self.pauses.notified());
+        let (coordinator, turn) = (&present.coordinator, self.turn.lock().await);
+        self.check_room().await?;
         // The events of a long play would leave no room for this step's.
         coordinator.frame().await?;
         let frame = tokio::select! {
@@ -157,21 +185,23 @@ impl World {
             Some(frame) => frame,
             None => coordinator.frame().await,
         };
+        drop(turn);
         self.announce();
-        Ok(frame?)
+        let frame = frame?;
+        self.reach(&present, frame.number()).await.map(|()| frame)
     }
 
     /// With no speed, it keeps the one that it has.
     pub async fn play(&self, speed: Option<Speed>) -> Result<Standing, Error> {
         let coordinator = self.coordinator();
+        self.check_room().await?;
         match speed {
             Some(Speed::Times(speed)) => coordinator.set_pace(Pace::times(speed)).await?,
             Some(Speed::Word(_)) => coordinator.set_pace(Pace::flat_out()).await?,
             None => {}
         }
         let frame = coordinator.play().await?;
-        self.announce();
-        Ok(Standing { frame, ..self.standing() })
+        Ok(self.standing_at(frame).await)
     }
 
     /// It cuts short the steps that run or wait.
@@ -179,8 +209,14 @@ impl World {
         // In the queue first, so that every step ahead of it hears.
         let _turn = tokio::join!(biased; self.turn.lock(), async { self.pauses.notify_waiters() });
         let frame = self.coordinator().pause().await?;
+        Ok(self.standing_at(frame).await)
+    }
+
+    /// For a world that began or ceased to play after `frame`.
+    async fn standing_at(&self, frame: u64) -> Standing {
         self.announce();
-        Ok(Standing { frame, ..self.standing() })
+        let standing = self.stored_standing().await;
+        Standing { frame: frame.min(standing.frame), ..standing }
     }
 
     /// Makes the WebSockets look at its status now, and not at their next poll.

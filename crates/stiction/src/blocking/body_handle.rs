@@ -10,11 +10,16 @@ use crate::{Action, Behaviour, Command, DVec3, Error, Grab, Target};
 pub struct Receipt {
     frame: u64,
     added: Vec<BodyHandle>,
+    waiting: Vec<u64>,
 }
 
 impl Receipt {
     pub(super) fn of(receipt: crate::Receipt) -> Self {
-        Self { frame: receipt.frame(), added: receipt.added().iter().cloned().map(BodyHandle).collect() }
+        Self {
+            frame: receipt.frame(),
+            waiting: receipt.waiting().to_vec(),
+            added: receipt.added().iter().cloned().map(BodyHandle).collect(),
+        }
     }
 
     /// See [`crate::Receipt::frame`].
@@ -25,6 +30,11 @@ impl Receipt {
     /// See [`crate::Receipt::added`].
     pub fn added(&self) -> &[BodyHandle] {
         &self.added
+    }
+
+    /// See [`crate::Receipt::waiting`].
+    pub fn waiting(&self) -> &[u64] {
+        &self.waiting
     }
 }
 

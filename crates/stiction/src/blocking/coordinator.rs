@@ -6,7 +6,7 @@ use tracing::Dispatch;
 
 use super::wait::wait;
 use super::{BodyHandle, Builder, Receipt, Subscription};
-use crate::{Body, Command, CommandLog, Error, Frame, Interest, Pace, Scene, Snapshot, Status};
+use crate::{Body, Command, CommandLog, Error, Frame, Hold, Interest, Pace, Scene, Snapshot, Status, Waiting};
 
 /// A running world. Clones share it, and it ends with its threads when the last handle to it or to a body is dropped.
 #[derive(Clone, Debug)]
@@ -61,6 +61,21 @@ impl Coordinator {
     /// See [`crate::Coordinator::frame`].
     pub fn frame(&self) -> Result<Frame, Error> {
         wait(self.0.frame())
+    }
+
+    /// See [`crate::Coordinator::look`].
+    pub fn look(&self) -> Result<Frame, Error> {
+        wait(self.0.look())
+    }
+
+    /// See [`crate::Coordinator::waiting`].
+    pub fn waiting(&self, after: u64, most: usize) -> Result<Vec<Waiting>, Error> {
+        wait(self.0.waiting(after, most))
+    }
+
+    /// See [`crate::Coordinator::hands`].
+    pub fn hands(&self) -> Result<Vec<Hold>, Error> {
+        wait(self.0.hands())
     }
 
     /// See [`crate::Coordinator::play`].

@@ -26,6 +26,7 @@ pub(crate) enum Report {
     /// What one of its behaviours does to it in the next frame.
     Act(Id, Box<Action>),
     /// The name of a behaviour that panicked, and what it said.
+    BehaviourSaved(Id, Box<super::SavedBehaviour>),
     BehaviourFailed(Id, Box<(String, String)>),
 }
 
@@ -144,9 +145,25 @@ pub enum EventKind {
     BehaviourFailed,
     /// A contact made a sound, which [`crate::Event::sound`] gives.
     Sound,
+    /// A body was taken out, because it was near more others than its world has room for. See [`crate::limits::max_pairs`].
+    CrowdedOut,
+    /// A command had become impossible by its time. [`crate::Event::detail`] gives its number and the cause.
+    Skipped,
+    /// The [command log](crate::Coordinator::record) has reached its limit, and covers no more frames.
+    RecordingFull,
 }
 
 impl EventKind {
+    /// Whether its body has been taken out of the world.
+    pub fn takes_out(self) -> bool {
+        matches!(self, Self::OutOfBounds | Self::Failed | Self::CrowdedOut)
+    }
+
+    /// Whether something of the host's is lost: a body, a behaviour, a command or a recording.
+    pub fn is_loss(self) -> bool {
+        self.takes_out() || matches!(self, Self::BehaviourFailed | Self::Skipped | Self::RecordingFull)
+    }
+
     /// The word for it in output, such as `contact_began`.
     pub fn as_str(self) -> &'static str {
         match self {
@@ -162,6 +179,9 @@ impl EventKind {
             Self::Rested => "rested",
             Self::OutOfBounds => "out_of_bounds",
             Self::Failed => "failed",
+            Self::CrowdedOut => "crowded_out",
+            Self::Skipped => "skipped",
+            Self::RecordingFull => "recording_full",
         }
     }
 }

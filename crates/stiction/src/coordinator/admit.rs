@@ -4,7 +4,10 @@ use tracing::warn;
 
 use super::TARGET;
 use super::batch_validator::BatchValidator;
+use super::bulk::Bulk;
+use super::timeline::Timed;
 use super::world::World;
+use crate::body::EventKind;
 use crate::error::Error;
 use crate::limits::{MAX_COMMANDS, MAX_LATER_COMMANDS};
 use crate::mail::Id;
@@ -18,82 +21,125 @@ pub(super) struct Pending {
     pub kind: CommandKind,
 }
 
-impl World {
-    /// As [`Self::admit`], for commands that may add links, which are fixed to their bodies as they now lie.
-    pub async fn admit_as_it_stands(&mut self, commands: Vec<Command>) -> Result<(u64, Vec<Id>), Error> {
-        if commands.iter().any(|command| matches!(command.kind, CommandKind::Link(_))) {
-            self.take_census().await;
-        }
-        self.admit(commands)
-    }
+/// What became of a batch.
+pub(super) struct Admitted {
+    /// The number of the last frame that any of its commands is for.
+    pub frame: u64,
+    pub added: Vec<Id>,
+    /// The numbers of those that wait for later frames.
+    pub waiting: Vec<u64>,
+}
 
-    /// Admits commands from outside, all or none. Returns the number of the last frame that any of them is for, and the
-    /// bodies added.
-    pub fn admit(&mut self, commands: Vec<Command>) -> Result<(u64, Vec<Id>), Error> {
+impl World {
+    /// Admits commands from outside, all or none. They may make a hand, which is then `owned`.
+    pub async fn admit(&mut self, mut commands: Vec<Command>, owned: Option<(Id, &str)>) -> Result<Admitted, Error> {
         commands.iter().try_for_each(Command::check_time)?;
         commands.iter().try_for_each(|command| self.check_owner(command))?;
         let later = commands.iter().filter(|command| self.frame_of(command) > self.frame).count();
-        let adds = commands
-            .iter()
-            .filter(|command| matches!(command.kind, CommandKind::Add(_) | CommandKind::Link(_)))
-            .count();
+        let adds = commands.iter().filter(|command| Bulk::of(&command.kind) != Bulk::default()).count();
         if self.pending.len() + commands.len().saturating_sub(later + adds) > MAX_COMMANDS {
             return Err(Error::QueueFull { limit: MAX_COMMANDS });
         }
-        if later > 0 && self.later + later > MAX_LATER_COMMANDS {
+        if later > 0 && self.timeline.len() + later > MAX_LATER_COMMANDS {
             return Err(Error::QueueFull { limit: MAX_LATER_COMMANDS });
         }
-        self.accept(commands, true)
+        self.prepare_for(&commands).await;
+        self.check(&mut commands, self.timeline.bulk)?;
+        self.write_journal(&commands, owned).await?;
+        self.apply(commands, true)
     }
 
-    /// Admits a command of the world's own. A body that has left is past acting on.
-    pub fn follow(&mut self, command: Command, is_logged: bool) {
-        if matches!(&command.kind, CommandKind::Act(name, _) if self.register.named(name).is_none()) {
+    /// A link is fixed to its bodies as they now lie.
+    pub async fn prepare_for(&mut self, commands: &[Command]) {
+        if commands.iter().any(|command| matches!(command.kind, CommandKind::Link(_))) {
+            self.take_census().await;
+        }
+    }
+
+    /// Admits a command of a hand's or a behaviour's. A body that has left is past acting on.
+    pub fn follow(&mut self, body: &str, action: Action) {
+        if self.register.named(body).is_none() {
             return;
         }
-        match self.accept(vec![command], is_logged) {
-            Ok(_) | Err(Error::StaleHandle { .. }) => {}
-            Err(error) => warn!(target: TARGET, %error, "an action was skipped"),
+        let command = Command::act(body, action);
+        match self.accept(vec![command.clone()], true) {
+            Ok(_) => self.journaling.iter_mut().for_each(|journaling| journaling.note_command(&command)),
+            Err(error) => self.skip(body, error.to_string()),
         }
+    }
+
+    /// Admits the commands whose time has come. One that has become impossible is skipped.
+    pub fn follow_timeline(&mut self) {
+        for number in self.timeline.due(self.frame).map(|(number, _)| number).collect::<Vec<_>>() {
+            let Some(Timed { at, kind, .. }) = self.timeline.remove(number) else { continue };
+            let body = match &kind {
+                CommandKind::Act(name, _) => name.clone(),
+                CommandKind::Add(body) => body.name.clone().unwrap_or_default(),
+                _ => String::new(),
+            };
+            if let Err(error) = self.accept(vec![Command::of(kind).at(at)], false) {
+                self.skip(&body, format!("command {number}: {error}"));
+            }
+        }
+    }
+
+    pub fn skip(&mut self, body: &str, cause: String) {
+        warn!(target: TARGET, error = cause, "an action was skipped");
+        self.reports.notices.push((EventKind::Skipped, body.into(), cause.into()));
     }
 
     fn frame_of(&self, command: &Command) -> u64 {
         command.at.map_or(0, |at| self.rules.scene.frame_at(at)).max(self.frame)
     }
 
-    fn accept(&mut self, mut commands: Vec<Command>, is_logged: bool) -> Result<(u64, Vec<Id>), Error> {
-        let mut validator = BatchValidator::of(self);
-        for command in &mut commands {
-            validator.check(command, self.frame_of(command) > self.frame)?;
+    /// For commands that have had room kept for them, or need none.
+    pub fn accept(&mut self, mut commands: Vec<Command>, is_logged: bool) -> Result<Admitted, Error> {
+        self.check(&mut commands, Bulk::default())?;
+        self.apply(commands, is_logged)
+    }
+
+    /// The commands must leave room for what is `promised` to others. It names the bodies and links that have no names.
+    fn check(&mut self, commands: &mut [Command], promised: Bulk) -> Result<(), Error> {
+        if commands.iter().any(|command| command.kind.places_a_body()) {
+            self.proximity.update_tree();
         }
-        let (mut last, mut added) = (self.frame, Vec::new());
+        let mut validator = BatchValidator::of(self, promised);
+        commands.iter_mut().try_for_each(|command| validator.check(command, self.frame_of(command) > self.frame))
+    }
+
+    fn apply(&mut self, commands: Vec<Command>, is_logged: bool) -> Result<Admitted, Error> {
+        let mut admitted = Admitted { frame: self.frame + 1, added: Vec::new(), waiting: Vec::new() };
         for command in commands {
             if let Some(log) = self.log.as_mut().filter(|_| is_logged) {
                 log.add_command(self.frame + 1, &command);
             }
             let (frame, at) = (self.frame_of(&command), command.at.unwrap_or(self.time()));
-            last = last.max(frame);
+            admitted.frame = admitted.frame.max(frame + 1);
             match command.kind {
-                kind if frame > self.frame => self.schedule(at, kind),
-                CommandKind::Add(body) => added.push(self.add(&body, body.name.as_deref().unwrap_or_default())?),
+                kind if frame > self.frame => admitted.waiting.push(self.schedule(at, kind)),
+                CommandKind::Add(body) => {
+                    admitted.added.push(self.add(&body, body.name.as_deref().unwrap_or_default())?)
+                }
                 CommandKind::Act(name, action) => self.hold_action(self.register.find(&name)?.id, at, name, action),
                 CommandKind::Link(link) => self.link(vec![*link])?,
                 CommandKind::Unlink(name) => self.unlink(&name),
                 CommandKind::SetMotor(name, motor) => self.set_motor(&name, motor)?,
+                CommandKind::Cancel(number) => drop(self.timeline.remove(number)),
                 kind => {
                     if let Some(rules) = self.rules.after(&kind)? {
+                        *self.board.rules.lock() = rules.scene.clone();
                         self.rules = rules;
                     }
                     self.pending.push(Pending { at, body: None, kind });
                 }
             }
         }
-        Ok((last + 1, added))
+        Ok(admitted)
     }
 
-    pub fn schedule(&mut self, at: f64, kind: CommandKind) {
-        self.timeline.entry(self.rules.scene.frame_at(at).max(self.frame)).or_default().push((at, kind));
-        self.later += 1;
+    /// Returns its number.
+    pub fn schedule(&mut self, at: f64, kind: CommandKind) -> u64 {
+        self.timeline.push(Timed { frame: self.rules.scene.frame_at(at).max(self.frame), at, kind })
     }
 
     pub fn hold_action(&mut self, id: Id, at: f64, name: String, mut action: Box<Action>) {

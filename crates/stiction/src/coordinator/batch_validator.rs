@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
 
+use super::bulk::Bulk;
+use super::crowding::{Cell, Placed};
 use super::world::World;
 use crate::error::{Error, InputError};
 use crate::limits::MAX_HANDS;
@@ -20,42 +22,54 @@ pub(super) struct BatchValidator<'a> {
     next_link: u32,
     tally: LinkTally,
     hands: HashMap<String, BTreeSet<String>>,
-    bodies: usize,
+    /// With what waits for later frames, and the numbers of the commands that are to wait no more.
+    held: Bulk,
+    cancelled: BTreeSet<u64>,
+    /// Where they put bodies, by the frame that they are for.
+    placed: HashMap<u64, Placed>,
     next_id: Id,
-    /// Made when first needed, since that reads every command that waits.
-    expected: Option<Expected>,
+    /// What they add later, and what the commands that wait do. That is made when first needed, since it reads them all.
+    expected: Expected,
+    awaited: Option<Expected>,
 }
 
 /// The bodies and named links that commands for later frames will add.
 #[derive(Default)]
 struct Expected {
-    count: usize,
     kinds: HashMap<String, Nature>,
     links: HashMap<String, Link>,
 }
 
 impl Expected {
-    fn add(&mut self, body: &Body) {
-        self.count += 1;
-        self.kinds.extend(body.name.clone().map(|name| (name, Nature::of(body))));
+    fn add(&mut self, kind: &CommandKind) {
+        match kind {
+            CommandKind::Add(body) => self.kinds.extend(body.name.clone().map(|name| (name, Nature::of(body)))),
+            CommandKind::Link(link) => self.links.extend(link.name.clone().map(|name| (name, Link::clone(link)))),
+            _ => {}
+        }
     }
 }
 
 impl<'a> BatchValidator<'a> {
-    pub fn of(world: &'a World) -> Self {
-        let (names, links, tally, hands, expected) = Default::default();
-        let (bodies, next_id, next_link) = (world.register.len(), world.next_id, world.links.next);
+    /// Room is kept for what is `promised`.
+    pub fn of(world: &'a World, promised: Bulk) -> Self {
+        let (names, links, tally, hands, cancelled, placed, expected, awaited) = Default::default();
+        let (held, next_id, next_link) = (world.register.bulk() + promised, world.next_id, world.links.next);
+        let rules = Cow::Borrowed(&world.rules);
         Self {
             world,
-            rules: Cow::Borrowed(&world.rules),
+            rules,
             names,
             links,
             next_link,
             tally,
             hands,
-            bodies,
+            held,
+            cancelled,
+            placed,
             next_id,
             expected,
+            awaited,
         }
     }
 
@@ -66,25 +80,19 @@ impl<'a> BatchValidator<'a> {
             .unwrap_or_else(|| self.world.register.named(name).map(|body| Nature::of(&body.template)))
     }
 
-    fn expected(&mut self) -> &mut Expected {
-        self.expected.get_or_insert_with(|| {
-            let mut expected = Expected::default();
-            for (_, kind) in self.world.timeline.values().flatten() {
-                match kind {
-                    CommandKind::Add(body) => expected.add(body),
-                    CommandKind::Link(link) => {
-                        expected.links.extend(link.name.clone().map(|name| (name, Link::clone(link))))
-                    }
-                    _ => {}
-                }
-            }
-            expected
-        })
+    /// What `find` finds among all that is to be added later.
+    fn expected<Found>(&mut self, find: impl Fn(&Expected) -> Option<Found>) -> Option<Found> {
+        let awaited = || {
+            let mut awaited = Expected::default();
+            self.world.timeline.iter().for_each(|(_, timed)| awaited.add(&timed.kind));
+            awaited
+        };
+        find(&self.expected).or_else(|| find(self.awaited.get_or_insert_with(awaited)))
     }
 
     fn find(&mut self, name: &str, is_later: bool) -> Result<Nature, Error> {
         let unknown = || Error::UnknownBody { name: name.to_owned(), hint: String::new() };
-        let nature = self.kind(name).or_else(|| is_later.then(|| self.expected().kinds.get(name).copied())?);
+        let nature = self.kind(name).or_else(|| is_later.then(|| self.expected(|all| all.kinds.get(name).copied()))?);
         nature.ok_or_else(|| self.world.register.find(name).err().unwrap_or_else(unknown))
     }
 
@@ -92,10 +100,11 @@ impl<'a> BatchValidator<'a> {
     pub fn check(&mut self, command: &mut Command, is_later: bool) -> Result<(), Error> {
         let is_to_come = |at: &f64| self.world.rules.scene.frame_at(*at) >= self.world.frame;
         let at = command.at.filter(is_to_come).unwrap_or(self.world.time());
+        let frame = self.world.rules.scene.frame_at(at).max(self.world.frame);
         match &mut command.kind {
             CommandKind::Add(body) => {
                 let label = body.label(self.next_id as usize);
-                self.add(body, is_later).map_err(|error| error.in_item(label, &[]))?;
+                self.add(body, is_later.then_some(frame)).map_err(|error| error.in_item(label, &[]))?;
             }
             CommandKind::Act(name, action) => {
                 let is_own = |(world, id)| world == self.world.identity && self.world.register.get(id).is_some();
@@ -105,6 +114,11 @@ impl<'a> BatchValidator<'a> {
                 let nature = self.find(name, is_later)?;
                 let locate = |error: InputError| error.in_item(format!("action on {name:?}"), &[]);
                 action.check(nature, at, &self.rules.materials).map_err(locate)?;
+                if let Some(body) = self.world.register.named(name).filter(|_| action.position.is_some()) {
+                    let cell =
+                        Cell::of(&body.template, action.position.unwrap_or_default() + body.centre() - body.position());
+                    self.place(cell, is_later.then_some(frame)).map_err(locate)?;
+                }
                 if !is_later {
                     self.act(name, action).map_err(locate)?;
                 }
@@ -117,11 +131,19 @@ impl<'a> BatchValidator<'a> {
             }
             CommandKind::Unlink(name) => {
                 self.find_link(name, is_later).map_err(|error| error.in_field("unlink"))?;
+                self.held.links -= usize::from(!is_later);
                 self.links.extend((!is_later).then(|| (name.clone(), None)));
             }
             CommandKind::SetMotor(name, motor) => {
                 let link = self.find_link(name, is_later).and_then(|link| link.driven(*motor));
                 link.map_err(|error| error.in_field("set_motor"))?;
+            }
+            CommandKind::Cancel(_) if is_later => {
+                return Err(InputError::new("cannot go with cancel").in_field("at").into());
+            }
+            CommandKind::Cancel(number) => {
+                let timed = self.world.timeline.get(*number).filter(|_| self.cancelled.insert(*number));
+                self.held = self.held - Bulk::of(&timed.ok_or(Error::NotWaiting { number: *number })?.kind);
             }
             kind @ (CommandKind::DefineMaterial(..) | CommandKind::DefinePair(_) | CommandKind::Wind(_)) => {
                 if let Some(rules) = self.rules.after(kind)?.filter(|_| !is_later) {
@@ -129,19 +151,34 @@ impl<'a> BatchValidator<'a> {
                 }
             }
         }
+        if is_later {
+            self.expected.add(&command.kind);
+        }
         Ok(())
     }
 
-    /// It gives the body a name if it has none.
-    fn add(&mut self, body: &mut Body, is_later: bool) -> Result<(), InputError> {
-        body.blueprint(&self.rules)?;
-        let count = if is_later { self.expected().count } else { self.bodies };
-        if count >= self.world.max_bodies || self.next_id == OUTSIDE {
-            return Err(InputError::new(format!("this world holds at most {} bodies", self.world.max_bodies)));
-        }
-        if is_later {
-            self.expected().add(body);
+    fn take_room(&mut self, more: Bulk) -> Result<(), InputError> {
+        more.check(self.held, self.world.most)?;
+        self.held = self.held + more;
+        Ok(())
+    }
+
+    /// For a `later` frame, only the batch's own bodies are known to be there.
+    fn place(&mut self, cell: Option<Cell>, later: Option<u64>) -> Result<(), InputError> {
+        let placed = self.placed.entry(later.unwrap_or(self.world.frame)).or_default();
+        placed.admit(cell, later.is_none().then_some(self.world))
+    }
+
+    /// It gives the body a name if it has none, unless it is for a `later` frame.
+    fn add(&mut self, body: &mut Body, later: Option<u64>) -> Result<(), InputError> {
+        let centre = body.blueprint(&self.rules)?.pose.position;
+        self.take_room(Bulk::of_body(body))?;
+        self.place(Cell::of(body, centre), later)?;
+        if later.is_some() {
             return Ok(());
+        }
+        if self.next_id == OUTSIDE {
+            return Err(InputError::new("this world has used up its bodies"));
         }
         let name = body.name.get_or_insert_with(|| free_name("body", self.next_id, |name| self.kind(name).is_some()));
         if self.kind(name).is_some() {
@@ -149,7 +186,7 @@ impl<'a> BatchValidator<'a> {
         }
         self.hands.insert(name.clone(), BTreeSet::new());
         self.names.insert(name.clone(), Some(Nature::of(body)));
-        (self.bodies, self.next_id) = (self.bodies + 1, self.next_id + 1);
+        self.next_id += 1;
         Ok(())
     }
 
@@ -161,16 +198,18 @@ impl<'a> BatchValidator<'a> {
     }
 
     fn find_link(&mut self, name: &str, is_later: bool) -> Result<Link, InputError> {
-        let link =
-            self.present_link(name).cloned().or_else(|| is_later.then(|| self.expected().links.get(name).cloned())?);
+        let link = self
+            .present_link(name)
+            .cloned()
+            .or_else(|| is_later.then(|| self.expected(|all| all.links.get(name).cloned()))?);
         link.ok_or_else(|| self.world.no_such_link(name))
     }
 
     /// It gives the link a name if it has none.
     fn link(&mut self, link: &mut Link, is_later: bool) -> Result<(), InputError> {
         link.check(|name| self.find(name, is_later).map_err(|error| InputError::new(error.to_string())))?;
+        self.take_room(Bulk { links: 1, ..Bulk::default() })?;
         if is_later {
-            self.expected().links.extend(link.name.clone().map(|name| (name, link.clone())));
             return Ok(());
         }
         let name = link
@@ -182,9 +221,7 @@ impl<'a> BatchValidator<'a> {
         }
         let mut tally = std::mem::take(&mut self.tally);
         let is_dynamic = |name: &str| self.kind(name).is_some_and(|nature| nature.kind == BodyKind::Dynamic);
-        tally.add(link, [self.world.register.links.len(), self.world.max_links], |name| {
-            is_dynamic(name).then(|| self.world.links_on(name))
-        })?;
+        tally.add(link, [0, usize::MAX], |name| is_dynamic(name).then(|| self.world.links_on(name)))?;
         self.next_link =
             self.next_link.checked_add(1).ok_or_else(|| InputError::new("this world has used up its links"))?;
         self.links.insert(name, Some(link.clone()));
@@ -211,7 +248,8 @@ impl<'a> BatchValidator<'a> {
             for link in self.links.values_mut() {
                 link.take_if(|link| link.bodies.iter().any(|body| body == name));
             }
-            self.bodies -= 1;
+            let old = self.world.register.named(name).map(|body| Bulk::of_body(&body.template));
+            self.held = self.held - old.unwrap_or(Bulk { bodies: 1, ..Bulk::default() });
         }
         Ok(())
     }

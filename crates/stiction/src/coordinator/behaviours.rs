@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -12,20 +13,27 @@ use super::world::World;
 use crate::body::{Attached, Behaviour, Letter, Order, Probe, SavedBehaviour, Stage};
 use crate::error::Error;
 use crate::mail::Id;
-use crate::scene::Command;
 
 pub(super) struct Behaviours {
     /// The bodies that have been given any.
     hosts: BTreeSet<Id>,
     /// What a snapshot kept of those that have not been attached again. Later snapshots keep it too.
     pub dormant: BTreeMap<Id, Vec<SavedBehaviour>>,
+    /// Whether they report what they save, for a journal.
+    pub are_journaled: Arc<AtomicBool>,
     patience: Duration,
     watchdog: Option<Watchdog>,
 }
 
 impl Behaviours {
     pub fn new(patience: Duration) -> Self {
-        Self { hosts: BTreeSet::new(), dormant: BTreeMap::new(), patience, watchdog: None }
+        Self {
+            hosts: BTreeSet::new(),
+            dormant: BTreeMap::new(),
+            are_journaled: Arc::default(),
+            patience,
+            watchdog: None,
+        }
     }
 
     pub fn has_any(&self) -> bool {
@@ -53,7 +61,8 @@ impl World {
                 Some(watchdog) => watchdog,
                 None => state.watchdog.insert(Watchdog::start(state.patience, self.board.clone())?),
             };
-            let probe = Arc::new(Probe { body: body.name.clone(), behaviour: name.clone(), since: Mutex::new(None) });
+            let (since, is_journaled) = (Mutex::new(None), state.are_journaled.clone());
+            let probe = Arc::new(Probe { body: body.name.clone(), behaviour: name.clone(), since, is_journaled });
             watchdog.watch(&probe);
             state.hosts.insert(id);
             Attached::order(behaviour, probe, body.kind(), state.take_dormant(id, &name))
@@ -98,9 +107,12 @@ impl World {
         let mut acts = std::mem::take(&mut self.reports.acts);
         acts.sort_by_key(|(id, _)| *id);
         for (id, action) in acts {
-            if let Some(body) = self.register.get(id) {
-                self.follow(Command::act(body.name(), *action), true);
+            if let Some(name) = self.register.get(id).map(|body| body.name.clone()) {
+                self.follow(&name, *action);
             }
+        }
+        if let Some(journaling) = &mut self.journaling {
+            self.reports.behaviours.drain(..).for_each(|(id, saved)| journaling.note_behaviour(id, *saved));
         }
     }
 }

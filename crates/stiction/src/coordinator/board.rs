@@ -4,16 +4,13 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use super::feed::Feed;
+use super::readers::EventQueue;
 use super::{Event, Frame, Status};
-use crate::body::EventKind;
 use crate::error::Error;
 use crate::limits::MAX_EVENTS;
+use crate::scene::Scene;
 
-pub(super) fn is_loss(kind: EventKind) -> bool {
-    matches!(kind, EventKind::OutOfBounds | EventKind::Failed | EventKind::BehaviourFailed)
-}
-
-/// Events that no one has taken, and how many more there were.
+/// Events that a subscriber has yet to take, and how many more there were.
 #[derive(Default)]
 pub(super) struct Unread {
     pub events: Vec<Event>,
@@ -23,7 +20,7 @@ pub(super) struct Unread {
 impl Unread {
     /// A loss has room of its own, so that lesser events do not crowd it out.
     pub fn add(&mut self, event: Event) {
-        if self.events.len() < if is_loss(event.kind) { 2 * MAX_EVENTS } else { MAX_EVENTS } {
+        if self.events.len() < if event.kind.is_loss() { 2 * MAX_EVENTS } else { MAX_EVENTS } {
             self.events.push(event);
         } else {
             self.missed += 1;
@@ -35,14 +32,23 @@ pub(super) struct Board {
     /// Why the world has ended, once it has.
     fate: watch::Sender<Option<Error>>,
     pub status: Mutex<Status>,
-    unread: Mutex<Unread>,
+    pub rules: Mutex<Scene>,
+    /// The last frame, while the world is too busy to be asked for it.
+    pub shown: watch::Sender<Option<Frame>>,
+    pub events: Mutex<EventQueue>,
     pub feed: Feed,
 }
 
 impl Board {
-    pub fn new(rate: f64, backlog: usize) -> Self {
-        let status = Mutex::new(Status::new(rate));
-        Self { fate: watch::Sender::new(None), status, unread: Mutex::default(), feed: Feed::new(backlog) }
+    pub fn new(rules: &Scene, backlog: usize) -> Self {
+        Self {
+            fate: watch::Sender::new(None),
+            status: Mutex::new(Status::new(rules.rate)),
+            rules: Mutex::new(rules.clone()),
+            shown: watch::Sender::new(None),
+            events: Mutex::default(),
+            feed: Feed::new(backlog),
+        }
     }
 
     /// The first reason stands, unless it was a plain stop.
@@ -65,31 +71,11 @@ impl Board {
         error.ok().flatten().unwrap_or(Error::Stopped)
     }
 
-    /// Whether there is room for any of `count` events that come after `earlier` others. If not, they count as missed.
-    pub fn admits(&self, count: usize, earlier: usize) -> bool {
-        let mut unread = self.unread.lock();
-        let has_room = unread.events.len() + earlier < MAX_EVENTS;
-        if !has_room {
-            unread.missed += count as u64;
-        }
-        has_room
-    }
-
     pub fn announce(&self, events: Vec<Event>) {
         if !events.is_empty() {
             self.feed.note(&events);
-            let mut unread = self.unread.lock();
-            events.into_iter().for_each(|event| unread.add(event));
+            let mut queue = self.events.lock();
+            events.into_iter().for_each(|event| queue.add(event));
         }
-    }
-
-    /// Moves the events up to `frame` into it. The caller does this once it has the frame, so a dropped call loses none.
-    pub fn hand_over(&self, mut frame: Frame) -> Frame {
-        let mut unread = self.unread.lock();
-        let count = unread.events.partition_point(|event| event.frame <= frame.number);
-        let later = unread.events.split_off(count);
-        (frame.events, frame.events_missed) =
-            (std::mem::replace(&mut unread.events, later), std::mem::take(&mut unread.missed));
-        frame
     }
 }

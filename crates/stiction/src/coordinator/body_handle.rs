@@ -17,6 +17,7 @@ use crate::scene::{Action, Command};
 pub struct Receipt {
     pub(super) frame: u64,
     pub(super) added: Vec<BodyHandle>,
+    pub(super) waiting: Vec<u64>,
 }
 
 impl Receipt {
@@ -28,6 +29,11 @@ impl Receipt {
     /// The bodies that they add for the next frame, in order.
     pub fn added(&self) -> &[BodyHandle] {
         &self.added
+    }
+
+    /// The numbers of those that wait for later frames, in order. See [`Command::cancel`].
+    pub fn waiting(&self) -> &[u64] {
+        &self.waiting
     }
 }
 
@@ -42,7 +48,7 @@ pub struct BodyHandle {
 
 impl BodyHandle {
     pub(super) fn of(world: &Coordinator, body: &BodyState) -> Self {
-        Self { world: world.clone(), id: body.id, name: body.name.clone(), first_frame: body.first_frame }
+        Self { world: world.without_events(), id: body.id, name: body.name.clone(), first_frame: body.first_frame }
     }
 
     /// The body's name.
@@ -95,7 +101,7 @@ impl BodyHandle {
 
     async fn set_behaviour(&self, name: String, behaviour: Option<Box<dyn Behaviour>>) -> Result<Receipt, Error> {
         let frame = self.world.ask(|reply| Request::Attach(self.id, name, behaviour, reply)).await?;
-        Ok(Receipt { frame: frame.ok_or_else(|| self.stale())?, added: Vec::new() })
+        Ok(Receipt { frame: frame.ok_or_else(|| self.stale())?, added: Vec::new(), waiting: Vec::new() })
     }
 
     pub(super) fn stale(&self) -> Error {

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use tokio::runtime::{Handle, Runtime};
 
+use super::bulk::Bulk;
 use super::world::World;
 use super::{Coordinator, Snapshot};
 use crate::error::{Error, InputError};
@@ -25,8 +26,7 @@ enum Place {
 #[derive(Clone, Debug)]
 pub struct Builder {
     place: Place,
-    pub(super) max_bodies: usize,
-    pub(super) max_links: usize,
+    pub(super) most: Bulk,
     pub(super) backlog: usize,
     pub(super) watchdog: Duration,
 }
@@ -35,8 +35,7 @@ impl Default for Builder {
     fn default() -> Self {
         Self {
             place: Place::Present,
-            max_bodies: MAX_BODIES,
-            max_links: MAX_LINKS,
+            most: Bulk { bodies: MAX_BODIES, links: MAX_LINKS, triangles: usize::MAX },
             backlog: 256,
             watchdog: Duration::from_secs(5),
         }
@@ -65,16 +64,22 @@ impl Builder {
         Self { place: Place::On(runtime), ..self }
     }
 
-    /// Refuses bodies past this many, or past [`MAX_BODIES`].
+    /// Refuses bodies past this many, or past [`MAX_BODIES`]. Those that wait to be added count against a command.
     #[must_use]
     pub fn max_bodies(self, bodies: usize) -> Self {
-        Self { max_bodies: bodies.min(MAX_BODIES), ..self }
+        Self { most: Bulk { bodies: bodies.min(MAX_BODIES), ..self.most }, ..self }
     }
 
     /// Likewise for links.
     #[must_use]
     pub fn max_links(self, count: usize) -> Self {
-        Self { max_links: count.min(MAX_LINKS), ..self }
+        Self { most: Bulk { links: count.min(MAX_LINKS), ..self.most }, ..self }
+    }
+
+    /// Likewise for the triangles in all its shapes, of which a compound's part has at least 12. There is no limit unless set.
+    #[must_use]
+    pub fn max_triangles(self, triangles: usize) -> Self {
+        Self { most: Bulk { triangles, ..self.most }, ..self }
     }
 
     /// The frames that are kept for subscribers who lag. It is 256 unless set, and fewer where they would pass about 100 MB.
@@ -119,12 +124,5 @@ impl Builder {
         };
         let _entered = handle.enter();
         Ok(Coordinator::serve(make()?, own))
-    }
-
-    pub(super) fn check_count(&self, bodies: usize) -> Result<(), InputError> {
-        if bodies <= self.max_bodies {
-            return Ok(());
-        }
-        Err(InputError::new(format!("this world holds at most {} bodies, not {bodies}", self.max_bodies)))
     }
 }

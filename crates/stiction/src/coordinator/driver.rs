@@ -1,27 +1,42 @@
 //! The coordinator's task: it answers requests between frames, and runs frames when asked or when they are due.
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
 
 use tokio::sync::{mpsc, oneshot};
 use tracing::Dispatch;
 
+use super::admit::Admitted;
 use super::hand::Aim;
+use super::journal::Journaling;
 use super::pace::Clock;
 use super::world::World;
-use super::{BodyState, CommandLog, Frame, Interest, Pace, Snapshot, Subscription};
+use super::{
+    BodyState, CommandLog, Frame, Hold, Interest, Journal, JournalEntry, Pace, Snapshot, Subscription, Waiting,
+};
 use crate::body::Behaviour;
 use crate::error::Error;
 use crate::mail::Id;
-use crate::scene::{Command, Grab, Scene};
+use crate::scene::{Command, Grab};
 
 /// Callers past this many wait their turn. The coordinator waits on none of them, so this cannot deadlock.
 pub(super) const QUEUE: usize = 64;
 
+/// The frame that is kept for readers may be this old. Making one for each of a small world's frames would halve its speed.
+const FRESH: Duration = Duration::from_millis(1);
+
+/// How long a world that plays waits for a journal that has refused it.
+const RETRY: Duration = Duration::from_millis(100);
+
 pub(super) type Reply<Value> = oneshot::Sender<Result<Value, Error>>;
 
 pub(super) enum Request {
-    /// The answer is the frame that they take effect in, and the bodies added.
-    Send(Vec<Command>, Reply<(u64, Vec<BodyState>)>),
+    /// The answer has the bodies added.
+    Send(Vec<Command>, Reply<(Admitted, Vec<BodyState>)>),
+    Look(Reply<Frame>),
+    Waiting(u64, usize, Reply<Vec<Waiting>>),
+    Hands(Reply<Vec<Hold>>),
     Find(String, Reply<BodyState>),
     Step(u64, Reply<Frame>),
     Play(Reply<u64>),
@@ -33,7 +48,10 @@ pub(super) enum Request {
     Reclaim(Id, String, Weak<Aim>, Reply<bool>),
     Attach(Id, String, Option<Box<dyn Behaviour>>, Reply<Option<u64>>),
     Dormant(Reply<Vec<(String, String)>>),
-    Rules(Reply<Scene>),
+    KeepJournal(Box<dyn Journal>, Reply<()>),
+    Checkpoint(Reply<Snapshot>),
+    /// With the frame to reach, and whether the snapshot was exact.
+    Recover(Vec<JournalEntry>, u64, bool, Reply<()>),
     Snapshot(Reply<Snapshot>),
     Record(u64, Reply<()>),
     /// Recording goes on if the flag is set.
@@ -46,12 +64,16 @@ struct Driver {
     clock: Clock,
     /// The frames that a caller still waits for. Handles let one such call through at a time.
     stepping: Option<(u64, Reply<Frame>)>,
+    /// Whether anyone has [looked](crate::Coordinator::look), and the frame that is kept for that, with when it was made.
+    is_looked_at: bool,
+    kept: Option<(Frame, Instant)>,
 }
 
 /// Its end, however it comes, drops the world, and so ends every body's task.
 pub(super) fn drive(world: World, mut queue: mpsc::Receiver<Request>) -> impl Future<Output = ()> {
     let board = world.board.clone();
-    let mut driver = Box::new(Driver { world, clock: Clock::default(), stepping: None });
+    let mut driver =
+        Box::new(Driver { world, clock: Clock::default(), stepping: None, is_looked_at: false, kept: None });
     driver.post_status();
     async move {
         tokio::select! {
@@ -87,20 +109,53 @@ impl Driver {
         }
     }
 
-    async fn run_frame(&mut self) -> Result<(), Error> {
-        let (world, is_due) = (&mut self.world, self.clock.is_due());
-        world.run_frame().await?;
-        if is_due {
-            self.clock.tick(world.rate);
+    /// Posts its last frame for readers, before work that may be long. It makes a new one if the one that it has `is_stale`.
+    async fn show(&mut self, is_stale: bool) {
+        if self.is_looked_at {
+            if self
+                .kept
+                .as_ref()
+                .is_none_or(|(frame, made)| frame.number < self.world.frame && (is_stale || made.elapsed() > FRESH))
+            {
+                self.kept = Some((self.world.look().await, Instant::now()));
+            }
+            self.world.board.shown.send_replace(self.kept.as_ref().map(|(frame, _)| frame.clone()));
         }
-        let is_watched = world.board.feed.wants(world.frame);
-        if is_watched {
-            let frame = world.publish().await;
-            world.board.feed.publish(frame, std::mem::take(&mut world.reports.counted));
+    }
+
+    fn hide(&self) {
+        if self.is_looked_at {
+            self.world.board.shown.send_replace(None);
+        }
+    }
+
+    async fn run_frame(&mut self) -> Result<(), Error> {
+        self.world.follow_hands();
+        if let Err(error) = self.world.write_journal(&[], None).await {
+            self.clock.due = self.clock.due.map(|_| tokio::time::Instant::now() + RETRY);
+            self.stepping.take().into_iter().for_each(|(_, reply)| drop(reply.send(Err(error.clone()))));
+            return Ok(());
+        }
+        let has_commands = self.world.timeline.due(self.world.frame).next().is_some();
+        self.show(has_commands).await;
+        let is_due = self.clock.is_due();
+        self.world.run_frame().await?;
+        // If this fails, it is tried again before the next frame.
+        let _ = self.world.write_journal(&[], None).await;
+        self.hide();
+        if is_due {
+            self.clock.tick(self.world.rate);
         }
         self.post_status();
+        let is_watched = self.world.board.feed.wants(self.world.frame);
+        if is_watched {
+            let frame = self.world.publish().await;
+            self.kept = self.is_looked_at.then(|| (frame.clone(), Instant::now()));
+            self.world.board.feed.publish(frame, std::mem::take(&mut self.world.reports.counted));
+        }
         self.stepping.iter_mut().for_each(|(frames, _)| *frames -= 1);
         if let Some((_, reply)) = self.stepping.take_if(|(frames, _)| *frames == 0) {
+            self.kept = None;
             drop(reply.send(Ok(self.world.publish().await)));
         }
         // A frame in which all rest never waits, and would keep the worker from subscribers and other tasks.
@@ -126,15 +181,28 @@ impl Driver {
     }
 
     async fn answer(&mut self, request: Request) {
+        self.kept = None;
+        if matches!(request, Request::Snapshot(_) | Request::Checkpoint(_)) {
+            self.show(true).await;
+        }
         let world = &mut self.world;
         match request {
             Request::Send(commands, reply) => {
-                let outcome = world.admit_as_it_stands(commands).await.map(|(frame, added)| {
-                    let entry = |id: Id| world.register.get(id).or(world.departing.get(&id)).cloned();
-                    (frame, added.into_iter().filter_map(entry).collect())
+                let outcome = world.admit(commands, None).await.map(|admitted| {
+                    let entry = |id: &Id| world.register.get(*id).or(world.departing.get(id)).cloned();
+                    let added = admitted.added.iter().filter_map(entry).collect();
+                    (admitted, added)
                 });
                 self.reply(reply, outcome);
             }
+            Request::Look(reply) => {
+                self.is_looked_at = true;
+                if !reply.is_closed() {
+                    drop(reply.send(Ok(world.look().await)));
+                }
+            }
+            Request::Waiting(after, most, reply) => drop(reply.send(Ok(world.timeline.list(after, most)))),
+            Request::Hands(reply) => drop(reply.send(Ok(world.holds()))),
             Request::Find(name, reply) => drop(reply.send(world.register.find(&name).cloned())),
             Request::Step(0, reply) => drop(reply.send(Ok(world.publish().await))),
             // An earlier call has been dropped, or this one would still be waiting its turn.
@@ -155,14 +223,23 @@ impl Driver {
                 let first = world.publish().await;
                 drop(reply.send(Ok(Subscription::new(Arc::clone(&world.board), interest, first))));
             }
-            Request::Grab(id, grab, owner, reply) => drop(reply.send(world.grab(id, grab, owner))),
-            Request::Reclaim(id, name, owner, reply) => drop(reply.send(world.reclaim(id, &name, owner))),
+            Request::Grab(id, grab, owner, reply) => drop(reply.send(world.grab(id, grab, owner).await)),
+            Request::Reclaim(id, name, owner, reply) => drop(reply.send(world.reclaim(id, &name, owner).await)),
             Request::Attach(id, name, behaviour, reply) => {
                 let outcome = world.attach(id, name, behaviour).await;
                 drop(reply.send(outcome.map(|is_present| is_present.then_some(world.frame + 1))));
             }
             Request::Dormant(reply) => drop(reply.send(Ok(world.dormant_behaviours()))),
-            Request::Rules(reply) => drop(reply.send(Ok(world.rules.scene.clone()))),
+            Request::KeepJournal(journal, reply) => {
+                world.journaling = Some(Journaling::new(journal));
+                world.behaviours.are_journaled.store(true, Relaxed);
+                drop(reply.send(Ok(())));
+            }
+            Request::Checkpoint(reply) => drop(reply.send(world.checkpoint().await)),
+            Request::Recover(entries, frame, is_exact, reply) => {
+                let outcome = world.recover(entries, frame, is_exact).await;
+                self.reply(reply, outcome);
+            }
             Request::Snapshot(reply) => drop(reply.send(world.snapshot().await)),
             Request::Record(every, reply) => drop(reply.send(world.record(every).await)),
             Request::Log(goes_on, reply) => drop(reply.send(world.command_log(goes_on))),
@@ -171,5 +248,6 @@ impl Driver {
                 drop(reply.send(Ok(())));
             }
         }
+        self.hide();
     }
 }

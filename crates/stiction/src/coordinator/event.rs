@@ -33,7 +33,7 @@ impl Event {
         self.kind
     }
 
-    /// The body's name, or that of the upper one of a pair.
+    /// The body's name, or that of the upper one of a pair. It is empty for an event that is about no body.
     pub fn body(&self) -> &str {
         &self.body
     }
@@ -43,7 +43,8 @@ impl Event {
         self.other.as_deref()
     }
 
-    /// For [`EventKind::BehaviourFailed`], the behaviour's name and what it panicked with.
+    /// For [`EventKind::BehaviourFailed`], the behaviour's name and what it panicked with. For
+    /// [`EventKind::Skipped`] and [`EventKind::RecordingFull`], the cause.
     pub fn detail(&self) -> Option<&str> {
         self.detail.as_deref()
     }

@@ -77,13 +77,12 @@ impl Frame {
         body.state.neighbours.iter().filter_map(|id| Some(self.register.get(*id)?.name()))
     }
 
-    /// What has happened since a frame was last read from this world, in order. Each event goes to one reader, so
-    /// tasks that all need them should [subscribe](crate::Coordinator::subscribe).
+    /// What has happened since the handle that gave it last read a frame, in order. Each clone of a handle gets every event.
     pub fn events(&self) -> &[Event] {
         &self.events
     }
 
-    /// How many more events there were, past [`crate::limits::MAX_EVENTS`]. Losses of bodies have as much room again.
+    /// How many more events there were, past [`crate::limits::MAX_EVENTS`]. [Losses](crate::EventKind::is_loss) have as much room again.
     pub fn events_missed(&self) -> u64 {
         self.events_missed
     }

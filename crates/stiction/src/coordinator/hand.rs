@@ -17,6 +17,22 @@ pub(super) type Aim = Mutex<Option<Target>>;
 /// None for a hand that only an action releases. The reference is dead once the owner has gone.
 pub(super) type Owner = Option<Weak<Aim>>;
 
+fn is_present(owner: &Owner) -> bool {
+    owner.as_ref().is_some_and(|owner| owner.strong_count() > 0)
+}
+
+/// A hand that holds a body. See [`crate::Coordinator::hands`].
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Hold {
+    /// The body's name.
+    pub body: String,
+    /// The hand's name.
+    pub hand: String,
+    /// Whether a [`Hand`] owns it. If not, an action made it, and an action can move or release it.
+    pub has_owner: bool,
+}
+
 /// A hold on a body. Dropping it lets go at the next frame, and the body keeps its velocity.
 #[derive(Debug)]
 pub struct Hand {
@@ -86,32 +102,45 @@ impl Hand {
 
 impl World {
     /// Returns the new hand's name and first frame, or None if the body has left.
-    pub fn grab(&mut self, id: Id, grab: Grab, owner: Weak<Aim>) -> Result<Option<(String, u64)>, Error> {
+    pub async fn grab(&mut self, id: Id, grab: Grab, owner: Weak<Aim>) -> Result<Option<(String, u64)>, Error> {
         let Some(body) = self.register.get(id) else { return Ok(None) };
         let is_free = |name: &String| self.hands.get(&id).is_none_or(|hands| !hands.contains_key(name));
         let name = (1..).map(|number| format!("hand-{number}")).find(is_free).unwrap_or_default();
-        let (frame, _) = self.admit(vec![Command::act(body.name(), Action::grab(&name, grab))])?;
+        let grab = Command::act(body.name(), Action::grab(&name, grab));
+        let frame = self.admit(vec![grab], Some((id, &name))).await?.frame;
         self.hands.entry(id).or_default().insert(name.clone(), Some(owner));
         Ok(Some((name, frame)))
     }
 
     /// False if the body has left.
-    pub fn reclaim(&mut self, id: Id, name: &str, owner: Weak<Aim>) -> Result<bool, Error> {
+    pub async fn reclaim(&mut self, id: Id, name: &str, owner: Weak<Aim>) -> Result<bool, Error> {
         let Some(body) = self.register.get(id) else { return Ok(false) };
-        let is_free = |held: &&mut Owner| held.as_ref().is_none_or(|owner| owner.strong_count() == 0);
-        let held = self.hands.get_mut(&id).and_then(|hands| hands.get_mut(name)).filter(is_free);
-        *held.ok_or_else(|| {
-            InputError::new(format!("{:?} has no hand named {name:?} that lacks an owner", body.name))
-        })? = Some(owner);
+        if self.hands.get(&id).and_then(|hands| hands.get(name)).is_none_or(is_present) {
+            return Err(
+                InputError::new(format!("{:?} has no hand named {name:?} that lacks an owner", body.name)).into()
+            );
+        }
+        self.write_journal(&[], Some((id, name))).await?;
+        self.hands.entry(id).or_default().insert(name.to_owned(), Some(owner));
         Ok(true)
+    }
+
+    pub fn holds(&self) -> Vec<Hold> {
+        let held = self.hands.iter().filter_map(|(id, hands)| Some((self.register.get(*id)?.name(), hands)));
+        let hold = |body: &str, (hand, owner): (&String, &Owner)| Hold {
+            body: body.to_owned(),
+            hand: hand.clone(),
+            has_owner: is_present(owner),
+        };
+        held.flat_map(|(body, hands)| hands.iter().map(move |hand| hold(body, hand))).collect()
     }
 
     /// A command that only names its body, as one from a network does, may not use a hand that has an owner.
     pub fn check_owner(&self, command: &Command) -> Result<(), InputError> {
         let (CommandKind::Act(body, action), None) = (&command.kind, command.handle) else { return Ok(()) };
         let Some(hand) = &action.hand else { return Ok(()) };
-        let owner = self.register.named(body).and_then(|body| self.hands.get(&body.id)?.get(hand)?.as_ref());
-        if owner.is_some_and(|owner| owner.strong_count() > 0) {
+        let owner = self.register.named(body).and_then(|body| self.hands.get(&body.id)?.get(hand));
+        if owner.is_some_and(is_present) {
             return Err(InputError::new(format!("{hand:?} has an owner; use another name")).in_field("hand"));
         }
         Ok(())
@@ -141,9 +170,9 @@ impl World {
                     Some(aim) => aim.lock().take().map(|target| Action::move_hand(name, target)),
                     None => Some(Action::release(name)),
                 };
-                commands.extend(action.map(|action| Command::act(body.name(), action)));
+                commands.extend(action.map(|action| (body.name.clone(), action)));
             }
         }
-        commands.into_iter().for_each(|command| self.follow(command, true));
+        commands.into_iter().for_each(|(body, action)| self.follow(&body, action));
     }
 }

@@ -7,11 +7,16 @@ use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot, watch};
 use tracing::Dispatch;
 
+use super::admit::Admitted;
 use super::board::Board;
 use super::builder::OwnRuntime;
 use super::driver::{QUEUE, Reply, Request, drive};
+use super::readers::Reader;
 use super::world::World;
-use super::{BodyHandle, Builder, CommandLog, Frame, Interest, Pace, Receipt, Snapshot, Status, Subscription};
+use super::{
+    BodyHandle, Builder, CommandLog, Frame, Hold, Interest, Journal, Pace, Receipt, Snapshot, Status, Subscription,
+    Waiting,
+};
 use crate::error::{Error, InputError};
 use crate::limits::MAX_SECONDS;
 use crate::scene::{Body, Command, Scene};
@@ -40,8 +45,14 @@ impl Drop for Shared {
 ///
 /// Every call is cancel-safe: one that is dropped has taken effect whole or not at all, and loses no event. A dropped
 /// [`Self::step`] stops at the next barrier. The calls need no runtime of their own, so any executor can await them.
-#[derive(Clone)]
-pub struct Coordinator(Arc<Shared>);
+pub struct Coordinator(Arc<Shared>, Option<Reader>);
+
+/// The clone reads events of its own, starting with those that no handle has read yet.
+impl Clone for Coordinator {
+    fn clone(&self) -> Self {
+        Self(self.0.clone(), self.1.as_ref().map(|_| Reader::new(self.0.board.clone())))
+    }
+}
 
 impl std::fmt::Debug for Coordinator {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -69,14 +80,13 @@ impl Coordinator {
         let (requests, queue) = mpsc::channel(QUEUE);
         let (identity, board, lifetime) = (world.identity, world.board.clone(), world.scheduler.lifetime.subscribe());
         tokio::spawn(drive(world, queue));
-        Self(Arc::new(Shared {
-            identity,
-            requests,
-            board,
-            turn: Default::default(),
-            lifetime,
-            runtime: Mutex::new(runtime),
-        }))
+        let (reader, runtime) = (Reader::new(board.clone()), Mutex::new(runtime));
+        Self(Arc::new(Shared { identity, requests, board, turn: Default::default(), lifetime, runtime }), Some(reader))
+    }
+
+    /// For a body's handle, which reads no frames, and so has no events kept for it.
+    pub(super) fn without_events(&self) -> Self {
+        Self(self.0.clone(), None)
     }
 
     pub(crate) fn identity(&self) -> u64 {
@@ -96,8 +106,8 @@ impl Coordinator {
     /// Sends commands as one: all take effect, in order and in the same frame unless they name times, or none does.
     pub async fn send(&self, commands: impl IntoIterator<Item = Command>) -> Result<Receipt, Error> {
         let commands = commands.into_iter().collect();
-        let (frame, added) = self.ask(|reply| Request::Send(commands, reply)).await?;
-        Ok(Receipt { frame, added: added.iter().map(|body| BodyHandle::of(self, body)).collect() })
+        let (Admitted { frame, waiting, .. }, added) = self.ask(|reply| Request::Send(commands, reply)).await?;
+        Ok(Receipt { frame, waiting, added: added.iter().map(|body| BodyHandle::of(self, body)).collect() })
     }
 
     /// Runs this many frames as fast as it can. Other calls are answered between them, but those that step wait their turn.
@@ -106,7 +116,8 @@ impl Coordinator {
             return Err(InputError::new(format!("a run lasts at most {MAX_SECONDS:e} simulated seconds")).into());
         }
         let _turn = if frames > 0 { Some(self.0.turn.lock().await) } else { None };
-        Ok(self.0.board.hand_over(self.ask(|reply| Request::Step(frames, reply)).await?))
+        let frame = self.ask(|reply| Request::Step(frames, reply)).await?;
+        Ok(self.1.iter().fold(frame, |frame, reader| reader.read(frame)))
     }
 
     /// Runs the whole number of frames nearest to this much simulated time.
@@ -114,9 +125,34 @@ impl Coordinator {
         self.step((duration.as_secs_f64() * self.status().rate).round() as u64).await
     }
 
-    /// The world as it stands. Like a step, it takes the events that no handle has taken yet; to share them, subscribe.
+    /// The world as it stands. Like a step, it has the events since this handle last read a frame.
     pub async fn frame(&self) -> Result<Frame, Error> {
         self.step(0).await
+    }
+
+    /// Its last frame, with no events, and with no wait for a frame that is running.
+    ///
+    /// The first call may wait. From then on the world keeps a frame ready, which costs it as much as a subscriber does.
+    /// That frame shows all that calls have been answered for, and lags by at most a millisecond of frames.
+    pub async fn look(&self) -> Result<Frame, Error> {
+        self.failure().map_or(Ok(()), Err)?;
+        let mut shown = self.0.board.shown.subscribe();
+        let kept = async { shown.wait_for(Option::is_some).await.ok()?.clone() };
+        tokio::select! {
+            biased;
+            Some(frame) = kept => Ok(frame),
+            frame = self.ask(Request::Look) => frame,
+        }
+    }
+
+    /// Up to `most` of the commands that wait for later frames, the scene's among them, from the first whose number is `after` this.
+    pub async fn waiting(&self, after: u64, most: usize) -> Result<Vec<Waiting>, Error> {
+        self.ask(|reply| Request::Waiting(after, most, reply)).await
+    }
+
+    /// Every hand that holds a body.
+    pub async fn hands(&self) -> Result<Vec<Hold>, Error> {
+        self.ask(Request::Hands).await
     }
 
     /// Lets it run by itself at its [`Pace`], from the frame whose number is returned. Its runtime must have timers.
@@ -147,7 +183,7 @@ impl Coordinator {
 
     /// Its present laws, materials and pairs, as a scene with no bodies.
     pub async fn rules(&self) -> Result<Scene, Error> {
-        self.ask(Request::Rules).await
+        self.failure().map_or_else(|| Ok(self.0.board.rules.lock().clone()), Err)
     }
 
     /// Follows what changes in it. A subscriber that is slow never holds it up.
@@ -161,12 +197,26 @@ impl Coordinator {
         self.ask(Request::Snapshot).await
     }
 
+    /// Hands every command to `journal` before it takes effect, in place of any earlier journal. See [`Self::recover`].
+    ///
+    /// While that refuses a hand's target or a behaviour's action, no frame runs.
+    pub async fn keep_journal(&self, journal: impl Journal) -> Result<(), Error> {
+        self.ask(|reply| Request::KeepJournal(Box::new(journal), reply)).await
+    }
+
+    /// A [snapshot](Self::snapshot) whose place among the entries its [`Journal`] is told.
+    pub async fn checkpoint(&self) -> Result<Snapshot, Error> {
+        self.ask(Request::Checkpoint).await
+    }
+
     /// The behaviours that its snapshot had and that have not been attached again, each as its body's name and its own.
     pub async fn unattached_behaviours(&self) -> Result<Vec<(String, String)>, Error> {
         self.ask(Request::Dormant).await
     }
 
     /// Starts a log of its commands from a snapshot of now, with the state hash of every `hash_every`th frame.
+    ///
+    /// One that reaches its limit gives an [`crate::EventKind::RecordingFull`] event.
     pub async fn record(&self, hash_every: u64) -> Result<(), Error> {
         self.ask(|reply| Request::Record(hash_every, reply)).await
     }

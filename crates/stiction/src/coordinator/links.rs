@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
+use super::crowding::Cell;
 use super::world::World;
 use crate::body::{Order, Tie};
 use crate::error::{Error, InputError, hint};
@@ -51,12 +52,13 @@ impl World {
         self.register.named(name).and_then(|body| self.links.on_body.get(&body.id)).map_or(0, BTreeSet::len)
     }
 
-    /// Notes where an admitted action puts a body, for a link that follows it.
+    /// Notes where an admitted action puts a body, for the links and the bodies that follow it.
     pub fn note_placing(&mut self, id: Id, action: &Action) {
         let rotation = action.new_rotation().ok().flatten();
         if let Some(body) = self.register.get(id).filter(|_| action.position.is_some() || rotation.is_some()) {
             let pose = self.links.placings.entry(id).or_insert(body.state.pose);
             *pose = pose.with(action.position, rotation, -body.template.solid.centre());
+            self.placed.add(action.position.and_then(|_| Cell::of(&body.template, pose.position)));
         }
     }
 

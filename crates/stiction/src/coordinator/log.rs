@@ -10,6 +10,7 @@ use tracing::warn;
 
 use super::world::World;
 use super::{Builder, Frame, Snapshot, TARGET};
+use crate::body::EventKind;
 use crate::error::{Error, InputError};
 use crate::limits::MAX_LOG_BYTES;
 use crate::scene::Command;
@@ -35,6 +36,8 @@ pub struct CommandLog {
     end: u64,
     hash_every: u64,
     bytes: usize,
+    /// The host has been told that it is full.
+    has_told: bool,
 }
 
 #[derive(Deserialize)]
@@ -117,7 +120,7 @@ impl CommandLog {
             .decode(head.snapshot)
             .map_err(|error| Error::Unreadable(format!("line 1 of the log is corrupt: {error}")))?;
         let start = Snapshot::from_bytes(snapshot)?;
-        let mut log = Self { end: start.frame(), start, lines: Vec::new(), hash_every: 1, bytes: 0 };
+        let mut log = Self { end: start.frame(), start, lines: Vec::new(), hash_every: 1, bytes: 0, has_told: false };
         let mut done = log.end;
         for (number, row) in rows {
             let corrupt = |cause: &dyn std::fmt::Display| {
@@ -195,13 +198,24 @@ impl World {
             return Err(InputError::new("must be at least 1").in_field("hash_every").into());
         }
         let start = self.snapshot().await?;
-        self.log = Some(CommandLog { start, lines: Vec::new(), end: self.frame, hash_every, bytes: 0 });
+        self.log =
+            Some(CommandLog { start, lines: Vec::new(), end: self.frame, hash_every, bytes: 0, has_told: false });
         Ok(())
     }
 
     pub fn command_log(&mut self, goes_on: bool) -> Result<CommandLog, Error> {
         let log = if goes_on { self.log.clone() } else { self.log.take() };
         Ok(log.ok_or_else(|| InputError::new("the world is not being recorded"))?)
+    }
+
+    pub fn tell_if_log_is_full(&mut self) {
+        if let Some(log) = self.log.as_mut().filter(|log| log.is_full() && !log.has_told) {
+            let detail =
+                format!("the log has its limit of {} MiB, and ends with frame {}", MAX_LOG_BYTES >> 20, log.end);
+            warn!(target: TARGET, "{detail}");
+            self.reports.notices.push((EventKind::RecordingFull, "".into(), detail.into()));
+            log.has_told = true;
+        }
     }
 
     /// At the barrier, before any command for the next frame.

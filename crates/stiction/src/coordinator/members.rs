@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::BodyState;
+use super::crowding::{self, Cell};
 use super::proximity::{Class, Slot};
 use super::world::World;
 use crate::body::{Address, Profile, Resident, Warmth};
@@ -22,6 +23,8 @@ pub(super) struct Member {
     /// And not frozen.
     pub is_dynamic: bool,
     pub is_magnet: bool,
+    /// See [`crowding::level`].
+    pub level: Option<i8>,
 }
 
 /// Bodies that are alike share one value, which then stays in the cache.
@@ -46,6 +49,7 @@ impl World {
         let (resident, _, entry) = self.build(id, body, name)?;
         let address = self.enrol(&entry, entry.mass.is_some());
         tokio::spawn(serve(resident, address, self.scheduler.clone()));
+        self.placed.add(Cell::of(body, entry.centre()));
         Arc::make_mut(&mut self.register).insert(entry);
         self.fresh.push(id);
         self.next_id += 1;
@@ -103,6 +107,7 @@ impl World {
             address: address.clone(),
             is_dynamic,
             is_magnet: body.template.magnet.is_some(),
+            level: crowding::level(&body.template),
         });
         address
     }

@@ -18,6 +18,7 @@ impl World {
     pub fn send_orders(&mut self) {
         let pending = std::mem::take(&mut self.pending);
         self.targets.clear();
+        self.placed = Default::default();
         // First, so that no body hears from a neighbour of the kind that it was.
         for (id, is_frozen) in self.freezes(&pending) {
             self.set_frozen(id, is_frozen);
@@ -28,10 +29,10 @@ impl World {
         self.send_links();
         self.send_definitions(&pending);
         for Pending { at, body, kind } in pending {
-            if let (Some(id), CommandKind::Act(_, action)) = (body, kind)
+            if let (Some(id), CommandKind::Act(name, action)) = (body, kind)
                 && let Err(error) = self.send_action(id, at, &action)
             {
-                tracing::warn!(target: super::TARGET, %error, "an action was skipped");
+                self.skip(&name, error.to_string());
             }
         }
     }

@@ -1,9 +1,13 @@
 //! The bodies' last reports. Frames share it piece by piece, so a copy costs in proportion to what has changed.
 
 use std::collections::{BTreeMap, HashMap};
+use std::hash::Hasher;
 use std::sync::Arc;
 
+use fnv::FnvHasher;
+
 use super::BodyState;
+use super::bulk::{Bulk, triangles};
 use super::links::Entry;
 use super::query::Index;
 use crate::error::{Error, hint};
@@ -21,15 +25,17 @@ pub(super) struct Register {
     /// By the [`shelf`] of the name.
     names: Arc<BTreeMap<u8, Arc<Shelf>>>,
     count: usize,
+    triangles: usize,
     /// By number.
     pub links: Arc<BTreeMap<u32, Arc<Entry>>>,
     /// Any change to a body resets it.
     pub index: Index,
 }
 
-/// 64-bit FNV-1a.
 fn fnv(bytes: impl Iterator<Item = u8>) -> u64 {
-    bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+    let mut hasher = FnvHasher::default();
+    bytes.for_each(|byte| hasher.write_u8(byte));
+    hasher.finish()
 }
 
 fn shelf(name: &str) -> u8 {
@@ -39,6 +45,10 @@ fn shelf(name: &str) -> u8 {
 impl Register {
     pub fn len(&self) -> usize {
         self.count
+    }
+
+    pub fn bulk(&self) -> Bulk {
+        Bulk { bodies: self.count, links: self.links.len(), triangles: self.triangles }
     }
 
     /// What a copy costs, in units of about one body's report.
@@ -78,6 +88,7 @@ impl Register {
         self.index = Index::default();
         let names = Arc::make_mut(&mut self.names).entry(shelf(&body.name)).or_default();
         Arc::make_mut(names).insert(body.name.clone(), body.id);
+        self.triangles += triangles(&body.template.solid);
         Arc::make_mut(self.pieces.entry(body.id / PIECE).or_default()).push(body);
         self.count += 1;
     }
@@ -91,7 +102,7 @@ impl Register {
             self.pieces.remove(&(id / PIECE));
         }
         Arc::make_mut(Arc::make_mut(&mut self.names).get_mut(&shelf(&body.name))?).remove(&body.name);
-        self.count -= 1;
+        (self.count, self.triangles) = (self.count - 1, self.triangles - triangles(&body.template.solid));
         Some(body)
     }
 

@@ -11,7 +11,7 @@ use tracing::warn;
 use super::validator::Validator;
 use super::world::World;
 use super::{Event, TARGET};
-use crate::body::{EventKind, Report, Saved};
+use crate::body::{EventKind, Report, Saved, SavedBehaviour};
 use crate::mail::Id;
 use crate::mechanics::effects::sound::Sound;
 use crate::scene::Action;
@@ -26,11 +26,6 @@ pub(super) fn sort_happenings(happenings: &mut [Happening]) {
     });
 }
 
-/// Whether the event's body is taken out.
-fn is_loss(kind: EventKind) -> bool {
-    matches!(kind, EventKind::OutOfBounds | EventKind::Failed)
-}
-
 pub(super) struct Reports {
     receiver: Receiver<Report>,
     /// Those whose state in the register is out of date.
@@ -40,6 +35,9 @@ pub(super) struct Reports {
     pub happened: Vec<Happening>,
     pub saved: BTreeMap<Id, Saved>,
     pub acts: Vec<(Id, Box<Action>)>,
+    pub behaviours: Vec<(Id, Box<SavedBehaviour>)>,
+    /// The coordinator's own events, each with its body's name and its detail.
+    pub notices: Vec<(EventKind, Arc<str>, Arc<str>)>,
     failures: Vec<(Id, Arc<str>)>,
     sounds: Vec<(Id, Id, Box<Sound>)>,
     left: Vec<(Id, f64)>,
@@ -48,8 +46,22 @@ pub(super) struct Reports {
 
 impl Reports {
     pub fn new(receiver: Receiver<Report>) -> Self {
-        let (changed, happened, saved, acts, failures, sounds, left, validator) = Default::default();
-        Self { receiver, changed, counted: 0, happened, saved, acts, failures, sounds, left, validator }
+        let (changed, happened, saved, acts, behaviours, notices, failures, sounds, left, validator) =
+            Default::default();
+        Self {
+            receiver,
+            changed,
+            counted: 0,
+            happened,
+            saved,
+            acts,
+            behaviours,
+            notices,
+            failures,
+            sounds,
+            left,
+            validator,
+        }
     }
 }
 
@@ -70,6 +82,7 @@ impl World {
                 Report::Saved(id, saved) => drop(reports.saved.insert(id, *saved)),
                 Report::Edges(id, claims) => reports.validator.note(id, claims),
                 Report::Act(id, action) => reports.acts.push((id, action)),
+                Report::BehaviourSaved(id, saved) => reports.behaviours.push((id, saved)),
                 Report::BehaviourFailed(id, failure) => {
                     reports.failures.push((id, format!("{:?} panicked: {}", failure.0, failure.1).into()));
                 }
@@ -86,7 +99,7 @@ impl World {
     pub fn validate(&mut self) {
         let disagreement = self.reports.validator.take_disagreement();
         debug_assert!(
-            disagreement.is_none() || self.reports.happened.iter().any(|(kind, ..)| is_loss(*kind)),
+            disagreement.is_none() || self.reports.happened.iter().any(|(kind, ..)| kind.takes_out()),
             "{disagreement:?}"
         );
     }
@@ -109,31 +122,27 @@ impl World {
             .iter()
             .map(|(id, detail)| (EventKind::BehaviourFailed, *id, None, Some(detail.clone())));
         let (mut events, mut lost) = (Vec::with_capacity(self.reports.happened.len()), Vec::new());
+        let (frame, time) = (self.frame, self.time());
+        for (kind, body, detail) in self.reports.notices.drain(..) {
+            events.push(Event { frame, time, kind, body, other: None, detail: Some(detail), sound: None });
+        }
         for (kind, id, other, detail) in happened.chain(failed) {
             let (Some(body), other) = (self.name(id), other.and_then(|other| self.name(other))) else { continue };
             self.trace_event(kind, &body, other.as_deref());
-            if is_loss(kind) {
+            if kind.takes_out() {
                 warn!(target: TARGET, body = &*body, reason = kind.as_str(), "a body was taken out");
                 lost.push((id, body.to_string()));
             } else if let Some(detail) = detail.as_deref() {
                 warn!(target: TARGET, body = &*body, detail, "a behaviour was removed");
             }
-            events.push(Event { frame: self.frame, time: self.time(), kind, body, other, detail, sound: None });
+            events.push(Event { frame, time, kind, body, other, detail, sound: None });
         }
         let mut sounds = std::mem::take(&mut self.reports.sounds);
         sounds.sort_unstable_by_key(|(id, other, sound)| (*id, *other, sound.kind()));
         for (id, other, sound) in sounds {
             let (Some(body), other, kind) = (self.name(id), self.name(other), EventKind::Sound) else { continue };
             self.trace_sound(&body, other.as_deref(), &sound);
-            events.push(Event {
-                frame: self.frame,
-                time: self.time(),
-                kind,
-                body,
-                other,
-                detail: None,
-                sound: Some(sound),
-            });
+            events.push(Event { frame, time, kind, body, other, detail: None, sound: Some(sound) });
         }
         self.board.announce(events);
         lost
@@ -141,7 +150,8 @@ impl World {
 
     /// Publishes the frame's events, ends the tasks of bodies that have left, and takes out those that are lost.
     pub fn close_frame(&mut self) {
-        let is_plain = self.reports.failures.is_empty() && self.reports.sounds.is_empty();
+        let is_plain =
+            self.reports.failures.is_empty() && self.reports.sounds.is_empty() && self.reports.notices.is_empty();
         let lost = if is_plain && self.put_off_events() { Vec::new() } else { self.announce_events() };
         let reports = &mut self.reports;
         reports.happened.clear();

@@ -3,18 +3,22 @@
 //! A moving heap has thousands in a frame, and naming them costs the coordinator more than its search does. A world
 //! that no one reads spends nothing on this, as with the census.
 
+use std::collections::VecDeque;
+
 use tracing::level_filters::LevelFilter;
 
 use super::Event;
-use super::board::is_loss;
 use super::reports::{Happening, sort_happenings};
 use super::world::World;
+use crate::limits::MAX_EVENTS;
 
 #[derive(Default)]
 pub(super) struct Unnamed {
     /// Each frame's number, its time and its events.
-    frames: Vec<(u64, f64, Vec<Happening>)>,
+    frames: VecDeque<(u64, f64, Vec<Happening>)>,
     count: usize,
+    /// Those of earlier frames, which no reader would have room for.
+    dropped: u64,
 }
 
 impl World {
@@ -22,20 +26,28 @@ impl World {
     pub fn put_off_events(&mut self) -> bool {
         let is_heard = self.board.feed.has_readers() || LevelFilter::current() >= LevelFilter::DEBUG;
         // The name of a body that is leaving goes with it.
-        if is_heard || !self.leaving.is_empty() || self.reports.happened.iter().any(|(kind, ..)| is_loss(*kind)) {
+        if is_heard || !self.leaving.is_empty() || self.reports.happened.iter().any(|(kind, ..)| kind.is_loss()) {
             return false;
         }
-        let count = self.reports.happened.len();
-        if count > 0 && self.board.admits(count, self.unnamed.count) {
-            self.unnamed.frames.push((self.frame, self.time(), self.reports.happened.clone()));
-            self.unnamed.count += count;
+        if !self.reports.happened.is_empty() {
+            self.unnamed.frames.push_back((self.frame, self.time(), self.reports.happened.clone()));
+            self.unnamed.count += self.reports.happened.len();
+        }
+        let Unnamed { frames, count, dropped } = &mut self.unnamed;
+        while let Some(oldest) =
+            frames.front().map(|frame| frame.2.len()).filter(|oldest| *count - oldest >= MAX_EVENTS)
+        {
+            frames.pop_front();
+            (*count, *dropped) = (*count - oldest, *dropped + oldest as u64);
         }
         true
     }
 
     /// Announces all that were put off. It must come before any later event is announced, or a frame is published.
     pub fn name_events(&mut self) {
-        for (frame, time, mut happened) in std::mem::take(&mut self.unnamed).frames {
+        let Unnamed { frames, dropped, .. } = std::mem::take(&mut self.unnamed);
+        self.board.events.lock().skip(dropped);
+        for (frame, time, mut happened) in frames {
             sort_happenings(&mut happened);
             let event = |(kind, id, other): Happening| {
                 let (body, other) = (self.name(id)?, other.and_then(|other| self.name(other)));

@@ -1,6 +1,7 @@
 //! The coordinator's own state, and the course of a frame.
 
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::ops::Add;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
@@ -11,21 +12,25 @@ use tracing::Span;
 use super::admit::Pending;
 use super::behaviours::Behaviours;
 use super::board::Board;
+use super::bulk::Bulk;
+use super::crowding::Placed;
 use super::hand::Owner;
 use super::id_map::IdMap;
+use super::journal::Journaling;
 use super::links::Links;
 use super::members::Member;
 use super::proximity::{Change, Proximity, Slot};
 use super::register::Register;
 use super::reports::Reports;
 use super::statistics::Timings;
+use super::timeline::Timeline;
 use super::unnamed::Unnamed;
 use super::{BodyState, Builder, CommandLog, Frame};
 use crate::body::{Address, Laws, Letter, Order, Profile, Report, Stage, introductions};
-use crate::error::{Error, InputError};
+use crate::error::Error;
 use crate::limits::max_pairs;
 use crate::mail::{Id, Scheduler, Tracer, Turn};
-use crate::scene::{Body, Command, CommandKind, Rules, Scene, free_name};
+use crate::scene::{Body, CommandKind, Rules, Scene, free_name};
 
 pub(super) struct World {
     /// Tells this world's handles from another's.
@@ -35,8 +40,7 @@ pub(super) struct World {
     pub laws: Arc<Laws>,
     pub rules: Rules,
     pub rate: f64,
-    pub max_bodies: usize,
-    pub max_links: usize,
+    pub most: Bulk,
     /// Frames that have run, which is the index of the next.
     pub frame: u64,
     pub next_id: Id,
@@ -55,13 +59,14 @@ pub(super) struct World {
     /// Commands for the next frame, and the places among them of targets, by body and hand.
     pub pending: Vec<Pending>,
     pub targets: HashMap<Id, HashMap<Option<String>, usize>>,
-    /// Commands for later frames, each with the time that it was set for, and how many they are.
-    pub timeline: BTreeMap<u64, Vec<(f64, CommandKind)>>,
-    pub later: usize,
+    /// Where bodies are added or put for the next frame.
+    pub placed: Placed,
+    pub timeline: Timeline,
     pub hands: BTreeMap<Id, BTreeMap<String, Owner>>,
     pub links: Links,
     pub behaviours: Behaviours,
     pub log: Option<CommandLog>,
+    pub journaling: Option<Journaling>,
     pub reports: Reports,
     pub unnamed: Unnamed,
     pub departed_heat: f64,
@@ -94,12 +99,11 @@ impl World {
         Self {
             identity,
             scheduler: Arc::new(Scheduler::new(Tracer::new(identity, rate))),
-            board: Arc::new(Board::new(rate, settings.backlog)),
+            board: Arc::new(Board::new(&rules.scene, settings.backlog)),
             laws: laws(&rules, sender),
             rules,
             rate,
-            max_bodies: settings.max_bodies,
-            max_links: settings.max_links,
+            most: settings.most,
             frame: 0,
             next_id: 0,
             register: Arc::default(),
@@ -114,12 +118,13 @@ impl World {
             leaving: BTreeMap::new(),
             pending: Vec::new(),
             targets: HashMap::new(),
-            timeline: BTreeMap::new(),
-            later: 0,
+            placed: Placed::default(),
+            timeline: Timeline::default(),
             hands: BTreeMap::new(),
             behaviours: Behaviours::new(settings.watchdog),
             links: Links::default(),
             log: None,
+            journaling: None,
             reports: Reports::new(receiver),
             unnamed: Unnamed::default(),
             departed_heat: 0.0,
@@ -129,10 +134,15 @@ impl World {
 
     /// Spawns the scene's bodies on the present runtime.
     pub fn new(scene: Scene, settings: &Builder) -> Result<Self, Error> {
-        settings.check_count(scene.bodies.len())?;
-        if scene.links.len() > settings.max_links {
-            return Err(InputError::new(format!("this world holds at most {} links", settings.max_links)).into());
-        }
+        let links = Bulk { links: scene.links.len(), ..Bulk::default() };
+        let later = scene.timeline.iter().map(|(_, kind)| Bulk { bodies: 0, links: 0, ..Bulk::of(kind) });
+        scene
+            .bodies
+            .iter()
+            .map(Bulk::of_body)
+            .chain(later)
+            .fold(links, Add::add)
+            .check(Bulk::default(), settings.most)?;
         scene.validate()?;
         let mut world = Self::empty(scene.rules()?, settings);
         let taken: HashSet<&str> = scene.bodies.iter().filter_map(|body| body.name.as_deref()).collect();
@@ -140,8 +150,9 @@ impl World {
             let unnamed = || free_name("body", world.next_id, |name| taken.contains(name));
             world.add(body, &body.name.clone().unwrap_or_else(unnamed))?;
         }
+        world.placed.check_pairs(scene.bodies.len())?;
         world.link(scene.links)?;
-        scene.timeline.into_iter().for_each(|(at, kind)| world.schedule(at, kind));
+        scene.timeline.into_iter().for_each(|(at, kind)| _ = world.schedule(at, kind));
         Ok(world)
     }
 
@@ -152,20 +163,11 @@ impl World {
     /// An error ends the world.
     pub async fn run_frame(&mut self) -> Result<(), Error> {
         let (started, frame, span) = (Instant::now(), self.frame, self.frame_span());
-        if self
-            .timeline
-            .get(&frame)
-            .is_some_and(|kinds| kinds.iter().any(|(_, kind)| matches!(kind, CommandKind::Link(_))))
-        {
+        if self.timeline.due(frame).any(|(_, timed)| matches!(timed.kind, CommandKind::Link(_))) {
             self.take_census().await;
         }
-        span.in_scope(|| {
-            self.follow_hands();
-            for (at, kind) in self.timeline.remove(&frame).unwrap_or_default() {
-                self.later -= 1;
-                self.follow(Command::of(kind).at(at), false);
-            }
-        });
+        span.in_scope(|| self.follow_timeline());
+        self.tell_if_log_is_full();
         if self.pending.iter().any(|pending| matches!(pending.kind, CommandKind::Freeze(_) | CommandKind::Thaw(_))) {
             self.take_census().await;
         }
@@ -213,7 +215,12 @@ impl World {
     /// Tells bodies who has come near or left.
     async fn search(&mut self, turn: Turn) -> Result<(), Error> {
         self.read_reports();
-        let changes = self.proximity.search(max_pairs(self.slots.len())).await?;
+        let changes = loop {
+            match self.proximity.search(max_pairs(self.slots.len())).await {
+                Err(Error::TooCrowded { .. }) => self.thin_out().await,
+                changes => break changes?,
+            }
+        };
         let pair = |change: &Change| {
             let [first, second] = change.slots.map(|slot| self.members[slot as usize].as_ref());
             Some((first?, second?, change.are_near))
@@ -255,9 +262,14 @@ impl World {
         self.order_between_frames(changed.into_iter().map(|id| (id, Order::Census))).await;
     }
 
-    /// The world as it stands, with no events.
+    /// As [`Self::look`], for a reader that will want the events up to it.
     pub async fn publish(&mut self) -> Frame {
         self.name_events();
+        self.look().await
+    }
+
+    /// The world as it stands, with no events.
+    pub async fn look(&mut self) -> Frame {
         self.take_census().await;
         Frame {
             world: self.identity,

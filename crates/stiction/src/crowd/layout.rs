@@ -34,7 +34,7 @@ pub(super) fn scene(crowd: &Crowd) -> Scene {
     (scene.description, scene.seconds) = (Some(kind.description().to_owned()), Some(seconds));
     // A list that grows by doubling would need up to three times the room.
     scene.bodies.reserve_exact(scenery + count);
-    let random = &mut Random(seed);
+    let random = &mut Random::new(seed);
     match kind {
         CrowdKind::Stacks => stacks(scene, count, random),
         CrowdKind::Pyramids => pyramids(scene, count),

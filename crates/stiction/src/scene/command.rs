@@ -20,6 +20,18 @@ pub(crate) enum CommandKind {
     Unlink(String),
     /// A link's name, and its motor's speed and strength.
     SetMotor(String, (f64, f64)),
+    /// The number of a command that waits.
+    Cancel(u64),
+}
+
+impl CommandKind {
+    pub fn places_a_body(&self) -> bool {
+        match self {
+            Self::Add(_) => true,
+            Self::Act(_, action) => action.position.is_some(),
+            _ => false,
+        }
+    }
 }
 
 /// One change to a world, for [`crate::Coordinator::send`]. It is checked when it is sent.
@@ -87,6 +99,11 @@ impl Command {
     /// Gives the link of this name a new [motor](Link::motor). With no strength it runs free.
     pub fn set_motor(link: impl Into<String>, speed: f64, strength: f64) -> Self {
         Self::of(CommandKind::SetMotor(link.into(), (speed, strength)))
+    }
+
+    /// Takes back the command that [waits](crate::Coordinator::waiting) under this number.
+    pub fn cancel(number: u64) -> Self {
+        Self::of(CommandKind::Cancel(number))
     }
 
     /// Holds it for the first frame that begins at or after this time. Without it, it applies to the next frame.

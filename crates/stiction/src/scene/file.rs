@@ -3,12 +3,14 @@
 use std::collections::HashMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::shape::files;
+use super::shape::files::{self, Folder};
 use super::tree::{Node, Value};
-use super::{Scene, built_in, fields, read};
+use super::{Scene, built_in, fields, read, survey};
 use crate::error::{Error, InputError, hint};
 use crate::limits::MAX_FILE_BYTES;
+use crate::text::decode_text;
 
 /// The text of a scene, in TOML or JSON.
 ///
@@ -26,16 +28,18 @@ pub struct SceneFile {
     name: String,
     text: String,
     root: Node,
+    folder: Option<Arc<Folder>>,
 }
 
 impl SceneFile {
     /// Reads a file in UTF-8, or in UTF-16 with a byte-order mark. Its shapes may name OBJ and STL files, relative to it.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
         let name = path.as_ref().display().to_string();
-        let mut bytes = Vec::new();
-        let read =
-            std::fs::File::open(&path).and_then(|file| file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
-        read.map_err(|error| InputError::new(format!("cannot be read: {error}")).in_file(&name, None))?;
+        let unreadable =
+            |error: std::io::Error| InputError::new(format!("cannot be read: {error}")).in_file(&name, None);
+        let (file, mut bytes) = (std::fs::File::open(&path).map_err(unreadable)?, Vec::new());
+        check_size(&name, file.metadata().map_err(unreadable)?.len())?;
+        file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
         Ok(Self::from_bytes(name, bytes)?.in_folder(path.as_ref().parent().unwrap_or(Path::new(""))))
     }
 
@@ -43,19 +47,26 @@ impl SceneFile {
     /// One that is [set](Self::set) afterwards is refused.
     #[must_use]
     pub fn in_folder(mut self, folder: impl Into<PathBuf>) -> Self {
-        files::grant(&mut self.root, folder.into());
+        self.folder = Some(files::grant(&mut self.root, folder.into()));
         self
+    }
+
+    /// The OBJ and STL files that [`Self::scene`] has read.
+    pub fn models(&self) -> Vec<PathBuf> {
+        self.folder.iter().flat_map(|folder| folder.files()).collect()
+    }
+
+    /// What seems to be a slip in those, such as a size that suggests millimetres.
+    pub fn hints(&self) -> Vec<String> {
+        self.folder.iter().flat_map(|folder| folder.hints()).collect()
     }
 
     /// Takes the contents of such a file. Errors call it `name`.
     pub fn from_bytes(name: impl Into<String>, bytes: Vec<u8>) -> Result<Self, Error> {
         let name = name.into();
-        if bytes.len() > MAX_FILE_BYTES {
-            let message = format!("is over the limit of {} MiB", MAX_FILE_BYTES >> 20);
-            return Err(InputError::new(message).in_file(&name, None).into());
-        }
-        let text = decode(bytes)
-            .map_err(|line| InputError::new("is not UTF-8 text; save it as UTF-8").in_file(&name, line))?;
+        check_size(&name, bytes.len() as u64)?;
+        let text = decode_text(&name, &bytes)?.into_owned();
+        drop(bytes);
         Self::parse(name, text)
     }
 
@@ -73,8 +84,10 @@ impl SceneFile {
             return Err(InputError::new("is empty").in_file(&name, None).into());
         }
         let is_json = text.trim_start().starts_with('{') || name.to_lowercase().ends_with(".json");
+        survey::check(&text, is_json)
+            .map_err(|(error, offset)| error.in_file(&name, Some(line_at(text.as_bytes(), offset))))?;
         match if is_json { Node::from_json(&text) } else { Node::from_toml(&text) } {
-            Ok(root) => Ok(Self { name, text, root }),
+            Ok(root) => Ok(Self { name, text, root, folder: None }),
             Err((message, offset)) => {
                 let note = offset.and_then(|offset| likely_slip(&text, offset, is_json)).unwrap_or_default();
                 let message = format!("not valid {}: {message}{note}", if is_json { "JSON" } else { "TOML" });
@@ -155,23 +168,9 @@ impl SceneFile {
     }
 }
 
-/// The text, or the line on which it stops being text.
-pub(super) fn decode(bytes: Vec<u8>) -> Result<String, Option<usize>> {
-    let wide = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        let (units, odd) = rest.as_chunks();
-        char::decode_utf16(units.iter().copied().map(unit))
-            .collect::<Result<String, _>>()
-            .ok()
-            .filter(|_| odd.is_empty())
-            .ok_or(None)
-    };
-    match bytes.as_slice() {
-        [0xff, 0xfe, rest @ ..] => wide(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => wide(rest, u16::from_be_bytes),
-        _ => {
-            String::from_utf8(bytes).map_err(|error| Some(line_at(error.as_bytes(), error.utf8_error().valid_up_to())))
-        }
-    }
+fn check_size(name: &str, bytes: u64) -> Result<(), InputError> {
+    let refusal = || InputError::new(format!("is over the limit of {} MiB", MAX_FILE_BYTES >> 20)).in_file(name, None);
+    if bytes <= MAX_FILE_BYTES as u64 { Ok(()) } else { Err(refusal()) }
 }
 
 /// Names a common slip on the line of a syntax error, where the parser's own words would not.
@@ -185,6 +184,7 @@ fn likely_slip(text: &str, offset: usize, is_json: bool) -> Option<&'static str>
         _ if is_json && follows_comma && start.starts_with(['}', ']']) => "; remove the comma before this bracket",
         _ if line.contains('\u{a0}') => "; the line has a no-break space",
         _ if line.contains(['“', '”', '‘', '’']) => "; the line has curly quotes",
+        _ if line.contains('\\') => "; a backslash in double quotes starts an escape, so write a Windows path with /",
         _ => return None,
     })
 }

@@ -18,6 +18,7 @@ mod region;
 mod rules;
 pub(crate) mod shape;
 mod soft_body;
+mod survey;
 mod tree;
 mod validate;
 mod write;

@@ -39,6 +39,7 @@ const ACTION: &[&str] = &[
     "link",
     "unlink",
     "set_motor",
+    "cancel",
 ];
 
 fn region(node: &Node) -> Read<Region> {
@@ -70,6 +71,13 @@ fn target(node: &Node) -> Read<Box<Target>> {
     Ok(Box::new(Target { position: fields.get("position", vector)?, rotation: fields.get("rotation", rotation)? }))
 }
 
+fn command_number(node: &Node) -> Read<u64> {
+    match number(node)? {
+        whole if whole == (whole as u64) as f64 => Ok(whole as u64),
+        _ => mismatch(node, "the number of a command that waits"),
+    }
+}
+
 /// One that is about no present body.
 fn world_command(fields: &Fields<'_>, placed: &mut Placed) -> Read<Option<(&'static str, CommandKind)>> {
     let named = |node: &Node| {
@@ -85,6 +93,7 @@ fn world_command(fields: &Fields<'_>, placed: &mut Placed) -> Read<Option<(&'sta
         ("define_pair", fields.get("define_pair", paired)?),
         ("wind", fields.get("wind", vector)?.map(CommandKind::Wind)),
         ("link", fields.get("link", link::read)?.map(|link| CommandKind::Link(Box::new(link)))),
+        ("cancel", fields.get("cancel", command_number)?.map(CommandKind::Cancel)),
         ("unlink", fields.get("unlink", text)?.map(CommandKind::Unlink)),
         (
             "set_motor",

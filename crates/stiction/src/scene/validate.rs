@@ -131,6 +131,7 @@ impl Scene {
                     .and_then(|link| link.driven(*motor))
                     .map_err(|error| locate(error.in_field("set_motor")))?;
             }
+            CommandKind::Cancel(_) => return check::fault("cancel", "is for a world that runs").map_err(locate),
             CommandKind::DefineMaterial(..) | CommandKind::DefinePair(_) | CommandKind::Wind(_) => {
                 if let Some(changed) = rules.after(kind).map_err(locate)? {
                     *rules = changed;

@@ -198,6 +198,7 @@ pub(super) fn command(at: Option<f64>, kind: &CommandKind) -> Table {
         }
         CommandKind::Wind(wind) => table.with_vector("wind", Some(*wind)),
         CommandKind::Link(added) => table.with_json("link", link::write(added)),
+        CommandKind::Cancel(number) => table.with("cancel", Some(*number)),
         CommandKind::Unlink(name) => table.with("unlink", Some(name.as_str())),
         CommandKind::SetMotor(name, motor) => table.with_json("set_motor", link::write_motor_change(name, *motor)),
     }

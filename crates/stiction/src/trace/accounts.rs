@@ -75,7 +75,9 @@ impl Accounts {
                 let account = Account { speed: record.vector.length(), mass: record.mass, ..draft };
                 self.standing.insert(record.body, account);
             }
-            ("action", "remove") | ("event", "out_of_bounds" | "failed") => drop(self.leaving.insert(record.body)),
+            ("action", "remove") | ("event", "out_of_bounds" | "failed" | "crowded_out") => {
+                self.leaving.insert(record.body);
+            }
             ("action", "add") => drop(self.leaving.remove(&record.body)),
             ("barrier", _) => {
                 for name in self.leaving.drain() {

@@ -4,6 +4,7 @@
 //! trace one world with nothing global installed, give a subscriber to [`crate::Coordinator::trace_to`].
 
 mod accounts;
+pub mod chart;
 mod flow;
 mod label;
 mod output;

@@ -6,9 +6,11 @@ mod search;
 mod tests;
 mod tree;
 
+use glam::DVec3;
 use smallvec::SmallVec;
 
 use crate::error::Error;
+use crate::limits::max_pairs;
 use crate::mechanics::pose::Bounds;
 pub(super) use class::Class;
 use tree::{Aabb, Tree};
@@ -46,6 +48,8 @@ pub(super) struct Proximity {
     changed: Vec<Slot>,
     ranks: Vec<u32>,
     pairs: usize,
+    /// A box has changed since the tree was last brought up to date.
+    is_tree_stale: bool,
 }
 
 fn aabb(bounds: &Bounds) -> Aabb {
@@ -115,13 +119,14 @@ impl Proximity {
     }
 
     fn mark_changed(&mut self, slot: Slot) {
+        self.is_tree_stale = true;
         if self.ranks[slot as usize] == UNCHANGED {
             self.ranks[slot as usize] = self.changed.len() as u32;
             self.changed.push(slot);
         }
     }
 
-    /// Each pair that has changed, in order of slots. An error, as for more than `limit` pairs, leaves it unusable.
+    /// Each pair that has changed, in order of slots. With more than `limit` pairs it is an error, and nothing changes.
     pub async fn search(&mut self, limit: usize) -> Result<Vec<Change>, Error> {
         if self.changed.is_empty() {
             return Ok(Vec::new());
@@ -130,14 +135,53 @@ impl Proximity {
         // Nothing is sent until the count is known, since the mail would take far more memory than the pairs.
         let (mut changes, visits) = search::run(self, limit).await?;
         self.tree.count_visits(visits);
+        let met = changes.iter().filter(|change| change.are_near).count();
+        if self.pairs + met > limit.saturating_add(changes.len() - met) {
+            return Err(Error::TooCrowded { limit });
+        }
         self.changed.drain(..).for_each(|slot| self.ranks[slot as usize] = UNCHANGED);
         // In this order, a floor's long list grows at its end.
         changes.sort_unstable_by_key(|Change { slots, .. }| u64::from(slots[0]) << 32 | u64::from(slots[1]));
         changes.iter().for_each(|change| self.apply(*change));
-        if self.pairs > limit { Err(Error::TooCrowded { limit }) } else { Ok(changes) }
+        Ok(changes)
     }
 
-    fn update_tree(&mut self) {
+    /// How many bodies that are `wanted` have the middles of their boxes between two corners. The tree must be up to date.
+    pub fn count_within(&self, low: DVec3, high: DVec3, is_wanted: impl Fn(Slot) -> bool) -> usize {
+        let is_within = |bounds: Bounds| {
+            bounds.low.midpoint(bounds.high).cmpge(low).all() && bounds.low.midpoint(bounds.high).cmplt(high).all()
+        };
+        let mut count = 0;
+        self.tree.query(&Aabb { low, high }, &mut Vec::new(), |slot| {
+            count += usize::from(is_wanted(slot) && self.entries[slot as usize].bounds.is_some_and(is_within));
+        });
+        count
+    }
+
+    /// Goes through all `bodies` in order, and parts from all others each one whose pairs with those before it would pass the limit.
+    pub async fn thin_out<Key>(&mut self, bodies: Vec<(Key, Slot)>) -> Vec<Key> {
+        let (mut is_kept, mut found, mut queue) = (vec![false; self.entries.len()], Vec::new(), Vec::new());
+        let (mut kept, mut pairs, mut parted) = (0, 0, Vec::new());
+        for (key, slot) in bodies {
+            self.find(slot, |other| is_kept[other as usize], &mut found, &mut queue);
+            let old = self.near[slot as usize].iter().filter(|other| is_kept[**other as usize]);
+            let more = found.len() + old.filter(|other| found.binary_search(other).is_err()).count();
+            if pairs + more <= max_pairs(kept + 1) {
+                (kept, pairs, is_kept[slot as usize]) = (kept + 1, pairs + more, true);
+            } else {
+                self.entries[slot as usize].class.groups = 0;
+                self.mark_changed(slot);
+                parted.push(key);
+            }
+            tokio::task::coop::consume_budget().await;
+        }
+        parted
+    }
+
+    pub fn update_tree(&mut self) {
+        if !std::mem::take(&mut self.is_tree_stale) {
+            return;
+        }
         let leaf = |slot: Slot| Some((slot, aabb(self.entries[slot as usize].bounds.as_ref()?)));
         for (slot, aabb) in self.changed.iter().copied().filter_map(leaf) {
             if self.tree.is_worn() {

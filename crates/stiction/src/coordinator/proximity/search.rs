@@ -40,14 +40,18 @@ pub(super) async fn run(proximity: &mut Proximity, limit: usize) -> Result<Findi
     for shared in std::iter::repeat_n(shared.clone(), tasks) {
         running.spawn(async move { shared.0.take_batches(&shared.1).await });
     }
-    let (mut changes, mut visits) = Findings::default();
+    let mut outcomes = Vec::new();
     while let Some(outcome) = running.join_next().await {
-        let (more_changes, more_visits) = outcome.map_err(|_| Error::Stopped)??;
-        changes.extend(more_changes);
-        visits += more_visits;
+        outcomes.push(outcome.map_err(|_| Error::Stopped)?);
     }
     // Each task let go of its share before it gave its findings.
     *proximity = Arc::into_inner(shared).ok_or(Error::Stopped)?.0;
+    let (mut changes, mut visits) = Findings::default();
+    for outcome in outcomes {
+        let (more_changes, more_visits) = outcome?;
+        changes.extend(more_changes);
+        visits += more_visits;
+    }
     Ok((changes, visits))
 }
 
@@ -59,7 +63,7 @@ impl Proximity {
         while let Some(rest @ [_, ..]) = self.changed.get(progress.next_rank.fetch_add(BATCH, Relaxed)..) {
             let (earlier, mut pairs) = (progress.pairs.load(Relaxed), 0);
             for &slot in rest.iter().take(BATCH) {
-                visits += self.find(slot, &mut found, &mut queue);
+                visits += self.find(slot, |other| self.answers_for(slot, other), &mut found, &mut queue);
                 pairs += found.len();
                 if earlier + pairs > progress.limit {
                     return Err(Error::TooCrowded { limit: progress.limit });
@@ -87,10 +91,16 @@ impl Proximity {
         first.zip(second).is_some_and(|(first, second)| first.nearly_meets(second)) && self.may_meet(slot, other)
     }
 
-    /// Sets `found` to those near `slot` that it answers for, sorted. Returns the nodes visited.
-    fn find(&self, slot: Slot, found: &mut Vec<Slot>, queue: &mut Vec<u32>) -> usize {
+    /// Sets `found` to those near `slot` that are wanted, sorted. Returns the nodes visited.
+    pub(super) fn find(
+        &self,
+        slot: Slot,
+        is_wanted: impl Fn(Slot) -> bool,
+        found: &mut Vec<Slot>,
+        queue: &mut Vec<u32>,
+    ) -> usize {
         let (entry, mut visits) = (&self.entries[slot as usize], 0);
-        let may_meet = |other: &Slot| self.answers_for(slot, *other) && self.may_meet(slot, *other);
+        let may_meet = |other: &Slot| is_wanted(*other) && self.may_meet(slot, *other);
         let bounds_of = |other: Slot| self.entries[other as usize].bounds.as_ref();
         found.clear();
         if let Some(bounds) = &entry.bounds {

@@ -25,6 +25,11 @@ pub(super) struct Description {
     pub pending: Vec<(Option<Id>, Box<RawValue>)>,
     /// Commands for later frames.
     pub timeline: Vec<Box<RawValue>>,
+    /// Their numbers, which rise, and the last that was given. Without these they are counted from 1.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub timeline_numbers: Vec<u64>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub last_command: u64,
     /// Each link's number, and the link in a scene's form.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub links: Vec<(u32, Box<RawValue>)>,

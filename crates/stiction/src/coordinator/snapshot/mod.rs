@@ -45,7 +45,8 @@ impl Snapshot {
         Ok(Self(Arc::new(bytes)))
     }
 
-    fn check_size(bytes: usize) -> Result<(), Error> {
+    /// Refuses a snapshot of this many bytes if that is past the limit, so that a file need not be read first.
+    pub fn check_size(bytes: usize) -> Result<(), Error> {
         let refusal =
             || Error::Unreadable(format!("the snapshot is over the limit of {} MiB", MAX_SNAPSHOT_BYTES >> 20));
         if bytes <= MAX_SNAPSHOT_BYTES { Ok(()) } else { Err(refusal()) }
@@ -87,6 +88,11 @@ impl Snapshot {
     /// The bytes to store.
     pub fn as_bytes(&self) -> &[u8] {
         &self.0
+    }
+
+    /// The CRC-32 of its bytes, which tells it from its world's other snapshots.
+    pub fn checksum(&self) -> u32 {
+        self.0.last_chunk().copied().map_or(0, u32::from_le_bytes)
     }
 
     /// How many frames its world had run.

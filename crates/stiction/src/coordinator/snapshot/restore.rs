@@ -10,6 +10,8 @@ use super::{Snapshot, corrupt};
 use crate::body::{Address, Profile, Resident, Stage, Warmth};
 use crate::coordinator::Builder;
 use crate::coordinator::admit::Pending;
+use crate::coordinator::bulk::Bulk;
+use crate::coordinator::crowding::Cell;
 use crate::coordinator::world::World;
 use crate::error::{Error, InputError};
 use crate::limits::MAX_SECONDS;
@@ -22,7 +24,8 @@ impl World {
     pub fn restore(snapshot: &Snapshot, settings: &Builder) -> Result<Self, Error> {
         let (description, solver) = snapshot.sections();
         let description: Description = serde_json::from_slice(description).map_err(corrupt)?;
-        settings.check_count(description.bodies.iter().filter(|body| !body.is_departing).count())?;
+        let bodies = description.bodies.iter().filter(|body| !body.is_departing).count();
+        Bulk { bodies, links: description.links.len(), triangles: 0 }.check(Bulk::default(), settings.most)?;
         let rules =
             SceneFile::parse("its rules", description.rules.get()).and_then(|file| file.scene()).map_err(corrupt)?;
         let mut world = Self::empty(rules.rules()?, settings);
@@ -48,6 +51,7 @@ impl World {
                 world.restore_body(entry, whole, &mut directory).map_err(corrupt)?.map(|resident| (id, resident)),
             );
         }
+        world.register.bulk().check(Bulk::default(), settings.most)?;
         world.restore_links(description.links, description.next_link).map_err(corrupt)?;
         if let Some(solver) = &solver {
             // The bodies have their links already, but for those that had yet to hear.
@@ -62,11 +66,14 @@ impl World {
             let Command { at, kind, .. } = Command::from_json(json.get()).map_err(corrupt)?;
             world.restore_pending(Pending { at: at.unwrap_or_default(), body, kind }).map_err(corrupt)?;
         }
+        let mut numbers = description.timeline_numbers.into_iter();
         for json in description.timeline {
             let command = Command::from_json(json.get()).map_err(corrupt)?;
             command.check_time().map_err(corrupt)?;
+            world.timeline.skip_to(numbers.next().map_or(0, |number| number.saturating_sub(1)));
             world.schedule(command.at.unwrap_or_default(), command.kind);
         }
+        world.timeline.skip_to(description.last_command);
         for (id, resident) in residents {
             if let Some(body) = Arc::make_mut(&mut world.register).get_mut(id) {
                 body.state = Arc::new(resident.state(world.frame));
@@ -102,6 +109,7 @@ impl World {
         let address = self.enrol(&state, state.mass.is_some() && !is_frozen);
         directory.insert(id, (address.clone(), if is_frozen { profile.frozen() } else { profile }));
         self.fresh.extend((entry.is_fresh || whole.is_none()).then_some(id));
+        self.placed.add(Cell::of(&body, state.centre()).filter(|_| entry.is_fresh || whole.is_none()));
         if is_departing {
             self.departing.insert(id, state);
         } else {
@@ -136,7 +144,7 @@ impl World {
             let link = Link::from_json(json.get())?;
             let find = |name: &str| self.register.find(name).map_err(|error| InputError::new(error.to_string()));
             link.check(|name| Ok(Nature::of(&find(name)?.template)))?;
-            tally.add(&link, [0, self.max_links], |name| find(name).ok()?.mass.map(|_| 0))?;
+            tally.add(&link, [0, self.most.links], |name| find(name).ok()?.mass.map(|_| 0))?;
             if !(self.links.next..next).contains(&number)
                 || link.name.as_ref().is_some_and(|name| self.link_named(name).is_some())
             {

@@ -48,7 +48,9 @@ impl World {
         let mut bodies: Vec<Gathered> = ids.iter().filter_map(|id| self.gather(*id, saved.remove(id))).collect();
         let (frame, rate, next_id, departed_heat) = (self.frame, self.rate, self.next_id, self.departed_heat);
         let (rules, pending, bookings) = (self.rules.scene.clone(), self.pending.clone(), self.scheduler.bookings());
-        let timeline: Vec<(f64, CommandKind)> = self.timeline.values().flatten().cloned().collect();
+        let (timeline_numbers, timeline): (Vec<u64>, Vec<(f64, CommandKind)>) =
+            self.timeline.iter().map(|(number, timed)| (number, (timed.at, timed.kind.clone()))).unzip();
+        let last_command = self.timeline.last;
         let (links, next_link) = (self.register.links.clone(), self.links.next);
         let relinked = self.links.stale.iter().copied().collect();
         let encode = move || {
@@ -63,6 +65,8 @@ impl World {
                     .collect::<Result<_, Error>>()?,
                 next_link,
                 relinked,
+                timeline_numbers,
+                last_command,
                 bodies: bodies.iter_mut().map(|body| body.describe(frame, rate)).collect::<Result<_, _>>()?,
                 pending: pending
                     .into_iter()

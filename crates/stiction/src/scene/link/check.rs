@@ -140,6 +140,11 @@ impl Link {
     }
 }
 
+pub(crate) fn too_many_on(body: &str) -> InputError {
+    InputError::new(format!("a dynamic body takes at most {MAX_LINKS_ON_A_BODY} links, and {body:?} has them"))
+        .in_field("bodies")
+}
+
 /// The links that some commands add, counted against the limits.
 #[derive(Default)]
 pub(crate) struct Tally {
@@ -163,10 +168,7 @@ impl Tally {
             let added = self.on_body.entry(name.clone()).or_default();
             *added += 1;
             if held + *added > MAX_LINKS_ON_A_BODY {
-                return fault(
-                    "bodies",
-                    format!("a dynamic body takes at most {MAX_LINKS_ON_A_BODY} links, and {name:?} has them"),
-                );
+                return Err(too_many_on(name));
             }
         }
         Ok(())

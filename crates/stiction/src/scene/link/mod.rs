@@ -6,7 +6,7 @@ mod place;
 
 use glam::DVec3;
 
-pub(crate) use check::{Nature, Tally};
+pub(crate) use check::{Nature, Tally, too_many_on};
 pub(super) use file::{read, read_motor_change, write, write_motor_change};
 pub(crate) use place::Standing;
 

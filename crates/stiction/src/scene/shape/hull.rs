@@ -25,6 +25,8 @@ impl Hull {
     }
 
     /// The hull of the vertices in an OBJ or STL file, each multiplied by `scale`.
+    ///
+    /// One with more corners than a hull may have keeps those that are foremost in 866 directions.
     pub fn read(path: impl AsRef<Path>, scale: f64) -> Result<Self, Error> {
         let path = path.as_ref();
         Ok(Self::of_file(path, scale).map_err(|error| error.in_file(&path.display().to_string(), None))?)
@@ -41,7 +43,11 @@ impl Hull {
     }
 
     pub(super) fn of_file(path: &Path, scale: f64) -> Result<Self, InputError> {
-        Self::checked(formats::read(path, scale)?.vertices)
+        let points = formats::read(path, scale)?.vertices;
+        Self::checked(points.iter().copied()).or_else(|error| match points.len() {
+            ..=MAX_HULL_CORNERS => Err(error),
+            _ => Self::checked(hull::outermost(&points)),
+        })
     }
 
     pub(super) fn checked(points: impl IntoIterator<Item = impl Into<DVec3>>) -> Result<Self, InputError> {

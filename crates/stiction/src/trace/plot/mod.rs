@@ -1,9 +1,8 @@
 //! One body's speed, normal load and friction against time.
 
-mod axis;
 mod curves;
+mod panels;
 mod series;
-mod svg;
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Debug, Formatter};
@@ -84,7 +83,7 @@ impl Plot {
     pub fn finish(&self) -> io::Result<()> {
         let State { worlds, output, .. } = &mut *self.0.state.lock();
         let watch = std::mem::take(worlds).into_values().next().unwrap_or_default();
-        output.with(|writer| svg::draw(writer, &self.0.name, &watch.curves, watch.has_met));
+        output.with(|writer| write!(writer, "{}", panels::chart(&self.0.name, &watch.curves, watch.has_met)));
         output.close()
     }
 }

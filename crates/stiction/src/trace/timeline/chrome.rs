@@ -1,4 +1,4 @@
-//! Chrome's trace event format, as Perfetto reads it.
+//! Chrome's trace event format, as Perfetto reads it. A bare array is read even if it has no end.
 
 use std::io::Write;
 use std::time::Instant;
@@ -93,7 +93,7 @@ pub(super) struct Chrome {
 
 impl Chrome {
     pub fn new(mut output: Output) -> Self {
-        output.with(|writer| write!(writer, r#"{{"displayTimeUnit":"ns","traceEvents":["#));
+        output.with(|writer| write!(writer, "["));
         Self { output, started: Instant::now(), latest: 0, separator: "\n" }
     }
 
@@ -136,7 +136,7 @@ impl Chrome {
     }
 
     pub fn end(&mut self) {
-        self.output.with(|writer| writeln!(writer, "\n]}}"));
+        self.output.with(|writer| writeln!(writer, "\n]"));
     }
 
     fn describe(&mut self, track: Track, name: &str, args: Details<'_>) {
@@ -146,8 +146,8 @@ impl Chrome {
     fn write(&mut self, entry: &Entry<'_>) {
         let separator = std::mem::replace(&mut self.separator, ",\n");
         self.output.with(|writer| {
-            writer.write_all(separator.as_bytes())?;
-            Ok(serde_json::to_writer(writer, entry)?)
+            // In one piece, so that the file never ends inside an entry.
+            writer.write_all((separator.to_owned() + &serde_json::to_string(entry)?).as_bytes())
         });
     }
 }

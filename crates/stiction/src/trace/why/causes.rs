@@ -117,6 +117,7 @@ fn acted(Acted { says, vector: value, unit }: &Acted) -> String {
     match &**says {
         "add" => "was added".to_owned(),
         "remove" => "was removed".to_owned(),
+        "crowded_out" => "was taken out, as it was near too many others".to_owned(),
         "out_of_bounds" => "was taken out, as it went past the limits on position or speed".to_owned(),
         "failed" => "was taken out, as its state was no longer finite or its task failed".to_owned(),
         "velocity" | "angular_velocity" if *value == DVec3::ZERO => {

@@ -38,7 +38,7 @@ impl Acted {
     }
 
     pub fn is_removal(&self) -> bool {
-        matches!(&*self.says, "remove" | "out_of_bounds" | "failed")
+        matches!(&*self.says, "remove" | "out_of_bounds" | "failed" | "crowded_out")
     }
 
     /// Newtons, or as many as one frame's impulse comes to. What has no size outweighs the rest.

@@ -36,7 +36,7 @@ impl Recorder {
                 let says = self.lost[0].get(&body).filter(|_| says == "remove").cloned().unwrap_or(says);
                 self.actions.entry(body).or_default().push(Acted { says, vector, unit });
             }
-            "event" if matches!(&*record.says, "out_of_bounds" | "failed") => {
+            "event" if matches!(&*record.says, "out_of_bounds" | "failed" | "crowded_out") => {
                 drop(self.lost[1].insert(record.body, record.says))
             }
             "balance" if record.round == 0 => self.start_with(record),

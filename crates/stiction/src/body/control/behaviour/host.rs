@@ -2,6 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
 
 use parking_lot::Mutex;
@@ -25,10 +26,12 @@ pub(crate) struct Probe {
     pub behaviour: String,
     /// When the call that is running began.
     pub since: Mutex<Option<Instant>>,
+    /// Its world keeps a journal, which needs what it saves after each frame.
+    pub is_journaled: Arc<AtomicBool>,
 }
 
 /// A behaviour, as snapshots keep it. Its fields are part of their format.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct SavedBehaviour {
     pub name: String,
     pub state: Value,
@@ -95,6 +98,8 @@ pub(in crate::body) struct Host {
     /// The last frame whose physics woke the body, and the last in which behaviours had their turn.
     stirred: Option<u64>,
     ran: Option<u64>,
+    /// What the journal was last told.
+    journaled: Vec<SavedBehaviour>,
 }
 
 impl Host {
@@ -189,6 +194,13 @@ impl Host {
         }
         for signal in signals {
             self.call(core, post, |behaviour, body| behaviour.on_signal(&signal, body));
+        }
+        if self.attached.iter().any(|attached| attached.probe.is_journaled.load(Relaxed)) {
+            let all = self.save(core);
+            for saved in all.iter().filter(|saved| !self.journaled.contains(saved)) {
+                core.laws().report(Report::BehaviourSaved(core.id(), Box::new(saved.clone())));
+            }
+            self.journaled = all;
         }
         if self.attached.iter().any(|attached| !attached.waits) {
             post.book(Stage::Behave.during(frame + 1));

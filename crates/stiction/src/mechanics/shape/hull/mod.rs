@@ -7,6 +7,7 @@ use glam::{DMat3, DVec3};
 use smallvec::SmallVec;
 
 pub(crate) use build::Flaw;
+pub(crate) use wrap::outermost;
 
 use crate::mechanics::collision::outline::nearest_on;
 use crate::mechanics::collision::polytope::{Edge, Face};

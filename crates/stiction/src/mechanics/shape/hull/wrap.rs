@@ -3,10 +3,12 @@
 //! parry takes a thin cloud for a flat one, and can fail where many points share a plane. So it gets the cloud
 //! stretched to be round, and shaken by less than any tolerance (as Qhull's joggle does).
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use glam::{DMat3, DVec3};
+use glam::{DMat3, DVec3, IVec3};
 use parry3d_f64::transformation::try_convex_hull;
+use rand_xoshiro::SplitMix64;
+use rand_xoshiro::rand_core::{RngCore, SeedableRng};
 
 /// A cloud is flat if its depth is under this share of its length.
 const FLAT: f64 = 1e-4;
@@ -59,9 +61,27 @@ impl Stretch {
     }
 }
 
-/// From 0 to 1, by SplitMix64's mixing.
+/// Those of `points` that are foremost in at most 866 directions, in their order. The directions lead to a grid on a
+/// cube, which takes in the axes and the diagonals, and are bent so that a thin cloud has as many for its rim as for its faces.
+pub(crate) fn outermost(points: &[DVec3]) -> Vec<DVec3> {
+    const HALF: i32 = 6;
+    let [low, high] = [DVec3::min, DVec3::max].map(|pick| points.iter().copied().reduce(pick).unwrap_or_default());
+    let size = (high - low).max(DVec3::splat(FLAT * high.distance(low)));
+    let steps = || -HALF..=HALF;
+    let grid = steps().flat_map(|x| steps().flat_map(move |y| steps().map(move |z| IVec3::new(x, y, z))));
+    let foremost = |direction: DVec3| {
+        let higher = |best: (usize, f64), (place, point): (usize, &DVec3)| {
+            let height = direction.dot(*point - low);
+            if height > best.1 { (place, height) } else { best }
+        };
+        points.iter().enumerate().fold((0, f64::NEG_INFINITY), higher).0
+    };
+    let faces = grid.filter(|place| place.abs().max_element() == HALF);
+    let kept: BTreeSet<usize> = faces.map(|place| foremost(place.as_dvec3() / size)).collect();
+    kept.into_iter().map(|place| points[place]).collect()
+}
+
+/// From 0 to 1. The factor is the generator's own step, so this is its output at place `seed`.
 fn noise(seed: u64) -> f64 {
-    let mix = |value: u64, (shift, factor): (u32, u64)| (value ^ value >> shift).wrapping_mul(factor);
-    let start = seed.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    [(30, 0xbf58_476d_1ce4_e5b9), (27, 0x94d0_49bb_1331_11eb)].into_iter().fold(start, mix) as f64 / u64::MAX as f64
+    SplitMix64::seed_from_u64(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15)).next_u64() as f64 / u64::MAX as f64
 }

@@ -1,0 +1,85 @@
+//! Commands that wait for later frames.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::bulk::Bulk;
+use crate::scene::{Command, CommandKind};
+
+/// A command that waits for its time. See [`crate::Coordinator::waiting`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Waiting {
+    /// What [`Command::cancel`] knows it by. No other command of its world has it, and snapshots keep it.
+    pub number: u64,
+    /// The number of the first frame that will show its effect.
+    pub frame: u64,
+    /// The command, with its time.
+    pub command: Command,
+}
+
+pub(super) struct Timed {
+    /// The index of the frame that it is for, and the time that it was set for.
+    pub frame: u64,
+    pub at: f64,
+    pub kind: CommandKind,
+}
+
+#[derive(Default)]
+pub(super) struct Timeline {
+    by_number: BTreeMap<u64, Timed>,
+    /// Each one's frame and number.
+    order: BTreeSet<(u64, u64)>,
+    /// The last number that was given.
+    pub last: u64,
+    /// All that they will add.
+    pub bulk: Bulk,
+}
+
+impl Timeline {
+    pub fn len(&self) -> usize {
+        self.order.len()
+    }
+
+    pub fn get(&self, number: u64) -> Option<&Timed> {
+        self.by_number.get(&number)
+    }
+
+    /// In the order in which they were admitted.
+    pub fn iter(&self) -> impl Iterator<Item = (u64, &Timed)> {
+        self.by_number.iter().map(|(number, timed)| (*number, timed))
+    }
+
+    /// Gives no number up to `last` any more. No world gives half of all that there are, so a greater one is a corrupt file's.
+    pub fn skip_to(&mut self, last: u64) {
+        self.last = self.last.max(last.min(u64::MAX / 2));
+    }
+
+    /// Returns its number.
+    pub fn push(&mut self, timed: Timed) -> u64 {
+        (self.last, self.bulk) = (self.last + 1, self.bulk + Bulk::of(&timed.kind));
+        self.order.insert((timed.frame, self.last));
+        self.by_number.insert(self.last, timed);
+        self.last
+    }
+
+    pub fn remove(&mut self, number: u64) -> Option<Timed> {
+        let timed = self.by_number.remove(&number)?;
+        self.order.remove(&(timed.frame, number));
+        self.bulk = self.bulk - Bulk::of(&timed.kind);
+        Some(timed)
+    }
+
+    /// Those for the frame with this index, in order.
+    pub fn due(&self, frame: u64) -> impl Iterator<Item = (u64, &Timed)> {
+        self.order.range(..(frame + 1, 0)).map(|(_, number)| (*number, &self.by_number[number]))
+    }
+
+    pub fn list(&self, after: u64, most: usize) -> Vec<Waiting> {
+        let waiting = |(number, timed): (&u64, &Timed)| Waiting {
+            number: *number,
+            frame: timed.frame + 1,
+            command: Command::of(timed.kind.clone()).at(timed.at),
+        };
+        self.by_number.range(after.saturating_add(1)..).take(most).map(waiting).collect()
+    }
+}

@@ -1,0 +1,119 @@
+//! The JSON forms of a frame's parts, as the command prints them and the server sends them.
+
+use glam::DVec3;
+use serde::Serialize;
+
+use crate::{BodyState, Contact, ContactState, Event, LinkState};
+
+/// A state hash, as 16 hex digits.
+pub fn hash(hash: u64) -> String {
+    format!("{hash:016x}")
+}
+
+/// How a body stands.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Motion {
+    position: DVec3,
+    rotation: [f64; 4],
+    velocity: DVec3,
+    angular_velocity: DVec3,
+    resting: bool,
+    frozen: bool,
+    heat: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    temperature: Option<f64>,
+}
+
+impl Motion {
+    /// That of `body`.
+    pub fn of(body: &BodyState) -> Self {
+        Self {
+            position: body.position(),
+            rotation: body.rotation().to_array(),
+            velocity: body.velocity(),
+            angular_velocity: body.angular_velocity(),
+            resting: body.is_resting(),
+            frozen: body.is_frozen(),
+            heat: body.friction_heat(),
+            temperature: body.temperature(),
+        }
+    }
+}
+
+/// A contact and its loads.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct ContactRow<'a> {
+    /// See [`Contact::bodies`].
+    pub bodies: [&'a str; 2],
+    /// See [`Contact::normal_load`].
+    pub normal_load: f64,
+    /// See [`Contact::friction`].
+    pub friction: f64,
+    /// See [`Contact::state`].
+    pub state: ContactState,
+}
+
+impl<'a> ContactRow<'a> {
+    /// That of `contact`.
+    pub fn of(contact: Contact<'a>) -> Self {
+        let (normal_load, friction) = (contact.normal_load(), contact.friction());
+        Self { bodies: contact.bodies(), normal_load, friction, state: contact.state() }
+    }
+}
+
+/// How a link stands.
+#[derive(Clone, Debug, Serialize)]
+pub struct LinkRow<'a> {
+    name: &'a str,
+    kind: &'static str,
+    bodies: Vec<&'a str>,
+    force: DVec3,
+    torque: DVec3,
+    extent: f64,
+}
+
+impl<'a> LinkRow<'a> {
+    /// That of `link`.
+    pub fn of(link: LinkState<'a>) -> Self {
+        let bodies = [link.bodies().0].into_iter().chain(link.bodies().1).collect();
+        let (name, kind) = (link.name(), link.kind().as_str());
+        Self { name, kind, bodies, force: link.force(), torque: link.torque(), extent: link.extent() }
+    }
+}
+
+/// An event.
+#[derive(Clone, Debug, Serialize)]
+pub struct EventRow<'a> {
+    frame: u64,
+    time: f64,
+    kind: &'static str,
+    bodies: Vec<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    detail: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sound: Option<SoundRow>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+struct SoundRow {
+    kind: &'static str,
+    loudness: f64,
+    pitch: f64,
+    position: DVec3,
+}
+
+impl<'a> EventRow<'a> {
+    /// That of `event`.
+    pub fn of(event: &'a Event) -> Self {
+        let bodies = [event.body()].into_iter().chain(event.other()).filter(|name| !name.is_empty()).collect();
+        let sound = event.sound().map(|sound| SoundRow {
+            kind: sound.kind().as_str(),
+            loudness: sound.loudness(),
+            pitch: sound.pitch(),
+            position: sound.position(),
+        });
+        let (frame, time, kind) = (event.frame(), event.time(), event.kind().as_str());
+        Self { frame, time, kind, bodies, detail: event.detail(), sound }
+    }
+}
