@@ -35,10 +35,13 @@ impl Journal for Notebook {
 }
 
 impl Notebook {
+    fn entries(&self) -> Vec<JournalEntry> {
+        self.lines.lock().unwrap().iter().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
     async fn recover(&self, snapshot: &Snapshot, frame: u64) -> Coordinator {
-        let entries = self.lines.lock().unwrap().iter().map(|line| serde_json::from_str(line).unwrap()).collect();
         let world = Coordinator::restore(snapshot).unwrap();
-        world.recover(snapshot, entries, frame).await.unwrap();
+        world.recover(snapshot, self.entries(), frame).await.unwrap();
         world
     }
 }
@@ -135,4 +138,32 @@ async fn a_recording_that_reaches_its_cap_says_so_once() {
     let frame = world.step(3).await.unwrap();
     let told: Vec<_> = frame.events().iter().filter(|event| event.kind() == EventKind::RecordingFull).collect();
     assert!(told.len() == 1 && told[0].detail().unwrap().ends_with("ends with frame 3"), "{told:?}");
+}
+
+#[tokio::test]
+async fn a_batch_whose_commands_rely_on_each_other_replays_from_a_journal_and_from_a_log() {
+    let (world, notebook) = journaled().await;
+    let snapshot = world.checkpoint().await.unwrap();
+    world.record(1).await.unwrap();
+    let number = world.send([Command::add(cube("late", 9.0)).at(0.1)]).await.unwrap().waiting()[0];
+    let push = Command::act("late", Action::impulse([0.0, 0.0, 3.0])).at(0.3);
+    world.send([Command::cancel(number), push, Command::add(cube("late", 9.0)).at(0.2)]).await.unwrap();
+    let hash = world.step(30).await.unwrap().state_hash();
+    assert_eq!(notebook.recover(&snapshot, 30).await.frame().await.unwrap().state_hash(), hash);
+    let log = world.command_log().await.unwrap();
+    assert_eq!(Coordinator::builder().replay(&log).await.unwrap().state_hash(), hash);
+}
+
+#[tokio::test]
+async fn other_limits_never_change_what_a_journal_replays() {
+    let scene =
+        (1..=4).fold(ground(), |scene, place| scene.with_later(0.1, cube(&place.to_string(), 3.0 * f64::from(place))));
+    let (world, notebook) = (Coordinator::builder().max_bodies(4).start(scene).unwrap(), Notebook::default());
+    world.keep_journal(notebook.clone()).await.unwrap();
+    let snapshot = world.checkpoint().await.unwrap();
+    let hash = world.step(9).await.unwrap().state_hash();
+    assert_eq!(notebook.recover(&snapshot, 9).await.frame().await.unwrap().state_hash(), hash);
+    let smaller = Coordinator::builder().max_bodies(3).restore(&snapshot).unwrap();
+    let refusal = smaller.recover(&snapshot, notebook.entries(), 9).await.unwrap_err();
+    assert!(refusal.to_string().contains("at most 3 bodies"), "{refusal}");
 }

@@ -120,3 +120,18 @@ async fn every_hand_is_listed() {
     let listed: Vec<_> = hands.iter().map(|hold| (&*hold.body, &*hold.hand, hold.has_owner)).collect();
     assert_eq!(listed, [("ball", "clamp", false), ("ball", "hand-1", true)]);
 }
+
+#[tokio::test]
+async fn a_body_counts_only_where_it_was_last_put() {
+    let world = Coordinator::start(space()).unwrap();
+    let put = |name: &str| Command::act(name, Action::set_position([0.0, 50.0, 0.0]));
+    let add =
+        |number: usize| Command::add(Body::sphere(0.5).name(number.to_string()).at([9.0 * number as f64, 99.0, 0.0]));
+    world.send(vec![put("ball"); 2 * MAX_IN_ONE_PLACE]).await.unwrap();
+    for _ in 0..2 * MAX_IN_ONE_PLACE {
+        world.send([put("ball"), add(0)]).await.unwrap();
+        world.send([Command::act("0", Action::remove())]).await.unwrap();
+    }
+    let gathered = (0..2 * MAX_IN_ONE_PLACE).flat_map(|number| [add(number), put(&number.to_string())]);
+    assert!(world.send(gathered).await.unwrap_err().to_string().contains("inside one another"));
+}

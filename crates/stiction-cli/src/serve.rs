@@ -8,7 +8,7 @@ use std::time::Duration;
 use clap::Args;
 use stiction_server::{Builder, Limits, Server};
 use tokio::net::{TcpListener, TcpSocket};
-use tokio::runtime::Runtime;
+use tokio::runtime::{Handle, Runtime};
 use tracing::Level;
 
 use crate::Failure;
@@ -17,6 +17,13 @@ use crate::simulate::Threads;
 
 /// Threads that answer requests. Worlds, parsing and large answers all have others.
 pub const ANSWERING_THREADS: usize = 2;
+
+/// So many worlds can be in long frames before any other has to wait for a thread.
+const WORLDS_AT_ONCE: usize = 16;
+const MOST_THREADS: usize = 512;
+
+/// How long the server waits for its worlds' journals before it listens.
+const REPLAY_PATIENCE: Duration = Duration::from_secs(1);
 
 /// Connections that the system holds until they are accepted. With the usual 128, a burst has to try again.
 const ACCEPT_QUEUE: u32 = 4096;
@@ -101,12 +108,24 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
         tracing::warn!("cannot raise the limit on open files: {error}");
     }
-    let (worlds, answering) = (runtime("stiction", options.threads.count())?, runtime("http", ANSWERING_THREADS)?);
-    let outcome = answering.block_on(serve(options, options.builder().runtime(worlds.handle().clone())));
+    let threads = options.threads.count();
+    let worlds = runtime("stiction", (threads * WORLDS_AT_ONCE).min(MOST_THREADS).max(threads))?;
+    let answering = runtime("http", ANSWERING_THREADS)?;
+    answering.spawn(keep_timers_running(worlds.handle().clone()));
+    let builder = options.builder().runtime(worlds.handle().clone()).threads_per_world(threads);
+    let outcome = answering.block_on(serve(options, builder.replay_patience(REPLAY_PATIENCE)));
     // All is saved, and a scene that is still being parsed is not worth waiting for.
     answering.shutdown_background();
     worlds.shutdown_background();
     outcome
+}
+
+/// The worker that a timer wakes may go into a long frame while the rest sleep. One that is woken takes over the timers.
+async fn keep_timers_running(worlds: Handle) {
+    loop {
+        tokio::time::sleep(Duration::from_millis(20)).await;
+        worlds.spawn(async {});
+    }
 }
 
 pub fn runtime(name: &str, threads: usize) -> Result<Runtime, Failure> {

@@ -28,6 +28,8 @@ pub struct Builder {
     state_dir: Option<PathBuf>,
     checkpoint_interval: Option<Duration>,
     runtime: Option<Handle>,
+    world_threads: Option<usize>,
+    replay_patience: Option<Duration>,
     authorise: Option<Authorise>,
     prepare: Option<Prepare>,
 }
@@ -76,6 +78,18 @@ impl Builder {
         Self { runtime: Some(runtime), ..self }
     }
 
+    /// Lets each world use at most this many of the runtime's workers at once. With more workers than that, one world's long
+    /// frame leaves some for the others.
+    pub fn threads_per_world(self, threads: usize) -> Self {
+        Self { world_threads: Some(threads), ..self }
+    }
+
+    /// Makes [`Self::build`] wait only this long for the state directory's worlds. A request for one that is not yet back
+    /// then waits for it, and [`Server::get`] does not give it.
+    pub fn replay_patience(self, patience: Duration) -> Self {
+        Self { replay_patience: Some(patience), ..self }
+    }
+
     /// Asks `hook` about each request before its body is read, and about each command on a WebSocket.
     pub fn authorise<Verdict>(self, hook: impl Fn(Attempt) -> Verdict + Send + Sync + 'static) -> Self
     where
@@ -104,8 +118,10 @@ impl Builder {
             None => None,
         };
         let interval = self.checkpoint_interval.unwrap_or(Duration::from_secs(10));
-        let worlds = Arc::new(Worlds::new(self.limits, self.runtime.unwrap_or(present), self.prepare, store, interval));
-        worlds.restore_all().await?;
+        let engine = Coordinator::builder().runtime(self.runtime.unwrap_or(present));
+        let engine = self.world_threads.into_iter().fold(engine, stiction::Builder::max_threads);
+        let worlds = Arc::new(Worlds::new(self.limits, engine, self.prepare, store, interval));
+        worlds.restore_all(self.replay_patience.unwrap_or(Duration::MAX)).await?;
         Ok(Server::new(self.limits, guard, self.authorise, worlds))
     }
 }

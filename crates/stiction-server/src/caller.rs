@@ -52,7 +52,7 @@ impl Caller {
     /// The hook comes first, so that a stranger cannot learn which ids exist.
     pub async fn world(&self, access: Access) -> Result<Arc<World>, Error> {
         self.may(access).await?;
-        self.server.worlds.find(self.part("world"))
+        self.server.worlds.wait_for(self.part("world")).await
     }
 
     pub async fn read(&self, body: Body) -> Result<Upload, Error> {

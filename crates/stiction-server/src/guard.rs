@@ -84,6 +84,9 @@ impl Guard {
             _ => {}
         }
         let host = text(request, "host").or(request.uri().authority().map(Authority::as_str));
+        if let Some(host) = host.filter(|host| authority(host).is_none()) {
+            return Err(Error::invalid(format!("{host:?} is not a host name")));
+        }
         if let Some(host) = host.filter(|host| !self.answers_to(host)) {
             return Err(Error::forbidden(format!("the host {host:?} is not on the server's allow-list")));
         }

@@ -77,7 +77,7 @@ impl Server {
 
     /// Removes a world's files, and shuts it down.
     pub async fn remove(&self, id: &str) -> Result<(), Error> {
-        self.0.worlds.remove(self.0.worlds.find(id)?).await
+        self.0.worlds.remove(self.0.worlds.wait_for(id).await?).await
     }
 
     /// The worlds' ids, in order.

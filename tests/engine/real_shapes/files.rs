@@ -181,10 +181,11 @@ fn facets(triangles: &[[[f32; 3]; 3]], offset: f64, scale: f64) -> String {
 
 #[test]
 fn an_stl_file_with_an_exporters_quirk_gives_the_whole_model() {
-    let endings = ["", "endsolid\r\n\x1a", "endsolid\n\0", "end solid\n"];
+    let endings = ["", "endsolid\r\n\x1a", "endsolid\n\0", "end solid\n", "endsolid\nx\0 \n"];
     let texts = endings.map(|ending| (facets(&TETRAHEDRON, 0.0, 1.0) + ending).into_bytes());
+    let named = facets(&TETRAHEDRON, 0.0, 1.0).replace("solid a", "solid a\0\0");
     let padded = [binary(4, &TETRAHEDRON), vec![0; 120]].concat();
-    for bytes in texts.into_iter().chain([binary(0, &TETRAHEDRON), binary(2, &TETRAHEDRON), padded]) {
+    for bytes in texts.into_iter().chain([binary(0, &TETRAHEDRON), binary(2, &TETRAHEDRON), padded, named.into()]) {
         assert_near!(area(&read("a.stl", &bytes).unwrap()).1, (3.0 + 3_f64.sqrt()) / 2.0, 1e-12);
     }
     let far = read("a.stl", (facets(&TETRAHEDRON, 5.4e6, 0.1) + "endsolid").as_bytes()).unwrap();
@@ -194,7 +195,11 @@ fn an_stl_file_with_an_exporters_quirk_gives_the_whole_model() {
 #[test]
 fn an_stl_file_that_may_be_only_part_of_its_model_is_refused() {
     let open = &TETRAHEDRON[..3];
-    for (bytes, cause) in [(facets(open, 0.0, 1.0).into(), "is cut short"), (binary(2, open), "counts 2 triangles")] {
+    for (bytes, cause) in [
+        (facets(open, 0.0, 1.0).into(), "is cut short"),
+        (binary(2, open), "counts 2 triangles"),
+        (binary(0, open), "counts 0 triangles"),
+    ] {
         assert!(read("a.stl", &bytes).unwrap_err().to_string().contains(cause));
     }
 }

@@ -49,6 +49,10 @@ fn a_torn_last_record_is_dropped_and_a_corrupt_earlier_one_is_named_and_kept() {
             assert_eq!(restarted(copy.path(), &world).await["state_hash"], earlier["state_hash"]);
             assert_eq!(fs::read(copy.path().join(&name)).unwrap(), whole[..last]);
         }
+        let (twice, mut spoilt) = (copy(folder.path()), whole[..whole.len() - 1].to_vec());
+        spoilt[last - 3] ^= 1;
+        fs::write(twice.path().join(&name), spoilt).unwrap();
+        assert_eq!(keeping(twice.path()).build().await.unwrap().unreadable().len(), 1);
         for place in 0..last {
             let (copy, mut spoilt) = (copy(folder.path()), whole.clone());
             spoilt[place] ^= 1;
@@ -134,5 +138,72 @@ fn worlds_in_a_long_frame_can_be_read_and_hold_up_no_other() {
         let mut client = Served::new(keeping(folder.path())).await.client().await;
         assert_eq!(client.get(&light).await["state_hash"], stepped["state_hash"]);
         assert_eq!(client.get("/worlds/e").await["frame"], 2);
+    });
+}
+
+#[test]
+fn a_long_frame_leaves_the_runtimes_other_workers_to_other_worlds() {
+    run(async {
+        let physics = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().unwrap();
+        let mut releases = Vec::new();
+        let served = Served::new(Server::builder().runtime(physics.handle().clone()).threads_per_world(1)).await;
+        let mut client = served.client().await;
+        let cube = |x: u32| json!({"name": x.to_string(), "shape": {"sphere": 0.1}, "position": [x, 0, 0]});
+        let heavy = client.create(json!({"bodies": (0..40).map(cube).collect::<Value>()}).to_string()).await;
+        let world = served.server.get(id_of(&heavy)).unwrap();
+        for x in 0..40 {
+            let (release, stall) = mpsc::channel();
+            world.body(&x.to_string()).await.unwrap().attach("stall", Stall(stall)).await.unwrap();
+            releases.push(release);
+        }
+        client.step(&heavy, 2).await;
+        world.set_pace(stiction::Pace::flat_out()).await.unwrap();
+        world.play().await.unwrap();
+        let light = client.create(SCENE).await;
+        assert_eq!(client.step(&light, 60).await["frame"], 60);
+        assert_eq!((world.status().frame, world.failure().is_some()), (2, false));
+        physics.shutdown_background();
+    });
+}
+
+#[test]
+fn a_world_that_is_slow_to_come_back_holds_up_only_its_own_requests() {
+    run(async {
+        let folder = tempdir().unwrap();
+        let mut client = Served::new(keeping(folder.path())).await.client().await;
+        let (slow, quick) = (client.create(SCENE).await, client.create(SCENE).await);
+        let (copy, gate, id) =
+            (copy(folder.path()), std::sync::Arc::new(tokio::sync::Notify::new()), id_of(&slow).to_owned());
+        let (waits, slow_id) = (gate.clone(), id.clone());
+        let hook = move |id: String, _| {
+            let waits = (id == slow_id).then(|| waits.clone());
+            async move {
+                if let Some(waits) = waits {
+                    waits.notified().await;
+                }
+                Ok(())
+            }
+        };
+        let served = Served::new(keeping(copy.path()).prepare(hook).replay_patience(Duration::ZERO)).await;
+        let (mut client, mut other) = (served.client().await, served.client().await);
+        let (waited, ()) = tokio::join!(other.get(&slow), async {
+            assert_eq!(client.step(&quick, 3).await["frame"], 3);
+            assert_eq!(client.get("/worlds").await["restoring"], json!([id]));
+            gate.notify_one();
+        });
+        assert_eq!(waited["frame"], 0);
+    });
+}
+
+#[test]
+fn a_move_that_was_answered_is_in_the_journal() {
+    run(async {
+        let folder = tempdir().unwrap();
+        let served = Served::new(keeping(folder.path())).await;
+        let (_, world) = served.with_world().await;
+        let mut socket = Socket::open(served.address, &world, "").await;
+        socket.order(json!({"type": "grab", "hand": "a", "body": "crate", "force": 99})).await;
+        socket.order(json!({"type": "move", "id": 1, "hand": "a", "position": [0, 7.25, 0]})).await;
+        assert!(fs::read_to_string(folder.path().join(format!("{}.journal", id_of(&world)))).unwrap().contains("7.25"));
     });
 }

@@ -72,12 +72,17 @@ pub async fn create(caller: Caller, body: Body) -> Answer {
 pub async fn list(caller: Caller) -> Answer {
     caller.may(Access::List).await?;
     let worlds = caller.server.worlds.clone();
+    let restoring = worlds.restoring();
     let standings = join_all(worlds.all().iter().map(|world| world.stored_standing())).await;
     let count = standings.len();
     let describe = move || {
         let unreadable =
             worlds.unreadable().into_iter().map(|(id, error)| json!({ "id": id, "error": error.to_string() }));
-        reply(json!({ "worlds": standings, "unreadable": unreadable.collect::<Vec<_>>() }))
+        let mut list = json!({ "worlds": standings, "unreadable": unreadable.collect::<Vec<_>>() });
+        if !restoring.is_empty() {
+            list["restoring"] = json!(restoring);
+        }
+        reply(list)
     };
     caller.server.encoding.for_bodies(count, describe).await
 }

@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 
 use serde_json::{Value, json};
-use stiction::{DQuat, DVec3, Grab, Hand, Target};
+use stiction::{Action, DQuat, DVec3, Grab, Hand, Target};
 use tokio::sync::mpsc;
 
 use super::Session;
 use super::command::{Envelope, Order};
 use crate::Error;
 use crate::json::{self, RotationForm};
+use crate::worlds::World;
 
 type Hands = HashMap<String, Hand>;
 
@@ -66,16 +67,22 @@ async fn carry_out(session: &Session, hands: &mut Hands, order: Order, is_quiet:
         }
         Order::Move { hand, position, rotation } => {
             let target = target(position, rotation.map(RotationForm::rotation).transpose()?)?;
-            let moved = hands.get(&hand).ok_or_else(|| unknown(&hand))?.move_to(target);
-            if let Err(stiction::Error::StaleHandle { .. }) = moved {
+            let held = hands.get(&hand).ok_or_else(|| unknown(&hand))?;
+            // One that is answered must be in the journal. The target is set as well, to replace any that waits.
+            let moved = if is_quiet { Ok(0) } else { store(world, held, Action::move_hand(held.name(), target)).await };
+            let moved = moved.and_then(|frame| Ok(held.move_to(target).map(|()| frame)?));
+            if !held.is_held() {
                 hands.remove(&hand);
             }
-            moved?;
-            if is_quiet { 0 } else { world.stored_standing().await.frame + 1 }
+            moved?
         }
         Order::Release { hand } => {
-            let receipt = hands.remove(&hand).ok_or_else(|| unknown(&hand))?.release().await?;
-            world.sync().await.map(|()| receipt.frame())?
+            let held = hands.get(&hand).ok_or_else(|| unknown(&hand))?;
+            let released = store(world, held, Action::release(held.name())).await;
+            if !held.is_held() {
+                hands.remove(&hand);
+            }
+            released?
         }
         Order::View(change) => {
             let view = session.view.borrow().after(change)?;
@@ -85,6 +92,12 @@ async fn carry_out(session: &Session, hands: &mut Hands, order: Order, is_quiet:
         Order::Ack {} => world.standing().frame,
     };
     Ok(json!({ "frame": frame }))
+}
+
+/// Gives the action's frame.
+async fn store(world: &World, hand: &Hand, action: Action) -> Result<u64, Error> {
+    let receipt = hand.apply(action).await?;
+    world.sync().await.map(|()| receipt.frame())
 }
 
 fn target(position: Option<DVec3>, rotation: Option<DQuat>) -> Result<Target, Error> {

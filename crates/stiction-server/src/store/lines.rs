@@ -26,7 +26,7 @@ fn runs_on(line: &[u8]) -> bool {
     end.is_some_and(|end| record(&line[..end]).is_some() && line[end..].contains(&b'\n'))
 }
 
-/// The records, and the bytes up to the end of the last. Only a crash can have spoilt what no whole record follows.
+/// The records, and the bytes up to the end of the last. Only the last line can have been spoilt by a crash.
 pub(super) fn decode(bytes: &[u8]) -> Result<(Vec<&str>, usize), String> {
     let Some(body) = bytes.strip_prefix(HEAD.as_bytes()) else {
         let cause = if bytes.starts_with(NAME.as_bytes()) {
@@ -42,7 +42,7 @@ pub(super) fn decode(bytes: &[u8]) -> Result<(Vec<&str>, usize), String> {
     while let Some(line) = lines.next() {
         match whole(line) {
             Some(record) => records.push(record),
-            None if runs_on(line) || lines.any(|later| whole(later).is_some()) => {
+            None if runs_on(line) || lines.next().is_some() => {
                 return Err(format!(
                     "line {} of the journal is corrupt: its checksum does not match",
                     records.len() + 2

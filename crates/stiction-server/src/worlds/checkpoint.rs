@@ -19,10 +19,12 @@ impl World {
     /// The task does not keep the world alive.
     pub(super) fn keep_saving(self: &Arc<Self>, interval: Duration, counts: Arc<Counts>) {
         let (Some(journal), world) = (self.journal.clone(), Arc::downgrade(self)) else { return };
+        // Worlds that begin together would otherwise all load the disk at once, at every interval.
+        let mut wait = interval.mul_f64(1.0 - f64::from(crc32fast::hash(self.id.as_bytes()) % 1000) / 1250.0);
         tokio::spawn(self.ending.clone().run_until_cancelled_owned(async move {
             loop {
                 tokio::select! {
-                    () = sleep(interval) => {}
+                    () = sleep(std::mem::replace(&mut wait, interval)) => {}
                     () = journal.has_grown.notified() => {}
                 }
                 let Some(world) = world.upgrade() else { return };

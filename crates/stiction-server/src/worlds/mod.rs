@@ -16,7 +16,6 @@ use std::time::Duration;
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use stiction::Coordinator;
-use tokio::runtime::Handle;
 use tokio::sync::{RwLock, Semaphore};
 use tokio_util::sync::CancellationToken;
 
@@ -36,9 +35,17 @@ const LONGEST_ID: usize = 64;
 enum Slot {
     /// Its world is being made.
     Claimed,
+    /// Its world is being brought back. The token is cancelled once the slot is another.
+    Restoring(CancellationToken),
     Ready(Arc<World>),
     /// Its file could not be restored. The id stays taken, so that nothing is written over that file.
     Unreadable(Error),
+}
+
+impl Slot {
+    fn restoring(&self) -> Option<CancellationToken> {
+        if let Self::Restoring(back) = self { Some(back.clone()) } else { None }
+    }
 }
 
 pub(crate) struct Worlds {
@@ -91,12 +98,12 @@ fn no_such_world(id: &str) -> Error {
 impl Worlds {
     pub fn new(
         limits: Limits,
-        runtime: Handle,
+        engine: stiction::Builder,
         prepare: Option<Prepare>,
         store: Option<Arc<dyn Store>>,
         checkpoint_interval: Duration,
     ) -> Self {
-        let engine = Coordinator::builder().runtime(runtime).backlog(limits.backlog);
+        let engine = engine.backlog(limits.backlog);
         Self {
             limits,
             engine: engine.max_bodies(limits.bodies).max_links(limits.links).max_triangles(limits.triangles),
@@ -120,6 +127,19 @@ impl Worlds {
         }
     }
 
+    /// Likewise, once it is back if it is being restored.
+    pub async fn wait_for(&self, id: &str) -> Result<Arc<World>, Error> {
+        let back = self.slots.lock().get(id).and_then(Slot::restoring);
+        if let Some(back) = back {
+            back.cancelled().await;
+        }
+        self.find(id)
+    }
+
+    pub fn restoring(&self) -> Vec<Arc<str>> {
+        self.slots.lock().iter().filter_map(|(id, slot)| slot.restoring().map(|_| id.clone())).collect()
+    }
+
     pub fn all(&self) -> Vec<Arc<World>> {
         let ready = |slot: &Slot| if let Slot::Ready(world) = slot { Some(world.clone()) } else { None };
         self.slots.lock().values().filter_map(ready).collect()
@@ -129,7 +149,7 @@ impl Worlds {
         let fault = |slot: &Slot| match slot {
             Slot::Unreadable(error) => Some(error.clone()),
             Slot::Ready(world) => world.first.as_ref().err().cloned(),
-            Slot::Claimed => None,
+            Slot::Claimed | Slot::Restoring(_) => None,
         };
         self.slots.lock().iter().filter_map(|(id, slot)| Some((id.clone(), fault(slot)?))).collect()
     }

@@ -1,8 +1,11 @@
 //! Bringing worlds back on start, each from its last checkpoint and its journal.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures_util::future::join_all;
+use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
 
 use super::record::{Mark, Replay};
 use super::{Claim, Slot, Worlds};
@@ -11,21 +14,24 @@ use crate::store::{Part, Store};
 use crate::work::to_the_end;
 
 impl Worlds {
-    pub async fn restore_all(self: &Arc<Self>) -> Result<(), Error> {
+    /// Those that take longer than `patience` go on by themselves.
+    pub async fn restore_all(self: &Arc<Self>, patience: Duration) -> Result<(), Error> {
         let Some(store) = &self.store else { return Ok(()) };
-        let ids = store.survey().await?;
-        let claims: Vec<_> =
-            ids.iter().map(|id| self.claim(id).map_err(|cause| store.unreadable(id, Part::Latest, &cause))).collect();
-        let bring_back = |claim: Result<Claim, Error>| {
-            let store = store.clone();
-            to_the_end(async move { claim?.bring_back(&*store).await })
+        let start = |id: String| {
+            let claim = self.claim(&id).map_err(|cause| store.unreadable(&id, Part::Latest, &cause));
+            let (worlds, store, back) = (self.clone(), store.clone(), CancellationToken::new());
+            self.slots.lock().insert(id.as_str().into(), Slot::Restoring(back.clone()));
+            tokio::spawn(async move {
+                let _back = back.drop_guard();
+                let outcome = to_the_end(async move { claim?.bring_back(&*store).await }).await;
+                if let Some(error) = outcome.err().filter(|_| !worlds.closing.is_cancelled()) {
+                    tracing::error!("{error}");
+                    worlds.slots.lock().insert(id.into(), Slot::Unreadable(error));
+                }
+            })
         };
-        for (id, outcome) in ids.iter().zip(join_all(claims.into_iter().map(bring_back)).await) {
-            if let Err(error) = outcome {
-                self.slots.lock().insert(id.as_str().into(), Slot::Unreadable(error));
-            }
-        }
-        self.unreadable().iter().for_each(|(_, error)| tracing::error!("{error}"));
+        let restoring: Vec<_> = store.survey().await?.into_iter().map(start).collect();
+        let _ = timeout(patience, join_all(restoring)).await;
         Ok(())
     }
 }
@@ -33,7 +39,7 @@ impl Worlds {
 impl Claim {
     async fn bring_back(self, store: &dyn Store) -> Result<(), Error> {
         let (id, worlds) = (&*self.id, &self.worlds);
-        let reading = worlds.loading.turn().await?;
+        let reading = (worlds.loading.turn().await?, worlds.begin_change().await?);
         let (first, latest) = (store.read(id, Part::First).await, store.read(id, Part::Latest).await?);
         let (part, checkpoint) = match latest {
             Some(latest) => (Part::Latest, Some(latest)),
@@ -49,7 +55,12 @@ impl Claim {
         drop(reading);
 
         let coordinator = worlds.restore(start.clone()).await.map_err(|cause| store.unreadable(id, part, &cause))?;
-        coordinator.recover(&start, entries, frame).await.map_err(|cause| of_journal(&cause))?;
+        let recovered = async { coordinator.recover(&start, entries, frame).await.map_err(|cause| of_journal(&cause)) };
+        worlds.while_open(recovered).await?;
+        let _change = worlds.begin_change().await?;
+        if let Err(error) = &first {
+            tracing::error!("{error}");
+        }
         let journal = self.journal();
         if let Some(journal) = &journal {
             journal.start(mark, records.len(), coordinator.status().frame).await;

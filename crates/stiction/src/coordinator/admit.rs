@@ -49,8 +49,19 @@ impl World {
         self.apply(commands, true)
     }
 
+    /// Admits a command from a journal or a log. One that waits may rely on the rest of its batch, so it is checked only when due.
+    pub async fn admit_again(&mut self, command: Command) -> Result<(), Error> {
+        command.check_time()?;
+        let mut commands = [command];
+        if self.frame_of(&commands[0]) == self.frame {
+            self.prepare_for(&commands).await;
+            BatchValidator::of_replay(self).check(&mut commands[0], false)?;
+        }
+        self.apply(commands.into(), false).map(drop)
+    }
+
     /// A link is fixed to its bodies as they now lie.
-    pub async fn prepare_for(&mut self, commands: &[Command]) {
+    async fn prepare_for(&mut self, commands: &[Command]) {
         if commands.iter().any(|command| matches!(command.kind, CommandKind::Link(_))) {
             self.take_census().await;
         }
@@ -78,6 +89,7 @@ impl World {
                 _ => String::new(),
             };
             if let Err(error) = self.accept(vec![Command::of(kind).at(at)], false) {
+                self.journaling.iter_mut().for_each(|journaling| journaling.note_skip(number));
                 self.skip(&body, format!("command {number}: {error}"));
             }
         }
@@ -93,7 +105,7 @@ impl World {
     }
 
     /// For commands that have had room kept for them, or need none.
-    pub fn accept(&mut self, mut commands: Vec<Command>, is_logged: bool) -> Result<Admitted, Error> {
+    fn accept(&mut self, mut commands: Vec<Command>, is_logged: bool) -> Result<Admitted, Error> {
         self.check(&mut commands, Bulk::default())?;
         self.apply(commands, is_logged)
     }

@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
 
+use glam::DVec3;
+
 use super::bulk::Bulk;
-use super::crowding::{Cell, Placed};
+use super::crowding::{Cell, Placed, level};
 use super::world::World;
 use crate::error::{Error, InputError};
 use crate::limits::MAX_HANDS;
@@ -26,7 +28,11 @@ pub(super) struct BatchValidator<'a> {
     held: Bulk,
     cancelled: BTreeSet<u64>,
     /// Where they put bodies, by the frame that they are for.
-    placed: HashMap<u64, Placed>,
+    placed: HashMap<u64, Placed<String>>,
+    /// For each body that they add: its cell's level, and its centre from its position.
+    sizes: HashMap<String, Option<(i8, DVec3)>>,
+    /// They were admitted once, and found room then.
+    is_replay: bool,
     next_id: Id,
     /// What they add later, and what the commands that wait do. That is made when first needed, since it reads them all.
     expected: Expected,
@@ -53,7 +59,7 @@ impl Expected {
 impl<'a> BatchValidator<'a> {
     /// Room is kept for what is `promised`.
     pub fn of(world: &'a World, promised: Bulk) -> Self {
-        let (names, links, tally, hands, cancelled, placed, expected, awaited) = Default::default();
+        let (names, links, tally, hands, cancelled, placed, sizes, expected, awaited) = Default::default();
         let (held, next_id, next_link) = (world.register.bulk() + promised, world.next_id, world.links.next);
         let rules = Cow::Borrowed(&world.rules);
         Self {
@@ -67,10 +73,16 @@ impl<'a> BatchValidator<'a> {
             held,
             cancelled,
             placed,
+            sizes,
+            is_replay: false,
             next_id,
             expected,
             awaited,
         }
+    }
+
+    pub fn of_replay(world: &'a World) -> Self {
+        Self { is_replay: true, ..Self::of(world, Bulk::default()) }
     }
 
     fn kind(&self, name: &str) -> Option<Nature> {
@@ -114,10 +126,9 @@ impl<'a> BatchValidator<'a> {
                 let nature = self.find(name, is_later)?;
                 let locate = |error: InputError| error.in_item(format!("action on {name:?}"), &[]);
                 action.check(nature, at, &self.rules.materials).map_err(locate)?;
-                if let Some(body) = self.world.register.named(name).filter(|_| action.position.is_some()) {
-                    let cell =
-                        Cell::of(&body.template, action.position.unwrap_or_default() + body.centre() - body.position());
-                    self.place(cell, is_later.then_some(frame)).map_err(locate)?;
+                if let Some(position) = action.position {
+                    let cell = self.size(name).map(|(level, centre)| Cell::at(level, position + centre));
+                    self.place(Some(name.clone()), cell, is_later.then_some(frame)).map_err(locate)?;
                 }
                 if !is_later {
                     self.act(name, action).map_err(locate)?;
@@ -164,18 +175,26 @@ impl<'a> BatchValidator<'a> {
     }
 
     /// For a `later` frame, only the batch's own bodies are known to be there.
-    fn place(&mut self, cell: Option<Cell>, later: Option<u64>) -> Result<(), InputError> {
+    fn place(&mut self, name: Option<String>, cell: Option<Cell>, later: Option<u64>) -> Result<(), InputError> {
         let placed = self.placed.entry(later.unwrap_or(self.world.frame)).or_default();
-        placed.admit(cell, later.is_none().then_some(self.world))
+        placed.admit(name, cell.filter(|_| !self.is_replay), later.is_none().then_some(self.world))
+    }
+
+    fn size(&self, name: &str) -> Option<(i8, DVec3)> {
+        self.sizes.get(name).copied().unwrap_or_else(|| {
+            let body = self.world.register.named(name)?;
+            Some((level(&body.template)?, body.centre() - body.position()))
+        })
     }
 
     /// It gives the body a name if it has none, unless it is for a `later` frame.
     fn add(&mut self, body: &mut Body, later: Option<u64>) -> Result<(), InputError> {
-        let centre = body.blueprint(&self.rules)?.pose.position;
+        let pose = body.blueprint(&self.rules)?.pose;
         self.take_room(Bulk::of_body(body))?;
-        self.place(Cell::of(body, centre), later)?;
+        let (cell, size) =
+            (Cell::of(body, pose.position), level(body).map(|level| (level, pose.rotation * body.solid.centre())));
         if later.is_some() {
-            return Ok(());
+            return self.place(body.name.clone(), cell, later);
         }
         if self.next_id == OUTSIDE {
             return Err(InputError::new("this world has used up its bodies"));
@@ -184,6 +203,8 @@ impl<'a> BatchValidator<'a> {
         if self.kind(name).is_some() {
             return Err(InputError::new("another body has this name").in_field("name"));
         }
+        self.place(Some(name.clone()), cell, None)?;
+        self.sizes.insert(name.clone(), size);
         self.hands.insert(name.clone(), BTreeSet::new());
         self.names.insert(name.clone(), Some(Nature::of(body)));
         self.next_id += 1;
@@ -245,6 +266,7 @@ impl<'a> BatchValidator<'a> {
         }
         if action.removes {
             self.names.insert(name.to_owned(), None);
+            self.placed.entry(self.world.frame).or_default().remove(&name.to_owned());
             for link in self.links.values_mut() {
                 link.take_if(|link| link.bodies.iter().any(|body| body == name));
             }

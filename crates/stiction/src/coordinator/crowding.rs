@@ -4,6 +4,7 @@
 //! in a block of three cells each way.
 
 use std::collections::HashMap;
+use std::hash::Hash;
 
 use glam::{DVec3, I64Vec3};
 
@@ -11,6 +12,7 @@ use super::world::World;
 use crate::body::EventKind;
 use crate::error::{Error, InputError};
 use crate::limits::{MAX_IN_ONE_PLACE, max_pairs};
+use crate::mail::Id;
 use crate::scene::{Body, BodyKind};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -29,7 +31,11 @@ pub(super) fn level(body: &Body) -> Option<i8> {
 
 impl Cell {
     pub fn of(body: &Body, centre: DVec3) -> Option<Self> {
-        level(body).map(|level| Self { level, index: (centre / f64::from(level).exp2()).floor().as_i64vec3() })
+        level(body).map(|level| Self::at(level, centre))
+    }
+
+    pub fn at(level: i8, centre: DVec3) -> Self {
+        Self { level, index: (centre / f64::from(level).exp2()).floor().as_i64vec3() }
     }
 
     fn block(self) -> impl Iterator<Item = Self> {
@@ -40,33 +46,46 @@ impl Cell {
     }
 }
 
-/// How many bodies have been put in each cell for one frame.
+/// Where bodies have last been put for one frame, by their numbers or their names.
 #[derive(Default)]
-pub(super) struct Placed(HashMap<Cell, usize>);
+pub(super) struct Placed<Key = Id> {
+    cells: HashMap<Key, Cell>,
+    counts: HashMap<Cell, usize>,
+}
 
-impl Placed {
-    pub fn add(&mut self, cell: Option<Cell>) {
-        cell.into_iter().for_each(|cell| *self.0.entry(cell).or_default() += 1);
+impl<Key: Eq + Hash> Placed<Key> {
+    pub fn remove(&mut self, body: &Key) {
+        self.cells.remove(body).into_iter().for_each(|cell| *self.counts.entry(cell).or_default() -= 1);
+    }
+
+    /// A body with no name yet cannot be moved again.
+    pub fn put(&mut self, body: Option<Key>, cell: Option<Cell>) {
+        let Some(cell) = cell else { return };
+        body.iter().for_each(|body| self.remove(body));
+        self.cells.extend(body.map(|body| (body, cell)));
+        *self.counts.entry(cell).or_default() += 1;
     }
 
     fn around(&self, cell: Cell) -> usize {
-        if self.0.is_empty() { 0 } else { cell.block().filter_map(|cell| self.0.get(&cell)).sum() }
+        if self.counts.is_empty() { 0 } else { cell.block().filter_map(|cell| self.counts.get(&cell)).sum() }
     }
 
-    /// Adds a body to these, unless its place is full with them and any that the `world` has there.
-    pub fn admit(&mut self, cell: Option<Cell>, world: Option<&World>) -> Result<(), InputError> {
+    /// Puts a body among these, unless its place is full with them and any that the `world` has there.
+    pub fn admit(&mut self, body: Option<Key>, cell: Option<Cell>, world: Option<&World>) -> Result<(), InputError> {
+        body.iter().for_each(|body| self.remove(body));
         let count = |cell: Cell| self.around(cell) + world.map_or(0, |world| world.count_around(cell));
         if cell.is_some_and(|cell| count(cell) >= MAX_IN_ONE_PLACE) {
             let message = format!("{MAX_IN_ONE_PLACE} bodies already lie inside one another there, and no more fit");
             return Err(InputError::new(message).in_field("position"));
         }
-        self.add(cell);
+        self.put(body, cell);
         Ok(())
     }
 
     /// Refuses a scene of so many `bodies` if those that share a cell already make too many pairs.
     pub fn check_pairs(&self, bodies: usize) -> Result<(), Error> {
-        let (pairs, limit) = (self.0.values().map(|count| count * (count - 1) / 2).sum::<usize>(), max_pairs(bodies));
+        let (pairs, limit) =
+            (self.counts.values().map(|count| count * count.saturating_sub(1) / 2).sum::<usize>(), max_pairs(bodies));
         if pairs <= limit { Ok(()) } else { Err(Error::TooCrowded { limit }) }
     }
 }

@@ -34,6 +34,7 @@ pub(super) type Reply<Value> = oneshot::Sender<Result<Value, Error>>;
 pub(super) enum Request {
     /// The answer has the bodies added.
     Send(Vec<Command>, Reply<(Admitted, Vec<BodyState>)>),
+    SendAgain(Box<Command>, Reply<()>),
     Look(Reply<Frame>),
     Waiting(u64, usize, Reply<Vec<Waiting>>),
     Hands(Reply<Vec<Hold>>),
@@ -195,6 +196,7 @@ impl Driver {
                 });
                 self.reply(reply, outcome);
             }
+            Request::SendAgain(command, reply) => drop(reply.send(world.admit_again(*command).await)),
             Request::Look(reply) => {
                 self.is_looked_at = true;
                 if !reply.is_closed() {

@@ -89,14 +89,24 @@ impl Hand {
 
     /// Lets go, and says in which frame.
     pub async fn release(self) -> Result<Receipt, Error> {
-        self.check_held()?;
-        self.body.apply(Action::release(&self.name)).await
+        self.apply(Action::release(&self.name)).await
     }
 
-    /// The world drops its reference when the hold ends.
+    /// Acts on its body, unless its hold has ended. The hand stays as it was if the action is refused.
+    pub async fn apply(&self, action: Action) -> Result<Receipt, Error> {
+        self.check_held()?;
+        self.body.apply(action).await
+    }
+
+    /// Whether it still holds its body.
+    pub fn is_held(&self) -> bool {
+        // The world drops its reference when the hold ends.
+        Arc::weak_count(&self.aim) > 0
+    }
+
     fn check_held(&self) -> Result<(), Error> {
         self.body.world.failure().map_or(Ok(()), Err)?;
-        if Arc::weak_count(&self.aim) > 0 { Ok(()) } else { Err(self.body.stale()) }
+        if self.is_held() { Ok(()) } else { Err(self.body.stale()) }
     }
 }
 

@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use tracing::warn;
 
+use super::bulk::Bulk;
 use super::driver::Request;
 use super::world::World;
-use super::{Coordinator, Snapshot, TARGET};
+use super::{Builder, Coordinator, Snapshot, TARGET};
 use crate::body::SavedBehaviour;
 use crate::error::Error;
 use crate::mail::Id;
@@ -42,6 +43,9 @@ pub struct JournalEntry {
     /// Those that save something new.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     behaviours: Vec<(Id, SavedBehaviour)>,
+    /// The numbers of timed commands that were skipped. A replay may have other limits, and could not tell.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    skipped: Vec<u64>,
 }
 
 pub(super) struct Journaling {
@@ -59,6 +63,10 @@ impl Journaling {
         self.unwritten.commands.extend(RawValue::from_string(command.to_json()));
     }
 
+    pub fn note_skip(&mut self, number: u64) {
+        self.unwritten.skipped.push(number);
+    }
+
     pub fn note_behaviour(&mut self, id: Id, saved: SavedBehaviour) {
         self.unwritten.behaviours.push((id, saved));
     }
@@ -72,7 +80,11 @@ impl World {
         commands.iter().for_each(|command| journaling.note_command(command));
         let Journaling { journal, unwritten } = journaling;
         (unwritten.frame, unwritten.owned) = (self.frame, owned.map(|(id, hand)| (id, hand.to_owned())));
-        if unwritten.commands.is_empty() && unwritten.behaviours.is_empty() && owned.is_none() {
+        if unwritten.commands.is_empty()
+            && unwritten.behaviours.is_empty()
+            && unwritten.skipped.is_empty()
+            && owned.is_none()
+        {
             return Ok(());
         }
         journal.append(unwritten).await.inspect_err(|_| unwritten.commands.truncate(own))?;
@@ -89,18 +101,25 @@ impl World {
         Ok(snapshot)
     }
 
-    /// Hands follow the entries alone meanwhile. Those that had owners then let go, as in any restored world.
+    /// Its limits may be lower than they were. That must not change its past, so they are checked at the end.
     pub async fn recover(&mut self, entries: Vec<JournalEntry>, last: u64, is_exact: bool) -> Result<(), Error> {
-        for JournalEntry { frame, commands, owned, behaviours } in entries {
+        let most = std::mem::replace(&mut self.most, Builder::default().most);
+        let outcome = self.replay_journal(entries, last, is_exact).await;
+        self.most = most;
+        outcome.and_then(|()| Ok(self.register.bulk().check(Bulk::default(), most)?))
+    }
+
+    /// Hands follow the entries alone meanwhile. Those that had owners then let go, as in any restored world.
+    async fn replay_journal(&mut self, entries: Vec<JournalEntry>, last: u64, is_exact: bool) -> Result<(), Error> {
+        for JournalEntry { frame, commands, owned, behaviours, skipped } in entries {
+            skipped.into_iter().for_each(|number| drop(self.timeline.remove(number)));
             self.run_to(frame).await?;
             for json in commands {
-                let commands = vec![Command::from_json(json.get())?];
-                self.prepare_for(&commands).await;
-                match self.accept(commands, false) {
+                match self.admit_again(Command::from_json(json.get())?).await {
                     Err(error) if is_exact => return Err(error),
                     // Another solver has taken the world another way, and a body may have left.
                     Err(error) => warn!(target: TARGET, frame, %error, "a command of the journal was skipped"),
-                    Ok(_) => {}
+                    Ok(()) => {}
                 }
             }
             if let Some(owner) = owned.and_then(|(id, hand)| self.hands.get_mut(&id)?.get_mut(&hand)) {

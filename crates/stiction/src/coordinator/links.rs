@@ -58,7 +58,7 @@ impl World {
         if let Some(body) = self.register.get(id).filter(|_| action.position.is_some() || rotation.is_some()) {
             let pose = self.links.placings.entry(id).or_insert(body.state.pose);
             *pose = pose.with(action.position, rotation, -body.template.solid.centre());
-            self.placed.add(action.position.and_then(|_| Cell::of(&body.template, pose.position)));
+            self.placed.put(Some(id), action.position.and_then(|_| Cell::of(&body.template, pose.position)));
         }
     }
 

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use tracing::warn;
 
+use super::driver::Request;
 use super::world::World;
 use super::{Builder, Frame, Snapshot, TARGET};
 use crate::body::EventKind;
@@ -168,8 +169,9 @@ impl Builder {
                 Line::Command(frame, _) if *frame > log.end => break,
                 Line::Command(frame, json) => {
                     run_to(frame.saturating_sub(1)).await?;
-                    match world.send([Command::from_json(json)?]).await {
-                        Ok(_) => {}
+                    let command = Box::new(Command::from_json(json)?);
+                    match world.ask(|reply| Request::SendAgain(command, reply)).await {
+                        Ok(()) => {}
                         Err(error) if log.is_exact() => {
                             let message =
                                 format!("the replay first differs in frame {frame}, which refuses a command: {error}");

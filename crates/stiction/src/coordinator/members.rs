@@ -49,7 +49,7 @@ impl World {
         let (resident, _, entry) = self.build(id, body, name)?;
         let address = self.enrol(&entry, entry.mass.is_some());
         tokio::spawn(serve(resident, address, self.scheduler.clone()));
-        self.placed.add(Cell::of(body, entry.centre()));
+        self.placed.put(Some(id), Cell::of(body, entry.centre()));
         Arc::make_mut(&mut self.register).insert(entry);
         self.fresh.push(id);
         self.next_id += 1;
@@ -115,6 +115,7 @@ impl World {
     /// Takes a body out of the register. It says goodbye in the next frame.
     pub fn strike_off(&mut self, id: Id) {
         self.cut_links(id);
+        self.placed.remove(&id);
         self.departing.extend(Arc::make_mut(&mut self.register).remove(id).map(|body| (id, body)));
         self.hands.remove(&id);
         self.behaviours.forget(id);

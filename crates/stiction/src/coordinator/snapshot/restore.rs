@@ -109,7 +109,8 @@ impl World {
         let address = self.enrol(&state, state.mass.is_some() && !is_frozen);
         directory.insert(id, (address.clone(), if is_frozen { profile.frozen() } else { profile }));
         self.fresh.extend((entry.is_fresh || whole.is_none()).then_some(id));
-        self.placed.add(Cell::of(&body, state.centre()).filter(|_| entry.is_fresh || whole.is_none()));
+        let is_placed = !is_departing && (entry.is_fresh || whole.is_none());
+        self.placed.put(Some(id), Cell::of(&body, state.centre()).filter(|_| is_placed));
         if is_departing {
             self.departing.insert(id, state);
         } else {

@@ -19,14 +19,14 @@ pub(super) fn read(bytes: &[u8]) -> Result<Model, InputError> {
     let (start, _) = decode(&bytes[..bytes.len().min(4 * HEADER)]);
     let counted =
         bytes.get(HEADER - 4..).and_then(<[u8]>::first_chunk).map(|count| u32::from_le_bytes(*count) as usize);
-    match counted.filter(|_| start.trim_end_matches('\0').contains('\0')) {
+    match counted.filter(|_| start.trim_end_matches('\0').contains('\0') && !start.contains("outer loop")) {
         Some(counted) => binary(&bytes[HEADER..], counted),
         None => text(&decode(bytes).0),
     }
 }
 
 fn binary(body: &[u8], counted: usize) -> Result<Model, InputError> {
-    let (records, rest) = body.as_chunks::<RECORD>();
+    let (records, _) = body.as_chunks::<RECORD>();
     if records.len() < counted {
         return Err(invalid(format_args!("it is cut short of the {counted} triangles that its header counts")));
     }
@@ -40,8 +40,8 @@ fn binary(body: &[u8], counted: usize) -> Result<Model, InputError> {
         let number = |place: usize| f64::from(f32::from_le_bytes(record.as_chunks().0[place]));
         model.add_face(&[3, 6, 9].map(|first| [0, 1, 2].map(|axis| number(first + axis))))
     });
-    // A program that writes as it goes leaves the count at zero. Any other that is too low may as well be right.
-    if count == counted || read.is_ok() && (counted == 0 && rest.is_empty() || model.is_closed()) {
+    // Where the count is too low, only a closed surface shows that the file is whole.
+    if count == counted || read.is_ok() && model.is_closed() {
         return read.map(|()| model);
     }
     Err(invalid(format_args!("its header counts {counted} triangles, and it is long enough for {count}")))
@@ -62,6 +62,9 @@ fn text(text: &str) -> Result<Model, InputError> {
         match keyword.as_str() {
             name if name.starts_with("solid") || name.starts_with("endsolid") => {}
             _ if last.is_empty() => return Err(invalid("it is not binary, and does not start with \"solid\"")),
+            // Some programs leave bytes after the end.
+            _ if last.starts_with("endsolid") && !line.contains("facet") && !line.contains("vertex") => continue,
+            "facet" | "outer" if line.contains("vertex") => return Err(fault("a vertex is not on a line of its own")),
             "vertex" => corners.push(point(words).ok_or_else(|| fault("a vertex is not three numbers"))?),
             "endloop" if corners.len() < 3 => return Err(fault("a facet has fewer than three vertices")),
             "endloop" => model.add_face(&std::mem::take(&mut corners))?,
