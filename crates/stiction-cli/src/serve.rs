@@ -8,7 +8,7 @@ use std::time::Duration;
 use clap::Args;
 use stiction_server::{Builder, Limits, Server};
 use tokio::net::{TcpListener, TcpSocket};
-use tokio::runtime::{Handle, Runtime};
+use tokio::runtime::Runtime;
 use tracing::Level;
 
 use crate::Failure;
@@ -18,8 +18,8 @@ use crate::simulate::Threads;
 /// Threads that answer requests. Worlds, parsing and large answers all have others.
 pub const ANSWERING_THREADS: usize = 2;
 
-/// So many worlds can be in long frames before any other has to wait for a thread.
-const WORLDS_AT_ONCE: usize = 16;
+/// Each has the threads that one world simulates on. Spare threads in one runtime would halve the speed of a large world.
+const RUNTIMES: usize = 16;
 const MOST_THREADS: usize = 512;
 
 /// How long the server waits for its worlds' journals before it listens.
@@ -109,23 +109,14 @@ pub fn run(options: &Options) -> Result<(), Failure> {
         tracing::warn!("cannot raise the limit on open files: {error}");
     }
     let threads = options.threads.count();
-    let worlds = runtime("stiction", (threads * WORLDS_AT_ONCE).min(MOST_THREADS).max(threads))?;
-    let answering = runtime("http", ANSWERING_THREADS)?;
-    answering.spawn(keep_timers_running(worlds.handle().clone()));
-    let builder = options.builder().runtime(worlds.handle().clone()).threads_per_world(threads);
+    let worlds = (0..(MOST_THREADS / threads).clamp(1, RUNTIMES)).map(|_| runtime("stiction", threads));
+    let (worlds, answering) = (worlds.collect::<Result<Vec<_>, _>>()?, runtime("http", ANSWERING_THREADS)?);
+    let builder = options.builder().runtimes(worlds.iter().map(|runtime| runtime.handle().clone()));
     let outcome = answering.block_on(serve(options, builder.replay_patience(REPLAY_PATIENCE)));
     // All is saved, and a scene that is still being parsed is not worth waiting for.
     answering.shutdown_background();
-    worlds.shutdown_background();
+    worlds.into_iter().for_each(Runtime::shutdown_background);
     outcome
-}
-
-/// The worker that a timer wakes may go into a long frame while the rest sleep. One that is woken takes over the timers.
-async fn keep_timers_running(worlds: Handle) {
-    loop {
-        tokio::time::sleep(Duration::from_millis(20)).await;
-        worlds.spawn(async {});
-    }
 }
 
 pub fn runtime(name: &str, threads: usize) -> Result<Runtime, Failure> {

@@ -27,8 +27,7 @@ pub struct Builder {
     hosts: Vec<String>,
     state_dir: Option<PathBuf>,
     checkpoint_interval: Option<Duration>,
-    runtime: Option<Handle>,
-    world_threads: Option<usize>,
+    runtimes: Vec<Handle>,
     replay_patience: Option<Duration>,
     authorise: Option<Authorise>,
     prepare: Option<Prepare>,
@@ -75,13 +74,12 @@ impl Builder {
 
     /// Runs worlds on this runtime, which needs timers, so that a busy one does not slow the answers.
     pub fn runtime(self, runtime: Handle) -> Self {
-        Self { runtime: Some(runtime), ..self }
+        self.runtimes([runtime])
     }
 
-    /// Lets each world use at most this many of the runtime's workers at once. With more workers than that, one world's long
-    /// frame leaves some for the others.
-    pub fn threads_per_world(self, threads: usize) -> Self {
-        Self { world_threads: Some(threads), ..self }
+    /// Likewise, with each world on the one of these that has the fewest bodies. A long frame then holds up no other's worlds.
+    pub fn runtimes(self, runtimes: impl IntoIterator<Item = Handle>) -> Self {
+        Self { runtimes: runtimes.into_iter().collect(), ..self }
     }
 
     /// Makes [`Self::build`] wait only this long for the state directory's worlds. A request for one that is not yet back
@@ -118,9 +116,8 @@ impl Builder {
             None => None,
         };
         let interval = self.checkpoint_interval.unwrap_or(Duration::from_secs(10));
-        let engine = Coordinator::builder().runtime(self.runtime.unwrap_or(present));
-        let engine = self.world_threads.into_iter().fold(engine, stiction::Builder::max_threads);
-        let worlds = Arc::new(Worlds::new(self.limits, engine, self.prepare, store, interval));
+        let runtimes = if self.runtimes.is_empty() { vec![present] } else { self.runtimes };
+        let worlds = Arc::new(Worlds::new(self.limits, runtimes, self.prepare, store, interval));
         worlds.restore_all(self.replay_patience.unwrap_or(Duration::MAX)).await?;
         Ok(Server::new(self.limits, guard, self.authorise, worlds))
     }

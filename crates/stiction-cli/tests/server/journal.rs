@@ -142,27 +142,21 @@ fn worlds_in_a_long_frame_can_be_read_and_hold_up_no_other() {
 }
 
 #[test]
-fn a_long_frame_leaves_the_runtimes_other_workers_to_other_worlds() {
+fn a_long_frame_leaves_another_runtime_to_other_worlds() {
     run(async {
-        let physics = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().unwrap();
-        let mut releases = Vec::new();
-        let served = Served::new(Server::builder().runtime(physics.handle().clone()).threads_per_world(1)).await;
-        let mut client = served.client().await;
-        let cube = |x: u32| json!({"name": x.to_string(), "shape": {"sphere": 0.1}, "position": [x, 0, 0]});
-        let heavy = client.create(json!({"bodies": (0..40).map(cube).collect::<Value>()}).to_string()).await;
-        let world = served.server.get(id_of(&heavy)).unwrap();
-        for x in 0..40 {
-            let (release, stall) = mpsc::channel();
-            world.body(&x.to_string()).await.unwrap().attach("stall", Stall(stall)).await.unwrap();
-            releases.push(release);
-        }
+        let make = |()| tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
+        let physics = [(); 2].map(make);
+        let served = Served::new(Server::builder().runtimes(physics.iter().map(|one| one.handle().clone()))).await;
+        let (mut client, heavy) = served.with_world().await;
+        let (world, (_release, stall)) = (served.server.get(id_of(&heavy)).unwrap(), mpsc::channel());
+        world.body("crate").await.unwrap().attach("stall", Stall(stall)).await.unwrap();
         client.step(&heavy, 2).await;
         world.set_pace(stiction::Pace::flat_out()).await.unwrap();
         world.play().await.unwrap();
         let light = client.create(SCENE).await;
         assert_eq!(client.step(&light, 60).await["frame"], 60);
         assert_eq!((world.status().frame, world.failure().is_some()), (2, false));
-        physics.shutdown_background();
+        physics.into_iter().for_each(tokio::runtime::Runtime::shutdown_background);
     });
 }
 

@@ -25,7 +25,7 @@ impl Worlds {
     /// Makes a world of what `read` gives, under a new id.
     pub async fn create(self: &Arc<Self>, read: impl Work<Beginning>) -> Result<Arc<str>, Error> {
         let claim = self.claim(&Uuid::new_v4().simple().to_string())?;
-        let (engine, limits) = (self.engine.clone(), self.limits);
+        let (engine, limits) = (self.engine(), self.limits);
         let start = move || match read()? {
             Beginning::Snapshot(snapshot) => Ok((engine.restore(&snapshot)?, Some(snapshot))),
             Beginning::Scene(scene) => {
@@ -93,7 +93,7 @@ impl Worlds {
     }
 
     pub(super) async fn restore(&self, snapshot: Snapshot) -> Result<Coordinator, Error> {
-        let engine = self.engine.clone();
+        let engine = self.engine();
         self.loading.run(move || Ok(engine.restore(&snapshot)?)).await
     }
 

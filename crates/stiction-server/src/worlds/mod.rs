@@ -16,6 +16,7 @@ use std::time::Duration;
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use stiction::Coordinator;
+use tokio::runtime::Handle;
 use tokio::sync::{RwLock, Semaphore};
 use tokio_util::sync::CancellationToken;
 
@@ -51,6 +52,8 @@ impl Slot {
 pub(crate) struct Worlds {
     limits: Limits,
     engine: stiction::Builder,
+    /// The one that was last chosen is at the back.
+    runtimes: Mutex<Vec<Handle>>,
     prepare: Option<Prepare>,
     slots: Mutex<BTreeMap<Arc<str>, Slot>>,
     store: Option<Arc<dyn Store>>,
@@ -98,15 +101,16 @@ fn no_such_world(id: &str) -> Error {
 impl Worlds {
     pub fn new(
         limits: Limits,
-        engine: stiction::Builder,
+        runtimes: Vec<Handle>,
         prepare: Option<Prepare>,
         store: Option<Arc<dyn Store>>,
         checkpoint_interval: Duration,
     ) -> Self {
-        let engine = engine.backlog(limits.backlog);
+        let engine = Coordinator::builder().backlog(limits.backlog);
         Self {
             limits,
             engine: engine.max_bodies(limits.bodies).max_links(limits.links).max_triangles(limits.triangles),
+            runtimes: runtimes.into(),
             prepare,
             slots: Mutex::default(),
             store,
@@ -117,6 +121,15 @@ impl Worlds {
             loading: Pool::new(),
             counts: Arc::default(),
         }
+    }
+
+    /// What makes a world on the runtime that has the fewest bodies.
+    fn engine(&self) -> stiction::Builder {
+        let mut runtimes = self.runtimes.lock();
+        let place = (0..runtimes.len()).min_by_key(|place| runtimes[*place].metrics().num_alive_tasks());
+        let runtime = runtimes.remove(place.unwrap_or_default());
+        runtimes.push(runtime.clone());
+        self.engine.clone().runtime(runtime)
     }
 
     pub fn find(&self, id: &str) -> Result<Arc<World>, Error> {

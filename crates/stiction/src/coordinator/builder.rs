@@ -27,7 +27,6 @@ enum Place {
 pub struct Builder {
     place: Place,
     pub(super) most: Bulk,
-    pub(super) max_threads: usize,
     pub(super) backlog: usize,
     pub(super) watchdog: Duration,
 }
@@ -37,7 +36,6 @@ impl Default for Builder {
         Self {
             place: Place::Present,
             most: Bulk { bodies: MAX_BODIES, links: MAX_LINKS, triangles: usize::MAX },
-            max_threads: usize::MAX,
             backlog: 256,
             watchdog: Duration::from_secs(5),
         }
@@ -64,12 +62,6 @@ impl Builder {
     #[must_use]
     pub fn runtime(self, runtime: Handle) -> Self {
         Self { place: Place::On(runtime), ..self }
-    }
-
-    /// Lets a world use no more than this many of its runtime's workers at once. A long frame then leaves the rest to others.
-    #[must_use]
-    pub fn max_threads(self, threads: usize) -> Self {
-        Self { max_threads: threads.max(1), ..self }
     }
 
     /// Refuses bodies past this many, or past [`MAX_BODIES`]. Those that wait to be added count against a command.

@@ -98,7 +98,7 @@ impl World {
         let (sender, receiver) = crossbeam_channel::unbounded();
         Self {
             identity,
-            scheduler: Arc::new(Scheduler::new(Tracer::new(identity, rate), settings.max_threads)),
+            scheduler: Arc::new(Scheduler::new(Tracer::new(identity, rate))),
             board: Arc::new(Board::new(&rules.scene, settings.backlog)),
             laws: laws(&rules, sender),
             rules,
@@ -216,7 +216,7 @@ impl World {
     async fn search(&mut self, turn: Turn) -> Result<(), Error> {
         self.read_reports();
         let changes = loop {
-            match self.proximity.search(max_pairs(self.slots.len()), self.scheduler.threads).await {
+            match self.proximity.search(max_pairs(self.slots.len())).await {
                 Err(Error::TooCrowded { .. }) => self.thin_out().await,
                 changes => break changes?,
             }

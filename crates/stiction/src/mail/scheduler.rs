@@ -50,7 +50,7 @@ pub(crate) type Interference<M> = Box<dyn Fn(&mut Vec<Box<Envelope<M>>>, &mut su
 
 pub(crate) struct Scheduler<M: Message> {
     schedule: Mutex<Schedule<M>>,
-    pub threads: usize,
+    threads: usize,
     /// How many more lines could run in this round.
     free_threads: AtomicUsize,
     barrier: Notify,
@@ -72,8 +72,8 @@ fn thread_number() -> usize {
 }
 
 impl<M: Message> Scheduler<M> {
-    /// For actors on the present runtime, and at most `max_threads` of its workers.
-    pub fn new(tracer: Tracer, max_threads: usize) -> Self {
+    /// For actors on the present runtime.
+    pub fn new(tracer: Tracer) -> Self {
         let schedule = Schedule {
             clock: Clock::default(),
             limit: Turn::default(),
@@ -92,9 +92,7 @@ impl<M: Message> Scheduler<M> {
         };
         Self {
             schedule: Mutex::new(schedule),
-            threads: tokio::runtime::Handle::try_current()
-                .map_or(1, |runtime| runtime.metrics().num_workers())
-                .min(max_threads),
+            threads: tokio::runtime::Handle::try_current().map_or(1, |runtime| runtime.metrics().num_workers()),
             free_threads: AtomicUsize::new(0),
             barrier: Notify::new(),
             tracer,

@@ -108,7 +108,7 @@ impl Network {
     /// A ring, which stays connected if one actor fails, with `chords` more edges at random.
     fn new(size: usize, chords: usize, seed: u64) -> Self {
         let mut random = StdRng::seed_from_u64(seed);
-        let scheduler = Arc::new(Scheduler::new(Tracer::new(0, 60.0), usize::MAX));
+        let scheduler = Arc::new(Scheduler::new(Tracer::new(0, 60.0)));
         let mailboxes: Vec<_> = (0..size).map(|id| scheduler.open(id as Id, id.to_string().into())).collect();
         let mut neighbours = vec![Vec::new(); size];
         for edge in 0..size + chords {

@@ -127,13 +127,13 @@ impl Proximity {
     }
 
     /// Each pair that has changed, in order of slots. With more than `limit` pairs it is an error, and nothing changes.
-    pub async fn search(&mut self, limit: usize, threads: usize) -> Result<Vec<Change>, Error> {
+    pub async fn search(&mut self, limit: usize) -> Result<Vec<Change>, Error> {
         if self.changed.is_empty() {
             return Ok(Vec::new());
         }
         self.update_tree();
         // Nothing is sent until the count is known, since the mail would take far more memory than the pairs.
-        let (mut changes, visits) = search::run(self, limit, threads).await?;
+        let (mut changes, visits) = search::run(self, limit).await?;
         self.tree.count_visits(visits);
         let met = changes.iter().filter(|change| change.are_near).count();
         if self.pairs + met > limit.saturating_add(changes.len() - met) {

@@ -6,6 +6,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use tokio::runtime::Handle;
 use tokio::task::{JoinSet, coop};
 
 use super::{Change, Proximity, Slot, aabb};
@@ -28,9 +29,9 @@ struct Progress {
 /// The changes, in no order, and how many nodes of the tree were visited.
 type Findings = (Vec<Change>, usize);
 
-pub(super) async fn run(proximity: &mut Proximity, limit: usize, threads: usize) -> Result<Findings, Error> {
+pub(super) async fn run(proximity: &mut Proximity, limit: usize) -> Result<Findings, Error> {
     let progress = Progress { next_rank: AtomicUsize::new(0), pairs: AtomicUsize::new(0), limit };
-    let tasks = (proximity.changed.len() / WORTH_A_TASK).min(threads);
+    let tasks = (proximity.changed.len() / WORTH_A_TASK).min(Handle::current().metrics().num_workers());
     if tasks <= 1 {
         return proximity.take_batches(&progress).await;
     }

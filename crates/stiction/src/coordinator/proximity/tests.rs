@@ -65,7 +65,7 @@ async fn follows_every_pair() {
             proximity.keep_apart(slot, if round % 2 == 0 { vec![other] } else { Vec::new() });
         }
         let before = known.clone();
-        let changes = proximity.search(usize::MAX, 2).await.unwrap();
+        let changes = proximity.search(usize::MAX).await.unwrap();
         assert!(changes.is_sorted_by_key(|change| change.slots));
         for change in changes {
             assert!(if change.are_near { known.insert(change.slots) } else { known.remove(&change.slots) });
@@ -98,6 +98,6 @@ async fn only_a_heap_past_the_limit_is_refused() {
             proximity.add(slot, DYNAMIC, false);
             proximity.set_bounds(slot, cube(DVec3::ZERO, 1.0));
         }
-        assert_eq!(matches!(proximity.search(limit, 2).await, Err(Error::TooCrowded { .. })), is_refused);
+        assert_eq!(matches!(proximity.search(limit).await, Err(Error::TooCrowded { .. })), is_refused);
     }
 }
