@@ -136,3 +136,21 @@ async fn flows_show_sounds_heat_and_links() {
     assert_eq!(graph.matches(" ball joint-").count(), 10, "{graph}");
     assert!(graph.contains("ball joint-11\\l 981 N"), "{graph}");
 }
+
+#[tokio::test]
+async fn a_signals_type_stays_text_in_a_diagram() {
+    struct Herald;
+    impl stiction::Behaviour for Herald {
+        fn on_frame(&mut self, body: &mut stiction::Context<'_>) {
+            body.flood([0.0_f64; 3]).unwrap();
+        }
+    }
+    let (world, text) = (start("books"), Memory::default());
+    let flow = Flow::builder().format(Format::Mermaid).kind(Kind::Signal).write_to(text.clone());
+    world.trace_to(registry().with(flow.layer())).await.unwrap();
+    world.body("book-1").await.unwrap().attach("herald", Herald).await.unwrap();
+    world.step(2).await.unwrap();
+    flow.finish().unwrap();
+    // A bare semicolon would end the statement.
+    assert!(text.text().contains("#91;f64#59; 3#93;"), "{}", text.text());
+}

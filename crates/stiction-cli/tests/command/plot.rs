@@ -85,3 +85,14 @@ fn a_long_run_makes_a_small_picture_that_keeps_a_peak_of_one_frame() {
     assert!(long.0.len() < 600_000 && short.peak("normal load") > 10.0 * GRAVITY);
     assert_near(long.peak("normal load"), short.peak("normal load"), 0.1);
 }
+
+#[test]
+fn a_body_that_turns_has_its_spin_drawn() {
+    let scene = r#"{
+        "seconds": 1,
+        "bodies": [{ "name": "ball", "shape": { "sphere": 0.5 }, "mass": 1 }],
+        "actions": [{ "at": 0, "body": "ball", "torque": [0, 0.2, 0] }]
+    }"#;
+    // ω = τ t / I, with I = 0.1 kg m².
+    assert_near(Picture::of(Saved::new("top.json", scene).path(), "ball", &[]).at("spin", 0.5), 1.0, 0.02);
+}

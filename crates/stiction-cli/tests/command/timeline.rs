@@ -26,16 +26,16 @@ impl Trace {
         self.entries.iter().filter(move |entry| entry[key] == value)
     }
 
-    /// Checks that slices do not overlap, and that each arrow runs forward from inside one to inside another.
+    /// Checks that each arrow runs forward between two slices of its own, which both say what it carries.
     ///
     /// Gives each arrow's kind, its two tracks' names, and the name of the slice that it ends in.
     fn arrows(&self) -> Vec<[&str; 4]> {
         let names: HashMap<_, _> =
             self.all("name", "thread_name").map(|it| (&it["tid"], &it["args"]["name"])).collect();
         let mut tracks = HashMap::<_, Vec<_>>::new();
-        for slice in self.all("ph", "X") {
+        for slice in self.all("ph", "X").filter(|slice| slice["cat"] == "mail") {
             let start = nanoseconds(&slice["ts"]);
-            tracks.entry(&slice["tid"]).or_default().push((start, start + nanoseconds(&slice["dur"]), &slice["name"]));
+            tracks.entry(&slice["tid"]).or_default().push((start, start + nanoseconds(&slice["dur"]), slice));
         }
         assert!(tracks.values().flat_map(|slices| slices.windows(2)).all(|pair| pair[0].1 < pair[1].0));
         let around = |end: &Value| {
@@ -49,9 +49,13 @@ impl Trace {
         let arrows = self.all("ph", "s").map(|start| {
             let end = ends.remove(&start["id"]).unwrap();
             assert!(start["name"] == end["name"] && start["cat"] == end["cat"] && end["bp"] == "e");
-            assert!(nanoseconds(&start["ts"]) < nanoseconds(&end["ts"]) && around(start) != "unread");
-            assert_eq!(names[&end["tid"]], &start["args"]["other"]);
-            [&start["name"], names[&start["tid"]], names[&end["tid"]], around(end)].map(|text| text.as_str().unwrap())
+            assert!(nanoseconds(&start["ts"]) < nanoseconds(&end["ts"]) && around(start)["name"] == start["name"]);
+            let [sent, received] = [start, end].map(|end| &around(end)["args"]);
+            assert_eq!([names[&end["tid"]], names[&start["tid"]]], [&sent["other"], &received["other"]]);
+            assert!(sent["says"].is_string() && sent["stamp"].is_string());
+            assert!(["says", "stamp", "value", "unit"].iter().all(|key| sent[key] == received[key]));
+            [&start["name"], names[&start["tid"]], names[&end["tid"]], &around(end)["name"]]
+                .map(|text| text.as_str().unwrap())
         });
         arrows.collect()
     }

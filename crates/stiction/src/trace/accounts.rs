@@ -34,6 +34,7 @@ pub(super) struct Account {
     pub pulls: Vec<Pull>,
     pub push: DVec3,
     pub speed: f64,
+    pub spin: f64,
     /// Zero for a fixed or kinematic body, which lists no loads.
     pub mass: f64,
 }
@@ -72,7 +73,7 @@ impl Accounts {
             }
             ("balance", _) => {
                 let draft = self.drafts.remove(&record.body).unwrap_or_default();
-                let account = Account { speed: record.vector.length(), mass: record.mass, ..draft };
+                let account = Account { speed: record.vector.length(), spin: record.spin, mass: record.mass, ..draft };
                 self.standing.insert(record.body, account);
             }
             ("action", "remove") | ("event", "out_of_bounds" | "failed" | "crowded_out") => {

@@ -82,7 +82,7 @@ impl Mermaid {
 
     fn statement(&mut self, frame: &Stretch, line: &Line) -> String {
         let (record, size) = (&line.record, line.size());
-        let (body, says) = (self.participant(frame, &record.body), &record.says);
+        let (body, says) = (self.participant(frame, &record.body), escaped(&record.says));
         if record.other.is_empty() {
             return format!("Note over {body}: {says} {size}");
         }

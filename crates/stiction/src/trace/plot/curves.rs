@@ -13,6 +13,7 @@ pub(super) const MOST_NEIGHBOURS: usize = 4;
 #[derive(Default)]
 pub(super) struct Curves {
     pub speed: Series,
+    pub spin: Series,
     pub normal_load: Series,
     pub impact: Series,
     pub friction: Series,
@@ -72,6 +73,7 @@ impl Watch {
         };
         let sum = |part: fn(&Load) -> f64| loads.iter().map(|(_, load)| part(load)).sum();
         curves.speed.add(frame, own.speed);
+        curves.spin.add(frame, own.spin);
         curves.push.add(frame, own.push.length());
         curves.impact.add(frame, impacts[usize::from(is_anchored)]);
         curves.normal_load.add(frame, sum(|load| load.normal));

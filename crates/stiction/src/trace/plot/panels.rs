@@ -45,7 +45,8 @@ pub(super) fn chart(body: &str, curves: &Curves, has_met: bool) -> Chart {
         (&curves.kinetic_limit, "kinetic limit".into(), "#777777", Some("2 3")),
     ];
     let ([first, last], rate) = curves.frames.map_or(([1, 1], 1.0), |frames| (frames, curves.rate));
-    Chart {
+    let spin = panel("Spin (rad/s)".into(), vec![(&curves.spin, "spin".into(), blue, None)], NOISE, rate);
+    let mut chart = Chart {
         title: label(body) + if has_met { "" } else { " took no part in the run" },
         caption: "Time (s)".into(),
         across: Axis::between((first as f64 - 1.0) / rate, last as f64 / rate),
@@ -54,5 +55,9 @@ pub(super) fn chart(body: &str, curves: &Curves, has_met: bool) -> Chart {
             panel(format!("Normal load (N){summed}"), loads, 0.0, rate),
             panel(format!("Friction (N){summed}"), frictions, NOISE * curves.normal_load.peak(), rate),
         ],
+    };
+    if curves.spin.peak() > NOISE {
+        chart.panels.push(spin);
     }
+    chart
 }

@@ -19,6 +19,12 @@ pub(super) struct Track {
     pub tid: u64,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum End {
+    Tail,
+    Head,
+}
+
 #[derive(Default, Serialize)]
 pub(super) struct Details<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -123,16 +129,15 @@ impl Chrome {
         self.write(&Entry { ph: "i", cat: category, name, track, ts, s: Some("t"), args, ..Entry::default() });
     }
 
-    /// Both ends of an arrow have the same `kind` and `id`, and each lies inside a slice.
-    pub fn start_arrow(&mut self, track: Track, kind: &str, id: u64, args: Details<'_>) {
-        let ts = microseconds(self.now());
-        self.write(&Entry { ph: "s", cat: "mail", name: kind, track, ts, id: Some(id), args, ..Entry::default() });
-    }
-
-    pub fn end_arrow(&mut self, track: Track, kind: &str, id: u64) {
-        // Without this, it would bind to the next slice and not to the one around it.
-        let (ts, bp) = (microseconds(self.now()), Some("e"));
-        self.write(&Entry { ph: "f", cat: "mail", name: kind, track, ts, id: Some(id), bp, ..Entry::default() });
+    /// Draws one end of an arrow in a small slice of this `name`. Perfetto reads the `args` of slices, and not of arrows.
+    ///
+    /// Both ends have the same `kind` and `id`.
+    pub fn arrow(&mut self, track: Track, end: End, [kind, name]: [&str; 2], id: u64, args: Details<'_>) {
+        let (start, ts) = (self.now(), microseconds(self.now()));
+        // Without `bp`, a head would bind to the next slice and not to the one around it.
+        let (ph, bp) = if end == End::Tail { ("s", None) } else { ("f", Some("e")) };
+        self.write(&Entry { ph, cat: "mail", name: kind, track, ts, id: Some(id), bp, ..Entry::default() });
+        self.slice(track, "mail", name, start, args);
     }
 
     pub fn end(&mut self) {

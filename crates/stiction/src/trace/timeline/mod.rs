@@ -39,7 +39,7 @@ impl TimelineBuilder {
 
     /// Makes the timeline. It buffers `output`, and writes to it from the world's own tasks.
     pub fn write_to(self, output: impl Write + Send + 'static) -> Timeline {
-        let tracks = Mutex::new(Tracks::new(Chrome::new(Output::new(output)), self.bodies.clone()));
+        let tracks = Mutex::new(Tracks::new(Chrome::new(Output::new(output))));
         Timeline(Arc::new(Shared { bodies: self.bodies, tracks }))
     }
 }

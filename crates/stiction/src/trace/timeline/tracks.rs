@@ -4,9 +4,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use smol_str::SmolStr;
 
-use super::chrome::{Chrome, Details, Track};
+use super::chrome::{Chrome, Details, End, Track};
 use crate::trace::record::Record;
-use crate::trace::selection::Bodies;
 use crate::trace::text::Plain;
 
 /// Mail that has waited this many frames counts as unread, which bounds what is held.
@@ -17,7 +16,8 @@ type Key = (u64, u64, u64, SmolStr);
 
 struct Arrow {
     id: u64,
-    recipient: SmolStr,
+    /// The send, with the recipient as its body and the sender as the other.
+    receipt: Box<Record>,
     track: Track,
 }
 
@@ -40,7 +40,6 @@ pub(super) struct WakeUp {
 
 pub(super) struct Tracks {
     pub chrome: Chrome,
-    bodies: Bodies,
     worlds: BTreeMap<u64, World>,
     /// Tracks and arrows so far, which numbers them across all worlds.
     tracks: u64,
@@ -48,8 +47,8 @@ pub(super) struct Tracks {
 }
 
 impl Tracks {
-    pub fn new(chrome: Chrome, bodies: Bodies) -> Self {
-        Self { chrome, bodies, worlds: BTreeMap::new(), tracks: 0, arrows: 0 }
+    pub fn new(chrome: Chrome) -> Self {
+        Self { chrome, worlds: BTreeMap::new(), tracks: 0, arrows: 0 }
     }
 
     /// A world that is read between frames opens the next frame's span too, so the last start counts.
@@ -124,47 +123,34 @@ impl Tracks {
         track
     }
 
-    /// Draws an arrow's end. A body that was not chosen has no slices of its own, so it gets a small one for that.
-    fn in_slice(&mut self, body: &str, track: Track, record: &Record, draw: impl FnOnce(&mut Chrome)) {
-        let start = (!self.bodies.has(body)).then(|| self.chrome.now());
-        draw(&mut self.chrome);
-        if let Some(start) = start {
-            self.chrome.slice(track, "mail", record.what, start, Details::default());
-        }
-    }
-
     fn send(&mut self, record: &Record) {
         self.arrows += 1;
         let (id, [from, to]) = (self.arrows, [&record.body, &record.other].map(|name| self.track(record.world, name)));
-        self.in_slice(&record.body, from, record, |chrome| {
-            chrome.start_arrow(from, &record.kind, id, Details::of(record));
-        });
+        self.chrome.arrow(from, End::Tail, [&record.kind; 2].map(SmolStr::as_str), id, Details::of(record));
+        let receipt = Box::new(Record { body: record.other.clone(), other: record.body.clone(), ..record.clone() });
         let key = (record.frame, record.id, record.serial, record.kind.clone());
-        self.world(record.world).arrows.insert(key, Arrow { id, recipient: record.other.clone(), track: to });
+        self.world(record.world).arrows.insert(key, Arrow { id, receipt, track: to });
     }
 
     /// Mail that was sent before tracing began has no arrow.
     fn receive(&mut self, record: &Record) {
         let key = (record.sent_frame, record.id, record.serial, record.kind.clone());
-        if let Some(Arrow { id, recipient, track }) = self.world(record.world).arrows.remove(&key) {
-            self.in_slice(&recipient, track, record, |chrome| chrome.end_arrow(track, &record.kind, id));
+        if let Some(Arrow { id, receipt, track }) = self.world(record.world).arrows.remove(&key) {
+            self.chrome.arrow(track, End::Head, [&receipt.kind; 2].map(SmolStr::as_str), id, Details::of(&receipt));
         }
     }
 
     fn barrier(&mut self, record: &Record) {
         let world = self.world(record.world);
         let (track, start, leaving) = (world.coordinator, world.frame_start.take(), std::mem::take(&mut world.leaving));
-        let mut unread = Vec::new();
         for name in &leaving {
             world.tracks.remove(name);
         }
-        let is_lost =
-            |key: &Key, arrow: &Arrow| key.0 + LONGEST_WAIT < record.frame || leaving.contains(&arrow.recipient);
-        world.arrows.retain(|key, arrow| {
-            let is_lost = is_lost(key, arrow);
-            unread.extend(is_lost.then(|| (key.3.clone(), arrow.id, arrow.track)));
-            !is_lost
-        });
+        let is_lost = |(key, arrow): &(&Key, &Arrow)| {
+            key.0 + LONGEST_WAIT < record.frame || leaving.contains(&arrow.receipt.body)
+        };
+        let lost: Vec<Key> = world.arrows.iter().filter(is_lost).map(|(key, _)| key.clone()).collect();
+        let unread: Vec<Arrow> = lost.iter().filter_map(|key| world.arrows.remove(key)).collect();
         if let Some(start) = start {
             self.chrome.slice(track, "frame", "frame", start, Details::of(record));
         }
@@ -173,15 +159,13 @@ impl Tracks {
     }
 
     fn end_world(&mut self, identity: u64) {
-        let arrows = self.worlds.remove(&identity).into_iter().flat_map(|world| world.arrows);
-        self.leave_unread(arrows.map(|(key, arrow)| (key.3, arrow.id, arrow.track)));
+        let world = self.worlds.remove(&identity);
+        self.leave_unread(world.into_iter().flat_map(|world| world.arrows.into_values()));
     }
 
-    fn leave_unread(&mut self, arrows: impl IntoIterator<Item = (SmolStr, u64, Track)>) {
-        for (kind, id, track) in arrows {
-            let start = self.chrome.now();
-            self.chrome.end_arrow(track, &kind, id);
-            self.chrome.slice(track, "mail", "unread", start, Details::default());
+    fn leave_unread(&mut self, arrows: impl IntoIterator<Item = Arrow>) {
+        for Arrow { id, receipt, track } in arrows {
+            self.chrome.arrow(track, End::Head, [&receipt.kind, "unread"], id, Details::of(&receipt));
         }
     }
 }
@@ -193,10 +177,10 @@ mod tests {
 
     #[test]
     fn mail_is_not_held_for_a_body_that_has_left_or_for_ever() {
-        let mut tracks = Tracks::new(Chrome::new(Output::new(std::io::sink())), Bodies::default());
+        let mut tracks = Tracks::new(Chrome::new(Output::new(std::io::sink())));
         let mut held_after = |record: Record| {
             tracks.read(&record, true);
-            tracks.world(0).arrows.values().map(|arrow| arrow.recipient.to_string()).collect::<Vec<_>>()
+            tracks.world(0).arrows.values().map(|arrow| arrow.receipt.body.to_string()).collect::<Vec<_>>()
         };
         let send = |serial, to: &str| Record { what: "send", frame: 1, serial, other: to.into(), ..Record::default() };
         let barrier = |frame| Record { what: "barrier", frame, ..Record::default() };
