@@ -7,12 +7,15 @@ import { add, between, clamp, cross, dot, fromRows, length, scale, subtract, uni
 /** The tangent of half the height of the view. */
 const OPENING = Math.tan((17.5 * Math.PI) / 180);
 
+/** Radians above the level from which it looks down, unless the user has chosen to look from higher. */
+const PITCH = 0.36;
+
 export class Camera {
   /** @type {Vector} */
   target = [0, 0, 0];
   distance = 5;
   yaw = -0.28;
-  pitch = 0.36;
+  pitch = PITCH;
   /** The canvas, in CSS pixels. */
   width = 1;
   height = 1;
@@ -89,6 +92,11 @@ export class Camera {
     this.follows = false;
   }
 
+  /** Comes up from under the floor, and follows again. */
+  recover() {
+    [this.pitch, this.follows] = [Math.max(this.pitch, PITCH), true];
+  }
+
   /** @param {number} factor */
   zoom(factor) {
     this.distance = clamp(this.distance * factor, 1e-3, 1e6);
@@ -102,8 +110,13 @@ export class Camera {
   frame({ low, high }, share) {
     const [centre, half] = [between(low, high, 0.5), scale(subtract(high, low), 0.5)];
     const { right, up, back } = this.axes();
-    const reach = (/** @type {Vector} */ [x, y, z]) => dot([Math.abs(x), Math.abs(y), Math.abs(z)], half);
-    const wanted = (1.1 * Math.max(reach(right) / this.aspect, reach(up))) / OPENING + reach(back) / 2;
+    /** @type {(corner: number) => number} The distance from which a corner is just in view. */
+    const fitting = (corner) => {
+      const [x, y, z] = half.map((part, axis) => ((corner >> axis) & 1 ? part : -part));
+      const across = Math.max(Math.abs(dot([x, y, z], right)) / this.aspect, Math.abs(dot([x, y, z], up)));
+      return (1.05 * across) / OPENING + dot([x, y, z], back);
+    };
+    const wanted = Math.max(...Array.from({ length: 8 }, (_, corner) => fitting(corner)));
     if (length(subtract(centre, this.target)) + Math.abs(wanted - this.distance) < 2e-3 * wanted) {
       return false;
     }

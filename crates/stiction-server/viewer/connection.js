@@ -28,15 +28,22 @@ export class Connection {
   hasActed = false;
   #watch = setInterval(() => this.#checkPulse(), PATIENCE / 4);
   #receive;
+  #lose;
 
   /**
    * @param {string} id
    * @param {(message: any) => void} receive Takes each message but replies: a parsed one, or a frame's bytes.
+   * @param {(how: "deleted" | "forgotten") => void} lose Hears that the world is no more.
    */
-  constructor(id, receive) {
+  constructor(id, receive, lose) {
     this.id = id;
     this.#receive = receive;
+    this.#lose = lose;
     this.#connect();
+  }
+
+  get isClosed() {
+    return this.#isClosed;
   }
 
   get isOpen() {
@@ -86,6 +93,9 @@ export class Connection {
       // A socket that is refused does not say why.
       await this.request("GET", "status");
     } catch (error) {
+      if (error instanceof Refusal && error.status === 404) {
+        return this.#end("The server does not have this world. Choose a scene above.", "forgotten");
+      }
       const isFinal = error instanceof Refusal && error.status < 500;
       return isFinal ? this.#end(error.message) : this.#retry();
     }
@@ -115,7 +125,7 @@ export class Connection {
     if (message instanceof ArrayBuffer) {
       this.tell({ type: "ack" });
     } else if (message.state === "deleted") {
-      this.#end("This world was deleted.");
+      this.#end("This world was deleted. Choose a scene above.", "deleted");
     }
   }
 
@@ -149,11 +159,14 @@ export class Connection {
     }
   }
 
-  /** @param {string} reason */
-  #end(reason) {
+  /** @type {(reason: string, how?: "deleted" | "forgotten") => void} */
+  #end(reason, how) {
     if (!this.#isClosed) {
       this.close();
       showTrouble(reason);
+      if (how) {
+        this.#lose(how);
+      }
     }
   }
 }

@@ -1,6 +1,6 @@
 // Keeps what matters in view, until the user takes the camera.
 
-import { interesting } from "./geometry.js";
+import { interesting, whole } from "./geometry.js";
 import { ties } from "./links.js";
 import { between, clamp, length, subtract } from "./math.js";
 import { on } from "./page.js";
@@ -20,7 +20,7 @@ const TRAIL = 2;
  */
 export function framing(viewer) {
   const { camera, world } = viewer;
-  const look = () => interesting([...world.bodies.values()], ties(world));
+  const look = () => whole([...world.bodies.values()], ties(world));
   let box = look();
 
   viewer.on("start", () => {
@@ -30,7 +30,10 @@ export function framing(viewer) {
     }
   });
 
-  on("frame", "click", () => ([box, camera.follows] = [look(), true]));
+  on("frame", "click", () => {
+    [box, viewer.isStale] = [look(), true];
+    camera.recover();
+  });
 
   let isBehind = false;
   return (seconds, hasMoved) => {

@@ -163,3 +163,23 @@ export function interesting(bodies, ties, last) {
   };
   return { low: corner(-1), high: corner(1) };
 }
+
+/** A fixed body this many times as wide as all else is ground, and would shrink the rest to nothing. */
+const BACKDROP = 4;
+
+/**
+ * Likewise, with every stray, and each fixed body that is not mere ground.
+ * @type {(bodies: Body[], ties: Vector[]) => { low: Vector, high: Vector }}
+ */
+export function whole(bodies, ties) {
+  const { low, high } = interesting(bodies, ties);
+  const width = length(subtract(high, low));
+  const isShown = (/** @type {Body} */ body) =>
+    body.kind === "dynamic" || (body.solid !== "plane" && 2 * body.radius < BACKDROP * width);
+  for (const { centre, radius } of bodies.filter(isShown)) {
+    centre.forEach((part, axis) => {
+      [low[axis], high[axis]] = [Math.min(low[axis], part - radius), Math.max(high[axis], part + radius)];
+    });
+  }
+  return { low, high };
+}

@@ -1,25 +1,16 @@
-// The panel for the selected body: choosing it, pushing it, tilting it and removing it.
+// The panel for the selected body: choosing it, pushing it and removing it.
 
-import { after, clamp, rotate, scale, unit } from "./math.js";
-import { figure, input, notify, on, part, say, select } from "./page.js";
+import { scale, unit } from "./math.js";
+import { figure, input, on, part, say, select } from "./page.js";
 import { GRAVITY } from "./pushing.js";
 
-/** @import { Quaternion, Vector } from "./math.js" */
+/** @import { Vector } from "./math.js" */
 /** @import { Pushing } from "./pushing.js" */
 /** @import { Viewer } from "./viewer.js" */
 /** @import { Body } from "./world.js" */
 
 /** A longer list of bodies is slow to open. The rest can be clicked, or reached by key. */
 const LISTED = 1000;
-
-/** A tilt takes this many seconds times the root of its degrees, which keeps its acceleration to 0.2 rad/s². */
-const GENTLE = 0.7;
-
-/** @type {(rotation: Quaternion) => number} */
-function tiltOf(rotation) {
-  const [x, y] = rotate(rotation, [0, 1, 0]);
-  return (Math.atan2(-x, y) * 180) / Math.PI;
-}
 
 /** @type {(viewer: Viewer, pushing: Pushing) => void} */
 export function inspector(viewer, pushing) {
@@ -57,39 +48,10 @@ export function inspector(viewer, pushing) {
     say("facts", body ? [body.material, nature, `at ${place}`, warmth, magnet].filter(Boolean).join(" · ") : "");
   }
 
-  /** @param {number} degrees */
-  function showTilt(degrees) {
-    input("tilt").value = input("tilt-slider").value = degrees.toFixed(1);
-  }
-
-  /** @type {(body: Body, degrees: number) => Promise<unknown>} */
-  function tilt(body, degrees) {
-    if (!Number.isFinite(degrees)) {
-      throw new Error("Give the tilt in degrees.");
-    }
-    const wanted = clamp(degrees, -90, 90);
-    const change = wanted - tiltOf(body.rotation);
-    const rotation = after(
-      [0, 0, Math.sin((change * Math.PI) / 360), Math.cos((change * Math.PI) / 360)],
-      body.rotation,
-    );
-    showTilt(wanted);
-    if (!viewer.isPlaying) {
-      notify("The tilt begins when the world plays.");
-    }
-    return viewer.connection.act({
-      body: body.name,
-      target: { rotation },
-      duration: GENTLE * Math.sqrt(Math.abs(change) + 0.5),
-      ease: true,
-    });
-  }
-
   let shown = "";
   viewer.on("select", () => {
     const body = viewer.selected;
     part("pushing").hidden = body?.kind !== "dynamic";
-    part("tilting").hidden = !body || body.kind === "dynamic";
     part("removing").hidden = !body;
     // A reset selects the same body anew, and the sizes that the user chose are to stay.
     if (body && body.name !== shown) {
@@ -99,7 +61,6 @@ export function inspector(viewer, pushing) {
       input("force-size").value = String(Number((0.4 * body.mass * GRAVITY).toPrecision(1)));
     }
     shown = body?.name ?? "";
-    showTilt(body ? tiltOf(body.rotation) : 0);
     listBodies();
     showFacts();
   });
@@ -122,6 +83,12 @@ export function inspector(viewer, pushing) {
   }
   withBody("hold", "click", (body) => (pushing.hand ? pushing.letGo() : pushing.grab(body, body.centre)));
   withBody("remove", "click", (body) => viewer.connection.act({ body: body.name, remove: true }));
-  withBody("tilt", "change", (body) => tilt(body, input("tilt").valueAsNumber));
-  withBody("tilt-slider", "input", (body) => tilt(body, input("tilt-slider").valueAsNumber));
+  for (const id of ["impulse", "force"]) {
+    input(`${id}-size`).addEventListener("keydown", ({ key }) => {
+      // A force that is held already takes its new size from the change.
+      if (key === "Enter" && part(id).ariaPressed !== "true") {
+        part(id).click();
+      }
+    });
+  }
 }

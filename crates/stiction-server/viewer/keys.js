@@ -22,6 +22,7 @@ const BUTTONS = {
   k: "marks",
   m: "messages",
   n: "next-mail",
+  p: "last-mail",
   delete: "remove",
 };
 
@@ -37,7 +38,8 @@ const STEP = 25;
  */
 function isTaken(target, key) {
   const takesText =
-    target === part("body") || (target instanceof HTMLInputElement && ["number", "password"].includes(target.type));
+    target instanceof HTMLSelectElement ||
+    (target instanceof HTMLInputElement && ["number", "password"].includes(target.type));
   const isFree = target === document.body || target === part("view");
   return takesText || (!isFree && (key === " " || key in ARROWS));
 }
@@ -67,7 +69,8 @@ export function keys(viewer, pushing, pointer) {
     };
     const tool = part("tools").querySelectorAll("input")[Number(key) - 1];
     if (key in BUTTONS || tool) {
-      return () => (tool ?? part(BUTTONS[key])).click();
+      const button = tool ?? part(BUTTONS[key]);
+      return button.closest("#pushing[hidden], #removing[hidden]") ? undefined : () => button.click();
     }
     if (key in ARROWS) {
       return () => camera[isShifted ? "pan" : "orbit"](STEP * ARROWS[key][0], STEP * ARROWS[key][1]);

@@ -2,7 +2,7 @@
 
 import { BLUE, GREEN, GREY, INK, ORANGE, PURPLE, SKY_BLUE, VERMILION } from "./colours.js";
 import { end } from "./edges.js";
-import { add, between, length, scale } from "./math.js";
+import { add, between, length, scale, subtract } from "./math.js";
 import { figure, input, make, notify, on, part, say, swatch } from "./page.js";
 
 /** @import { History } from "./history.js" */
@@ -23,13 +23,19 @@ import { figure, input, make, notify, on, part, say, swatch } from "./page.js";
  * @property {string[]} [beaten_by]
  */
 
+/** @typedef {{ frame: number, cut: boolean, letters: Letter[] }} Bag */
+
 /** Milliseconds that a round takes, and the share of that for which its letters travel. */
 const [ROUND, TRAVEL] = [1100, 0.7];
 
 /** The search for mail gives up after this many frames. */
 const FURTHEST = 600;
 
-const [MOST_LISTED, MOST_LABELLED] = [100, 6];
+/** The most letters of a round that are listed, drawn large and labelled, and the most bodies that are named. */
+const [MOST_LISTED, MOST_LARGE, MOST_LABELLED, MOST_NAMED] = [2000, 100, 6, 24];
+
+/** The server keeps the mail of this many frames. */
+const KEPT = 120;
 
 /** @type {Record<string, { colour: Vector, lane: number }>} */
 const KINDS = {
@@ -57,7 +63,10 @@ export class Mail {
   #history;
   /** @type {Letter[][]} */
   #rounds = [];
+  /** The world's frame when its mail was last read, and the frame whose mail is on show. */
   #frame = -1;
+  #shown = -1;
+  #isSearching = false;
   #heading = "";
   /** When the round that is on show began. It moves on by itself until the user picks one. */
   #began = 0;
@@ -70,7 +79,11 @@ export class Mail {
   constructor(viewer, history) {
     this.#viewer = viewer;
     this.#history = history;
-    viewer.on("start", () => (this.#frame = -1));
+    viewer.on("start", () => {
+      this.#frame = -1;
+      this.#setSearching(false);
+    });
+    on("reset", "click", () => this.#setSearching(false));
     on("messages", "change", () => {
       [part("mail").hidden, this.#frame] = [!this.isShown, -1];
       return this.isShown && viewer.connection.send({ type: "pause" });
@@ -79,7 +92,14 @@ export class Mail {
       this.#movesOn = false;
       this.#showRound(input("round").valueAsNumber);
     });
-    on("next-mail", "click", () => this.#alone(() => this.#findMail()));
+    on("next-mail", "click", () => {
+      this.#setSearching(!this.#isSearching);
+      return this.#isSearching && this.#alone(() => this.#findMail().finally(() => this.#setSearching(false)));
+    });
+    on("last-mail", "click", () => {
+      this.#setSearching(false);
+      return this.#alone(() => this.#lookBack());
+    });
     setInterval(() => this.#alone(() => this.#refresh()).catch(notify), 100);
   }
 
@@ -101,23 +121,54 @@ export class Mail {
     return done;
   }
 
-  /** The last frame that had any. */
-  async #latest() {
-    const { frames } = await this.#viewer.connection.request("GET", "messages?frames=1");
-    const [{ frame = -1, cut = false, messages = [] } = {}] = frames;
-    return { frame, cut, letters: /** @type {Letter[]} */ (messages).filter((letter) => letter.kind in KINDS) };
+  /** @param {boolean} isSearching */
+  #setSearching(isSearching) {
+    this.#isSearching = isSearching;
+    say("next-mail", isSearching ? "Stop looking" : "Next frame with mail");
+  }
+
+  /** @type {(count: number) => Promise<Bag[]>} The frames that had mail, among the last `count` that had any line. */
+  async #read(count) {
+    const { frames } = await this.#viewer.connection.request("GET", `messages?frames=${count}`);
+    /** @type {(page: { frame: number, cut: boolean, messages: Letter[] }) => Bag} */
+    const bag = ({ frame, cut, messages }) => ({ frame, cut, letters: messages.filter(({ kind }) => kind in KINDS) });
+    return frames.map(bag).filter((/** @type {Bag} */ { letters }) => letters.length > 0);
+  }
+
+  async #open() {
+    [input("messages").checked, part("mail").hidden] = [true, false];
+    const { frame } = await this.#viewer.connection.send({ type: "pause" });
+    await this.#history.keep();
+    if (this.#frame !== frame) {
+      [this.#frame, this.#shown] = [frame, frame];
+    }
+  }
+
+  async #lookBack() {
+    await this.#open();
+    const earlier = (await this.#read(KEPT)).findLast(({ frame }) => frame < this.#shown);
+    if (earlier) {
+      this.#show(earlier, "");
+    } else {
+      notify("No earlier frame with mail is on record.");
+    }
   }
 
   async #findMail() {
     const { connection } = this.#viewer;
-    [input("messages").checked, part("mail").hidden] = [true, false];
-    [this.#rounds, this.#heading, this.#frame] = [[], "Looking for a frame with mail…", -1];
-    this.#showRound(0);
-    await connection.send({ type: "pause" });
-    await this.#history.keep();
-    for (let step = 0; step < FURTHEST && this.isShown && !this.#viewer.isPlaying; step++) {
-      const [{ frame }, found] = [await connection.send({ type: "step", frames: 1 }), await this.#latest()];
-      if (found.frame === frame && found.letters.length > 0) {
+    await this.#open();
+    const later = this.#shown < this.#frame && (await this.#read(KEPT)).find(({ frame }) => frame > this.#shown);
+    if (later) {
+      return this.#show(later, "");
+    }
+    this.#show(undefined, "Looking for a frame with mail…");
+    this.#frame = -1;
+    for (let step = 0; step < FURTHEST; step++) {
+      if (!this.#isSearching || !this.isShown || this.#viewer.isPlaying) {
+        return;
+      }
+      const [{ frame }, [found]] = [await connection.send({ type: "step", frames: 1 }), await this.#read(1)];
+      if (found?.frame === frame) {
         return;
       }
     }
@@ -130,18 +181,18 @@ export class Mail {
     if (!this.isShown || !isConnected || this.#frame === frame) {
       return;
     }
-    this.#frame = frame;
+    [this.#frame, this.#shown] = [frame, frame];
     await this.#history.keep();
-    const { cut, letters, frame: theirs } = isPlaying ? { cut: false, letters: [], frame: -1 } : await this.#latest();
-    this.#rounds = theirs === frame ? [...Map.groupBy(letters, (letter) => letter.round).values()] : [];
+    const bag = (isPlaying ? [] : await this.#read(1)).find((bag) => bag.frame === frame);
     const silence = this.#history.hasFrames ? `No messages in frame ${frame}.` : "Run a frame to see its messages.";
-    this.#heading = isPlaying
-      ? "Pause to see a frame's messages."
-      : this.#rounds.length === 0
-        ? silence
-        : cut
-          ? "The first rounds of frame"
-          : "Frame";
+    this.#show(bag, isPlaying ? "Pause to see a frame's messages." : silence);
+  }
+
+  /** @type {(bag: Bag | undefined, silence: string) => void} */
+  #show(bag, silence) {
+    this.#rounds = [...Map.groupBy(bag?.letters ?? [], (letter) => letter.round).values()];
+    this.#heading = bag ? `${bag.cut ? "The first rounds of frame" : "Frame"} ${bag.frame}` : silence;
+    this.#shown = bag?.frame ?? this.#shown;
     [input("round").max, this.#movesOn] = [String(Math.max(this.#rounds.length - 1, 0)), true];
     this.#showRound(0);
   }
@@ -151,10 +202,9 @@ export class Mail {
     const letters = this.#rounds[place] ?? [];
     [input("round").value, this.#began, this.#viewer.isStale] = [String(place), performance.now(), true];
     const [first] = letters;
-    say(
-      "round-name",
-      first ? `${this.#heading} ${this.#frame}, round ${first.round}: ${first.stage.replace("_", " ")}` : this.#heading,
-    );
+    const count = `${letters.length} ${letters.length === 1 ? "message" : "messages"}`;
+    const round = first ? `, round ${first.round}: ${first.stage.replace("_", " ")}, ${count}` : "";
+    say("round-name", this.#heading + round);
     const line = (/** @type {Letter} */ letter) => {
       const route = letter.beaten_by ? `, beaten by ${letter.beaten_by.join(" → ")}` : "";
       return make("li", swatch([KINDS[letter.kind].colour]), `${letter.from} → ${letter.to}: ${gist(letter)}${route}`);
@@ -177,7 +227,8 @@ export class Mail {
       this.#rounds[input("round").valueAsNumber] ?? [],
       Math.min((now - this.#began) / (TRAVEL * ROUND), 1),
     ];
-    const [aside, size] = [scale(camera.axes().right, 8 * camera.pixel()), letters.length > MOST_LISTED ? 6 : 14];
+    const [aside, size] = [scale(camera.axes().right, 8 * camera.pixel()), letters.length > MOST_LARGE ? 6 : 14];
+    this.#name(overlay, letters);
     for (const letter of letters) {
       const [sender, recipient, { colour, lane }] = [
         world.named.get(letter.from),
@@ -190,11 +241,25 @@ export class Mail {
         // A duplicate was sent in the round before, and is dropped at the door.
         const isDropped = letter.kind === "duplicate";
         const at = add(between(from, to, isDropped ? 0.75 : Math.max(share, 0)), scale(aside, lane));
-        overlay.line(from, to, size / 7, INK);
+        overlay.arrow(from, to, INK, size / 7);
         overlay[isDropped ? "cross" : "dot"](at, size, colour);
         if (letters.length <= MOST_LABELLED) {
-          overlay.label(add(at, aside), gist(letter), add(at, scale(aside, lane < 0 ? 2 : 0)));
+          overlay.label(add(at, scale(aside, 1 - lane)), gist(letter), subtract(at, aside));
         }
+      }
+    }
+  }
+
+  /** @type {(overlay: Overlay, letters: Letter[]) => void} */
+  #name(overlay, letters) {
+    const { named } = this.#viewer.world;
+    const partners = new Map();
+    letters.forEach(({ from, to }) => partners.set(from, to).set(to, from));
+    for (const [name, partner] of partners.size <= MOST_NAMED ? partners : []) {
+      const body = named.get(name);
+      if (body) {
+        const place = end(body, named.get(partner) ?? body);
+        overlay.label(place, name, add(place, this.#viewer.camera.axes().right));
       }
     }
   }

@@ -2,6 +2,7 @@
 
 import { FROZEN, HEAT, ORANGE, RESTING } from "./colours.js";
 import { Counts } from "./counts.js";
+import { departures } from "./departures.js";
 import { dropping } from "./dropping.js";
 import { drawEdges, edgeLegend } from "./edges.js";
 import { framing } from "./framing.js";
@@ -21,6 +22,7 @@ import { Pointer } from "./pointer.js";
 import { properties } from "./properties.js";
 import { Pushing } from "./pushing.js";
 import { Renderer } from "./renderer.js";
+import { tilting } from "./tilting.js";
 import { transport } from "./transport.js";
 import { Viewer } from "./viewer.js";
 import { Why } from "./why.js";
@@ -49,6 +51,8 @@ function start(canvas, gl) {
   ];
   let renderer = new Renderer(gl);
   inspector(viewer, pushing);
+  tilting(viewer);
+  departures(viewer, history);
   properties(viewer);
   materials(viewer);
   const drawWind = wind(viewer);

@@ -12,14 +12,32 @@ const FIELDS = {
 };
 
 const MOST_ROWS = 20;
+const INTERVAL = 1000;
 
 /** @param {Viewer} viewer */
 export function materials(viewer) {
   /** @type {Map<string, HTMLInputElement>} */
   const boxes = new Map();
   let rowsShown = "";
-  /** @type {object[]} The changes so far, to make again after a reset. */
-  let edits = [];
+  /** @type {Set<HTMLInputElement>} Those whose changes the world has yet to answer. */
+  const unanswered = new Set();
+
+  /** @type {() => object[]} The changes to this world from any of the browser's tabs, to make again after a reset. */
+  function edits() {
+    const kept = JSON.parse(localStorage.getItem("edits") ?? "null");
+    return kept && kept.world === viewer.id ? kept.edits : [];
+  }
+
+  /** @type {(box: HTMLInputElement, edit: object) => Promise<void>} */
+  async function change(box, edit) {
+    unanswered.add(box);
+    try {
+      await viewer.connection.act(edit);
+      localStorage.setItem("edits", JSON.stringify({ world: viewer.id, edits: [...edits(), edit] }));
+    } finally {
+      unanswered.delete(box);
+    }
+  }
 
   /** @type {(title: string, key: string, which: object) => HTMLElement} */
   function row(title, key, which) {
@@ -32,8 +50,7 @@ export function materials(viewer) {
       });
       box.addEventListener("change", () => {
         const edit = { [key]: { ...which, [field]: box.valueAsNumber } };
-        const change = box.value ? viewer.connection.act(edit).then(() => edits.push(edit)) : Promise.resolve();
-        change.catch(notify).then(refresh).catch(notify);
+        (box.value ? change(box, edit) : Promise.resolve()).catch(notify).then(refresh).catch(notify);
       });
       boxes.set(JSON.stringify([which, field]), box);
       return make("td", box);
@@ -41,10 +58,15 @@ export function materials(viewer) {
     return make("tr", make("td", title), ...cells);
   }
 
+  let refreshes = 0;
   async function refresh() {
+    const number = ++refreshes;
     const [listed, rules] = await Promise.all(
       ["materials", "rules"].map((route) => viewer.connection.request("GET", route)),
     );
+    if (number !== refreshes) {
+      return;
+    }
     const isDefined = (/** @type {any} */ pair) =>
       rules.pairs.some(
         (/** @type {any} */ own) =>
@@ -63,7 +85,9 @@ export function materials(viewer) {
         ]),
     ].slice(0, MOST_ROWS);
     // The boxes stay while the rows do, so that the focus is not lost.
-    if (rowsShown !== (rowsShown = JSON.stringify(rows.map(([, , which]) => which)))) {
+    const layout = JSON.stringify(rows.map(([, , which]) => which));
+    if (rowsShown !== layout && !part("materials").contains(document.activeElement)) {
+      rowsShown = layout;
       boxes.clear();
       const head = make("tr", make("th", "Material"), ...Object.values(FIELDS).map((label) => make("th", label)));
       part("materials").replaceChildren(head, ...rows.map(([title, key, which]) => row(title, key, which)));
@@ -72,25 +96,22 @@ export function materials(viewer) {
     }
     for (const [, , which, values] of rows) {
       for (const field of Object.keys(FIELDS)) {
-        Object.assign(boxes.get(JSON.stringify([which, field])) ?? {}, { value: Number(values[field].toPrecision(4)) });
+        const [box, text] = [boxes.get(JSON.stringify([which, field])), String(Number(values[field].toPrecision(4)))];
+        if (box && box !== document.activeElement && !unanswered.has(box) && box.value !== text) {
+          box.value = text;
+        }
       }
     }
   }
 
-  const known = new Set();
   viewer.on("leave", () => {
-    [edits, rowsShown] = [[], ""];
+    [rowsShown, refreshes] = ["", refreshes + 1];
     part("materials").replaceChildren();
   });
   viewer.on("start", () => {
-    const again = edits.length > 0 && viewer.world.frame === 0 ? viewer.connection.act(edits) : Promise.resolve();
+    const again = edits().length > 0 && viewer.world.frame === 0 ? viewer.connection.act(edits()) : Promise.resolve();
     again.then(refresh).catch(notify);
   });
-  viewer.on("turnover", () => {
-    const [before, isFirst] = [known.size, rowsShown === ""];
-    viewer.world.bodies.forEach((body) => known.add(body.material));
-    if (known.size > before && !isFirst) {
-      refresh().catch(notify);
-    }
-  });
+  // Other clients change them too, and new bodies bring new ones.
+  setInterval(() => viewer.isConnected && !document.hidden && refresh().catch(() => {}), INTERVAL);
 }

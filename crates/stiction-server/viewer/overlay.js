@@ -64,11 +64,11 @@ export class Overlay {
     batch.add(between(from, to, 0.5), upTo(unit(way)), [radius, length(way) / 2, radius], colour, style);
   }
 
-  /** @type {(from: Vector, to: Vector, colour: Vector) => void} */
-  arrow(from, to, colour) {
+  /** @type {(from: Vector, to: Vector, colour: Vector, pixels?: number) => void} */
+  arrow(from, to, colour, pixels = 4) {
     const way = subtract(to, from);
-    const [direction, head] = [unit(way), Math.min(14 * this.#camera.pixel(), length(way))];
-    this.line(from, add(to, scale(direction, -head)), 4, colour);
+    const [direction, head] = [unit(way), Math.min((8 + 1.5 * pixels) * this.#camera.pixel(), length(way))];
+    this.line(from, add(to, scale(direction, -head)), pixels, colour);
     this.#batches.cones.add(
       add(to, scale(direction, -head / 2)),
       upTo(direction),

@@ -19,7 +19,8 @@ const group = (label, options) => (options.length > 0 ? [Object.assign(make("opt
 export async function picker(viewer, play) {
   let playsAtStart = false;
   /** The world that this page set going, and when its scene ends. */
-  let [started, ending] = ["", Infinity];
+  let [started, ending] = [sessionStorage.getItem("started"), Infinity];
+  const start = () => sessionStorage.setItem("started", (started = viewer.id ?? ""));
   /** The world that this page made, which it deletes on leaving it for another. */
   let own = JSON.parse(sessionStorage.getItem("own") ?? "null");
 
@@ -30,7 +31,7 @@ export async function picker(viewer, play) {
     );
     /** @type {Set<string>} */
     const ids = new Set(worlds.slice(0, 200).map((/** @type {any} */ world) => world.id));
-    if (viewer.id && worlds.length === 0) {
+    if (viewer.id && !viewer.isGone && worlds.length === 0) {
       ids.add(viewer.id);
     }
     ids.delete(own?.id);
@@ -46,9 +47,15 @@ export async function picker(viewer, play) {
       ...group("Built-in scenes", scenes.map(option("scenes", ""))),
       ...group("Crowds", crowds.map(option("crowds", `, ${CROWD_BODIES} bodies`))),
     );
-    select("scene").value =
-      own && own.id === viewer.id ? own.choice : ids.has(viewer.id ?? "") ? `worlds/${viewer.id}` : "";
+    showChoice();
     return [...ids];
+  }
+
+  /** The list names what is on show, or nothing. */
+  function showChoice() {
+    const list = select("scene");
+    list.value = viewer.isGone ? "" : own && own.id === viewer.id ? own.choice : `worlds/${viewer.id}`;
+    list.selectedIndex = Math.max(list.selectedIndex, 0);
   }
 
   /** @param {string} id */
@@ -92,11 +99,14 @@ export async function picker(viewer, play) {
   viewer.on("leave", () => say("description", ""));
   viewer.on("start", async () => {
     const plays = playsAtStart;
-    [playsAtStart, started, ending] = [false, plays ? viewer.connection.id : started, Infinity];
+    [playsAtStart, ending] = [false, Infinity];
+    if (plays) {
+      start();
+    }
     try {
       const { description = "", seconds = Infinity } = await viewer.connection.request("GET", "rules");
       say("description", description);
-      if (started === viewer.id && viewer.world.time < seconds && viewer.world.bodies.size <= FEW_BODIES) {
+      if (viewer.world.time < seconds && viewer.world.bodies.size <= FEW_BODIES) {
         [ending, viewer.connection.hasActed] = [seconds, false];
       }
       await (plays && play());
@@ -110,6 +120,7 @@ export async function picker(viewer, play) {
       ending = Infinity;
       if (
         viewer.isPlaying &&
+        started === viewer.id &&
         !viewer.connection.hasActed &&
         [...viewer.world.bodies.values()].some((body) => !body.isResting)
       ) {
@@ -118,10 +129,27 @@ export async function picker(viewer, play) {
       }
     }
   });
+  on("play", "click", start);
+
+  /** @param {string} choice */
+  const attempt = (choice) =>
+    choose(choice).catch((problem) => {
+      showChoice();
+      notify(`${choice.split("/")[1]} could not be opened: ${problem.message}`);
+    });
+  // A server with no state directory forgets its worlds when it restarts.
+  viewer.on("forgotten", async () => {
+    if (own && own.id === viewer.id) {
+      notify("The server no longer has that world, so its scene starts again.");
+      return attempt(own.choice);
+    }
+    await list();
+  });
+  viewer.on("deleted", list);
   let timer = 0;
   on("scene", "change", () => {
     clearTimeout(timer);
-    timer = setTimeout(() => select("scene").value && choose(select("scene").value).catch(notify), SETTLING);
+    timer = setTimeout(() => select("scene").value && attempt(select("scene").value), SETTLING);
   });
   addEventListener("hashchange", () => followAddress().catch(notify));
   await followAddress();

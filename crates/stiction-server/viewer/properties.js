@@ -16,17 +16,8 @@ const EXTENT_UNITS = { spring: " m", distance: " m", slider: " m", hinge: "°", 
 
 /** @type {(values: Record<string, any>, hasHeat: boolean) => string} */
 function describe(values, hasHeat) {
-  const {
-    density,
-    friction_law: law,
-    facets,
-    stiffness,
-    damping = 0,
-    twisting_friction: twisting,
-    fade_share: share,
-  } = values;
+  const { friction_law: law, facets, stiffness, damping = 0, twisting_friction: twisting, fade_share: share } = values;
   const words = [
-    `${figure(density)} kg/m³`,
     law === "pyramid" && `friction in a pyramid of ${facets} facets`,
     law === "constant-limit" && "friction with a constant limit, in newtons",
     twisting && `twisting friction ${figure(twisting)}`,

@@ -15,7 +15,7 @@ export const GRAVITY = 9.81;
 /** A held force is given for this many seconds at a time, so that it ends by itself if the page does. */
 const LEASE = 4;
 
-/** The hand can lift this many times a body's weight. */
+/** The hand can lift this many times the weight of a body and all that is linked to it. */
 const STRENGTH = 30;
 
 export class Pushing {
@@ -75,6 +75,7 @@ export class Pushing {
     this.#note({ body, force, sent: null }, this.hand);
     if (isNew) {
       this.#renew();
+      this.#tellIfPaused("The force acts");
     }
   }
 
@@ -100,9 +101,36 @@ export class Pushing {
   grab(body, at) {
     const point = toLocal(body, at);
     this.#viewer.connection
-      .send({ type: "grab", hand: "page", body: body.name, point, force: STRENGTH * GRAVITY * body.mass })
+      .send({ type: "grab", hand: "page", body: body.name, point, force: STRENGTH * GRAVITY * this.#linkedMass(body) })
       .catch(notify);
     this.#note(this.force, { body, point, target: [...at] });
+    this.#tellIfPaused("The hand pulls");
+  }
+
+  /** @param {string} what */
+  #tellIfPaused(what) {
+    if (!this.#viewer.isPlaying) {
+      notify(`${what} when the world plays.`);
+    }
+  }
+
+  /** @param {Body} held */
+  #linkedMass(held) {
+    const { links, named } = this.#viewer.world;
+    const ends = [...links.values()].flatMap(({ bodies: [first, second] }) => [
+      [first, second],
+      [second, first],
+    ]);
+    const [partners, found] = [Map.groupBy(ends, ([own]) => own), new Set([held])];
+    for (const { name } of found) {
+      for (const [, partner] of partners.get(name) ?? []) {
+        const other = named.get(partner);
+        if (other?.kind === "dynamic") {
+          found.add(other);
+        }
+      }
+    }
+    return [...found].reduce((sum, body) => sum + body.mass, 0);
   }
 
   /** @param {Vector} target */

@@ -9,8 +9,8 @@ import { World } from "./world.js";
 
 /**
  * `leave` is the end of the world on show. `start` is a whole new picture: another world, a reset or a new connection.
- * `turnover` is bodies coming or going.
- * @typedef {"leave" | "start" | "turnover" | "frame" | "status" | "select"} Happening
+ * `turnover` is bodies coming or going. A world is `deleted` while it is on show, or found to be `forgotten` on connecting.
+ * @typedef {"leave" | "start" | "turnover" | "frame" | "status" | "select" | "deleted" | "forgotten"} Happening
  */
 
 export class Viewer {
@@ -41,6 +41,10 @@ export class Viewer {
     return this.#connection?.id;
   }
 
+  get isGone() {
+    return this.#connection?.isClosed ?? true;
+  }
+
   get isConnected() {
     return this.#connection?.isOpen ?? false;
   }
@@ -60,10 +64,14 @@ export class Viewer {
   show(id) {
     this.select(null);
     this.#connection?.close();
-    this.camera.follows = true;
+    this.camera.recover();
     this.world.clear();
     this.#tell("leave");
-    this.#connection = new Connection(id, (message) => this.#receive(message));
+    this.#connection = new Connection(
+      id,
+      (message) => this.#receive(message),
+      (how) => this.#tell(how),
+    );
   }
 
   /** @param {Body | null} body */

@@ -1,0 +1,102 @@
+// Tilting a fixed or kinematic body, gently enough that what lies on it lets go at the angle of repose.
+
+import { nearest } from "./geometry.js";
+import { add, after, clamp, length, rotate, scale, subtract } from "./math.js";
+import { input, notify, on, part } from "./page.js";
+
+/** @import { Quaternion, Vector } from "./math.js" */
+/** @import { Viewer } from "./viewer.js" */
+/** @import { Body } from "./world.js" */
+
+/** A tilt takes this many seconds times the root of its degrees, which keeps its acceleration to 0.2 rad/s². */
+const GENTLE = 0.7;
+
+/** At this many metres from the axis, that acceleration changes a rider's load by 1%. A longer arm turns more slowly. */
+const ARM = 0.5;
+
+/** Seconds after a tilt's end by which the page has its last pose. */
+const LAG = 0.1;
+
+/** @type {(rotation: Quaternion) => number} */
+function tiltOf(rotation) {
+  const [x, y] = rotate(rotation, [0, 1, 0]);
+  return (Math.atan2(-x, y) * 180) / Math.PI;
+}
+
+/** @param {Viewer} viewer */
+export function tilting(viewer) {
+  const { world } = viewer;
+  /** @type {{ ramp: Body, degrees: number } | null} What the user has asked for, and has yet to be sent. */
+  let wanted = null;
+  /** The world's time at which the last tilt is over. */
+  let ending = -Infinity;
+  let isTyping = false;
+
+  /** @type {(ramp: Body) => Vector[]} The places on it that bodies lie on. */
+  const seats = (ramp) =>
+    [...world.bodies.values()]
+      .filter((body) => body.kind === "dynamic")
+      .map((body) => ({ body, seat: nearest(ramp, body.centre) }))
+      .filter(({ body, seat }) => length(subtract(body.centre, seat)) <= 1.5 * body.radius)
+      .map(({ seat }) => seat);
+
+  async function send() {
+    if (!wanted) {
+      return;
+    }
+    const [{ ramp, degrees }, places] = [wanted, seats(wanted.ramp)];
+    const middle = places.length > 0 ? scale(places.reduce(add), 1 / places.length) : ramp.position;
+    // A plane is the same wherever its origin lies on it, so that can go under its riders. Its pose must be exact for this.
+    const shifts = ramp.solid === "plane" && length(subtract(middle, ramp.position)) > ARM;
+    if (shifts && world.time < ending) {
+      return;
+    }
+    const [axis, change] = [shifts ? middle : ramp.position, degrees - tiltOf(ramp.rotation)];
+    const arm = places.reduce((most, [x, y]) => Math.max(most, Math.hypot(x - axis[0], y - axis[1])), ARM);
+    const [half, duration] = [(change * Math.PI) / 360, GENTLE * Math.sqrt(((Math.abs(change) + 0.5) * arm) / ARM)];
+    const rotation = after([0, 0, Math.sin(half), Math.cos(half)], ramp.rotation);
+    [wanted, ending] = [null, world.time + duration + LAG];
+    await viewer.connection.act([
+      ...(shifts ? [{ body: ramp.name, position: axis }] : []),
+      { body: ramp.name, target: { rotation }, duration, ease: true },
+    ]);
+  }
+
+  function show() {
+    const isChosen = wanted !== null || world.time < ending;
+    const text = viewer.selected ? tiltOf(viewer.selected.rotation).toFixed(1) : "";
+    for (const field of [input("tilt"), input("tilt-slider")]) {
+      const isInUse = field === document.activeElement && (isTyping || isChosen);
+      if (!isInUse && !part("tilting").hidden && field.valueAsNumber !== Number(text)) {
+        field.value = text;
+      }
+    }
+  }
+
+  /** @param {string} id */
+  function choose(id) {
+    const [ramp, degrees] = [viewer.selected, input(id).valueAsNumber];
+    isTyping = false;
+    if (!Number.isFinite(degrees)) {
+      throw new Error("Give the tilt in degrees.");
+    }
+    wanted = ramp && { ramp, degrees: clamp(degrees, -90, 90) };
+    if (!viewer.isPlaying) {
+      notify("The tilt begins when the world plays.");
+    }
+    return send();
+  }
+
+  viewer.on("start", () => ([wanted, ending] = [null, -Infinity]));
+  viewer.on("select", () => {
+    part("tilting").hidden = !viewer.selected || viewer.selected.kind === "dynamic";
+    show();
+  });
+  viewer.on("frame", () => {
+    send().catch(notify);
+    show();
+  });
+  on("tilt", "input", () => (isTyping = true));
+  on("tilt", "change", () => choose("tilt"));
+  on("tilt-slider", "input", () => choose("tilt-slider"));
+}
