@@ -19,6 +19,7 @@ const degreesOf = ({ rotation }) => (Math.asin(rotation[2]) * 360) / Math.PI;
 test("a box that has slid far down a ramp lets go again at atan μ, and the field follows the ramp", async (context) => {
   const { page, says, body, pass, faults } = await view(context, browser, "2-slope");
   await page.selectOption("#body", { label: "slope" });
+  await page.uncheck("#explain");
   await page.click("#play");
   await says("notice", /The scene ends here/);
   const tilt = async (degrees) => {
@@ -80,6 +81,8 @@ test("a ball that is let go in mid-swing flies on, and a hand lifts all that is 
   const scene = { world: { gravity: [0, 0, 0] }, bodies: [{ name: "ball", shape: { sphere: 0.2 }, mass: 1 }] };
   const { page, pass, centre, faults } = await view(context, browser, scene, { words: [] });
   const [x, y] = await centre();
+  // In slow motion each frame gets a new target, however slowly the page draws.
+  await page.selectOption("#speed", "0.1");
   await page.getByLabel("Grab", { exact: true }).check();
   await page.mouse.move(x, y);
   await page.mouse.down();
@@ -89,14 +92,14 @@ test("a ball that is let go in mid-swing flies on, and a hand lifts all that is 
       const at = (type, step) =>
         canvas.dispatchEvent(new PointerEvent(type, { pointerId: 1, clientX: x + 8 * step, clientY: y }));
       for (let step = 1; step <= 20; step++) {
-        await new Promise((later) => setTimeout(later, 16));
+        await new Promise((later) => setTimeout(later, 50));
         at("pointermove", step);
       }
       at("pointerup", 20);
     },
     [x, y],
   );
-  assert.ok((await pass(10)).bodies.ball.velocity[0] > 0.1);
+  assert.ok((await pass(3)).bodies.ball.velocity[0] > 0.1);
   await picture(page, "throw");
 
   const linked = boxOnGround();
@@ -112,13 +115,13 @@ test("a ball that is let go in mid-swing flies on, and a hand lifts all that is 
 });
 
 test("playback names the bodies that speak, goes back, and a search can be stopped", async (context) => {
-  const { page, says, frame, faults } = await view(context, browser, "books", {
+  const { page, says, frame, faults } = await view(context, browser, boxOnGround(), {
     viewport: { width: 1100, height: 700 },
   });
   await page.keyboard.press("n");
   await says("round-name", /Frame 1, round \d+: .*, \d+ messages?/);
   await says("letters", /normal load/);
-  await says("labels", /book-\d/);
+  await says("labels", /box.*ground|ground.*box/);
   await picture(page, "playback");
   await until("a search runs on", async () => {
     if (!/Stop/.test(await page.textContent("#next-mail"))) {

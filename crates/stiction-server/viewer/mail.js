@@ -252,14 +252,15 @@ export class Mail {
 
   /** @type {(overlay: Overlay, letters: Letter[]) => void} */
   #name(overlay, letters) {
-    const { named } = this.#viewer.world;
+    const [{ named }, { camera }] = [this.#viewer.world, this.#viewer];
+    const aside = scale(camera.axes().right, 18 * camera.pixel());
     const partners = new Map();
     letters.forEach(({ from, to }) => partners.set(from, to).set(to, from));
     for (const [name, partner] of partners.size <= MOST_NAMED ? partners : []) {
       const body = named.get(name);
       if (body) {
         const place = end(body, named.get(partner) ?? body);
-        overlay.label(place, name, add(place, this.#viewer.camera.axes().right));
+        overlay.label(subtract(place, aside), name, place);
       }
     }
   }
