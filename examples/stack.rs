@@ -12,7 +12,7 @@ use tracing_subscriber::prelude::*;
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn Error>> {
     // The layer may join any others that a program has. It prints each frame as that ends.
-    let flow = Flow::builder().write_to(stdout());
+    let flow = Flow::builder().every_round().write_to(stdout());
     tracing_subscriber::registry().with(flow.layer()).init();
 
     let slab = |name: &str, height: f64| Body::cuboid([1.0, 0.5, 1.0]).name(name).mass(1.0).at([0.0, height, 0.0]);

@@ -31,6 +31,9 @@ pub struct Options {
     /// Show only these frames, counted from 1: A..B with both ends, A.., ..B or A
     #[arg(long, value_name = "A..B", allow_hyphen_values = true, value_parser = frames)]
     frames: Option<Frames>,
+    /// Show every round as text, and not only what each edge settled on
+    #[arg(long)]
+    rounds: bool,
     /// How to write it
     #[arg(long, default_value = "text", ignore_case = true)]
     format: Format,
@@ -43,7 +46,7 @@ pub struct Options {
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Format {
-    /// Frame by frame and round by round
+    /// What each edge settled on, frame by frame
     Text,
     /// A JSON object on each line
     Jsonl,
@@ -116,6 +119,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     let choices =
         options.bodies.iter().fold(Flow::builder().format(format).frames(frames), |flow, name| flow.body(name));
     let choices = options.kinds.iter().fold(choices, |flow, kind| flow.kind(*kind));
+    let choices = if options.rounds { choices.every_round() } else { choices };
     let flow = match &destination {
         Some(destination) => choices.write_to(destination.create()?),
         None => choices.write_to(io::stdout()),

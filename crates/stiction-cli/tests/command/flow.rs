@@ -27,7 +27,7 @@ fn each_book_passes_down_the_weight_of_all_that_it_carries() {
     for (books, row) in (1..).zip(&loads) {
         assert_near(row["value"][1].as_f64().unwrap(), -f64::from(books) * GRAVITY, 1e-6);
     }
-    let text = traced(&["books"]);
+    let text = traced(&["books", "--rounds"]);
     for part in ["19.6 N (0, -19.6, 0)", ", sweep_down\n", "action on book-1: remove", "event of book-5: woke"] {
         assert_has(&text, part);
     }
@@ -57,7 +57,7 @@ fn the_counts_by_kind_are_the_summarys() {
 #[test]
 fn every_format_is_the_same_on_any_number_of_threads() {
     let heap = heap();
-    assert_has(&traced(&[heap.path()]), "relaxes");
+    assert_has(&traced(&[heap.path(), "--rounds"]), "relaxes");
     for scene in ["pyramid", heap.path()] {
         for format in ["text", "jsonl", "mermaid", "dot"] {
             let on = |threads| outcome(&mut command(&["trace", scene, "--format", format, "--threads", threads]));
@@ -179,9 +179,24 @@ fn a_long_diagram_is_cut_to_what_mermaid_takes_and_says_so() {
 #[test]
 fn a_closed_pipe_ends_a_long_run_quietly() {
     // The slope turns for ever, so there is always more to write.
-    let mut trace = command(&["trace", "2-tilting-slope", "--seconds", "1e8", "--set", "world.rest=false"]);
+    let mut trace = command(&["trace", "2-tilting-slope", "--rounds", "--seconds", "1e8", "--set", "world.rest=false"]);
     let mut child = trace.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     assert_has(&BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap(), "frame 1");
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), &output.stderr[..]), (Some(0), &[][..]));
+}
+
+#[test]
+fn the_text_shows_what_each_edge_settled_on_and_counts_what_it_folds() {
+    let heap = heap();
+    let [folded, whole] = [&[][..], &["--rounds"]].map(|flags| traced(&[&[heap.path()], flags].concat()));
+    let mail = |text: &str| text.lines().filter(|line| line.starts_with("    ")).count();
+    let hidden = folded.lines().filter(|line| line.starts_with("frame")).filter_map(|line| {
+        let (before, _) = line.split_once(" message")?;
+        before.rsplit(' ').next()?.parse::<usize>().ok()
+    });
+    assert_eq!(mail(&folded) + hidden.sum::<usize>(), mail(&whole));
+    assert!(3 * mail(&folded) < mail(&whole) && folded.lines().last() == whole.lines().last());
+    // The bottom one of five books of 1 kg tells the table of them all.
+    assert_has(&traced(&["books", "--frames", "1"]), "49.1 N (0, -49.1, 0)");
 }

@@ -74,7 +74,14 @@ impl Graphs {
             output.with(|writer| writeln!(writer, "digraph DIG {{}}"));
         }
         for (identity, world) in std::mem::take(&mut self.worlds) {
-            let frame = Stretch { world: identity, is_shared, first: world.frame, last: world.frame, rate: world.rate };
+            let frame = Stretch {
+                world: identity,
+                is_shared,
+                first: world.frame,
+                last: world.frame,
+                rate: world.rate,
+                folded: 0,
+            };
             output.with(|writer| world.draw(writer, &frame, &self.bodies));
         }
     }

@@ -1,6 +1,7 @@
 //! The flow of messages, as a person or a program would read it.
 
 mod dot;
+mod fold;
 mod json_lines;
 mod kind;
 mod mermaid;
@@ -35,7 +36,7 @@ use story::Story;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Format {
-    /// Frame by frame and round by round, and then the counts by kind.
+    /// What each edge settled on, frame by frame, and then the counts by kind. See [`FlowBuilder::every_round`].
     #[default]
     Text,
     /// A JSON object on each line, and then the counts by kind.
@@ -46,7 +47,7 @@ pub enum Format {
     Dot,
 }
 
-/// The choices for a [`Flow`]. With none, it shows everything as text.
+/// The choices for a [`Flow`]. With none, it shows every body and kind as text.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct FlowBuilder {
@@ -54,6 +55,7 @@ pub struct FlowBuilder {
     bodies: Bodies,
     kinds: Vec<Kind>,
     frames: RangeInclusive<u64>,
+    shows_every_round: bool,
 }
 
 impl FlowBuilder {
@@ -79,11 +81,18 @@ impl FlowBuilder {
         Self { frames, ..self }
     }
 
+    /// Makes the text show each message, and not only an edge's last of a frame if that has changed by a tenth.
+    pub fn every_round(self) -> Self {
+        Self { shows_every_round: true, ..self }
+    }
+
     /// Makes the flow. It buffers `output`, and writes to it from the world's own tasks.
     pub fn write_to(self, output: impl Write + Send + 'static) -> Flow {
         let quiet = if self.bodies.is_all() && self.kinds.is_empty() { "quiet" } else { "nothing matches" };
         let view = match self.format {
-            Format::Text => View::Story(Story::new(Prose { quiet }, self.frames.clone())),
+            Format::Text => {
+                View::Story(Story::new(Prose { quiet }, self.frames.clone()).folded(!self.shows_every_round))
+            }
             Format::JsonLines => View::Story(Story::new(JsonLines, self.frames.clone())),
             Format::Mermaid => View::Story(Story::new(Mermaid::new(quiet), self.frames.clone())),
             Format::Dot => View::Graphs(Graphs::new(self.bodies.clone())),
@@ -160,7 +169,13 @@ pub struct Flow(Arc<Shared>);
 impl Flow {
     /// Starts the choices.
     pub fn builder() -> FlowBuilder {
-        FlowBuilder { format: Format::Text, bodies: Bodies::default(), kinds: Vec::new(), frames: ALL_FRAMES }
+        FlowBuilder {
+            format: Format::Text,
+            bodies: Bodies::default(),
+            kinds: Vec::new(),
+            frames: ALL_FRAMES,
+            shows_every_round: false,
+        }
     }
 
     /// The layer to add to a subscriber.

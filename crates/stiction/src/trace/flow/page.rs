@@ -45,12 +45,14 @@ pub(super) struct Stretch {
     pub first: u64,
     pub last: u64,
     pub rate: f64,
+    /// The messages that are not shown.
+    pub folded: usize,
 }
 
 impl Stretch {
     /// Such as `frames 3 to 60, until 1.000 s`.
     pub fn heading(&self) -> String {
-        let Self { world, is_shared, first, last, rate } = *self;
+        let Self { world, is_shared, first, last, rate, .. } = *self;
         let world = if is_shared { format!("world {world}, ") } else { String::new() };
         let frames = if first == last { format!("frame {last}") } else { format!("frames {first} to {last}") };
         let decimals = if rate > 1000.0 { 4 } else { 3 };

@@ -15,6 +15,10 @@ pub(super) struct Prose {
     pub quiet: &'static str,
 }
 
+fn messages(count: usize) -> String {
+    format!("{count} {}", if count == 1 { "message" } else { "messages" })
+}
+
 fn cells(line: &Line) -> [String; 5] {
     let record = &line.record;
     let (route, stamp) =
@@ -31,7 +35,8 @@ fn cells(line: &Line) -> [String; 5] {
 
 impl Style for Prose {
     fn frame(&mut self, output: &mut Writer, frame: &Stretch, lines: &[Line]) -> io::Result<()> {
-        writeln!(output, "{}", frame.heading())?;
+        let folded = if frame.folded > 0 { format!(", with {} folded", messages(frame.folded)) } else { String::new() };
+        writeln!(output, "{}{folded}", frame.heading())?;
         let rows: Vec<_> = lines.iter().map(cells).collect();
         let widths = [0, 1, 2, 3]
             .map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(WIDEST_COLUMN));
@@ -61,7 +66,10 @@ impl Style for Prose {
     }
 
     fn quiet(&mut self, output: &mut Writer, frames: &Stretch) -> io::Result<()> {
-        writeln!(output, "{}: {}", frames.heading(), self.quiet)
+        match frames.folded {
+            0 => writeln!(output, "{}: {}", frames.heading(), self.quiet),
+            count => writeln!(output, "{}: {} that changed little", frames.heading(), messages(count)),
+        }
     }
 
     fn end(&mut self, output: &mut Writer, counts: Counts) -> io::Result<()> {

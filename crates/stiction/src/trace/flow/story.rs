@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::ops::RangeInclusive;
 
+use super::fold::Fold;
 use super::page::{Counts, Stretch, Style, lines};
 use crate::trace::output::Output;
 use crate::trace::record::Record;
@@ -14,6 +15,7 @@ struct World {
     /// The frames since the last that had a line.
     quiet: Option<Stretch>,
     rate: f64,
+    fold: Fold,
 }
 
 pub(super) struct Story {
@@ -23,12 +25,17 @@ pub(super) struct Story {
     first_world: Option<u64>,
     is_shared: bool,
     counts: Counts,
+    is_folded: bool,
 }
 
 impl Story {
     pub fn new(style: impl Style + 'static, frames: RangeInclusive<u64>) -> Self {
         let (style, worlds, counts) = (Box::new(style), BTreeMap::new(), Counts::default());
-        Self { style, frames, worlds, first_world: None, is_shared: false, counts }
+        Self { style, frames, worlds, first_world: None, is_shared: false, counts, is_folded: false }
+    }
+
+    pub fn folded(self, is_folded: bool) -> Self {
+        Self { is_folded, ..self }
     }
 
     pub fn read(&mut self, record: Record, output: &mut Output) {
@@ -54,18 +61,21 @@ impl Story {
 
     fn close_frame(&mut self, identity: u64, number: u64, output: &mut Output) {
         let Some(world) = self.worlds.get_mut(&identity).filter(|_| self.frames.contains(&number)) else { return };
-        let frame =
-            Stretch { world: identity, is_shared: self.is_shared, first: number, last: number, rate: world.rate };
-        let lines = lines(std::mem::take(&mut world.records));
+        let all = lines(std::mem::take(&mut world.records));
+        self.counts.add(&all);
+        let (count, lines) = (all.len(), if self.is_folded { world.fold.settle(number, all) } else { all });
+        let (is_shared, rate, folded) = (self.is_shared, world.rate, count - lines.len());
+        let frame = Stretch { world: identity, is_shared, first: number, last: number, rate, folded };
         // Frames in which the world was not traced are not known to be quiet.
-        let quiet = world.quiet.take_if(|quiet| !lines.is_empty() || quiet.last + 1 != number);
+        let has_ended = |quiet: &mut Stretch| quiet.last + 1 != number || (quiet.folded == 0) != (folded == 0);
+        let quiet = world.quiet.take_if(|quiet| !lines.is_empty() || has_ended(quiet));
         if let Some(quiet) = quiet {
             output.with(|writer| self.style.quiet(writer, &quiet));
         }
         if lines.is_empty() {
-            world.quiet = Some(Stretch { first: world.quiet.map_or(number, |quiet| quiet.first), ..frame });
+            let joined = |quiet: Stretch| Stretch { first: quiet.first, folded: quiet.folded + folded, ..frame };
+            world.quiet = Some(world.quiet.map_or(frame, joined));
         } else {
-            self.counts.add(&lines);
             // Flushed, so that a reader sees each frame as it ends.
             output.with(|writer| self.style.frame(writer, &frame, &lines).and_then(|()| writer.flush()));
         }
