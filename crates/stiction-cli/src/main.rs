@@ -17,9 +17,9 @@ mod source;
 mod start;
 mod stress;
 mod summary;
+mod table;
 mod text;
 mod trace;
-mod trajectory;
 mod view;
 mod why;
 

@@ -13,7 +13,7 @@ use crate::signals::Interrupt;
 use crate::simulate::{Threads, drive, warn_of_losses};
 use crate::sound::{self, Soundtrack};
 use crate::source::Source;
-use crate::trajectory::Trajectory;
+use crate::table::{Rows, Table};
 use crate::{Failure, json, recording, saving};
 
 #[derive(Args)]
@@ -29,6 +29,12 @@ pub struct Options {
     /// Write trajectories as CSV to FILE, or with no FILE in place of the report
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-")]
     csv: Option<PathBuf>,
+    /// What --csv has rows for [default: bodies]
+    #[arg(long, value_name = "ROWS", requires = "csv", ignore_case = true)]
+    csv_table: Option<Rows>,
+    /// Keep --csv to the rows that name this body; may be repeated
+    #[arg(long = "csv-body", value_name = "NAME", requires = "csv", allow_hyphen_values = true)]
+    csv_bodies: Vec<String>,
     /// Write the sound of impacts, slips and slides to FILE, as 16-bit mono WAV at 44.1 kHz
     #[arg(long, value_name = "FILE")]
     sound: Option<PathBuf>,
@@ -51,6 +57,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
         return Err(Failure::Usage("--every needs --json or --csv".into()));
     }
     let (first, frames) = (start.done, start.last);
+    options.csv_bodies.iter().try_for_each(|name| start.check_body_by(name, frames))?;
     // Every path is checked before any file is emptied.
     let sound = options.sound.as_deref().map(|path| sound::check(path, &mut start)).transpose()?;
     let (plan, saving) = (options.recording.check(&start)?, options.saving.check()?);
@@ -63,25 +70,30 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     Destination::check_apart(others().chain(&saving.snapshot), kept, &start.models)?;
     saving.check_old_files()?;
     let interrupt = Interrupt::listen()?;
-    let mut trajectory = options.csv.is_some().then(|| Trajectory::create(csv.as_ref())).transpose()?;
+    let mut table = options
+        .csv
+        .is_some()
+        .then(|| Table::create(csv.as_ref(), options.csv_table.unwrap_or_default(), &options.csv_bodies))
+        .transpose()?;
     let mut soundtrack = sound.map(|destination| Soundtrack::create(destination, &start)).transpose()?;
     let recording = plan.start()?;
     let mut report =
         (!options.json && !csv_is_output).then(|| Report::new(options.source.path().display().to_string(), &start));
     let mut output = BufWriter::new(io::stdout());
     let mut lines = json::Lines::default();
-    let stride = options.every.or(trajectory.is_some().then_some(1));
+    let stride = options.every.or(table.is_some().then_some(1));
     // A reading holds only so many events.
-    let reading_stride = if soundtrack.is_some() { Some(1) } else { stride };
+    let reading_stride = if soundtrack.is_some() || options.csv_table == Some(Rows::Events) { Some(1) } else { stride };
 
     let is_due = |number: u64, stride: Option<u64>| {
         number == frames || stride.is_some_and(|stride| number == first || number.is_multiple_of(stride))
     };
     let read = |frame: &Frame| {
         let is_wanted = |stride: Option<u64>| is_due(frame.number(), stride);
-        if let Some(trajectory) = trajectory.as_mut().filter(|_| is_wanted(stride)) {
-            trajectory.write(frame)?;
+        if let Some(table) = table.as_mut().filter(|_| is_wanted(stride)) {
+            table.write(frame)?;
         }
+        table.iter_mut().try_for_each(|table| table.write_events(frame))?;
         soundtrack.iter_mut().try_for_each(|soundtrack| soundtrack.write(frame))?;
         if options.json {
             lines.read(frame);
@@ -110,10 +122,10 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     let last = outcome.map_err(|failure| saving.explain(failure))?;
     written.map_err(|failure| if last.number() < frames { saving.explain(failure) } else { failure })?;
     // An interrupt makes any frame the last.
-    if let Some(trajectory) = trajectory.as_mut().filter(|_| !is_due(last.number(), stride)) {
-        trajectory.write(&last)?;
+    if let Some(table) = table.as_mut().filter(|_| !is_due(last.number(), stride)) {
+        table.write(&last)?;
     }
-    trajectory.map(Trajectory::finish).transpose()?;
+    table.map(Table::finish).transpose()?;
     if options.json {
         if !is_due(last.number(), options.every) {
             lines.write_frame(&mut output, &last)?;

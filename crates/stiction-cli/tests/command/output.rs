@@ -135,3 +135,20 @@ fn a_body_out_of_bounds_is_reported_and_the_rest_go_on() {
     assert!(bodies.get("rocket").is_none());
     assert_near(bodies["crate"]["position"][0].as_f64().unwrap(), SLIDE, 1e-3);
 }
+
+#[test]
+fn csv_has_tables_of_contacts_links_and_events_and_can_be_kept_to_a_body() {
+    let rows = |scene: &str, table: &str, body: &str| {
+        let text = printed(&["run", scene, "--csv", "--csv-table", table, "--csv-body", body, "--every", "7"]);
+        let rows: Vec<Vec<String>> = text.lines().map(|line| line.split(',').map(str::to_owned).collect()).collect();
+        assert!(rows[1..].iter().all(|row| row.len() == rows[0].len() && row.iter().any(|cell| cell == body)));
+        rows
+    };
+    assert_eq!(rows("books", "bodies", "book-3")[1][..3], ["0", "0.0", "book-3"]);
+    let contacts = rows("books", "contacts", "table");
+    assert_eq!(contacts[1][2..5], ["book-1", "table", "sticking"]);
+    assert_near(contacts[1][5].parse().unwrap(), 5.0 * GRAVITY, 1e-3);
+    // The weight is 100 kg, and hangs still at first.
+    assert_near(rows("chain", "links", "weight")[2][7].parse::<f64>().unwrap().abs(), 100.0 * GRAVITY, 1.0);
+    assert!(rows("books", "events", "book-5").iter().any(|row| row[0] == "61" && row[2] == "woke"));
+}
