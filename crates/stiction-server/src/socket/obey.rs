@@ -51,7 +51,8 @@ async fn carry_out(session: &Session, hands: &mut Hands, order: Order, is_quiet:
         Order::Play { speed } => world.play(speed).await?.frame,
         Order::Pause {} => world.pause().await?.frame,
         Order::Reset {} => {
-            caller.server.worlds.reset(world.clone()).await.map(|()| world.stored_standing())?.await.frame
+            caller.server.worlds.reset(world.clone()).await?;
+            world.stored_standing().await.frame
         }
         Order::Grab { hand, body, force, torque, point } => {
             if hands.len() >= limits.hands && !hands.contains_key(&hand) {

@@ -25,8 +25,9 @@ pub(crate) enum Report {
     Edges(Id, Box<[super::Claim]>),
     /// What one of its behaviours does to it in the next frame.
     Act(Id, Box<Action>),
-    /// The name of a behaviour that panicked, and what it said.
+    /// What one of its behaviours saves, when that has changed and the world keeps a journal.
     BehaviourSaved(Id, Box<super::SavedBehaviour>),
+    /// The name of a behaviour that panicked, and what it said.
     BehaviourFailed(Id, Box<(String, String)>),
 }
 
@@ -154,9 +155,11 @@ pub enum EventKind {
 }
 
 impl EventKind {
+    pub(crate) const TAKING_OUT: [Self; 3] = [Self::OutOfBounds, Self::Failed, Self::CrowdedOut];
+
     /// Whether its body has been taken out of the world.
     pub fn takes_out(self) -> bool {
-        matches!(self, Self::OutOfBounds | Self::Failed | Self::CrowdedOut)
+        Self::TAKING_OUT.contains(&self)
     }
 
     /// Whether something of the host's is lost: a body, a behaviour, a command or a recording.

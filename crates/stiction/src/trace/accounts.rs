@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use glam::DVec3;
 use smol_str::SmolStr;
 
-use super::record::Record;
+use super::record::{Record, takes_out};
 
 /// One contact, as one of its two bodies knows it. Forces are in newtons.
 pub(super) struct Load {
@@ -76,9 +76,8 @@ impl Accounts {
                 let account = Account { speed: record.vector.length(), spin: record.spin, mass: record.mass, ..draft };
                 self.standing.insert(record.body, account);
             }
-            ("action", "remove") | ("event", "out_of_bounds" | "failed" | "crowded_out") => {
-                self.leaving.insert(record.body);
-            }
+            ("action", "remove") => drop(self.leaving.insert(record.body)),
+            ("event", says) if takes_out(says) => drop(self.leaving.insert(record.body)),
             ("action", "add") => drop(self.leaving.remove(&record.body)),
             ("barrier", _) => {
                 for name in self.leaving.drain() {

@@ -11,6 +11,8 @@ use tracing_subscriber::Layer;
 use tracing_subscriber::filter::filter_fn;
 use tracing_subscriber::registry::LookupSpan;
 
+use crate::EventKind;
+
 /// The fields of any of the engine's events and spans. One that it lacks is empty or zero.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Record {
@@ -78,11 +80,21 @@ pub(super) enum Quantity {
     Vector([f64; 3]),
 }
 
+/// Whether `says` is the word for an event that takes its body out.
+pub(super) fn takes_out(says: &str) -> bool {
+    EventKind::TAKING_OUT.iter().any(|kind| kind.as_str() == says)
+}
+
 impl Record {
     pub fn of(event: &Event<'_>) -> Self {
         let mut record = Self { what: event.metadata().name(), ..Self::default() };
         event.record(&mut record);
         record
+    }
+
+    /// As the other body sees it.
+    pub fn turned(&self) -> Self {
+        Self { body: self.other.clone(), other: self.body.clone(), ..self.clone() }
     }
 
     pub fn quantity(&self) -> Option<Quantity> {

@@ -83,8 +83,7 @@ impl Tracks {
             }
             "duplicate" => {
                 let track = self.track(record.world, &record.other);
-                let turned = Record { other: record.body.clone(), ..record.clone() };
-                self.chrome.instant(track, "duplicate", "duplicate", Details::of(&turned));
+                self.chrome.instant(track, "duplicate", "duplicate", Details::of(&record.turned()));
             }
             "barrier" => self.barrier(record),
             "end" => self.end_world(record.world),
@@ -127,7 +126,7 @@ impl Tracks {
         self.arrows += 1;
         let (id, [from, to]) = (self.arrows, [&record.body, &record.other].map(|name| self.track(record.world, name)));
         self.chrome.arrow(from, End::Tail, [&record.kind; 2].map(SmolStr::as_str), id, Details::of(record));
-        let receipt = Box::new(Record { body: record.other.clone(), other: record.body.clone(), ..record.clone() });
+        let receipt = Box::new(record.turned());
         let key = (record.frame, record.id, record.serial, record.kind.clone());
         self.world(record.world).arrows.insert(key, Arrow { id, receipt, track: to });
     }

@@ -6,6 +6,7 @@ use glam::DVec3;
 use smol_str::SmolStr;
 
 use super::account::Entry;
+use crate::trace::record::takes_out;
 
 /// A longer chain skips to its first cause, which bounds its memory.
 const LONGEST_CHAIN: u32 = 256;
@@ -38,7 +39,7 @@ impl Acted {
     }
 
     pub fn is_removal(&self) -> bool {
-        matches!(&*self.says, "remove" | "out_of_bounds" | "failed" | "crowded_out")
+        self.says == "remove" || takes_out(&self.says)
     }
 
     /// Newtons, or as many as one frame's impulse comes to. What has no size outweighs the rest.

@@ -11,7 +11,7 @@ use super::judge::Case;
 use super::news::News;
 use super::pushes::attribute;
 use super::store::Store;
-use crate::trace::record::Record;
+use crate::trace::record::{Record, takes_out};
 
 #[derive(Default)]
 pub(super) struct Recorder {
@@ -36,9 +36,7 @@ impl Recorder {
                 let says = self.lost[0].get(&body).filter(|_| says == "remove").cloned().unwrap_or(says);
                 self.actions.entry(body).or_default().push(Acted { says, vector, unit });
             }
-            "event" if matches!(&*record.says, "out_of_bounds" | "failed" | "crowded_out") => {
-                drop(self.lost[1].insert(record.body, record.says))
-            }
+            "event" if takes_out(&record.says) => drop(self.lost[1].insert(record.body, record.says)),
             "balance" if record.round == 0 => self.start_with(record),
             "force" | "contact" | "balance" => self.drafts.entry(record.body.clone()).or_default().read(record),
             "warmth" => {
