@@ -116,3 +116,29 @@ fn a_lively_log_that_brushes_a_chip_as_it_lands_shows_no_more_energy_than_it_had
         assert!(energies.iter().all(|energy| *energy < 1.01 * energies[0]), "seed {seed}");
     }
 }
+
+/// The spinning stick makes the ball relax, and from some heights it stops doing so just above the ground.
+#[test]
+fn a_ball_that_stops_relaxing_as_it_lands_does_not_sink_in() {
+    for height in (0..60).map(|step| 0.6 + f64::from(step) * 0.02) {
+        let ball = Body::sphere(0.08).name("ball").at([0.0, height, 0.0]).velocity([0.0, -3.0, 0.0]);
+        let stick = Body::cuboid([0.2, 0.02, 0.02]).mass(0.01).at([0.1, height + 0.091, 0.0]);
+        let scene = ground().with(ball).with(stick.velocity([1.0, -3.0, 0.0]).angular_velocity([0.0, 0.0, 40.0]));
+        let lowest = World::new(scene).watch(0.5).map(|frame| frame.get("ball").position().y).fold(1.0, f64::min);
+        assert!(lowest > 0.08 * 0.95, "from {height} m: {lowest}");
+    }
+}
+
+#[test]
+fn a_crate_that_runs_a_lively_ball_into_a_wall_gains_no_energy() {
+    for step in 0..40 {
+        let wall = Body::cuboid([2.0, 4.0, 4.0]).fixed().at([-1.0, 0.0, 0.0]);
+        let ball = Body::sphere(0.03).mass(0.25).at([0.03, 0.03, 0.05]).velocity([2.75, 0.0, 0.0]);
+        let place = [0.47 + f64::from(step) * 0.001, 0.35, 0.0];
+        let body = Body::cuboid([0.7; 3]).name("crate").mass(830.0).at(place).velocity([-2.0, 0.0, -0.7]);
+        let lively = made_of(ground(), Material::new().friction(0.37, 0.29).restitution(0.6));
+        let energy = |frame: Frame| specific_energy(frame.get("crate"), box_moments(DVec3::splat(0.7)));
+        let energies: Vec<f64> = World::new(lively.with(wall).with(ball).with(body)).watch(0.2).map(energy).collect();
+        assert!(energies.windows(2).all(|pair| pair[1] < 1.01 * pair[0]), "step {step}: {energies:?}");
+    }
+}

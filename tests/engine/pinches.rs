@@ -2,13 +2,13 @@
 
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
-use stiction::{Action, Body, DQuat, DVec3, Link, Scene, Target};
+use stiction::{Action, Body, DQuat, DVec3, Frame, Link, Material, Scene, Target};
 
 use crate::fixture::*;
 
 #[test]
 fn a_crate_that_tumbles_onto_a_pebble_does_not_sink_into_it() {
-    for (seed, ratio) in (0..9).zip([20.0, 200.0, 1e3].into_iter().cycle()) {
+    for (seed, ratio) in (0..18).zip([20.0, 200.0, 1e3].into_iter().cycle()) {
         let random = &mut StdRng::seed_from_u64(seed);
         let mut vector = || DVec3::from(random.random::<[f64; 3]>()) * 2.0 - 1.0;
         let rotation = DQuat::from_scaled_axis(vector());
@@ -16,8 +16,18 @@ fn a_crate_that_tumbles_onto_a_pebble_does_not_sink_into_it() {
         // It lies under the corner that comes down first.
         let corner = rotation * (rotation.inverse() * DVec3::NEG_Y).signum() * 0.5;
         let pebble = Body::cuboid([0.15, 0.08, 0.15]).mass(0.1).at(corner.with_y(0.04));
-        let world = World::new(ground().with(body.angular_velocity(vector() * 0.5)).with(pebble));
-        let deepest = world.watch(2.0).map(|frame| frame.deepest_overlap()).fold(0.0, f64::max);
+        let mut scene = ground().with(body.angular_velocity(vector() * 0.5)).with(pebble);
+        if seed >= 9 {
+            // What else it is near must not matter.
+            let foam = Body::cuboid([0.02; 3]).name("foam").fixed().at(corner.with_y(0.0) + DVec3::X * 0.0855);
+            scene = scene.material("foam", Material::new().soft(10.0, 0.0)).with(foam.material("foam"));
+        }
+        let world = World::new(scene);
+        let overlap = |frame: Frame| {
+            let rigid = frame.contacts().filter(|contact| !contact.bodies().contains(&"foam"));
+            rigid.map(|contact| contact.overlap()).fold(0.0, f64::max)
+        };
+        let deepest = world.watch(2.0).map(overlap).fold(0.0, f64::max);
         // Relaxation allows a blow a tenth of the size, which is the edge of a cube of equal volume.
         assert!(deepest < 0.1 * (0.15 * 0.08 * 0.15_f64).cbrt(), "seed {seed}: {deepest}");
     }

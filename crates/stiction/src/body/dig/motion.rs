@@ -172,7 +172,12 @@ impl Motion {
 
     /// Whether its supports or its joints stand in the way of a push along the unit vector `direction`.
     pub fn is_backed(&self, direction: DVec3) -> bool {
-        self.is_piled || !self.play.allows(direction) || self.bearing.as_dvec3().dot(direction) < -0.5
+        self.is_held(direction) || self.bearing.as_dvec3().dot(direction) < -0.5
+    }
+
+    /// Whether a pile or its joints do, which it cannot bounce away from.
+    pub fn is_held(&self, direction: DVec3) -> bool {
+        self.is_piled || !self.play.allows(direction)
     }
 }
 

@@ -8,6 +8,7 @@ use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
 use super::{Before, ExactBody};
+use crate::body::dig::motion::Motion;
 use crate::body::message::{Letter, StateChange};
 use crate::body::{Outbox, Stage};
 use crate::mail::{Delivery, Turn};
@@ -154,12 +155,19 @@ impl ExactBody<'_> {
             .collect();
         self.exact.trial.impacts.count += 1;
 
-        if self.body.announced.is_backed(normal) || neighbour.motion.is_backed(-normal) {
+        let is_backed = |motion: &Motion, course: Spatial, push: DVec3| {
+            // One that has bounced off its support in this frame has left it. The sweeps would give its speed to the other.
+            let has_left =
+                (course - motion.expected(post.turn().frame, laws)).linear.dot(push) < -contact.scale.bounce();
+            if has_left { motion.is_held(push) } else { motion.is_backed(push) }
+        };
+        let is_own_backed = is_backed(&self.body.announced, self.exact.trial.impacts.course, normal);
+        if is_own_backed || is_backed(&neighbour.motion, theirs, -normal) {
             // A body with a support behind it is no free mass. The sweeps know what it is, so they make the bounce.
             let fastest = limits.iter().min_by(|left, right| left.allowance.total_cmp(&right.allowance));
             let Some(fastest) = fastest else { return };
             neighbour.blows_mut().rebound = (-fastest.allowance).max(f64::MIN_POSITIVE);
-            if !self.body.announced.is_backed(normal) {
+            if !is_own_backed {
                 let change = Spatial::along(normal * -fastest.slack(before.normal));
                 self.exact.trial.impacts.effects().rebounds += change;
                 self.note_if_late(change, time);

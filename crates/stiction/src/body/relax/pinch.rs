@@ -5,6 +5,7 @@
 //!
 //! So does a body that [trembles](super::tremor) on rough ground, where one pass over many nearly equal contacts can ring for ever.
 
+use glam::Vec3A;
 use smallvec::SmallVec;
 
 use super::baton::Baton;
@@ -17,20 +18,35 @@ use crate::mail::Batons;
 use crate::mechanics::relay::{Front, Mover};
 use crate::mechanics::single::SpatialF32;
 
-/// The edges of one body to what is heavy, fixed or kinematic, which wait in a pass until it has met them all.
+/// The rigid contacts of one body with what is heavy, fixed or kinematic, which wait in a pass until it has met them all.
 #[derive(Default)]
 struct Jaws<'a>(SmallVec<[(&'a mut Edge, Jaw); 4]>);
 
 enum Jaw {
     Anchor(Box<Mover>),
-    Heavy(Box<Baton>),
+    Dynamic(Box<Baton>),
 }
 
 impl Jaw {
     fn mover(&mut self) -> &mut Mover {
         match self {
             Self::Anchor(mover) => mover,
-            Self::Heavy(baton) => &mut baton.mover,
+            Self::Dynamic(baton) => &mut baton.mover,
+        }
+    }
+
+    /// Ends the pass of its `edge`. If that is solved already, it had these loads `before`.
+    fn finish(
+        self,
+        edge: &mut Edge,
+        before: Option<[Vec3A; 2]>,
+        pass: &mut Pass<'_>,
+        body: &mut RigidBody,
+        post: &mut Outbox<'_>,
+    ) {
+        match self {
+            Self::Anchor(mut mover) => edge.finish_on_anchor(pass, body, &mut mover, before.is_none(), post),
+            Self::Dynamic(theirs) => edge.finish_with(pass, body, theirs, before, post),
         }
     }
 }
@@ -49,28 +65,27 @@ pub(super) fn solve(
     post: &mut Outbox<'_>,
 ) -> (u32, bool) {
     let (mut jaws, mut others, mut partners) = (Jaws::default(), SmallVec::<[_; 8]>::new(), 0);
+    let is_rigid = |edge: &mut Edge| edge.is_active() && edge.contact().is_some_and(|contact| contact.is_rigid());
     for edge in edges {
         if !edge.is_dynamic() && pass.baton.equations.is_some() {
             edge.solve_on_anchor(pass, body, post);
         } else if !edge.is_dynamic() {
             if let Some(mover) = edge.start_on_anchor(pass, body, post.turn().frame) {
-                jaws.0.push((edge, Jaw::Anchor(Box::new(mover))));
+                let jaw = Jaw::Anchor(Box::new(mover));
+                if is_rigid(edge) { jaws.0.push((edge, jaw)) } else { others.push((edge, jaw)) }
             }
         } else if (pass.number == 0 || edge.is_active())
             && let Some(mut theirs) = take(batons, edge.partner())
         {
             edge.start_with(pass, body, &mut theirs);
             partners += u32::from(edge.is_active());
-            if edge.is_heavy() && edge.is_active() && edge.contact().is_some_and(|contact| contact.is_rigid()) {
-                jaws.0.push((edge, Jaw::Heavy(theirs)));
-            } else {
-                others.push((edge, theirs));
-            }
+            let jaw = Jaw::Dynamic(theirs);
+            if edge.is_heavy() && is_rigid(edge) { jaws.0.push((edge, jaw)) } else { others.push((edge, jaw)) }
         }
     }
     // These come first, since the least change in their loads throws the velocity that the others would see.
     let is_pinched = jaws.solve(is_wary, pass, body, post);
-    others.into_iter().for_each(|(edge, theirs)| edge.finish_with(pass, body, theirs, None, post));
+    others.into_iter().for_each(|(edge, other)| other.finish(edge, None, pass, body, post));
     (partners, is_pinched)
 }
 
@@ -78,17 +93,13 @@ impl Jaws<'_> {
     /// Solves the edges, and passes their batons on. Returns whether they pinch the body.
     fn solve(mut self, is_wary: bool, pass: &mut Pass<'_>, body: &mut RigidBody, post: &mut Outbox<'_>) -> bool {
         let before: SmallVec<[_; 4]> = self.0.iter_mut().map(|(_, jaw)| jaw.mover().loads()).collect();
-        let is_rigid = self.0.iter_mut().all(|(edge, _)| edge.contact().is_some_and(|contact| contact.is_rigid()));
-        let is_pinched = is_rigid && self.pinch(pass);
-        let is_solved = is_pinched || is_rigid && is_wary;
+        let is_pinched = self.pinch(pass);
+        let is_solved = is_pinched || is_wary;
         if is_solved {
             self.solve_together(pass);
         }
         for ((edge, jaw), before) in self.0.into_iter().zip(before) {
-            match jaw {
-                Jaw::Anchor(mut mover) => edge.finish_on_anchor(pass, body, &mut mover, !is_solved, post),
-                Jaw::Heavy(theirs) => edge.finish_with(pass, body, theirs, is_solved.then_some(before), post),
-            }
+            jaw.finish(edge, is_solved.then_some(before), pass, body, post);
         }
         is_pinched
     }
@@ -98,7 +109,7 @@ impl Jaws<'_> {
         let mut normals = SmallVec::<[_; 8]>::new();
         for (edge, jaw) in &mut self.0 {
             let Some(contact) = edge.contact() else { continue };
-            let is_heavy = matches!(jaw, Jaw::Heavy(_));
+            let is_heavy = matches!(jaw, Jaw::Dynamic(_));
             let near = contact.near([&pass.baton.mover, jaw.mover()], pass.step);
             normals.extend(near.map(|(normal, presses)| (normal, is_heavy && presses)));
         }
@@ -116,7 +127,7 @@ impl Jaws<'_> {
         // All read the velocities before any takes its last impulse out of them.
         let mut theirs = vec![Vec::new(); self.0.len()];
         for ((edge, jaw), theirs) in self.0.iter_mut().zip(&mut theirs) {
-            let ends = (&mut rows, matches!(jaw, Jaw::Heavy(_)).then_some(theirs));
+            let ends = (&mut rows, matches!(jaw, Jaw::Dynamic(_)).then_some(theirs));
             let Some(contact) = edge.contact() else { continue };
             is_struck |=
                 contact.add_rows([&mut pass.baton.mover, jaw.mover()], (pass.baton.body, &mut count), ends, pass.step);
@@ -144,7 +155,7 @@ impl Jaws<'_> {
             // The next pass must not start from a blow.
             if let Some([own, theirs]) = contact.apply([&mut pass.baton.mover, jaw.mover()], is_struck) {
                 pass.baton.note_bounce(own);
-                if let Jaw::Heavy(baton) = jaw {
+                if let Jaw::Dynamic(baton) = jaw {
                     baton.note_bounce(theirs);
                 }
             }
