@@ -142,3 +142,25 @@ fn a_crate_that_runs_a_lively_ball_into_a_wall_gains_no_energy() {
         assert!(energies.windows(2).all(|pair| pair[1] < 1.01 * pair[0]), "step {step}: {energies:?}");
     }
 }
+
+/// A plank that slides down a wall meets the floor, the wall and several triangles at once.
+#[test]
+fn a_plank_with_no_restitution_that_lands_along_a_wall_does_not_spring_back() {
+    for seed in 0..60 {
+        let random = &mut StdRng::seed_from_u64(seed);
+        let corners = (0..25).map(|place| [place % 5, 0, place / 5].map(|step| f64::from(step) * 0.3 - 0.6));
+        let corners: Vec<DVec3> = corners.map(|[x, _, z]| DVec3::new(x, random.random_range(0.0..0.02), z)).collect();
+        let faces = (0..20).filter(|place| place % 5 < 4).flat_map(|at| [[at, at + 5, at + 6], [at, at + 6, at + 1]]);
+        let size = DVec3::new(0.25, 0.075, 0.025);
+        let plank = Body::cuboid(size).name("plank").at([0.0, random.random_range(0.8..1.2), 0.0125]);
+        let scene = Scene::new()
+            .with(Body::mesh(corners, faces))
+            .with(Body::cuboid([2.0, 4.0, 1.0]).fixed().at([0.0, 0.0, -0.5]))
+            .with(plank.angular_velocity([0.0, 0.0, random.random_range(-1.0..1.0)]));
+        let energy = |frame: Frame| specific_energy(frame.get("plank"), box_moments(size));
+        let energies: Vec<f64> = World::new(scene).watch(0.8).map(energy).collect();
+        // It may be lifted out of an overlap of a tenth of its size.
+        let allowed = GRAVITY * 0.1 * size.element_product().cbrt();
+        assert!(energies.windows(2).all(|pair| pair[1] < pair[0] + allowed), "seed {seed}");
+    }
+}

@@ -11,13 +11,13 @@ use tracing_subscriber::layer::SubscriberExt;
 
 use crate::fixture::*;
 
-struct Watched {
-    world: World,
+pub struct Watched {
+    pub world: World,
     history: History,
 }
 
 impl Watched {
-    fn new(scene: Scene) -> Self {
+    pub fn new(scene: Scene) -> Self {
         Self::of(World::new(scene), History::new(600))
     }
 
@@ -27,16 +27,16 @@ impl Watched {
         Self { world, history }
     }
 
-    fn ask(&self, body: &str, seconds: f64) -> Result<Why, Error> {
+    pub fn ask(&self, body: &str, seconds: f64) -> Result<Why, Error> {
         self.history.why(&self.world.coordinator, body, seconds)
     }
 
-    fn now(&self, body: &str) -> Why {
+    pub fn now(&self, body: &str) -> Why {
         self.history.why_now(&self.world.coordinator, body).unwrap()
     }
 }
 
-fn why(scene: Scene, body: &str, seconds: f64) -> Why {
+pub fn why(scene: Scene, body: &str, seconds: f64) -> Why {
     let watched = Watched::new(scene);
     watched.world.run(seconds + 0.1);
     watched.ask(body, seconds).unwrap()
@@ -71,6 +71,12 @@ fn assert_ledgers_close(name: &str, scene: Scene, seconds: f64) -> usize {
             } else {
                 assert!(why.to_string().contains("the residual is"), "{case}\n{why}");
                 rough += usize::from(why.residual.length() > 1e-3 * largest);
+            }
+            let moments: DVec3 = why.forces.iter().map(|force| force.moment).sum();
+            assert_near!(moments + why.moment_residual, why.turning, 1e-9 * largest.max(1.0), "{case}\n{why}");
+            if why.method == Method::Exact {
+                let most = why.forces.iter().map(|force| force.moment.length()).fold(0.05 * largest, f64::max);
+                assert_near!(moments, why.turning, (0.01 * most).max(1e-6), "{case}\n{why}");
             }
             let root = why.causes.last().map(|cause| cause.kind);
             let roots = [CauseKind::Action, CauseKind::Gravity, CauseKind::Impact, CauseKind::Pull, CauseKind::Drive];

@@ -1,6 +1,6 @@
 // The DIG's touching edges: thick by normal load, and coloured and patterned by how the two move on each other.
 
-import { BLUE, GREEN, VERMILION } from "./colours.js";
+import { BLUE, GREEN, ORANGE, VERMILION } from "./colours.js";
 import { nearest } from "./geometry.js";
 import { figure, make, swatch } from "./page.js";
 import { STYLE } from "./shaders.js";
@@ -14,6 +14,7 @@ const STATES = [
   { name: "sticking", colour: BLUE, style: STYLE.plain, gap: 0 },
   { name: "sliding", colour: VERMILION, style: STYLE.dashed, gap: 5 },
   { name: "rolling", colour: GREEN, style: STYLE.dotted, gap: 2 },
+  { name: "tipping", colour: ORANGE, style: STYLE.dotted, gap: 2 },
 ];
 
 /** With more edges than this they are drawn thin, and with no dots at their ends. */

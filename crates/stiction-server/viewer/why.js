@@ -13,6 +13,8 @@ import { figure, input, make, on, part, say, swatch } from "./page.js";
 /** @import { Overlay } from "./overlay.js" */
 /** @import { Viewer } from "./viewer.js" */
 
+/** @typedef {{ time: number, text: string }} Cause */
+
 /** @typedef {{ source: string, other: string | null, link?: string, force: Vector }} Force */
 /** @typedef {{ other: string, state: string, friction: number, limit: number }} Grip */
 
@@ -106,8 +108,8 @@ export class Why {
     this.#isAsking = false;
   }
 
-  /** @param {{ summary: string, time: number[], forces: Force[], contacts: Grip[], causes: { time: number, text: string }[] }} why */
-  #show({ summary, time, forces, contacts, causes }) {
+  /** @param {{ summary: string, time: number[], forces: Force[], contacts: Grip[], causes: Cause[], other_causes: Cause[][] }} why */
+  #show({ summary, time, forces, contacts, causes, other_causes: others }) {
     const largest = forces.toSorted((left, right) => length(right.force) - length(left.force)).slice(0, MOST_FORCES);
     this.#forces = forces.filter(
       (force) => largest.includes(force) && length(force.force) > 1e-5 * length(largest[0].force),
@@ -134,6 +136,8 @@ export class Why {
         make("li", `of ${lines.length - MOST_CAUSES} more steps`),
       );
     }
+    const roots = others.flatMap((chain) => chain.slice(-1));
+    lines.push(...roots.map((root) => make("li", `and also: ${root.text} (${root.time.toFixed(2)}\u00a0s)`)));
     part("causes").replaceChildren(...lines);
     // The contact that is nearest to slipping is the one to watch, and of idle ones the strongest.
     const strain = (/** @type {Grip} */ grip) => Math.round((20 * grip.friction) / grip.limit) || 0;

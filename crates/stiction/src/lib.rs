@@ -35,6 +35,7 @@ mod scene;
 mod text;
 pub mod trace;
 mod wide;
+mod words;
 
 pub use body::{Behaviour, ContactState, Context, EventKind, Peer, Signal};
 pub use coordinator::{

@@ -111,7 +111,7 @@ fn binary_frames_add_up_to_the_world() {
         assert_eq!(mirror.contacts.len(), contacts.len());
         for (numbers, (state, values)) in &mirror.contacts {
             let contact = contacts.iter().find(|contact| contact["bodies"] == json!(numbers.map(name))).unwrap();
-            assert_eq!(contact["state"], ["sticking", "sliding", "rolling"][*state as usize]);
+            assert_eq!(contact["state"], ["sticking", "sliding", "rolling", "tipping"][*state as usize]);
             assert_eq!(*values, [&contact["normal_load"], &contact["friction"]].map(single));
         }
     });

@@ -105,6 +105,7 @@ fn binary(difference: &Difference<'_>, now: &Sight, is_full: bool, missed_frames
         let state = match row.state {
             ContactState::Sliding => 1,
             ContactState::Rolling => 2,
+            ContactState::Tipping => 3,
             _ => 0,
         };
         put(&[*upper, *lower, state, single(row.normal_load), single(row.friction)]);

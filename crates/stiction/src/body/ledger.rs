@@ -2,34 +2,61 @@
 //!
 //! An account stands until the body gives another, so one that rests or glides says nothing.
 
-use glam::DVec3;
+use glam::{DQuat, DVec3};
 use tracing::{Span, debug, debug_span};
 
+use crate::LinkKind;
 use crate::body::Outbox;
-use crate::body::dig::neighbour::Neighbour;
 use crate::body::effects::influence::Entry;
+use crate::body::link::Link;
 use crate::body::rigid::RigidBody;
-use crate::mechanics::contact::patch::Load;
+use crate::mechanics::collision::collide::Placed;
+use crate::mechanics::contact::footprint::Footprint;
 use crate::mechanics::contact::surface::FrictionLaw;
+use crate::mechanics::pose::Pose;
 use crate::mechanics::spatial::Spatial;
+use crate::words::{Method, Name, Source};
 
 pub(crate) const TARGET: &str = "stiction::ledger";
 
 /// The last line of an account.
 #[derive(Default)]
 pub(crate) struct Balance {
-    pub method: &'static str,
+    pub method: Method,
     pub mass: Option<f64>,
+    pub size: f64,
+    /// In the middle of the frame.
+    pub centre: DVec3,
     pub gravity: DVec3,
     pub wind: DVec3,
     /// Velocities at the frame's start, after any action, and at its end.
-    pub start: DVec3,
+    pub start: Spatial,
     pub end: Spatial,
-    /// The size of its spin at the start, if that is not the one that it ends with.
-    pub start_spin: Option<f64>,
+    /// The change in its angular momentum between those, for each second.
+    pub turning: DVec3,
     /// The speed of a belt's surface.
     pub belt: f64,
 }
+
+/// A frame that a body has just stepped.
+pub(crate) struct Step<'a> {
+    pub method: Method,
+    /// The velocity that was shown before it, and the angular momentum that went with that.
+    pub start: (Spatial, DVec3),
+    pub middle: Pose,
+    /// The momentum that the solver gave it, and no force did.
+    pub changes: &'a [(Source, Spatial)],
+}
+
+/// Where a body and a neighbour lay as their contact was solved.
+pub(crate) struct Meeting {
+    pub rotations: [DQuat; 2],
+    /// The neighbour's centre, from the body's.
+    pub offset: DVec3,
+}
+
+/// Gives that of a neighbour, by its index.
+type MetAt<'a> = &'a dyn Fn(usize) -> Option<Meeting>;
 
 /// World, frame and body.
 fn heading<'a>(post: &'a Outbox<'_>) -> (u64, u64, &'a str) {
@@ -46,14 +73,55 @@ pub(crate) fn is_kept(post: &Outbox<'_>) -> bool {
     !span().is_disabled() || post.tracer().with_own(|| !span().is_disabled()) == Some(true)
 }
 
-fn write_force(source: &'static str, other: Option<&str>, impulse: DVec3, post: &Outbox<'_>) {
-    let ((world, frame, body), DVec3 { x, y, z }) = (heading(post), impulse * post.tracer().rate);
-    debug!(name: "force", target: TARGET, { body, source, other, x, y, z, world, frame }, "force");
+/// A line of an account that is no lasting contact's.
+struct Line<'a> {
+    source: Source,
+    other: Option<&'a str>,
+    impulse: Spatial,
+    /// A push's first frame.
+    since: Option<u64>,
+    /// With the rotation of the body that it is on.
+    link: Option<(&'a Link, DQuat)>,
 }
 
-/// Enters an `impulse` that acts in this frame alone.
-pub(crate) fn enter(source: &'static str, other: Option<&str>, impulse: DVec3, post: &Outbox<'_>) {
-    post.tracer().emit(|| write_force(source, other, impulse, post));
+impl<'a> Line<'a> {
+    fn new(source: Source, other: Option<&'a str>, impulse: Spatial) -> Self {
+        Self { source, other, impulse, since: None, link: None }
+    }
+
+    fn write(&self, post: &Outbox<'_>) {
+        let (Self { other, since, .. }, (world, frame, body)) = (self, heading(post));
+        let mean @ Spatial { linear: DVec3 { x, y, z }, angular: moment } = self.impulse * post.tracer().rate;
+        let driven = self.link.filter(|(link, _)| link.joint.motor.is_some());
+        let (motor, strength) = driven.and_then(|(link, _)| link.joint.motor).unzip();
+        let effort = driven.map(|(link, rotation)| effort(link, rotation, mean));
+        let [effort_x, effort_y, effort_z] = parts(effort);
+        debug!(name: Name::Force.into_str(), target: TARGET, {
+            body, source = self.source.as_str(), other, link = self.link.map(|(link, _)| &*link.name), x, y, z,
+            moment_x = moment.x, moment_y = moment.y, moment_z = moment.z, twist = moment.length(),
+            motor, strength, effort_x, effort_y, effort_z, since, world, frame
+        }, "force");
+    }
+}
+
+fn parts(vector: Option<DVec3>) -> [Option<f64>; 3] {
+    [0, 1, 2].map(|axis| vector.map(|vector| vector[axis]))
+}
+
+/// The part of a link's `pull` that lies along its freedom: a hinge's torque, or any other's force.
+fn effort(link: &Link, rotation: DQuat, pull: Spatial) -> DVec3 {
+    let end = usize::from(link.is_on_second());
+    let axis = rotation * link.joint.frames[end] * DVec3::X;
+    match link.joint.kind {
+        LinkKind::Hinge => pull.about(rotation * link.joint.anchors[end]).angular.project_onto_normalized(axis),
+        LinkKind::Slider => pull.linear.project_onto_normalized(axis),
+        _ => pull.linear,
+    }
+}
+
+/// Enters the `impulse` of an action, about the body's centre.
+pub(crate) fn enter_action(impulse: Spatial, post: &Outbox<'_>) {
+    post.tracer().emit(|| Line::new(Source::Action, None, impulse).write(post));
 }
 
 /// What `law` multiplies its coefficients by to give ratios to the `normal` load, along this `friction`.
@@ -74,12 +142,15 @@ fn reach(law: FrictionLaw, normal: DVec3, friction: DVec3) -> f64 {
 
 impl Balance {
     fn write(&self, post: &Outbox<'_>) {
-        let ((world, frame, body), Self { method, mass, gravity, wind, start, start_spin, end, belt }) =
+        let ((world, frame, body), Self { method, mass, size, centre, gravity, wind, start, end, turning, belt }) =
             (heading(post), self);
-        debug!(name: "balance", target: TARGET, {
-            body, method, mass, x = end.linear.x, y = end.linear.y, z = end.linear.z, spin = end.angular.length(), belt,
-            wind = (*wind != DVec3::ZERO).then(|| wind.length()),
-            start_spin = start_spin.unwrap_or(end.angular.length()), start_x = start.x, start_y = start.y, start_z = start.z,
+        debug!(name: Name::Balance.into_str(), target: TARGET, {
+            body, method = method.as_str(), mass, size, x = end.linear.x, y = end.linear.y, z = end.linear.z,
+            spin = end.angular.length(), spin_x = end.angular.x, spin_y = end.angular.y, spin_z = end.angular.z, belt,
+            wind = (*wind != DVec3::ZERO).then(|| wind.length()), start_spin = start.angular.length(),
+            start_x = start.linear.x, start_y = start.linear.y, start_z = start.linear.z,
+            turning_x = turning.x, turning_y = turning.y, turning_z = turning.z,
+            centre_x = centre.x, centre_y = centre.y, centre_z = centre.z,
             gravity_x = gravity.x, gravity_y = gravity.y, gravity_z = gravity.z, world, frame, round = post.round()
         }, "balance");
     }
@@ -91,70 +162,78 @@ impl Balance {
 }
 
 impl RigidBody {
-    /// Accounts for the frame just stepped. `start` is the velocity that was shown before the step, and `changes` are those
-    /// that the solver made and no force did.
-    pub fn account_for_step(
-        &self,
-        method: &'static str,
-        start: Spatial,
-        changes: [(&'static str, DVec3); 2],
-        post: &Outbox<'_>,
-    ) {
+    pub fn account_for_step(&self, step: Step<'_>, met_at: MetAt<'_>, post: &Outbox<'_>) {
         post.tracer().emit_within(span, || {
-            for (source, change) in changes.into_iter().filter(|(_, change)| *change != DVec3::ZERO) {
-                write_force(source, None, change * self.inertia.mass, post);
-            }
-            for neighbour in self.neighbours.iter().filter(|neighbour| neighbour.blows().impulse != DVec3::ZERO) {
-                write_force("impact", Some(&neighbour.address.name), neighbour.blows().impulse, post);
-            }
-            self.write_account(method, start, post);
+            let changes = step.changes.iter().map(|&(source, change)| Line::new(source, None, change));
+            let blows = self.neighbours.iter();
+            let blows = blows.map(|other| Line::new(Source::Impact, Some(&other.address.name), other.blows().impulse));
+            changes.chain(blows).filter(|line| line.impulse != Spatial::ZERO).for_each(|line| line.write(post));
+            self.write_account(&step, met_at, post);
         });
     }
 
     /// Accounts for a frame in which it makes no step.
-    pub fn account_as_it_stands(&self, method: &'static str, post: &Outbox<'_>) {
-        post.tracer().emit_within(span, || self.write_account(method, self.shown_velocity(), post));
+    pub fn account_as_it_stands(&self, method: Method, post: &Outbox<'_>) {
+        post.tracer().emit_within(span, || {
+            let shown = self.shown_velocity();
+            let start = (shown, self.momentum(self.boundary.rotation, shown).angular);
+            let step = Step { method, start, middle: self.pose, changes: &[] };
+            self.write_account(&step, &|index| self.met_at(index, self.pose, post.turn().frame), post);
+        });
     }
 
-    fn write_account(&self, method: &'static str, start: Spatial, post: &Outbox<'_>) {
+    /// For a body that lies at `pose` in the middle of `frame`, and a neighbour that is where it has said.
+    pub fn met_at(&self, index: usize, pose: Pose, frame: u64) -> Option<Meeting> {
+        let theirs = self.neighbours.get(index)?.motion.pose_at(frame, &self.laws);
+        Some(Meeting { rotations: [pose.rotation, theirs.rotation], offset: theirs.position - pose.position })
+    }
+
+    fn write_account(&self, &Step { method, start, middle, .. }: &Step<'_>, met_at: MetAt<'_>, post: &Outbox<'_>) {
         let (laws, frame) = (&*self.laws, post.turn().frame);
         for push in self.pushes.iter().filter(|push| !push.is_over(frame)) {
-            let ((world, _, body), since) = (heading(post), push.first_frame + 1);
-            let (other, mean) = (
-                push.hand.as_ref().map(|hand| &*hand.name),
-                push.impulse(frame, laws.seconds, self.pose.rotation) * post.tracer().rate,
-            );
-            let (source, DVec3 { x, y, z }, twist) =
-                (if other.is_some() { "hand" } else { "push" }, mean.linear, mean.angular.length());
-            debug!(name: "force", target: TARGET, { body, source, other, x, y, z, twist, since, world, frame = frame + 1 }, "force");
+            let hand = push.hand.as_ref().map(|hand| &*hand.name);
+            let source = if hand.is_some() { Source::Hand } else { Source::Push };
+            let line = Line::new(source, hand, push.impulse(frame, laws.seconds, middle.rotation));
+            Line { since: Some(push.first_frame + 1), ..line }.write(post);
         }
         if let Some(influences) = &self.influences {
-            influences.account(|Entry { source, other, link, impulse, motor }| {
-                let (motor, strength) = motor.unzip();
-                let ((world, frame, body), mean) = (heading(post), impulse * post.tracer().rate);
-                let (DVec3 { x, y, z }, twist) = (mean.linear, mean.angular.length());
-                debug!(name: "force", target: TARGET, { body, source, other, link, motor, strength, x, y, z, twist, world, frame }, "force");
+            influences.account(|Entry { source, other, link, impulse }| {
+                Line { link: link.map(|link| (link, middle.rotation)), ..Line::new(source, other, impulse) }
+                    .write(post);
             });
         }
-        for neighbour in self.neighbours.iter().filter(|neighbour| neighbour.touch().is_some() || neighbour.is_loaded())
-        {
-            self.write_contact(neighbour, neighbour.load(), post);
+        for (index, neighbour) in self.neighbours.iter().enumerate() {
+            if neighbour.touch().is_some() || neighbour.is_loaded() {
+                self.write_contact(index, met_at, post);
+            }
         }
-        let (mass, end) = (Some(self.inertia.mass), self.shown_velocity());
-        let (start, start_spin) = (start.linear, Some(start.angular.length()));
-        Balance { method, mass, gravity: laws.gravity, wind: laws.wind, start, end, start_spin, belt: 0.0 }.write(post);
+        let (mass, size, end) = (Some(self.inertia.mass), self.profile.scale.size, self.shown_velocity());
+        let turning = (self.momentum(self.boundary.rotation, end).angular - start.1) * post.tracer().rate;
+        let (gravity, wind, centre) = (laws.gravity, laws.wind, middle.position);
+        Balance { method, mass, size, centre, gravity, wind, start: start.0, end, turning, belt: 0.0 }.write(post);
     }
 
-    fn write_contact(&self, neighbour: &Neighbour, load: Load, post: &Outbox<'_>) {
+    fn write_contact(&self, index: usize, met_at: MetAt<'_>, post: &Outbox<'_>) {
+        let neighbour = &self.neighbours[index];
         let ((world, frame, body), rate, law) = (heading(post), post.tracer().rate, self.law(neighbour));
-        let (normal, friction) = (load.normal.linear * rate, load.friction.linear * rate);
-        let twist = (load.friction.angular.dot(normal.normalize_or_zero()) * rate).abs();
-        let reach = reach(law.friction_law, normal, friction);
+        let [normal, friction] = [neighbour.load().normal, neighbour.load().friction].map(|impulse| impulse * rate);
+        let twist = friction.angular.dot(normal.linear.normalize_or_zero()).abs();
+        let reach = reach(law.friction_law, normal.linear, friction.linear);
         let fading = f64::from(self.profile.surface.fading.max(neighbour.profile.surface.fading));
-        debug!(name: "contact", target: TARGET, {
+        let footprint = neighbour.touch().and_then(|_| met_at(index)).and_then(|Meeting { rotations, offset }| {
+            let own = Placed::new(&self.profile.solid, DVec3::ZERO, rotations[0]);
+            let other = Placed::new(&neighbour.profile.solid, offset, rotations[1]);
+            Footprint::of([&own, &other], normal, self.profile.scale.smaller(neighbour.profile.scale))
+        });
+        let [arm_x, arm_y, arm_z] = parts(footprint.as_ref().map(|footprint| footprint.centre_of_pressure));
+        debug!(name: Name::Contact.into_str(), target: TARGET, {
             body, other = &*neighbour.address.name, state = neighbour.touch().map(|touch| touch.state.as_str()),
-            normal_x = normal.x, normal_y = normal.y, normal_z = normal.z,
-            friction_x = friction.x, friction_y = friction.y, friction_z = friction.z, twist,
+            normal_x = normal.linear.x, normal_y = normal.linear.y, normal_z = normal.linear.z,
+            moment_x = normal.angular.x, moment_y = normal.angular.y, moment_z = normal.angular.z,
+            friction_x = friction.linear.x, friction_y = friction.linear.y, friction_z = friction.linear.z,
+            friction_moment_x = friction.angular.x, friction_moment_y = friction.angular.y,
+            friction_moment_z = friction.angular.z, twist,
+            arm_x, arm_y, arm_z, margin = footprint.and_then(|footprint| footprint.margin),
             static_friction = law.static_friction * reach, kinetic_friction = law.kinetic_friction * reach,
             law = (law.friction_law != FrictionLaw::Cone).then(|| law.friction_law.as_str()),
             facets = if let FrictionLaw::Pyramid(facets) = law.friction_law { Some(u64::from(facets)) } else { None },

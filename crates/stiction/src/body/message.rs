@@ -14,14 +14,16 @@ use crate::body::{Address, Order, Profile, Signal, Stage};
 use crate::mail::{Id, Message, Part, Turn};
 use crate::mechanics::contact::patch::Load;
 use crate::mechanics::spatial::{Spatial, Symmetric};
+use crate::words::{MessageKind, Subject};
 
-pub(crate) const NORMAL_LOAD: usize = 0;
-pub(crate) const FRICTION: usize = 1;
-pub(crate) const STATE_CHANGE: usize = 2;
-pub(crate) const SIGNAL: usize = 3;
-pub(crate) const LINK: usize = 4;
-pub(crate) const MAGNET: usize = 5;
-pub(crate) const HEAT: usize = 6;
+impl MessageKind {
+    /// A message of this kind, as the mail counts and traces it.
+    #[inline(always)]
+    pub fn part(self, subject: Subject, value: Option<(DVec3, &'static str)>) -> Part {
+        let value = value.map(|(vector, unit)| (vector.to_array(), unit));
+        Part { number: self as usize, kind: self.into_str(), says: subject.into_str(), value }
+    }
+}
 
 /// The contents of one envelope. What is large is boxed, so that an envelope is small.
 #[derive(Clone, Debug)]
@@ -132,41 +134,39 @@ impl Message for Letter {
         let exact = |normal: &NormalLoad, friction: &Friction| {
             (normal.impulse.linear, (friction.impulse != Spatial::ZERO).then_some(friction.impulse.linear))
         };
-        let (says, (normal, friction)) = match self {
-            Self::Load(load) => ("load", exact(&load.0, &load.1)),
-            Self::Sweep(sweep) => ("load", exact(&sweep.0, &sweep.1)),
-            Self::Impact(impact) => ("impact", exact(&impact.0, &impact.1)),
-            Self::State(change) => {
-                let (says, velocity) = change.summary();
-                let value = velocity.map(|velocity| (velocity.to_array(), "m/s"));
-                return visit(Part { number: STATE_CHANGE, kind: "StateChange", says, value });
-            }
-            Self::Link(news) => {
-                let (says, velocity) = news.summary();
-                let value = velocity.map(|velocity| (velocity.to_array(), "m/s"));
-                return visit(Part { number: LINK, kind: "Link", says, value });
-            }
+        let force = |impulse: DVec3| Some((impulse * rate, "N"));
+        let moving = |kind: MessageKind, (subject, velocity): (Subject, Option<DVec3>)| {
+            kind.part(subject, velocity.map(|velocity| (velocity, "m/s")))
+        };
+        let (subject, (normal, friction)) = match self {
+            Self::Load(load) => (Subject::Load, exact(&load.0, &load.1)),
+            Self::Sweep(sweep) => (Subject::Load, exact(&sweep.0, &sweep.1)),
+            Self::Impact(impact) => (Subject::Impact, exact(&impact.0, &impact.1)),
+            Self::State(change) => return visit(moving(MessageKind::StateChange, change.summary())),
+            Self::Link(news) => return visit(moving(MessageKind::Link, news.summary())),
             Self::Heat(heat) => {
-                let (says, value, unit) = match *heat {
-                    Heat::Flows(flow) => ("flows", flow.map_or(0.0, |flow| flow.watts), "W"),
-                    Heat::Temperature(temperature) => ("temperature", temperature, "°C"),
+                let (subject, value, unit) = match *heat {
+                    Heat::Flows(flow) => (Subject::Flows, flow.map_or(0.0, |flow| flow.watts), "W"),
+                    Heat::Temperature(temperature) => (Subject::Temperature, temperature, "°C"),
                 };
-                return visit(Part { number: HEAT, kind: "Heat", says, value: Some(([value, 0.0, 0.0], unit)) });
+                return visit(MessageKind::Heat.part(subject, Some((DVec3::new(value, 0.0, 0.0), unit))));
             }
-            Self::Pull(pull) => {
-                let value = Some(((pull.impulse.linear * rate).to_array(), "N"));
-                return visit(Part { number: MAGNET, kind: "Magnet", says: "pull", value });
-            }
+            Self::Pull(pull) => return visit(MessageKind::Magnet.part(Subject::Pull, force(pull.impulse.linear))),
             Self::Signal(signal) => {
-                return visit(Part { number: SIGNAL, kind: "Signal", says: signal.type_name(), value: None });
+                let kind = MessageKind::Signal;
+                return visit(Part {
+                    number: kind as usize,
+                    kind: kind.into_str(),
+                    says: signal.type_name(),
+                    value: None,
+                });
             }
             Self::Order(_) => return,
         };
-        let force = |impulse: DVec3| Some(((impulse * rate).to_array(), "N"));
-        visit(Part { number: NORMAL_LOAD, kind: "NormalLoad", says, value: force(normal) });
+        visit(MessageKind::NormalLoad.part(subject, force(normal)));
         // A load with no word of friction has none.
         if let Some(friction) = friction {
-            visit(Part { number: FRICTION, kind: "Friction", says, value: force(friction) });
+            visit(MessageKind::Friction.part(subject, force(friction)));
         }
     }
 
@@ -176,18 +176,18 @@ impl Message for Letter {
 }
 
 impl StateChange {
-    /// The word for it in traces, and the velocity that it tells of.
+    /// Its subject, and the velocity that it tells of.
     #[inline(always)]
-    fn summary(&self) -> (&'static str, Option<DVec3>) {
+    fn summary(&self) -> (Subject, Option<DVec3>) {
         match self {
-            Self::Introduction(..) => ("introduction", None),
-            Self::Moved(motion) => ("moves", Some(motion.velocity.linear)),
-            Self::Unsettled(_) => ("unsettled", None),
-            Self::Warns(_) => ("warns", None),
-            Self::Gone => ("gone", None),
-            Self::Struck(course) => ("struck", Some(course.0.linear)),
-            Self::Yielded(answer) => ("yields", Some(answer.velocity.linear)),
-            Self::GaveUp(..) | Self::Needs(_) => ("gives_up", None),
+            Self::Introduction(..) => (Subject::Introduction, None),
+            Self::Moved(motion) => (Subject::Moves, Some(motion.velocity.linear)),
+            Self::Unsettled(_) => (Subject::Unsettled, None),
+            Self::Warns(_) => (Subject::Warns, None),
+            Self::Gone => (Subject::Gone, None),
+            Self::Struck(course) => (Subject::Struck, Some(course.0.linear)),
+            Self::Yielded(answer) => (Subject::Yields, Some(answer.velocity.linear)),
+            Self::GaveUp(..) | Self::Needs(_) => (Subject::GivesUp, None),
         }
     }
 }

@@ -39,7 +39,7 @@ pub(crate) use control::push::Push;
 pub(crate) use dig::throw::introductions;
 pub(crate) use ledger::TARGET as LEDGER;
 pub(crate) use link::{Branch, Tie};
-pub(crate) use message::{FRICTION, HEAT, LINK, Letter, MAGNET, NORMAL_LOAD, SIGNAL, STATE_CHANGE};
+pub(crate) use message::Letter;
 pub(crate) use mode::{EXACT, RELAXED};
 pub use report::{ContactState, EventKind};
 pub(crate) use report::{Report, State, Touch, Warmth};

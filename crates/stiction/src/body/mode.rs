@@ -20,6 +20,7 @@ use super::rest::Rest;
 use super::rest::glide::Glide;
 use super::rigid::LEAST_PATIENCE;
 use super::{Outbox, Stage};
+use crate::words::Method;
 
 /// The methods by which a body's frame is solved, as they are counted.
 pub(crate) const EXACT: usize = 0;
@@ -51,13 +52,13 @@ pub(super) enum Ending {
 }
 
 impl Mode {
-    /// The ledger's word for how well the loads balance.
-    pub fn method(&self) -> &'static str {
+    /// How well the loads balance.
+    pub fn method(&self) -> Method {
         match self {
             Self::Resting(rest) => rest.before().method(),
-            Self::Gliding(_) => "exact",
+            Self::Gliding(_) => Method::Exact,
             Self::Exact(exact) => exact.before.method(),
-            Self::Relaxing(_) => "relaxed",
+            Self::Relaxing(_) => Method::Relaxed,
         }
     }
 }

@@ -95,25 +95,24 @@ pub enum ContactState {
     Sticking,
     /// They slip.
     Sliding,
-    /// They turn on each other without slip.
+    /// They turn on each other without slip, and one is round there.
     Rolling,
+    /// One turns about an edge or a corner, without slip.
+    Tipping,
 }
 
 impl ContactState {
-    pub(crate) fn of(slides: bool, turns: bool) -> Self {
-        match (slides, turns) {
-            (true, _) => Self::Sliding,
-            (false, true) => Self::Rolling,
-            (false, false) => Self::Sticking,
-        }
+    pub(crate) fn named(word: &str) -> Option<Self> {
+        [Self::Sticking, Self::Sliding, Self::Rolling, Self::Tipping].into_iter().find(|state| state.as_str() == word)
     }
 
-    /// The word for it in output: `sticking`, `sliding` or `rolling`.
+    /// The word for it in output: `sticking`, `sliding`, `rolling` or `tipping`.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Sticking => "sticking",
             Self::Sliding => "sliding",
             Self::Rolling => "rolling",
+            Self::Tipping => "tipping",
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::DVec3;
+use glam::{DQuat, DVec3};
 use serde::{Deserialize, Serialize};
 
 use super::contact::{Rub, Touching};
@@ -143,6 +143,11 @@ impl RigidBody {
     /// The velocity that users see.
     pub fn shown_velocity(&self) -> Spatial {
         self.velocity - self.velocity_to_come.as_deref().copied().unwrap_or_default()
+    }
+
+    /// Linear, and angular about its centre.
+    pub fn momentum(&self, rotation: DQuat, velocity: Spatial) -> Spatial {
+        self.inertia.matrix(rotation).apply(velocity)
     }
 
     /// The velocity that it would end `frame` with under gravity, actions and hands alone. Actions that are over go.

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::Phase;
-use crate::body::{EXACT, FRICTION, HEAT, LINK, MAGNET, NORMAL_LOAD, RELAXED, SIGNAL, STATE_CHANGE, Stage};
+use crate::body::{EXACT, RELAXED, Stage};
 use crate::mail::{Tally, Turn};
+use crate::words::MessageKind;
 
 /// Frame times in bounded memory: counts in steps of 1%.
 #[derive(Default)]
@@ -61,37 +62,37 @@ pub struct Statistics {
 impl Statistics {
     /// `NormalLoad` messages sent.
     pub fn normal_load_messages(&self) -> u64 {
-        self.tally.sent[NORMAL_LOAD]
+        self.tally.sent[MessageKind::NormalLoad as usize]
     }
 
     /// `Friction` messages sent.
     pub fn friction_messages(&self) -> u64 {
-        self.tally.sent[FRICTION]
+        self.tally.sent[MessageKind::Friction as usize]
     }
 
     /// `StateChange` messages sent.
     pub fn state_change_messages(&self) -> u64 {
-        self.tally.sent[STATE_CHANGE]
+        self.tally.sent[MessageKind::StateChange as usize]
     }
 
     /// Behaviours' signals sent, once for each edge that they crossed.
     pub fn signal_messages(&self) -> u64 {
-        self.tally.sent[SIGNAL]
+        self.tally.sent[MessageKind::Signal as usize]
     }
 
     /// Messages sent across springs, joints and gears.
     pub fn link_messages(&self) -> u64 {
-        self.tally.sent[LINK]
+        self.tally.sent[MessageKind::Link as usize]
     }
 
     /// Magnets' pulls sent.
     pub fn magnet_messages(&self) -> u64 {
-        self.tally.sent[MAGNET]
+        self.tally.sent[MessageKind::Magnet as usize]
     }
 
     /// Heat flows and temperatures sent.
     pub fn heat_messages(&self) -> u64 {
-        self.tally.sent[HEAT]
+        self.tally.sent[MessageKind::Heat as usize]
     }
 
     /// Messages of every kind.

@@ -7,6 +7,7 @@ use tracing::{Span, debug, debug_span, trace};
 
 use super::worker::Clock;
 use super::{Envelope, Id, Mailbox, Message, OUTSIDE, Part, Scheduler, Stamp};
+use crate::words::Name;
 
 pub(crate) const TARGET: &str = "stiction::mail";
 
@@ -40,9 +41,9 @@ impl<M: Message> Display for Named<'_, M> {
 }
 
 /// An actor's name, looked up likewise.
-struct Name<'a, M: Message>(&'a Scheduler<M>, Id);
+struct NameOf<'a, M: Message>(&'a Scheduler<M>, Id);
 
-impl<M: Message> Display for Name<'_, M> {
+impl<M: Message> Display for NameOf<'_, M> {
     fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
         write!(formatter, "{:?}", self.0.name(self.1))
     }
@@ -65,7 +66,7 @@ impl<M: Message> WakeUp<'_, M> {
 
     fn span(&self, parent: impl FnOnce() -> Option<tracing::Id>) -> Span {
         let (world, frame, round) = self.moment();
-        debug_span!(target: TARGET, parent: parent(), "body",
+        debug_span!(target: TARGET, parent: parent(), Name::Body.into_str(),
             name = &*self.own.name, world, frame, round, stage = M::stage(self.clock.turn))
     }
 
@@ -87,7 +88,7 @@ impl<M: Message> WakeUp<'_, M> {
         let [x, y, z] = [0, 1, 2].map(|axis| value.map(|(vector, _)| vector[axis]));
         let unit = value.map(|(_, unit)| unit);
         self.scheduler.tracer.emit(|| {
-            debug!(name: "send", target: TARGET, { from, to, kind, says, x, y, z, unit, %stamp, world, frame, round, stage, from_id, serial }, "send");
+            debug!(name: Name::Send.into_str(), target: TARGET, { from, to, kind, says, x, y, z, unit, %stamp, world, frame, round, stage, from_id, serial }, "send");
         });
     }
 
@@ -103,7 +104,7 @@ impl<M: Message> WakeUp<'_, M> {
         let (world, frame, round) = self.moment();
         let (to, sent_frame, stamp) = (&*self.own.name, stamp.frame, Named(self, stamp));
         self.scheduler.tracer.emit(|| {
-            trace!(name: "receive", target: TARGET, { from = %Name(self.scheduler, from_id), to, kind, %stamp, world, frame, round, from_id, sent_frame, serial }, "receive");
+            trace!(name: Name::Receive.into_str(), target: TARGET, { from = %NameOf(self.scheduler, from_id), to, kind, %stamp, world, frame, round, from_id, sent_frame, serial }, "receive");
         });
     }
 
@@ -111,7 +112,7 @@ impl<M: Message> WakeUp<'_, M> {
     pub fn flood(&self, sender: Id, stamp: Stamp) {
         let ((world, frame, round), to, stamp) = (self.moment(), &*self.own.name, Named(self, stamp));
         self.scheduler.tracer.emit(|| {
-            debug!(name: "flood", target: TARGET,
+            debug!(name: Name::Flood.into_str(), target: TARGET,
                 { from = &*self.scheduler.name(sender), to, %stamp, world, frame, round, to_id = self.own.id }, "flood");
         });
     }
@@ -121,7 +122,7 @@ impl<M: Message> WakeUp<'_, M> {
         let ((world, frame, round), to, stamp) = (self.moment(), &*self.own.name, Named(self, stamp));
         let (stage, to_id) = (M::stage(self.clock.turn), self.own.id);
         self.scheduler.tracer.emit(|| {
-            debug!(name: "duplicate", target: TARGET,
+            debug!(name: Name::Duplicate.into_str(), target: TARGET,
                 { from = &*self.scheduler.name(sender), to, %stamp, world, frame, round, stage, to_id }, "duplicate");
         });
     }

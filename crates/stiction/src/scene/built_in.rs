@@ -29,6 +29,7 @@ pub(super) const SCENES: &[(&str, &str)] = scenes![
     "growing-push",
     "clamp",
     "books",
+    "leaning-stack",
     "pyramid",
     "rolling",
     "spinning-disc",

@@ -5,13 +5,15 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use glam::DVec3;
 use smol_str::SmolStr;
 
-use super::record::{Record, takes_out};
+use super::record::Record;
+use crate::ContactState;
+use crate::words::{Deed, Name, Source};
 
 /// One contact, as one of its two bodies knows it. Forces are in newtons.
 pub(super) struct Load {
     pub other: SmolStr,
     /// Only the upper body gives one, and only while the two touch.
-    pub state: SmolStr,
+    pub state: Option<ContactState>,
     pub normal: f64,
     pub friction: f64,
     pub static_friction: f64,
@@ -21,8 +23,7 @@ pub(super) struct Load {
 /// A link to another body, or a magnet's pull, as one of the two knows it.
 pub(super) struct Pull {
     pub other: SmolStr,
-    /// The link's kind, or `magnet`.
-    pub kind: SmolStr,
+    pub source: Source,
     pub link: SmolStr,
     pub force: f64,
     pub twist: f64,
@@ -51,35 +52,37 @@ pub(super) struct Accounts {
 
 impl Accounts {
     pub fn read(&mut self, record: Record) {
-        match (record.what, &*record.says) {
-            ("contact", _) => self.drafts.entry(record.body).or_default().loads.push(Load {
+        match (record.what, record.source()) {
+            (Name::Contact, _) => self.drafts.entry(record.body.clone()).or_default().loads.push(Load {
+                state: record.state(),
                 other: record.other,
-                state: record.says,
                 normal: record.vector.length(),
                 friction: record.friction.length(),
                 static_friction: record.static_friction,
                 kinetic_friction: record.kinetic_friction,
             }),
-            ("force", "push") => self.drafts.entry(record.body).or_default().push += record.vector,
-            ("force", says) if says == "magnet" || !record.link.is_empty() && !record.other.is_empty() => {
-                let Record { body, other, says: kind, link, vector, twist, .. } = record;
+            (_, Some(Source::Push)) => self.drafts.entry(record.body).or_default().push += record.vector,
+            (_, Some(source @ (Source::Magnet | Source::Link(_)))) if !record.other.is_empty() => {
+                let Record { body, other, link, vector, twist, .. } = record;
                 self.drafts.entry(body).or_default().pulls.push(Pull {
                     other,
-                    kind,
+                    source,
                     link,
                     force: vector.length(),
                     twist,
                 });
             }
-            ("balance", _) => {
+            (Name::Balance, _) => {
                 let draft = self.drafts.remove(&record.body).unwrap_or_default();
-                let account = Account { speed: record.vector.length(), spin: record.spin, mass: record.mass, ..draft };
+                let account =
+                    Account { speed: record.vector.length(), spin: record.spin.length(), mass: record.mass, ..draft };
                 self.standing.insert(record.body, account);
             }
-            ("action", "remove") => drop(self.leaving.insert(record.body)),
-            ("event", says) if takes_out(says) => drop(self.leaving.insert(record.body)),
-            ("action", "add") => drop(self.leaving.remove(&record.body)),
-            ("barrier", _) => {
+            _ if record.deed() == Some(Deed::Remove) || record.loss().is_some() => {
+                self.leaving.insert(record.body);
+            }
+            _ if record.deed() == Some(Deed::Add) => _ = self.leaving.remove(&record.body),
+            (Name::Barrier, _) => {
                 for name in self.leaving.drain() {
                     self.drafts.remove(&name);
                     self.standing.remove(&name);

@@ -11,13 +11,13 @@ use tracing_subscriber::Layer;
 use tracing_subscriber::filter::filter_fn;
 use tracing_subscriber::registry::LookupSpan;
 
-use crate::EventKind;
+use crate::words::{Deed, MessageKind, Name, Source, Subject};
+use crate::{ContactState, EventKind};
 
 /// The fields of any of the engine's events and spans. One that it lacks is empty or zero.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Record {
-    /// The name of the event or span, such as `send`.
-    pub what: &'static str,
+    pub what: Name,
     pub world: u64,
     pub frame: u64,
     pub round: u64,
@@ -40,20 +40,30 @@ pub(super) struct Record {
     pub unit: SmolStr,
     pub rate: f64,
     pub friction: DVec3,
+    /// That of `vector`, and that of `friction`.
+    pub moment: DVec3,
+    pub friction_moment: DVec3,
     pub twist: f64,
+    /// A contact's centre of pressure, from the body's centre, and its margin against tipping.
+    pub arm: Option<DVec3>,
+    pub margin: Option<f64>,
+    pub size: f64,
+    pub centre: DVec3,
+    pub turning: DVec3,
     pub static_friction: f64,
     pub kinetic_friction: f64,
     pub mass: f64,
     pub start: DVec3,
     pub gravity: DVec3,
     pub start_spin: f64,
-    pub spin: f64,
+    pub spin: DVec3,
     pub belt: f64,
     pub wind: f64,
     pub link: SmolStr,
     /// The speed that a link's motor seeks, and its strength.
     pub motor: f64,
     pub strength: f64,
+    pub effort: DVec3,
     pub law: SmolStr,
     pub facets: u64,
     pub stiffness: f64,
@@ -80,14 +90,9 @@ pub(super) enum Quantity {
     Vector([f64; 3]),
 }
 
-/// Whether `says` is the word for an event that takes its body out.
-pub(super) fn takes_out(says: &str) -> bool {
-    EventKind::TAKING_OUT.iter().any(|kind| kind.as_str() == says)
-}
-
 impl Record {
     pub fn of(event: &Event<'_>) -> Self {
-        let mut record = Self { what: event.metadata().name(), ..Self::default() };
+        let mut record = Self { what: Name::of(event.metadata()), ..Self::default() };
         event.record(&mut record);
         record
     }
@@ -97,8 +102,52 @@ impl Record {
         Self { body: self.other.clone(), other: self.body.clone(), ..self.clone() }
     }
 
+    pub fn message(&self) -> Option<MessageKind> {
+        self.kind.parse().ok().filter(|_| self.what == Name::Send)
+    }
+
+    /// None for a signal, which says the name of its type.
+    pub fn subject(&self) -> Option<Subject> {
+        self.message().filter(|kind| *kind != MessageKind::Signal).and_then(|_| self.says.parse().ok())
+    }
+
+    pub fn deed(&self) -> Option<Deed> {
+        (self.what == Name::Action).then(|| self.says.parse().ok())?
+    }
+
+    pub fn source(&self) -> Option<Source> {
+        (self.what == Name::Force).then(|| Source::named(&self.says))?
+    }
+
+    pub fn state(&self) -> Option<ContactState> {
+        ContactState::named(&self.says)
+    }
+
+    /// For an event that takes its body out.
+    pub fn loss(&self) -> Option<EventKind> {
+        EventKind::TAKING_OUT.into_iter().find(|kind| self.what == Name::Event && kind.as_str() == self.says)
+    }
+
+    /// The vector whose parts are named by this `stem` and an axis.
+    fn vector(&mut self, stem: &str) -> Option<&mut DVec3> {
+        Some(match stem {
+            "" | "normal_" => &mut self.vector,
+            "friction_" => &mut self.friction,
+            "moment_" => &mut self.moment,
+            "friction_moment_" => &mut self.friction_moment,
+            "arm_" => self.arm.get_or_insert_default(),
+            "effort_" => &mut self.effort,
+            "start_" => &mut self.start,
+            "spin_" => &mut self.spin,
+            "turning_" => &mut self.turning,
+            "centre_" => &mut self.centre,
+            "gravity_" => &mut self.gravity,
+            _ => return None,
+        })
+    }
+
     pub fn quantity(&self) -> Option<Quantity> {
-        let is_scalar = self.kind == "Heat";
+        let is_scalar = self.message() == Some(MessageKind::Heat);
         let quantity =
             if is_scalar { Quantity::Scalar(self.vector.x) } else { Quantity::Vector(self.vector.to_array()) };
         (!self.unit.is_empty()).then_some(quantity)
@@ -106,7 +155,11 @@ impl Record {
 
     pub fn sound(&self) -> Option<Noise<'_>> {
         let Self { kind, loudness, pitch, .. } = self;
-        (self.what == "event" && self.says == "sound").then_some(Noise { kind, loudness: *loudness, pitch: *pitch })
+        (self.what == Name::Event && self.says == EventKind::Sound.as_str()).then_some(Noise {
+            kind,
+            loudness: *loudness,
+            pitch: *pitch,
+        })
     }
 }
 
@@ -127,25 +180,14 @@ impl Visit for Record {
     fn record_f64(&mut self, field: &Field, value: f64) {
         // Adding zero turns -0 into 0.
         *match field.name() {
-            "x" | "normal_x" => &mut self.vector.x,
-            "y" | "normal_y" => &mut self.vector.y,
-            "z" | "normal_z" => &mut self.vector.z,
-            "friction_x" => &mut self.friction.x,
-            "friction_y" => &mut self.friction.y,
-            "friction_z" => &mut self.friction.z,
-            "start_x" => &mut self.start.x,
-            "start_y" => &mut self.start.y,
-            "start_z" => &mut self.start.z,
-            "gravity_x" => &mut self.gravity.x,
-            "gravity_y" => &mut self.gravity.y,
-            "gravity_z" => &mut self.gravity.z,
             "rate" => &mut self.rate,
             "twist" => &mut self.twist,
             "static_friction" => &mut self.static_friction,
             "kinetic_friction" => &mut self.kinetic_friction,
             "mass" => &mut self.mass,
             "start_spin" => &mut self.start_spin,
-            "spin" => &mut self.spin,
+            "size" => &mut self.size,
+            "margin" => self.margin.insert(0.0),
             "belt" => &mut self.belt,
             "wind" => &mut self.wind,
             "motor" => &mut self.motor,
@@ -156,7 +198,13 @@ impl Visit for Record {
             "warming" => &mut self.warming,
             "loudness" => &mut self.loudness,
             "pitch" => &mut self.pitch,
-            _ => return,
+            name => {
+                let Some((stem, axis)) = name.split_at_checked(name.len().saturating_sub(1)) else { return };
+                match (self.vector(stem), "xyz".find(axis)) {
+                    (Some(vector), Some(axis)) => &mut vector[axis],
+                    _ => return,
+                }
+            }
         } = value + 0.0;
     }
 

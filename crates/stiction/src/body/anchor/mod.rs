@@ -24,6 +24,7 @@ use crate::mechanics::pose::{Bounds, Pose};
 use crate::mechanics::shape::solid::Solid;
 use crate::mechanics::single::SpatialF32;
 use crate::mechanics::spatial::Spatial;
+use crate::words::Method;
 use tether::Tether;
 
 #[derive(Serialize, Deserialize)]
@@ -171,7 +172,8 @@ impl Anchor {
 
     fn account(&self, post: &Outbox<'_>) {
         let (end, belt) = (self.motion.velocity, self.profile.belt.length());
-        Balance { method: "anchored", start: end.linear, end, belt, ..Balance::default() }.give(post);
+        let (centre, size) = (self.motion.pose.position, self.profile.scale.size);
+        Balance { method: Method::Anchored, centre, size, start: end, end, belt, ..Balance::default() }.give(post);
     }
 
     fn watch_bounds(&mut self, frame: u64, post: &mut Outbox<'_>) {

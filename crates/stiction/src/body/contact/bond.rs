@@ -1,6 +1,5 @@
 //! What the two ends of a contact have told each other in the sweeps.
 
-use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
 use crate::body::Laws;
@@ -66,7 +65,7 @@ pub(crate) struct Blows {
     /// The speed at which a bounce that was left to the sweeps must part.
     pub rebound: f64,
     /// The impulse of those between the two bodies, and the sizes of its parts.
-    pub impulse: DVec3,
+    pub impulse: Spatial,
     pub normal: f64,
     pub friction: f64,
     /// Their heat, and the energy with which they met.

@@ -22,6 +22,8 @@ pub(crate) struct Outcome {
     pub touches: bool,
     pub slides: bool,
     pub turns: bool,
+    /// Its turning is on a round surface, and not about an edge.
+    pub rolls: bool,
     /// The sizes of the impulses.
     pub normal: f64,
     pub friction: f64,
@@ -44,7 +46,12 @@ pub(crate) struct Rub {
 
 impl Outcome {
     pub fn state(&self) -> Option<ContactState> {
-        self.touches.then(|| ContactState::of(self.slides, self.turns))
+        self.touches.then_some(match () {
+            () if self.slides => ContactState::Sliding,
+            () if self.turns && self.rolls => ContactState::Rolling,
+            () if self.turns => ContactState::Tipping,
+            () => ContactState::Sticking,
+        })
     }
 
     pub fn add(&mut self, other: Self) {
@@ -55,7 +62,7 @@ impl Outcome {
             (false, true) => other.slides,
             _ => self.slides || other.slides,
         };
-        self.turns |= other.turns;
+        (self.turns, self.rolls) = (self.turns || other.turns, self.rolls || other.rolls);
         (self.normal, self.friction) = (self.normal + other.normal, self.friction + other.friction);
         (self.heat, self.clash) = (self.heat + other.heat, self.clash + other.clash);
         (self.overlap, self.slip) = (self.overlap.max(other.overlap), self.slip.max(other.slip));

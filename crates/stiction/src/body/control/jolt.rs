@@ -17,6 +17,7 @@ use crate::mechanics::collision::piece::Piece;
 use crate::mechanics::pose::Pose;
 use crate::mechanics::single::SpatialF32;
 use crate::mechanics::spatial::Spatial;
+use crate::mechanics::tolerance::Scale;
 
 /// A body caught between two that cannot stop would be passed to and fro for ever.
 const MOST_DETOURS: u8 = 4;
@@ -61,7 +62,7 @@ impl RigidBody {
             let lurch = if had == Spatial::ZERO { self.lurch_to_follow(frame) } else { had };
             let (whole, follows) = (self.velocity * half, (lurch - had) * half);
             let last = Spatial::new(self.pose.position - self.boundary.position, whole.angular + had.angular * half);
-            let step = self.clear_half_step(last + follows, old.is_jolted, frame);
+            let step = self.clear_half_step(last + follows, old.is_jolted, frame, Scale::skin);
             if step != last {
                 self.pose = if step == last + follows { self.pose.moved(follows) } else { self.boundary.moved(step) };
                 (self.changes.footing, self.changes.patches) = (true, true);
@@ -97,7 +98,15 @@ impl RigidBody {
         if sliding <= self.traction(bearer).static_friction * pressing { lurch } else { Spatial::ZERO }
     }
 
-    fn clear_half_step(&self, mut step: Spatial, is_jolted: bool, frame: u64) -> Spatial {
+    /// Whether its half step to the middle of `frame` takes it well into a neighbour, or through one.
+    pub fn has_run_into_another(&self, frame: u64) -> bool {
+        let step = self.velocity * (self.laws.seconds / 2.0);
+        step.speed(self.profile.radius) > self.profile.scale.slop()
+            && self.clear_half_step(step, true, frame, Scale::margin) != step
+    }
+
+    /// What is left of `step` once it takes the body no deeper into any neighbour than is `allowed`.
+    fn clear_half_step(&self, mut step: Spatial, is_jolted: bool, frame: u64, allowed: fn(Scale) -> f64) -> Spatial {
         let own = Placed::new(&self.profile.solid, DVec3::ZERO, self.boundary.rotation);
         let meet = |index: usize| {
             let neighbour = &self.neighbours[index];
@@ -133,7 +142,7 @@ impl RigidBody {
             met.iter().filter_map(|(_, manifold, level, ..)| Some((manifold.normal, (*level)?))).collect();
         // Twice, since keeping off one neighbour may lead into another.
         for (other, manifold, _, motion, scale, is_dynamic) in met.iter().chain(&met) {
-            let (normal, skin, detour) = (manifold.normal, scale.skin(), motion.detour.as_dvec3());
+            let (normal, allowed, detour) = (manifold.normal, allowed(*scale), motion.detour.as_dvec3());
             let is_seam =
                 floors.iter().any(|&(up, level)| up.dot(normal) < 1.0 - 1e-6 && other.top(up) <= level + scale.slop());
             if is_seam || !(is_jolted || motion.is_jolted) {
@@ -142,10 +151,10 @@ impl RigidBody {
             for point in &manifold.points {
                 let theirs = motion.velocity.at(point.position - other.centre) * (self.laws.seconds / 2.0) + detour;
                 let excess = |step: Spatial| (theirs - step.at(point.position)).dot(normal) - point.gap.max(0.0);
-                if excess(step) <= skin || !self.reaches(other, point.position, theirs - step.linear) {
+                if excess(step) <= allowed || !self.reaches(other, point.position, theirs - step.linear) {
                     continue;
                 }
-                if excess(Spatial::along(step.linear)) < excess(step) - skin {
+                if excess(Spatial::along(step.linear)) < excess(step) - allowed {
                     step.angular = DVec3::ZERO;
                 }
                 // A dynamic neighbour takes back its own approach, but not one that was forced on it.

@@ -14,6 +14,7 @@ use crate::mail::{Delivery, Id};
 
 use crate::mechanics::contact::surface::Surface;
 use crate::mechanics::spatial::Spatial;
+use crate::words::Deed;
 
 pub(crate) type Happenings = Arc<[(EventKind, Option<Arc<str>>)]>;
 
@@ -58,35 +59,37 @@ pub(crate) enum Order {
 }
 
 impl Order {
-    /// The word in traces for an order that comes from an action, and its vector with a unit.
-    pub fn summary(&self) -> Option<(&'static str, Option<(DVec3, &'static str)>)> {
-        let either = |both: Spatial, linear: [&'static str; 2], angular: [&'static str; 2]| {
+    /// What an order that comes from an action does, and its vector with a unit.
+    pub fn summary(&self) -> Option<(Deed, Option<(DVec3, &'static str)>)> {
+        let either = |both: Spatial, linear: (Deed, &'static str), angular: (Deed, &'static str)| {
             let is_angular = both.linear == DVec3::ZERO && both.angular != DVec3::ZERO;
-            let ([says, unit], vector) = if is_angular { (angular, both.angular) } else { (linear, both.linear) };
-            (says, Some((vector, unit)))
+            let ((deed, unit), vector) = if is_angular { (angular, both.angular) } else { (linear, both.linear) };
+            (deed, Some((vector, unit)))
         };
         Some(match self {
-            Self::Start => ("add", None),
-            Self::Impulse(parts) => either(parts.0, ["impulse", "N·s"], ["angular_impulse", "N·m·s"]),
+            Self::Start => (Deed::Add, None),
+            Self::Impulse(parts) => either(parts.0, (Deed::Impulse, "N·s"), (Deed::AngularImpulse, "N·m·s")),
             Self::Push(push) if push.initial == Spatial::ZERO => {
-                either(push.ramp, ["force_ramp", "N/s"], ["torque_ramp", "N·m/s"])
+                either(push.ramp, (Deed::ForceRamp, "N/s"), (Deed::TorqueRamp, "N·m/s"))
             }
-            Self::Push(push) => either(push.initial, ["force", "N"], ["torque", "N·m"]),
-            Self::ClearPushes => ("clear_forces", None),
+            Self::Push(push) => either(push.initial, (Deed::Force, "N"), (Deed::Torque, "N·m")),
+            Self::ClearPushes => (Deed::ClearForces, None),
             Self::SetVelocity(parts) => match **parts {
-                (Some(velocity), _) => ("velocity", Some((velocity, "m/s"))),
-                (None, spin) => ("angular_velocity", spin.map(|spin| (spin, "rad/s"))),
+                (Some(velocity), _) => (Deed::Velocity, Some((velocity, "m/s"))),
+                (None, spin) => (Deed::AngularVelocity, spin.map(|spin| (spin, "rad/s"))),
             },
-            Self::SetPose(parts) => parts.0.map_or(("rotation", None), |position| ("position", Some((position, "m")))),
-            Self::SetSurface(_) => ("material", None),
-            Self::Leave => ("remove", None),
-            Self::Grab(parts) => ("grab", Some((parts.1, "m"))),
-            Self::MoveHand(parts) => ("move_hand", parts.1.map(|position| (position, "m"))),
-            Self::Release(_) => ("release", None),
-            Self::MoveTo(parts) => ("target", parts.position.map(|position| (position, "m"))),
-            Self::SetLinks(_) => ("links", None),
-            Self::Freeze => ("freeze", None),
-            Self::Thaw => ("thaw", None),
+            Self::SetPose(parts) => {
+                parts.0.map_or((Deed::Rotation, None), |position| (Deed::Position, Some((position, "m"))))
+            }
+            Self::SetSurface(_) => (Deed::Material, None),
+            Self::Leave => (Deed::Remove, None),
+            Self::Grab(parts) => (Deed::Grab, Some((parts.1, "m"))),
+            Self::MoveHand(parts) => (Deed::MoveHand, parts.1.map(|position| (position, "m"))),
+            Self::Release(_) => (Deed::Release, None),
+            Self::MoveTo(parts) => (Deed::Target, parts.position.map(|position| (position, "m"))),
+            Self::SetLinks(_) => (Deed::Links, None),
+            Self::Freeze => (Deed::Freeze, None),
+            Self::Thaw => (Deed::Thaw, None),
             _ => return None,
         })
     }
@@ -141,15 +144,16 @@ impl RigidBody {
             Order::Impulse(parts) => {
                 let (impulse, point) = *parts;
                 let rotation = self.boundary.rotation;
-                let change = self.inertia.mobility(rotation).apply(impulse.about(-(rotation * point)));
-                ledger::enter("action", None, impulse.linear, post);
+                let impulse = impulse.about(-(rotation * point));
+                let change = self.inertia.mobility(rotation).apply(impulse);
+                ledger::enter_action(impulse, post);
                 self.jolt(self.boundary, self.velocity + change, post);
             }
             Order::SetVelocity(parts) => {
                 let (linear, angular) = *parts;
                 let velocity =
                     Spatial::new(linear.unwrap_or(self.velocity.linear), angular.unwrap_or(self.velocity.angular));
-                ledger::enter("action", None, (velocity - self.velocity).linear * self.inertia.mass, post);
+                ledger::enter_action(self.momentum(self.boundary.rotation, velocity - self.velocity), post);
                 self.jolt(self.boundary, velocity, post);
             }
             Order::SetPose(parts) => {

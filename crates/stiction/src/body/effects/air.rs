@@ -7,6 +7,7 @@ use crate::body::Profile;
 use crate::body::effects::influence::{Entry, Influence, Lean, Moment};
 use crate::mechanics::mass::inertia::Inertia;
 use crate::mechanics::spatial::{Spatial, Symmetric};
+use crate::words::Source;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Air {
@@ -86,6 +87,6 @@ impl Influence for Air {
     }
 
     fn account<'a>(&'a self, visit: &mut dyn FnMut(Entry<'a>)) {
-        visit(Entry { source: "air", other: None, link: None, motor: None, impulse: self.impulse });
+        visit(Entry { source: Source::Air, other: None, link: None, impulse: self.impulse });
     }
 }

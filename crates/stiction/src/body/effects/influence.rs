@@ -13,6 +13,7 @@ use crate::body::{Laws, Profile};
 use crate::mechanics::link::End;
 use crate::mechanics::mass::inertia::Mobility;
 use crate::mechanics::spatial::{Spatial, Symmetric};
+use crate::words::Source;
 
 /// An impulse over a frame that is `momentum - inertia · velocity`, for the velocity that the frame ends with.
 #[derive(Clone, Copy, Debug)]
@@ -51,11 +52,9 @@ pub(crate) struct Moment<'a> {
 
 /// One line of the body's ledger.
 pub(crate) struct Entry<'a> {
-    pub source: &'static str,
+    pub source: Source,
     pub other: Option<&'a str>,
-    pub link: Option<&'a str>,
-    /// That link's, as its speed and strength.
-    pub motor: Option<(f64, f64)>,
+    pub link: Option<&'a link::Link>,
     /// Over the last frame.
     pub impulse: Spatial,
 }

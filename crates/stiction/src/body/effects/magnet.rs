@@ -17,6 +17,7 @@ use crate::mail::{Delivery, Id};
 use crate::mechanics::collision::collide::Placed;
 use crate::mechanics::spatial::Spatial;
 use crate::mechanics::tolerance::AGREEMENT;
+use crate::words::Source;
 
 /// The whole pull of the sender on the recipient over a frame, about its centre. It replaces the last one.
 #[derive(Clone, Debug)]
@@ -43,7 +44,7 @@ impl Influence for Magnets {
 
     fn account<'a>(&'a self, visit: &mut dyn FnMut(Entry<'a>)) {
         for (name, impulse) in self.pulls.values() {
-            visit(Entry { source: "magnet", other: Some(name), link: None, motor: None, impulse: *impulse });
+            visit(Entry { source: Source::Magnet, other: Some(name), link: None, impulse: *impulse });
         }
     }
 }

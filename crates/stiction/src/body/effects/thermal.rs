@@ -15,6 +15,7 @@ use crate::body::{LEDGER, Letter, Order, Outbox, Profile, Stage};
 use crate::mail::{Delivery, Id};
 use crate::mechanics::contact::surface::Surface;
 use crate::mechanics::effects::heat::{self, Climate};
+use crate::words::Name;
 
 /// A body this many kelvin from where its flows would balance has settled.
 const SETTLED: f64 = 1e-4;
@@ -134,7 +135,7 @@ impl Thermal {
         post.tracer().emit(|| {
             let (world, frame, body) = (post.tracer().world, post.turn().frame + 1, &*post.address().name);
             let (temperature, warming) = (self.warmth(frame - 1, seconds).temperature, self.gaining / self.capacity);
-            tracing::debug!(name: "warmth", target: LEDGER, { body, temperature, warming, world, frame }, "warmth");
+            tracing::debug!(name: Name::Warmth.into_str(), target: LEDGER, { body, temperature, warming, world, frame }, "warmth");
         });
     }
 

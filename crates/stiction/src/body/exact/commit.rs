@@ -7,14 +7,17 @@ use glam::{DVec3, Vec3Swizzles};
 use super::{Before, ExactBody};
 use crate::body::dig::bounds::Pace;
 use crate::body::dig::motion::Motion;
+use crate::body::ledger::{self, Step};
 use crate::body::mode::{EXACT, Ending};
 use crate::body::rest::Rest;
 use crate::body::rigid::LEAST_PATIENCE;
 use crate::body::{Outbox, Stage};
 use crate::mechanics::contact::supports::Support;
 use crate::mechanics::mass::inertia::ROUNDING;
+use crate::mechanics::pose::Pose;
 use crate::mechanics::spatial::Spatial;
 use crate::mechanics::tolerance::BALANCE;
+use crate::words::{Method, Source};
 
 /// A support that bears less than this share of a body's weight only brushes it, and is no backing against a blow.
 const LEAST_BEARING: f64 = 0.1;
@@ -26,6 +29,7 @@ impl ExactBody<'_> {
             return;
         }
         let (heat, before, start) = (self.body.heat, self.exact.before, self.body.shown_velocity());
+        let poses = [self.body.boundary, self.body.pose];
         if self.exact.trial.is_solved {
             post.mark(EXACT);
         }
@@ -48,7 +52,9 @@ impl ExactBody<'_> {
         if !is_still && frame.is_multiple_of(body.patience.into()) {
             body.patience = (body.patience / 2).max(LEAST_PATIENCE);
         }
-        self.account(start, post);
+        if ledger::is_kept(post) {
+            self.account(start, poses, post);
+        }
         self.announce_if_news(frame + 1, post);
         self.plan_next_frame(frame, before, post);
     }
@@ -117,19 +123,22 @@ impl ExactBody<'_> {
             && !self.exact.supports.iter().any(holds)
     }
 
-    /// `start` is the velocity that was shown before the step.
-    fn account(&self, start: Spatial, post: &Outbox<'_>) {
+    /// Before the step it was shown with the velocity `shown` at the first of these poses, and solved at the `middle` one.
+    #[cold]
+    fn account(&self, shown: Spatial, [first, middle]: [Pose; 2], post: &Outbox<'_>) {
         let Self { body, exact } = self;
+        let (start, end) = (body.momentum(first.rotation, shown), body.boundary.rotation);
         // A bounce is solved with the step that it falls in, which runs half a frame past the frame's end.
-        let late = (exact.trial.start - start).linear - (body.velocity - body.shown_velocity()).linear;
-        let taken = (if self.is_settled() { "rest" } else { "overlap" }, (body.velocity - exact.trial.velocity).linear);
-        let method = if exact.trial.holds_fast && !self.is_settled() { "held" } else { exact.before.method() };
-        body.account_for_step(
-            method,
-            Spatial::new(start.linear, exact.trial.start.angular),
-            [("bounce", late), taken],
-            post,
-        );
+        let late = body.momentum(first.rotation, exact.trial.start - shown)
+            - body.momentum(end, body.velocity - body.shown_velocity());
+        let taken = if self.is_settled() {
+            (Source::Rest, body.momentum(end, body.velocity - exact.trial.velocity))
+        } else {
+            (Source::Overlap, Spatial::along((body.velocity - exact.trial.velocity).linear * body.inertia.mass))
+        };
+        let method = if exact.trial.holds_fast && !self.is_settled() { Method::Held } else { exact.before.method() };
+        let step = Step { method, start: (shown, start.angular), middle, changes: &[(Source::Bounce, late), taken] };
+        body.account_for_step(step, &|index| body.met_at(index, middle, post.turn().frame), post);
     }
 
     fn announce_if_news(&mut self, frame: u64, post: &mut Outbox<'_>) {

@@ -201,7 +201,7 @@ impl ExactBody<'_> {
         }
         neighbour.blows_mut().clash += -answer.impulse.normal.dot(before.normal) / (2.0 * (1.0 + restitution));
         let load = patch.load(&answer.impulse);
-        neighbour.blows_mut().impulse += load.total().linear;
+        neighbour.blows_mut().impulse += load.total();
         neighbour.blows_mut().normal += answer.impulse.normal.x;
         neighbour.blows_mut().friction += load.friction.linear.length();
         if lower.is_some() {
@@ -216,7 +216,7 @@ impl ExactBody<'_> {
 
     pub fn take_impact(&mut self, index: usize, impulse: Spatial, time: f64, post: &mut Outbox<'_>) {
         self.rouse(post);
-        self.body.neighbours[index].blows_mut().impulse += impulse.linear;
+        self.body.neighbours[index].blows_mut().impulse += impulse;
         self.exact.trial.impacts.count += 1;
         self.exact.trial.impacts.effects().late = Spatial::ZERO;
         self.change_course(impulse, time, post);

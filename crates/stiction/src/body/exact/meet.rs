@@ -2,12 +2,11 @@
 
 use glam::DVec3;
 
-use super::{ExactBody, Trial};
+use super::{Before, ExactBody, Trial};
 use crate::body::dig::neighbour::Neighbour;
 use crate::body::{Outbox, Stage};
 use crate::mail::Turn;
 use crate::mechanics::contact::patch::Corner;
-use crate::mechanics::contact::supports::Support;
 use crate::mechanics::spatial::Spatial;
 
 /// Bodies that move together keep their patches this many frames at most, so that rounding cannot add up.
@@ -20,7 +19,8 @@ impl ExactBody<'_> {
             return;
         }
         self.begin(frame);
-        if self.has_run_into_a_support() {
+        // No solve has checked the half step of a body that has just left the relay, and relaxation starts from before it.
+        if matches!(self.exact.before, Before::Relaxed(_)) && self.body.has_run_into_another(frame) {
             return self.give_up();
         }
         let is_alone =
@@ -48,21 +48,6 @@ impl ExactBody<'_> {
             let first = Stage::Down(0);
             post.book(if self.body.is_in_assembly() { Stage::Link(0).during(frame) } else { self.turn(first, frame) });
         }
-    }
-
-    /// Whether the half step to the middle of the frame has carried it into a support. No solve has checked that of a body
-    /// which has just left the relay, and relaxation starts from before it.
-    fn has_run_into_a_support(&self) -> bool {
-        let (frame, laws) = (self.frame(), &*self.body.laws);
-        self.exact.supports.iter().zip(&self.exact.terms).any(|(Support { patch, .. }, terms)| {
-            let lower = &self.body.neighbours[terms.neighbour];
-            let was_clear = || {
-                let opening = patch.relative(self.body.velocity, lower.motion.velocity_at(frame, laws)).normal;
-                let gap_before = |corner: &Corner| corner.gap - corner.row.dot(opening) * laws.seconds / 2.0;
-                patch.corners.iter().all(|corner| gap_before(corner) > -terms.scale.slop())
-            };
-            patch.gap < -terms.scale.margin() && !lower.is_loaded() && terms.law.softness().is_none() && was_clear()
-        })
     }
 
     /// Whether a support is about to stop it with a blow. That would pass along every link of an

@@ -25,6 +25,7 @@ use crate::mechanics::mass::inertia::Mobility;
 use crate::mechanics::pose::Pose;
 use crate::mechanics::shape::solid::Solid;
 use crate::mechanics::spatial::Spatial;
+use crate::words::Method;
 use impact::Impacts;
 use patches::Terms;
 use sweep::LOOK_BACK;
@@ -99,8 +100,8 @@ pub(crate) struct ExactBody<'a> {
 }
 
 impl Before {
-    pub fn method(self) -> &'static str {
-        if matches!(self, Self::Settled(_)) { "wedged" } else { "exact" }
+    pub fn method(self) -> Method {
+        if matches!(self, Self::Settled(_)) { Method::Wedged } else { Method::Exact }
     }
 }
 
@@ -133,7 +134,7 @@ impl Exact {
     /// Leaves out neighbour `index`, which has given up. Returns whether this frame's answer relied on it.
     pub fn let_go(&mut self, body: &RigidBody, index: usize) -> bool {
         let neighbour: &Neighbour = &body.neighbours[index];
-        self.drop_supports(index) || neighbour.is_loaded() || neighbour.blows().impulse != DVec3::ZERO
+        self.drop_supports(index) || neighbour.is_loaded() || neighbour.blows().impulse != Spatial::ZERO
     }
 }
 
@@ -174,7 +175,8 @@ impl ExactBody<'_> {
 
     /// Whether the dynamic neighbours that load it or have struck it lie in one line through it, or are no more than two.
     pub(super) fn is_in_row(&self) -> bool {
-        let acts = |other: &&Neighbour| other.is_dynamic && (other.is_loaded() || other.blows().impulse != DVec3::ZERO);
+        let acts =
+            |other: &&Neighbour| other.is_dynamic && (other.is_loaded() || other.blows().impulse != Spatial::ZERO);
         let toward = |other: &Neighbour| (other.motion.pose.position - self.body.pose.position).normalize_or_zero();
         let mut ways = self.body.neighbours.iter().filter(acts).map(toward);
         let Some(first) = ways.next() else { return self.exact.supports.len() <= 3 };

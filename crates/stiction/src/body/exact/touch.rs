@@ -1,10 +1,12 @@
 //! What an exact answer means for each contact: its heat, its state and its events.
 
-use glam::Vec3Swizzles;
+use glam::{DVec3, Vec3Swizzles};
 
 use super::ExactBody;
 use crate::body::Outbox;
 use crate::body::contact::{Outcome, clash};
+use crate::mechanics::collision::collide::Placed;
+use crate::mechanics::contact::footprint::is_round;
 use crate::mechanics::contact::supports::Support;
 use crate::mechanics::single::PackedLoad;
 use crate::mechanics::tolerance::AGREEMENT;
@@ -60,10 +62,19 @@ impl ExactBody<'_> {
         };
         let gaps = support.patch.corners.iter().map(|corner| corner.gap + corner.row.dot(relative.normal) * seconds);
         let is_heard = self.body.laws.has_sound && support.is_loaded() && !contact.was_struck;
+        let turns = turning.length() * scale.size > scale.slip();
+        let rolls = || {
+            let theirs = neighbour.motion.pose_at(self.frame(), &self.body.laws).rotation;
+            let own = Placed::new(&self.body.profile.solid, DVec3::ZERO, self.body.pose.rotation);
+            let other = Placed::new(&neighbour.profile.solid, support.patch.offset, theirs);
+            let spin = self.exact.trial.velocity.angular - self.velocity_of(neighbour).angular;
+            is_round([&own, &other], support.patch.normal(), spin)
+        };
         let outcome = Outcome {
             touches: support.is_loaded() || neighbour.is_touched_at(gaps.fold(f64::INFINITY, f64::min), scale),
             slides,
-            turns: turning.length() * scale.size > scale.slip(),
+            turns,
+            rolls: turns && rolls(),
             normal: impulse.normal.x,
             friction: impulse.friction.xy().length(),
             overlap: if contact.was_struck { 0.0 } else { (-support.patch.gap).max(0.0) as f32 },

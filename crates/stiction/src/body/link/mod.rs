@@ -24,6 +24,7 @@ use crate::mechanics::link::LinkKind;
 use crate::mechanics::link::{Attempt, Base, End, Joint, Means};
 use crate::mechanics::mass::inertia::Inertia;
 use crate::mechanics::spatial::Spatial;
+use crate::words::{Source, Subject};
 pub(crate) use edge::{Edge, Link};
 
 /// One link of a body, as the coordinator hands it over.
@@ -72,15 +73,15 @@ pub(crate) enum LinkNews {
 }
 
 impl LinkNews {
-    /// The word for it in traces, and the velocity that it tells of.
-    pub fn summary(&self) -> (&'static str, Option<glam::DVec3>) {
+    /// Its subject, and the velocity that it tells of.
+    pub fn summary(&self) -> (Subject, Option<glam::DVec3>) {
         match self {
-            Self::Moves(motion) => ("moves", Some(motion.velocity.linear)),
-            Self::Introduces(_) => ("introduces", None),
-            Self::Stirs(_) => ("stirs", None),
-            Self::Yields(answer) => ("yields", Some(answer.1.velocity.linear)),
-            Self::GivesUp(0) => ("steadies", None),
-            Self::GivesUp(_) => ("gives_up", None),
+            Self::Moves(motion) => (Subject::Moves, Some(motion.velocity.linear)),
+            Self::Introduces(_) => (Subject::Introduces, None),
+            Self::Stirs(_) => (Subject::Stirs, None),
+            Self::Yields(answer) => (Subject::Yields, Some(answer.1.velocity.linear)),
+            Self::GivesUp(0) => (Subject::Steadies, None),
+            Self::GivesUp(_) => (Subject::GivesUp, None),
         }
     }
 }
@@ -156,8 +157,7 @@ impl Influence for Links {
         for edge in &self.edges {
             let other = (edge.partner != OUTSIDE).then_some(&*edge.address.name);
             for link in &edge.links {
-                let Joint { kind, motor, .. } = link.joint;
-                visit(Entry { source: kind.as_str(), other, link: Some(&link.name), motor, impulse: link.impulse });
+                visit(Entry { source: Source::Link(link.joint.kind), other, link: Some(link), impulse: link.impulse });
             }
         }
     }

@@ -13,14 +13,15 @@ use super::Relaxing;
 use super::baton::{Baton, Leg};
 use super::edge::Pass;
 use crate::body::link::Branch;
-use crate::body::message::{LINK, Letter};
+use crate::body::message::Letter;
 use crate::body::rigid::RigidBody;
 use crate::body::{Address, Outbox};
-use crate::mail::{Batons, Part};
+use crate::mail::Batons;
 use crate::mechanics::mass::inertia::Mobility;
 use crate::mechanics::relay::{Front, Owner, RowEnd};
 use crate::mechanics::single::{Packed, PackedLoad, SpatialF32};
 use crate::mechanics::spatial::Spatial;
+use crate::words::{MessageKind, Subject};
 
 /// As gaps are closed, each body counts as heavier by this share of its assembly. Only a dead point then makes a gap hard to close.
 const BALLAST: f64 = 0.03;
@@ -187,12 +188,9 @@ impl Member {
             if post.is_traced() {
                 let shared = theirs.rows.iter().filter(|row| equations.rows.iter().any(|own| own.name == row.name));
                 let force = shared.map(|row| equations.front.impulse(row).linear).sum::<DVec3>() * f64::from(rate);
-                post.declare(
-                    &home,
-                    Part { number: LINK, kind: "Link", says: "pass", value: Some((force.to_array(), "N")) },
-                );
+                post.declare(&home, MessageKind::Link.part(Subject::Pass, Some((force, "N"))));
             } else {
-                post.declare_unseen(LINK, 1);
+                post.declare_unseen(MessageKind::Link as usize, 1);
             }
             post.pass_baton(&home, child);
         }
@@ -241,8 +239,8 @@ impl Relaxing {
             let velocity = (self.velocity + self.gain).exact() + mobility.apply(mover.load().exact());
             member.reduce(equations, body, &mobility, velocity);
             if let Some(parent) = member.parent(body) {
-                let value = Some((velocity.linear.to_array(), "m/s"));
-                post.declare_if_traced(parent, Part { number: LINK, kind: "Link", says: "yields", value });
+                let value = Some((velocity.linear, "m/s"));
+                post.declare_if_traced(parent, MessageKind::Link.part(Subject::Yields, value));
                 (member.waits_for, baton.leg) = (Wait::Parent, Leg::Tree);
                 post.pass_baton(parent, baton);
                 return None;

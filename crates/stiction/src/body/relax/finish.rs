@@ -15,8 +15,10 @@ use crate::body::rest::Rest;
 use crate::body::rigid::RigidBody;
 use crate::body::{Outbox, Stage, ledger};
 use crate::mail::Delivery;
+use crate::mechanics::pose::Pose;
 use crate::mechanics::spatial::Spatial;
 use crate::mechanics::tolerance::AGREEMENT;
+use crate::words::{Method, Source};
 
 impl Relaxing {
     #[inline(never)]
@@ -31,6 +33,7 @@ impl Relaxing {
         post.mark(RELAXED);
         self.conclude_eliminated(&mut baton, body, post);
         self.rebase(&mut baton, body);
+        let first = body.boundary;
         let step = self.step_body(&baton, body);
         let plan = body.end_step(frame, step, self.heat).then(|| {
             (self.pass, self.last_substeps, self.has_new_loads) = (0, self.substeps, true);
@@ -51,8 +54,7 @@ impl Relaxing {
         }
         body.set_resting(plan == Plan::Rest);
         if is_traced {
-            let changes = [("bounce", DVec3::ZERO), ("rest", (body.velocity - end).linear)];
-            body.account_for_step("relaxed", start, changes, post);
+            self.account(body, first, [start, end], post);
         }
         // Its links may pull as they did, but seldom harder than they have sped it.
         let pulled = (pulled / body.inertia.mass).min((end - self.free).linear.length());
@@ -83,6 +85,24 @@ impl Relaxing {
             Plan::Rest => Ending::Rests(Rest::new(body, Before::Settled(self.watch.needed), frame)),
             _ => Ending::Steadies(self.watch.needed),
         })
+    }
+
+    /// For a frame that began at the pose `first`, and in which relaxation took it from one of these velocities to the other.
+    #[cold]
+    fn account(&self, body: &RigidBody, first: Pose, [start, end]: [Spatial; 2], post: &Outbox<'_>) {
+        let middle = Pose {
+            position: first.position.midpoint(body.boundary.position),
+            rotation: first.rotation.slerp(body.boundary.rotation, 0.5),
+        };
+        let step = ledger::Step {
+            method: Method::Relaxed,
+            start: (start, body.momentum(first.rotation, start).angular),
+            middle,
+            changes: &[(Source::Rest, body.momentum(body.boundary.rotation, body.velocity - end))],
+        };
+        // Relaxing neighbours announce no poses, so each contact gives those that it was found for.
+        let met_at = |index: usize| self.edges.iter().find(|edge| edge.partner() == body.ids[index])?.met_at();
+        body.account_for_step(step, &met_at, post);
     }
 
     /// Moves the body, and returns its step.

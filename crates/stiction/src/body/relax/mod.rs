@@ -81,6 +81,8 @@ pub(crate) struct Relaxing {
     has_bounced_freely: bool,
     /// The square of the fastest that it may spin.
     fastest_spin: f32,
+    /// The square of the change of speed in a substep past which it has been struck.
+    least_blow: f32,
     substeps: u8,
     /// Passes made so far in this frame.
     pass: u8,
@@ -160,6 +162,7 @@ impl Relaxing {
             has_only_bounced: false,
             has_bounced_freely: false,
             fastest_spin: f32::MAX,
+            least_blow: f32::MAX,
             substeps,
             pass: 0,
             stance_pass: 0,

@@ -6,20 +6,22 @@ use std::sync::Arc;
 use glam::{DQuat, DVec3, Quat, Vec3A, Vec4};
 
 use super::baton::Leg;
+use super::contact::ContactSolver;
 use super::edge::{Edge, Pass};
 use super::elimination::{Member, Wait};
 use super::{Baton, Relaxing, pinch, substeps};
 use crate::body::Outbox;
-use crate::body::message::{LINK, Letter, STATE_CHANGE};
+use crate::body::message::Letter;
 use crate::body::mode::Ending;
 use crate::body::rigid::RigidBody;
 use crate::cache;
 use crate::limits::MAX_SPEED;
-use crate::mail::{Awaited, Batons, Id, Part};
+use crate::mail::{Awaited, Batons, Id};
 use crate::mechanics::pose::Pose;
 use crate::mechanics::relay::Substep;
-use crate::mechanics::single::{MobilityF32, SpatialF32};
+use crate::mechanics::single::{LoadF32, MobilityF32, SpatialF32};
 use crate::mechanics::spatial::Spatial;
+use crate::words::{MessageKind, Subject};
 
 /// Radians. Contacts take a corner's path as straight, which after this turn is out by 3% of its arm.
 pub(super) const FURTHEST_TURN: f32 = 0.25;
@@ -34,6 +36,9 @@ const DEEPEST: f32 = 0.25;
 
 /// Precession is worked out to this share of the spin, which is all that single precision keeps.
 const PRECESSION: f64 = 1e-7;
+
+/// A change of speed by this share of a body's scale is a blow. The whole of a lesser one would lift it by under 3% of its size.
+const LANDING: f32 = 0.25;
 
 const FEW: usize = 16;
 
@@ -155,6 +160,8 @@ impl Relaxing {
             let impulse = body.inertia.matrix(body.boundary.rotation).apply(self.gain.exact());
             self.gain = baton.mover.mobility.apply(SpatialF32::of(impulse));
         }
+        let slowest = LANDING * body.profile.scale.speed as f32 + 2.0 * self.gain.linear.length();
+        self.least_blow = if self.linkage.count > 0.0 { f32::MAX } else { slowest * slowest };
         let stretch = f32::from(self.last_substeps.max(1)) / f32::from(self.substeps);
         self.warm_start = self.warm_start * stretch;
         if let Some(member) = &mut self.member {
@@ -272,7 +279,11 @@ impl Relaxing {
         }
         self.member.iter().for_each(|member| member.start_pass(baton, self.velocity));
         let mover = &mut baton.mover;
-        mover.velocity = bounded(self.velocity + self.gain + mover.mobility.apply(self.warm_start));
+        let mut change = self.gain + mover.mobility.apply(self.warm_start);
+        if change.linear.length_squared() > self.least_blow && self.ends_landing(mover.mobility.linear) {
+            change = self.gain;
+        }
+        mover.velocity = bounded(self.velocity + change);
         (mover.normal, mover.friction, mover.moment) = Default::default();
 
         self.floor = self.floor.filter(|_| self.pass + 1 < self.substeps);
@@ -318,6 +329,27 @@ impl Relaxing {
         partners
     }
 
+    /// Drops the loads of the last pass, if they were a blow from fixed and kinematic bodies alone. Nothing follows such a
+    /// blow, and one pass over several contacts would leave enough of it to throw the body back.
+    #[inline(never)]
+    fn ends_landing(&mut self, mobility: f32) -> bool {
+        let stretch = if self.pass == 0 { f32::from(self.last_substeps) / f32::from(self.substeps) } else { 1.0 };
+        let contacts = self.edges[..self.active].iter().filter_map(Edge::rigid_contact_on_anchor);
+        let load = contacts.fold(LoadF32::default(), |sum, contact| sum + contact.last_loads());
+        let is_all = (load.total().linear * stretch).distance_squared(self.warm_start.linear)
+            < 1e-6 * self.warm_start.linear.length_squared();
+        let is_blow = (self.gain.linear + load.normal.linear * (stretch * mobility)).length_squared() > self.least_blow;
+        if is_all && is_blow {
+            self.edges[..self.active]
+                .iter_mut()
+                .filter(|edge| !edge.is_dynamic())
+                .filter_map(Edge::contact)
+                .for_each(ContactSolver::unload);
+            self.warm_start = SpatialF32::default();
+        }
+        is_all && is_blow
+    }
+
     /// The later passes then read only the start of the list.
     fn put_active_first(&mut self) {
         self.active = 0;
@@ -347,13 +379,13 @@ impl Relaxing {
     fn send_round(&mut self, baton: Box<Baton>, post: &mut Outbox<'_>) {
         if post.is_traced() {
             for holder in baton.route.holders.iter().filter(|holder| !holder.is_idle) {
-                let (number, kind) = if holder.is_linked { (LINK, "Link") } else { (STATE_CHANGE, "StateChange") };
-                let value = Some((baton.mover.velocity.linear.as_dvec3().to_array(), "m/s"));
-                post.declare(&holder.address, Part { number, kind, says: "relaxes", value });
+                let kind = if holder.is_linked { MessageKind::Link } else { MessageKind::StateChange };
+                let value = Some((baton.mover.velocity.linear.as_dvec3(), "m/s"));
+                post.declare(&holder.address, kind.part(Subject::Relaxes, value));
             }
         } else {
-            post.declare_unseen(STATE_CHANGE, self.holders[0]);
-            post.declare_unseen(LINK, self.holders[1]);
+            post.declare_unseen(MessageKind::StateChange as usize, self.holders[0]);
+            post.declare_unseen(MessageKind::Link as usize, self.holders[1]);
         }
         if self.pass == 1 {
             post.pass_baton(&baton.route.holders[0].address.clone(), baton);

@@ -2,6 +2,7 @@
 
 pub(crate) mod coupling;
 pub(crate) mod elastic;
+pub(crate) mod footprint;
 pub(crate) mod friction;
 pub(crate) mod normal;
 pub(crate) mod patch;

@@ -6,13 +6,14 @@ use std::io::{self, Write};
 use smol_str::SmolStr;
 
 use super::page::Stretch;
-use crate::Frame;
 use crate::trace::accounts::{Accounts, Load, Pull};
 use crate::trace::label::label;
 use crate::trace::output::{Output, Writer};
 use crate::trace::record::Record;
 use crate::trace::selection::Bodies;
 use crate::trace::text::Figure;
+use crate::words::{Name, Source};
+use crate::{ContactState, Frame, LinkKind};
 
 #[derive(Default)]
 struct World {
@@ -45,11 +46,11 @@ impl Graphs {
 
     pub fn read(&mut self, record: Record) {
         // A world's graph outlasts it, since the host may give its neighbours after it has ended.
-        if record.what == "end" {
+        if record.what == Name::End {
             return;
         }
         let world = self.worlds.entry(record.world).or_default();
-        if record.what == "barrier" {
+        if record.what == Name::Barrier {
             (world.frame, world.rate) = (record.frame, record.rate);
             world.neighbours.clear();
         }
@@ -92,7 +93,7 @@ impl World {
     fn loads(&self) -> BTreeMap<[&str; 2], (&str, &Load)> {
         let (known, mut loads) = (&self.accounts.standing, BTreeMap::new());
         let all = known.iter().flat_map(|(name, account)| account.loads.iter().map(move |load| (&**name, load)));
-        for (name, load) in all.filter(|(_, load)| !load.state.is_empty() && known.contains_key(&load.other)) {
+        for (name, load) in all.filter(|(_, load)| load.state.is_some() && known.contains_key(&load.other)) {
             loads.insert(pair(name, &load.other), (name, load));
         }
         loads
@@ -126,25 +127,25 @@ impl World {
             }
         }
         for (upper, load) in loads.values() {
-            let (upper, lower, state) = (nodes[upper], nodes[&*load.other], &load.state);
+            let (upper, lower, state) = (nodes[upper], nodes[&*load.other], load.state);
             let mut label = format!(" {} N", Figure(load.normal));
             if load.friction > 1e-3 * load.normal {
                 label += &format!("\\l friction {} N", Figure(load.friction));
             }
-            if state != "sticking" {
-                label += &format!("\\l {state}");
+            if let Some(state) = state.filter(|state| *state != ContactState::Sticking) {
+                label += &format!("\\l {}", state.as_str());
             }
-            let colour = if state == "sliding" { ", color=\"#d55e00\"" } else { "" };
+            let colour = if state == Some(ContactState::Sliding) { ", color=\"#d55e00\"" } else { "" };
             writeln!(output, "  b{upper} -> b{lower} [label=\"{label}\\l\"{colour}];")?;
         }
         for ((pair, name), pull) in pulls {
             let [first, second] = pair.map(|name| nodes[name]);
-            let load = if pull.kind == "gear" {
+            let load = if pull.source == Source::Link(LinkKind::Gear) {
                 format!("{} N·m", Figure(pull.twist))
             } else {
                 format!("{} N", Figure(pull.force))
             };
-            let label = format!(" {} {}\\l {load}\\l", pull.kind, escaped(name));
+            let label = format!(" {} {}\\l {load}\\l", pull.source.as_str(), escaped(name));
             writeln!(output, "  b{first} -> b{second} [dir=none, color=\"#0072b2\", label=\"{label}\"];")?;
         }
         for pair in near {

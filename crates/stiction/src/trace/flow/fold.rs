@@ -7,6 +7,7 @@ use smol_str::SmolStr;
 
 use super::Kind;
 use super::page::Line;
+use crate::words::Subject;
 
 /// The share of a value by which it must change to be shown again. Friction is measured against its normal load too.
 const NOTABLE: f64 = 0.1;
@@ -15,7 +16,7 @@ const NOTABLE: f64 = 0.1;
 const MEMORY: u64 = 600;
 
 /// The sender, the recipient, the kind and the subject.
-type Topic = (SmolStr, SmolStr, Kind, SmolStr);
+type Topic = (SmolStr, SmolStr, Kind, Subject);
 
 /// One world's: each topic's value as it was last shown, and the last frame that had it.
 #[derive(Default)]
@@ -23,10 +24,13 @@ pub(super) struct Fold(HashMap<Topic, (DVec3, u64)>);
 
 /// None for a line that no later one replaces.
 fn topic(Line { kind, record, .. }: &Line) -> Option<Topic> {
-    let is_replaced = !matches!(kind, Kind::Action | Kind::Event | Kind::Sound | Kind::Signal | Kind::Duplicate);
-    // A pass and a sweep tell of the same load.
-    let subject = if record.says == "pass" { "load".into() } else { record.says.clone() };
-    (is_replaced && record.says != "impact").then(|| (record.body.clone(), record.other.clone(), *kind, subject))
+    let subject = match record.subject()? {
+        Subject::Impact => return None,
+        // A pass and a sweep tell of the same load.
+        Subject::Pass => Subject::Load,
+        subject => subject,
+    };
+    Some((record.body.clone(), record.other.clone(), *kind, subject))
 }
 
 impl Fold {
@@ -38,7 +42,7 @@ impl Fold {
             lines.iter().enumerate().filter_map(|(place, line)| Some((topic(line)?, place))).collect();
         let is_shown = |(place, line): &(usize, Line)| {
             // These two only try out a velocity on the way to a load.
-            let is_trial = matches!(&*line.record.says, "relaxes" | "yields");
+            let is_trial = matches!(line.record.subject(), Some(Subject::Relaxes | Subject::Yields));
             topic(line).is_none_or(|topic| !is_trial && last[&topic] == *place && self.is_news(topic, line, frame))
         };
         lines.into_iter().enumerate().filter(is_shown).map(|(_, line)| line).collect()
@@ -48,7 +52,7 @@ impl Fold {
         if record.unit.is_empty() {
             return true;
         }
-        let load = (topic.0.clone(), topic.1.clone(), Kind::NormalLoad, topic.3.clone());
+        let load = (topic.0.clone(), topic.1.clone(), Kind::NormalLoad, topic.3);
         let load = self.0.get(&load).filter(|_| topic.2 == Kind::Friction).map_or(0.0, |(load, _)| load.length());
         let is_near = |shown: &DVec3| shown.distance(record.vector) <= NOTABLE * shown.length().max(load);
         let kept = self.0.get(&topic).map(|(shown, _)| *shown).filter(is_near);

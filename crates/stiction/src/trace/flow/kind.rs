@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use crate::error::{Error, InputError, hint};
 use crate::trace::record::Record;
+use crate::words::{MessageKind, Name};
 
 /// What a line of a [`super::Flow`] tells of. It is displayed and parsed as its name, such as `normal_load`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -71,18 +72,20 @@ impl Kind {
     }
 
     pub(super) fn of(record: &Record) -> Option<Self> {
-        Some(match (record.what, &*record.kind) {
-            ("send", "NormalLoad") => Self::NormalLoad,
-            ("send", "Friction") => Self::Friction,
-            ("send", "StateChange") => Self::StateChange,
-            ("send", "Link") => Self::Link,
-            ("send", "Magnet") => Self::Magnet,
-            ("send", "Heat") => Self::Heat,
-            ("send", "Signal") => Self::Signal,
-            ("duplicate", _) => Self::Duplicate,
-            ("action", _) => Self::Action,
-            ("event", _) if record.sound().is_some() => Self::Sound,
-            ("event", _) => Self::Event,
+        Some(match record.what {
+            Name::Send => match record.message()? {
+                MessageKind::NormalLoad => Self::NormalLoad,
+                MessageKind::Friction => Self::Friction,
+                MessageKind::StateChange => Self::StateChange,
+                MessageKind::Link => Self::Link,
+                MessageKind::Magnet => Self::Magnet,
+                MessageKind::Heat => Self::Heat,
+                MessageKind::Signal => Self::Signal,
+            },
+            Name::Duplicate => Self::Duplicate,
+            Name::Action => Self::Action,
+            Name::Event if record.sound().is_some() => Self::Sound,
+            Name::Event => Self::Event,
             _ => return None,
         })
     }

@@ -8,6 +8,7 @@ use super::Kind;
 use super::page::{Counts, Line, Stretch, Style};
 use crate::trace::label::label;
 use crate::trace::output::Writer;
+use crate::words::Subject;
 
 /// Mermaid refuses more than 50,000 characters. This leaves room for the longest row and the closing note.
 const MOST_BYTES: usize = 44_000;
@@ -93,7 +94,9 @@ impl Mermaid {
             Kind::Link | Kind::Heat => format!("{body}-->>{other}: {round}. {} {says} {size}", record.kind),
             Kind::Duplicate => format!("{body}--x{other}: {round}. duplicate, {}", line.beaten_by(escaped, " → ")),
             Kind::StateChange | Kind::Signal => format!("{body}-->>{other}: {round}. {says} {size}"),
-            _ if says == "load" || says == "pull" => format!("{body}->>{other}: {round}. {} {size}", record.kind),
+            _ if matches!(record.subject(), Some(Subject::Load | Subject::Pull)) => {
+                format!("{body}->>{other}: {round}. {} {size}", record.kind)
+            }
             _ => format!("{body}->>{other}: {round}. {} {size} ({says})", record.kind),
         }
     }

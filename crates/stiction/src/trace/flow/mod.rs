@@ -25,6 +25,7 @@ pub use kind::Kind;
 use super::output::Output;
 use super::record::{Record, listening};
 use super::selection::{ALL_FRAMES, Bodies, Glance};
+use crate::words::Name;
 use crate::{Frame, body, coordinator, mail};
 use dot::Graphs;
 use json_lines::JsonLines;
@@ -107,18 +108,20 @@ impl FlowBuilder {
     /// The event's record, if it bears on what is shown.
     fn choose(&self, event: &Event<'_>) -> Option<Record> {
         let glance = || Glance::at(&self.bodies, |visitor| event.record(visitor));
-        let is_wanted = match (self.format, event.metadata().name()) {
-            (_, "end") => true,
+        let is_wanted = match (self.format, Name::of(event.metadata())) {
+            (_, Name::End) => true,
             // An account stands until the next, however long before the first frame it was given.
-            (Format::Dot, "contact" | "force") => {
+            (Format::Dot, Name::Contact | Name::Force) => {
                 Some(glance()).is_some_and(|it| it.is_about && it.frame <= *self.frames.end())
             }
-            (Format::Dot, "balance" | "barrier" | "action" | "event") => glance().frame <= *self.frames.end(),
+            (Format::Dot, Name::Balance | Name::Barrier | Name::Action | Name::Event) => {
+                glance().frame <= *self.frames.end()
+            }
             (Format::Dot, _) => false,
-            (_, "barrier") => true,
+            (_, Name::Barrier) => true,
             // A route may lead through any body.
-            (_, "flood") => self.has(Kind::Duplicate) && self.frames.contains(&glance().frame),
-            (_, "send" | "duplicate" | "action" | "event") => {
+            (_, Name::Flood) => self.has(Kind::Duplicate) && self.frames.contains(&glance().frame),
+            (_, Name::Send | Name::Duplicate | Name::Action | Name::Event) => {
                 Some(glance()).is_some_and(|it| it.is_about && self.frames.contains(&it.frame))
             }
             _ => false,

@@ -9,6 +9,7 @@ use super::Kind;
 use crate::trace::output::Writer;
 use crate::trace::record::{Noise, Quantity, Record};
 use crate::trace::text::Figure;
+use crate::words::Name;
 
 pub(super) struct Line {
     pub kind: Kind,
@@ -122,7 +123,7 @@ fn is_shared(stamp: &str) -> bool {
 /// Sorts a frame's records, and gives each duplicate its route.
 pub(super) fn lines(mut records: Vec<Record>) -> Vec<Line> {
     // Stable, since one body's records of one round are in order already, as are the coordinator's.
-    records.sort_by_cached_key(|record| (if record.what == "event" { u64::MAX } else { record.round }, record.id));
+    records.sort_by_cached_key(|record| (if record.what == Name::Event { u64::MAX } else { record.round }, record.id));
     let (mut floods, mut lines) = (HashMap::<SmolStr, Vec<Record>>::new(), Vec::new());
     for record in records {
         match Kind::of(&record) {

@@ -8,6 +8,7 @@ use super::fold::Fold;
 use super::page::{Counts, Stretch, Style, lines};
 use crate::trace::output::Output;
 use crate::trace::record::Record;
+use crate::words::Name;
 
 #[derive(Default)]
 struct World {
@@ -39,12 +40,12 @@ impl Story {
     }
 
     pub fn read(&mut self, record: Record, output: &mut Output) {
-        if record.what == "end" {
+        if record.what == Name::End {
             return self.end_world(record.world, output);
         }
         self.is_shared |= *self.first_world.get_or_insert(record.world) != record.world;
         let world = self.worlds.entry(record.world).or_default();
-        if record.what == "barrier" {
+        if record.what == Name::Barrier {
             world.rate = record.rate;
             self.close_frame(record.world, record.frame, output);
         } else {

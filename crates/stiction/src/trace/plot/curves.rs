@@ -5,6 +5,7 @@ use smol_str::SmolStr;
 use super::series::Series;
 use crate::trace::accounts::{Accounts, Load};
 use crate::trace::record::Record;
+use crate::words::{Name, Source};
 
 /// The most neighbours whose loads are drawn apart.
 pub(super) const MOST_NEIGHBOURS: usize = 4;
@@ -40,14 +41,14 @@ pub(super) struct Watch {
 
 impl Watch {
     pub fn read(&mut self, body: &SmolStr, record: Record) {
-        match (record.what, &*record.says) {
-            ("barrier", _) => {
+        match (record.what, record.source()) {
+            (Name::Barrier, _) => {
                 let (frame, rate) = (record.frame, record.rate);
                 self.accounts.read(record);
                 self.sample(body, frame, rate);
             }
-            ("force", "impact") => self.impacts[usize::from(record.body != *body)] += record.vector.length(),
-            ("balance", _) if record.body != *body => {
+            (_, Some(Source::Impact)) => self.impacts[usize::from(record.body != *body)] += record.vector.length(),
+            (Name::Balance, _) if record.body != *body => {
                 let other = record.body.clone();
                 self.accounts.read(record);
                 if self.accounts.standing.get(&other).is_some_and(|account| account.loads.is_empty()) {

@@ -19,6 +19,7 @@ use tracing_subscriber::registry::LookupSpan;
 use super::output::Output;
 use super::record::{Record, listening};
 use super::selection::{Bodies, Glance};
+use crate::words::Name;
 use crate::{body, coordinator};
 use curves::Watch;
 
@@ -98,17 +99,21 @@ struct Listener(Arc<Shared>);
 
 impl<S: Subscriber> Layer<S> for Listener {
     fn on_event(&self, event: &Event<'_>, _: Context<'_, S>) {
-        let record = match event.metadata().name() {
-            "contact" | "force" if !Glance::at(&self.0.bodies, |visitor| event.record(visitor)).is_about => return,
+        let record = match Name::of(event.metadata()) {
+            Name::Contact | Name::Force if !Glance::at(&self.0.bodies, |visitor| event.record(visitor)).is_about => {
+                return;
+            }
             // Any body's new account, or its leaving, may end a load on this one.
-            "contact" | "force" | "balance" | "action" | "event" | "barrier" | "end" => Record::of(event),
+            Name::Contact | Name::Force | Name::Balance | Name::Action | Name::Event | Name::Barrier | Name::End => {
+                Record::of(event)
+            }
             _ => return,
         };
         let (State { worlds, found_in, output }, identity) = (&mut *self.0.state.lock(), record.world);
         if !output.is_open() || found_in.is_some_and(|found| found != identity) {
             return;
         }
-        if record.what == "end" {
+        if record.what == Name::End {
             return worlds.retain(|world, watch| *world != identity || watch.has_met);
         }
         let watch = worlds.entry(identity).or_default();

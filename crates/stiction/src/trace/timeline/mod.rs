@@ -19,6 +19,7 @@ use tracing_subscriber::registry::LookupSpan;
 use super::output::Output;
 use super::record::{Record, listening};
 use super::selection::{Bodies, Glance};
+use crate::words::Name;
 use crate::{coordinator, mail};
 use chrome::Chrome;
 use tracks::{Tracks, WakeUp};
@@ -141,7 +142,7 @@ impl<S: Subscriber> Layer<S> for Listener {
             span.record(&mut record);
             record
         };
-        if span.metadata().name() == "frame" {
+        if Name::of(span.metadata()) == Name::Frame {
             self.shared.while_open(|tracks| tracks.start_frame(record().world));
         } else if Glance::at(&self.shared.bodies, |visitor| span.record(visitor)).is_about {
             let record = record();
@@ -169,16 +170,16 @@ impl<S: Subscriber> Layer<S> for Listener {
         let ends_arrow = |glance: Glance<'_>| {
             glance.is_about || self.senders.load(Ordering::Relaxed) >> (glance.sender % 64) & 1 == 1
         };
-        let is_about = match event.metadata().name() {
-            "barrier" | "end" => false,
+        let is_about = match Name::of(event.metadata()) {
+            Name::Barrier | Name::End => false,
             // Any body's leaving may leave mail unread.
-            "action" => is_about(),
-            "receive" if ends_arrow(glance()) => true,
-            "send" | "duplicate" | "event" if is_about() => true,
+            Name::Action => is_about(),
+            Name::Receive if ends_arrow(glance()) => true,
+            Name::Send | Name::Duplicate | Name::Event if is_about() => true,
             _ => return,
         };
         let record = Record::of(event);
-        if record.what == "send" && self.shared.bodies.has(&record.body) {
+        if record.what == Name::Send && self.shared.bodies.has(&record.body) {
             self.senders.fetch_or(1 << (record.id % 64), Ordering::Relaxed);
         }
         self.shared.while_open(|tracks| tracks.read(&record, is_about));

@@ -7,6 +7,7 @@ use smol_str::SmolStr;
 use super::chrome::{Chrome, Details, End, Track};
 use crate::trace::record::Record;
 use crate::trace::text::Plain;
+use crate::words::{Deed, Name};
 
 /// Mail that has waited this many frames counts as unread, which bounds what is held.
 const LONGEST_WAIT: u64 = 1024;
@@ -67,26 +68,26 @@ impl Tracks {
 
     /// `is_about` says whether the record names a chosen body.
     pub fn read(&mut self, record: &Record, is_about: bool) {
-        match (record.what, &*record.says) {
-            ("action", "remove") => drop(self.world(record.world).leaving.insert(record.body.clone())),
+        match record.deed() {
+            Some(Deed::Remove) => drop(self.world(record.world).leaving.insert(record.body.clone())),
             // A new body has taken the name, and takes the track with it.
-            ("action", "add") => drop(self.world(record.world).leaving.remove(&record.body)),
+            Some(Deed::Add) => drop(self.world(record.world).leaving.remove(&record.body)),
             _ => {}
         }
         match record.what {
-            "send" => self.send(record),
-            "receive" => self.receive(record),
-            "action" | "event" if is_about => {
+            Name::Send => self.send(record),
+            Name::Receive => self.receive(record),
+            Name::Action | Name::Event if is_about => {
                 let track = self.track(record.world, &record.body);
                 let details = Details::of(record);
-                self.chrome.instant(track, record.what, &record.says, details);
+                self.chrome.instant(track, record.what.into_str(), &record.says, details);
             }
-            "duplicate" => {
+            Name::Duplicate => {
                 let track = self.track(record.world, &record.other);
                 self.chrome.instant(track, "duplicate", "duplicate", Details::of(&record.turned()));
             }
-            "barrier" => self.barrier(record),
-            "end" => self.end_world(record.world),
+            Name::Barrier => self.barrier(record),
+            Name::End => self.end_world(record.world),
             _ => {}
         }
     }
@@ -181,11 +182,17 @@ mod tests {
             tracks.read(&record, true);
             tracks.world(0).arrows.values().map(|arrow| arrow.receipt.body.to_string()).collect::<Vec<_>>()
         };
-        let send = |serial, to: &str| Record { what: "send", frame: 1, serial, other: to.into(), ..Record::default() };
-        let barrier = |frame| Record { what: "barrier", frame, ..Record::default() };
+        let send =
+            |serial, to: &str| Record { what: Name::Send, frame: 1, serial, other: to.into(), ..Record::default() };
+        let barrier = |frame| Record { what: Name::Barrier, frame, ..Record::default() };
         held_after(send(1, "leaver"));
         held_after(send(2, "sleeper"));
-        held_after(Record { what: "action", says: "remove".into(), body: "leaver".into(), ..Record::default() });
+        held_after(Record {
+            what: Name::Action,
+            says: Deed::Remove.into_str().into(),
+            body: "leaver".into(),
+            ..Record::default()
+        });
         assert_eq!(held_after(barrier(1)), ["sleeper"]);
         assert!(held_after(barrier(2 + LONGEST_WAIT)).is_empty());
     }

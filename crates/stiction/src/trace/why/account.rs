@@ -1,23 +1,19 @@
 //! What one body said of the forces on it in one frame.
 
+use std::sync::Arc;
+
 use glam::DVec3;
 use smol_str::SmolStr;
 
 use super::chain::Chain;
+use super::roots::Roots;
+use super::topple::Topple;
 use super::{Method, Source};
+use crate::FrictionLaw;
 use crate::body::ContactState;
+use crate::mechanics::tolerance::Scale;
 use crate::trace::record::Record;
-use crate::{FrictionLaw, LinkKind};
-
-const LINKS: [LinkKind; 7] = [
-    LinkKind::Spring,
-    LinkKind::Fixed,
-    LinkKind::Hinge,
-    LinkKind::Slider,
-    LinkKind::Ball,
-    LinkKind::Distance,
-    LinkKind::Gear,
-];
+use crate::words::Name;
 
 /// Of the speed that a body's most loaded link alone would give it in a frame.
 const TREMOR: f64 = 1e-6;
@@ -31,11 +27,15 @@ pub(super) struct Entry {
     pub source: Source,
     pub other: SmolStr,
     pub force: DVec3,
-    /// The size of its moment.
+    /// Its moment about the body's centre, and the size of that.
+    pub moment: DVec3,
     pub torque: f64,
     /// For a link: its name, and the speed that its motor seeks if that has any strength.
     pub link: SmolStr,
     pub motor: Option<f64>,
+    /// The most that the motor can give, and what the link gives along its freedom: a hinge's torque, or any other's force.
+    pub strength: f64,
+    pub effort: DVec3,
     /// For a push: its first frame, and the action behind it.
     pub since: u64,
     pub action: Chain,
@@ -55,7 +55,12 @@ pub(super) struct Touch {
     pub state: Option<ContactState>,
     pub normal: DVec3,
     pub friction: DVec3,
+    /// Those of `normal` and `friction`.
+    pub moments: [DVec3; 2],
     pub twist: f64,
+    /// The centre of pressure from the body's centre, and the margin against tipping. Both are known as `state` is.
+    pub arm: Option<DVec3>,
+    pub margin: Option<f64>,
     pub static_friction: f64,
     pub kinetic_friction: f64,
     pub law: FrictionLaw,
@@ -71,6 +76,9 @@ pub(super) struct Account {
     pub round: u64,
     pub method: Method,
     pub mass: f64,
+    pub size: f64,
+    /// In the middle of the frame.
+    pub centre: DVec3,
     pub weight: DVec3,
     /// Velocities: at the frame's start, once actions have been applied, and at its end.
     pub start: DVec3,
@@ -78,12 +86,16 @@ pub(super) struct Account {
     pub end: DVec3,
     pub start_spin: f64,
     pub spin: f64,
+    pub angular_velocity: DVec3,
+    /// See [`super::Why::turning`].
+    pub turning: DVec3,
     pub belt: f64,
     pub wind: f64,
     /// The speed that it may have from rounding in its links, and which is no motion.
     pub tremor: f64,
     pub entries: Vec<Entry>,
     pub touches: Vec<Touch>,
+    pub topple: Option<Arc<Topple>>,
     pub reasons: Reasons,
 }
 
@@ -92,8 +104,7 @@ pub(super) struct Reasons {
     /// Why its motion or its loads last changed.
     pub latest: Chain,
     /// What set it moving.
-    pub origin: Chain,
-
+    pub roots: Roots,
     /// The last frame in which a blow reached it or it stopped. Loads take a frame or two to settle after that.
     pub shaken: Option<u64>,
 }
@@ -109,71 +120,65 @@ pub(super) struct Draft {
 
 impl Draft {
     pub fn read(&mut self, record: Record) {
-        let Record { other, vector, friction, twist, static_friction, kinetic_friction, mass, .. } = record;
-        match (record.what, &*record.says) {
-            ("force", says) => {
-                let (source, list) = match says {
-                    "action" => (Source::Action, &mut self.blows),
-                    "impact" => (Source::Impact, &mut self.blows),
-                    "hand" => (Source::Hand, &mut self.entries),
-                    "bounce" => (Source::Bounce, &mut self.entries),
-                    "overlap" => (Source::Overlap, &mut self.entries),
-                    "rest" => (Source::Rest, &mut self.entries),
-                    "magnet" => (Source::Magnet, &mut self.entries),
-                    "air" => (Source::Air, &mut self.entries),
-                    _ => {
-                        let kind = LINKS.into_iter().find(|kind| kind.as_str() == says);
-                        (kind.map_or(Source::Push, Source::Link), &mut self.entries)
-                    }
-                };
+        let (source, state) = (record.source(), record.state());
+        let Record { other, vector, moment, friction, twist, static_friction, kinetic_friction, mass, .. } = record;
+        match (record.what, source) {
+            (_, Some(source)) => {
+                let list =
+                    if matches!(source, Source::Action | Source::Impact) { &mut self.blows } else { &mut self.entries };
                 list.push(Entry {
                     source,
                     other,
                     force: vector,
+                    moment,
                     torque: twist,
                     link: record.link,
                     motor: (record.strength > 0.0).then_some(record.motor),
+                    strength: record.strength,
+                    effort: record.effort,
                     since: record.sent_frame,
                     action: None,
                 });
             }
-            ("contact", says) => {
-                let states = [ContactState::Sticking, ContactState::Sliding, ContactState::Rolling];
-                let state = states.into_iter().find(|state| state.as_str() == says);
+            (Name::Contact, _) => {
                 let laws = [FrictionLaw::Pyramid(record.facets as u8), FrictionLaw::ConstantLimit];
-                let law = laws.into_iter().find(|law| law.as_str() == record.law).unwrap_or_default();
-                let (normal, stiffness, fading) = (vector, record.stiffness, record.fading);
                 self.touches.push(Touch {
                     other,
                     state,
-                    normal,
+                    normal: vector,
                     friction,
+                    moments: [moment, record.friction_moment],
                     twist,
+                    arm: record.arm,
+                    margin: record.margin,
                     static_friction,
                     kinetic_friction,
-                    law,
-                    stiffness,
-                    fading,
+                    law: laws.into_iter().find(|law| law.as_str() == record.law).unwrap_or_default(),
+                    stiffness: record.stiffness,
+                    fading: record.fading,
                 });
             }
-            ("balance", says) => {
+            (Name::Balance, _) => {
                 self.last = Some(Account {
                     frame: record.frame,
                     round: record.round,
-                    method: Method::named(says),
+                    method: Method::named(&record.says).unwrap_or_default(),
                     mass,
+                    size: record.size,
+                    centre: record.centre,
                     weight: record.gravity * mass,
                     start: record.start,
                     launch: record.start,
                     end: vector,
                     start_spin: record.start_spin,
-                    spin: record.spin,
+                    spin: record.spin.length(),
+                    angular_velocity: record.spin,
+                    turning: record.turning,
                     belt: record.belt,
                     wind: record.wind,
-                    tremor: 0.0,
                     entries: std::mem::take(&mut self.entries),
                     touches: std::mem::take(&mut self.touches),
-                    reasons: Reasons::default(),
+                    ..Account::default()
                 });
             }
             _ => {}
@@ -186,6 +191,8 @@ impl Draft {
         account.entries.extend(self.blows);
         if account.mass > 0.0 {
             account.start -= account.total(Source::Action) / (account.mass * rate);
+            let actions = account.entries.iter().filter(|entry| entry.source == Source::Action);
+            account.turning += actions.map(|action| action.moment).sum::<DVec3>();
         }
         let tension = account.pulls().map(|pull| pull.force.length()).fold(0.0, f64::max);
         account.tremor = if tension > 0.0 { TREMOR * tension / (account.mass * rate) } else { 0.0 };
@@ -227,17 +234,39 @@ impl Account {
         self.end.length() > self.tremor || self.spin > self.tremor / SMALLEST_ARM
     }
 
+    /// The metres at which its spin counts as a speed, and a moment on it as a force. A plane has no end.
+    pub fn arm(&self) -> f64 {
+        if self.size.is_finite() { self.size / 2.0 } else { 1.0 }
+    }
+
+    /// How fast its surface moves as the frame starts, and as it ends.
+    pub fn paces(&self) -> [f64; 2] {
+        [(self.launch, self.start_spin), (self.end, self.spin)]
+            .map(|(velocity, spin)| velocity.length() + spin * self.arm() + self.belt)
+    }
+
+    /// The speed under which relaxation may move it for no cause.
+    pub fn jitter(&self) -> f64 {
+        Scale::of(2.0 * self.arm()).jitter()
+    }
+
     /// As it stands in a later frame, in which the body had nothing new to say.
-    pub fn carried_to(&self, frame: u64) -> Self {
+    pub fn carried_to(&self, frame: u64, rate: f64) -> Self {
         let mut account = self.clone();
         if frame > self.frame {
             (account.frame, account.start, account.launch) = (frame, self.end, self.end);
+            (account.centre, account.turning) = (self.centre_in(frame, rate), DVec3::ZERO);
             account.entries.retain(|entry| entry.source.is_lasting());
             if self.method == Method::Relaxed {
                 account.method = Method::Wedged;
             }
         }
         account
+    }
+
+    /// One that has said nothing since has kept its velocity.
+    pub fn centre_in(&self, frame: u64, rate: f64) -> DVec3 {
+        self.centre + self.end * (frame.saturating_sub(self.frame) as f64 / rate)
     }
 
     /// The size of the largest force on it.

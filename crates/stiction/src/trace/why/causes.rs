@@ -4,10 +4,11 @@ use glam::DVec3;
 
 use super::account::Entry;
 use super::chain::{Acted, Chain, Sent, Step, What, steps};
-use super::summary::link_name;
+use super::summary::{link_name, overhang, with_others};
 use super::{Cause, CauseKind, Source};
-use crate::LinkKind;
 use crate::trace::text::{Figure, Plain};
+use crate::words::{Deed, MessageKind, Subject};
+use crate::{EventKind, LinkKind};
 
 pub(super) fn of(chain: &Chain, rate: f64) -> Vec<Cause> {
     let mut causes = Vec::new();
@@ -63,6 +64,16 @@ fn describe(step: &Step) -> (CauseKind, Option<&str>, String) {
         What::Driven(other, force) => {
             contact(other, format!("{} drove {body} with {} N", Plain(other), Figure(*force)))
         }
+        What::Eased(other, force) => {
+            contact(other, format!("the force of {} on {body} fell to {} N", Plain(other), Figure(*force)))
+        }
+        What::Pressed(other, force) => {
+            contact(other, format!("{} presses on {body} with {} N", Plain(other), Figure(*force)))
+        }
+        What::Toppled(topple) => {
+            let text = format!("{body} began to topple{}: {}", with_others(topple, &step.body), overhang(topple));
+            (CauseKind::Topple, Some(&topple.support), text)
+        }
         What::Pulled(pull, message) => {
             let kind = if message.is_some() { CauseKind::Message } else { CauseKind::Pull };
             (kind, far_end(pull), pulled(&step.body, pull))
@@ -112,33 +123,37 @@ fn vector(value: DVec3) -> String {
     format!("({x}, {y}, {z})")
 }
 
-fn acted(Acted { says, vector: value, unit }: &Acted) -> String {
+fn acted(Acted { deed, loss, vector: value, unit }: &Acted) -> String {
     let size = Figure(value.length());
-    match &**says {
-        "add" => "was added".to_owned(),
-        "remove" => "was removed".to_owned(),
-        "crowded_out" => "was taken out, as it was near too many others".to_owned(),
-        "out_of_bounds" => "was taken out, as it went past the limits on position or speed".to_owned(),
-        "failed" => "was taken out, as its state was no longer finite or its task failed".to_owned(),
-        "velocity" | "angular_velocity" if *value == DVec3::ZERO => {
-            format!("had its {} set to zero", says.replace('_', " "))
+    match deed {
+        Deed::Add => "was added".to_owned(),
+        Deed::Remove => match loss {
+            None => "was removed",
+            Some(EventKind::CrowdedOut) => "was taken out, as it was near too many others",
+            Some(EventKind::OutOfBounds) => "was taken out, as it went past the limits on position or speed",
+            Some(_) => "was taken out, as its state was no longer finite or its task failed",
         }
-        "impulse" => format!("was given an impulse of {size} {unit}"),
-        "angular_impulse" => format!("was given a twist of {size} {unit}"),
-        "force" => format!("was pushed with {size} {unit}"),
-        "torque" => format!("was turned with {size} {unit}"),
-        "force_ramp" => format!("was given a push that grows by {size} {unit}"),
-        "torque_ramp" => format!("was given a torque that grows by {size} {unit}"),
-        "clear_forces" => "had its pushes ended".to_owned(),
-        "velocity" | "angular_velocity" => format!("was set moving at {size} {unit}"),
-        "position" => format!("was put at {}", vector(*value)),
-        "grab" => "was grabbed".to_owned(),
-        "move_hand" => "was moved by a hand".to_owned(),
-        "release" => "was let go".to_owned(),
-        "target" => "was given a target".to_owned(),
-        "freeze" => "was frozen".to_owned(),
-        "thaw" => "was thawed".to_owned(),
-        other => format!("was given another {other}"),
+        .to_owned(),
+        Deed::Velocity | Deed::AngularVelocity if *value == DVec3::ZERO => {
+            format!("had its {} set to zero", deed.into_str().replace('_', " "))
+        }
+        Deed::Impulse => format!("was given an impulse of {size} {unit}"),
+        Deed::AngularImpulse => format!("was given a twist of {size} {unit}"),
+        Deed::Force => format!("was pushed with {size} {unit}"),
+        Deed::Torque => format!("was turned with {size} {unit}"),
+        Deed::ForceRamp => format!("was given a push that grows by {size} {unit}"),
+        Deed::TorqueRamp => format!("was given a torque that grows by {size} {unit}"),
+        Deed::ClearForces => "had its pushes ended".to_owned(),
+        Deed::Velocity | Deed::AngularVelocity => format!("was set moving at {size} {unit}"),
+        Deed::Position => format!("was put at {}", vector(*value)),
+        Deed::Grab => "was grabbed".to_owned(),
+        Deed::MoveHand => "was moved by a hand".to_owned(),
+        Deed::Release => "was let go".to_owned(),
+        Deed::Target => "was given a target".to_owned(),
+        Deed::Freeze => "was frozen".to_owned(),
+        Deed::Thaw => "was thawed".to_owned(),
+        Deed::Links => "had its links changed".to_owned(),
+        Deed::Rotation | Deed::Material => format!("was given another {}", deed.into_str()),
     }
 }
 
@@ -150,17 +165,17 @@ fn started([speed, spin, belt]: [f64; 3]) -> String {
     }
 }
 
-fn told(Sent { from, to, kind, says, vector, unit, .. }: &Sent, spin: f64) -> String {
+fn told(Sent { from, to, kind, subject, vector, unit, .. }: &Sent, spin: f64) -> String {
     let (from, to, size) = (Plain(from), Plain(to), Figure(vector.length()));
-    let news = match (&**kind, &**says) {
-        ("NormalLoad", "impact") => return format!("{from} sent {to} an impact of {size} {unit}"),
-        ("NormalLoad", _) => return format!("{from} sent {to} a normal load of {size} {unit}"),
-        ("Friction", _) => return format!("{from} sent {to} friction of {size} {unit}"),
-        (_, "gone") => "is gone".to_owned(),
-        (_, "unsettled") => "has lost its support".to_owned(),
-        (_, "struck") => format!("moves at {size} {unit} after an impact"),
-        (_, "gives_up") => "gives way, and relaxes".to_owned(),
-        (_, "introduction") => "has changed".to_owned(),
+    let news = match (kind, subject) {
+        (MessageKind::NormalLoad, Subject::Impact) => return format!("{from} sent {to} an impact of {size} {unit}"),
+        (MessageKind::NormalLoad, _) => return format!("{from} sent {to} a normal load of {size} {unit}"),
+        (MessageKind::Friction, _) => return format!("{from} sent {to} friction of {size} {unit}"),
+        (_, Subject::Gone) => "is gone".to_owned(),
+        (_, Subject::Unsettled) => "has lost its support".to_owned(),
+        (_, Subject::Struck) => format!("moves at {size} {unit} after an impact"),
+        (_, Subject::GivesUp) => "gives way, and relaxes".to_owned(),
+        (_, Subject::Introduction) => "has changed".to_owned(),
         _ if *vector == DVec3::ZERO && spin > 0.0 => format!("turns at {} rad/s", Figure(spin)),
         _ if *vector == DVec3::ZERO => "stands still".to_owned(),
         _ => format!("moves at {size} {unit}"),

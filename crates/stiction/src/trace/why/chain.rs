@@ -1,12 +1,15 @@
 //! Chains of causes. Bodies share their common past, which lives for as long as any chain leads to it.
 
+use std::mem::discriminant;
 use std::sync::Arc;
 
 use glam::DVec3;
 use smol_str::SmolStr;
 
 use super::account::Entry;
-use crate::trace::record::takes_out;
+use super::topple::Topple;
+use crate::words::{Deed, MessageKind, Source, Subject};
+use crate::{EventKind, LinkKind};
 
 /// A longer chain skips to its first cause, which bounds its memory.
 const LONGEST_CHAIN: u32 = 256;
@@ -19,8 +22,8 @@ pub(super) struct Sent {
     pub from_id: u64,
     pub from: SmolStr,
     pub to: SmolStr,
-    pub kind: SmolStr,
-    pub says: SmolStr,
+    pub kind: MessageKind,
+    pub subject: Subject,
     pub stamp: SmolStr,
     pub vector: DVec3,
     pub unit: SmolStr,
@@ -28,27 +31,37 @@ pub(super) struct Sent {
 
 #[derive(Clone, Debug)]
 pub(super) struct Acted {
-    pub says: SmolStr,
+    pub deed: Deed,
+    /// For a removal that no command asked for: why the body was taken out.
+    pub loss: Option<EventKind>,
     pub vector: DVec3,
     pub unit: SmolStr,
 }
 
 impl Acted {
     pub fn is_push(&self) -> bool {
-        self.says.starts_with("force") || self.says.starts_with("torque")
+        matches!(self.deed, Deed::Force | Deed::Torque | Deed::ForceRamp | Deed::TorqueRamp)
     }
 
     pub fn is_removal(&self) -> bool {
-        self.says == "remove" || takes_out(&self.says)
+        self.deed == Deed::Remove
     }
 
     /// Newtons, or as many as one frame's impulse comes to. What has no size outweighs the rest.
     pub fn weight(&self, rate: f64) -> f64 {
-        match &*self.says {
+        match self.deed {
             _ if self.is_push() => self.vector.length(),
-            "impulse" | "angular_impulse" => self.vector.length() * rate,
+            Deed::Impulse | Deed::AngularImpulse => self.vector.length() * rate,
             _ => f64::MAX,
         }
+    }
+
+    /// Whether it only does again what `other` did, as a client that drives a body does in every frame.
+    fn repeats(&self, other: &Self) -> bool {
+        let is_by_hand = |action: &Self| matches!(action.deed, Deed::Grab | Deed::MoveHand | Deed::Release);
+        let is_alike =
+            !self.is_push() || self.vector.normalize_or_zero().distance(other.vector.normalize_or_zero()) < 1.0;
+        self.deed == other.deed && is_alike || is_by_hand(self) && is_by_hand(other)
     }
 }
 
@@ -74,6 +87,11 @@ pub(super) enum What {
     Parted(SmolStr),
     /// The other drove it with this force.
     Driven(SmolStr, f64),
+    /// The other's load on it fell to this force.
+    Eased(SmolStr, f64),
+    /// The other presses on it with this force.
+    Pressed(SmolStr, f64),
+    Toppled(Arc<Topple>),
     /// A link or a magnet pulled it, and this message told of that.
     Pulled(Box<Entry>, Option<Box<Sent>>),
     /// The motor of this link drives it or brakes it.
@@ -84,6 +102,12 @@ pub(super) enum What {
     Wind(f64),
 }
 
+impl What {
+    pub fn is_stored(&self) -> bool {
+        matches!(self, Self::Pulled(pull, _) if matches!(pull.source, Source::Magnet | Source::Link(LinkKind::Spring)))
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct Step {
     pub frame: u64,
@@ -92,20 +116,45 @@ pub(super) struct Step {
     pub earlier: Chain,
     /// Steps left out between this one and `earlier`.
     pub skipped: u64,
+    /// The chain's first step, unless this is that.
+    root: Chain,
+    /// How many steps the chain holds, and how many it would with none left out.
     depth: u32,
+    length: u64,
 }
 
 impl Step {
     pub fn after(frame: u64, body: &SmolStr, what: What, earlier: &Chain) -> Chain {
-        let (mut earlier, mut skipped) = (earlier.clone(), 0);
-        if earlier.as_ref().is_some_and(|step| step.depth >= LONGEST_CHAIN) {
-            while let Some((next, more)) = earlier.as_ref().and_then(|step| Some((step.earlier.clone()?, step.skipped)))
-            {
-                (earlier, skipped) = (Some(next), skipped + more + 1);
-            }
-        }
+        let root = earlier.as_ref().map(|step| step.root.as_ref().unwrap_or(step).clone());
+        let length = earlier.as_ref().map_or(1, |step| step.length + 1);
+        let is_long = earlier.as_ref().is_some_and(|step| step.depth >= LONGEST_CHAIN);
+        let (earlier, skipped) = if is_long { (root.clone(), length - 2) } else { (earlier.clone(), 0) };
         let depth = earlier.as_ref().map_or(1, |step| step.depth + 1);
-        Some(Arc::new(Self { frame, body: body.clone(), what, earlier, skipped, depth }))
+        Some(Arc::new(Self { frame, body: body.clone(), what, earlier, skipped, root, depth, length }))
+    }
+
+    pub fn root(&self) -> &Self {
+        self.root.as_deref().unwrap_or(self)
+    }
+
+    /// Whether its chain begins with what was always there, which explains a motion only while nothing else does.
+    pub fn is_background(&self) -> bool {
+        matches!(self.root().what, What::Gravity(_) | What::Earlier)
+    }
+
+    /// Whether the two chains begin with one cause.
+    pub fn shares_root(&self, other: &Self) -> bool {
+        let (own, other) = (self.root(), other.root());
+        match (&own.what, &other.what) {
+            (What::Gravity(_), What::Gravity(_)) | (What::Earlier, What::Earlier) | (What::Wind(_), What::Wind(_)) => {
+                true
+            }
+            (What::Motor(first), What::Motor(second)) | (What::Unlinked(first), What::Unlinked(second)) => {
+                first.link == second.link
+            }
+            (What::Action(first), What::Action(second)) => own.body == other.body && first.repeats(second),
+            (first, second) => own.body == other.body && discriminant(first) == discriminant(second),
+        }
     }
 }
 

@@ -4,12 +4,15 @@ use std::fmt::{self, Display, Formatter};
 
 use glam::DVec3;
 
-use super::{Force, Grip, Method, Why, summary};
+use super::{Cause, Force, Grip, Method, Why, summary};
 use crate::FrictionLaw;
 use crate::trace::text::{Figure, Plain};
 
 /// A figure under this share of the largest force is shown as zero.
 const UNSEEN: f64 = 1e-7;
+
+/// Moments are shown once one is this share of the largest force times half the body's size.
+const SLIGHT: f64 = 1e-4;
 
 impl Display for Why {
     fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
@@ -21,51 +24,66 @@ impl Display for Why {
         }
         self.write_ledger(formatter)?;
         self.write_contacts(formatter)?;
-        if !self.causes.is_empty() {
-            writeln!(formatter, "\nCauses, latest first")?;
-        }
-        for cause in &self.causes {
-            write!(formatter, "  {:.3} s   {}", cause.time, cause.text)?;
-            if let (Some(stamp), Some(round)) = (&cause.stamp, cause.round) {
-                write!(formatter, " (round {round}, {})", Plain(stamp))?;
-            }
-            writeln!(formatter)?;
-        }
-        Ok(())
+        write_causes(formatter, "Causes, latest first", &self.causes)?;
+        self.other_causes.iter().try_for_each(|causes| write_causes(formatter, "Also", causes))
     }
+}
+
+fn write_causes(formatter: &mut Formatter<'_>, heading: &str, causes: &[Cause]) -> fmt::Result {
+    if !causes.is_empty() {
+        writeln!(formatter, "\n{heading}")?;
+    }
+    for cause in causes {
+        write!(formatter, "  {:.3} s   {}", cause.time, cause.text)?;
+        if let (Some(stamp), Some(round)) = (&cause.stamp, cause.round) {
+            write!(formatter, " (round {round}, {})", Plain(stamp))?;
+        }
+        writeln!(formatter)?;
+    }
+    Ok(())
 }
 
 impl Why {
     fn largest(&self) -> f64 {
-        self.forces.iter().map(|force| force.force.length()).fold(0.0, f64::max)
+        self.forces.iter().map(|force| force.force.length().max(force.moment.length() / self.size)).fold(0.0, f64::max)
     }
 
     fn figure(&self, value: f64) -> String {
-        Figure(if value.abs() > UNSEEN * self.largest() { value } else { 0.0 }).to_string()
+        self.figure_at(value, 1.0)
+    }
+
+    /// For the moment of a force at this `arm`.
+    fn figure_at(&self, value: f64, arm: f64) -> String {
+        Figure(if value.abs() > UNSEEN * self.largest() * arm { value } else { 0.0 }).to_string()
     }
 
     fn write_ledger(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
         if self.forces.is_empty() {
             return Ok(());
         }
-        let row = |name: &str, force: DVec3| {
-            let figures = [force.x, force.y, force.z, force.length()].map(|value| self.figure(value));
+        let row = |name: &str, vector: DVec3, arm: f64| {
+            let figures = [vector.x, vector.y, vector.z, vector.length()].map(|value| self.figure_at(value, arm));
             [name.strip_prefix("the ").unwrap_or(name).to_owned()].into_iter().chain(figures).collect::<Vec<_>>()
         };
-        let line = |force: &Force| {
-            let mut row = row(&summary::name(force), force.force);
-            row.extend(force.twist.map(|twist| self.figure(twist)));
-            row
+        let rows = |part: fn(&Force) -> DVec3, arm: f64, is_shown: &dyn Fn(&&Force) -> bool| {
+            let lines = self.forces.iter().filter(is_shown).map(|force| row(&summary::name(force), part(force), arm));
+            lines.chain([row("sum", self.forces.iter().map(part).sum(), arm)]).collect::<Vec<_>>()
         };
-        let mut rows: Vec<Vec<String>> = self.forces.iter().map(line).collect();
-        rows.push(row("sum", self.forces.iter().map(|force| force.force).sum()));
+        let is_seen = |size: f64| size > UNSEEN * self.largest();
+        let mut forces = rows(|force| force.force, 1.0, &|force| is_seen(force.force.length()) || force.link.is_some());
         if let Some(mass) = self.mass {
-            rows.push(row(&format!("mass × acceleration, at {} kg", Figure(mass)), self.acceleration * mass));
-            rows.push(row("residual", self.residual));
+            forces.push(row(&format!("mass × acceleration, at {} kg", Figure(mass)), self.acceleration * mass, 1.0));
+            forces.push(row("residual", self.residual, 1.0));
         }
-        let header = ["Forces (N)", "x", "y", "z", "size", "twist (N·m)"];
-        let twists = self.forces.iter().filter_map(|force| force.twist).any(|twist| twist > UNSEEN * self.largest());
-        table(formatter, &header[..header.len() - usize::from(!twists)], &rows)?;
+        table(formatter, &["Forces (N)", "x", "y", "z", "size"], &forces)?;
+        let turns = |force: &&Force| force.moment.length() > SLIGHT * self.largest() * self.size;
+        if self.forces.iter().any(|force| turns(&force)) {
+            let mut moments =
+                rows(|force| force.moment, self.size, &|force| is_seen(force.moment.length() / self.size));
+            moments.push(row("change of angular momentum", self.turning, self.size));
+            moments.push(row("residual", self.moment_residual, self.size));
+            table(formatter, &["Moments about its centre (N·m)", "x", "y", "z", "size"], &moments)?;
+        }
         let reason = match self.method {
             Method::Relaxed => "It was relaxed in this frame, so its loads are approximate",
             Method::Wedged => "It rests as relaxation left it, so its loads balance only roughly",
@@ -94,6 +112,15 @@ impl Why {
             &header[..header.len() - usize::from(!twists)],
             &self.contacts.iter().map(row).collect::<Vec<_>>(),
         )?;
+        let pressure = |grip: &Grip| {
+            // To a hundredth of a millimetre, since they are places.
+            let metres = |value: f64| format!("{:.5}", (value * 1e5).round() / 1e5 + 0.0);
+            let place = grip.centre_of_pressure?.to_array().map(metres);
+            let margin = grip.tipping_margin.map_or("-".to_owned(), metres);
+            Some([Plain(&grip.other).to_string()].into_iter().chain(place).chain([margin]).collect())
+        };
+        let rows: Vec<Vec<String>> = self.contacts.iter().filter_map(pressure).collect();
+        table(formatter, &["Centres of pressure (m)", "x", "y", "z", "margin against tipping"], &rows)?;
         self.contacts.iter().try_for_each(|grip| write_remarks(formatter, grip))
     }
 }

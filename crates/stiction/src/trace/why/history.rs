@@ -14,6 +14,7 @@ use super::explain::explain;
 use super::recorder::Recorder;
 use crate::error::{Error, InputError};
 use crate::trace::record::{Record, listening};
+use crate::words::Name;
 use crate::{Coordinator, body, coordinator, mail};
 
 const DEFAULT_BYTES: usize = 256 << 20;
@@ -107,15 +108,15 @@ struct Listener(History);
 
 impl<S: Subscriber> Layer<S> for Listener {
     fn on_event(&self, event: &Event<'_>, _: Context<'_, S>) {
-        let (Self(history), what) = (self, event.metadata().name());
-        if what == "end" {
+        let (Self(history), what) = (self, Name::of(event.metadata()));
+        if what == Name::End {
             history.worlds.lock().remove(&Record::of(event).world);
-        } else if matches!(what, "send" | "action" | "event" | "force" | "contact" | "balance" | "warmth" | "barrier") {
+        } else if !matches!(what, Name::Flood | Name::Duplicate | Name::Other) {
             let record = Record::of(event);
             let recorder = history.worlds.lock().entry(record.world).or_default().clone();
             let mut recorder = recorder.lock();
             recorder.read(record);
-            if what == "barrier" {
+            if what == Name::Barrier {
                 recorder.store.trim(history.frames, history.bytes);
             }
         }

@@ -1,18 +1,25 @@
 //! Whether what reached a body in a frame is now why it moves, or whether an older reason stands.
 
+use std::sync::Arc;
+
 use glam::DVec3;
 use smol_str::SmolStr;
 
 use super::Source;
 use super::account::{Account, Entry, Reasons, Touch};
-use super::chain::{Chain, What};
+use super::chain::{Chain, Step, What, steps};
 use super::news::{News, Reason, SETTLING};
+use super::roots::Roots;
+use super::topple::Topple;
 use crate::body::ContactState;
 
 /// The share of the largest force on a body by which one must change to be a new reason: for a body that moves, so
 /// that a feather landing on a crate does not explain its slide, and for one that stands still.
 const NOTABLE_IN_MOTION: f64 = 0.05;
 const NOTABLE_AT_REST: f64 = 1e-3;
+
+/// A contact that comes and goes as a body topples would else tell of that anew, within this many steps.
+const RECENT: usize = 8;
 
 /// One body in one frame.
 pub(super) struct Case<'a> {
@@ -33,7 +40,8 @@ impl Case<'_> {
         let scale = if reason.is_new { now.largest_net() } else { now.largest() };
         let is_notable = reason.score > share * scale && (!is_settling || !moved && now.moves());
         let heard = reason.chain.clone().filter(|_| is_notable);
-        let own = || if before.is_some() { reasons.origin.clone() } else { news.standing(self.body) };
+        reasons.roots = news.roots.get(self.body).cloned().unwrap_or_default();
+        let own = || reasons.roots.main();
         let step = |what: What, earlier: Chain| news.step(self.body, what, &earlier);
 
         let slipped = self.switched(true).filter(|_| now.moves() && !(reason.is_blow && is_notable));
@@ -61,19 +69,68 @@ impl Case<'_> {
             let change = || self.own_change().and_then(|what| step(what, own())).or_else(|| self.new_pull());
             ((now.moves() && !is_settling).then(change).flatten(), false)
         };
-        if before.is_none() && !is_origin {
-            reasons.origin = news.standing(self.body);
-        }
-        if latest.is_some() {
+        if let Some(latest) = latest {
             if reason.is_blow && is_notable || moved && !now.moves() {
                 reasons.shaken = Some(news.frame);
             }
-            if is_origin {
-                reasons.origin.clone_from(&latest);
-            }
-            reasons.latest = latest;
+            reasons.latest = self.rooted(latest, is_origin, &mut reasons.roots);
+        }
+        let main = reasons.roots.main();
+        if main.as_ref().is_some_and(|main| self.misses_root(&reasons.latest, &reasons.roots) && !main.is_background())
+        {
+            reasons.latest = main;
+        }
+        if let Some(topple) = now.topple.as_ref().filter(|topple| self.begins(topple, &reasons.latest)) {
+            let toppled = step(What::Toppled(topple.clone()), reasons.roots.main());
+            reasons.latest = toppled.and_then(|latest| self.rooted(latest, true, &mut reasons.roots));
         }
         reasons
+    }
+
+    /// Whether `chain` leads to none of the causes that matter. What last changed the load on a body at rest need not have moved it.
+    fn misses_root(&self, chain: &Chain, roots: &Roots) -> bool {
+        let is_notable = |chain: &Step| roots.notable().any(|root| root.shares_root(chain));
+        chain.as_ref().is_none_or(|chain| !is_notable(chain) && (chain.is_background() || self.now.moves()))
+    }
+
+    /// The chain of this frame's `latest` step, led back to a cause that matters. If that step `is_origin` of the body's motion,
+    /// it becomes the way by which its cause came.
+    fn rooted(&self, latest: Arc<Step>, is_origin: bool, roots: &mut Roots) -> Chain {
+        let main = roots.main().filter(|main| !main.is_background());
+        if main.is_some() && self.misses_root(&Some(latest.clone()), roots) {
+            let is_its_own = latest.body == *self.body
+                && matches!(
+                    latest.what,
+                    What::Impact(..)
+                        | What::Slipped(..)
+                        | What::Stuck(_)
+                        | What::Stopped(_)
+                        | What::Met(_)
+                        | What::Parted(_)
+                );
+            return if is_its_own { Step::after(latest.frame, self.body, latest.what.clone(), &main) } else { main };
+        }
+        match roots.find(&latest) {
+            Some(root) if is_origin || root.chain.frame == self.news.frame => root.chain = latest.clone(),
+            // A magnet or a spring gives what it had stored, and no body passed that on.
+            None if is_origin && main.is_none() && self.now.moves() && latest.root().what.is_stored() => {
+                let weight = std::mem::take(roots).total();
+                roots.add_chain(Some(latest.clone()), weight);
+            }
+            _ => {}
+        }
+        Some(latest)
+    }
+
+    /// Whether gravity has just taken over a topple, which the `latest` steps have yet to tell of.
+    fn begins(&self, topple: &Topple, latest: &Chain) -> bool {
+        let is_the_same = |known: &Topple| {
+            known.members[0] == topple.members[0] && known.support == topple.support && known.overhang > 0.0
+        };
+        let was_so = self.news.before(self.body).and_then(|before| before.topple.as_deref()).is_some_and(is_the_same);
+        let is_told =
+            || steps(latest).take(RECENT).any(|step| matches!(&step.what, What::Toppled(known) if is_the_same(known)));
+        topple.overhang > 0.0 && topple.driver.is_none() && !was_so && !is_told()
     }
 
     /// The state of a contact by the accounts that `of` gives, from whichever end solves it.
@@ -156,7 +213,12 @@ impl Case<'_> {
                 news.step(self.body, What::Driven(touch.other.clone(), along(touch)), &news.standing(&touch.other))
             }
             None if pushed > pulled.max(0.0) => news.standing(self.body),
-            None if pulled > least => news.step(self.body, What::Gravity(now.weight.length()), &None),
+            // Gravity was always there, so what has brought the body to this says more.
+            None if pulled > least => {
+                let brought =
+                    news.standing(self.body).filter(|chain| chain.earlier.is_some() || !chain.is_background());
+                brought.or_else(|| news.step(self.body, What::Gravity(now.weight.length()), &None))
+            }
             None => None,
         }
     }

@@ -8,19 +8,24 @@ mod explain;
 mod history;
 mod judge;
 mod news;
+mod pressers;
 mod pulls;
 mod pushes;
 mod recorder;
+mod roots;
+mod spread;
 mod store;
 mod summary;
+mod topple;
 mod warmth;
 
 use glam::DVec3;
 pub use history::History;
 use serde::{Serialize, Serializer};
 
+use crate::FrictionLaw;
 use crate::body::ContactState;
-use crate::{FrictionLaw, LinkKind};
+pub use crate::words::{Method, Source};
 
 /// One body in one frame. It displays as the text of `stiction why`, and serialises as its JSON.
 #[derive(Clone, Debug, Serialize)]
@@ -49,42 +54,21 @@ pub struct Why {
     pub forces: Vec<Force>,
     /// Mass times acceleration, less the sum of the forces. Zero for a body that is not dynamic.
     pub residual: DVec3,
+    /// Its spin at the frame's end, in rad/s.
+    pub angular_velocity: DVec3,
+    /// The change in its angular momentum over the frame, for each second. Moments are about its centre of mass, in N·m.
+    pub turning: DVec3,
+    /// That change, less the sum of the moments. Zero for a body that is not dynamic.
+    pub moment_residual: DVec3,
     /// Its contacts, by the other body's name.
     pub contacts: Vec<Grip>,
     /// The chain of causes, latest first.
     pub causes: Vec<Cause>,
-}
-
-/// How a body's frame was solved.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Method {
-    /// Every contact's law holds.
-    #[default]
-    Exact,
-    /// By relaxation, whose loads are approximate.
-    Relaxed,
-    /// It rests as relaxation left it, so its loads balance only roughly.
-    Wedged,
-    /// It stands still in a pile against an imbalance too slight to tell from rounding.
-    Held,
-    /// It is fixed or kinematic.
-    Anchored,
-    /// It has left the world.
-    Removed,
-}
-
-impl Method {
-    fn named(word: &str) -> Self {
-        match word {
-            "relaxed" => Self::Relaxed,
-            "wedged" => Self::Wedged,
-            "held" => Self::Held,
-            "anchored" => Self::Anchored,
-            _ => Self::Exact,
-        }
-    }
+    /// A chain for each other cause that matters, the weightiest first.
+    pub other_causes: Vec<Vec<Cause>>,
+    /// The metres by which its moments compare with its forces.
+    #[serde(skip)]
+    size: f64,
 }
 
 /// A line of the ledger.
@@ -100,43 +84,11 @@ pub struct Force {
     pub link: Option<String>,
     /// In newtons.
     pub force: DVec3,
+    /// About the body's centre of mass, in N·m. Zero on a body that is not dynamic.
+    pub moment: DVec3,
     /// For a link: the size of its moment about the body's centre, in N·m.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub twist: Option<f64>,
-}
-
-/// What a force comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Source {
-    /// The body's weight.
-    Gravity,
-    /// An action's force.
-    Push,
-    /// A hand's pull. The other name is the hand's.
-    Hand,
-    /// An action's impulse or set velocity.
-    Action,
-    /// A contact's push.
-    NormalLoad,
-    /// A contact's friction.
-    Friction,
-    /// An elastic impact.
-    Impact,
-    /// The part of a bounce that was solved in one frame and falls in the next.
-    Bounce,
-    /// The speed that pays for the height gained in leaving an overlap.
-    Overlap,
-    /// The last trace of speed, which a body drops when it comes to rest from relaxation.
-    Rest,
-    /// A magnet's pull, whichever of the two bodies has the magnet.
-    Magnet,
-    /// Drag, in still air or in the wind.
-    Air,
-    /// A spring, a joint or a gear. It serialises as its kind, such as `hinge`.
-    #[serde(untagged, serialize_with = "kind_of_link")]
-    Link(LinkKind),
 }
 
 impl Source {
@@ -152,10 +104,6 @@ impl Source {
     fn is_lasting(self) -> bool {
         self.is_push() || self.is_pull() || self == Self::Air
     }
-}
-
-fn kind_of_link<Output: Serializer>(kind: &LinkKind, output: Output) -> Result<Output::Ok, Output::Error> {
-    output.serialize_str(kind.as_str())
 }
 
 fn name_of_law<Output: Serializer>(law: &FrictionLaw, output: Output) -> Result<Output::Ok, Output::Error> {
@@ -182,6 +130,11 @@ pub struct Grip {
     pub kinetic_limit: f64,
     /// Friction's moment about the normal through the body's centre, in N·m. It draws on the same limit.
     pub twist: f64,
+    /// Where the normal load acts, in the world's axes. There is none without a load.
+    pub centre_of_pressure: Option<DVec3>,
+    /// The metres from there to the nearest edge of the area that touches: at zero, one tips on the other. There is none
+    /// for a round surface, or for a contact in several planes.
+    pub tipping_margin: Option<f64>,
     /// The shape of the limit.
     #[serde(serialize_with = "name_of_law")]
     pub law: FrictionLaw,
@@ -230,6 +183,8 @@ pub enum CauseKind {
     Message,
     /// A contact began, slipped, stuck, drove the body, stopped it or ended.
     Contact,
+    /// A centre of mass passed the edge that bore it.
+    Topple,
     /// A link or a magnet pulled the body.
     Pull,
     /// A motor or the wind drives the body.

@@ -11,8 +11,10 @@ use smol_str::SmolStr;
 
 use super::account::{Account, Entry};
 use super::chain::{Acted, Chain, Sent, Step, What};
+use super::roots::Roots;
 use super::store::Store;
 use super::{Method, Source};
+use crate::words::{Deed, MessageKind, Subject};
 
 /// A contact that closes slower than this, beyond what gravity adds in a few frames, is no impact. In m/s.
 const GENTLE: f64 = 0.01;
@@ -39,6 +41,8 @@ pub(super) struct News<'a> {
     pub past: &'a Store,
     pub accounts: &'a BTreeMap<SmolStr, Account>,
     pub actions: &'a HashMap<SmolStr, Vec<Acted>>,
+    /// Each body's causes as the frame ends, once they have [spread](Self::spread).
+    pub roots: &'a HashMap<SmolStr, Roots>,
 }
 
 impl News<'_> {
@@ -48,7 +52,7 @@ impl News<'_> {
 
     /// None for a body that is new, even if another had its name.
     pub fn before(&self, body: &str) -> Option<&Account> {
-        let is_new = self.actions.get(body).is_some_and(|all| all.iter().any(|action| action.says == "add"));
+        let is_new = self.actions.get(body).is_some_and(|all| all.iter().any(|action| action.deed == Deed::Add));
         self.past.latest(body).filter(|account| account.method != Method::Removed && !is_new)
     }
 
@@ -68,7 +72,7 @@ impl News<'_> {
         let (now, before) = (self.accounts.get(body), self.before(body));
         let main = now.and_then(Account::main_push);
         let is_deed =
-            |action: &Acted| !(matches!(&*action.says, "add" | "links") || action.is_removal() && now.is_some());
+            |action: &Acted| !(matches!(action.deed, Deed::Add | Deed::Links) || action.is_removal() && now.is_some());
         let is_stronger =
             |action: &Acted| main.is_none_or(|main| !action.is_push() && action.weight(self.rate) > main.size());
         let goes_on = |old: &&Entry| {
@@ -79,7 +83,7 @@ impl News<'_> {
         let ended = before.into_iter().flat_map(Account::pushes).filter(|old| !goes_on(old));
         let ended = ended.max_by(|left, right| left.size().total_cmp(&right.size()));
         let is_acted_on = self.actions.get(body).is_some_and(|all| all.iter().any(is_deed));
-        let is_relinked = self.actions.get(body).is_some_and(|all| all.iter().any(|action| action.says == "links"));
+        let is_relinked = self.actions.get(body).is_some_and(|all| all.iter().any(|action| action.deed == Deed::Links));
         let deed = self.action(body, |action| is_deed(action) && is_stronger(action));
         let deed = deed.or_else(|| is_relinked.then(|| self.relinked(body))?).or_else(|| self.gust(body));
         deed.or_else(|| match ended {
@@ -101,7 +105,7 @@ impl News<'_> {
             ];
             let what = match () {
                 () if self.actions.get(body).is_none() => What::Earlier,
-                () if self.frame > 1 => return self.action(body, |action| action.says == "add"),
+                () if self.frame > 1 => return self.action(body, |action| action.deed == Deed::Add),
                 () if speeds != [0.0; 3] => What::Started(speeds),
                 () if now.motor().is_some() => return self.pulled(body, now.motor()?),
                 () if now.wind > 0.0 && now.total(Source::Air).length() > now.weight.length() => What::Wind(now.wind),
@@ -110,7 +114,9 @@ impl News<'_> {
             };
             return self.step(body, what, &None);
         };
-        now.main_push().and_then(|push| push.action.clone()).or_else(|| before.reasons.origin.clone())
+        // One that stood still is driven by what has only now reached it.
+        let roots = self.roots.get(body).filter(|_| !before.moves()).unwrap_or(&before.reasons.roots);
+        roots.main().or_else(|| now.main_push()?.action.clone())
     }
 
     /// How the normal load and the friction of `other` on `body` differ from the frame before.
@@ -191,31 +197,30 @@ impl News<'_> {
 
     /// The link or the magnet that `message` is about, and how much its pull has changed.
     fn pull_in(&self, message: &Sent) -> Option<(f64, &Entry)> {
-        let is_magnet = message.kind == "Magnet";
+        let is_magnet = message.kind == MessageKind::Magnet;
         let is_its_own = |pull: &Entry| pull.other == message.from && (pull.source == Source::Magnet) == is_magnet;
-        (is_magnet || message.kind == "Link").then(|| self.changed_pull(&message.to, is_its_own))?
+        (is_magnet || message.kind == MessageKind::Link).then(|| self.changed_pull(&message.to, is_its_own))?
     }
 
     /// The newtons of its recipient's change that `message` can explain.
     fn score(&self, message: &Sent) -> f64 {
         let [normal, friction] = self.change(&message.to, &message.from);
         let whole = (normal + friction).length();
-        let actions = || self.actions.get(&message.from).into_iter().flatten().map(|action| &*action.says);
-        match (&*message.kind, &*message.says) {
+        let actions = || self.actions.get(&message.from).into_iter().flatten().map(|action| action.deed);
+        match (message.kind, message.subject) {
             _ if self.accounts.get(&message.to).is_none_or(|account| message.round >= account.round) => 0.0,
-            ("Link", "yields" | "relaxes" | "moves" | "pass") | ("Magnet", _) => {
-                self.pull_in(message).map_or(0.0, |(change, _)| change)
-            }
-            ("Link", _) => 0.0,
-            ("NormalLoad", _) if normal.length() >= friction.length() => whole,
-            ("Friction", _) if friction.length() > normal.length() => whole,
+            (MessageKind::Link, Subject::Yields | Subject::Relaxes | Subject::Moves | Subject::Pass)
+            | (MessageKind::Magnet, _) => self.pull_in(message).map_or(0.0, |(change, _)| change),
+            (MessageKind::Link, _) => 0.0,
+            (MessageKind::NormalLoad, _) if normal.length() >= friction.length() => whole,
+            (MessageKind::Friction, _) if friction.length() > normal.length() => whole,
             // Friction that has ended is left out of its envelope.
-            ("NormalLoad", _) => whole / 2.0,
-            (_, "gone" | "unsettled") if whole > 0.0 => f64::MAX,
-            (_, "struck" | "yields" | "relaxes") => whole,
-            (_, "gives_up") => whole / 4.0,
-            (_, "moves") if actions().any(|says| says != "add") => whole / 4.0,
-            (_, "introduction") if actions().any(|says| says == "material") => whole,
+            (MessageKind::NormalLoad, _) => whole / 2.0,
+            (_, Subject::Gone | Subject::Unsettled) if whole > 0.0 => f64::MAX,
+            (_, Subject::Struck | Subject::Yields | Subject::Relaxes) => whole,
+            (_, Subject::GivesUp) => whole / 4.0,
+            (_, Subject::Moves) if actions().any(|deed| deed != Deed::Add) => whole / 4.0,
+            (_, Subject::Introduction) if actions().any(|deed| deed == Deed::Material) => whole,
             _ => 0.0,
         }
     }
@@ -232,7 +237,7 @@ impl News<'_> {
                     continue;
                 };
                 let mut told = reasons.get(&message.from).cloned().unwrap_or_else(|| self.own_reason(&message.from));
-                if message.says == "gone" {
+                if message.subject == Subject::Gone {
                     told.chain = self.action(&message.from, Acted::is_removal);
                 }
                 // A body that was struck has the blow as its own reason until the striker's mail tells it so.
@@ -240,8 +245,9 @@ impl News<'_> {
                     && held.chain.as_ref().is_some_and(|step| matches!(step.what, What::Impact(..)));
                 let is_better = score > held.score || score == held.score && (is_untold || told.is_new && !held.is_new);
                 // A link that merely bears a weight explains nothing.
-                let is_idle =
-                    !told.is_new && matches!(&*message.kind, "Link" | "Magnet") && !self.was_moving(&message.from);
+                let is_idle = !told.is_new
+                    && matches!(message.kind, MessageKind::Link | MessageKind::Magnet)
+                    && !self.was_moving(&message.from);
                 if is_better && !is_idle && told.source != message.to {
                     let sent = Box::new(message.clone());
                     let what = match self.pull_in(message) {

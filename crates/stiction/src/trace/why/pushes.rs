@@ -5,6 +5,7 @@ use smol_str::SmolStr;
 use super::Source;
 use super::account::{Account, Entry};
 use super::chain::{Acted, Step, What};
+use crate::words::Deed;
 
 /// Gives each push in `now` its action: one of this frame's, or the one that it had `before`.
 pub(super) fn attribute(body: &SmolStr, now: &mut Account, before: Option<&Account>, actions: &[Acted]) {
@@ -14,7 +15,7 @@ pub(super) fn attribute(body: &SmolStr, now: &mut Account, before: Option<&Accou
         let size = push.size();
         let nearer = |left: f64, right: f64| (left - size).abs().total_cmp(&(right - size).abs());
         let given = match push.source {
-            Source::Hand => actions.iter().rfind(|action| matches!(&*action.says, "grab" | "move_hand")),
+            Source::Hand => actions.iter().rfind(|action| matches!(action.deed, Deed::Grab | Deed::MoveHand)),
             _ => actions
                 .iter()
                 .filter(|action| action.is_push() && push.since == frame)

@@ -10,8 +10,11 @@ use super::chain::{Acted, Sent, Step, What};
 use super::judge::Case;
 use super::news::News;
 use super::pushes::attribute;
+use super::roots::Roots;
 use super::store::Store;
-use crate::trace::record::{Record, takes_out};
+use crate::EventKind;
+use crate::trace::record::Record;
+use crate::words::{Deed, MessageKind, Name};
 
 #[derive(Default)]
 pub(super) struct Recorder {
@@ -20,31 +23,35 @@ pub(super) struct Recorder {
     actions: HashMap<SmolStr, Vec<Acted>>,
     messages: Vec<Sent>,
     /// The bodies that were lost in the last frame and in this one, each with how.
-    lost: [HashMap<SmolStr, SmolStr>; 2],
+    lost: [HashMap<SmolStr, EventKind>; 2],
 }
 
 impl Recorder {
     pub fn read(&mut self, record: Record) {
         match record.what {
-            // Heat explains no motion.
-            "send" if record.kind != "Heat" => {
-                let Record { round, id: from_id, body: from, other: to, kind, says, stamp, vector, unit, .. } = record;
-                self.messages.push(Sent { round, from_id, from, to, kind, says, stamp, vector, unit });
+            Name::Send => {
+                // Heat and signals explain no motion.
+                let kind = record.message().filter(|kind| *kind != MessageKind::Heat);
+                let Some((kind, subject)) = kind.zip(record.subject()) else { return };
+                let Record { round, id: from_id, body: from, other: to, stamp, vector, unit, .. } = record;
+                self.messages.push(Sent { round, from_id, from, to, kind, subject, stamp, vector, unit });
             }
-            "action" => {
-                let Record { body, says, vector, unit, .. } = record;
-                let says = self.lost[0].get(&body).filter(|_| says == "remove").cloned().unwrap_or(says);
-                self.actions.entry(body).or_default().push(Acted { says, vector, unit });
+            Name::Action => {
+                let (Some(deed), Record { body, vector, unit, .. }) = (record.deed(), record) else { return };
+                let loss = self.lost[0].get(&body).filter(|_| deed == Deed::Remove).copied();
+                self.actions.entry(body).or_default().push(Acted { deed, loss, vector, unit });
             }
-            "event" if takes_out(&record.says) => drop(self.lost[1].insert(record.body, record.says)),
-            "balance" if record.round == 0 => self.start_with(record),
-            "force" | "contact" | "balance" => self.drafts.entry(record.body.clone()).or_default().read(record),
-            "warmth" => {
+            Name::Event => self.lost[1].extend(record.loss().map(|loss| (record.body, loss))),
+            Name::Balance if record.round == 0 => self.start_with(record),
+            Name::Force | Name::Contact | Name::Balance => {
+                self.drafts.entry(record.body.clone()).or_default().read(record)
+            }
+            Name::Warmth => {
                 self.forget_unless_at(record.frame - 1);
                 let first = self.store.span().map_or(0, |(first, _)| first);
                 self.store.temperatures.add(record, first);
             }
-            "barrier" => self.close_frame(record.frame, record.rate),
+            Name::Barrier => self.close_frame(record.frame, record.rate),
             _ => {}
         }
     }
@@ -57,7 +64,9 @@ impl Recorder {
         self.forget_unless_at(frame);
         let Some(account) = draft.finish(f64::INFINITY) else { return };
         let earlier = Step::after(frame + 1, &body, What::Earlier, &None);
-        let reasons = Reasons { latest: earlier.clone(), origin: earlier, shaken: None };
+        let mut roots = Roots::default();
+        roots.add_chain(earlier.clone(), account.paces()[1] * if account.mass > 0.0 { account.mass } else { 1.0 });
+        let reasons = Reasons { latest: earlier, roots, shaken: None };
         self.store.start_with(body, Account { frame, reasons, ..account });
     }
 
@@ -79,14 +88,18 @@ impl Recorder {
         for (body, account) in &mut accounts {
             attribute(body, account, self.store.latest(body), actions.get(body).map_or(&[], Vec::as_slice));
         }
-        let news = News { frame, rate, past: &self.store, accounts: &accounts, actions: &actions };
+        let news =
+            News { frame, rate, past: &self.store, accounts: &accounts, actions: &actions, roots: &HashMap::new() };
+        let (roots, mut topples) = (news.spread(), news.topples());
+        accounts.iter_mut().for_each(|(body, account)| account.topple = topples.remove(body));
+        let news = News { frame, rate, past: &self.store, accounts: &accounts, actions: &actions, roots: &roots };
         let heard = news.reasons(&messages);
         let judge = |(body, now)| Case { news: &news, body, now, reason: &heard[body] }.judge();
         let judged: Vec<Reasons> = accounts.iter().map(judge).collect();
         // A new body may take the name in the same frame.
         let is_replaced = |body: &SmolStr, all: &[Acted]| {
             self.store.latest(body).is_some_and(|old| old.method != Method::Removed)
-                && all.iter().any(|action| action.says == "add")
+                && all.iter().any(|action| action.deed == Deed::Add)
         };
         let removed = actions.iter().filter(|(body, all)| all.iter().any(Acted::is_removal) && !is_replaced(body, all));
         let tombstone = |(body, _): (&SmolStr, _)| {

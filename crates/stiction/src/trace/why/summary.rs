@@ -4,14 +4,24 @@ use glam::DVec3;
 
 use super::account::{Account, Entry, Touch};
 use super::judge::most;
+use super::topple::Topple;
 use super::{Force, Grip, Method, Source};
+use crate::mechanics::tolerance::BALANCE;
 use crate::trace::text::{Figure, Plain};
 use crate::{ContactState, LinkKind};
 
 /// A force under this share of the largest is not worth a word.
 const SLIGHT: f64 = 1e-4;
 
-pub(super) fn sentence(account: &Account, forces: &[Force], contacts: &[Grip], rate: f64) -> String {
+/// More bodies than this are only counted.
+const MOST_NAMED: usize = 6;
+
+/// The newtons that are not worth a word. A body that rests from relaxation is left with more.
+fn slight(account: &Account) -> f64 {
+    account.largest() * if account.method == Method::Wedged { BALANCE } else { SLIGHT }
+}
+
+pub(super) fn sentence(body: &str, account: &Account, forces: &[Force], contacts: &[Grip], rate: f64) -> String {
     match account.method {
         Method::Removed => "It has left the world.".to_owned(),
         Method::Anchored if account.moves() => "It is kinematic: it keeps its velocity whatever it meets.".to_owned(),
@@ -28,7 +38,7 @@ pub(super) fn sentence(account: &Account, forces: &[Force], contacts: &[Grip], r
                 torque(account).map(|torque| format!(", against {torque}")).unwrap_or_default()
             )
         }
-        _ => in_motion(account, forces, rate),
+        _ => account.topple.as_ref().map_or_else(|| in_motion(account, forces, rate), |topple| toppling(topple, body)),
     }
 }
 
@@ -53,8 +63,12 @@ pub(super) fn link_name(source: Source, name: &str, other: Option<&str>) -> Stri
 
 /// What a force is called.
 pub(super) fn name(force: &Force) -> String {
-    let other = Plain(force.other.as_deref().unwrap_or_default());
-    match force.source {
+    name_of(force.source, force.other.as_deref(), force.link.as_deref())
+}
+
+fn name_of(source: Source, from: Option<&str>, link: Option<&str>) -> String {
+    let other = Plain(from.unwrap_or_default());
+    match source {
         Source::Gravity => "gravity".to_owned(),
         Source::Push => "the push".to_owned(),
         Source::Hand => format!("the pull of {other}"),
@@ -67,7 +81,7 @@ pub(super) fn name(force: &Force) -> String {
         Source::Overlap => "leaving an overlap".to_owned(),
         Source::Magnet => format!("the magnetic force from {other}"),
         Source::Air => "the air".to_owned(),
-        Source::Link(_) => link_name(force.source, force.link.as_deref().unwrap_or_default(), force.other.as_deref()),
+        Source::Link(_) => link.map_or_else(|| format!("a {}", source.as_str()), |link| link_name(source, link, from)),
     }
 }
 
@@ -85,7 +99,7 @@ fn rubbed(account: &Account, forces: &[Force], contacts: &[Grip]) -> Option<Stri
 }
 
 fn held_by_friction(account: &Account, forces: &[Force]) -> Option<String> {
-    let least = SLIGHT * account.largest();
+    let least = slight(account);
     let rubbing = || account.touches.iter().filter(|touch| touch.friction.length() > least);
     // What it stands on holds it, and what stands on it drags it.
     let solved =
@@ -93,7 +107,7 @@ fn held_by_friction(account: &Account, forces: &[Force]) -> Option<String> {
     let pushed = account.pushes().map(|push| push.force).sum::<DVec3>().normalize_or_zero();
     let opposed = most(&account.touches, |touch| -touch.friction.dot(pushed) - least);
     let strongest = opposed.or_else(solved).or_else(|| rubbing().next())?;
-    let is_alike = |touch: &&Touch| touch.friction.normalize().dot(strongest.friction.normalize()) > 0.5;
+    let is_alike = |touch: &&Touch| touch.friction.normalize().dot(strongest.friction.normalize()) > 0.95;
     let holders: Vec<&Touch> = rubbing().filter(is_alike).collect();
     let held: DVec3 = holders.iter().map(|touch| touch.friction).sum();
     let limit: f64 = holders.iter().map(|touch| touch.static_friction * touch.normal.length()).sum();
@@ -141,7 +155,7 @@ fn held_by_friction(account: &Account, forces: &[Force]) -> Option<String> {
 /// For a push that no friction resists.
 fn blocked(account: &Account, forces: &[Force]) -> Option<String> {
     let pushed: DVec3 = account.pushes().map(|push| push.force).sum();
-    let obstacle = largest_along(forces.iter(), -pushed).filter(|_| pushed.length() > SLIGHT * account.largest())?;
+    let obstacle = largest_along(forces.iter(), -pushed).filter(|_| pushed.length() > slight(account))?;
     let (size, opposed) = (Figure(pushed.length()), Figure(-obstacle.force.dot(pushed.normalize())));
     Some(format!("it is pushed with {size} N, and {} opposes that with {opposed} N", name(obstacle)))
 }
@@ -175,7 +189,7 @@ fn kept_going(account: &Account, forces: &[Force]) -> Option<String> {
     if let Some(gear) = account.pulls().find(|pull| pull.source == Source::Link(LinkKind::Gear)) {
         return Some(format!("{} keeps it in step", called(gear)));
     }
-    let (way, least) = (account.end.normalize_or_zero(), SLIGHT * account.largest());
+    let (way, least) = (account.end.normalize_or_zero(), slight(account));
     let along = |force: &&Force| force.force.dot(way) > least;
     let driver = largest_along(forces.iter(), way).filter(along);
     let air = account.total(Source::Air).dot(way);
@@ -196,8 +210,8 @@ fn kept_going(account: &Account, forces: &[Force]) -> Option<String> {
 fn borne(account: &Account) -> String {
     let up = -account.weight.normalize_or_zero();
     let lift = |touch: &Touch| touch.normal.dot(up);
-    let least = SLIGHT * account.largest();
-    if let Some(touch) = most(&account.touches, |touch| touch.twist - SLIGHT * touch.normal.length()) {
+    let least = slight(account);
+    if let Some(touch) = most(&account.touches, |touch| touch.twist - least * account.arm()) {
         return format!("static friction from {} resists a twist of {} N·m", Plain(&touch.other), Figure(touch.twist));
     }
     let supports: Vec<&Touch> = account.touches.iter().filter(|touch| lift(touch) > least).collect();
@@ -208,20 +222,55 @@ fn borne(account: &Account) -> String {
         [first, second] => format!("{} and {} bear", Plain(&first.other), Plain(&second.other)),
         _ => format!("{} supports bear", supports.len()),
     };
+    let least = least.max(10.0 * SLIGHT * account.largest());
     let (weight, borne) = (account.weight.length(), supports.iter().map(|touch| lift(touch)).sum::<f64>());
     match borne - weight {
-        more if more > 10.0 * least => {
+        more if more > least => {
             format!("{bearer} its weight of {} N and {} N more", Figure(weight), Figure(more))
         }
-        less if less < -10.0 * least => format!("{bearer} {} N of its weight of {} N", Figure(borne), Figure(weight)),
+        less if less < -least => format!("{bearer} {} N of its weight of {} N", Figure(borne), Figure(weight)),
         _ => format!("{bearer} its weight of {} N", Figure(weight)),
     }
+}
+
+/// Such as ` with b3, b4 and b5`, for those that topple with `body`.
+pub(super) fn with_others(topple: &Topple, body: &str) -> String {
+    let others: Vec<String> =
+        topple.members.iter().filter(|member| *member != body).map(|member| Plain(member).to_string()).collect();
+    match &others[..] {
+        [] => String::new(),
+        [only] => format!(" with {only}"),
+        [rest @ .., last] if rest.len() < MOST_NAMED => format!(" with {} and {last}", rest.join(", ")),
+        _ => format!(" with {} others", others.len()),
+    }
+}
+
+pub(super) fn overhang(Topple { members, support, overhang, .. }: &Topple) -> String {
+    let (whose, borne) = if members.len() > 1 { ("their", Plain(&members[0])) } else { ("its", Plain("it")) };
+    let (distance, side) = (Figure(1e3 * overhang.abs()), if *overhang > 0.0 { "past" } else { "short of" });
+    format!("{whose} centre of mass is {distance} mm {side} the edge where {} bears {borne}", Plain(support))
+}
+
+fn toppling(topple: &Topple, body: &str) -> String {
+    let verb = if topple.overhang > 0.0 { "topples" } else { "tips up" };
+    let driver = match &topple.driver {
+        Some((source, other, moment)) => {
+            format!(
+                ", and {} does most to turn it, with {} N·m about that edge",
+                name_of(*source, Some(other), None),
+                Figure(*moment)
+            )
+        }
+        None if topple.overhang > 0.0 => String::new(),
+        None => ", so gravity slows it".to_owned(),
+    };
+    format!("It {verb}{}: {}{driver}.", with_others(topple, body), overhang(topple))
 }
 
 fn in_motion(account: &Account, forces: &[Force], rate: f64) -> String {
     let (before, after) = (account.start.length(), account.end.length());
     let acceleration = (account.end - account.start) * rate;
-    let is_balanced = acceleration.length() * account.mass <= SLIGHT * account.largest();
+    let is_balanced = acceleration.length() * account.mass <= slight(account);
     let driver = largest_along(forces.iter(), acceleration).filter(|_| !is_balanced);
     let Some(driver) = driver else {
         // Its centre goes less than a micrometre for each radian.
@@ -239,7 +288,9 @@ fn in_motion(account: &Account, forces: &[Force], rate: f64) -> String {
     let size = Figure(acceleration.length());
     let motion = match () {
         () if !account.moves() => format!("stops from {} m/s", Figure(before)),
-        () if forces.len() == 1 && driver.source == Source::Gravity => {
+        () if forces.iter().filter(|force| force.force != DVec3::ZERO).count() == 1
+            && driver.source == Source::Gravity =>
+        {
             let verb = if before == 0.0 {
                 "starts to fall".to_owned()
             } else {
@@ -266,7 +317,7 @@ fn in_motion(account: &Account, forces: &[Force], rate: f64) -> String {
     }
     let share = Figure(driver.force.dot(acceleration.normalize()));
     let (air, has_most) = (account.total(Source::Air), format!("{} does most, with {share} N that way", name(driver)));
-    let resists = air.dot(account.end) < 0.0 && air.length() > SLIGHT * account.largest();
+    let resists = air.dot(account.end) < 0.0 && air.length() > slight(account);
     match (driver.source, resists) {
         (Source::Air, true) => format!("It {motion}: air resists with {} N.", Figure(air.length())),
         (Source::Air, false) => format!("It {motion}: the wind does most, with {share} N that way."),

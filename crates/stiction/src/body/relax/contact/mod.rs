@@ -15,6 +15,7 @@ use super::substeps::{self, Sag};
 use super::tremor;
 use crate::body::contact::{Outcome, Touching, clash, rolling_radius};
 use crate::body::dig::neighbour::Neighbour;
+use crate::body::ledger::Meeting;
 use crate::body::report::ContactState;
 use crate::body::rigid::RigidBody;
 use crate::body::{Outbox, Profile};
@@ -22,6 +23,7 @@ use crate::cache::{self, Extent};
 use crate::mail::Id;
 use crate::mechanics::collision::collide::Placed;
 use crate::mechanics::collision::manifold::{Manifold, ManifoldCache, Manifolds};
+use crate::mechanics::contact::footprint::is_round;
 use crate::mechanics::pose::Pose;
 use crate::mechanics::relay::{ContactConstraint, Mover, Pair, Terms, kick};
 use crate::mechanics::single::{LoadF32, SpatialF32};
@@ -60,6 +62,8 @@ struct History {
     state: Option<ContactState>,
     overlap: f32,
     was_loaded: bool,
+    /// A turn on each other would be a roll.
+    is_round: bool,
     /// It has yet to take over the load that the two bore before they relaxed together.
     is_inherited: bool,
     /// The impulse that a fixed or kinematic partner has been told of.
@@ -107,6 +111,14 @@ impl ContactSolver {
     #[inline(always)]
     pub fn fetch_history(&self) {
         cache::fetch::<4>(&*self.history);
+    }
+
+    /// Where the two lay when its corners were found.
+    pub fn met_at(&self) -> Meeting {
+        Meeting {
+            rotations: self.history.rotations.map(|rotation| rotation.as_dquat().normalize()),
+            offset: self.history.offset,
+        }
     }
 
     pub fn was_loaded(&self) -> bool {
@@ -228,6 +240,8 @@ impl ContactSolver {
         if manifolds.is_empty() && self.constraints.is_empty() && !self.history.is_inherited {
             return;
         }
+        let spin = (pass.baton.mover.velocity.angular - partner.mover.velocity.angular).as_dvec3();
+        self.history.is_round = manifolds.first().is_some_and(|first| is_round([&own, &other], first.normal, spin));
         let trembling = [(pass.baton.stance.trembles, &*body.profile), (partner.trembles, profile)];
         let lever = trembling.into_iter().filter(|end| end.0).map(|end| tremor::LEVER * end.1.radius).reduce(f64::min);
         let terms = Terms {
@@ -309,8 +323,17 @@ impl ContactSolver {
 
     /// The impulse of the last pass on the first body.
     pub fn last_load(&self) -> SpatialF32 {
+        self.last_loads().total()
+    }
+
+    pub fn last_loads(&self) -> LoadF32 {
         let loaded = self.constraints.iter().filter(|constraint| constraint.is_loaded());
-        loaded.fold(SpatialF32::default(), |sum, constraint| sum + constraint.last_load().total())
+        loaded.fold(LoadF32::default(), |sum, constraint| sum + constraint.last_load())
+    }
+
+    /// The next pass starts from no load.
+    pub fn unload(&mut self) {
+        self.constraints.iter_mut().for_each(ContactConstraint::unload);
     }
 
     /// Notes the sag that its load calls for. One that has only just come is a blow, and calls for none.
@@ -479,7 +502,17 @@ impl ContactSolver {
             if constraint.is_loaded() || is_loaded && self.constraints.len() == 1 || gap <= touching {
                 let (slides, turns) = (slip > scale.jitter(), turning > scale.jitter());
                 let (normal, overlap) = (f64::from(u8::from(constraint.is_loaded())), (-gap).max(0.0) as f32);
-                outcome.add(Outcome { touches: true, slides, turns, normal, overlap, slip, ..Outcome::default() });
+                let rolls = self.history.is_round;
+                outcome.add(Outcome {
+                    touches: true,
+                    slides,
+                    turns,
+                    rolls,
+                    normal,
+                    overlap,
+                    slip,
+                    ..Outcome::default()
+                });
             }
             if constraint.is_loaded() {
                 pass.needs.note_churn(slip.max(turning) as f32);

@@ -24,15 +24,24 @@ pub(super) struct Compression {
     speed: f32,
     fall: f32,
     passes: u8,
-    /// The normal impulse so far, on the body that solves it.
-    impulse: SpatialF32,
+    /// The impulse so far, on the body that solves it, and how the two moved before any.
+    impulse: LoadF32,
+    velocities: [SpatialF32; 2],
 }
 
 impl Compression {
-    /// The whole impulse that would stop the two, once that can be told. They would be `closing` so under one more `press`.
-    fn stopping(&self, closing: f32, press: SpatialF32) -> Option<SpatialF32> {
+    /// How many times its impulse would stop the two, once that can be told. They would be `closing` so with one more pass of it.
+    fn stopping(&self, closing: f32) -> Option<f32> {
         let taken = self.speed - closing + self.fall * f32::from(self.passes);
-        (closing <= (1.0 - TELLING) * self.speed).then(|| (self.impulse + press) * ((self.speed - self.fall) / taken))
+        (closing <= (1.0 - TELLING) * self.speed).then(|| (self.speed - self.fall) / taken)
+    }
+
+    /// How many times an `impulse` would leave the two as much energy as they had, if once leaves them these `velocities`.
+    fn harmless(&self, impulse: LoadF32, velocities: [SpatialF32; 2], offset: Vec3A) -> f32 {
+        let work =
+            |[own, other]: [SpatialF32; 2]| impulse.total().dot(own) + impulse.reaction(offset).total().dot(other);
+        let (before, after) = (work(self.velocities), work(velocities));
+        if before < 0.0 && after > before { 2.0 * before / (before - after) } else { f32::INFINITY }
     }
 }
 
@@ -60,8 +69,9 @@ impl ContactSolver {
         let mut blow = self.history.compression.take().filter(|blow| blow.passes < u8::MAX);
         match (closings.reduce(f32::max), &blow) {
             (Some(closing), Some(blow)) => {
-                let stopping = blow.stopping(closing, self.last_press());
-                let so_far = stopping.unwrap_or(blow.impulse);
+                let stopping = blow.stopping(closing);
+                let so_far =
+                    stopping.map_or(blow.impulse.normal, |times| (blow.impulse + self.last_loads()).normal * times);
                 let reaction = so_far.acting_at(-self.history.offset.as_vec3a());
                 let speeds = [
                     least_speed(so_far, pair[0], pass.baton.equations.as_deref()),
@@ -94,7 +104,8 @@ impl ContactSolver {
             speed,
             fall,
             passes: 0,
-            impulse: SpatialF32::default(),
+            impulse: LoadF32::default(),
+            velocities: pair.map(|mover| mover.velocity),
         };
         let Some(mut blow) = blow.or_else(|| strike().map(begin).map(Box::new)) else {
             return self.solve(pass, (other, 0.0), bounce);
@@ -102,46 +113,49 @@ impl ContactSolver {
         self.constraints
             .iter_mut()
             .for_each(|constraint| constraint.compress([&mut pass.baton.mover, other], pass.step));
-        (blow.passes, blow.impulse) = (blow.passes + 1, blow.impulse + self.last_press());
+        (blow.passes, blow.impulse) = (blow.passes + 1, blow.impulse + self.last_loads());
         self.history.compression = Some(blow);
         self.constraints.iter().any(ContactConstraint::is_loaded)
-    }
-
-    fn last_press(&self) -> SpatialF32 {
-        self.constraints.iter().fold(SpatialF32::default(), |sum, constraint| sum + constraint.last_load().normal)
     }
 
     /// Has the constraint that bears most follow through, for a blow from the `striker` end.
     fn press_on(&mut self, blow: &Compression, striker: usize, step: Substep) {
         let constraints = self.constraints.iter_mut().filter(|_| blow.restitution > 0.0);
         if let Some(bearer) = constraints.max_by(|left, right| left.press().total_cmp(&right.press())) {
-            bearer.press_on(striker, blow.restitution, blow.speed, blow.impulse.linear.length(), step);
+            bearer.press_on(striker, blow.restitution, blow.speed, blow.impulse.press(), step);
         }
     }
 
-    /// Gives the rest of `1 + e` times the `stopping` impulse. Returns the part of the partner's that the next pass must not
-    /// start from.
+    /// Gives the rest of `1 + e` times the impulse that would stop them, which is `stopping` times that so far. Friction grows with it,
+    /// since that may be what holds the struck body. Returns the part of the partner's that the next pass must not start from.
     fn rebound(
         &mut self,
         blow: &Compression,
-        stopping: SpatialF32,
+        stopping: f32,
         pass: &mut Pass<'_>,
         (other, is_member): (&mut Mover, bool),
     ) -> SpatialF32 {
-        let (press, offset) = (self.last_press(), self.history.offset.as_vec3a());
-        let whole = stopping * (1.0 + blow.restitution);
-        let rest = whole - blow.impulse;
-        let own = if rest.linear.dot(press.linear) > 0.0 { rest } else { SpatialF32::default() };
+        let (last, offset) = (self.last_loads(), self.history.offset.as_vec3a());
+        let so_far = blow.impulse + last;
+        let harmless = blow.harmless(so_far, [pass.baton.mover.velocity, other.velocity], offset);
+        let times = (stopping * (1.0 + blow.restitution)).min(harmless);
+        let rest = LoadF32 {
+            normal: so_far.normal * times - blow.impulse.normal,
+            friction: so_far.friction * times - blow.impulse.friction,
+        };
+        let rest = if rest.normal.linear.dot(last.normal.linear) > 0.0 { rest } else { LoadF32::default() };
+        let (own, press) = (rest.total(), last.total());
         let reaction = |impulse: SpatialF32| impulse.acting_at(-offset) * -1.0;
         kick(&mut [&mut pass.baton.mover, other], own - press, [Vec3A::ZERO, -offset]);
         // The last press stays in the warm start of an assembly's body, where its links' answer to it is.
         let dropped = |is_member: bool| if is_member { own - press } else { own };
         pass.baton.note_bounce(dropped(pass.baton.equations.is_some()));
-        for (mover, impulse) in [(&mut pass.baton.mover, own), (other, reaction(own))] {
-            (mover.normal, mover.moment) = (mover.normal + impulse.linear, mover.moment + impulse.angular);
+        for (mover, load) in [(&mut pass.baton.mover, rest), (other, rest.reaction(offset))] {
+            (mover.normal, mover.friction) = (mover.normal + load.normal.linear, mover.friction + load.friction.linear);
+            mover.moment += load.total().angular;
         }
-        self.history.load = self.history.load + LoadF32 { normal: own, ..LoadF32::default() };
-        self.constraints.iter_mut().for_each(ContactConstraint::unload);
+        self.history.load = self.history.load + rest;
+        self.unload();
         reaction(dropped(is_member))
     }
 }

@@ -117,6 +117,11 @@ impl Edge {
         self.conclude(pass, body, &mover, None, post);
     }
 
+    #[inline(always)]
+    pub fn rigid_contact_on_anchor(&self) -> Option<&ContactSolver> {
+        self.contact.as_ref().filter(|contact| !self.is_dynamic && contact.is_rigid())
+    }
+
     /// Between passes: keeps the body from lying deeper than `deepest` in a partner that is fixed or kinematic.
     pub fn keep_out(&self, mover: &mut Mover, deepest: f32, step: Substep) {
         if let (Some(contact), false) = (&self.contact, self.is_dynamic) {

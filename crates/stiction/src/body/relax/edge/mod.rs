@@ -14,15 +14,16 @@ use super::joint::JointSolver;
 use super::outlook::Outlook;
 use super::substeps::Needs;
 use crate::body::dig::neighbour::Neighbour;
-use crate::body::message::{FRICTION, LINK, NORMAL_LOAD};
+use crate::body::ledger::Meeting;
 use crate::body::rigid::RigidBody;
 use crate::body::{Address, Outbox, Profile, link};
 use crate::cache::Extent;
-use crate::mail::{Id, Part};
+use crate::mail::Id;
 use crate::mechanics::collision::collide::Placed;
 use crate::mechanics::collision::manifold::SeparatingAxis;
 use crate::mechanics::pose::Pose;
 use crate::mechanics::relay::{Front, Mover, RowEnd, Substep};
+use crate::words::{MessageKind, Subject};
 use anchor::Anchor;
 
 /// A contact that has nothing within reach is kept until it is this many times its reach apart, so that it does not come
@@ -161,6 +162,11 @@ impl Edge {
         self.contact.as_mut()
     }
 
+    /// See [`ContactSolver::met_at`].
+    pub fn met_at(&self) -> Option<Meeting> {
+        self.contact.as_ref().map(ContactSolver::met_at)
+    }
+
     pub fn is_active(&self) -> bool {
         self.is_active
     }
@@ -254,16 +260,16 @@ impl Edge {
             };
             pass.baton.outlook.share(outlook);
             let sent = [
-                (LINK, !self.joints.is_empty()),
-                (NORMAL_LOAD, is_loaded),
-                (FRICTION, mover.friction.cmpne(friction).any()),
+                (MessageKind::Link, !self.joints.is_empty()),
+                (MessageKind::NormalLoad, is_loaded),
+                (MessageKind::Friction, mover.friction.cmpne(friction).any()),
             ];
             if post.is_traced() {
                 let impulses = [pulled - normal, mover.normal - pulled, mover.friction - friction];
                 trace(&route.home, sent, impulses.map(|impulse| impulse * pass.step.rate), post);
             } else {
-                for (number, is_sent) in sent {
-                    post.declare_unseen(number, is_sent.into());
+                for (kind, is_sent) in sent {
+                    post.declare_unseen(kind as usize, is_sent.into());
                 }
             }
             bounce.into_iter().for_each(|impulse| theirs.note_bounce(impulse));
@@ -372,12 +378,12 @@ impl Edge {
     }
 }
 
-/// Stamps, counts and traces the typed messages that a partner's baton has gathered, by their numbers and forces.
+/// Stamps, counts and traces the typed messages that a partner's baton has gathered, by their kinds and forces.
 #[cold]
-fn trace(to: &Address, sent: [(usize, bool); 3], forces: [Vec3A; 3], post: &mut Outbox<'_>) {
-    for (((number, is_sent), force), kind) in sent.into_iter().zip(forces).zip(["Link", "NormalLoad", "Friction"]) {
+fn trace(to: &Address, sent: [(MessageKind, bool); 3], forces: [Vec3A; 3], post: &mut Outbox<'_>) {
+    for ((kind, is_sent), force) in sent.into_iter().zip(forces) {
         if is_sent {
-            post.declare(to, Part { number, kind, says: "pass", value: Some((force.as_dvec3().to_array(), "N")) });
+            post.declare(to, kind.part(Subject::Pass, Some((force.as_dvec3(), "N"))));
         }
     }
 }

@@ -1,0 +1,86 @@
+//! Where a contact's load lies within the area that two bodies share, and so how near they are to tipping.
+
+use glam::DVec3;
+
+use crate::mechanics::collision::collide::{Placed, separate};
+use crate::mechanics::collision::manifold::{Manifold, exact};
+use crate::mechanics::collision::piece::Piece;
+use crate::mechanics::shape::solid::Solid;
+use crate::mechanics::spatial::Spatial;
+use crate::mechanics::tolerance::Scale;
+
+/// The sine within which a cylinder lies on its side.
+const ON_ITS_SIDE: f64 = 0.01;
+
+pub(crate) struct Footprint {
+    /// From the first body's centre.
+    pub centre_of_pressure: DVec3,
+    /// From there to the nearest edge of the area. There is none where a body is round, or the area is not in one plane.
+    pub margin: Option<f64>,
+}
+
+impl Footprint {
+    /// For a normal `load` on the first body, which is centred on the origin.
+    pub fn of(pair: [&Placed; 2], load: Spatial, scale: Scale) -> Option<Self> {
+        let (normal, manifolds) = (load.linear.try_normalize()?, manifolds(pair, scale));
+        let nearest = manifolds.iter().map(|manifold| manifold.deepest().gap).reduce(f64::min)?.max(0.0);
+        let (mut corners, mut is_flat) = (Vec::new(), true);
+        for manifold in &manifolds {
+            let count = corners.len();
+            let touching = manifold.points.iter().filter(|point| point.gap <= nearest + scale.slop());
+            corners.extend(touching.map(|point| point.position));
+            is_flat &= corners.len() == count || manifolds.len() == 1 || manifold.normal.dot(normal) > 0.99;
+        }
+        // The load has no moment about its line of action, which passes nearest to the centre at `N × M / |N|²`.
+        let height = corners.iter().map(|corner| corner.dot(normal)).sum::<f64>() / corners.len() as f64;
+        let centre_of_pressure = load.linear.cross(load.angular) / load.linear.length_squared() + normal * height;
+        let can_tip = is_flat && !is_round(pair, normal, DVec3::ZERO);
+        Some(Self { centre_of_pressure, margin: can_tip.then(|| margin(&corners, centre_of_pressure, normal, scale)) })
+    }
+}
+
+fn manifolds([own, other]: [&Placed; 2], scale: Scale) -> Vec<Manifold> {
+    if !own.solid.is_convex() || !other.solid.is_convex() {
+        return exact::of_pieces([own, other], DVec3::ZERO, [scale.size / 4.0, 0.0], scale);
+    }
+    let separation = separate(own, other, scale.skin());
+    let points = exact::points(&Piece::Solid(*own), &Piece::Solid(*other), separation, scale);
+    vec![Manifold { normal: separation.normal, points, stance: 0.0 }]
+}
+
+/// How far `point` lies inside the convex hull of `corners`, as seen along `normal`.
+fn margin(corners: &[DVec3], point: DVec3, normal: DVec3, scale: Scale) -> f64 {
+    let pairs = corners.iter().flat_map(|from| corners.iter().map(move |to| (*from, *to)));
+    let inward = pairs.filter_map(|(from, to)| normal.cross(to - from).try_normalize());
+    // No direction leads out sooner than that across the nearest edge.
+    let depth = |way: DVec3| corners.iter().map(|corner| (point - *corner).dot(way)).fold(0.0, f64::max);
+    inward.map(depth).reduce(f64::min).filter(|margin| *margin > scale.slop()).unwrap_or(0.0)
+}
+
+/// Whether two that touch along `normal`, which points at the first, roll as they turn on each other with this `spin`.
+pub(crate) fn is_round([own, other]: [&Placed; 2], normal: DVec3, spin: DVec3) -> bool {
+    let rolls = |placed: &Placed, toward: DVec3| match placed.solid {
+        Solid::Cuboid { .. } | Solid::Plane | Solid::Hull(_) | Solid::Mesh(_) => false,
+        solid => rolls(solid, placed.axes.mul_transpose_vec3(toward), placed.axes.mul_transpose_vec3(spin)),
+    };
+    rolls(own, -normal) || rolls(other, normal)
+}
+
+/// For the side of a solid that faces `toward` another. Both vectors are in its own axes.
+fn rolls(solid: &Solid, toward: DVec3, spin: DVec3) -> bool {
+    match solid {
+        Solid::Sphere { .. } | Solid::Capsule { .. } => true,
+        // On its rim it tips about the rim's tangent, and rolls about anything else.
+        Solid::Cylinder { .. } => {
+            let tangent = DVec3::Y.cross(toward).try_normalize().unwrap_or(spin.with_y(0.0).normalize_or_zero());
+            toward.y.abs() < ON_ITS_SIDE || spin.dot(tangent).powi(2) < spin.length_squared() / 2.0
+        }
+        Solid::Compound(compound) => {
+            let foremost = compound.placed().max_by(|left, right| left.top(toward).total_cmp(&right.top(toward)));
+            foremost.is_some_and(|Placed { solid, axes, .. }| {
+                rolls(solid, axes.mul_transpose_vec3(toward), axes.mul_transpose_vec3(spin))
+            })
+        }
+        _ => false,
+    }
+}
