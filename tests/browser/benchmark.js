@@ -3,7 +3,17 @@
 
 import { countPictures, launch, swarm, view } from "./fixture.js";
 
-const [FRAMES, WARMING] = [40, 10];
+const [FRAMES, WARMING] = [70, 10];
+
+/** Waits until the last picture is drawn. Drawing in software takes every core, and the script would wait for one. */
+async function settle() {
+  const gl = document.getElementById("view").getContext("webgl2");
+  for (let count = -1; count !== window.pictures.length;) {
+    count = window.pictures.length;
+    gl.readPixels(0, 0, 1, 1, gl.RGBA, gl.UNSIGNED_BYTE, new Uint8Array(4));
+    await new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)));
+  }
+}
 
 const endings = [];
 const browser = await launch();
@@ -16,7 +26,7 @@ for (let frame = 1; frame <= FRAMES; frame++) {
   await page.evaluate(() => (window.pictures.length = 0));
   await call("POST", "/step", { frames: 1 });
   await page.waitForFunction((frame) => document.getElementById("clock").textContent.endsWith(` ${frame}`), frame);
-  await page.evaluate(() => new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn))));
+  await page.evaluate(settle);
   // The slowest is the one that also read the frame.
   times.push(await page.evaluate(() => Math.max(...window.pictures.map((picture) => picture.script))));
 }

@@ -122,6 +122,9 @@ export function pick(bodies, ray, isGlass = () => false) {
   return first ? { body: first.body, point: add(ray.origin, scale(ray.direction, first.distance)) } : null;
 }
 
+/** The most bodies that the view is fitted to. */
+const SAMPLE = 300;
+
 /**
  * The box around what is worth looking at, with room for it to move. Strays and wide floors are left out, and
  * so is what has fallen below every floor. If all has, it is `last`. `ties` are points that it takes in besides.
@@ -129,6 +132,12 @@ export function pick(bodies, ray, isGlass = () => false) {
  */
 export function interesting(bodies, ties, last) {
   const floors = bodies.filter((body) => body.kind !== "dynamic");
+  // Of thousands, a sample will do. Some of it may have fallen.
+  const step = Math.ceil(bodies.length / (2 * SAMPLE));
+  const some =
+    floors.length < bodies.length / 2
+      ? Array.from({ length: bodies.length / step }, (_, place) => bodies[place * step])
+      : bodies;
   const lowest = (/** @type {Body} */ floor) =>
     floor.surface || floor.solid === "plane"
       ? floor.centre[1] - floor.radius
@@ -137,7 +146,7 @@ export function interesting(bodies, ties, last) {
     (least, floor) => Math.min(least, lowest(floor)),
     floors.length > 0 ? Infinity : -Infinity,
   );
-  const dynamic = bodies.filter((body) => body.kind === "dynamic" && body.centre[1] > bottom - 4 * body.radius);
+  const dynamic = some.filter((body) => body.kind === "dynamic" && body.centre[1] > bottom - 4 * body.radius);
   if (dynamic.length === 0 && last) {
     return last;
   }
@@ -145,7 +154,7 @@ export function interesting(bodies, ties, last) {
   if (solids.length === 0) {
     return { low: [-2, 0, -2], high: [2, 1, 2] };
   }
-  const stride = Math.ceil(solids.length / 300);
+  const stride = Math.ceil(solids.length / SAMPLE);
   const sample = Array.from({ length: Math.ceil(solids.length / stride) }, (_, index) => solids[index * stride]);
   const strays = Math.floor(sample.length / 50);
   const room =

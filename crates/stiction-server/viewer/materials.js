@@ -112,6 +112,15 @@ export function materials(viewer) {
     const again = edits().length > 0 && viewer.world.frame === 0 ? viewer.connection.act(edits()) : Promise.resolve();
     again.then(refresh).catch(notify);
   });
-  // Other clients change them too, and new bodies bring new ones.
-  setInterval(() => viewer.isConnected && !document.hidden && refresh().catch(() => {}), INTERVAL);
+  // Other clients change them too, and new bodies bring new ones. A box that had the focus may have been passed over.
+  let isDue = false;
+  viewer.on("rules", () => (isDue = true));
+  viewer.on("turnover", () => (isDue = true));
+  part("materials").addEventListener("focusout", () => (isDue = true));
+  setInterval(() => {
+    if (isDue && viewer.isConnected && !document.hidden) {
+      isDue = false;
+      refresh().catch(() => (isDue = true));
+    }
+  }, INTERVAL);
 }

@@ -45,6 +45,8 @@ const solids = (gl, sides) => ({
 export class Renderer {
   #gl;
   #programs;
+  /** @type {Map<WebGLProgram, Record<string, WebGLUniformLocation | null>>} */
+  #uniforms = new Map();
   #shadowTarget;
   /** @type {Record<"opaque" | "clear", Map<Surface, Batch>>} */
   #surfaces = { opaque: new Map(), clear: new Map() };
@@ -155,9 +157,11 @@ export class Renderer {
   /** @type {(program: WebGLProgram, uniforms: Record<string, number | Vector | Float32Array>) => void} */
   #use(program, uniforms) {
     const gl = this.#gl;
+    const places = this.#uniforms.get(program) ?? {};
+    this.#uniforms.set(program, places);
     gl.useProgram(program);
     for (const [name, value] of Object.entries(uniforms)) {
-      const place = gl.getUniformLocation(program, name);
+      const place = (places[name] ??= gl.getUniformLocation(program, name));
       if (typeof value === "number") {
         gl.uniform1f(place, value);
       } else if (Array.isArray(value)) {

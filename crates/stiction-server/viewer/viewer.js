@@ -9,8 +9,9 @@ import { World } from "./world.js";
 
 /**
  * `leave` is the end of the world on show. `start` is a whole new picture: another world, a reset or a new connection.
- * `turnover` is bodies coming or going. A world is `deleted` while it is on show, or found to be `forgotten` on connecting.
- * @typedef {"leave" | "start" | "turnover" | "frame" | "status" | "select" | "deleted" | "forgotten"} Happening
+ * `turnover` is bodies coming or going, and `rules` a change of materials, pairs or wind.
+ * A world is `deleted` while it is on show, or found to be `forgotten` on connecting.
+ * @typedef {"leave" | "start" | "turnover" | "frame" | "status" | "rules" | "select" | "deleted" | "forgotten"} Happening
  */
 
 export class Viewer {
@@ -28,6 +29,7 @@ export class Viewer {
   isStale = true;
   /** Milliseconds spent on messages since the last picture. */
   reading = 0;
+  #ruleChanges = 0;
   #happenings = new EventTarget();
 
   get connection() {
@@ -101,6 +103,10 @@ export class Viewer {
     } else if (message.type === "status") {
       [this.isPlaying, this.speed] = [message.state === "playing", message.speed];
       this.#tell("status");
+      if (message.rule_changes !== this.#ruleChanges) {
+        this.#ruleChanges = message.rule_changes;
+        this.#tell("rules");
+      }
     }
     this.reading += performance.now() - now;
   }

@@ -8,8 +8,6 @@ import { figure } from "./page.js";
 /** @import { Overlay } from "./overlay.js" */
 /** @import { Viewer } from "./viewer.js" */
 
-const INTERVAL = 1000;
-
 /** Pixels from the left and the top of the view, and half the arrow's length. */
 const [LEFT, TOP, HALF] = [70, 120, 30];
 
@@ -20,21 +18,14 @@ const [LEFT, TOP, HALF] = [70, 120, 30];
 export function wind(viewer) {
   /** @type {Vector} */
   let velocity = [0, 0, 0];
-  let asked = "";
 
   async function ask() {
-    const question = `${viewer.id} ${viewer.world.frame}`;
-    if (viewer.isConnected && !document.hidden && asked !== question) {
-      asked = question;
-      // The connection tells of its own loss.
-      const rules = await viewer.connection.request("GET", "rules").catch(() => null);
-      const latest = rules?.world?.wind ?? [0, 0, 0];
-      viewer.isStale ||= String(latest) !== String(velocity);
-      velocity = latest;
-    }
+    // The connection tells of its own loss.
+    const rules = await viewer.connection.request("GET", "rules").catch(() => null);
+    [velocity, viewer.isStale] = [rules?.world?.wind ?? [0, 0, 0], true];
   }
   viewer.on("start", ask);
-  setInterval(ask, INTERVAL);
+  viewer.on("rules", ask);
 
   return (overlay) => {
     if (length(velocity) > 0) {

@@ -30,6 +30,7 @@ type Sink = SplitSink<WebSocket, Message>;
 struct Status {
     #[serde(flatten)]
     standing: Standing,
+    rule_changes: u64,
 }
 
 struct Writer<'a> {
@@ -39,7 +40,7 @@ struct Writer<'a> {
     present: Present,
     follower: Follower,
     shown: Option<Arc<Sight>>,
-    told: Option<(&'static str, Speed)>,
+    told: Option<(&'static str, Speed, u64)>,
     /// The frame at the last poll.
     polled: Option<u64>,
     pinged: Instant,
@@ -134,8 +135,8 @@ impl Writer<'_> {
             self.follower = Follower::new(&self.present, self.follower.view).await;
             self.tell(Standing { state: "reset", ..standing.clone() }).await?;
         }
-        let (state, speed) = (standing.state, standing.speed);
-        if self.told.replace((state, speed)) != Some((state, speed)) {
+        let news @ (state, ..) = (standing.state, standing.speed, self.present.coordinator.rule_changes());
+        if self.told.replace(news) != Some(news) {
             self.tell(standing).await?;
         }
         match state {
@@ -147,7 +148,8 @@ impl Writer<'_> {
     }
 
     async fn tell(&mut self, standing: Standing) -> Result<(), CloseFrame> {
-        self.send(text(&Status { standing }).map_err(failed)?).await
+        let rule_changes = self.present.coordinator.rule_changes();
+        self.send(text(&Status { standing, rule_changes }).map_err(failed)?).await
     }
 
     async fn show(&mut self, sight: Sight, missed_frames: u64) -> Result<(), CloseFrame> {

@@ -140,6 +140,7 @@ impl World {
                 kind => {
                     if let Some(rules) = self.rules.after(&kind)? {
                         *self.board.rules.lock() = rules.scene.clone();
+                        self.board.rule_changes.fetch_add(1, std::sync::atomic::Ordering::Release);
                         self.rules = rules;
                     }
                     self.pending.push(Pending { at, body: None, kind });

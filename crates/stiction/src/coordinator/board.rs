@@ -1,5 +1,7 @@
 //! What a world posts for its handles to read without asking it.
 
+use std::sync::atomic::AtomicU64;
+
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
@@ -33,6 +35,7 @@ pub(super) struct Board {
     fate: watch::Sender<Option<Error>>,
     pub status: Mutex<Status>,
     pub rules: Mutex<Scene>,
+    pub rule_changes: AtomicU64,
     /// The last frame, while the world is too busy to be asked for it.
     pub shown: watch::Sender<Option<Frame>>,
     pub events: Mutex<EventQueue>,
@@ -45,6 +48,7 @@ impl Board {
             fate: watch::Sender::new(None),
             status: Mutex::new(Status::new(rules.rate)),
             rules: Mutex::new(rules.clone()),
+            rule_changes: AtomicU64::new(0),
             shown: watch::Sender::new(None),
             events: Mutex::default(),
             feed: Feed::new(backlog),

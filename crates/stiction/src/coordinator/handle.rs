@@ -186,6 +186,11 @@ impl Coordinator {
         self.failure().map_or_else(|| Ok(self.0.board.rules.lock().clone()), Err)
     }
 
+    /// A count that rises whenever its [rules](Self::rules) change, so that they need only be read then.
+    pub fn rule_changes(&self) -> u64 {
+        self.0.board.rule_changes.load(std::sync::atomic::Ordering::Acquire)
+    }
+
     /// Follows what changes in it. A subscriber that is slow never holds it up.
     pub async fn subscribe(&self, interest: Interest) -> Result<Subscription, Error> {
         interest.check()?;
