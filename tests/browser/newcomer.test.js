@@ -28,6 +28,7 @@ test("a box that has slid far down a ramp lets go again at atan μ, and the fiel
     await body("slope", "is tilted", (slope) => Math.abs(degreesOf(slope) - degrees) < 1e-3);
   };
   await page.click("#play");
+  await says("play", /Pause/);
   await tilt(0);
   const flat = await body("box", "stops", (box) => box.resting);
   assert.ok(Math.hypot(...flat.position) > 10);
@@ -39,6 +40,28 @@ test("a box that has slid far down a ramp lets go again at atan μ, and the fiel
   await body("box", "slides", (box) => Math.hypot(...box.velocity) > 0.5);
   await page.click("#reset");
   await until("the field follows", async () => Number(await page.inputValue("#tilt")) === 30);
+  assert.deepEqual(faults, []);
+});
+
+test("a ramp that is set before Play holds its box under atan μ, and lets it go over", async (context) => {
+  const { page, says, pass, faults } = await view(context, browser, "2-slope");
+  for (const [degrees, slides] of [
+    [26, false],
+    [27, true],
+    [20, false],
+  ]) {
+    await page.selectOption("#body", { label: "slope" });
+    await page.fill("#tilt", String(degrees));
+    await page.press("#tilt", "Enter");
+    await says("notice", /The ramp is set/);
+    await page.click("#play");
+    const { box, slope } = (await pass(30)).bodies;
+    assert.ok(Math.abs(degreesOf(slope) - degrees) < 1e-3);
+    assert.equal(Math.hypot(...box.velocity) > 0.1, slides, `${degrees}°`);
+    await page.click("#play");
+    await says("play", /Play/);
+    await sleep(1500);
+  }
   assert.deepEqual(faults, []);
 });
 

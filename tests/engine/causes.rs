@@ -153,3 +153,28 @@ fn a_push_on_a_stack_is_named_by_a_slab_that_another_push_slides_out() {
     let why = why(scene.action(0.5, "slab-0", Action::force([200.0, 0.0, 0.0])), "slab-0", 0.52);
     assert_eq!(roots(&why).iter().map(|root| &*root.body).collect::<Vec<_>>(), ["slab-0", "slab-2"], "{why}");
 }
+
+#[test]
+fn what_let_a_pushed_block_go_is_named_beside_the_push() {
+    let pushed = ground().with(block()).action(0.2, "block", Action::force([10.0, 0.0, 0.0]));
+    let harder = pushed.clone().action(0.5, "block", Action::force([5.0, 0.0, 0.0]));
+    let load = Body::cuboid([0.2; 3]).name("load").mass(6.0).at([0.0, 0.3, 0.0]);
+    let unloaded = pushed.with(load).action(0.0, "block", Action::force([0.0, 5.0, 0.0]));
+    for scene in [harder, unloaded.action(0.5, "load", Action::remove())] {
+        let why = why(scene, "block", 1.5);
+        let times: Vec<f64> = roots(&why).iter().map(|root| root.time).collect();
+        assert!(times.contains(&0.2) && times.contains(&0.5), "{why}");
+    }
+}
+
+#[test]
+fn a_negligible_action_does_not_explain_a_fall() {
+    let post = Body::cuboid([0.05, 0.4, 0.05]).name("post").mass(0.2).at([0.0, 0.2, 0.0]);
+    let scene = ground().with(post).with(Body::sphere(0.1).name("rock").mass(2.0).at([0.08, 3.0, 0.0]));
+    let why = why(scene.action(0.1, "post", Action::impulse([0.0, 0.0, 1e-4])), "post", 3.0);
+    assert_eq!(
+        roots(&why).iter().map(|root| (root.kind, &*root.body)).collect::<Vec<_>>(),
+        [(CauseKind::Gravity, "rock")],
+        "{why}"
+    );
+}

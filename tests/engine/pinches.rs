@@ -108,3 +108,17 @@ fn a_pebble_stays_put_when_the_heavy_slab_that_slides_on_it_is_taken_away() {
         assert!(fastest < 2.0, "after {frames} frames: {fastest}");
     }
 }
+
+/// The bar has a twentieth of the log's mass, and is joined to another, so the two cannot be solved as a pinch.
+#[test]
+fn a_log_that_lands_on_a_light_jointed_bar_does_not_sink_into_it() {
+    for height in [0.01, 0.02, 0.04, 0.08] {
+        let bar = |name: &str, z: f64| Body::cuboid([0.02, 0.02, 0.19]).name(name).mass(0.07).at([0.0, 0.01, z]);
+        let log = Body::cuboid([0.25, 0.06, 0.06]).name("log").mass(1.4).at([0.0, 0.05 + height, 0.0]);
+        let scene = ground().with(bar("near", 0.0)).with(bar("far", 0.2)).with(log);
+        let world = World::new(scene.link(Link::ball(["near", "far"]).pivot([0.0, 0.01, 0.1])));
+        let lowest = world.watch(0.5).map(|frame| frame.get("log").position().y).fold(1.0, f64::min);
+        // Relaxation allows a blow a tenth of the size.
+        assert!(lowest > 0.05 - 0.1 * (0.02 * 0.02 * 0.19_f64).cbrt(), "from {height} m: {lowest}");
+    }
+}

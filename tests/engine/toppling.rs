@@ -88,3 +88,29 @@ fn a_blow_off_the_centre_has_its_moment() {
     assert_near!(why.turning, DVec3::NEG_Y * 0.5 * 2.0 * 60.0, 1e-6);
     assert_near!(why.moment_residual, DVec3::ZERO, 1e-6);
 }
+
+#[test]
+fn a_post_that_is_tilted_short_of_its_balance_falls_flat_and_never_topples() {
+    let tilt = 10_f64.to_radians();
+    let place = DVec3::Y * (0.3 * tilt.cos() + 0.1 * tilt.sin());
+    let watched = Watched::new(
+        ground().with(Body::cuboid([0.2, 0.6, 0.2]).name("post").at(place).rotation(DQuat::from_rotation_z(tilt))),
+    );
+    watched.world.run(3.0);
+    // w cos θ / 2 - h sin θ / 2.
+    let first = watched.ask("post", 0.0).unwrap();
+    assert!(first.summary.starts_with("It falls flat: its centre of mass is 46.4 mm short of"), "{first}");
+    let last = watched.now("post");
+    assert!(last.causes.iter().all(|cause| cause.kind != CauseKind::Topple), "{last}");
+}
+
+#[test]
+fn an_edge_may_be_that_of_two_rails() {
+    let rail = |z: f64| Body::cuboid([1.0, 1.0, 0.2]).fixed().at([0.0, 0.5, z]);
+    let scene = Scene::new()
+        .with(rail(-0.3))
+        .with(rail(0.3))
+        .with(Body::cuboid([0.4, 0.2, 0.8]).name("box").at([0.53, 1.1, 0.0]));
+    let why = why(scene, "box", 0.0);
+    assert!(why.summary.starts_with("It topples: its centre of mass is 30.0 mm past"), "{why}");
+}

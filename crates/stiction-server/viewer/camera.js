@@ -114,7 +114,8 @@ export class Camera {
     const fitting = (corner) => {
       const [x, y, z] = half.map((part, axis) => ((corner >> axis) & 1 ? part : -part));
       const across = Math.max(Math.abs(dot([x, y, z], right)) / this.aspect, Math.abs(dot([x, y, z], up)));
-      return (1.05 * across) / OPENING + dot([x, y, z], back);
+      // The tools and the counts lie over the view's edges.
+      return (1.15 * across) / OPENING + dot([x, y, z], back);
     };
     const wanted = Math.max(...Array.from({ length: 8 }, (_, corner) => fitting(corner)));
     if (length(subtract(centre, this.target)) + Math.abs(wanted - this.distance) < 2e-3 * wanted) {

@@ -30,21 +30,35 @@ export function tilting(viewer) {
   let wanted = null;
   /** The world's time at which the last tilt is over. */
   let ending = -Infinity;
-  let isTyping = false;
+  let [isTyping, asked] = [false, NaN];
 
-  /** @type {(ramp: Body) => Vector[]} The places on it that bodies lie on. */
-  const seats = (ramp) =>
+  /** @type {(ramp: Body) => { body: Body, seat: Vector }[]} The bodies that lie on it, each with its place. */
+  const riders = (ramp) =>
     [...world.bodies.values()]
       .filter((body) => body.kind === "dynamic")
       .map((body) => ({ body, seat: nearest(ramp, body.centre) }))
-      .filter(({ body, seat }) => length(subtract(body.centre, seat)) <= 1.5 * body.radius)
-      .map(({ seat }) => seat);
+      .filter(({ body, seat }) => length(subtract(body.centre, seat)) <= 1.5 * body.radius);
+
+  /** @type {(degrees: number) => Quaternion} */
+  const turnBy = (degrees) => [0, 0, Math.sin((degrees * Math.PI) / 360), Math.cos((degrees * Math.PI) / 360)];
+
+  /** @type {(ramp: Body, degrees: number) => Promise<unknown>} Sets the experiment up anew, with what lies on it at rest. */
+  function place(ramp, degrees) {
+    const turn = turnBy(degrees - tiltOf(ramp.rotation));
+    const carried = riders(ramp).flatMap(({ body }) => [
+      { body: body.name, position: add(ramp.position, rotate(turn, subtract(body.position, ramp.position))) },
+      { body: body.name, rotation: after(turn, body.rotation) },
+      { body: body.name, velocity: [0, 0, 0] },
+      { body: body.name, angular_velocity: [0, 0, 0] },
+    ]);
+    return viewer.connection.act([{ body: ramp.name, rotation: after(turn, ramp.rotation) }, ...carried]);
+  }
 
   async function send() {
     if (!wanted) {
       return;
     }
-    const [{ ramp, degrees }, places] = [wanted, seats(wanted.ramp)];
+    const [{ ramp, degrees }, places] = [wanted, riders(wanted.ramp).map(({ seat }) => seat)];
     const middle = places.length > 0 ? scale(places.reduce(add), 1 / places.length) : ramp.position;
     // A plane is the same wherever its origin lies on it, so that can go under its riders. Its pose must be exact for this.
     const shifts = ramp.solid === "plane" && length(subtract(middle, ramp.position)) > ARM;
@@ -53,8 +67,8 @@ export function tilting(viewer) {
     }
     const [axis, change] = [shifts ? middle : ramp.position, degrees - tiltOf(ramp.rotation)];
     const arm = places.reduce((most, [x, y]) => Math.max(most, Math.hypot(x - axis[0], y - axis[1])), ARM);
-    const [half, duration] = [(change * Math.PI) / 360, GENTLE * Math.sqrt(((Math.abs(change) + 0.5) * arm) / ARM)];
-    const rotation = after([0, 0, Math.sin(half), Math.cos(half)], ramp.rotation);
+    const duration = GENTLE * Math.sqrt(((Math.abs(change) + 0.5) * arm) / ARM);
+    const rotation = after(turnBy(change), ramp.rotation);
     [wanted, ending] = [null, world.time + duration + LAG];
     await viewer.connection.act([
       ...(shifts ? [{ body: ramp.name, position: axis }] : []),
@@ -63,8 +77,9 @@ export function tilting(viewer) {
   }
 
   function show() {
-    const isChosen = wanted !== null || world.time < ending;
     const text = viewer.selected ? tiltOf(viewer.selected.rotation).toFixed(1) : "";
+    // The picture lags the world, and must not take a slider back by a step.
+    const isChosen = wanted !== null || world.time < ending || Math.abs(Number(text) - asked) < 1;
     for (const field of [input("tilt"), input("tilt-slider")]) {
       const isInUse = field === document.activeElement && (isTyping || isChosen);
       if (!isInUse && !part("tilting").hidden && field.valueAsNumber !== Number(text)) {
@@ -80,10 +95,13 @@ export function tilting(viewer) {
     if (!Number.isFinite(degrees)) {
       throw new Error("Give the tilt in degrees.");
     }
-    wanted = ramp && { ramp, degrees: clamp(degrees, -90, 90) };
-    if (!viewer.isPlaying) {
-      notify("The tilt begins when the world plays.");
+    asked = clamp(degrees, -90, 90);
+    if (ramp && !viewer.isPlaying) {
+      [wanted, ending] = [null, world.time + LAG];
+      notify("The ramp is set, with what lies on it at rest. The next frame shows it.");
+      return place(ramp, asked);
     }
+    wanted = ramp && { ramp, degrees: asked };
     return send();
   }
 

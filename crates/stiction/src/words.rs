@@ -1,9 +1,15 @@
 //! The words of the tracing events. The engine writes them and the layers read them, both through these types.
 
-use serde::{Serialize, Serializer};
+use serde::de::value::{Error, StrDeserializer};
+use serde::{Deserialize, Serialize, Serializer};
 use strum::{EnumString, IntoStaticStr};
 
 use crate::LinkKind;
+
+/// The value that serialises as `word`.
+pub(crate) fn named<'a, Value: Deserialize<'a>>(word: &'a str) -> Option<Value> {
+    (!word.is_empty()).then(|| Value::deserialize(StrDeserializer::<Error>::new(word)).ok())?
+}
 
 /// The name of an event or a span.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, EnumString, IntoStaticStr)]
@@ -99,7 +105,7 @@ pub(crate) enum Deed {
 }
 
 /// How a body's frame was solved.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Method {
@@ -129,15 +135,10 @@ impl Method {
             Self::Removed => "removed",
         }
     }
-
-    pub(crate) fn named(word: &str) -> Option<Self> {
-        use Method::*;
-        [Exact, Relaxed, Wedged, Held, Anchored, Removed].into_iter().find(|method| method.as_str() == word)
-    }
 }
 
 /// What a force comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Source {
@@ -187,12 +188,6 @@ impl Source {
             Self::Air => "air",
             Self::Link(kind) => kind.as_str(),
         }
-    }
-
-    pub(crate) fn named(word: &str) -> Option<Self> {
-        use Source::*;
-        let plain = [Gravity, Push, Hand, Action, NormalLoad, Friction, Impact, Bounce, Overlap, Rest, Magnet, Air];
-        plain.into_iter().chain(LinkKind::ALL.map(Link)).find(|source| source.as_str() == word)
     }
 }
 

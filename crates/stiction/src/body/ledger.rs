@@ -226,6 +226,7 @@ impl RigidBody {
             Footprint::of([&own, &other], normal, self.profile.scale.smaller(neighbour.profile.scale))
         });
         let [arm_x, arm_y, arm_z] = parts(footprint.as_ref().map(|footprint| footprint.centre_of_pressure));
+        let [inward_x, inward_y, inward_z] = parts(footprint.as_ref().map(|footprint| footprint.inward));
         debug!(name: Name::Contact.into_str(), target: TARGET, {
             body, other = &*neighbour.address.name, state = neighbour.touch().map(|touch| touch.state.as_str()),
             normal_x = normal.linear.x, normal_y = normal.linear.y, normal_z = normal.linear.z,
@@ -233,7 +234,7 @@ impl RigidBody {
             friction_x = friction.linear.x, friction_y = friction.linear.y, friction_z = friction.linear.z,
             friction_moment_x = friction.angular.x, friction_moment_y = friction.angular.y,
             friction_moment_z = friction.angular.z, twist,
-            arm_x, arm_y, arm_z, margin = footprint.and_then(|footprint| footprint.margin),
+            arm_x, arm_y, arm_z, inward_x, inward_y, inward_z, margin = footprint.and_then(|footprint| footprint.margin),
             static_friction = law.static_friction * reach, kinetic_friction = law.kinetic_friction * reach,
             law = (law.friction_law != FrictionLaw::Cone).then(|| law.friction_law.as_str()),
             facets = if let FrictionLaw::Pyramid(facets) = law.friction_law { Some(u64::from(facets)) } else { None },

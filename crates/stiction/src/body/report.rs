@@ -102,10 +102,6 @@ pub enum ContactState {
 }
 
 impl ContactState {
-    pub(crate) fn named(word: &str) -> Option<Self> {
-        [Self::Sticking, Self::Sliding, Self::Rolling, Self::Tipping].into_iter().find(|state| state.as_str() == word)
-    }
-
     /// The word for it in output: `sticking`, `sliding`, `rolling` or `tipping`.
     pub fn as_str(self) -> &'static str {
         match self {

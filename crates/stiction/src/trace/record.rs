@@ -11,7 +11,7 @@ use tracing_subscriber::Layer;
 use tracing_subscriber::filter::filter_fn;
 use tracing_subscriber::registry::LookupSpan;
 
-use crate::words::{Deed, MessageKind, Name, Source, Subject};
+use crate::words::{Deed, MessageKind, Name, Source, Subject, named};
 use crate::{ContactState, EventKind};
 
 /// The fields of any of the engine's events and spans. One that it lacks is empty or zero.
@@ -47,6 +47,8 @@ pub(super) struct Record {
     /// A contact's centre of pressure, from the body's centre, and its margin against tipping.
     pub arm: Option<DVec3>,
     pub margin: Option<f64>,
+    /// From that centre to the middle of the faces that meet.
+    pub inward: DVec3,
     pub size: f64,
     pub centre: DVec3,
     pub turning: DVec3,
@@ -116,11 +118,11 @@ impl Record {
     }
 
     pub fn source(&self) -> Option<Source> {
-        (self.what == Name::Force).then(|| Source::named(&self.says))?
+        (self.what == Name::Force).then(|| named(&self.says))?
     }
 
     pub fn state(&self) -> Option<ContactState> {
-        ContactState::named(&self.says)
+        named(&self.says)
     }
 
     /// For an event that takes its body out.
@@ -136,6 +138,7 @@ impl Record {
             "moment_" => &mut self.moment,
             "friction_moment_" => &mut self.friction_moment,
             "arm_" => self.arm.get_or_insert_default(),
+            "inward_" => &mut self.inward,
             "effort_" => &mut self.effort,
             "start_" => &mut self.start,
             "spin_" => &mut self.spin,

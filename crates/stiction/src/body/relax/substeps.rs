@@ -268,34 +268,40 @@ pub(super) fn for_throw(body: &RigidBody, frame: u64) -> f32 {
 /// For the blow that `other` may give a body in the `frame` in which it begins to relax.
 fn for_first_blow(body: &RigidBody, linkage: &Linkage, other: &Neighbour, frame: u64) -> f32 {
     let theirs = other.motion.velocity_at(frame, &body.laws);
+    let (ratio, scale) = (other.profile.mass() / body.inertia.mass, body.profile.scale);
+    let is_crushed = other.is_dynamic && (!linkage.is_in_assembly || ratio >= HEAVY);
+    let landing = if is_crushed { for_first_landing(body, other, frame) } else { 0.0 };
+    if !linkage.is_in_assembly {
+        return landing;
+    }
+    let (speed, ratio) = (closing(&body.profile, body.velocity, &other.profile, theirs) as f32, ratio as f32);
+    let is_exact = linkage.eliminates_contacts && !other.is_dynamic;
+    let softness = if is_exact { 0.0 } else { linkage.softness.max(softness_under(ratio, scale)) };
+    up_to_many(for_blow(speed / (1.0 + ratio.recip()), body.laws.seconds, scale, softness).max(landing))
+}
+
+/// The same, for a heavier one that catches the body against something.
+fn for_first_landing(body: &RigidBody, other: &Neighbour, frame: u64) -> f32 {
     let (ratio, scale, seconds) =
         ((other.profile.mass() / body.inertia.mass) as f32, body.profile.scale, body.laws.seconds);
     // A heavy body that only lies on it is a blow too, until its weight has reached the ground.
-    let fall = body.laws.gravity * seconds;
-    if linkage.is_in_assembly {
-        let speed = closing(&body.profile, body.velocity, &other.profile, theirs) as f32;
-        let is_exact = linkage.eliminates_contacts && !other.is_dynamic;
-        let softness = if is_exact { 0.0 } else { linkage.softness.max(softness_under(ratio, scale)) };
-        up_to_many(for_blow(speed / (1.0 + ratio.recip()), seconds, scale, softness))
-    } else if other.is_dynamic
-        && for_landing((theirs.linear + fall).length() as f32, ratio, seconds, scale) > f32::from(LEVELS[0])
-    {
-        let Separation { normal, distance, .. } = body.separation(other, frame);
-        // Once the sweeps have loaded the two, its own speed is no relief: the far end of its row may be about to stop.
-        let relief = if other.bond.is_some() { 0.0 } else { body.velocity.linear.dot(normal).max(0.0) };
-        let speed = (theirs.linear + fall).dot(normal) - relief;
-        // It makes way, unless something is behind it.
-        let is_behind = |behind: &Neighbour| {
-            let Separation { normal: back, distance, .. } = body.separation(behind, frame);
-            // Between two that are heavy it is pinched, and solved exactly.
-            let is_light = other.profile.mass().min(behind.profile.mass()) < HEAVY * body.inertia.mass;
-            (is_light || body.is_linked()) && back.dot(normal) < -IN_LINE && distance < speed * seconds
-        };
-        let is_caught = distance < 2.0 * speed * seconds && body.neighbours.iter().any(is_behind);
-        if is_caught { for_landing(speed as f32, ratio, seconds, scale) } else { 0.0 }
-    } else {
-        0.0
+    let theirs = other.motion.velocity_at(frame, &body.laws).linear + body.laws.gravity * seconds;
+    if for_landing(theirs.length() as f32, ratio, seconds, scale) <= f32::from(LEVELS[0]) {
+        return 0.0;
     }
+    let Separation { normal, distance, .. } = body.separation(other, frame);
+    // Once the sweeps have loaded the two, its own speed is no relief: the far end of its row may be about to stop.
+    let relief = if other.bond.is_some() { 0.0 } else { body.velocity.linear.dot(normal).max(0.0) };
+    let speed = theirs.dot(normal) - relief;
+    // It makes way, unless something is behind it.
+    let is_behind = |behind: &Neighbour| {
+        let Separation { normal: back, distance, .. } = body.separation(behind, frame);
+        // Between two that are heavy it is pinched, and solved exactly.
+        let is_light = other.profile.mass().min(behind.profile.mass()) < HEAVY * body.inertia.mass;
+        (is_light || body.is_linked()) && back.dot(normal) < -IN_LINE && distance < speed * seconds
+    };
+    let is_caught = distance < 2.0 * speed * seconds && body.neighbours.iter().any(is_behind);
+    if is_caught { for_landing(speed as f32, ratio, seconds, scale) } else { 0.0 }
 }
 
 /// A motor may change its body's speed in one pass, and the body's other links open for a substep before they follow.
@@ -345,7 +351,8 @@ impl Relaxing {
             [(baton.sag.get() / churning).max(contacts / eased), links / eased].map(|error| (error / SAG).sqrt());
         let passing = up_to_many(passing.max(for_turning(body, &self.linkage, self.active > 0)));
         // A body that has only hopped off another is no pile to land on.
-        let landing = if baton.sag.get() > 0.0 { landing[0].max(landing[1]) } else { landing[1] };
+        let landing =
+            if baton.sag.get() > 0.0 || self.member.is_some() { landing[0].max(landing[1]) } else { landing[1] };
         let is_alone_in_trembling = self.watch.tremor.trembles && baton.outlook.churn() == 0.0;
         let contacts = if is_alone_in_trembling { contacts.max(self.watch.tremor.substeps()) } else { contacts };
         let needed = [contacts, up_to_many(links), passing.max(landing / churning)];

@@ -17,6 +17,8 @@ pub(crate) struct Footprint {
     pub centre_of_pressure: DVec3,
     /// From there to the nearest edge of the area. There is none where a body is round, or the area is not in one plane.
     pub margin: Option<f64>,
+    /// From there to the middle of the faces that meet, whether they touch all over or have tipped apart.
+    pub inward: DVec3,
 }
 
 impl Footprint {
@@ -35,7 +37,13 @@ impl Footprint {
         let height = corners.iter().map(|corner| corner.dot(normal)).sum::<f64>() / corners.len() as f64;
         let centre_of_pressure = load.linear.cross(load.angular) / load.linear.length_squared() + normal * height;
         let can_tip = is_flat && !is_round(pair, normal, DVec3::ZERO);
-        Some(Self { centre_of_pressure, margin: can_tip.then(|| margin(&corners, centre_of_pressure, normal, scale)) })
+        let faces = || manifolds.iter().flat_map(|manifold| &manifold.points);
+        let inward = faces().map(|point| point.position).sum::<DVec3>() / faces().count() as f64 - centre_of_pressure;
+        Some(Self {
+            centre_of_pressure,
+            margin: can_tip.then(|| margin(&corners, centre_of_pressure, normal, scale)),
+            inward,
+        })
     }
 }
 

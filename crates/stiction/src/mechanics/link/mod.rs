@@ -45,9 +45,6 @@ pub enum LinkKind {
 }
 
 impl LinkKind {
-    pub(crate) const ALL: [Self; 7] =
-        [Self::Spring, Self::Fixed, Self::Hinge, Self::Slider, Self::Ball, Self::Distance, Self::Gear];
-
     /// The word for it in scenes and output, such as `hinge`.
     pub const fn as_str(self) -> &'static str {
         match self {

@@ -30,7 +30,9 @@ fn topic(Line { kind, record, .. }: &Line) -> Option<Topic> {
         Subject::Pass => Subject::Load,
         subject => subject,
     };
-    Some((record.body.clone(), record.other.clone(), *kind, subject))
+    // A body tells all its neighbours the same of how it moves.
+    let recipient = if subject == Subject::Moves { SmolStr::default() } else { record.other.clone() };
+    Some((record.body.clone(), recipient, *kind, subject))
 }
 
 impl Fold {

@@ -13,7 +13,7 @@ use crate::FrictionLaw;
 use crate::body::ContactState;
 use crate::mechanics::tolerance::Scale;
 use crate::trace::record::Record;
-use crate::words::Name;
+use crate::words::{Name, named};
 
 /// Of the speed that a body's most loaded link alone would give it in a frame.
 const TREMOR: f64 = 1e-6;
@@ -36,7 +36,7 @@ pub(super) struct Entry {
     /// The most that the motor can give, and what the link gives along its freedom: a hinge's torque, or any other's force.
     pub strength: f64,
     pub effort: DVec3,
-    /// For a push: its first frame, and the action behind it.
+    /// A push's first frame, and the step with which a push, a motor or the wind began.
     pub since: u64,
     pub action: Chain,
 }
@@ -61,6 +61,7 @@ pub(super) struct Touch {
     /// The centre of pressure from the body's centre, and the margin against tipping. Both are known as `state` is.
     pub arm: Option<DVec3>,
     pub margin: Option<f64>,
+    pub inward: DVec3,
     pub static_friction: f64,
     pub kinetic_friction: f64,
     pub law: FrictionLaw,
@@ -105,6 +106,8 @@ pub(super) struct Reasons {
     pub latest: Chain,
     /// What set it moving.
     pub roots: Roots,
+    /// The action or the impact that last let it go from rest, however little motion that gave it.
+    pub trigger: Chain,
     /// The last frame in which a blow reached it or it stopped. Loads take a frame or two to settle after that.
     pub shaken: Option<u64>,
 }
@@ -151,6 +154,7 @@ impl Draft {
                     twist,
                     arm: record.arm,
                     margin: record.margin,
+                    inward: record.inward,
                     static_friction,
                     kinetic_friction,
                     law: laws.into_iter().find(|law| law.as_str() == record.law).unwrap_or_default(),
@@ -162,7 +166,7 @@ impl Draft {
                 self.last = Some(Account {
                     frame: record.frame,
                     round: record.round,
-                    method: Method::named(&record.says).unwrap_or_default(),
+                    method: named(&record.says).unwrap_or_default(),
                     mass,
                     size: record.size,
                     centre: record.centre,

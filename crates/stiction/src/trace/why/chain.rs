@@ -47,6 +47,10 @@ impl Acted {
         self.deed == Deed::Remove
     }
 
+    pub fn has_size(&self) -> bool {
+        self.is_push() || matches!(self.deed, Deed::Impulse | Deed::AngularImpulse)
+    }
+
     /// Newtons, or as many as one frame's impulse comes to. What has no size outweighs the rest.
     pub fn weight(&self, rate: f64) -> f64 {
         match self.deed {
@@ -60,7 +64,7 @@ impl Acted {
     fn repeats(&self, other: &Self) -> bool {
         let is_by_hand = |action: &Self| matches!(action.deed, Deed::Grab | Deed::MoveHand | Deed::Release);
         let is_alike =
-            !self.is_push() || self.vector.normalize_or_zero().distance(other.vector.normalize_or_zero()) < 1.0;
+            !self.has_size() || self.vector.normalize_or_zero().distance(other.vector.normalize_or_zero()) < 1.0;
         self.deed == other.deed && is_alike || is_by_hand(self) && is_by_hand(other)
     }
 }

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use glam::DVec3;
 
-use super::{Cause, Force, Grip, Method, Why, summary};
+use super::{Cause, CauseKind, Force, Grip, Method, Why, summary};
 use crate::FrictionLaw;
 use crate::trace::text::{Figure, Plain};
 
@@ -13,6 +13,9 @@ const UNSEEN: f64 = 1e-7;
 
 /// Moments are shown once one is this share of the largest force times half the body's size.
 const SLIGHT: f64 = 1e-4;
+
+/// The steps at each end of a chain that are always shown. Between them, runs of messages and contacts are only counted.
+const ENDS: usize = 4;
 
 impl Display for Why {
     fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
@@ -33,7 +36,18 @@ fn write_causes(formatter: &mut Formatter<'_>, heading: &str, causes: &[Cause]) 
     if !causes.is_empty() {
         writeln!(formatter, "\n{heading}")?;
     }
-    for cause in causes {
+    let is_told = |place: usize| {
+        let is_minor = matches!(causes[place].kind, CauseKind::Message | CauseKind::Contact | CauseKind::Pull);
+        !is_minor || place < ENDS || place + ENDS >= causes.len()
+    };
+    let mut places = 0..causes.len();
+    while let Some(place) = places.next() {
+        let (cause, untold) = (&causes[place], (place..causes.len()).take_while(|place| !is_told(*place)).count());
+        if untold > 2 {
+            writeln!(formatter, "  {:.3} s   {untold} steps pass it on", cause.time)?;
+            places.nth(untold - 2);
+            continue;
+        }
         write!(formatter, "  {:.3} s   {}", cause.time, cause.text)?;
         if let (Some(stamp), Some(round)) = (&cause.stamp, cause.round) {
             write!(formatter, " (round {round}, {})", Plain(stamp))?;

@@ -4,7 +4,7 @@ use glam::DVec3;
 use smol_str::SmolStr;
 
 use super::account::{Account, Entry, Touch};
-use super::chain::Chain;
+use super::chain::{Chain, Step, What};
 use super::store::Store;
 use super::{Force, Grip, Method, Source, Why, causes, pressers, summary};
 use crate::body::ContactState;
@@ -90,13 +90,28 @@ pub(super) fn explain(store: &Store, body: &str, frame: u64) -> Result<Why, Erro
     })
 }
 
-/// What else has given it motion, or presses on it.
+fn is_its_action(push: &Entry, chain: &Step) -> bool {
+    match (push.action.as_deref().map(|step| (step.frame, &step.what)), chain.root()) {
+        (Some((frame, What::Action(own))), root @ Step { what: What::Action(other), .. }) => {
+            frame == root.frame && own.vector == other.vector
+        }
+        _ => false,
+    }
+}
+
+/// What else has let it go, given it motion, or presses on it.
 fn other_causes(store: &Store, body: &str, account: &Account) -> Vec<Chain> {
     let roots = account.reasons.roots.notable().filter(|root| root.earlier.is_some() || !root.is_background()).cloned();
     let pressers = if account.mass > 0.0 { pressers::of(store, &body.into(), account) } else { Vec::new() };
     let mut told = vec![account.reasons.latest.clone()];
-    for chain in roots.chain(pressers.into_iter().flatten()) {
-        if !told.iter().flatten().any(|known| known.shares_root(&chain)) && told.len() <= MOST_OTHER_CAUSES {
+    for chain in account.reasons.trigger.clone().into_iter().chain(roots).chain(pressers.into_iter().flatten()) {
+        // Pushes that act together are several causes, however alike.
+        let is_another = |known: &Step| {
+            account.pushes().filter(|push| [known, &*chain].iter().any(|step| is_its_action(push, step))).count() > 1
+        };
+        if !told.iter().flatten().any(|known| known.shares_root(&chain) && !is_another(known))
+            && told.len() <= MOST_OTHER_CAUSES
+        {
             told.push(Some(chain));
         }
     }

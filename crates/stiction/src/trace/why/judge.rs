@@ -18,8 +18,8 @@ use crate::body::ContactState;
 const NOTABLE_IN_MOTION: f64 = 0.05;
 const NOTABLE_AT_REST: f64 = 1e-3;
 
-/// A contact that comes and goes as a body topples would else tell of that anew, within this many steps.
-const RECENT: usize = 8;
+/// Seconds within which a topple is not told of anew, though its contact comes and goes.
+const RECENT: f64 = 0.25;
 
 /// One body in one frame.
 pub(super) struct Case<'a> {
@@ -73,6 +73,10 @@ impl Case<'_> {
             if reason.is_blow && is_notable || moved && !now.moves() {
                 reasons.shaken = Some(news.frame);
             }
+            if !moved && now.moves() {
+                reasons.trigger =
+                    Some(latest.clone()).filter(|latest| reason.is_new && is_notable && !latest.is_background());
+            }
             reasons.latest = self.rooted(latest, is_origin, &mut reasons.roots);
         }
         let main = reasons.roots.main();
@@ -122,15 +126,18 @@ impl Case<'_> {
         Some(latest)
     }
 
-    /// Whether gravity has just taken over a topple, which the `latest` steps have yet to tell of.
+    /// Whether a centre of mass has just passed its edge, which the `latest` steps have yet to tell of.
     fn begins(&self, topple: &Topple, latest: &Chain) -> bool {
         let is_the_same = |known: &Topple| {
-            known.members[0] == topple.members[0] && known.support == topple.support && known.overhang > 0.0
+            known.members[0] == topple.members[0] && known.support == topple.support && known.has_begun()
         };
         let was_so = self.news.before(self.body).and_then(|before| before.topple.as_deref()).is_some_and(is_the_same);
-        let is_told =
-            || steps(latest).take(RECENT).any(|step| matches!(&step.what, What::Toppled(known) if is_the_same(known)));
-        topple.overhang > 0.0 && topple.driver.is_none() && !was_so && !is_told()
+        let is_told = || {
+            steps(latest)
+                .take_while(|step| ((self.news.frame - step.frame) as f64) < RECENT * self.news.rate)
+                .any(|step| matches!(&step.what, What::Toppled(known) if is_the_same(known)))
+        };
+        topple.has_begun() && !was_so && !is_told()
     }
 
     /// The state of a contact by the accounts that `of` gives, from whichever end solves it.
@@ -208,7 +215,7 @@ impl Case<'_> {
             return news.pulled(self.body, pull);
         }
         match touch.filter(|touch| along(touch) > rival) {
-            _ if blown > strongest => news.step(self.body, What::Wind(now.wind), &None),
+            _ if blown > strongest => now.entries.iter().find(|entry| entry.source == Source::Air)?.action.clone(),
             Some(touch) => {
                 news.step(self.body, What::Driven(touch.other.clone(), along(touch)), &news.standing(&touch.other))
             }

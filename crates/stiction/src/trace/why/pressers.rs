@@ -11,7 +11,7 @@ use super::store::Store;
 use crate::LinkKind;
 
 /// The share of a body's largest force that a presser must give, and of a load that the next force along must explain.
-const NOTABLE: f64 = 0.25;
+const PRESSING: f64 = 0.25;
 
 /// A motor presses once it gives this share of its strength. With less it only carries what it moves.
 const STALLED: f64 = 0.9;
@@ -28,22 +28,20 @@ fn thrust(link: &Entry) -> DVec3 {
     if link.source == Source::Link(LinkKind::Hinge) { link.force } else { link.effort }
 }
 
-fn motor(frame: u64, body: &SmolStr, link: &Entry) -> Chain {
-    Step::after(frame, body, What::Motor(Box::new(link.clone())), &None)
-}
-
 /// A chain for each that matters to `body`, the strongest first.
 pub(super) fn of(store: &Store, body: &SmolStr, now: &Account) -> Vec<Chain> {
     let size = |entry: &Entry| entry.force.length().max(entry.torque / now.arm());
-    let pushes = now.pushes().map(|push| (size(push), push.action.clone()));
-    let motors = now.pulls().filter(|link| is_stalled(link)).map(|link| (size(link), motor(now.frame, body, link)));
-    let least = NOTABLE * now.largest();
+    // Friction may leave a push little to do, so pushes are also measured against each other.
+    let most = now.pushes().map(size).fold(PRESSING * now.largest(), f64::max);
+    let pushes = now.pushes().filter(|push| size(push) > PRESSING * most).map(|push| (size(push), push.action.clone()));
+    let motors = now.pulls().filter(|link| is_stalled(link)).map(|link| (size(link), link.action.clone()));
+    let least = PRESSING * now.largest();
     let touches = now.touches.iter().filter(|touch| touch.normal.length() > least).filter_map(|touch| {
         let behind = behind(store, now.frame, (&touch.other, body), touch.normal, FURTHEST)?;
         let what = What::Pressed(touch.other.clone(), touch.normal.length());
         Some((touch.normal.length(), Step::after(now.frame, body, what, &Some(behind))))
     });
-    let mut all: Vec<_> = pushes.chain(motors).chain(touches).filter(|(force, _)| *force > least).collect();
+    let mut all: Vec<_> = pushes.chain(motors.filter(|(force, _)| *force > least)).chain(touches).collect();
     all.sort_by(|left, right| right.0.total_cmp(&left.0));
     all.into_iter().map(|(_, chain)| chain).collect()
 }
@@ -60,14 +58,14 @@ fn behind(store: &Store, frame: u64, (body, pressed): (&SmolStr, &SmolStr), load
     let entry = entries.max_by(|left, right| along(left).total_cmp(&along(right)));
     let touches = account.touches.iter().filter(|touch| touch.other != *pressed);
     let touch = touches.max_by(|left, right| left.normal.dot(way).total_cmp(&right.normal.dot(way)));
-    let least = NOTABLE * load.length();
+    let least = PRESSING * load.length();
     let touch = touch.filter(|touch| touch.normal.dot(way) > entry.map_or(least, along).max(least));
     match (touch, entry.filter(|entry| along(entry) > least)) {
         (Some(touch), _) => {
             onward(&touch.other, touch.normal, What::Pressed(touch.other.clone(), touch.normal.length()))
         }
         (_, Some(push)) if push.source.is_push() => push.action.clone(),
-        (_, Some(link)) if is_stalled(link) && thrust(link).dot(way) > least => motor(frame, body, link),
+        (_, Some(link)) if is_stalled(link) && thrust(link).dot(way) > least => link.action.clone(),
         (_, Some(link)) => onward(&link.other, link.force, What::Pulled(Box::new(link.clone()), None)),
         (None, None) => None,
     }

@@ -40,7 +40,7 @@ impl News<'_> {
     /// `pull` as a cause, which leads on to whatever moves its other end.
     pub fn pulled(&self, body: &SmolStr, pull: &Entry) -> Chain {
         if pull.motor.is_some_and(|speed| speed != 0.0) {
-            return self.step(body, What::Motor(Box::new(pull.clone())), &None);
+            return pull.action.clone();
         }
         // One that this same pull has only now set moving explains nothing.
         let is_echo =

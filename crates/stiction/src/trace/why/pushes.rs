@@ -1,4 +1,4 @@
-//! Which action each of a body's pushes comes from.
+//! The step with which each of a body's pushes and motors began, and the wind on it.
 
 use smol_str::SmolStr;
 
@@ -9,7 +9,14 @@ use crate::words::Deed;
 
 /// Gives each push in `now` its action: one of this frame's, or the one that it had `before`.
 pub(super) fn attribute(body: &SmolStr, now: &mut Account, before: Option<&Account>, actions: &[Acted]) {
-    let frame = now.frame;
+    let (frame, wind) = (now.frame, now.wind);
+    for entry in now.entries.iter_mut().filter(|entry| entry.motor.is_some() || entry.source == Source::Air) {
+        let is_the_same = |old: &&Entry| (old.source, &old.link, old.motor) == (entry.source, &entry.link, entry.motor);
+        let before = before.filter(|before| entry.motor.is_some() || before.wind == wind);
+        let known = before.and_then(|before| before.entries.iter().find(is_the_same)?.action.clone());
+        let what = || if entry.motor.is_some() { What::Motor(Box::new(entry.clone())) } else { What::Wind(wind) };
+        entry.action = known.or_else(|| Step::after(frame, body, what(), &None));
+    }
     for push in now.entries.iter_mut().filter(|entry| entry.source.is_push()) {
         // Pushes that began together are told apart by their sizes.
         let size = push.size();

@@ -66,7 +66,7 @@ impl Recorder {
         let earlier = Step::after(frame + 1, &body, What::Earlier, &None);
         let mut roots = Roots::default();
         roots.add_chain(earlier.clone(), account.paces()[1] * if account.mass > 0.0 { account.mass } else { 1.0 });
-        let reasons = Reasons { latest: earlier, roots, shaken: None };
+        let reasons = Reasons { latest: earlier, roots, ..Reasons::default() };
         self.store.start_with(body, Account { frame, reasons, ..account });
     }
 

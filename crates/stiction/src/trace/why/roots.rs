@@ -48,11 +48,14 @@ impl Roots {
         self.0.iter_mut().find(|root| root.chain.shares_root(chain))
     }
 
-    /// Adds `weight` to the cause that `like` begins with. It takes the new `way` if that brings far more than it had.
+    /// Adds `weight` to the cause that `like` begins with. It takes the new `way` if that brings far more than it had,
+    /// or a later word from that cause.
     pub fn add(&mut self, like: &Step, weight: f64, way: impl FnOnce() -> Chain) {
         match self.find(like) {
             Some(root) => {
-                if let Some(chain) = (weight > NEW_WAY * root.weight).then(way).flatten() {
+                if let Some(chain) =
+                    (weight > NEW_WAY * root.weight || like.root().frame > root.chain.root().frame).then(way).flatten()
+                {
                     root.chain = chain;
                 }
                 root.weight += weight;
@@ -73,13 +76,8 @@ impl Roots {
         self.iter().all(|root| root.chain.is_background())
     }
 
-    pub fn drop_background(&mut self) {
-        self.0.retain(|root| !root.chain.is_background());
-    }
-
-    /// For a body that has come to rest. If it moves again, something else has set it off.
-    pub fn spend_background(&mut self) {
-        self.0.iter_mut().filter(|root| root.chain.is_background()).for_each(|root| root.weight = 0.0);
+    pub fn scale_background(&mut self, share: f64) {
+        self.0.iter_mut().filter(|root| root.chain.is_background()).for_each(|root| root.weight *= share);
         self.0.sort_by(|left, right| right.weight.total_cmp(&left.weight));
     }
 

@@ -9,12 +9,13 @@ use std::collections::{BTreeMap, BinaryHeap, HashMap};
 use glam::DVec3;
 use smol_str::SmolStr;
 
-use super::account::{Account, Entry};
+use super::account::{Account, Entry, Touch};
 use super::chain::{Acted, Chain, What};
 use super::news::News;
 use super::roots::Roots;
 use super::{Method, Source};
 use crate::LinkKind;
+use crate::words::Deed;
 
 /// An action that has no size, such as a set pose, weighs this many times all that came before it.
 const OVERRIDING: f64 = 8.0;
@@ -126,15 +127,25 @@ impl News<'_> {
             let is_background = first.as_ref().is_some_and(|first| first.is_background());
             fresh.add_chain(first, (account.mass * pace).max(if is_background { 0.0 } else { least }));
         }
+        let actions =
+            self.actions.get(body).into_iter().flatten().filter(|action| action.has_size() && !action.is_push());
+        for blow in actions {
+            fresh.add_chain(self.step(body, What::Action(blow.clone()), &None), blow.weight(self.rate) / self.rate);
+        }
         if let Some(deed) = self.deed(body) {
-            let sized = match &deed.what {
-                What::Action(action) => Some(action.weight(self.rate)).filter(|weight| *weight < f64::MAX),
-                _ => None,
+            let changed = |touch: &Touch| self.change(body, &touch.other).into_iter().sum::<DVec3>().length();
+            let weight = match &deed.what {
+                // Those that have a size count by that.
+                What::Action(action) if action.has_size() => 0.0,
+                What::Action(action) if action.deed == Deed::Material && account.mass > 0.0 => {
+                    OVERRIDING * account.touches.iter().map(changed).sum::<f64>() / self.rate
+                }
+                _ => OVERRIDING * (old.total() + least),
             };
-            fresh.add_chain(Some(deed), sized.map_or(OVERRIDING * (old.total() + least), |force| force / self.rate));
+            fresh.add_chain(Some(deed).filter(|_| weight > 0.0), weight);
         }
         if is_present {
-            self.add_drives(body, account, &mut fresh);
+            self.add_drives(account, &mut fresh);
         }
         Bearer {
             is_source: !fresh.has_only_background(),
@@ -149,14 +160,14 @@ impl News<'_> {
     }
 
     /// The pushes, motors and wind that go on acting on it.
-    fn add_drives(&self, body: &SmolStr, now: &Account, fresh: &mut Roots) {
+    fn add_drives(&self, now: &Account, fresh: &mut Roots) {
         for entry in &now.entries {
             let along = driving(now, entry.force, entry.moment);
             let (force, chain) = match entry.source {
                 Source::Push | Source::Hand => {
                     (if now.moves() { along.abs() } else { entry.size() }, entry.action.clone())
                 }
-                Source::Air if now.wind > 0.0 && along > 0.0 => (along, self.step(body, What::Wind(now.wind), &None)),
+                Source::Air if now.wind > 0.0 && along > 0.0 => (along, entry.action.clone()),
                 Source::Link(kind) if entry.motor.is_some_and(|speed| speed != 0.0) && now.moves() => {
                     // A motor works only as far as its two ends move on each other.
                     let velocity = |account: &Account| {
@@ -164,8 +175,9 @@ impl News<'_> {
                     };
                     let (own, theirs) = (velocity(now), self.account(&entry.other).map_or(DVec3::ZERO, velocity));
                     let power = entry.effort.dot(own - theirs).abs();
-                    let is_driven_end = entry.effort.dot(own).abs() >= entry.effort.dot(theirs).abs();
-                    (if is_driven_end { power / now.paces()[1] } else { 0.0 }, self.pulled(body, entry))
+                    let least = if now.method == Method::Relaxed { now.jitter() * entry.effort.length() } else { 0.0 };
+                    let is_driven_end = power > least && entry.effort.dot(own).abs() >= entry.effort.dot(theirs).abs();
+                    (if is_driven_end { power / now.paces()[1] } else { 0.0 }, entry.action.clone())
                 }
                 _ => continue,
             };
@@ -208,14 +220,19 @@ impl News<'_> {
         }
     }
 
-    fn ended(now: &Account, Bearer { mut old, fresh, was_lively, .. }: Bearer) -> Roots {
+    fn ended(now: &Account, Bearer { mut old, fresh, was_moving, .. }: Bearer) -> Roots {
+        if !was_moving && now.moves() {
+            // It had come to rest, so something else has set it off.
+            old.scale_background(0.0);
+        } else if !fresh.has_only_background() && now.launch != DVec3::ZERO {
+            // A fall explains no motion that another cause has turned aside, as a belt does.
+            old.scale_background(now.launch.normalize().dot(now.end.normalize_or_zero()).max(0.0).powi(2));
+        }
+        // What it has lost of its motion, its old causes have lost.
+        if now.mass > 0.0 {
+            old.scale_to(old.total().min(now.mass * now.paces()[1].max(now.jitter())));
+        }
         fresh.iter().for_each(|root| old.add_chain(Some(root.chain.clone()), root.weight));
-        if !was_lively && !old.has_only_background() && fresh.main().is_none_or(|main| !main.is_background()) {
-            old.drop_background();
-        }
-        if !now.moves() && now.belt == 0.0 {
-            old.spend_background();
-        }
         // One that has stopped remembers why it moved, as firmly as if it still crept.
         let remembered = old.total().min(now.mass * now.jitter());
         old.scale_to(if now.mass > 0.0 { remembered.max(now.mass * now.paces()[1]) } else { 1.0 });

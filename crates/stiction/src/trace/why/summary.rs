@@ -111,7 +111,9 @@ fn held_by_friction(account: &Account, forces: &[Force]) -> Option<String> {
     let holders: Vec<&Touch> = rubbing().filter(is_alike).collect();
     let held: DVec3 = holders.iter().map(|touch| touch.friction).sum();
     let limit: f64 = holders.iter().map(|touch| touch.static_friction * touch.normal.length()).sum();
-    let driver = largest_along(forces.iter(), -held)?;
+    // What a body lies on only answers a load, as when a grip presses it down.
+    let lifts = |force: &&Force| force.source == Source::NormalLoad && force.force.angle_between(-account.weight) < 0.1;
+    let driver = largest_along(forces.iter(), -held).filter(|driver| !lifts(driver))?;
     let (along, need) = (-held.normalize(), held.length());
     let (pull, other) = (driver.force.dot(along), Plain(driver.other.as_deref().unwrap_or_default()));
     // A joint bears whatever is left over, so it drives friction only if that is all that resists it.
@@ -207,6 +209,14 @@ fn kept_going(account: &Account, forces: &[Force]) -> Option<String> {
     }
 }
 
+/// For a body whose spin changes, unless a motor does that.
+fn turned(account: &Account, forces: &[Force]) -> Option<String> {
+    let changes = account.turning.length() > slight(account) * account.arm() && account.motor().is_none();
+    let way = account.turning.try_normalize().filter(|_| changes)?;
+    let driver = forces.iter().max_by(|left, right| left.moment.dot(way).total_cmp(&right.moment.dot(way)))?;
+    Some(format!("{} does most to change its spin, with {} N·m", name(driver), Figure(driver.moment.dot(way))))
+}
+
 fn borne(account: &Account) -> String {
     let up = -account.weight.normalize_or_zero();
     let lift = |touch: &Touch| touch.normal.dot(up);
@@ -252,7 +262,13 @@ pub(super) fn overhang(Topple { members, support, overhang, .. }: &Topple) -> St
 }
 
 fn toppling(topple: &Topple, body: &str) -> String {
-    let verb = if topple.overhang > 0.0 { "topples" } else { "tips up" };
+    let is_downhill = topple.turns_outward == (topple.overhang > 0.0);
+    let verb = match (topple.turns_outward, is_downhill) {
+        (true, true) => "topples",
+        (true, false) => "tips up",
+        (false, true) => "falls flat",
+        (false, false) => "swings back",
+    };
     let driver = match &topple.driver {
         Some((source, other, moment)) => {
             format!(
@@ -261,7 +277,7 @@ fn toppling(topple: &Topple, body: &str) -> String {
                 Figure(*moment)
             )
         }
-        None if topple.overhang > 0.0 => String::new(),
+        None if is_downhill => String::new(),
         None => ", so gravity slows it".to_owned(),
     };
     format!("It {verb}{}: {}{driver}.", with_others(topple, body), overhang(topple))
@@ -271,7 +287,12 @@ fn in_motion(account: &Account, forces: &[Force], rate: f64) -> String {
     let (before, after) = (account.start.length(), account.end.length());
     let acceleration = (account.end - account.start) * rate;
     let is_balanced = acceleration.length() * account.mass <= slight(account);
-    let driver = largest_along(forces.iter(), acceleration).filter(|_| !is_balanced);
+    // Pushes count together.
+    let pushes = forces.iter().filter(|force| force.source == Source::Push);
+    let pushed =
+        pushes.clone().next().map(|first| Force { force: pushes.map(|push| push.force).sum(), ..first.clone() });
+    let driver = largest_along(forces.iter().filter(|force| force.source != Source::Push).chain(&pushed), acceleration)
+        .filter(|_| !is_balanced);
     let Some(driver) = driver else {
         // Its centre goes less than a micrometre for each radian.
         let turns_in_place = after <= 1e-6 * account.spin;
@@ -281,8 +302,8 @@ fn in_motion(account: &Account, forces: &[Force], rate: f64) -> String {
             format!("keeps a steady {} m/s", Figure(after))
         };
         let balance = if forces.is_empty() { "no force acts on it" } else { "the forces on it balance" };
-        let reason =
-            torque(account).map(|torque| format!("{torque} acts on it")).or_else(|| kept_going(account, forces));
+        let reason = torque(account).map(|torque| format!("{torque} acts on it"));
+        let reason = reason.or_else(|| turned(account, forces)).or_else(|| kept_going(account, forces));
         return format!("It {motion}: {}.", reason.as_deref().unwrap_or(balance));
     };
     let size = Figure(acceleration.length());

@@ -21,14 +21,12 @@ impl Edge {
         partner: &Partner<'_>,
         profiles: [&Profile; 2],
     ) {
-        let (is_linked, landing) = (pass.baton.stance.links + partner.links > 0.0, pass.landing(partner, body.laws.up));
-        if !is_linked && landing.is_none() || self.skims(pass, partner, profiles) {
+        let is_linked = pass.baton.stance.links + partner.links > 0.0;
+        if !is_linked && pass.landing(partner, body.laws.up).is_none() || self.skims(pass, partner, profiles) {
             return;
         }
         pass.foresee_blow(partner, profiles, body.laws.seconds);
-        if let Some((speed, ratio, end)) = landing {
-            pass.needs.note_landing(end, speed, ratio, body.laws.seconds, profiles[end].scale);
-        }
+        pass.foresee_landing(partner, profiles, body);
     }
 
     /// Whether the two are known to stay apart in the next frame too, as a fast car's body and the road do.
@@ -44,6 +42,12 @@ impl Edge {
 }
 
 impl Pass<'_> {
+    pub(super) fn foresee_landing(&mut self, partner: &Partner<'_>, profiles: [&Profile; 2], body: &RigidBody) {
+        if let Some((speed, ratio, end)) = self.landing(partner, body.laws.up) {
+            self.needs.note_landing(end, speed, ratio, body.laws.seconds, profiles[end].scale);
+        }
+    }
+
     /// The two may meet in the next frame and one of them is linked.
     fn foresee_blow(&mut self, partner: &Partner<'_>, profiles: [&Profile; 2], seconds: f64) {
         let movers = [&self.baton.mover, &*partner.mover];
@@ -65,7 +69,7 @@ impl Pass<'_> {
         }
     }
 
-    /// The speed at which one of the two falls on the other, if that is lighter, has no links and lies on something, with
+    /// The speed at which one of the two falls on the other, if that is lighter and lies on something, with
     /// the ratio of their masses and the place of the lighter one.
     #[inline]
     fn landing(&self, partner: &Partner<'_>, up: Vec3A) -> Option<(f32, f32, usize)> {
@@ -76,9 +80,9 @@ impl Pass<'_> {
         let across = (heavy.velocity.linear - light.velocity.linear).reject_from_normalized(up).length();
         let speed = light.velocity.linear.dot(up).min(0.0) - heavy.velocity.linear.dot(up) - GLANCING * across;
         let is_heavier = heavy.mobility.linear > 0.0 && light.mobility.linear > heavy.mobility.linear;
-        // It is solved exactly if it is pinched against the ground.
+        // Against the ground it is pinched and solved exactly, unless it is part of an assembly.
         let is_on_ground = self.floor.is_some() && light.mobility.linear >= HEAVY as f32 * heavy.mobility.linear;
-        (is_heavier && !is_on_ground && sag > 0.0 && links == 0.0 && speed > 0.0)
-            .then(|| (speed, light.mobility.linear / heavy.mobility.linear, end))
+        let is_caught = if links == 0.0 { sag > 0.0 && !is_on_ground } else { is_on_ground && end == 0 };
+        (is_heavier && is_caught && speed > 0.0).then(|| (speed, light.mobility.linear / heavy.mobility.linear, end))
     }
 }

@@ -339,6 +339,9 @@ impl Edge {
             let is_near = self.contact.as_ref().map_or(self.clearance < 2.0 * reach, |contact| !contact.was_loaded());
             if pass.number == 0 && is_near {
                 self.foresee(pass, body, &partner, profiles);
+            } else if pass.number == 0 && self.is_heavy && self.contact.is_some() && pass.baton.stance.links > 0.0 {
+                // Its contact is no stiffer than its own mass makes it, so a heavy one that bears on it can still be landing.
+                pass.foresee_landing(&partner, profiles, body);
             }
         }
         self.is_active = found == Found::Something || !self.joints.is_empty() || pass.number > 0 && self.is_active;
