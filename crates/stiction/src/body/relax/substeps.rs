@@ -349,10 +349,12 @@ impl Relaxing {
         let eased = churning.min(PASSING);
         let [contacts, links] =
             [(baton.sag.get() / churning).max(contacts / eased), links / eased].map(|error| (error / SAG).sqrt());
-        let passing = up_to_many(passing.max(for_turning(body, &self.linkage, self.active > 0)));
+        // No churning hides how slowly a light part of an assembly takes a landing: it would give the blow back frames later.
+        let crushed = if self.member.is_some() { landing[0] } else { 0.0 };
+        let passing = up_to_many(passing.max(crushed).max(for_turning(body, &self.linkage, self.active > 0)));
         // A body that has only hopped off another is no pile to land on.
         let landing =
-            if baton.sag.get() > 0.0 || self.member.is_some() { landing[0].max(landing[1]) } else { landing[1] };
+            if baton.sag.get() > 0.0 { landing[0].max(landing[1]) } else { landing[1] };
         let is_alone_in_trembling = self.watch.tremor.trembles && baton.outlook.churn() == 0.0;
         let contacts = if is_alone_in_trembling { contacts.max(self.watch.tremor.substeps()) } else { contacts };
         let needed = [contacts, up_to_many(links), passing.max(landing / churning)];
