@@ -122,3 +122,26 @@ fn a_log_that_lands_on_a_light_jointed_bar_does_not_sink_into_it() {
         assert!(lowest > 0.05 - 0.1 * (0.02 * 0.02 * 0.19_f64).cbrt(), "from {height} m: {lowest}");
     }
 }
+
+/// The flake's rim is pressed through the mesh, whose underside must not catch it.
+#[test]
+fn a_flake_that_a_heavy_crate_presses_into_a_creased_mesh_is_not_shot_out() {
+    for seed in 0..24 {
+        let random = &mut StdRng::seed_from_u64(seed);
+        let corners = (0..9).map(|place| [place % 3, place / 3].map(|step| f64::from(step - 1) * 0.5));
+        let corners: Vec<DVec3> = corners.map(|[x, z]| DVec3::new(x, random.random_range(0.0..0.03), z)).collect();
+        let faces = [0, 1, 3, 4].into_iter().flat_map(|at| [[at, at + 3, at + 4], [at, at + 4, at + 1]]);
+        let mut aside =
+            |height: f64| DVec3::new(random.random_range(-0.05..0.05), height, random.random_range(-0.05..0.05));
+        let tips = [DVec3::X * 0.05, DVec3::Y * 0.005, DVec3::Z * 0.05].into_iter().flat_map(|tip| [tip, -tip]);
+        let flake = Body::hull(tips).mass(0.04).at(aside(0.04));
+        let body =
+            Body::cuboid([0.18; 3]).mass(16.0).at(aside(0.3)).rotation(DQuat::from_scaled_axis(aside(0.0) * 8.0));
+        let world = World::new(Scene::new().with(Body::mesh(corners, faces)).with(flake).with(body));
+        // The crate lands at 2 m/s, and has the energy to give the flake 40.
+        assert!(
+            world.watch(0.7).all(|frame| frame.bodies().all(|body| body.velocity().length() < 40.0)),
+            "seed {seed}"
+        );
+    }
+}

@@ -353,8 +353,7 @@ impl Relaxing {
         let crushed = if self.member.is_some() { landing[0] } else { 0.0 };
         let passing = up_to_many(passing.max(crushed).max(for_turning(body, &self.linkage, self.active > 0)));
         // A body that has only hopped off another is no pile to land on.
-        let landing =
-            if baton.sag.get() > 0.0 { landing[0].max(landing[1]) } else { landing[1] };
+        let landing = if baton.sag.get() > 0.0 { landing[0].max(landing[1]) } else { landing[1] };
         let is_alone_in_trembling = self.watch.tremor.trembles && baton.outlook.churn() == 0.0;
         let contacts = if is_alone_in_trembling { contacts.max(self.watch.tremor.substeps()) } else { contacts };
         let needed = [contacts, up_to_many(links), passing.max(landing / churning)];

@@ -25,6 +25,7 @@ pub(crate) use axis::SeparatingAxis;
 
 use crate::mechanics::collision::collide::{Placed, Point, Points};
 use crate::mechanics::collision::piece::Piece;
+use crate::mechanics::shape::solid::Solid;
 use crate::mechanics::tolerance::Scale;
 use candidates::Candidates;
 use gjk::Guess;
@@ -51,6 +52,17 @@ impl Manifold {
     #[inline(always)]
     fn new(normal: DVec3, points: &[Point]) -> Self {
         Self { normal, points: points.iter().copied().collect(), stance: 0.0 }
+    }
+
+    /// Whether it meets a mesh from behind, where the thin rim of a body has sunk through that at `front`. The two would wedge the
+    /// rim, and wind up their loads without bound.
+    fn is_underside_of(&self, front: &Self, scale: Scale) -> bool {
+        if self.normal.dot(front.normal) > -0.5 {
+            return false;
+        }
+        let (own, other) = (self.deepest(), front.deepest());
+        let height = (own.position - self.normal * own.gap - other.position).dot(front.normal) + other.gap;
+        other.gap < own.gap.min(0.0) && height < scale.slop() - other.gap
     }
 
     #[inline]
@@ -132,6 +144,12 @@ impl ManifoldCache {
             reduce::to_four(corners, normal, scale);
             corners.iter_mut().for_each(|point| point.position = lower.axes * (point.position - centre));
             found.push(Manifold::new(lower.axes * normal, corners));
+        }
+        let may_straddle = matches!(lower.solid, Solid::Mesh(_)) && found.len() > 1;
+        for place in (0..found.len()).rev().filter(|_| may_straddle) {
+            if found.iter().any(|other| found[place].is_underside_of(other, scale)) {
+                found.remove(place);
+            }
         }
     }
 }
