@@ -121,8 +121,9 @@ impl Record {
         (self.what == Name::Force).then(|| named(&self.says))?
     }
 
+    /// For a contact. Other records are not tried, since each failure builds an error's text.
     pub fn state(&self) -> Option<ContactState> {
-        named(&self.says)
+        if self.what == Name::Contact { named(&self.says) } else { None }
     }
 
     /// For an event that takes its body out.
