@@ -164,3 +164,37 @@ fn a_plank_with_no_restitution_that_lands_along_a_wall_does_not_spring_back() {
         assert!(energies.windows(2).all(|pair| pair[1] < pair[0] + allowed), "seed {seed}");
     }
 }
+
+/// The blow lies within the cone of friction, so the ground can hold the struck plank against all of it.
+#[test]
+fn a_lively_ball_that_lands_on_hinged_planks_gains_no_energy_and_does_not_shoot_them_off() {
+    for seed in 0..20 {
+        let random = &mut StdRng::seed_from_u64(seed);
+        let plank = |name: &str, x: f64| Body::cuboid([1.0, 0.2, 0.6]).name(name).mass(20.0).at([x, 0.1, 0.0]);
+        let ball = Body::sphere(0.2).name("ball").mass(random.random_range(20.0..200.0));
+        let scene = made_of(ground(), Material::new().friction(0.8, 0.8).restitution(0.6))
+            .with(plank("left", -0.55))
+            .with(plank("right", 0.55))
+            .link(Link::hinge(["left", "right"], DVec3::Z).pivot([0.0, 0.1, 0.0]))
+            .with(ball.at([-0.7, random.random_range(1.0..1.2), 0.0]).velocity([1.0, -4.0, 0.0]));
+        let frames: Vec<Frame> = World::new(scene).watch(0.4).collect();
+        let energy = |frame: &Frame| specific_energy(frame.get("ball"), DVec3::splat(0.016));
+        assert!(frames.iter().all(|frame| energy(frame) < 1.01 * energy(&frames[0])), "seed {seed}");
+        assert_near!(frames[frames.len() - 1].get("left").position().x, -0.55, 0.01, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_thin_disc_that_is_flung_at_rough_ground_stays_on_it() {
+    for seed in 0..60 {
+        let random = &mut StdRng::seed_from_u64(seed);
+        let corners = (0..81).map(|place| [place % 9, 0, place / 9].map(|step| f64::from(step) * 2.0 - 8.0));
+        let corners: Vec<DVec3> = corners.map(|[x, _, z]| DVec3::new(x, random.random_range(0.0..0.15), z)).collect();
+        let faces = (0..72).filter(|place| place % 9 < 8).flat_map(|at| [[at, at + 9, at + 10], [at, at + 10, at + 1]]);
+        let mut vector = || DVec3::from(random.random::<[f64; 3]>()) * 2.0 - 1.0;
+        let disc = Body::cylinder(0.3, 0.02).name("disc").at(DVec3::Y + vector() * 0.4);
+        let disc = disc.rotation(DQuat::from_scaled_axis(vector() * 2.0)).angular_velocity(vector() * 30.0);
+        let scene = Scene::new().with(Body::mesh(corners, faces)).with(disc.velocity(vector() - DVec3::Y * 9.0));
+        assert!(World::new(scene).watch(1.0).all(|frame| frame.get("disc").position().y > 0.0), "seed {seed}");
+    }
+}

@@ -6,14 +6,14 @@
 
 use glam::DVec3;
 
+use crate::body::contact::closing;
 use crate::body::dig::bounds::Pace;
 use crate::body::dig::motion::{Motion, level, place};
 use crate::body::dig::neighbour::Neighbour;
 use crate::body::rigid::RigidBody;
 use crate::body::{Outbox, Stage};
-use crate::mechanics::collision::collide::{Placed, separate};
-use crate::mechanics::collision::manifold::{Manifold, exact};
-use crate::mechanics::collision::piece::Piece;
+use crate::mechanics::collision::collide::Placed;
+use crate::mechanics::collision::manifold::exact;
 use crate::mechanics::pose::Pose;
 use crate::mechanics::single::SpatialF32;
 use crate::mechanics::spatial::Spatial;
@@ -113,26 +113,14 @@ impl RigidBody {
             let motion = neighbour.motion.at(frame, &self.laws);
             let (start, scale) = (motion.start(&self.laws), self.profile.scale.smaller(neighbour.profile.scale));
             let other = Placed::new(&neighbour.profile.solid, start.position - self.boundary.position, start.rotation);
-            let near = if own.solid.is_convex() && other.solid.is_convex() {
-                let separation = separate(&own, &other, scale.skin());
-                let points = exact::points(&Piece::Solid(own), &Piece::Solid(other), separation, scale);
-                let manifold = Manifold { normal: separation.normal, points, stance: 0.0 };
-                vec![(manifold, (separation.distance <= scale.slop()).then(|| other.top(separation.normal)))]
-            } else {
-                // The nearest piece alone would be the floor, and the body would pass through a wall of the same mesh.
-                let theirs = motion.velocity * (self.laws.seconds / 2.0);
-                let travel = theirs.linear + motion.detour.as_dvec3() - step.linear;
-                let reach = crate::body::contact::closing(&self.profile, step, &neighbour.profile, theirs);
-                let found =
-                    exact::of_pieces([&own, &other], travel, [reach.max(travel.length()) + scale.slop(), 0.0], scale);
-                let with_level = |manifold: Manifold| {
-                    let touching = manifold.points.iter().find(|point| point.gap <= scale.slop());
-                    let level = touching.map(|point| point.position.dot(manifold.normal) - point.gap);
-                    (manifold, level)
-                };
-                found.into_iter().map(with_level).collect()
-            };
-            near.into_iter().map(move |(manifold, level)| (other, manifold, level, motion, scale, neighbour.is_dynamic))
+            let theirs = motion.velocity * (self.laws.seconds / 2.0);
+            let travel = theirs.linear + motion.detour.as_dvec3() - step.linear;
+            let reach = closing(&self.profile, step, &neighbour.profile, theirs).max(travel.length()) + scale.slop();
+            exact::as_they_lie([&own, &other], travel, reach, scale).into_iter().map(move |manifold| {
+                let touching = manifold.points.iter().find(|point| point.gap <= scale.slop());
+                let level = touching.map(|point| point.position.dot(manifold.normal) - point.gap);
+                (other, manifold, level, motion, scale, neighbour.is_dynamic)
+            })
         };
         let met: Vec<_> = (0..self.neighbours.len())
             .filter(|index| !self.passes_through(&self.neighbours[*index]) && !self.neighbours[*index].relaxes())

@@ -3,7 +3,7 @@
 //! parry searches for a ray's hit on a capsule or a cylinder, and reports a miss when the search stalls.
 
 use glam::DVec3;
-use parry3d_f64::bounding_volume::Aabb;
+use parry3d_f64::bounding_volume::{Aabb, BoundingVolume};
 
 use crate::mechanics::collision::collide::Placed;
 use crate::mechanics::collision::piece::Piece;
@@ -94,6 +94,10 @@ pub(crate) fn cast(heading: DVec3, target: &Placed) -> Option<(f64, DVec3)> {
 
 /// If a `step` from the origin goes through `target` once: the normal there, and how far behind that surface it ends.
 pub(crate) fn crossing(step: DVec3, target: &Placed) -> Option<(DVec3, f64)> {
+    // Nearly every step is far shorter than the way to the nearest piece, which a whole ray would go on to find.
+    let [from, to] = [DVec3::ZERO, step].map(|end| target.local(end));
+    let path = Aabb::new(from.min(to), from.max(to));
+    target.pieces_where(|bounds| bounds.intersects(&path)).next()?;
     let (heading, length) = step.normalize_and_length();
     let (there, normal) = cast(heading, target).filter(|(distance, _)| *distance <= length)?;
     let (back, _) = cast(-heading, &Placed { centre: target.centre - step, ..*target })?;

@@ -2,9 +2,8 @@
 
 use glam::DVec3;
 
-use crate::mechanics::collision::collide::{Placed, separate};
-use crate::mechanics::collision::manifold::{Manifold, exact};
-use crate::mechanics::collision::piece::Piece;
+use crate::mechanics::collision::collide::Placed;
+use crate::mechanics::collision::manifold::exact;
 use crate::mechanics::shape::solid::Solid;
 use crate::mechanics::spatial::Spatial;
 use crate::mechanics::tolerance::Scale;
@@ -24,7 +23,8 @@ pub(crate) struct Footprint {
 impl Footprint {
     /// For a normal `load` on the first body, which is centred on the origin.
     pub fn of(pair: [&Placed; 2], load: Spatial, scale: Scale) -> Option<Self> {
-        let (normal, manifolds) = (load.linear.try_normalize()?, manifolds(pair, scale));
+        let (normal, manifolds) =
+            (load.linear.try_normalize()?, exact::as_they_lie(pair, DVec3::ZERO, scale.size / 4.0, scale));
         let nearest = manifolds.iter().map(|manifold| manifold.deepest().gap).reduce(f64::min)?.max(0.0);
         let (mut corners, mut is_flat) = (Vec::new(), true);
         for manifold in &manifolds {
@@ -47,15 +47,6 @@ impl Footprint {
     }
 }
 
-fn manifolds([own, other]: [&Placed; 2], scale: Scale) -> Vec<Manifold> {
-    if !own.solid.is_convex() || !other.solid.is_convex() {
-        return exact::of_pieces([own, other], DVec3::ZERO, [scale.size / 4.0, 0.0], scale);
-    }
-    let separation = separate(own, other, scale.skin());
-    let points = exact::points(&Piece::Solid(*own), &Piece::Solid(*other), separation, scale);
-    vec![Manifold { normal: separation.normal, points, stance: 0.0 }]
-}
-
 /// How far `point` lies inside the convex hull of `corners`, as seen along `normal`.
 fn margin(corners: &[DVec3], point: DVec3, normal: DVec3, scale: Scale) -> f64 {
     let pairs = corners.iter().flat_map(|from| corners.iter().map(move |to| (*from, *to)));
@@ -67,27 +58,24 @@ fn margin(corners: &[DVec3], point: DVec3, normal: DVec3, scale: Scale) -> f64 {
 
 /// Whether two that touch along `normal`, which points at the first, roll as they turn on each other with this `spin`.
 pub(crate) fn is_round([own, other]: [&Placed; 2], normal: DVec3, spin: DVec3) -> bool {
-    let rolls = |placed: &Placed, toward: DVec3| match placed.solid {
-        Solid::Cuboid { .. } | Solid::Plane | Solid::Hull(_) | Solid::Mesh(_) => false,
-        solid => rolls(solid, placed.axes.mul_transpose_vec3(toward), placed.axes.mul_transpose_vec3(spin)),
-    };
-    rolls(own, -normal) || rolls(other, normal)
+    rolls(own, -normal, spin) || rolls(other, normal, spin)
 }
 
-/// For the side of a solid that faces `toward` another. Both vectors are in its own axes.
-fn rolls(solid: &Solid, toward: DVec3, spin: DVec3) -> bool {
-    match solid {
+/// For the side of a solid that faces `toward` another.
+fn rolls(placed: &Placed, toward: DVec3, spin: DVec3) -> bool {
+    let local = || [toward, spin].map(|vector| placed.axes.mul_transpose_vec3(vector));
+    match placed.solid {
         Solid::Sphere { .. } | Solid::Capsule { .. } => true,
         // On its rim it tips about the rim's tangent, and rolls about anything else.
         Solid::Cylinder { .. } => {
+            let [toward, spin] = local();
             let tangent = DVec3::Y.cross(toward).try_normalize().unwrap_or(spin.with_y(0.0).normalize_or_zero());
             toward.y.abs() < ON_ITS_SIDE || spin.dot(tangent).powi(2) < spin.length_squared() / 2.0
         }
-        Solid::Compound(compound) => {
-            let foremost = compound.placed().max_by(|left, right| left.top(toward).total_cmp(&right.top(toward)));
-            foremost.is_some_and(|Placed { solid, axes, .. }| {
-                rolls(solid, axes.mul_transpose_vec3(toward), axes.mul_transpose_vec3(spin))
-            })
+        Solid::Compound(compound) if compound.has_round_part => {
+            let [toward, spin] = local();
+            let tops = compound.placed().map(|part| (part.top(toward), part));
+            tops.max_by(|left, right| left.0.total_cmp(&right.0)).is_some_and(|(_, part)| rolls(&part, toward, spin))
         }
         _ => false,
     }

@@ -28,6 +28,7 @@ pub(crate) struct Compound {
     pub radius: f64,
     /// That of its thinnest part.
     pub thickness: f64,
+    pub has_round_part: bool,
 }
 
 impl PartialEq for Compound {
@@ -53,7 +54,8 @@ impl Compound {
         let tree = search::tree(all().map(|(solid, place)| Aabb::from_half_extents(place.0, solid.extent(&place.2))));
         let radius = all().map(|(solid, place)| place.0.length() + solid.radius()).fold(0.0, f64::max);
         let thickness = all().map(|(solid, _)| solid.thickness()).fold(f64::INFINITY, f64::min);
-        Self { parts, places, tree, bulk, radius, thickness }
+        let has_round_part = all().any(|(solid, _)| solid.rolling_radius().is_some());
+        Self { parts, places, tree, bulk, radius, thickness, has_round_part }
     }
 
     /// About the compound's centre, in its axes.

@@ -6,7 +6,7 @@ use super::Manifold;
 use super::candidates::Candidates;
 use super::groups::{Group, Groups};
 use super::pair::{self, Corners, Pair};
-use crate::mechanics::collision::collide::{Placed, Point, Points, Separation};
+use crate::mechanics::collision::collide::{Placed, Point, Points, Separation, separate};
 use crate::mechanics::collision::outline::reduced;
 use crate::mechanics::collision::piece::Piece;
 use crate::mechanics::tolerance::Scale;
@@ -91,6 +91,16 @@ pub(crate) fn of_convex(
     let mut manifold = Manifold::new(pair.normal(), &outline(&pair, scale));
     manifold.points.extend(pair::core([upper, lower], pair.normal(), manifold.deepest(), travel));
     Some((manifold, pair.shift))
+}
+
+/// The manifolds of any two solids where they now are. The arguments are those of [`of_pieces`].
+pub(crate) fn as_they_lie([upper, lower]: [&Placed; 2], travel: DVec3, reach: f64, scale: Scale) -> Vec<Manifold> {
+    if !upper.solid.is_convex() || !lower.solid.is_convex() {
+        return of_pieces([upper, lower], travel, [reach, 0.0], scale);
+    }
+    let separation = separate(upper, lower, scale.skin());
+    let points = points(&Piece::Solid(*upper), &Piece::Solid(*lower), separation, scale);
+    vec![Manifold { normal: separation.normal, points, stance: 0.0 }]
 }
 
 /// At least one point on `upper`, in order round the region in which two pieces with this `separation` meet.
