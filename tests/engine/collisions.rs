@@ -2,7 +2,7 @@
 
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
-use stiction::{Body, DVec3, Link, Material, Scene};
+use stiction::{Body, DQuat, DVec3, Link, Material, Scene};
 
 use crate::fixture::*;
 
@@ -250,5 +250,19 @@ fn balls_that_cross_a_thin_box_in_every_frame_stay_in_it() {
         let scene = (0..6).map(wall).chain((0..64).map(ball)).fold(bouncy(Scene::new(), 0.9), Scene::with);
         let frame = World::new(scene).run(0.2);
         assert!(frame.bodies().all(|body| body.position().abs().max_element() <= 0.1), "seed {seed}");
+    }
+}
+
+/// The edge sticks, so it leaves straight up at `e` times its speed, and the moment of momentum about it is kept.
+#[test]
+fn a_cube_that_lands_on_an_edge_rebounds_with_the_friction_that_holds_that() {
+    let (tilt, speed, restitution) = (20_f64.to_radians(), 4.0, 0.8);
+    let arm = DQuat::from_rotation_z(tilt) * DVec3::new(0.05, 0.05, 0.0);
+    let spin = -(1.0 + restitution) * speed * arm.x / (0.01 / 6.0 + arm.length_squared());
+    for height in [0.1, 0.115, 0.13, 0.145] {
+        let cube = Body::cuboid([0.1; 3]).name("cube").rotation(DQuat::from_rotation_z(tilt)).at([0.0, height, 0.0]);
+        let scene = made_of(ground(), Material::new().restitution(restitution)).gravity(DVec3::ZERO);
+        let frame = run(scene.with(cube.velocity([0.0, -speed, 0.0])), 0.1);
+        assert_near!(frame.get("cube").angular_velocity().z, spin, 0.03 * -spin, "from {height} m");
     }
 }

@@ -113,3 +113,36 @@ fn a_blade_that_is_welded_to_a_swung_hand_keeps_its_place() {
         assert_near!(world.step(1).get("blade").position(), rotation * DVec3::X * 0.55, 1e-3, "in frame {step}");
     }
 }
+
+#[test]
+fn a_row_goes_along_with_a_pusher_that_starts_in_the_first_frame() {
+    let pusher = Body::cuboid([0.2, 0.5, 2.0]).kinematic().at([-0.35, 0.26, 0.0]).velocity([2.0, 0.0, 0.0]);
+    let row = (0..5).zip([1.0, 100.0, 1.0, 50.0, 2.0]).map(|(place, mass)| {
+        Body::cuboid([0.5; 3]).name(place.to_string()).mass(mass).at([0.5 * f64::from(place), 0.25, 0.0])
+    });
+    for frame in World::new(row.fold(ground().with(pusher), Scene::with)).watch(0.1) {
+        assert_near!(frame.get("4").position().x, 2.0 + 2.0 * frame.time(), 1e-4);
+    }
+}
+
+/// The fingers hold 2.6 N, and the path calls for at most 2.1.
+#[test]
+fn a_grip_with_a_fifth_to_spare_holds_while_its_palm_weaves_and_turns() {
+    let finger = |name: &str, x: f64| Body::cuboid([0.01, 0.06, 0.03]).name(name).mass(0.03).at([x, -0.1, 0.0]);
+    let world = World::new(
+        Scene::new()
+            .with(Body::cuboid([0.12, 0.02, 0.04]).name("palm").kinematic())
+            .with(finger("left", -0.025))
+            .with(finger("right", 0.025))
+            .with(Body::cuboid([0.04; 3]).name("cube").mass(0.2).at([0.0, -0.1, 0.0]))
+            .link(Link::slider(["left", "palm"], DVec3::X).motor(0.1, 2.2))
+            .link(Link::fixed(["right", "palm"])),
+    );
+    world.step(60);
+    for step in 1..=720 {
+        let swing = |rate: f64| 1.0 - (rate * f64::from(step) * FRAME).cos();
+        let position = DVec3::new(swing(2.0), swing(1.5), swing(2.4)) * 0.1;
+        world.act("palm", Action::move_to(Target::pose(position, DQuat::from_rotation_y(0.524 * swing(1.2)))));
+        assert_near!(world.step(1).get("cube").position().y, position.y - 0.1, 5e-4, "in frame {step}");
+    }
+}

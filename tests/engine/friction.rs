@@ -144,3 +144,12 @@ fn a_rider_slips_when_its_carrier_outruns_friction() {
         assert_near!(frame.get("carrier").velocity().x, (push - friction) / MASS * 0.5, 1e-3);
     }
 }
+
+/// Summed over 256 parts of the face, each of which rubs against its own slip, it slides 3.76 m.
+#[test]
+fn a_square_that_spins_a_radian_in_each_frame_slides_as_the_pressure_under_it_says() {
+    let tile = Body::cuboid([0.08, 0.01, 0.08]).name("tile").at([0.0, 0.005, 0.0]);
+    let tile = tile.velocity([2.0, 0.0, 0.0]).angular_velocity([0.0, 80.0, 0.0]);
+    let frame = run(made_of(ground(), Material::new().friction(0.1, 0.1)).with(tile), 5.0);
+    assert_near!(frame.get("tile").position().x, 3.76, 0.04);
+}

@@ -114,3 +114,21 @@ fn an_edge_may_be_that_of_two_rails() {
     let why = why(scene, "box", 0.0);
     assert!(why.summary.starts_with("It topples: its centre of mass is 30.0 mm past"), "{why}");
 }
+
+#[test]
+fn real_dominoes_fall_on_each_other_and_not_through() {
+    let size = DVec3::new(0.008, 0.048, 0.024);
+    let domino = |place: u32| Body::cuboid(size).name(place.to_string()).at([0.03 * f64::from(place), 0.024, 0.0]);
+    let first = domino(0).velocity([0.12, 0.0, 0.0]).angular_velocity([0.0, 0.0, -5.0]);
+    let scene =
+        (1..12).map(domino).fold(made_of(ground(), Material::new().friction(0.4, 0.3)).with(first), Scene::with);
+    let world = World::new(scene);
+    for frame in world.watch(1.5) {
+        for [striker, struck] in (0..11).map(|place| [place, place + 1].map(|place| frame.get(&place.to_string()))) {
+            let edge = striker.position() + striker.rotation() * size.with_z(0.0) / 2.0;
+            let depth = (struck.rotation().inverse() * (edge - struck.position())).x + size.x / 2.0;
+            assert!(depth < size.x / 2.0, "{depth} m in frame {}", frame.number());
+        }
+    }
+    assert!(world.step(0).get("11").position().y < 0.005);
+}

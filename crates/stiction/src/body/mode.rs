@@ -74,10 +74,7 @@ impl Dynamic {
             Ending::Steadies(substeps) => {
                 self.mode = Mode::Exact(Exact::new(Before::Relaxed(substeps), &mut self.body))
             }
-            Ending::GivesUp => {
-                self.body.patience = self.body.patience.saturating_mul(2).max(LEAST_PATIENCE);
-                self.relax(0, post);
-            }
+            Ending::GivesUp => self.relax(0, post),
         }
     }
 
@@ -119,6 +116,10 @@ impl Dynamic {
             Mode::Gliding(_) => Before::Glided,
             Mode::Exact(exact) => exact.before,
         };
+        // The sweeps have failed it, or it is drawn in again as soon as it has left. Two that are near would else take turns for ever.
+        if substeps == 0 || matches!(before, Before::Relaxed(_)) {
+            self.body.patience = self.body.patience.saturating_mul(2).max(LEAST_PATIENCE);
+        }
         self.mode = Mode::Relaxing(Relaxing::new(&mut self.body, before, substeps, post));
     }
 }

@@ -122,10 +122,14 @@ impl RigidBody {
                 (other, manifold, level, motion, scale, neighbour.is_dynamic)
             })
         };
-        let met: Vec<_> = (0..self.neighbours.len())
+        let mut met: Vec<_> = (0..self.neighbours.len())
             .filter(|index| !self.passes_through(&self.neighbours[*index]) && !self.neighbours[*index].relaxes())
             .flat_map(meet)
             .collect();
+        // Those that cannot stop have the last word. The others make way in turn.
+        met.sort_by_key(|(_, manifold, _, motion, _, is_dynamic)| {
+            !is_dynamic || motion.detour.as_dvec3().dot(manifold.normal) > 0.0
+        });
         let floors: Vec<_> =
             met.iter().filter_map(|(_, manifold, level, ..)| Some((manifold.normal, (*level)?))).collect();
         // Twice, since keeping off one neighbour may lead into another.

@@ -34,7 +34,11 @@ impl ExactBody<'_> {
                 self.is_overworked() || self.turns_too_far() || self.exact.trial.is_solved && self.is_unsound();
             return if has_failed { self.give_up() } else { self.commit(post) };
         }
-        if self.is_crowded() || self.turns_too_far() || self.body.is_in_assembly() && self.is_struck() {
+        if self.is_crowded()
+            || self.turns_too_far()
+            || self.passes_overlap_on()
+            || self.body.is_in_assembly() && self.is_struck()
+        {
             return self.give_up();
         }
         self.book_impact(post);

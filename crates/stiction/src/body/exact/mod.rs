@@ -191,12 +191,31 @@ impl ExactBody<'_> {
         let is_too_far = |solid: &Solid, rotation: DQuat, spin: DVec3| {
             spin.length_squared() > most && solid.tumbling(rotation.conjugate() * spin).length_squared() > most
         };
-        let own = |spin: DVec3| is_too_far(&body.profile.solid, body.pose.rotation, spin);
-        self.lowers().any(|lower| {
+        self.lowers().zip(&self.exact.supports).zip(&self.exact.terms).any(|((lower, support), terms)| {
+            // A face that spins on another keeps every gap as it is.
+            let lies_flat =
+                || support.patch.corners.iter().filter(|corner| corner.gap <= terms.scale.slop()).count() > 2;
+            let turns = |solid: &Solid, rotation: DQuat, spin: DVec3| {
+                is_too_far(solid, rotation, spin)
+                    && (!lies_flat()
+                        || is_too_far(solid, rotation, spin.reject_from_normalized(support.patch.normal())))
+            };
+            let own = |spin: DVec3| turns(&body.profile.solid, body.pose.rotation, spin);
             own(body.coming_spin)
                 || own(trial.velocity.angular)
-                || is_too_far(&lower.profile.solid, lower.motion.pose.rotation, self.velocity_of(lower).angular)
+                || turns(&lower.profile.solid, lower.motion.pose.rotation, self.velocity_of(lower).angular)
         })
+    }
+
+    /// Whether it moves and must be pushed out of a dynamic support, with another body beyond it. That one would take the
+    /// overlap on, and a row of levers such as dominoes would multiply it.
+    fn passes_overlap_on(&self) -> bool {
+        let is_deep = |((lower, support), terms): ((&Neighbour, &Support), &Terms)| {
+            lower.is_dynamic && support.give.is_none() && support.patch.gap < -terms.scale.margin()
+        };
+        self.exact.trial.start != Spatial::ZERO
+            && self.lowers().zip(&self.exact.supports).zip(&self.exact.terms).any(is_deep)
+            && self.riders().next().is_some()
     }
 
     fn is_crowded(&self) -> bool {

@@ -111,7 +111,8 @@ impl Relaxing {
         let through = self.velocity.exact() - Spatial::along(body.laws.wind);
         let air = self.has_air.then(|| body.influences.as_mut()?.air.as_mut()).flatten();
         let impulse = baton.totals.impulse + air.map_or(DVec3::ZERO, |air| air.finish_relaxing(through).linear);
-        let linear = self.free.linear + impulse / body.inertia.mass;
+        let linear =
+            if self.rings { self.velocity.linear.as_dvec3() } else { self.free.linear + impulse / body.inertia.mass };
         let is_free = self.holders == [0; 2] && self.active == 0;
         body.velocity = Spatial::new(linear, self.velocity.angular.as_dvec3());
         // Free flight is a parabola, which substeps would overshoot.

@@ -91,6 +91,8 @@ pub(crate) struct Relaxing {
     /// The substeps that its impulses are scaled for, or zero before its first pass.
     last_substeps: u8,
     has_air: bool,
+    /// See [`tremor::Tremor::rings`].
+    rings: bool,
     /// It was in a [`pinch`] in the last pass.
     is_pinched: bool,
     /// It spins so fast on its links that its gyroscopic torque is worked out for each substep.
@@ -168,6 +170,7 @@ impl Relaxing {
             stance_pass: 0,
             last_substeps: 0,
             has_air: body.profile.drag.is_some(),
+            rings: false,
             is_pinched: false,
             is_gyroscope: false,
             frame: None,

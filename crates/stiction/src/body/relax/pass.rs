@@ -9,6 +9,7 @@ use super::baton::Leg;
 use super::contact::ContactSolver;
 use super::edge::{Edge, Pass};
 use super::elimination::{Member, Wait};
+use super::tremor::RINGING_KEPT;
 use super::{Baton, Relaxing, pinch, substeps};
 use crate::body::Outbox;
 use crate::body::message::Letter;
@@ -170,6 +171,7 @@ impl Relaxing {
             (baton.leg, baton.equations) = (Leg::Only, None);
         }
         (self.heat, self.has_new_loads, self.leash, self.up) = (body.heat, false, [-1.0; 3], body.laws.up);
+        self.rings = self.watch.tremor.rings(body);
         body.last_step.rubs.clear();
 
         let (stance, rotation) = (&mut baton.stance, body.boundary.rotation.as_quat());
@@ -271,7 +273,7 @@ impl Relaxing {
         if baton.has_new_stance {
             self.take_stance(baton, body);
         }
-        if self.is_gyroscope || self.has_air {
+        if self.is_gyroscope || self.has_air || self.rings {
             self.swerve_and_drag(baton, body);
             if self.is_gyroscope && self.member.is_none() {
                 baton.mover.mobility = self.mobility(body, baton.mover.pose(baton.stance.pose).rotation);
@@ -394,10 +396,13 @@ impl Relaxing {
         }
     }
 
-    /// The gyroscopic torque and the air's drag over one substep.
+    /// The gyroscopic torque, the air's drag and the damping of a body that rings, over one substep.
     #[inline(never)]
     fn swerve_and_drag(&mut self, Baton { mover, stance, .. }: &Baton, body: &mut RigidBody) {
         let seconds = self.step.seconds.into();
+        if self.rings {
+            self.velocity = self.velocity * RINGING_KEPT;
+        }
         if self.is_gyroscope {
             // Half of what its links add comes first, or they would take energy with the swerve that they take back.
             let middle = (self.velocity.angular + mover.mobility.angular * self.warm_start.angular * 0.5).as_dvec3();

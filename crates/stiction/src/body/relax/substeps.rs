@@ -224,7 +224,9 @@ pub(super) fn foreseen(body: &RigidBody, linkage: &Linkage, before: Before) -> [
         Before::Stood | Before::Glided => under(weights),
         Before::Moved => for_own,
     };
-    [for_loads.max(for_squeeze(body, coming_frame(body))), 0.0, for_what_passes(body, linkage)]
+    // A grip that has only just left the relay is closed already, and stiffening it at once would shake it.
+    let squeeze = if matches!(before, Before::Relaxed(_)) { 0.0 } else { for_squeeze(body, coming_frame(body)) };
+    [for_loads.max(squeeze), 0.0, for_what_passes(body, linkage)]
 }
 
 fn coming_frame(body: &RigidBody) -> u64 {

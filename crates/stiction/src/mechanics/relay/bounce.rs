@@ -13,6 +13,8 @@ use crate::mechanics::single::LoadF32;
 
 /// Gauss-Seidel passes over the corners, so that a face that lands flat leaves flat.
 pub(super) const BOUNCE_PASSES: usize = 6;
+/// Friction and the presses agree once it changes the corners' speeds by less than this share.
+const SETTLED: f32 = 0.01;
 /// The most times that a face's corners strike in one substep.
 const MOST_STRIKES: usize = 4;
 /// The most passes for which it presses on. One in which it waits for the struck body to be stopped counts as this many.
@@ -45,21 +47,46 @@ impl ContactConstraint {
         (restitution - (1.0 + restitution) * fall / closing).max(0.0)
     }
 
-    /// The presses that stop the corners that `arrive` at these `speeds`, and the fastest that any of those closes.
-    fn stop(&self, mut speeds: Vec4, arrive: BVec4A) -> (Vec4, f32) {
-        let (mut presses, closing) = (Vec4::ZERO, -Vec4::select(arrive, speeds, Vec4::ZERO).min_element());
-        for corner in (0..4).cycle().take(4 * BOUNCE_PASSES).filter(|corner| arrive.test(*corner)) {
-            let change = (-self.masses[corner] * speeds[corner]).max(-presses[corner]);
-            (presses[corner], speeds) = (presses[corner] + change, speeds + self.couplings[corner] * change);
+    /// What `presses` add to the speed of each corner.
+    fn speeds_from(&self, presses: Vec4) -> Vec4 {
+        Mat4::from_cols_array_2d(&self.couplings.map(Into::into)) * presses
+    }
+
+    fn friction_of(&mut self, presses: Vec4, slip: Vec3A) -> Vec3A {
+        let load = self.whole(presses);
+        self.friction.of_blow(slip, load, self.spread(presses, load))
+    }
+
+    /// The presses that stop the corners that `arrive` at these `speeds` and with this `slip`.
+    ///
+    /// Friction at a corner that is off the centre's line swings it down or up, so the two are solved together.
+    fn stop(&mut self, speeds: Vec4, slip: Vec3A, arrive: BVec4A) -> Vec4 {
+        let (mut presses, mut friction, mut left) = (Vec4::ZERO, Vec3A::ZERO, speeds);
+        for _ in 0..BOUNCE_PASSES {
+            for corner in (0..4).cycle().take(4 * BOUNCE_PASSES).filter(|corner| arrive.test(*corner)) {
+                let change = (-self.masses[corner] * left[corner]).max(-presses[corner]);
+                (presses[corner], left) = (presses[corner] + change, left + self.couplings[corner] * change);
+            }
+            let last = std::mem::replace(&mut friction, self.friction_of(presses, slip));
+            let lift = self.along(self.friction.lift(friction - last));
+            left += lift;
+            if presses.dot(lift.abs()) <= -SETTLED * presses.dot(speeds) {
+                break;
+            }
         }
-        (presses, closing)
+        // Twice an impulse adds no energy only if once does not yet part them, which passes that were cut short may not ensure.
+        let (load, slip) = (self.whole(presses), slip - self.friction.belt);
+        let before = presses.dot(speeds) + friction.dot(slip);
+        let after = presses.dot(left) + friction.dot(self.friction.slip_after(slip, load, friction));
+        if after > 0.0 && before < 0.0 { presses * (before / (before - after)) } else { presses }
     }
 
     /// `1 + e` times the impulse that stops two free bodies (Poisson), which cannot add energy. Their corners have these `gaps`.
     #[cold]
     pub(super) fn rebound(&mut self, mut pair: Pair<'_>, motion: Groups, gaps: Vec4, step: Substep) -> LoadF32 {
-        let mut speeds = self.along(motion.normal);
-        let (presses, closing) = self.stop(speeds, arrival(gaps, speeds, step).0);
+        let first = self.along(motion.normal);
+        let (arrive, closing) = arrival(gaps, first, step);
+        let presses = self.stop(first, motion.tangent, arrive);
         let (stopping, share) = (self.whole(presses), self.share_returned(closing));
         if pair[1].mobility.linear > 0.0 && stopping.x > 0.0 {
             let (closing, given) = (-motion.normal.dot(stopping) / stopping.x, stopping.x * (1.0 + share));
@@ -78,12 +105,15 @@ impl ContactConstraint {
         // A bounce on one corner swings another down, which may strike within the same substep.
         let (mut whole, mut last) = (Vec4::ZERO, presses * (1.0 + share));
         for _ in 0..MOST_STRIKES {
-            (whole, speeds) = (whole + last, speeds + Mat4::from_cols_array_2d(&self.couplings.map(Into::into)) * last);
+            whole += last;
+            let friction = self.friction_of(whole, motion.tangent);
+            let speeds = first + self.speeds_from(whole) + self.along(self.friction.lift(friction));
             let (arrive, closing) = arrival(gaps, speeds, step);
             if closing <= self.bounce[1] {
                 break;
             }
-            last = self.stop(speeds, arrive).0 * (1.0 + self.bounce[0]);
+            let slip = self.friction.slip_after(motion.tangent, self.whole(whole), friction);
+            last = self.stop(speeds, slip, arrive) * (1.0 + self.bounce[0]);
         }
         self.press_with(whole, &mut pair, motion);
         self.keep(0.0)

@@ -124,26 +124,56 @@ impl Friction {
         let free = slip - self.response * self.impulse;
         let wanted = free + self.response * unsteady * DAMPING;
 
-        // In these directions the limit is a ball. They act at the centre of pressure.
-        let (lever, arm) = (load.yzx() * -load.x.recip(), self.arm(spread));
-        let to_ball = |vector: Vec3A| vector.with_z(0.0) + lever.with_z(arm) * vector.z;
-        let Mat3A { x_axis, y_axis, z_axis } = self.response;
-        let (x, y, z) = (to_ball(x_axis + z_axis * lever.x), to_ball(y_axis + z_axis * lever.y), to_ball(z_axis * arm));
-        // A point resists no twist, so any positive value keeps that element at zero.
-        let (z, slip) = (z.with_z(z.z.max(1e-4 * x.x)), to_ball(wanted));
-        let response = Mat3A::from_cols(x, y, z);
-        let limit = self.coefficient * if self.law == FrictionLaw::ConstantLimit { 1.0 } else { load.x };
-        let (friction, sticks) = match self.law {
-            FrictionLaw::Pyramid(_) => within_pyramid(self.law, response, slip, limit),
-            _ => within_ball(&response, slip, limit, &mut self.give),
-        };
-        self.impulse = friction.with_z(friction.dot(lever.with_z(arm)));
+        let ball = self.ball(load, spread);
+        let sticks;
+        (self.impulse, sticks) = self.bounded(wanted, load.x, ball);
         let (first, last) = (self.slip, free + self.response * self.impulse);
         (self.slip, self.sticks) = (last, sticks);
         self.sums[0] += self.impulse;
         if !sticks {
-            (self.slip_speed, self.sums[2]) = (to_ball(last).length(), self.sums[2] + self.impulse * (first + last));
+            (self.slip_speed, self.sums[2]) =
+                (to_ball(last, ball).length(), self.sums[2] + self.impulse * (first + last));
         }
+    }
+
+    /// The friction of a blow with this `load` and `spread`, on bodies that had this `slip`. It keeps none of it.
+    pub fn of_blow(&mut self, slip: Vec3A, load: Vec3A, spread: f32) -> Vec3A {
+        if load.x <= 0.0 {
+            return Vec3A::ZERO;
+        }
+        self.bounded(slip - self.belt + self.cross * load, load.x, self.ball(load, spread)).0
+    }
+
+    /// The slip that such a blow leaves.
+    pub fn slip_after(&self, slip: Vec3A, load: Vec3A, friction: Vec3A) -> Vec3A {
+        slip + self.cross * load + self.response * friction
+    }
+
+    /// What `friction` adds to the motion in the `normal` group.
+    pub fn lift(&self, friction: Vec3A) -> Vec3A {
+        self.cross.transpose() * friction
+    }
+
+    /// The centre of pressure, at which friction acts, and the lever against twisting. With them the limit is a ball.
+    #[inline(always)]
+    fn ball(&self, load: Vec3A, spread: f32) -> Vec3A {
+        (load.yzx() * -load.x.recip()).with_z(self.arm(spread))
+    }
+
+    /// The impulse that best stops `slip` under this `press`, and whether it does stop it.
+    #[inline(always)]
+    fn bounded(&mut self, slip: Vec3A, press: f32, ball: Vec3A) -> (Vec3A, bool) {
+        let Mat3A { x_axis, y_axis, z_axis } = self.response;
+        let [x, y, z] =
+            [x_axis + z_axis * ball.x, y_axis + z_axis * ball.y, z_axis * ball.z].map(|axis| to_ball(axis, ball));
+        // A point resists no twist, so any positive value keeps that element at zero.
+        let (response, slip) = (Mat3A::from_cols(x, y, z.with_z(z.z.max(1e-4 * x.x))), to_ball(slip, ball));
+        let limit = self.coefficient * if self.law == FrictionLaw::ConstantLimit { 1.0 } else { press };
+        let (friction, sticks) = match self.law {
+            FrictionLaw::Pyramid(_) => within_pyramid(self.law, response, slip, limit),
+            _ => within_ball(&response, slip, limit, &mut self.give),
+        };
+        (friction.with_z(friction.dot(ball)), sticks)
     }
 
     /// The lever against twisting, under a pressure with this mean `spread`.
@@ -193,6 +223,11 @@ impl Friction {
         let [friction, rolling, work] = std::mem::take(&mut self.sums);
         (friction, rolling, (-work.element_sum() / 2.0).max(0.0))
     }
+}
+
+#[inline(always)]
+fn to_ball(slip: Vec3A, ball: Vec3A) -> Vec3A {
+    slip.with_z(0.0) + ball * slip.z
 }
 
 #[cold]
