@@ -12,7 +12,7 @@ use crate::fixture::ground;
 
 /// It keeps the entries since the last checkpoint, as JSON.
 #[derive(Clone, Default)]
-struct Notebook {
+pub struct Notebook {
     lines: Arc<Mutex<Vec<String>>>,
     is_full: Arc<AtomicBool>,
 }
@@ -39,7 +39,7 @@ impl Notebook {
         self.lines.lock().unwrap().iter().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
 
-    async fn recover(&self, snapshot: &Snapshot, frame: u64) -> Coordinator {
+    pub async fn recover(&self, snapshot: &Snapshot, frame: u64) -> Coordinator {
         let world = Coordinator::restore(snapshot).unwrap();
         world.recover(snapshot, self.entries(), frame).await.unwrap();
         world
@@ -47,7 +47,7 @@ impl Notebook {
 }
 
 /// Hops in every tenth frame that it has seen.
-struct Hopper(u64);
+pub struct Hopper(pub u64);
 
 impl Behaviour for Hopper {
     fn on_frame(&mut self, body: &mut Context<'_>) {
@@ -66,7 +66,7 @@ impl Behaviour for Hopper {
     }
 }
 
-fn cube(name: &str, x: f64) -> Body {
+pub fn cube(name: &str, x: f64) -> Body {
     Body::cuboid([1.0; 3]).name(name).mass(1.0).at([x, 0.5, 0.0])
 }
 

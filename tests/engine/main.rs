@@ -34,6 +34,7 @@ mod properties;
 mod queries;
 mod real_shapes;
 mod rest;
+mod rollback;
 mod rolling;
 mod rotation;
 mod saving;

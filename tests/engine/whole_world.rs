@@ -4,7 +4,7 @@ use stiction::{Action, Command, Scene, SceneFile};
 
 use crate::fixture::*;
 
-fn scene() -> Scene {
+pub fn scene() -> Scene {
     SceneFile::parse("whole world", include_str!("../fixtures/whole-world.toml")).unwrap().scene().unwrap()
 }
 

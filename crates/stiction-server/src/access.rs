@@ -22,6 +22,8 @@ pub enum Access {
     Control,
     /// Take a world back to its first state.
     Reset,
+    /// Keep a world's last frames, rewind it, or send actions that are late.
+    Rewind,
     /// Switch or read a world's history, which slows it.
     Trace,
     /// Remove a world.

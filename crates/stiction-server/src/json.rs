@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 pub(crate) use stiction::json::{ContactRow, EventRow, LinkRow, Motion, hash};
-use stiction::{BodyKind, BodyState, Command, DQuat, DVec3, Receipt};
+use stiction::{BodyKind, BodyState, Command, DQuat, DVec3, Receipt, Undone};
 
 use crate::Error;
 use crate::link::MagnetForm;
@@ -43,6 +43,11 @@ pub(crate) fn receipt(receipt: &Receipt) -> Value {
         answer["waiting"] = receipt.waiting().into();
     }
     answer
+}
+
+pub(crate) fn rewound(frame: u64, undone: &[Undone]) -> Result<Value, Error> {
+    let row = |one: &Undone| Ok(json!({ "frame": one.frame, "action": read::<Value>(&one.command.to_json())? }));
+    Ok(json!({ "frame": frame, "undone": undone.iter().map(row).collect::<Result<Vec<_>, Error>>()? }))
 }
 
 /// Pairs that are written as an object, in their order.

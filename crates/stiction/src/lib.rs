@@ -41,7 +41,7 @@ pub use body::{Behaviour, ContactState, Context, EventKind, Peer, Signal};
 pub use coordinator::{
     Appending, BodyHandle, BodyKey, BodyState, Builder, CommandLog, Contact, Coordinator, Event, Filter, Frame, Hand,
     Hit, Hold, Interest, Journal, JournalEntry, LinkState, Pace, Phase, Receipt, Snapshot, Statistics, Status,
-    Subscription, Update, Waiting,
+    Subscription, Undone, Update, Waiting,
 };
 pub use crowd::{Crowd, CrowdKind};
 pub use error::{Error, InputError};

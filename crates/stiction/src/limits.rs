@@ -110,6 +110,12 @@ pub const MAX_SNAPSHOT_BYTES: usize = 2 << 30;
 /// Bytes of commands and hashes in a log.
 pub const MAX_LOG_BYTES: usize = 256 << 20;
 
+/// Frames that a world keeps to be rewound to.
+pub const MAX_KEPT_FRAMES: u64 = 3600;
+
+/// Bytes of bodies' earlier states in those. Past that it keeps fewer.
+pub const MAX_KEPT_BYTES: usize = 256 << 20;
+
 /// Pairs of neighbours in a world of `bodies`. Past that, the newest bodies that do not fit are taken out.
 pub const fn max_pairs(bodies: usize) -> usize {
     20_000 + 40 * bodies

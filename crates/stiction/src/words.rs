@@ -19,6 +19,7 @@ pub(crate) enum Name {
     Action,
     Event,
     Barrier,
+    Rewind,
     End,
     Body,
     Send,

@@ -6,6 +6,7 @@ mod crowds;
 mod memory;
 mod program;
 mod rest;
+mod rollback;
 mod row;
 mod ten_bodies;
 mod traced_speed;
@@ -41,6 +42,8 @@ pub enum Figure {
     Rest,
     /// Ten moving bodies at 1,000 frames a second
     TenBodies,
+    /// Keeping frames and rewinding, with 100 of 5,000 bodies moving
+    Rollback,
     /// The cost of tracing that is off (builds a small program twice, with cargo)
     Tracing,
     /// Speed while one body is traced, against that with no tracing (builds a small program)
@@ -67,6 +70,7 @@ impl Figure {
             Self::Memory => memory::peak(options),
             Self::Rest => rest::frame_cost(options),
             Self::TenBodies => ten_bodies::share_of_real_time(options),
+            Self::Rollback => rollback::costs(options),
             Self::Tracing => tracing_cost::measure(options),
             Self::Traced => traced_speed::measure(options),
             Self::Churn => churn::measure(options),

@@ -16,13 +16,13 @@ use crate::saving::{files, keeping};
 use crate::socket::Socket;
 
 /// The files as a kill would leave them now.
-fn copy(folder: &Path) -> TempDir {
+pub fn copy(folder: &Path) -> TempDir {
     let copy = tempdir().unwrap();
     files(folder).into_iter().for_each(|(name, bytes)| fs::write(copy.path().join(name), bytes).unwrap());
     copy
 }
 
-async fn restarted(folder: &Path, path: &str) -> Value {
+pub async fn restarted(folder: &Path, path: &str) -> Value {
     Served::new(keeping(folder)).await.client().await.get(path).await
 }
 

@@ -10,6 +10,7 @@ mod limits;
 mod links;
 mod load;
 mod process;
+mod rollback;
 mod routes;
 mod saving;
 mod shapes;

@@ -120,6 +120,7 @@ fn each_described_example_gets_its_described_answer_and_other_methods_get_none()
                     json!({"link": {"kind": "spring", "bodies": ["crate"], "pivot": [0, 2, 0], "stiffness": 1}});
                 client.post(&format!("{world}/actions"), json!([hold, later, spring])).await;
                 client.send("PUT", &format!("{world}/history"), ()).await;
+                client.post(&format!("{world}/keep"), json!({"frames": 5})).await;
                 client.step(&world, 2).await;
                 let path = whole["components"]["parameters"].as_object().unwrap().iter().fold(
                     template.replace("{world}", id_of(&world)),

@@ -20,6 +20,11 @@ struct Start {
     after: u64,
 }
 
+#[derive(Deserialize)]
+struct Lateness {
+    as_of: Option<u64>,
+}
+
 #[derive(Serialize)]
 struct Row {
     number: u64,
@@ -34,11 +39,14 @@ struct Page {
 }
 
 pub async fn send(caller: Caller, body: Body) -> Answer {
-    let world = caller.world(Access::Act).await?;
+    let (world, Lateness { as_of }) = (caller.world(Access::Act).await?, caller.query()?);
+    if as_of.is_some() {
+        caller.may(Access::Rewind).await?;
+    }
     let (upload, most) = (caller.read(body).await?, caller.server.limits.batch);
     let loading = &caller.server.worlds.loading;
     let batch = loading.for_bytes(upload.bytes.len(), move || json::read_actions(&upload.text()?, most)).await?;
-    reply(json::receipt(&world.send(batch).await?))
+    reply(json::receipt(&world.send_as_of(as_of, batch).await?))
 }
 
 pub async fn waiting(caller: Caller) -> Answer {

@@ -40,6 +40,8 @@ fn table() -> Vec<(&'static str, MethodRouter<Server>)> {
         ("/worlds/{world}/play", post(time::play)),
         ("/worlds/{world}/pause", post(time::pause)),
         ("/worlds/{world}/reset", post(time::reset)),
+        ("/worlds/{world}/keep", post(time::keep)),
+        ("/worlds/{world}/rewind", post(time::rewind)),
         ("/worlds/{world}/actions", get(actions::waiting).post(actions::send)),
         ("/worlds/{world}/actions/{number}", delete(actions::cancel)),
         ("/worlds/{world}/hands", get(actions::hands)),

@@ -18,8 +18,9 @@ const BYTES: usize = 16 << 20;
 #[derive(PartialEq)]
 pub(super) struct Key {
     pub resets: u64,
-    pub now: (Stamp, View),
-    pub before: Option<(Stamp, View)>,
+    /// Each with how often the world had been rewound.
+    pub now: (u64, Stamp, View),
+    pub before: Option<(u64, Stamp, View)>,
     /// They are the last so many in view, but for those that were lost.
     pub events: usize,
     pub events_missed: u64,

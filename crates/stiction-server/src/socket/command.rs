@@ -15,6 +15,7 @@ pub(super) enum Order {
     Act {
         #[serde(deserialize_with = "actions")]
         action: Vec<Command>,
+        as_of: Option<u64>,
     },
     Step {
         frames: u64,
@@ -24,6 +25,9 @@ pub(super) enum Order {
     },
     Pause {},
     Reset {},
+    Rewind {
+        frame: u64,
+    },
     Grab {
         hand: String,
         body: String,
@@ -50,6 +54,7 @@ fn actions<'a, Input: Deserializer<'a>>(input: Input) -> Result<Vec<Command>, In
 impl Order {
     pub fn access(&self) -> Access {
         match self {
+            Self::Rewind { .. } => Access::Rewind,
             Self::Act { .. } | Self::Grab { .. } | Self::Move { .. } | Self::Release { .. } => Access::Act,
             Self::Step { .. } | Self::Play { .. } | Self::Pause {} => Access::Control,
             Self::Reset {} => Access::Reset,

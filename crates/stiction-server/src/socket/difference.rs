@@ -12,7 +12,7 @@ use super::view::{Extent, View};
 use crate::json::{ContactRow, Motion};
 use crate::link::{PullRow, ends};
 
-/// Tells a frame from all others of its world, without comparing them.
+/// Tells a frame from all others since its world was last rewound, without comparing them.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Stamp {
     /// As it was when it had just run.
@@ -49,6 +49,11 @@ pub(super) struct Difference<'a> {
     pub pulls: Option<Vec<PullRow<'a>>>,
 }
 
+/// A frame that came later has a greater one.
+pub(super) fn age(frame: &Frame) -> (u64, u64) {
+    (frame.rewinds(), frame.number())
+}
+
 impl Sight {
     pub fn published(frame: Frame, view: View) -> Self {
         Self { stamp: Stamp::Published(frame.number()), frame, view }
@@ -62,6 +67,22 @@ impl Sight {
             _ => Stamp::Linked(READINGS.fetch_add(1, Relaxed)),
         };
         Self { stamp, frame, view }
+    }
+
+    pub fn key(&self) -> (u64, Stamp, View) {
+        (self.frame.rewinds(), self.stamp, self.view)
+    }
+
+    /// Whether each number that both have names the same body or link. After a rewind, another may have been given it.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        let is_same = |(_, own, theirs): (u32, Option<&str>, Option<&str>)| {
+            own.zip(theirs).is_none_or(|(own, theirs)| own == theirs)
+        };
+        let [bodies, their_bodies] =
+            [self, other].map(|sight| sight.bodies().map(|(number, body)| (number, body.name())));
+        let [links, their_links] = [self, other].map(|sight| sight.links().map(|(number, link)| (number, link.name())));
+        self.frame.rewinds() == other.frame.rewinds()
+            || merge(bodies, their_bodies).chain(merge(links, their_links)).all(is_same)
     }
 
     fn bodies(&self) -> impl Iterator<Item = (u32, &BodyState)> {
@@ -122,7 +143,8 @@ impl<'a> Difference<'a> {
         let mut difference = Self::default();
         for (_, old, new) in merge(before.into_iter().flat_map(Sight::bodies), now.bodies()) {
             match (old, new) {
-                (Some(old), Some(new)) if old.material() == new.material() => {
+                // One that is added again after a rewind has a name of its own, and may have another shape.
+                (Some(old), Some(new)) if std::ptr::eq(old.name(), new.name()) && old.material() == new.material() => {
                     difference.changed.extend((Motion::of(old) != Motion::of(new)).then_some(new));
                 }
                 (_, Some(new)) => {

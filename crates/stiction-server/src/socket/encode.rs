@@ -4,7 +4,7 @@ use axum::extract::ws::Message;
 use serde::Serialize;
 use stiction::{BodyState, ContactState};
 
-use super::difference::{Difference, Sight};
+use super::difference::{Difference, Sight, age};
 use super::view::Format;
 use crate::Error;
 use crate::json::{ContactRow, Description, EventRow, Motion, Object};
@@ -47,6 +47,7 @@ pub(super) fn text(value: &impl Serialize) -> Result<Message, Error> {
 
 /// No message, if there is nothing to tell.
 pub(super) fn encode(before: Option<&Sight>, now: &Sight, missed_frames: u64) -> Result<Vec<Message>, Error> {
+    let before = before.filter(|before| before.agrees_with(now));
     let (difference, Sight { frame, view, .. }) = (Difference::between(before, now), now);
     let details = Details {
         kind: if view.format == Format::Json { "frame" } else { "details" },
@@ -61,7 +62,7 @@ pub(super) fn encode(before: Option<&Sight>, now: &Sight, missed_frames: u64) ->
     let has_links = !details.linked.is_empty() || !details.unlinked.is_empty() || details.pulls.is_some();
     let has_details =
         has_links || !details.appeared.is_empty() || !details.events.is_empty() || details.events_missed > 0;
-    let shows_time = before.is_none_or(|before| view.bodies && before.frame.number() != frame.number());
+    let shows_time = before.is_none_or(|before| view.bodies && age(&before.frame) != age(frame));
     if !has_details && !shows_time && difference.is_empty() {
         return Ok(Vec::new());
     }

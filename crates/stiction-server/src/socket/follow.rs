@@ -4,7 +4,7 @@ use std::future::{pending, ready};
 
 use stiction::{Frame, Subscription};
 
-use super::difference::Sight;
+use super::difference::{Sight, age};
 use super::view::View;
 use crate::worlds::Present;
 
@@ -63,7 +63,7 @@ impl Follower {
             return None;
         };
         let frame = update.frame().clone();
-        self.looked.take_if(|looked| looked.number() < frame.number());
+        self.looked.take_if(|looked| age(looked) < age(&frame));
         if self.looked.is_none() {
             self.mark.1 = frame.bodies().len();
         }

@@ -8,9 +8,9 @@ use tokio::sync::mpsc;
 
 use super::Session;
 use super::command::{Envelope, Order};
-use crate::Error;
 use crate::json::{self, RotationForm};
 use crate::worlds::World;
+use crate::{Access, Error};
 
 type Hands = HashMap<String, Hand>;
 
@@ -46,7 +46,13 @@ async fn carry_out(session: &Session, hands: &mut Hands, order: Order, is_quiet:
     let limits = &caller.server.limits;
     let unknown = |hand: &str| Error::not_found(format!("this connection has no hand named {hand:?}"));
     let frame = match order {
-        Order::Act { action } => return Ok(json::receipt(&world.send(action).await?)),
+        Order::Act { action, as_of } => {
+            if as_of.is_some() {
+                caller.may(Access::Rewind).await?;
+            }
+            return Ok(json::receipt(&world.send_as_of(as_of, action).await?));
+        }
+        Order::Rewind { frame } => return json::rewound(frame, &world.rewind(frame).await?),
         Order::Step { frames } => world.step(frames, limits).await?.number(),
         Order::Play { speed } => world.play(speed).await?.frame,
         Order::Pause {} => world.pause().await?.frame,

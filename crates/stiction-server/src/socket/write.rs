@@ -130,14 +130,15 @@ impl Writer<'_> {
             let present = world.present.borrow();
             (present.clone(), world.standing_in(&present))
         };
+        let rule_changes = present.coordinator.rule_changes();
         if std::mem::replace(&mut self.present, present).resets != self.present.resets {
             (self.shown, self.told) = (None, None);
             self.follower = Follower::new(&self.present, self.follower.view).await;
-            self.tell(Standing { state: "reset", ..standing.clone() }).await?;
+            self.tell(Standing { state: "reset", ..standing.clone() }, rule_changes).await?;
         }
-        let news @ (state, ..) = (standing.state, standing.speed, self.present.coordinator.rule_changes());
+        let news @ (state, ..) = (standing.state, standing.speed, rule_changes);
         if self.told.replace(news) != Some(news) {
-            self.tell(standing).await?;
+            self.tell(standing, rule_changes).await?;
         }
         match state {
             "deleted" => return Err(ending(close_code::NORMAL, "the world was deleted")),
@@ -147,8 +148,7 @@ impl Writer<'_> {
         Ok(())
     }
 
-    async fn tell(&mut self, standing: Standing) -> Result<(), CloseFrame> {
-        let rule_changes = self.present.coordinator.rule_changes();
+    async fn tell(&mut self, standing: Standing, rule_changes: u64) -> Result<(), CloseFrame> {
         self.send(text(&Status { standing, rule_changes }).map_err(failed)?).await
     }
 
@@ -156,8 +156,8 @@ impl Writer<'_> {
         let (server, now, before) = (&self.session.caller.server, Arc::new(sight), self.shown.take());
         let entry = self.cache.entry(Key {
             resets: self.present.resets,
-            now: (now.stamp, now.view),
-            before: before.as_ref().map(|before| (before.stamp, before.view)),
+            now: now.key(),
+            before: before.as_ref().map(|before| before.key()),
             events: now.frame.events().len(),
             events_missed: now.frame.events_missed(),
             missed_frames,

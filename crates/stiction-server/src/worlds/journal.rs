@@ -206,9 +206,14 @@ impl Journal {
 }
 
 impl Writer {
-    /// `checkpoint` is the frame of the record, if it is that of one.
-    fn write(&self, record: String, checkpoint: Option<u64>) -> Appending<'static> {
+    fn write(&self, record: Record<'_>) -> Appending<'static> {
         let Self { journal, resets, held } = self.clone();
+        let (checkpoint, rewound_to) = match &record {
+            Record::Checkpoint(mark) => (Some(mark.frame), None),
+            Record::Entry(entry) => (None, entry.rewound_to()),
+            Record::Reached(_) | Record::Reset {} => (None, None),
+        };
+        let record = record.to_json();
         let write = async move {
             let (Some(journal), mut held) = (journal.upgrade(), held.lock().await) else { return Ok(()) };
             if let Some(held) = &mut *held {
@@ -223,6 +228,7 @@ impl Writer {
                 .append(&mut tail, vec![record])
                 .await
                 .map_err(|error| stiction::Error::Unstored(error.to_string()))?;
+            tail.frame = rewound_to.unwrap_or(tail.frame);
             if let Some(frame) = checkpoint {
                 (tail.before_checkpoint, tail.frame, tail.growth) = (tail.records - 1, tail.frame.max(frame), 0);
             }
@@ -235,10 +241,10 @@ impl Writer {
 
 impl stiction::Journal for Writer {
     fn append<'a>(&'a self, entry: &'a JournalEntry) -> Appending<'a> {
-        self.write(Record::Entry(Cow::Borrowed(entry)).to_json(), None)
+        self.write(Record::Entry(Cow::Borrowed(entry)))
     }
 
     fn checkpoint<'a>(&'a self, snapshot: &'a Snapshot) -> Appending<'a> {
-        self.write(Record::Checkpoint(Mark::of(snapshot)).to_json(), Some(snapshot.frame()))
+        self.write(Record::Checkpoint(Mark::of(snapshot)))
     }
 }

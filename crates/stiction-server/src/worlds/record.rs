@@ -54,7 +54,10 @@ impl Replay {
                 (Record::Checkpoint(mark), _) if mark == checkpoint => replay = Some(Self::default()),
                 (_, None) => {}
                 (Record::Reset {}, Some(replay)) => *replay = Self { is_reset: true, ..Self::default() },
-                (Record::Entry(entry), Some(replay)) => replay.entries.push(entry.into_owned()),
+                (Record::Entry(entry), Some(replay)) => {
+                    replay.frame = entry.rewound_to().unwrap_or(replay.frame);
+                    replay.entries.push(entry.into_owned());
+                }
                 (Record::Reached(frame) | Record::Checkpoint(Mark { frame, .. }), Some(replay)) => {
                     replay.frame = replay.frame.max(frame);
                 }

@@ -4,7 +4,7 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use stiction::{Command, Coordinator, Frame, Pace, Receipt, Snapshot};
+use stiction::{Command, Coordinator, Frame, Pace, Receipt, Snapshot, Undone};
 use tokio::sync::{Notify, watch};
 use tokio_util::sync::CancellationToken;
 
@@ -67,6 +67,8 @@ pub(crate) struct Standing {
     pub speed: Speed,
     pub bodies: usize,
     pub frames_behind: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub earliest_frame: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
 }
@@ -138,6 +140,7 @@ impl World {
             speed: if speed.is_finite() { Speed::Times(speed) } else { Speed::Word(FlatOut::FlatOut) },
             bodies: status.bodies,
             frames_behind: status.frames_behind,
+            earliest_frame: status.earliest_frame,
             error: failure.filter(|_| !present.is_deleted).map(|error| error.to_string()),
         }
     }
@@ -156,9 +159,28 @@ impl World {
     }
 
     pub async fn send(&self, commands: Vec<Command>) -> Result<Receipt, Error> {
-        let receipt = self.coordinator().send(commands).await?;
+        self.send_as_of(None, commands).await
+    }
+
+    /// Commands that are late name the `frame` after which they should have come.
+    pub async fn send_as_of(&self, frame: Option<u64>, commands: Vec<Command>) -> Result<Receipt, Error> {
+        let receipt = match frame {
+            Some(frame) => self.ready_to_rewind().await?.amend(frame, commands).await?,
+            None => self.coordinator().send(commands).await?,
+        };
         self.present.send_modify(|present| present.batches += 1);
         self.sync().await.map(|()| receipt)
+    }
+
+    pub async fn rewind(&self, frame: u64) -> Result<Vec<Undone>, Error> {
+        let undone = self.ready_to_rewind().await?.rewind(frame).await?;
+        self.announce();
+        self.sync().await.map(|()| undone)
+    }
+
+    /// A rewind is journaled only once it is done, so a full disk must refuse it beforehand.
+    async fn ready_to_rewind(&self) -> Result<Arc<Coordinator>, Error> {
+        self.check_room().await.map(|()| self.coordinator())
     }
 
     /// Frames that could not be stored are not run.

@@ -118,6 +118,21 @@ impl Coordinator {
         wait(self.0.snapshot())
     }
 
+    /// See [`crate::Coordinator::keep_frames`].
+    pub fn keep_frames(&self, frames: u64) -> Result<(), Error> {
+        wait(self.0.keep_frames(frames))
+    }
+
+    /// See [`crate::Coordinator::rewind`].
+    pub fn rewind(&self, frame: u64) -> Result<Vec<crate::Undone>, Error> {
+        wait(self.0.rewind(frame))
+    }
+
+    /// See [`crate::Coordinator::amend`].
+    pub fn amend(&self, frame: u64, commands: impl IntoIterator<Item = Command>) -> Result<Receipt, Error> {
+        wait(self.0.amend(frame, commands)).map(Receipt::of)
+    }
+
     /// See [`crate::Coordinator::unattached_behaviours`].
     pub fn unattached_behaviours(&self) -> Result<Vec<(String, String)>, Error> {
         wait(self.0.unattached_behaviours())

@@ -31,10 +31,10 @@ use crossbeam_channel::Sender;
 use glam::{DVec3, Vec3A};
 
 pub(crate) use anchor::steer::{Arrival, Move};
-pub(crate) use control::behaviour::{Attached, Probe, SavedBehaviour, Slot as BehaviourSlot};
+pub(crate) use control::behaviour::{Attached, Keeping, Probe, SavedBehaviour};
 pub use control::behaviour::{Behaviour, Context, Peer, Signal};
 pub(crate) use control::hand::Hand;
-pub(crate) use control::order::Order;
+pub(crate) use control::order::{Order, Parcel};
 pub(crate) use control::push::Push;
 pub(crate) use dig::throw::introductions;
 pub(crate) use ledger::TARGET as LEDGER;
@@ -44,7 +44,7 @@ pub(crate) use mode::{EXACT, RELAXED};
 pub use report::{ContactState, EventKind};
 pub(crate) use report::{Report, State, Touch, Warmth};
 pub(crate) use resident::Resident;
-pub(crate) use saving::{LAYOUT, Saved};
+pub(crate) use saving::{Kept, LAYOUT, Saved};
 pub(crate) use stage::Stage;
 pub(crate) use validate::Claim;
 

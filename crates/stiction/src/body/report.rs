@@ -21,6 +21,9 @@ pub(crate) enum Report {
     /// The friction heat of a body that has left.
     Left(Id, f64),
     Saved(Id, Box<Saved>),
+    Kept(Id, Box<super::Kept>),
+    /// A behaviour whose body is rewound, or has left and may come back by that.
+    HandedBack(super::Parcel<super::Attached>),
     /// Only in debug builds.
     Edges(Id, Box<[super::Claim]>),
     /// What one of its behaviours does to it in the next frame.
@@ -147,6 +150,8 @@ pub enum EventKind {
     Skipped,
     /// The [command log](crate::Coordinator::record) has reached its limit, and covers no more frames.
     RecordingFull,
+    /// The world was [rewound](crate::Coordinator::rewind) to this event's frame. What was told of later ones is undone.
+    Rewound,
 }
 
 impl EventKind {
@@ -180,6 +185,7 @@ impl EventKind {
             Self::CrowdedOut => "crowded_out",
             Self::Skipped => "skipped",
             Self::RecordingFull => "recording_full",
+            Self::Rewound => "rewound",
         }
     }
 }

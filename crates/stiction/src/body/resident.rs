@@ -77,7 +77,7 @@ impl Core {
     pub fn neighbour(&self, id: Id) -> Option<&Address> {
         match self {
             Self::Dynamic(Dynamic { body, .. }) => body.find(id).map(|index| &body.neighbours[index].address),
-            Self::Anchor(body) => body.neighbours.get(&id).map(|visitor| &visitor.address),
+            Self::Anchor(body) => body.neighbours.get(id).map(|visitor| &visitor.address),
         }
     }
 
@@ -147,6 +147,8 @@ impl Resident {
                 return false;
             }
             (Order::Save, _) => self.save(frame),
+            (Order::Keep, _) => self.keep(frame),
+            (Order::Become(former), _) => former.take().into_iter().for_each(|former| *self = former),
             (Order::Freeze, Core::Dynamic(Dynamic { body, .. })) => {
                 let anchor = body.frozen(frame);
                 self.turn_into(Core::Anchor(anchor), post);
@@ -156,7 +158,7 @@ impl Resident {
                     self.turn_into(Core::Dynamic(Dynamic::new(body)), post);
                 }
             }
-            (Order::Attach(_) | Order::Detach(_) | Order::Events(_), core) => {
+            (Order::Attach(_) | Order::Detach(_) | Order::HandBack | Order::Events(_), core) => {
                 self.extras.get_or_insert_default().host.obey(order, core, post);
             }
             (Order::Far(_) | Order::Leave, core) => {
@@ -165,7 +167,10 @@ impl Resident {
                         extras.sensing.leave_behind(*id);
                         extras.thermal.iter_mut().for_each(|thermal| thermal.forget(*id));
                     }
-                    (Some(extras), _) => extras.sensing.forget(core, |_, _| true),
+                    (Some(extras), _) => {
+                        extras.sensing.forget(core, |_, _| true);
+                        extras.host.hand_back(core);
+                    }
                     (None, _) => {}
                 }
                 return false;

@@ -1,15 +1,14 @@
 //! A body's part in a snapshot: what any release can go on from, and its whole state for this one.
 
-use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 
 use glam::DVec3;
 
+use crate::body::anchor::visitors::Visitors;
 use crate::body::dynamic::Dynamic;
 use crate::body::mode::Mode;
 use crate::body::report::{Report, Warmth};
 use crate::body::resident::{Core, Extras, either};
-
 use crate::body::{Address, Arrival, Laws, Profile, Push, Resident, SavedBehaviour};
 use crate::mail::{Id, Mailbox, OUTSIDE};
 use crate::mechanics::pose::Pose;
@@ -18,7 +17,7 @@ use crate::mechanics::spatial::Spatial;
 
 /// The version of the whole state's encoding. Raise it with any change to a type that [`Core`] or [`Extras`] holds, or
 /// to the numbers of the stages. A snapshot with another one goes on from its description.
-pub(crate) const LAYOUT: u32 = 8;
+pub(crate) const LAYOUT: u32 = 9;
 
 #[derive(Debug)]
 pub(crate) struct Saved {
@@ -31,6 +30,43 @@ pub(crate) struct Saved {
     pub arrival: Option<Arrival>,
     pub behaviours: Vec<SavedBehaviour>,
     pub whole: Vec<u8>,
+}
+
+/// A body's whole state, for a keyframe of its own world.
+#[derive(Debug)]
+pub(crate) struct Kept {
+    pub profile: Arc<Profile>,
+    whole: Vec<u8>,
+    /// Those of a fixed or kinematic body. To encode a floor's would cost more than the frame.
+    visitors: Visitors,
+}
+
+/// Gives the address and the profile of each body.
+pub(crate) type Directory<'a> = &'a dyn Fn(Id) -> Option<(Address, Arc<Profile>)>;
+
+impl Kept {
+    pub fn bytes(&self) -> usize {
+        size_of::<Self>() + self.whole.len()
+    }
+
+    /// Body `id` as it was before `frame`. Those that have `returned` to the world since have new addresses.
+    pub fn resident(
+        &self,
+        (id, frame): (Id, u64),
+        laws: &Arc<Laws>,
+        directory: Directory<'_>,
+        returned: &[Address],
+    ) -> Option<Resident> {
+        let mut resident = Resident::decode(&self.whole, id, frame)?;
+        resident.link(laws, directory)?;
+        if let Core::Anchor(body) = &mut resident.core {
+            body.neighbours = self.visitors.clone();
+            for address in returned {
+                body.neighbours.get_mut(address.id).into_iter().for_each(|visitor| visitor.address = address.clone());
+            }
+        }
+        Some(resident)
+    }
 }
 
 /// These stand in for what is shared, from when a body is decoded until [`Resident::link`].
@@ -77,12 +113,28 @@ impl Resident {
             },
         };
         let behaviours = self.extras.as_mut().map(|extras| extras.host.save(&self.core)).unwrap_or_default();
-
-        let whole = postcard::to_stdvec(&(&self.core, &self.extras)).expect("every type in it can be encoded");
+        let whole = self.encode();
         let (warmth, fading) = (state.more.and_then(|more| more.warmth), self.core.profile().surface.fading);
         let saved =
             Saved { pose: state.pose, velocity, heat: state.heat, warmth, fading, pushes, arrival, behaviours, whole };
         self.core.laws().report(Report::Saved(self.core.id(), Box::new(saved)));
+    }
+
+    pub fn keep(&mut self, frame: u64) {
+        self.extras.iter_mut().for_each(|extras| extras.host.remember(&self.core, frame));
+        let swap = |core: &mut Core, visitors: Visitors| match core {
+            Core::Anchor(body) => std::mem::replace(&mut body.neighbours, visitors),
+            Core::Dynamic(_) => visitors,
+        };
+        let visitors = swap(&mut self.core, Visitors::default());
+        let whole = self.encode();
+        swap(&mut self.core, visitors.clone());
+        let profile = either!(&self.core, state body => body.profile.clone());
+        self.core.laws().report(Report::Kept(self.core.id(), Box::new(Kept { profile, whole, visitors })));
+    }
+
+    fn encode(&self) -> Vec<u8> {
+        postcard::to_stdvec(&(&self.core, &self.extras)).expect("every type in it can be encoded")
     }
 
     /// From [`Saved::whole`]. None if that is not the state of body `id` before `frame`.
@@ -98,30 +150,30 @@ impl Resident {
     }
 
     /// Gives a decoded body what it shares with others. None if `directory` does not fit it.
-    pub fn link(&mut self, laws: &Arc<Laws>, directory: &HashMap<Id, (Address, Arc<Profile>)>) -> Option<()> {
-        let profile = &directory.get(&self.core.id())?.1;
+    pub fn link(&mut self, laws: &Arc<Laws>, directory: Directory<'_>) -> Option<()> {
+        let profile = directory(self.core.id())?.1;
         either!(&mut self.core, state body => (body.laws, body.profile) = (laws.clone(), profile.clone()));
         match &mut self.core {
             Core::Dynamic(Dynamic { body, .. }) => {
                 for (neighbour, id) in body.neighbours.iter_mut().zip(&body.ids) {
-                    (neighbour.address, neighbour.profile) = directory.get(id)?.clone();
+                    (neighbour.address, neighbour.profile) = directory(*id)?;
                 }
-                body.find_partners(|id| Some(directory.get(&id)?.0.clone()))?;
+                body.find_partners(|id| Some(directory(id)?.0))?;
             }
             Core::Anchor(body) => {
-                for (id, visitor) in &mut body.neighbours {
-                    visitor.address = directory.get(id)?.0.clone();
+                for visitor in body.neighbours.iter_mut() {
+                    visitor.address = directory(visitor.id)?.0;
                 }
                 for (id, tether) in &mut body.tethers {
-                    tether.address = directory.get(id)?.0.clone();
+                    tether.address = directory(*id)?.0;
                 }
             }
         }
         if let Core::Dynamic(Dynamic { mode: Mode::Relaxing(relaxing), body }) = &mut self.core {
-            relaxing.find_partners(body, |id| Some(directory.get(&id)?.0.clone()))?;
+            relaxing.find_partners(body, |id| Some(directory(id)?.0))?;
         }
         for (id, sensor) in self.extras.iter_mut().flat_map(|extras| &mut extras.sensing.near) {
-            sensor.profile = directory.get(id)?.1.clone();
+            sensor.profile = directory(*id)?.1;
         }
         (profile.inertia.is_some() == matches!(self.core, Core::Dynamic(_))).then_some(())
     }

@@ -1,17 +1,21 @@
 //! Admitting commands: a batch is checked whole, and then held until its frame starts.
 
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
 use tracing::warn;
 
 use super::TARGET;
 use super::batch_validator::BatchValidator;
 use super::bulk::Bulk;
+use super::rollback::Sender;
 use super::timeline::Timed;
 use super::world::World;
 use crate::body::EventKind;
 use crate::error::Error;
 use crate::limits::{MAX_COMMANDS, MAX_LATER_COMMANDS};
 use crate::mail::Id;
-use crate::scene::{Action, Command, CommandKind};
+use crate::scene::{Action, Command, CommandKind, Rules};
 
 /// An admitted command, with the time that it was asked for and the body that it acts on.
 #[derive(Clone)]
@@ -46,10 +50,10 @@ impl World {
         self.prepare_for(&commands).await;
         self.check(&mut commands, self.timeline.bulk)?;
         self.write_journal(&commands, owned).await?;
-        self.apply(commands, true)
+        self.apply(commands, Some(Sender::Host))
     }
 
-    /// Admits a command from a journal or a log. One that waits may rely on the rest of its batch, so it is checked only when due.
+    /// Admits a command from a journal, a log or the frames that are kept. One that waits may rely on the rest of its batch, so it is checked only when due.
     pub async fn admit_again(&mut self, command: Command) -> Result<(), Error> {
         command.check_time()?;
         let mut commands = [command];
@@ -57,7 +61,7 @@ impl World {
             self.prepare_for(&commands).await;
             BatchValidator::of_replay(self).check(&mut commands[0], false)?;
         }
-        self.apply(commands.into(), false).map(drop)
+        self.apply(commands.into(), Some(Sender::Host)).map(drop)
     }
 
     /// A link is fixed to its bodies as they now lie.
@@ -68,12 +72,12 @@ impl World {
     }
 
     /// Admits a command of a hand's or a behaviour's. A body that has left is past acting on.
-    pub fn follow(&mut self, body: &str, action: Action) {
+    pub fn follow(&mut self, body: &str, action: Action, sender: Sender) {
         if self.register.named(body).is_none() {
             return;
         }
         let command = Command::act(body, action);
-        match self.accept(vec![command.clone()], true) {
+        match self.accept(vec![command.clone()], Some(sender)) {
             Ok(_) => self.journaling.iter_mut().for_each(|journaling| journaling.note_command(&command)),
             Err(error) => self.skip(body, error.to_string()),
         }
@@ -83,12 +87,8 @@ impl World {
     pub fn follow_timeline(&mut self) {
         for number in self.timeline.due(self.frame).map(|(number, _)| number).collect::<Vec<_>>() {
             let Some(Timed { at, kind, .. }) = self.timeline.remove(number) else { continue };
-            let body = match &kind {
-                CommandKind::Act(name, _) => name.clone(),
-                CommandKind::Add(body) => body.name.clone().unwrap_or_default(),
-                _ => String::new(),
-            };
-            if let Err(error) = self.accept(vec![Command::of(kind).at(at)], false) {
+            let body = kind.subject().to_owned();
+            if let Err(error) = self.accept(vec![Command::of(kind).at(at)], None) {
                 self.journaling.iter_mut().for_each(|journaling| journaling.note_skip(number));
                 self.skip(&body, format!("command {number}: {error}"));
             }
@@ -100,14 +100,14 @@ impl World {
         self.reports.notices.push((EventKind::Skipped, body.into(), cause.into()));
     }
 
-    fn frame_of(&self, command: &Command) -> u64 {
+    pub fn frame_of(&self, command: &Command) -> u64 {
         command.at.map_or(0, |at| self.rules.scene.frame_at(at)).max(self.frame)
     }
 
     /// For commands that have had room kept for them, or need none.
-    fn accept(&mut self, mut commands: Vec<Command>, is_logged: bool) -> Result<Admitted, Error> {
+    fn accept(&mut self, mut commands: Vec<Command>, sender: Option<Sender>) -> Result<Admitted, Error> {
         self.check(&mut commands, Bulk::default())?;
-        self.apply(commands, is_logged)
+        self.apply(commands, sender)
     }
 
     /// The commands must leave room for what is `promised` to others. It names the bodies and links that have no names.
@@ -119,11 +119,13 @@ impl World {
         commands.iter_mut().try_for_each(|command| validator.check(command, self.frame_of(command) > self.frame))
     }
 
-    fn apply(&mut self, commands: Vec<Command>, is_logged: bool) -> Result<Admitted, Error> {
+    /// Those with no `sender` follow from what is logged already.
+    fn apply(&mut self, commands: Vec<Command>, sender: Option<Sender>) -> Result<Admitted, Error> {
         let mut admitted = Admitted { frame: self.frame + 1, added: Vec::new(), waiting: Vec::new() };
         for command in commands {
-            if let Some(log) = self.log.as_mut().filter(|_| is_logged) {
-                log.add_command(self.frame + 1, &command);
+            if let Some(sender) = sender {
+                self.log.iter_mut().for_each(|log| log.add_command(self.frame + 1, &command));
+                self.past.iter_mut().for_each(|past| past.note_command(self.frame, &command, sender));
             }
             let (frame, at) = (self.frame_of(&command), command.at.unwrap_or(self.time()));
             admitted.frame = admitted.frame.max(frame + 1);
@@ -139,15 +141,19 @@ impl World {
                 CommandKind::Cancel(number) => drop(self.timeline.remove(number)),
                 kind => {
                     if let Some(rules) = self.rules.after(&kind)? {
-                        *self.board.rules.lock() = rules.scene.clone();
-                        self.board.rule_changes.fetch_add(1, std::sync::atomic::Ordering::Release);
-                        self.rules = rules;
+                        self.set_rules(rules.into());
                     }
                     self.pending.push(Pending { at, body: None, kind });
                 }
             }
         }
         Ok(admitted)
+    }
+
+    pub fn set_rules(&mut self, rules: Arc<Rules>) {
+        *self.board.rules.lock() = rules.scene.clone();
+        self.board.rule_changes.fetch_add(1, Ordering::Release);
+        self.rules = rules;
     }
 
     /// Returns its number.

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use glam::DVec3;
 
+use super::Identity;
 use super::bulk::Bulk;
 use super::crowding::{Cell, Placed, level};
 use super::world::World;
@@ -61,7 +62,7 @@ impl<'a> BatchValidator<'a> {
     pub fn of(world: &'a World, promised: Bulk) -> Self {
         let (names, links, tally, hands, cancelled, placed, sizes, expected, awaited) = Default::default();
         let (held, next_id, next_link) = (world.register.bulk() + promised, world.next_id, world.links.next);
-        let rules = Cow::Borrowed(&world.rules);
+        let rules = Cow::Borrowed(&*world.rules);
         Self {
             world,
             rules,
@@ -119,8 +120,10 @@ impl<'a> BatchValidator<'a> {
                 self.add(body, is_later.then_some(frame)).map_err(|error| error.in_item(label, &[]))?;
             }
             CommandKind::Act(name, action) => {
-                let is_own = |(world, id)| world == self.world.identity && self.world.register.get(id).is_some();
-                if command.handle.is_some_and(|handle| !is_own(handle) || self.names.contains_key(name)) {
+                let is_own = |(world, key): &(u64, Identity)| {
+                    *world == self.world.identity && self.world.register.identify(key).is_some()
+                };
+                if command.handle.as_ref().is_some_and(|handle| !is_own(handle) || self.names.contains_key(name)) {
                     return Err(Error::StaleHandle { name: name.clone() });
                 }
                 let nature = self.find(name, is_later)?;

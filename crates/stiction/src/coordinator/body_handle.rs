@@ -41,29 +41,36 @@ impl Receipt {
 #[derive(Clone, Debug)]
 pub struct BodyHandle {
     pub(super) world: Coordinator,
+    pub(super) key: Identity,
+}
+
+/// What tells a body from all others of its world.
+#[derive(Clone, Debug)]
+pub(crate) struct Identity {
     pub(super) id: Id,
-    name: Arc<str>,
-    first_frame: u64,
+    pub(super) name: Arc<str>,
+    pub(super) first_frame: u64,
 }
 
 impl BodyHandle {
     pub(super) fn of(world: &Coordinator, body: &BodyState) -> Self {
-        Self { world: world.without_events(), id: body.id, name: body.name.clone(), first_frame: body.first_frame }
+        let key = Identity { id: body.id, name: body.name.clone(), first_frame: body.first_frame };
+        Self { world: world.without_events(), key }
     }
 
     /// The body's name.
     pub fn name(&self) -> &str {
-        &self.name
+        &self.key.name
     }
 
     /// The number of the first frame that it takes part in.
     pub fn first_frame(&self) -> u64 {
-        self.first_frame
+        self.key.first_frame
     }
 
     /// An action on it, to send with others.
     pub fn command(&self, action: Action) -> Command {
-        Command { handle: Some((self.world.identity(), self.id)), ..Command::act(self.name(), action) }
+        Command { handle: Some((self.world.identity(), self.key.clone())), ..Command::act(self.name(), action) }
     }
 
     /// Does anything that an [`Action`] can.
@@ -100,11 +107,11 @@ impl BodyHandle {
     }
 
     async fn set_behaviour(&self, name: String, behaviour: Option<Box<dyn Behaviour>>) -> Result<Receipt, Error> {
-        let frame = self.world.ask(|reply| Request::Attach(self.id, name, behaviour, reply)).await?;
+        let frame = self.world.ask(|reply| Request::Attach(self.key.clone(), name, behaviour, reply)).await?;
         Ok(Receipt { frame: frame.ok_or_else(|| self.stale())?, added: Vec::new(), waiting: Vec::new() })
     }
 
     pub(super) fn stale(&self) -> Error {
-        Error::StaleHandle { name: self.name.to_string() }
+        Error::StaleHandle { name: self.key.name.to_string() }
     }
 }

@@ -47,7 +47,7 @@ impl Cell {
 }
 
 /// Where bodies have last been put for one frame, by their numbers or their names.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Placed<Key = Id> {
     cells: HashMap<Key, Cell>,
     counts: HashMap<Cell, usize>,

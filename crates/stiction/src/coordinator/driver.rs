@@ -13,11 +13,12 @@ use super::journal::Journaling;
 use super::pace::Clock;
 use super::world::World;
 use super::{
-    BodyState, CommandLog, Frame, Hold, Interest, Journal, JournalEntry, Pace, Snapshot, Subscription, Waiting,
+    BodyState, CommandLog, Frame, Hold, Identity, Interest, Journal, JournalEntry, Pace, Snapshot, Subscription,
+    Undone, Waiting,
 };
 use crate::body::Behaviour;
 use crate::error::Error;
-use crate::mail::Id;
+use crate::mail::{Id, OUTSIDE};
 use crate::scene::{Command, Grab};
 
 /// Callers past this many wait their turn. The coordinator waits on none of them, so this cannot deadlock.
@@ -45,14 +46,17 @@ pub(super) enum Request {
     SetPace(Pace, Reply<()>),
     Subscribe(Interest, Reply<Subscription>),
     /// The answer is the hand's name and its first frame, or None if the body has left.
-    Grab(Id, Grab, Weak<Aim>, Reply<Option<(String, u64)>>),
-    Reclaim(Id, String, Weak<Aim>, Reply<bool>),
-    Attach(Id, String, Option<Box<dyn Behaviour>>, Reply<Option<u64>>),
+    Grab(Identity, Grab, Weak<Aim>, Reply<Option<(String, u64)>>),
+    Reclaim(Identity, String, Weak<Aim>, Reply<bool>),
+    Attach(Identity, String, Option<Box<dyn Behaviour>>, Reply<Option<u64>>),
     Dormant(Reply<Vec<(String, String)>>),
     KeepJournal(Box<dyn Journal>, Reply<()>),
     Checkpoint(Reply<Snapshot>),
     /// With the frame to reach, and whether the snapshot was exact.
     Recover(Vec<JournalEntry>, u64, bool, Reply<()>),
+    KeepFrames(u64, Reply<()>),
+    Rewind(u64, Reply<Vec<Undone>>),
+    Amend(u64, Vec<Command>, Reply<(Admitted, Vec<BodyState>)>),
     Snapshot(Reply<Snapshot>),
     Record(u64, Reply<()>),
     /// Recording goes on if the flag is set.
@@ -87,6 +91,8 @@ pub(super) fn drive(world: World, mut queue: mpsc::Receiver<Request>) -> impl Fu
 
 impl Driver {
     async fn run(&mut self, queue: &mut mpsc::Receiver<Request>) -> Result<(), Error> {
+        self.world.start_keeping().await;
+        self.post_status();
         loop {
             self.stepping.take_if(|(_, reply)| reply.is_closed());
             if self.stepping.is_some() || self.clock.is_due() {
@@ -150,9 +156,7 @@ impl Driver {
         self.post_status();
         let is_watched = self.world.board.feed.wants(self.world.frame);
         if is_watched {
-            let frame = self.world.publish().await;
-            self.kept = self.is_looked_at.then(|| (frame.clone(), Instant::now()));
-            self.world.board.feed.publish(frame, std::mem::take(&mut self.world.reports.counted));
+            self.tell_subscribers().await;
         }
         self.stepping.iter_mut().for_each(|(frames, _)| *frames -= 1);
         if let Some((_, reply)) = self.stepping.take_if(|(frames, _)| *frames == 0) {
@@ -168,32 +172,55 @@ impl Driver {
         Ok(())
     }
 
+    async fn tell_subscribers(&mut self) {
+        let frame = self.world.publish().await;
+        self.kept = self.is_looked_at.then(|| (frame.clone(), Instant::now()));
+        self.world.board.feed.publish(frame, std::mem::take(&mut self.world.reports.counted));
+    }
+
     fn post_status(&self) {
         let mut status = self.world.board.status.lock();
         (status.frame, status.bodies) = (self.world.frame, self.world.register.len());
         (status.is_playing, status.pace) = (self.clock.due.is_some(), self.clock.pace);
         (status.frames_behind, status.links) = (self.clock.frames_behind, self.world.register.links.len());
+        status.earliest_frame = self.world.earliest_frame();
     }
 
     /// The status is posted first, so that a caller who reads it sees what it has done. One that has gone needs no reply.
     fn reply<Value>(&self, reply: Reply<Value>, outcome: Result<Value, Error>) {
+        self.hide();
         self.post_status();
         drop(reply.send(outcome));
     }
 
     async fn answer(&mut self, request: Request) {
         self.kept = None;
-        if matches!(request, Request::Snapshot(_) | Request::Checkpoint(_)) {
+        if matches!(request, Request::Snapshot(_) | Request::Checkpoint(_) | Request::Amend(..)) {
             self.show(true).await;
         }
-        let world = &mut self.world;
+        let (rewinds, world) = (self.world.register.rewinds, &mut self.world);
+        // No body has that number.
+        let id = |world: &World, key: Identity| world.register.identify(&key).map_or(OUTSIDE, |body| body.id);
+        let with_added = |world: &World, admitted: Admitted| {
+            let entry = |id: &Id| world.register.get(*id).or(world.departing.get(id)).cloned();
+            let added = admitted.added.iter().filter_map(entry).collect();
+            (admitted, added)
+        };
         match request {
             Request::Send(commands, reply) => {
-                let outcome = world.admit(commands, None).await.map(|admitted| {
-                    let entry = |id: &Id| world.register.get(*id).or(world.departing.get(id)).cloned();
-                    let added = admitted.added.iter().filter_map(entry).collect();
-                    (admitted, added)
-                });
+                let outcome = world.admit(commands, None).await.map(|admitted| with_added(world, admitted));
+                self.reply(reply, outcome);
+            }
+            Request::KeepFrames(frames, reply) => {
+                let outcome = world.keep_frames(frames).await;
+                self.reply(reply, outcome);
+            }
+            Request::Rewind(frame, reply) => {
+                let outcome = world.rewind(frame).await;
+                self.reply(reply, outcome);
+            }
+            Request::Amend(frame, commands, reply) => {
+                let outcome = world.amend(frame, commands).await.map(|admitted| with_added(world, admitted));
                 self.reply(reply, outcome);
             }
             Request::SendAgain(command, reply) => drop(reply.send(world.admit_again(*command).await)),
@@ -225,16 +252,18 @@ impl Driver {
                 let first = world.publish().await;
                 drop(reply.send(Ok(Subscription::new(Arc::clone(&world.board), interest, first))));
             }
-            Request::Grab(id, grab, owner, reply) => drop(reply.send(world.grab(id, grab, owner).await)),
-            Request::Reclaim(id, name, owner, reply) => drop(reply.send(world.reclaim(id, &name, owner).await)),
-            Request::Attach(id, name, behaviour, reply) => {
-                let outcome = world.attach(id, name, behaviour).await;
+            Request::Grab(key, grab, owner, reply) => drop(reply.send(world.grab(id(world, key), grab, owner).await)),
+            Request::Reclaim(key, name, owner, reply) => {
+                drop(reply.send(world.reclaim(id(world, key), &name, owner).await))
+            }
+            Request::Attach(key, name, behaviour, reply) => {
+                let outcome = world.attach(id(world, key), name, behaviour).await;
                 drop(reply.send(outcome.map(|is_present| is_present.then_some(world.frame + 1))));
             }
             Request::Dormant(reply) => drop(reply.send(Ok(world.dormant_behaviours()))),
             Request::KeepJournal(journal, reply) => {
-                world.journaling = Some(Journaling::new(journal));
-                world.behaviours.are_journaled.store(true, Relaxed);
+                world.journaling = Some(Journaling::new(journal, world.frame));
+                world.behaviours.keeping.is_journaled.store(true, Relaxed);
                 drop(reply.send(Ok(())));
             }
             Request::Checkpoint(reply) => drop(reply.send(world.checkpoint().await)),
@@ -251,5 +280,8 @@ impl Driver {
             }
         }
         self.hide();
+        if self.world.register.rewinds != rewinds && self.world.board.feed.has_readers() {
+            self.tell_subscribers().await;
+        }
     }
 }

@@ -15,6 +15,8 @@ pub struct Frame {
     pub(super) register: Arc<Register>,
     pub(super) events: Vec<Event>,
     pub(super) events_missed: u64,
+    /// How many events its world had announced.
+    pub(super) events_announced: u64,
     pub(super) departed_heat: f64,
     pub(super) statistics: Statistics,
 }
@@ -23,6 +25,11 @@ impl Frame {
     /// How many frames have run.
     pub fn number(&self) -> u64 {
         self.number
+    }
+
+    /// How often its world had been [rewound](crate::Coordinator::rewind). Two frames of one number are the same only if this is too.
+    pub fn rewinds(&self) -> u64 {
+        self.register.rewinds
     }
 
     /// Simulated seconds since the start.
@@ -135,7 +142,11 @@ mod sealed {
 
     impl Find for BodyHandle {
         fn find<'a>(&self, frame: &'a Frame) -> Result<&'a BodyState, Error> {
-            frame.register.get(self.id).filter(|_| self.world.identity() == frame.world).ok_or_else(|| self.stale())
+            frame
+                .register
+                .identify(&self.key)
+                .filter(|_| self.world.identity() == frame.world)
+                .ok_or_else(|| self.stale())
         }
     }
 }

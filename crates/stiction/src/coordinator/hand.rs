@@ -5,6 +5,7 @@ use std::sync::{Arc, Weak};
 use parking_lot::Mutex;
 
 use super::driver::Request;
+use super::rollback::Sender;
 use super::world::World;
 use super::{BodyHandle, Receipt};
 use crate::error::{Error, InputError};
@@ -46,7 +47,7 @@ impl BodyHandle {
     /// Takes hold of a dynamic body, and keeps the held point where it is until [`Hand::move_to`].
     pub async fn grab(&self, grab: Grab) -> Result<Hand, Error> {
         let aim = Arc::new(Aim::default());
-        let held = self.world.ask(|reply| Request::Grab(self.id, grab, Arc::downgrade(&aim), reply)).await?;
+        let held = self.world.ask(|reply| Request::Grab(self.key.clone(), grab, Arc::downgrade(&aim), reply)).await?;
         let (name, first_frame) = held.ok_or_else(|| self.stale())?;
         Ok(Hand { body: self.clone(), name, first_frame, aim })
     }
@@ -55,7 +56,11 @@ impl BodyHandle {
     /// restored world's first frame, unless it is taken over by then.
     pub async fn hand(&self, name: &str) -> Result<Hand, Error> {
         let aim = Arc::new(Aim::default());
-        if !self.world.ask(|reply| Request::Reclaim(self.id, name.to_owned(), Arc::downgrade(&aim), reply)).await? {
+        if !self
+            .world
+            .ask(|reply| Request::Reclaim(self.key.clone(), name.to_owned(), Arc::downgrade(&aim), reply))
+            .await?
+        {
             return Err(self.stale());
         }
         Ok(Hand { body: self.clone(), name: name.to_owned(), first_frame: self.world.status().frame + 1, aim })
@@ -118,7 +123,7 @@ impl World {
         let name = (1..).map(|number| format!("hand-{number}")).find(is_free).unwrap_or_default();
         let grab = Command::act(body.name(), Action::grab(&name, grab));
         let frame = self.admit(vec![grab], Some((id, &name))).await?.frame;
-        self.hands.entry(id).or_default().insert(name.clone(), Some(owner));
+        self.own_hand(id, &name, owner);
         Ok(Some((name, frame)))
     }
 
@@ -131,8 +136,17 @@ impl World {
             );
         }
         self.write_journal(&[], Some((id, name))).await?;
-        self.hands.entry(id).or_default().insert(name.to_owned(), Some(owner));
+        self.own_hand(id, name, owner);
         Ok(true)
+    }
+
+    /// Gives an `owner` to a hand that holds the body.
+    pub fn own_hand(&mut self, id: Id, name: &str, owner: Weak<Aim>) {
+        let held = self.hands.get_mut(&id).and_then(|hands| hands.get_mut(name));
+        if let Some((held, body)) = held.zip(self.register.get(id)) {
+            *held = Some(owner);
+            self.past.iter_mut().for_each(|past| past.note_owner(self.frame, body.name.clone(), name));
+        }
     }
 
     pub fn holds(&self) -> Vec<Hold> {
@@ -147,7 +161,7 @@ impl World {
 
     /// A command that only names its body, as one from a network does, may not use a hand that has an owner.
     pub fn check_owner(&self, command: &Command) -> Result<(), InputError> {
-        let (CommandKind::Act(body, action), None) = (&command.kind, command.handle) else { return Ok(()) };
+        let (CommandKind::Act(body, action), None) = (&command.kind, &command.handle) else { return Ok(()) };
         let Some(hand) = &action.hand else { return Ok(()) };
         let owner = self.register.named(body).and_then(|body| self.hands.get(&body.id)?.get(hand));
         if owner.is_some_and(is_present) {
@@ -183,6 +197,6 @@ impl World {
                 commands.extend(action.map(|action| (body.name.clone(), action)));
             }
         }
-        commands.into_iter().for_each(|(body, action)| self.follow(&body, action));
+        commands.into_iter().for_each(|(body, action)| self.follow(&body, action, Sender::Host));
     }
 }

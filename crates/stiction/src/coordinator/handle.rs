@@ -14,8 +14,8 @@ use super::driver::{QUEUE, Reply, Request, drive};
 use super::readers::Reader;
 use super::world::World;
 use super::{
-    BodyHandle, Builder, CommandLog, Frame, Hold, Interest, Journal, Pace, Receipt, Snapshot, Status, Subscription,
-    Waiting,
+    BodyHandle, BodyState, Builder, CommandLog, Frame, Hold, Interest, Journal, Pace, Receipt, Snapshot, Status,
+    Subscription, Waiting,
 };
 use crate::error::{Error, InputError};
 use crate::limits::MAX_SECONDS;
@@ -106,8 +106,11 @@ impl Coordinator {
     /// Sends commands as one: all take effect, in order and in the same frame unless they name times, or none does.
     pub async fn send(&self, commands: impl IntoIterator<Item = Command>) -> Result<Receipt, Error> {
         let commands = commands.into_iter().collect();
-        let (Admitted { frame, waiting, .. }, added) = self.ask(|reply| Request::Send(commands, reply)).await?;
-        Ok(Receipt { frame, waiting, added: added.iter().map(|body| BodyHandle::of(self, body)).collect() })
+        Ok(self.receipt(self.ask(|reply| Request::Send(commands, reply)).await?))
+    }
+
+    pub(super) fn receipt(&self, (Admitted { frame, waiting, .. }, added): (Admitted, Vec<BodyState>)) -> Receipt {
+        Receipt { frame, waiting, added: added.iter().map(|body| BodyHandle::of(self, body)).collect() }
     }
 
     /// Runs this many frames as fast as it can. Other calls are answered between them, but those that step wait their turn.

@@ -1,6 +1,6 @@
 //! Which links there are. The coordinator hands each body its own, and works out none of their loads.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use glam::DVec3;
@@ -35,6 +35,47 @@ pub(super) struct Links {
     pub stale: BTreeSet<Id>,
     /// Where commands for the next frame put bodies.
     placings: HashMap<Id, Pose>,
+}
+
+/// What a keyframe keeps of [`Links`]. The rest follows from the register.
+#[derive(Clone)]
+pub(super) struct KeptLinks(u32, BTreeSet<Id>, HashMap<Id, Pose>);
+
+type Entries = Arc<BTreeMap<u32, Arc<Entry>>>;
+
+impl Links {
+    pub fn keep(&self) -> KeptLinks {
+        KeptLinks(self.next, self.stale.clone(), self.placings.clone())
+    }
+
+    /// Goes back from the entries that there are `now` to those that there were `then`.
+    pub fn rewind(&mut self, kept: KeptLinks, now: &Entries, then: &Entries) {
+        KeptLinks(self.next, self.stale, self.placings) = kept;
+        if Arc::ptr_eq(now, then) {
+            return;
+        }
+        let lacks = |all: &Entries, number: &u32, entry| !all.get(number).is_some_and(|own| Arc::ptr_eq(own, entry));
+        now.iter()
+            .filter(|(number, entry)| lacks(then, number, entry))
+            .for_each(|(number, entry)| self.remove(*number, entry));
+        then.iter()
+            .filter(|(number, entry)| lacks(now, number, entry))
+            .for_each(|(number, entry)| self.insert(*number, entry));
+    }
+
+    fn insert(&mut self, number: u32, entry: &Entry) {
+        self.named.insert(entry.name.clone(), number);
+        entry.bodies.iter().flatten().for_each(|id| _ = self.on_body.entry(*id).or_default().insert(number));
+    }
+
+    fn remove(&mut self, number: u32, entry: &Entry) {
+        self.named.remove(&entry.name);
+        for id in entry.bodies.iter().flatten() {
+            if self.on_body.get_mut(id).is_some_and(|numbers| numbers.remove(&number) && numbers.is_empty()) {
+                self.on_body.remove(id);
+            }
+        }
+    }
 }
 
 impl World {
@@ -96,13 +137,12 @@ impl World {
         for (side, name) in link.bodies.iter().enumerate() {
             let body = self.register.find(name)?;
             (bodies[side], centres[side]) = (Some(body.id), body.template.solid.centre());
-            self.links.on_body.entry(body.id).or_default().insert(number);
             self.links.stale.insert(body.id);
         }
         let name =
             link.name.clone().unwrap_or_else(|| free_name("link", number, |name| self.links.named.contains_key(name)));
         let entry = Entry { name: name.as_str().into(), joint: link.joint(centres), link: link.name(name), bodies };
-        self.links.named.insert(entry.name.clone(), number);
+        self.links.insert(number, &entry);
         Arc::make_mut(&mut Arc::make_mut(&mut self.register).links).insert(number, Arc::new(entry));
         Ok(())
     }
@@ -115,13 +155,8 @@ impl World {
 
     fn drop_link(&mut self, number: u32) {
         let Some(entry) = Arc::make_mut(&mut Arc::make_mut(&mut self.register).links).remove(&number) else { return };
-        self.links.named.remove(&entry.name);
-        for id in entry.bodies.into_iter().flatten() {
-            self.links.stale.insert(id);
-            if self.links.on_body.get_mut(&id).is_some_and(|numbers| numbers.remove(&number) && numbers.is_empty()) {
-                self.links.on_body.remove(&id);
-            }
-        }
+        self.links.remove(number, &entry);
+        self.links.stale.extend(entry.bodies.into_iter().flatten());
     }
 
     pub fn set_motor(&mut self, name: &str, motor: (f64, f64)) -> Result<(), Error> {

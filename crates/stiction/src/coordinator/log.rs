@@ -26,6 +26,12 @@ enum Line {
     Hash(u64, u64),
 }
 
+impl Line {
+    fn bytes(&self) -> usize {
+        size_of::<Self>() + if let Self::Command(_, json) = self { json.len() } else { 0 }
+    }
+}
+
 /// A snapshot, every command since, and state hashes along the way. See [`crate::Coordinator::record`].
 ///
 /// Hands' targets and behaviours' actions are among the commands, so a replay needs no code of the host's.
@@ -79,10 +85,14 @@ impl CommandLog {
 
     pub(super) fn add_command(&mut self, frame: u64, command: &Command) {
         if !self.is_full() {
-            let json = command.to_json();
-            self.bytes += json.len() + size_of::<Line>();
-            self.lines.push(Line::Command(frame, json));
+            let line = Line::Command(frame, command.to_json());
+            self.bytes += line.bytes();
+            self.lines.push(line);
         }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.lines.len()
     }
 
     /// As JSON Lines: a head with the snapshot, a line for each command and hash, and one for the end.
@@ -202,6 +212,21 @@ impl World {
         let start = self.snapshot().await?;
         self.log =
             Some(CommandLog { start, lines: Vec::new(), end: self.frame, hash_every, bytes: 0, has_told: false });
+        Ok(())
+    }
+
+    /// For a world that has been rewound, and has had these `commands` since its last frame. The first `settled` lines stay.
+    pub async fn rewind_log(&mut self, commands: &[Command], settled: usize) -> Result<(), Error> {
+        let Some(log) = self.log.as_mut().filter(|log| log.end >= self.frame) else { return Ok(()) };
+        if log.start.frame() >= self.frame {
+            let hash_every = log.hash_every;
+            return self.record(hash_every).await;
+        }
+        let is_past = |(Line::Command(frame, _) | Line::Hash(frame, _)): &Line| *frame <= self.frame;
+        let kept = log.lines.partition_point(is_past).max(settled).min(log.lines.len());
+        log.bytes -= log.lines.drain(kept..).map(|line| line.bytes()).sum::<usize>();
+        commands.iter().for_each(|command| log.add_command(self.frame + 1, command));
+        log.end = self.frame;
         Ok(())
     }
 

@@ -124,11 +124,18 @@ impl World {
     /// Takes a departing body out of the search, as its last frame starts.
     pub fn see_off(&mut self, id: Id) {
         self.departing.remove(&id);
-        let Some(slot) = self.slots.remove(&id) else { return };
-        let Some(Member { address, .. }) = self.members[slot as usize].take() else { return };
+        if let Some(leaving) = self.disenrol(id) {
+            self.leaving.insert(id, leaving);
+        }
+    }
+
+    /// Returns its address, and those of the bodies that it was near.
+    pub fn disenrol(&mut self, id: Id) -> Option<(Address, Vec<Address>)> {
+        let slot = self.slots.remove(&id)?;
+        let Member { address, .. } = self.members[slot as usize].take()?;
         let near = self.proximity.remove(slot);
         self.free_slots.push(slot);
-        self.leaving.insert(id, (address, self.addresses(&near)));
+        Some((address, self.addresses(&near)))
     }
 
     pub fn addresses(&self, slots: &[Slot]) -> Vec<Address> {

@@ -71,11 +71,22 @@ pub struct Status {
     pub pace: Pace,
     /// The frames of lag that it has written off.
     pub frames_behind: u64,
+    /// The earliest frame that it can be [rewound](crate::Coordinator::rewind) to, if it keeps any.
+    pub earliest_frame: Option<u64>,
 }
 
 impl Status {
     pub(super) fn new(rate: f64) -> Self {
-        Self { frame: 0, rate, bodies: 0, links: 0, is_playing: false, pace: Pace::default(), frames_behind: 0 }
+        Self {
+            frame: 0,
+            rate,
+            bodies: 0,
+            links: 0,
+            is_playing: false,
+            pace: Pace::default(),
+            frames_behind: 0,
+            earliest_frame: None,
+        }
     }
 }
 

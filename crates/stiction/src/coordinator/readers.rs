@@ -14,7 +14,7 @@ pub(super) struct EventQueue {
     latest: VecDeque<(u64, Event)>,
     /// Earlier ones that tell of a loss, so that lesser events do not crowd them out.
     losses: VecDeque<(u64, Event)>,
-    count: u64,
+    pub count: u64,
     /// How many readers are at each place, and the furthest that any has reached.
     readers: BTreeMap<u64, usize>,
     furthest: u64,
@@ -72,16 +72,16 @@ impl Reader {
     /// Gives `frame` the events up to it. The caller does this once it has the frame, so a dropped call loses none.
     pub fn read(&self, frame: Frame) -> Frame {
         let mut queue = self.board.events.lock();
-        let (start, mut end, mut events) = (self.place.load(Relaxed), queue.count, Vec::new());
+        let start = self.place.load(Relaxed);
+        let end = frame.events_announced.max(start);
         let unread =
             [&queue.losses, &queue.latest].map(|kept| kept.range(kept.partition_point(|(place, _)| *place < start)..));
-        for (place, event) in unread.into_iter().flatten() {
-            if event.frame > frame.number {
-                end = *place;
-                break;
-            }
-            events.push(event.clone());
-        }
+        let events: Vec<Event> = unread
+            .into_iter()
+            .flatten()
+            .take_while(|(place, _)| *place < end)
+            .map(|(_, event)| event.clone())
+            .collect();
         self.place.store(end, Relaxed);
         queue.join(end);
         queue.leave(start);

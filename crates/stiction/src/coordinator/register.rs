@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use fnv::FnvHasher;
 
-use super::BodyState;
 use super::bulk::{Bulk, triangles};
 use super::links::Entry;
 use super::query::Index;
+use super::{BodyState, Identity};
 use crate::error::{Error, hint};
 use crate::mail::Id;
 
@@ -28,6 +28,8 @@ pub(super) struct Register {
     triangles: usize,
     /// By number.
     pub links: Arc<BTreeMap<u32, Arc<Entry>>>,
+    /// How often its world has been rewound.
+    pub rewinds: u64,
     /// Any change to a body resets it.
     pub index: Index,
 }
@@ -75,6 +77,14 @@ impl Register {
 
     pub fn named(&self, name: &str) -> Option<&BodyState> {
         self.get(*self.names.get(&shelf(name))?.get(name)?)
+    }
+
+    /// A rewind gives numbers out again, and a body that is added again may get another.
+    pub fn identify(&self, key: &Identity) -> Option<&BodyState> {
+        if self.rewinds == 0 {
+            return self.get(key.id);
+        }
+        self.named(&key.name).filter(|body| body.first_frame == key.first_frame)
     }
 
     pub fn find(&self, name: &str) -> Result<&BodyState, Error> {

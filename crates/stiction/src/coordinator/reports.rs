@@ -11,7 +11,7 @@ use tracing::warn;
 use super::validator::Validator;
 use super::world::World;
 use super::{Event, TARGET};
-use crate::body::{EventKind, Report, Saved, SavedBehaviour};
+use crate::body::{EventKind, Kept, Report, Saved, SavedBehaviour};
 use crate::mail::Id;
 use crate::mechanics::effects::sound::Sound;
 use crate::scene::Action;
@@ -34,6 +34,7 @@ pub(super) struct Reports {
     pub counted: usize,
     pub happened: Vec<Happening>,
     pub saved: BTreeMap<Id, Saved>,
+    pub kept: Vec<(Id, Box<Kept>)>,
     pub acts: Vec<(Id, Box<Action>)>,
     pub behaviours: Vec<(Id, Box<SavedBehaviour>)>,
     /// The coordinator's own events, each with its body's name and its detail.
@@ -54,6 +55,7 @@ impl Reports {
             counted: 0,
             happened,
             saved,
+            kept: Vec::new(),
             acts,
             behaviours,
             notices,
@@ -80,6 +82,10 @@ impl World {
                 Report::Sound(id, other, sound) => reports.sounds.push((id, other, sound)),
                 Report::Left(id, heat) => reports.left.push((id, heat)),
                 Report::Saved(id, saved) => drop(reports.saved.insert(id, *saved)),
+                Report::Kept(id, kept) => reports.kept.push((id, kept)),
+                Report::HandedBack(parcel) => {
+                    self.behaviours.homeless.extend(parcel.take().map(|attached| (self.frame, attached)));
+                }
                 Report::Edges(id, claims) => reports.validator.note(id, claims),
                 Report::Act(id, action) => reports.acts.push((id, action)),
                 Report::BehaviourSaved(id, saved) => reports.behaviours.push((id, saved)),
@@ -144,7 +150,9 @@ impl World {
             self.trace_sound(&body, other.as_deref(), &sound);
             events.push(Event { frame, time, kind, body, other, detail: None, sound: Some(sound) });
         }
-        self.board.announce(events);
+        if !self.is_catching_up {
+            self.board.announce(events);
+        }
         lost
     }
 

@@ -114,7 +114,8 @@ impl Subscription {
     }
 
     fn next_frame(&mut self, mut skips: bool) -> Option<Frame> {
-        let (since, mut is_due) = (self.shown.as_ref()?.0.number, false);
+        let (shown, _) = self.shown.as_ref()?;
+        let (since, rewinds, mut is_due) = (shown.number, shown.rewinds(), false);
         loop {
             let (entry, is_newest, has_lagged) = self.board.feed.next(self.key)?;
             let frame = &entry.frame;
@@ -126,10 +127,12 @@ impl Subscription {
             let is_of_a_sensor = |event: &Event| matches!(event.kind, EventKind::Entered | EventKind::Exited);
             let is_near =
                 |event: &Event| is_shown(&event.body) || is_of_a_sensor(event) && event.other().is_some_and(is_shown);
-            let is_wanted = |event: &&Event| event.frame > since && (!self.interest.has_region() || is_near(event));
+            let is_rewound = frame.rewinds() > rewinds;
+            let is_wanted =
+                |event: &&Event| (is_rewound || event.frame > since) && (!self.interest.has_region() || is_near(event));
             frame.events.iter().filter(is_wanted).for_each(|event| self.gathered.add(event.clone()));
             let has_news = !self.gathered.events.is_empty() || self.gathered.missed > 0;
-            is_due |= self.interest.every.map_or(has_news, |every| frame.number / every > since / every);
+            is_due |= is_rewound || self.interest.every.map_or(has_news, |every| frame.number / every > since / every);
             skips |= has_lagged;
             if is_due && (is_newest || !skips) {
                 return Some(Frame { events: Vec::new(), register: frame.register.clone(), ..*frame });
@@ -139,7 +142,8 @@ impl Subscription {
 
     fn deliver(&mut self, frame: Frame) -> Update {
         let before = self.shown.replace((frame.clone(), self.interest.region));
-        let due = |(before, every): (&(Frame, Region), u64)| frame.number / every - before.0.number / every;
+        let due =
+            |(before, every): (&(Frame, Region), u64)| (frame.number / every).saturating_sub(before.0.number / every);
         let missed_frames = before.as_ref().zip(self.interest.every).map_or(0, due).saturating_sub(1);
         let Unread { events, missed } = std::mem::take(&mut self.gathered);
         Update {
@@ -182,8 +186,9 @@ fn differences<'a>(
     let some = alike.into_iter().flat_map(move |(other, _)| view.0.register.apart_from(&other.register));
     let all = view.0.bodies().take(if alike.is_some() { 0 } else { usize::MAX });
     some.chain(all).filter(move |body| {
-        let counterpart =
-            other.and_then(|(frame, region)| frame.register.get(body.id).filter(|body| shows(region, body)));
+        let counterpart = other.and_then(|(frame, region)| {
+            frame.register.get(body.id).filter(|old| old.name == body.name && shows(region, old))
+        });
         shows(view.1, body) && !counterpart.is_some_and(|counterpart| is_alike(body, counterpart))
     })
 }
@@ -197,6 +202,11 @@ impl Update {
     /// The number of the frame that it differs from. None for the first update.
     pub fn since(&self) -> Option<u64> {
         self.before.as_ref().map(|(frame, _)| frame.number)
+    }
+
+    /// Whether the world has been [rewound](crate::Coordinator::rewind) since the last update. The differences still lead from that one.
+    pub fn is_rewound(&self) -> bool {
+        self.before.as_ref().is_some_and(|(frame, _)| frame.rewinds() != self.frame.rewinds())
     }
 
     /// How many frames that the subscriber asked for were passed over. [`Frame::events_missed`] counts lost events.

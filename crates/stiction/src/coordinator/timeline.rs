@@ -17,6 +17,7 @@ pub struct Waiting {
     pub command: Command,
 }
 
+#[derive(Clone)]
 pub(super) struct Timed {
     /// The index of the frame that it is for, and the time that it was set for.
     pub frame: u64,
@@ -33,6 +34,8 @@ pub(super) struct Timeline {
     pub last: u64,
     /// All that they will add.
     pub bulk: Bulk,
+    /// Those that have gone since the last keyframe, if its world keeps frames.
+    pub removed: Option<Vec<(u64, Timed)>>,
 }
 
 impl Timeline {
@@ -56,16 +59,29 @@ impl Timeline {
 
     /// Returns its number.
     pub fn push(&mut self, timed: Timed) -> u64 {
-        (self.last, self.bulk) = (self.last + 1, self.bulk + Bulk::of(&timed.kind));
-        self.order.insert((timed.frame, self.last));
-        self.by_number.insert(self.last, timed);
+        self.last += 1;
+        self.insert(self.last, timed);
         self.last
+    }
+
+    fn insert(&mut self, number: u64, timed: Timed) {
+        self.bulk = self.bulk + Bulk::of(&timed.kind);
+        self.order.insert((timed.frame, number));
+        self.by_number.insert(number, timed);
+    }
+
+    /// Goes back to when this was the `last` number, and those that have been `removed` since were still there.
+    pub fn rewind(&mut self, last: u64, removed: impl Iterator<Item = (u64, Timed)>) {
+        removed.for_each(|(number, timed)| self.insert(number, timed));
+        (last + 1..=self.last).for_each(|number| drop(self.remove(number)));
+        (self.last, self.removed) = (last, Some(Vec::new()));
     }
 
     pub fn remove(&mut self, number: u64) -> Option<Timed> {
         let timed = self.by_number.remove(&number)?;
         self.order.remove(&(timed.frame, number));
         self.bulk = self.bulk - Bulk::of(&timed.kind);
+        self.removed.iter_mut().for_each(|removed| removed.push((number, timed.clone())));
         Some(timed)
     }
 

@@ -48,6 +48,14 @@ impl World {
         });
     }
 
+    /// The frames after this one are undone.
+    pub(super) fn trace_rewind(&self) {
+        let (world, frame) = (self.identity, self.frame);
+        self.scheduler
+            .tracer
+            .emit(|| debug!(name: Name::Rewind.into_str(), target: TARGET, { frame, world }, "rewind"));
+    }
+
     pub(super) fn trace_end(&self) {
         self.scheduler
             .tracer

@@ -26,7 +26,11 @@ impl World {
     pub fn put_off_events(&mut self) -> bool {
         let is_heard = self.board.feed.has_readers() || LevelFilter::current() >= LevelFilter::DEBUG;
         // The name of a body that is leaving goes with it.
-        if is_heard || !self.leaving.is_empty() || self.reports.happened.iter().any(|(kind, ..)| kind.is_loss()) {
+        if is_heard
+            || self.is_catching_up
+            || !self.leaving.is_empty()
+            || self.reports.happened.iter().any(|(kind, ..)| kind.is_loss())
+        {
             return false;
         }
         if !self.reports.happened.is_empty() {

@@ -22,6 +22,7 @@ use super::members::Member;
 use super::proximity::{Change, Proximity, Slot};
 use super::register::Register;
 use super::reports::Reports;
+use super::rollback::Past;
 use super::statistics::Timings;
 use super::timeline::Timeline;
 use super::unnamed::Unnamed;
@@ -38,7 +39,7 @@ pub(super) struct World {
     pub scheduler: Arc<Scheduler<Letter>>,
     pub board: Arc<Board>,
     pub laws: Arc<Laws>,
-    pub rules: Rules,
+    pub rules: Arc<Rules>,
     pub rate: f64,
     pub most: Bulk,
     /// Frames that have run, which is the index of the next.
@@ -67,6 +68,10 @@ pub(super) struct World {
     pub behaviours: Behaviours,
     pub log: Option<CommandLog>,
     pub journaling: Option<Journaling>,
+    /// None unless it keeps frames, and while it runs the frames after a keyframe again.
+    pub past: Option<Past>,
+    /// It is running those, so no one is told what happens.
+    pub is_catching_up: bool,
     pub reports: Reports,
     pub unnamed: Unnamed,
     pub departed_heat: f64,
@@ -101,7 +106,7 @@ impl World {
             scheduler: Arc::new(Scheduler::new(Tracer::new(identity, rate))),
             board: Arc::new(Board::new(&rules.scene, settings.backlog)),
             laws: laws(&rules, sender),
-            rules,
+            rules: Arc::new(rules),
             rate,
             most: settings.most,
             frame: 0,
@@ -125,6 +130,8 @@ impl World {
             links: Links::default(),
             log: None,
             journaling: None,
+            past: None,
+            is_catching_up: false,
             reports: Reports::new(receiver),
             unnamed: Unnamed::default(),
             departed_heat: 0.0,
@@ -167,6 +174,9 @@ impl World {
             self.take_census().await;
         }
         span.in_scope(|| self.follow_timeline());
+        if !self.behaviours.homeless.is_empty() && !self.fresh.is_empty() && !self.is_catching_up {
+            self.house_behaviours().await;
+        }
         self.tell_if_log_is_full();
         if self.pending.iter().any(|pending| matches!(pending.kind, CommandKind::Freeze(_) | CommandKind::Thaw(_))) {
             self.take_census().await;
@@ -182,6 +192,7 @@ impl World {
         self.timings.record(started.elapsed());
         self.log_hash().await;
         self.follow_behaviours();
+        self.keep_frame().await;
         Ok(())
     }
 
@@ -278,6 +289,7 @@ impl World {
             register: self.register.clone(),
             events: Vec::new(),
             events_missed: 0,
+            events_announced: self.board.events.lock().count,
             departed_heat: self.departed_heat,
             statistics: self.timings.statistics(self.scheduler.tally(), &self.scheduler.stage_times()),
         }

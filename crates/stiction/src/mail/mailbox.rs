@@ -43,6 +43,8 @@ pub(super) struct Inner<M: Message> {
     pub has_letters: bool,
     /// The turn of a relay has come for the owner, which has yet to leave it.
     pub is_in_relay: bool,
+    /// The last [epoch](super::Scheduler::begin_epoch) in which the owner woke or got a letter.
+    pub epoch: u32,
     pub tray: Tray<M>,
     /// The owner is due while this is here.
     worker: Option<Box<Worker<M>>>,
@@ -65,6 +67,7 @@ impl<M: Message> Mailbox<M> {
             is_closed: false,
             has_letters: false,
             is_in_relay: false,
+            epoch: 0,
             receipts: None,
             footprints: Default::default(),
             worker: None,

@@ -144,6 +144,7 @@ impl<M: Message> Post<'_, M> {
         }
         let mut inner =
             to.post(Envelope { from: self.own.id, stamp, serial: *self.serial, round: round as u32, message });
+        self.worker.note_stir(to.id, &mut inner.epoch);
         match delivery {
             Delivery::Unhurried => {}
             Delivery::At(turn) if turn > self.worker.clock.turn => {
@@ -305,6 +306,7 @@ impl<A: Actor> Task<A> {
             (actor.footprint(is_relay), if *has_failed { Awaited::InTray(0) } else { actor.awaited() });
         let mut inner = mailbox.inner.lock();
         inner.is_in_relay &= !has_left_relay;
+        worker.note_stir(mailbox.id, &mut inner.epoch);
         if let Some(footprint) = footprint {
             inner.footprints[usize::from(!is_relay)] = footprint;
         }

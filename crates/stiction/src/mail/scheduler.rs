@@ -38,6 +38,7 @@ struct Schedule<M: Message> {
     waiting: isize,
     laps: u8,
     outside_serial: u32,
+    stirred: Vec<Id>,
     tally: Tally,
     /// The wall time spent in each stage, and when the present one began.
     stage_times: Vec<Duration>,
@@ -86,6 +87,7 @@ impl<M: Message> Scheduler<M> {
             waiting: 0,
             laps: 0,
             outside_serial: 0,
+            stirred: Vec::new(),
             tally: Tally::default(),
             stage_times: Vec::new(),
             stage_start: None,
@@ -142,6 +144,27 @@ impl<M: Message> Scheduler<M> {
     pub fn book(&self, turn: Turn, ids: &[Id]) {
         let due: Vec<_> = ids.iter().filter_map(|id| self.mailboxes.read().get(id).cloned()).collect();
         self.schedule.lock().turns.entry(turn).or_default().extend(due);
+    }
+
+    /// Drops every booking. Those that have been [stirred](Self::stirred) forget what they were last booked for.
+    pub fn cancel_bookings(&self) {
+        let (mut schedule, mailboxes) = (self.schedule.lock(), self.mailboxes.read());
+        schedule.turns.clear();
+        for mailbox in schedule.stirred.iter().filter_map(|id| mailboxes.get(id)) {
+            mailbox.inner.lock().booked_turn = Turn::default();
+        }
+    }
+
+    /// The actors that have woken, or have got a letter, in this epoch. No other can have changed.
+    pub fn stirred(&self) -> Vec<Id> {
+        self.schedule.lock().stirred.clone()
+    }
+
+    /// Starts that list again, or with false keeps none. A new mailbox has the epoch 0, and so is never listed in that one.
+    pub fn begin_epoch(&self, is_kept: bool) {
+        let mut schedule = self.schedule.lock();
+        schedule.clock.epoch = if is_kept { schedule.clock.epoch.wrapping_add(1).max(1) } else { 0 };
+        schedule.stirred.clear();
     }
 
     /// Counts rounds from here, in traces.
@@ -338,6 +361,7 @@ impl<M: Message> Schedule<M> {
 
     fn take_in(&mut self, worker: &mut Worker<M>) {
         self.next_round.append(&mut worker.next_round);
+        self.stirred.append(&mut worker.stirred);
         let mut later = worker.later.drain(..).peekable();
         while let Some(&(turn, _)) = later.peek() {
             let run = std::iter::from_fn(|| later.next_if(|next| next.0 == turn));

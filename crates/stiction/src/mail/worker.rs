@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::events::Receipt;
-use super::{Batons, Envelope, KINDS, Mailbox, Message, Turn};
+use super::{Batons, Envelope, Id, KINDS, Mailbox, Message, Turn};
 
 /// Counts since the start.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,6 +35,7 @@ pub(super) struct Clock {
     pub turn: Turn,
     /// The last round before this frame's.
     pub frame_start: u64,
+    pub epoch: u32,
     /// The turn is a relay, and how many laps of it the actor that is awake has run.
     pub is_relay: bool,
     pub lap: u8,
@@ -56,6 +57,8 @@ pub(super) struct Worker<M: Message> {
     pub has_all: bool,
     pub next_round: Vec<Arc<Mailbox<M>>>,
     pub later: Vec<(Turn, Arc<Mailbox<M>>)>,
+    /// Those that have woken, or have got a letter, for the first time in this epoch.
+    pub stirred: Vec<Id>,
     pub tally: Tally,
     /// The actors that have entered the relay, less those that have left it.
     pub waiting: isize,
@@ -77,6 +80,7 @@ impl<M: Message> Worker<M> {
             has_all: false,
             next_round: Vec::new(),
             later: Vec::new(),
+            stirred: Vec::new(),
             tally: Tally::default(),
             waiting: 0,
             laps: 0,
@@ -86,6 +90,15 @@ impl<M: Message> Worker<M> {
             mail: Vec::new(),
             clock: Clock::default(),
         })
+    }
+
+    /// For actor `id`, which was last stirred in this `epoch`.
+    #[inline(always)]
+    pub fn note_stir(&mut self, id: Id, epoch: &mut u32) {
+        if *epoch != self.clock.epoch {
+            *epoch = self.clock.epoch;
+            self.stirred.push(id);
+        }
     }
 
     /// Asks the cache for what the next actors will read, while the present one runs.

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use glam::{DQuat, DVec3};
 
 use crate::error::InputError;
+use crate::limits::MAX_KEPT_FRAMES;
 
 pub(crate) fn fault<Value>(field: &str, message: impl Into<String>) -> Result<Value, InputError> {
     Err(InputError::new(message).in_field(field))
@@ -29,6 +30,10 @@ pub(crate) fn within(field: &str, value: f64, range: &RangeInclusive<f64>) -> Re
 
 pub(crate) fn vector(field: &str, value: DVec3, largest: f64) -> Result<(), InputError> {
     value.to_array().into_iter().try_for_each(|element| within(field, element, &(-largest..=largest)).map(drop))
+}
+
+pub(crate) fn kept_frames(frames: u64) -> Result<(), InputError> {
+    within("keep_frames", frames as f64, &(0.0..=MAX_KEPT_FRAMES as f64)).map(drop)
 }
 
 /// A turn as it was given, so that a zero axis can be named as such.

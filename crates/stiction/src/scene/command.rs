@@ -25,6 +25,15 @@ pub(crate) enum CommandKind {
 }
 
 impl CommandKind {
+    /// The name of the body that it is about, if it has one.
+    pub fn subject(&self) -> &str {
+        match self {
+            Self::Act(name, _) => name,
+            Self::Add(body) => body.name.as_deref().unwrap_or_default(),
+            _ => "",
+        }
+    }
+
     pub fn places_a_body(&self) -> bool {
         match self {
             Self::Add(_) => true,
@@ -40,7 +49,7 @@ pub struct Command {
     pub(crate) at: Option<f64>,
     pub(crate) kind: CommandKind,
     /// The world and the body of the handle that it was made from.
-    pub(crate) handle: Option<(u64, u32)>,
+    pub(crate) handle: Option<(u64, crate::coordinator::Identity)>,
 }
 
 impl Command {

@@ -65,6 +65,14 @@ pub(super) fn number(node: &Node) -> Read<f64> {
     }
 }
 
+/// One that is not negative. Errors say that it must be `what`.
+pub(super) fn whole(node: &Node, what: &str) -> Read<u64> {
+    match number(node)? {
+        whole if whole == (whole as u64) as f64 => Ok(whole as u64),
+        _ => mismatch(node, what),
+    }
+}
+
 pub(super) fn flag(node: &Node) -> Read<bool> {
     if let Value::Flag(flag) = node.value { Ok(flag) } else { mismatch(node, "true or false") }
 }

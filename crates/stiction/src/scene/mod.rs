@@ -68,6 +68,7 @@ pub struct Scene {
     pub(crate) wind: DVec3,
     pub(crate) climate: Option<Climate>,
     pub(crate) has_sound: bool,
+    pub(crate) kept_frames: u64,
     combine: Combine,
     materials: Vec<(String, Material)>,
     pairs: Vec<([String; 2], Material)>,
@@ -95,6 +96,7 @@ impl Scene {
             wind: DVec3::ZERO,
             climate: None,
             has_sound: false,
+            kept_frames: 0,
             links: Vec::new(),
             combine: Combine::default(),
             materials: Vec::new(),
@@ -175,6 +177,12 @@ impl Scene {
     /// Whether contacts give sound events.
     pub fn has_sound(&self) -> bool {
         self.has_sound
+    }
+
+    /// Has its world keep this many of its last frames, to [rewind](crate::Coordinator::rewind) to.
+    #[must_use]
+    pub fn keep_frames(self, frames: u64) -> Self {
+        Self { kept_frames: frames, ..self }
     }
 
     /// Adds a spring, a joint or a gear.

@@ -5,7 +5,9 @@ use std::collections::{HashMap, HashSet};
 use glam::DVec3;
 
 use super::check::{Rotation, fault};
-use super::fields::{Fields, Read, data, entries, flag, groups, keyword, list, number, rotation, text, two, vector};
+use super::fields::{
+    Fields, Read, data, entries, flag, groups, keyword, list, number, rotation, text, two, vector, whole,
+};
 use super::read_command::command;
 use super::tree::Node;
 use super::{Body, BodyKind, Material, Scene, SoftBody, link, shape};
@@ -32,7 +34,8 @@ const SCENE: &[&str] = &[
     "soft_bodies",
     "actions",
 ];
-const WORLD: &[&str] = &["gravity", "rate", "combine", "rest", "wind", "heat", "air_temperature", "cooling", "sound"];
+const WORLD: &[&str] =
+    &["gravity", "rate", "combine", "rest", "wind", "heat", "air_temperature", "cooling", "sound", "keep_frames"];
 const BODY: &[&str] = &[
     "name",
     "kind",
@@ -128,6 +131,7 @@ fn world(node: &Node, scene: &mut Scene) -> Read<()> {
     scene.allows_rest = fields.get("rest", flag)?.unwrap_or(true);
     scene.wind = fields.get("wind", vector)?.unwrap_or_default();
     scene.has_sound = fields.get("sound", flag)?.unwrap_or(false);
+    scene.kept_frames = fields.get("keep_frames", |node| whole(node, "a whole number of frames"))?.unwrap_or(0);
     let (temperature, cooling) = (fields.get("air_temperature", number)?, fields.get("cooling", number)?);
     let climate = Climate { temperature: temperature.unwrap_or(20.0), cooling: cooling.unwrap_or(10.0) };
     scene.climate = fields.get("heat", flag)?.unwrap_or(temperature.or(cooling).is_some()).then_some(climate);

@@ -1,7 +1,7 @@
 //! The schema of one of a scene's actions, which is also that of a command.
 
 use super::check::fault;
-use super::fields::{Fields, Read, flag, mismatch, number, rotation, text, vector};
+use super::fields::{Fields, Read, flag, mismatch, number, rotation, text, vector, whole};
 use super::read::{Placed, body, pair};
 use super::tree::{Node, Value, is_keyword};
 use super::{Action, CommandKind, Grab, Material, Region, Target, link};
@@ -71,13 +71,6 @@ fn target(node: &Node) -> Read<Box<Target>> {
     Ok(Box::new(Target { position: fields.get("position", vector)?, rotation: fields.get("rotation", rotation)? }))
 }
 
-fn command_number(node: &Node) -> Read<u64> {
-    match number(node)? {
-        whole if whole == (whole as u64) as f64 => Ok(whole as u64),
-        _ => mismatch(node, "the number of a command that waits"),
-    }
-}
-
 /// One that is about no present body.
 fn world_command(fields: &Fields<'_>, placed: &mut Placed) -> Read<Option<(&'static str, CommandKind)>> {
     let named = |node: &Node| {
@@ -93,7 +86,10 @@ fn world_command(fields: &Fields<'_>, placed: &mut Placed) -> Read<Option<(&'sta
         ("define_pair", fields.get("define_pair", paired)?),
         ("wind", fields.get("wind", vector)?.map(CommandKind::Wind)),
         ("link", fields.get("link", link::read)?.map(|link| CommandKind::Link(Box::new(link)))),
-        ("cancel", fields.get("cancel", command_number)?.map(CommandKind::Cancel)),
+        (
+            "cancel",
+            fields.get("cancel", |node| whole(node, "the number of a command that waits"))?.map(CommandKind::Cancel),
+        ),
         ("unlink", fields.get("unlink", text)?.map(CommandKind::Unlink)),
         (
             "set_motor",

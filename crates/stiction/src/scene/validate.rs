@@ -50,6 +50,7 @@ impl Scene {
         check::vector("gravity", self.gravity, MAX_GRAVITY).map_err(world)?;
         check::within("rate", self.rate, &RATE).map_err(world)?;
         check::vector("wind", self.wind, MAX_SPEED).map_err(world)?;
+        check::kept_frames(self.kept_frames).map_err(world)?;
         if let Some(air) = self.climate {
             check::within("air_temperature", air.temperature, &TEMPERATURE).map_err(world)?;
             check::within("cooling", air.cooling, &(0.0..=1e9)).map_err(world)?;

@@ -25,6 +25,7 @@ impl Display for Json<'_> {
             wind,
             climate,
             has_sound,
+            kept_frames,
             combine,
             materials,
             pairs,
@@ -43,7 +44,8 @@ impl Display for Json<'_> {
             .with_vector("wind", unless_zero(*wind))
             .with("air_temperature", climate.map(|air| air.temperature))
             .with("cooling", climate.map(|air| air.cooling))
-            .with("sound", has_sound.then_some(true));
+            .with("sound", has_sound.then_some(true))
+            .with("keep_frames", Some(*kept_frames).filter(|frames| *frames > 0));
         let head = Table::default()
             .with("format", Some(FORMAT as u64))
             .with("description", description.as_deref())

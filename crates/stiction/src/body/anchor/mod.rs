@@ -3,6 +3,7 @@
 pub(crate) mod freeze;
 pub(crate) mod steer;
 mod tether;
+pub(crate) mod visitors;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -17,7 +18,7 @@ use crate::body::dig::motion::Motion;
 use crate::body::ledger::Balance;
 use crate::body::message::{Letter, StateChange};
 use crate::body::report::{EventKind, Report, State, union};
-use crate::body::{Address, Arrival, Laws, Order, Outbox, Profile, Stage};
+use crate::body::{Arrival, Laws, Order, Outbox, Profile, Stage};
 use crate::limits::MAX_DISTANCE;
 use crate::mail::{Actor, Delivery, Envelope, Id};
 use crate::mechanics::pose::{Bounds, Pose};
@@ -26,6 +27,7 @@ use crate::mechanics::single::SpatialF32;
 use crate::mechanics::spatial::Spatial;
 use crate::words::Method;
 use tether::Tether;
+use visitors::{Visitor, Visitors};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Anchor {
@@ -43,19 +45,10 @@ pub(crate) struct Anchor {
     pub frozen: Option<Box<Frozen>>,
     bounds: Bounds,
     /// The DIG list.
-    pub neighbours: BTreeMap<Id, Visitor>,
+    pub neighbours: Visitors,
     pub tethers: BTreeMap<Id, Tether>,
     pub is_census_due: bool,
     pub has_left: bool,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Visitor {
-    #[serde(skip, default = "crate::body::saving::no_address")]
-    pub address: Address,
-    /// What it last sent, as impulses over a frame.
-    pub normal: DVec3,
-    pub friction: DVec3,
 }
 
 impl Anchor {
@@ -70,7 +63,7 @@ impl Anchor {
             arrival: None,
             frozen: None,
             bounds: Bounds::default(),
-            neighbours: BTreeMap::new(),
+            neighbours: Visitors::default(),
             tethers: BTreeMap::new(),
             is_census_due: false,
             has_left: false,
@@ -88,9 +81,9 @@ impl Anchor {
             Order::Start => self.set_motion(pose, velocity, post),
             Order::Near { address, .. } => {
                 introduce(&address, &self.profile, &self.motion, &self.laws, post);
-                self.neighbours.insert(address.id, Visitor { address, normal: DVec3::ZERO, friction: DVec3::ZERO });
+                self.neighbours.insert(address);
             }
-            Order::Far(id) => drop(self.neighbours.remove(&id)),
+            Order::Far(id) => self.neighbours.remove(id),
             Order::SetVelocity(parts) => {
                 let (linear, angular) = *parts;
                 self.arrival = None;
@@ -111,13 +104,13 @@ impl Anchor {
             }
             Order::SetSurface(surface) => {
                 self.profile = Arc::new(Profile { surface: *surface, ..Profile::clone(&self.profile) });
-                for Visitor { address, .. } in self.neighbours.values() {
+                for Visitor { address, .. } in self.neighbours.iter() {
                     introduce(address, &self.profile, &self.motion, &self.laws, post);
                 }
             }
             Order::Leave => {
                 self.flood(&StateChange::Gone, post);
-                self.neighbours.clear();
+                self.neighbours = Visitors::default();
                 self.laws.report(Report::Left(self.id, self.frozen.as_ref().map_or(0.0, |frozen| frozen.heat)));
                 self.has_left = true;
             }
@@ -131,7 +124,7 @@ impl Anchor {
     }
 
     pub fn announce(&self, post: &mut Outbox<'_>) {
-        for Visitor { address, .. } in self.neighbours.values() {
+        for Visitor { address, .. } in self.neighbours.iter() {
             post.send(
                 address,
                 news_delivery(&self.motion, post),
@@ -142,7 +135,7 @@ impl Anchor {
 
     fn flood(&self, change: &StateChange, post: &mut Outbox<'_>) {
         let stamp = post.new_stamp();
-        for Visitor { address, .. } in self.neighbours.values() {
+        for Visitor { address, .. } in self.neighbours.iter() {
             post.forward(address, Delivery::NextRound, stamp, Letter::State(change.clone()));
         }
     }
@@ -199,7 +192,7 @@ impl Anchor {
     }
 
     pub fn state(&self, frame: u64) -> State {
-        let impulse: DVec3 = self.neighbours.values().map(|visitor| visitor.normal + visitor.friction).sum();
+        let impulse: DVec3 = self.neighbours.iter().map(|visitor| visitor.normal + visitor.friction).sum();
         State {
             pose: if frame == self.motion.frame { self.start } else { self.pose(frame) },
             velocity: self.motion.velocity,
@@ -208,7 +201,7 @@ impl Anchor {
             heat: self.frozen.as_ref().map_or(0.0, |frozen| frozen.heat),
             contact_force: impulse / self.laws.seconds,
             contacts: Vec::new(),
-            neighbours: union(self.neighbours.keys().copied().collect(), self.tethers.keys().copied()),
+            neighbours: union(self.neighbours.iter().map(|visitor| visitor.id).collect(), self.tethers.keys().copied()),
             more: None,
         }
     }
@@ -222,11 +215,11 @@ impl Actor for Anchor {
             _ if self.has_left => return,
             Letter::Order(order) => return self.obey(order.clone(), post),
             Letter::Load(load) => {
-                if let Some(visitor) = self.neighbours.get_mut(&envelope.from) {
+                if let Some(visitor) = self.neighbours.get_mut(envelope.from) {
                     (visitor.normal, visitor.friction) = (load.0.impulse.linear, load.1.impulse.linear);
                 }
             }
-            Letter::State(StateChange::Gone) => drop(self.neighbours.remove(&envelope.from)),
+            Letter::State(StateChange::Gone) => self.neighbours.remove(envelope.from),
             _ => {}
         }
         self.mark_changed();

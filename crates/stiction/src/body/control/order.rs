@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use glam::{DQuat, DVec3};
+use parking_lot::Mutex;
 
 use crate::body::dig::motion::Motion;
 use crate::body::ledger;
 use crate::body::message::{Letter, StateChange};
 use crate::body::report::EventKind;
 use crate::body::rigid::RigidBody;
-use crate::body::{Address, BehaviourSlot, Branch, Hand, Laws, Move, Outbox, Profile, Push, Stage, Tie};
+use crate::body::{Address, Attached, Branch, Hand, Laws, Move, Outbox, Profile, Push, Resident, Stage, Tie};
 use crate::mail::{Delivery, Id};
 
 use crate::mechanics::contact::surface::Surface;
@@ -17,6 +18,31 @@ use crate::mechanics::spatial::Spatial;
 use crate::words::Deed;
 
 pub(crate) type Happenings = Arc<[(EventKind, Option<Arc<str>>)]>;
+
+/// Carries what cannot be cloned. The first to open it takes that.
+pub(crate) struct Parcel<Content>(Arc<Mutex<Option<Content>>>);
+
+impl<Content> Parcel<Content> {
+    pub fn of(content: Content) -> Self {
+        Self(Arc::new(Mutex::new(Some(content))))
+    }
+
+    pub fn take(&self) -> Option<Content> {
+        self.0.lock().take()
+    }
+}
+
+impl<Content> Clone for Parcel<Content> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<Content> std::fmt::Debug for Parcel<Content> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("a parcel")
+    }
+}
 
 #[derive(Clone, Debug)]
 pub(crate) enum Order {
@@ -47,13 +73,18 @@ pub(crate) enum Order {
     MoveTo(Box<Move>),
     Freeze,
     Thaw,
-    Attach(Arc<BehaviourSlot>),
+    Attach(Parcel<Attached>),
     Detach(Box<str>),
+    /// Gives its behaviours to the coordinator, for a rewind.
+    HandBack,
     /// What happened to the body in this frame, and with whom, for its behaviours.
     Events(Happenings),
     Leave,
     Census,
     Save,
+    /// Asks for its state for a keyframe, and puts such a state in its place.
+    Keep,
+    Become(Parcel<Resident>),
     /// Asks for the forces on it as they stand, for a subscriber that has just begun to listen.
     Account,
 }
@@ -121,6 +152,9 @@ impl RigidBody {
             // These are for the resident, for the mode, or for an anchor.
             Order::Census
             | Order::Save
+            | Order::Keep
+            | Order::Become(_)
+            | Order::HandBack
             | Order::Freeze
             | Order::Thaw
             | Order::Attach(_)

@@ -104,6 +104,32 @@ impl Proximity {
         }
     }
 
+    /// Puts a body back as a keyframe had it. With no list of those that were `near`, that is left to them.
+    pub fn rewind(
+        &mut self,
+        slot: Slot,
+        (is_dynamic, groups): (bool, u32),
+        bounds: Option<Bounds>,
+        near: Option<&[Slot]>,
+    ) {
+        if let Some(near) = near {
+            for other in self.near[slot as usize].clone().into_iter().filter(|other| !near.contains(other)) {
+                self.apply(Change { slots: [slot, other], are_near: false });
+            }
+            near.iter().for_each(|other| self.pair(slot, *other));
+        }
+        let entry = &mut self.entries[slot as usize];
+        (entry.class.is_dynamic, entry.class.groups, entry.bounds) = (is_dynamic, groups, bounds);
+        if bounds.is_none() {
+            self.tree.remove(slot);
+        }
+        self.mark_changed(slot);
+    }
+
+    pub fn groups(&self, slot: Slot) -> u32 {
+        self.entries[slot as usize].class.groups
+    }
+
     /// Each of `others` must be kept apart from it too, before the next search.
     pub fn keep_apart(&mut self, slot: Slot, mut others: Vec<Slot>) {
         others.sort_unstable();

@@ -16,19 +16,43 @@ use crate::coordinator::world::World;
 use crate::error::{Error, InputError};
 use crate::limits::MAX_SECONDS;
 use crate::mail::{Id, OUTSIDE, serve};
-use crate::scene::{Body, Command, CommandKind, Link, LinkTally, Nature, SceneFile};
+use crate::scene::{Body, Command, CommandKind, Link, LinkTally, Nature, Rules, SceneFile};
 
 type Directory = HashMap<Id, (Address, Arc<Profile>)>;
 
 impl World {
     pub fn restore(snapshot: &Snapshot, settings: &Builder) -> Result<Self, Error> {
+        Self::restore_into(snapshot, settings.most, |rules| Self::empty(rules, settings))
+    }
+
+    /// Takes the place of all that it holds, and keeps its handles.
+    pub fn start_over(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
+        let mut spare = None;
+        let mut world = Self::restore_into(snapshot, self.most, |rules| {
+            self.members.drain(..).flatten().for_each(|member| self.scheduler.close(&member.address));
+            self.scheduler.cancel_bookings();
+            let mut world = Self::empty(rules, &Builder::default());
+            spare = Some((world.identity, std::mem::replace(&mut world.board, self.board.clone())));
+            (world.identity, world.scheduler, world.most) = (self.identity, self.scheduler.clone(), self.most);
+            world.behaviours = self.behaviours.emptied();
+            world
+        })?;
+        (world.journaling, world.log) = (self.journaling.take(), self.log.take());
+        world.set_rules(world.rules.clone());
+        // A world that is dropped ends its board.
+        spare.into_iter().for_each(|spare| (self.identity, self.board) = spare);
+        *self = world;
+        Ok(())
+    }
+
+    fn restore_into(snapshot: &Snapshot, most: Bulk, empty: impl FnOnce(Rules) -> Self) -> Result<Self, Error> {
         let (description, solver) = snapshot.sections();
         let description: Description = serde_json::from_slice(description).map_err(corrupt)?;
         let bodies = description.bodies.iter().filter(|body| !body.is_departing).count();
-        Bulk { bodies, links: description.links.len(), triangles: 0 }.check(Bulk::default(), settings.most)?;
+        Bulk { bodies, links: description.links.len(), triangles: 0 }.check(Bulk::default(), most)?;
         let rules =
             SceneFile::parse("its rules", description.rules.get()).and_then(|file| file.scene()).map_err(corrupt)?;
-        let mut world = Self::empty(rules.rules()?, settings);
+        let mut world = empty(rules.rules()?);
         (world.frame, world.next_id, world.departed_heat) =
             (snapshot.frame(), description.next_id, description.departed_heat);
         let ids: Vec<Id> = description.bodies.iter().map(|body| body.id).chain([description.next_id]).collect();
@@ -51,7 +75,7 @@ impl World {
                 world.restore_body(entry, whole, &mut directory).map_err(corrupt)?.map(|resident| (id, resident)),
             );
         }
-        world.register.bulk().check(Bulk::default(), settings.most)?;
+        world.register.bulk().check(Bulk::default(), most)?;
         world.restore_links(description.links, description.next_link).map_err(corrupt)?;
         if let Some(solver) = &solver {
             // The bodies have their links already, but for those that had yet to hear.
@@ -165,7 +189,9 @@ impl World {
         residents: &mut [(Id, Resident)],
         directory: &Directory,
     ) -> Option<()> {
-        residents.iter_mut().try_for_each(|(_, resident)| resident.link(&self.laws, directory))?;
+        residents
+            .iter_mut()
+            .try_for_each(|(_, resident)| resident.link(&self.laws, &|id| directory.get(&id).cloned()))?;
         for (whole, id) in solver.bodies.iter().zip(ids) {
             let slot = *self.slots.get(id)?;
             if let Some(bounds) = whole.bounds {

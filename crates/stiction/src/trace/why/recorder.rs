@@ -52,6 +52,10 @@ impl Recorder {
                 self.store.temperatures.add(record, first);
             }
             Name::Barrier => self.close_frame(record.frame, record.rate),
+            Name::Rewind => {
+                self.store.rewind(record.frame);
+                self.lost = Default::default();
+            }
             _ => {}
         }
     }

@@ -63,6 +63,26 @@ impl Store {
         self.frames.push_back((frame, bodies, bytes));
     }
 
+    /// Drops the frames after this one. If it has none as early, it knows nothing of how that stood.
+    pub fn rewind(&mut self, frame: u64) {
+        if self.span().is_none_or(|(first, _)| first > frame + 1) {
+            return *self = Self::default();
+        }
+        for (_, bodies, bytes) in self.frames.drain(self.frames.partition_point(|kept| kept.0 <= frame)..) {
+            self.bytes -= bytes;
+            for body in bodies {
+                if self
+                    .accounts
+                    .get_mut(&body)
+                    .is_some_and(|accounts| accounts.pop_back().is_some() && accounts.is_empty())
+                {
+                    self.accounts.remove(&body);
+                }
+            }
+        }
+        self.temperatures.rewind(frame);
+    }
+
     /// Drops the oldest frames until the rest are within both limits, but never the latest.
     pub fn trim(&mut self, most_frames: usize, most_bytes: usize) {
         while self.frames.len() > 1 && (self.frames.len() > most_frames || self.bytes > most_bytes) {

@@ -28,6 +28,10 @@ impl Temperatures {
         }
     }
 
+    pub fn rewind(&mut self, frame: u64) {
+        self.0.values_mut().for_each(|readings| readings.retain(|reading| reading.frame <= frame));
+    }
+
     pub fn forget(&mut self, body: &str) {
         self.0.remove(body);
     }

@@ -79,7 +79,7 @@ pub(super) fn peers(core: &Core, frame: u64) -> Vec<Peer<'_>> {
     let mut peers: Vec<Peer<'_>> = match core {
         Core::Anchor(body) => body
             .neighbours
-            .values()
+            .iter()
             .map(|visitor| peer(&visitor.address, false, visitor.normal, visitor.friction))
             .collect(),
         Core::Dynamic(Dynamic { body, .. }) => {

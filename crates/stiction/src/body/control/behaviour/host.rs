@@ -1,93 +1,17 @@
 //! Runs one body's behaviours, and passes floods of signals on whether it has any or not.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::Instant;
-
-use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::Behaviour;
+use super::attached::{Attached, SavedBehaviour};
 use super::context::{Context, Deed, peers};
 use super::signal::{Reach, Signal};
 use crate::body::control::order::Happenings;
 use crate::body::resident::Core;
-use crate::body::{Letter, Order, Outbox, Report, Stage};
-use crate::limits::{MAX_BEHAVIOUR_SENDS, MAX_DATA_DEPTH};
+use crate::body::{Letter, Order, Outbox, Parcel, Report, Stage};
+use crate::limits::MAX_BEHAVIOUR_SENDS;
 use crate::mail::{Delivery, Envelope, Id, Seen, Stamp};
-use crate::scene::{BodyKind, nests_within};
-
-/// What the watchdog sees of a behaviour.
-#[derive(Debug)]
-pub(crate) struct Probe {
-    pub body: Arc<str>,
-    pub behaviour: String,
-    /// When the call that is running began.
-    pub since: Mutex<Option<Instant>>,
-    /// Its world keeps a journal, which needs what it saves after each frame.
-    pub is_journaled: Arc<AtomicBool>,
-}
-
-/// A behaviour, as snapshots keep it. Its fields are part of their format.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct SavedBehaviour {
-    pub name: String,
-    pub state: Value,
-    pub waits: bool,
-}
-
-pub(crate) struct Attached {
-    behaviour: Box<dyn Behaviour>,
-    probe: Arc<Probe>,
-    kind: BodyKind,
-    waits: bool,
-    /// The last frame that it was called in, and how much more it may send in that one.
-    budget: (u64, usize),
-}
-
-/// Carries a behaviour to its body, with what a snapshot kept of it.
-pub(crate) struct Slot(Mutex<Option<(Attached, Option<SavedBehaviour>)>>);
-
-impl std::fmt::Debug for Slot {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str("a behaviour")
-    }
-}
-
-impl Attached {
-    pub fn order(
-        behaviour: Box<dyn Behaviour>,
-        probe: Arc<Probe>,
-        kind: BodyKind,
-        saved: Option<SavedBehaviour>,
-    ) -> Order {
-        let waits = saved.as_ref().is_some_and(|saved| saved.waits);
-        let attached = Self { behaviour, probe, kind, waits, budget: (u64::MAX, 0) };
-        Order::Attach(Arc::new(Slot(Mutex::new(Some((attached, saved))))))
-    }
-
-    /// Runs users' code under the watchdog. None if it panicked, which is reported.
-    fn guarded<Output>(&mut self, core: &Core, call: impl FnOnce(&mut Box<dyn Behaviour>) -> Output) -> Option<Output> {
-        *self.probe.since.lock() = Some(Instant::now());
-        let outcome = catch_unwind(AssertUnwindSafe(|| call(&mut self.behaviour)));
-        *self.probe.since.lock() = None;
-        let report = |panic: Box<dyn std::any::Any + Send>| {
-            let text = panic.downcast_ref::<&str>().copied().or(panic.downcast_ref::<String>().map(String::as_str));
-            let failure = (self.probe.behaviour.clone(), text.unwrap_or("no message").to_owned());
-            core.laws().report(Report::BehaviourFailed(core.id(), Box::new(failure)));
-        };
-        outcome.map_err(report).ok()
-    }
-
-    /// Dropping it runs users' code too.
-    fn discard(&mut self, core: &Core) {
-        struct Idle;
-        impl Behaviour for Idle {}
-        self.guarded(core, |behaviour| drop(std::mem::replace(behaviour, Box::new(Idle))));
-    }
-}
 
 #[derive(Default)]
 pub(in crate::body) struct Host {
@@ -105,12 +29,10 @@ pub(in crate::body) struct Host {
 impl Host {
     pub fn obey(&mut self, order: &Order, core: &Core, post: &mut Outbox<'_>) {
         match order {
-            Order::Attach(slot) => {
-                let Some((mut attached, saved)) = slot.0.lock().take() else { return };
+            Order::Attach(parcel) => {
+                let Some(mut attached) = parcel.take() else { return };
                 self.detach(&attached.probe.behaviour, core);
-                if saved
-                    .is_some_and(|saved| attached.guarded(core, |behaviour| behaviour.restore(saved.state)).is_none())
-                {
+                if attached.settle_in(core, post.turn().frame).is_none() {
                     return attached.discard(core);
                 }
                 // By name, so that the order does not depend on that in which they are attached again.
@@ -119,6 +41,7 @@ impl Host {
                 post.book(Stage::Behave.during(post.turn().frame));
             }
             Order::Detach(name) => self.detach(name, core),
+            Order::HandBack => self.hand_back(core),
             Order::Events(events) => self.events = Some(events.clone()),
             _ => {}
         }
@@ -140,16 +63,21 @@ impl Host {
 
     pub fn save(&mut self, core: &Core) -> Vec<SavedBehaviour> {
         let mut all = Vec::new();
-        let save = |behaviour: &mut Box<dyn Behaviour>| {
-            let state = behaviour.save();
-            assert!(nests_within(&state, 8 * MAX_DATA_DEPTH), "what it saves nests too deep to be read back");
-            state
-        };
-        self.keep_if(core, |attached| {
-            let (name, waits) = (attached.probe.behaviour.clone(), attached.waits);
-            attached.guarded(core, save).map(|state| all.push(SavedBehaviour { name, state, waits })).is_some()
-        });
+        self.keep_if(core, |attached| attached.save(core).map(|saved| all.push(saved)).is_some());
         all
+    }
+
+    /// Has each note how it stands once `frame` frames have run, if its world keeps frames.
+    pub fn remember(&mut self, core: &Core, frame: u64) {
+        self.keep_if(core, |attached| attached.remember(core, frame).is_some());
+    }
+
+    /// Gives them to the coordinator, if a rewind may need them.
+    pub fn hand_back(&mut self, core: &Core) {
+        for attached in self.attached.extract_if(.., |attached| attached.probe.keeping.frames.load(Relaxed) > 0) {
+            core.laws().report(Report::HandedBack(Parcel::of(attached)));
+        }
+        (self.stirred, self.ran, self.journaled) = Default::default();
     }
 
     pub fn receive(&mut self, signal: &Arc<Signal>, envelope: &Envelope<Letter>, core: &Core, post: &mut Outbox<'_>) {
@@ -195,7 +123,8 @@ impl Host {
         for signal in signals {
             self.call(core, post, |behaviour, body| behaviour.on_signal(&signal, body));
         }
-        if self.attached.iter().any(|attached| attached.probe.is_journaled.load(Relaxed)) {
+        self.remember(core, frame + 1);
+        if self.attached.iter().any(|attached| attached.probe.keeping.is_journaled.load(Relaxed)) {
             let all = self.save(core);
             for saved in all.iter().filter(|saved| !self.journaled.contains(saved)) {
                 core.laws().report(Report::BehaviourSaved(core.id(), Box::new(saved.clone())));
@@ -212,6 +141,9 @@ impl Host {
         let (frame, name) = (post.turn().frame, &post.address().name);
         let ((pose, velocity), core, mut deeds) = (core.after(frame), &*core, Vec::new());
         self.keep_if(core, |attached| {
+            if frame < attached.first_frame {
+                return true;
+            }
             let sends_left = if attached.budget.0 == frame { attached.budget.1 } else { MAX_BEHAVIOUR_SENDS };
             let Attached { kind, waits, .. } = *attached;
             let mut body = Context { core, name, kind, frame, pose, velocity, deeds: Vec::new(), sends_left, waits };

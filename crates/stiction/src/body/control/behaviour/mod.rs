@@ -1,12 +1,13 @@
 //! Users' code in a body's own task. It runs after each frame's physics, and what it does takes effect in the next.
 
+mod attached;
 mod context;
 mod host;
 mod signal;
 
+pub(crate) use attached::{Attached, Keeping, Probe, SavedBehaviour};
 pub use context::{Context, Peer};
 pub(in crate::body) use host::Host;
-pub(crate) use host::{Attached, Probe, SavedBehaviour, Slot};
 use serde_json::Value;
 pub use signal::Signal;
 
@@ -46,11 +47,14 @@ pub trait Behaviour: Send + 'static {
     /// Called for each signal that reaches the body: once for a flood, however many routes bring it.
     fn on_signal(&mut self, _signal: &Signal, _body: &mut Context<'_>) {}
 
-    /// What a snapshot is to keep of it.
+    /// What a snapshot or a rewind is to keep of it.
     fn save(&self) -> Value {
         Value::Null
     }
 
     /// Takes back what [`Self::save`] gave, when it is attached to the same body of a restored world under the same name.
     fn restore(&mut self, _saved: Value) {}
+
+    /// Called when its world has been rewound to this frame, once it has been [restored](Self::restore) to what it then saved.
+    fn on_rewind(&mut self, _frame: u64) {}
 }
