@@ -1,4 +1,5 @@
-//! A shared room in an axum application: three guests join by WebSocket, and each grabs a thing and throws it.
+//! A shared room in an axum application: three guests join by WebSocket, and each throws a thing and walks after it.
+//! Their steps reach the room late, so it rewinds to take them in.
 
 use std::net::SocketAddr;
 
@@ -7,7 +8,7 @@ use axum::routing::get;
 use futures_util::future::try_join_all;
 use futures_util::{SinkExt, StreamExt};
 use serde_json::{Value, json};
-use stiction::{Body, Coordinator, DVec3, Scene};
+use stiction::{Body, Character, Coordinator, DVec3, Scene};
 use stiction_server::{Access, Error, Server};
 use tokio::net::{TcpListener, TcpStream};
 use tokio_tungstenite::tungstenite::Message;
@@ -21,10 +22,17 @@ const GUESTS: [(&str, &str, f64); 3] = [("Ada", "book", 0.04), ("Bo", "brick", 0
 /// Frames from taking hold to letting go.
 const SWING: u32 = 20;
 
+/// Frames by which a guest's link to the room lags.
+const LAG: u32 = 5;
+
 #[tokio::main]
 async fn main() -> Outcome<()> {
+    let players = GUESTS.iter().zip([-1.0, 0.0, 1.0]).map(|((guest, ..), z)| {
+        Body::capsule(0.3, 1.2).name(*guest).mass(70.0).at([-2.0, 0.9, z]).character(Character::new())
+    });
     let room = Coordinator::start(
-        Scene::new()
+        players
+            .fold(Scene::new().keep_frames(120), Scene::with)
             .with(Body::ground())
             .with(Body::cuboid([0.3, 0.05, 0.2]).name("book").mass(0.5).at([0.0, 0.025, -1.0]))
             .with(Body::cuboid([0.2, 0.1, 0.1]).name("brick").mass(2.0).at([0.0, 0.05, 0.0]))
@@ -33,8 +41,8 @@ async fn main() -> Outcome<()> {
     let server = Server::builder()
         .authorise(|attempt| async move {
             match attempt.access() {
-                Access::Read | Access::Act => Ok(()),
-                _ => Err(Error::forbidden("guests may only watch and handle things")),
+                Access::Read | Access::Act | Access::Rewind => Ok(()),
+                _ => Err(Error::forbidden("guests may only watch, walk and handle things")),
             }
         })
         .build()
@@ -74,6 +82,19 @@ async fn throw(address: SocketAddr, guest: &str, thing: &str, stride: f64) -> Ou
     // A frame has only the bodies that changed, so the last to show it is the one in which it comes to rest.
     while socket.frame().await?["bodies"][thing]["resting"] != true {}
     println!("{guest} sees the {thing} come to rest");
+
+    for velocity in [[1.5, 0.0, 0.0], [0.0; 3]] {
+        // The key is pressed in the frame that the guest sees, and the room has gone on by the time that it hears.
+        let seen = socket.frame().await?["frame"].take();
+        for _ in 0..LAG {
+            socket.frame().await?;
+        }
+        socket.send(json!({ "type": "act", "action": { "body": guest, "walk": velocity }, "as_of": seen })).await?;
+        for _ in 0..SWING {
+            socket.frame().await?;
+        }
+    }
+    println!("{guest} has walked, and the room has rewound for each step");
     Ok(())
 }
 

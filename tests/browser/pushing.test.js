@@ -79,3 +79,19 @@ test("a body is lifted and let go, another is dropped in, and it is removed", as
   await until("the box is gone", async () => !(await frame()).bodies.box);
   assert.deepEqual(faults, []);
 });
+
+test("a character walks while a key is held, and stops when it is let go", async (context) => {
+  const hero = {
+    name: "hero",
+    shape: { capsule: { radius: 0.3, height: 1.2 } },
+    position: [0, 0.9, 0],
+    character: true,
+  };
+  const { page, body, faults } = await view(context, browser, { bodies: [{ shape: "plane" }, hero] }, { words: [] });
+  await page.keyboard.down("d");
+  await body("hero", "walks at 2 m/s", (walker) => Math.abs(speed(walker) - 2) < 1e-3);
+  await page.keyboard.up("d");
+  const { position } = await body("hero", "stops", (walker) => walker.resting);
+  assertNear(position[1], 0.9, 1e-3);
+  assert.deepEqual(faults, []);
+});

@@ -2,7 +2,7 @@
 
 use stiction::{
     Action, Body, BodyHandle, BodyState, Command, Coordinator, DQuat, DVec3, Error, EventKind, Frame, Material, Scene,
-    Snapshot,
+    SceneFile, Snapshot,
 };
 use tokio::runtime::{Builder, Runtime};
 
@@ -244,4 +244,18 @@ pub fn box_moments(size: DVec3) -> DVec3 {
 pub fn specific_energy(body: &stiction::BodyState, moments: DVec3) -> f64 {
     let spin = body.rotation().conjugate() * body.angular_velocity();
     GRAVITY * body.position().y + (body.velocity().length_squared() + spin.dot(moments * spin)) / 2.0
+}
+
+pub fn scene_of(text: &str) -> Scene {
+    SceneFile::from_bytes("test.toml".to_owned(), text.as_bytes().to_vec()).unwrap().scene().unwrap()
+}
+
+/// A world that is restored after `seconds` goes on as the one that was saved.
+pub fn assert_resumes(scene: Scene, seconds: f64) {
+    let world = World::new(scene);
+    world.run(seconds);
+    let restored = World::restored(&world.snapshot(), 2);
+    let [own, other] = [world, restored].map(|world| world.run(1.0));
+    assert_eq!(own.bodies().len(), other.bodies().len());
+    assert!(own.bodies().all(|body| body.position() == other.get(body.name()).position()));
 }

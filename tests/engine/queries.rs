@@ -144,6 +144,8 @@ fn a_start_inside_is_a_hit_at_once_and_a_touch_is_not() {
         [DVec3::X, DVec3::Y, DVec3::NEG_Y].map(|way| cast(way).map(|hit| hit.distance())),
         [None, None, Some(0.0)]
     );
+    let ignoring = Filter::new().ignore_start(true);
+    assert!(frame.cast_shape(&CUBE, [0.0, 0.5, 0.0], UPRIGHT, DVec3::NEG_Y, FAR, &ignoring).unwrap().is_none());
 }
 
 #[test]

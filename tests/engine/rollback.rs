@@ -168,3 +168,17 @@ async fn a_frame_that_is_not_kept_is_refused_and_so_is_a_bad_late_command() {
     let frame = world.frame().await.unwrap();
     assert_eq!((frame.number(), frame.state_hash()), (50, hash));
 }
+
+#[test]
+fn characters_servos_and_routines_run_on_to_the_same_states() {
+    for name in ["playground", "car", "arm", "sorting"] {
+        let scene = stiction::SceneFile::built_in(name).unwrap().scene().unwrap();
+        let expected: Vec<u64> = World::new(scene.clone()).watch(8.0).map(|frame| frame.state_hash()).collect();
+        let world = World::new(scene.keep_frames(40));
+        for frame in (10..440).step_by(10) {
+            world.step(35);
+            world.wait(world.coordinator.rewind(frame - 1));
+            assert_eq!(world.step(1).state_hash(), expected[frame as usize - 1], "{name}, frame {frame}");
+        }
+    }
+}

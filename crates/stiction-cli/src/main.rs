@@ -17,6 +17,7 @@ mod source;
 mod start;
 mod stress;
 mod summary;
+mod sweep;
 mod table;
 mod text;
 mod trace;
@@ -51,6 +52,8 @@ enum Command {
     Why(why::Options),
     /// Run a scene, and show the messages that its bodies send each other
     Trace(trace::Options),
+    /// Run a scene for many values of its parameters, and compare what becomes of its bodies
+    Sweep(sweep::Options),
     /// Run a command log again, and check that every frame comes out the same
     Replay(replay::Options),
     /// Watch and push a scene in a browser
@@ -113,6 +116,7 @@ fn main() -> ExitCode {
         Command::Run(options) => run::run(&options),
         Command::Why(options) => why::run(&options),
         Command::Trace(options) => trace::run(&options),
+        Command::Sweep(options) => sweep::run(&options),
         Command::Replay(options) => replay::run(&options),
         Command::View(options) => view::run(&options),
         Command::Stress(options) => stress::run(&options),

@@ -177,8 +177,8 @@ fn write_links(output: &mut impl Write, last: &Frame) -> io::Result<()> {
     }
     let rows = links.iter().map(|(force, link)| {
         let extent = match link.kind() {
-            LinkKind::Fixed | LinkKind::Gear => "-".to_owned(),
-            LinkKind::Hinge | LinkKind::Ball => format!("{}°", figure(link.extent())),
+            LinkKind::Fixed | LinkKind::Gear | LinkKind::SixDof | LinkKind::Apart => "-".to_owned(),
+            LinkKind::Hinge | LinkKind::Ball | LinkKind::Wheel => format!("{}°", figure(link.extent())),
             _ => format!("{} m", figure(link.extent())),
         };
         let (first, second) = (printable(link.bodies().0), printable(link.bodies().1.unwrap_or("the world")));
@@ -242,6 +242,7 @@ pub fn sentence(event: &Event) -> String {
         EventKind::Stuck => format!("{body} stuck to {other}"),
         EventKind::Entered => format!("{body} entered {other}"),
         EventKind::Exited => format!("{body} exited {other}"),
+        EventKind::LinkBroke => format!("the link {} broke", printable(event.detail().unwrap_or_default())),
         EventKind::Rested => format!("{body} came to rest"),
         EventKind::OutOfBounds => format!("{body} went past the limit on distance or speed, and was taken out"),
         EventKind::Failed => format!("{body} reached a state that is not finite, and was taken out"),
@@ -253,14 +254,14 @@ pub fn sentence(event: &Event) -> String {
 }
 
 /// Control characters are spelled out, so that a name cannot drive the terminal.
-fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     text.chars()
         .map(|letter| if letter.is_control() { letter.escape_default().to_string() } else { letter.to_string() })
         .collect()
 }
 
 /// Four decimals, with no sign on a zero.
-fn figure(value: f64) -> String {
+pub fn figure(value: f64) -> String {
     format!("{:.4}", if value.abs() < SHOWN_AS_ZERO { 0.0 } else { value })
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use stiction::limits::{MAX_FILE_BYTES, MAX_SECONDS, MAX_SNAPSHOT_BYTES};
-use stiction::{SceneFile, Snapshot};
+use stiction::{Scene, SceneFile, Snapshot};
 use tokio::runtime::Runtime;
 
 use crate::simulate::frames_in;
@@ -26,6 +26,11 @@ pub struct Source {
     settings: Vec<(String, String)>,
 }
 
+enum Opened {
+    Scene(SceneFile),
+    Snapshot(Vec<u8>),
+}
+
 pub fn seconds(text: &str) -> Result<f64, String> {
     let valid = text.parse().ok().filter(|seconds| (0.0..=MAX_SECONDS).contains(seconds));
     valid.ok_or_else(|| format!("must be a number from 0 to {MAX_SECONDS:e}"))
@@ -44,17 +49,36 @@ impl Source {
 
     /// A snapshot's world is made on `runtime`.
     pub fn load(&self, runtime: &Runtime) -> Result<Start, Failure> {
-        let mut start = self.open(runtime)?;
-        let frames = frames_in(self.seconds.or(start.scene.seconds()).unwrap_or(DEFAULT_SECONDS), &start.scene);
-        start.last = start.done + frames;
+        let mut start = match self.open()? {
+            Opened::Scene(file) => Start::of(build(&file)?, file.models()),
+            Opened::Snapshot(bytes) => Snapshot::from_bytes(bytes)
+                .and_then(|snapshot| runtime.block_on(Start::resume(snapshot)))
+                .map_err(|error| input::in_file(&self.scene, &error))?,
+        };
+        start.last = start.done + self.frames(&start.scene);
         if start.is_resumed() && start.last as f64 > MAX_SECONDS * start.scene.frame_rate() {
             return Err(Failure::Usage(format!("--seconds: a world runs for at most {MAX_SECONDS:e} s in all")));
         }
         Ok(start)
     }
 
+    /// How many to run.
+    pub fn frames(&self, scene: &Scene) -> u64 {
+        frames_in(self.seconds.or(scene.seconds()).unwrap_or(DEFAULT_SECONDS), scene)
+    }
+
+    /// With the values of `--set`.
+    pub fn scene_file(&self) -> Result<SceneFile, Failure> {
+        match self.open()? {
+            Opened::Scene(file) => Ok(file),
+            Opened::Snapshot(_) => {
+                Err(Failure::Usage(format!("{} is a snapshot, and this needs a scene", self.scene.display())))
+            }
+        }
+    }
+
     /// A file of that name wins over a built-in scene.
-    fn open(&self, runtime: &Runtime) -> Result<Start, Failure> {
+    fn open(&self) -> Result<Opened, Failure> {
         let path = &self.scene;
         if let Some(name) = path.to_str().filter(|name| !path.is_file() && !name.contains(['/', '\\', '.'])) {
             let advice = "Nor is there such a file. `stiction scenes` lists the built-in scenes.";
@@ -70,18 +94,21 @@ impl Source {
         if !self.settings.is_empty() {
             return Err(Failure::Usage(format!("--set: changes only a scene, and {} is a snapshot", path.display())));
         }
-        let resumed = Snapshot::from_bytes(bytes).and_then(|snapshot| runtime.block_on(Start::resume(snapshot)));
-        resumed.map_err(|error| input::in_file(path, &error))
+        Ok(Opened::Snapshot(bytes))
     }
 
-    fn with_settings(&self, mut file: SceneFile) -> Result<Start, Failure> {
+    fn with_settings(&self, mut file: SceneFile) -> Result<Opened, Failure> {
         for (key, value) in &self.settings {
             file.set(key, value)?;
         }
-        let file = file.in_folder(self.scene.parent().unwrap_or(Path::new("")));
-        let scene = file.scene();
-        // A slip of size may be why the scene is refused.
-        file.hints().iter().for_each(|hint| _ = writeln!(io::stderr(), "hint: {hint}"));
-        Ok(Start::of(scene?, file.models()))
+        Ok(Opened::Scene(file.in_folder(self.scene.parent().unwrap_or(Path::new("")))))
     }
+}
+
+/// Prints the file's hints too.
+pub fn build(file: &SceneFile) -> Result<Scene, Failure> {
+    let scene = file.scene();
+    // A slip of size may be why the scene is refused.
+    file.hints().iter().for_each(|hint| _ = writeln!(io::stderr(), "hint: {hint}"));
+    Ok(scene?)
 }

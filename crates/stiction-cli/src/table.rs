@@ -96,7 +96,7 @@ impl<'a> Table<'a> {
 
 /// An apostrophe keeps a spreadsheet from running a cell as a formula. One that splits lines at semicolons or tabs, and so
 /// does not see the quotes, starts a cell after each of those too.
-fn as_text(name: &str) -> String {
+pub fn as_text(name: &str) -> String {
     let mut text = String::new();
     for cell in name.split_inclusive([';', '\t', '\r', '\n']) {
         let start = cell.trim_start_matches(|letter: char| letter.is_whitespace() || letter == '"');

@@ -97,6 +97,8 @@ pub(crate) struct Description<'a> {
     material: &'a str,
     mass: Option<f64>,
     sensor: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    character: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     surface_velocity: Option<DVec3>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -116,11 +118,12 @@ impl<'a> Description<'a> {
             },
             shape: ShapeForm::of(&shape),
             surfaces: shape::surfaces(&shape),
-            centre: Some(shape.centre()).filter(|centre| *centre != DVec3::ZERO),
+            centre: Some(body.centre_of_mass()).filter(|centre| *centre != DVec3::ZERO),
             magnet: body.magnet().map(MagnetForm::of),
             material: body.material(),
             mass: body.mass(),
             sensor: body.is_sensor(),
+            character: body.character().is_some(),
             surface_velocity: Some(body.surface_velocity()).filter(|belt| *belt != DVec3::ZERO),
             data: body.data(),
         }

@@ -56,6 +56,7 @@ const FILES: &[(&str, &str)] = files![
     "tilting.js",
     "transport.js",
     "viewer.js",
+    "walking.js",
     "why.js",
     "wind.js",
     "world.js"

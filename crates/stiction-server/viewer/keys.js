@@ -2,6 +2,7 @@
 
 import { add, cross, scale } from "./math.js";
 import { part } from "./page.js";
+import { walking } from "./walking.js";
 
 /** @import { Vector } from "./math.js" */
 /** @import { Pointer } from "./pointer.js" */
@@ -47,6 +48,7 @@ function isTaken(target, key) {
 /** @type {(viewer: Viewer, pushing: Pushing, pointer: Pointer) => void} */
 export function keys(viewer, pushing, pointer) {
   const { camera, world } = viewer;
+  const walk = walking(viewer);
 
   /** @param {number} step */
   function selectNext(step) {
@@ -87,7 +89,7 @@ export function keys(viewer, pushing, pointer) {
       "]": () => selectNext(1),
       escape: () => (pointer.isPressed ? pointer.cancel() : viewer.select(null)),
     };
-    return others[key];
+    return others[key] ?? walk(key);
   }
 
   // After a click, Space is to play or pause, and not to press that button again.

@@ -78,8 +78,8 @@ export function drawLinks(overlay, world, pixel) {
     } else {
       overlay.dot(from, 9, colour);
     }
-    if (link.frames && (link.kind === "hinge" || link.kind === "slider")) {
-      const isHinge = link.kind === "hinge";
+    if (link.frames && ["hinge", "wheel", "slider", "six-dof"].includes(link.kind)) {
+      const isHinge = link.kind === "hinge" || link.kind === "wheel";
       const arm = scale(rotate(after(first.rotation, link.frames[0]), [1, 0, 0]), (isHinge ? PIN : RAIL) * pixel);
       overlay.line(subtract(from, arm), add(from, arm), 4, colour, isHinge ? STYLE.plain : STYLE.dashed);
     }

@@ -12,7 +12,7 @@ const INTERVAL = 250;
 const MOST_LINKS = 8;
 
 /** @type {Record<string, string>} */
-const EXTENT_UNITS = { spring: " m", distance: " m", slider: " m", hinge: "°", ball: "°" };
+const EXTENT_UNITS = { spring: " m", distance: " m", slider: " m", hinge: "°", wheel: "°", ball: "°" };
 
 /** @type {(values: Record<string, any>, hasHeat: boolean) => string} */
 function describe(values, hasHeat) {
@@ -46,7 +46,8 @@ export function properties(viewer) {
   /** @type {(link: LinkRow, own: string) => HTMLElement} */
   function row({ name, kind, bodies, force, torque, extent }, own) {
     const motor = world.links.get(name)?.motor;
-    const drive = motor?.strength ? `, motor at ${figure(motor.speed)} ${kind === "hinge" ? "rad/s" : "m/s"}` : "";
+    const unit = ["hinge", "wheel", "ball"].includes(kind) ? "rad/s" : "m/s";
+    const drive = motor?.strength ? `, motor at ${figure(motor.speed)} ${unit}` : "";
     const figures = [
       kind !== "gear" && `${figure(length(force))} N`,
       (kind === "gear" || length(torque) > 1e-6) && `${figure(length(torque))} N·m`,

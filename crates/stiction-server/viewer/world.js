@@ -14,6 +14,7 @@ import { measure } from "./shapes.js";
  * @property {string} material
  * @property {number | null} mass
  * @property {boolean} sensor
+ * @property {boolean} [character]
  * @property {Vector} [surface_velocity]
  * @property {number[][][]} [surfaces]
  * @property {Vector} [centre]
@@ -61,6 +62,7 @@ export class Body {
     material,
     mass,
     sensor,
+    character = false,
     surface_velocity: belt,
     surfaces = [],
     centre,
@@ -82,6 +84,7 @@ export class Body {
     this.material = material;
     this.mass = mass ?? 0;
     this.isSensor = sensor;
+    this.isCharacter = character;
     this.belt = belt;
   }
 

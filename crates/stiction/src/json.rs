@@ -1,9 +1,11 @@
 //! The JSON forms of a frame's parts, as the command prints them and the server sends them.
 
+use std::collections::BTreeMap;
+
 use glam::DVec3;
 use serde::Serialize;
 
-use crate::{BodyState, Contact, ContactState, Event, LinkState};
+use crate::{BodyState, Contact, ContactState, Event, Freedom, LinkState};
 
 /// A state hash, as 16 hex digits.
 pub fn hash(hash: u64) -> String {
@@ -22,6 +24,8 @@ pub struct Motion {
     heat: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
     temperature: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    grounded: Option<bool>,
 }
 
 impl Motion {
@@ -36,6 +40,7 @@ impl Motion {
             frozen: body.is_frozen(),
             heat: body.friction_heat(),
             temperature: body.temperature(),
+            grounded: body.character().map(|_| body.is_grounded()),
         }
     }
 }
@@ -52,13 +57,20 @@ pub struct ContactRow<'a> {
     pub friction: f64,
     /// See [`Contact::state`].
     pub state: ContactState,
+    /// See [`Contact::point`].
+    pub point: DVec3,
+    /// See [`Contact::normal`].
+    pub normal: DVec3,
+    /// See [`Contact::slip`].
+    pub slip: f64,
 }
 
 impl<'a> ContactRow<'a> {
     /// That of `contact`.
     pub fn of(contact: Contact<'a>) -> Self {
         let (normal_load, friction) = (contact.normal_load(), contact.friction());
-        Self { bodies: contact.bodies(), normal_load, friction, state: contact.state() }
+        let (point, normal, slip) = (contact.point(), contact.normal(), contact.slip());
+        Self { bodies: contact.bodies(), normal_load, friction, state: contact.state(), point, normal, slip }
     }
 }
 
@@ -71,6 +83,10 @@ pub struct LinkRow<'a> {
     force: DVec3,
     torque: DVec3,
     extent: f64,
+    speed: f64,
+    /// The extent and the speed of each, by name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    freedoms: BTreeMap<&'static str, (f64, f64)>,
 }
 
 impl<'a> LinkRow<'a> {
@@ -78,7 +94,17 @@ impl<'a> LinkRow<'a> {
     pub fn of(link: LinkState<'a>) -> Self {
         let bodies = [link.bodies().0].into_iter().chain(link.bodies().1).collect();
         let (name, kind) = (link.name(), link.kind().as_str());
-        Self { name, kind, bodies, force: link.force(), torque: link.torque(), extent: link.extent() }
+        let freedoms = Freedom::ALL.into_iter().filter_map(|one| Some((one.as_str(), link.freedom(one)?))).collect();
+        Self {
+            name,
+            kind,
+            bodies,
+            force: link.force(),
+            torque: link.torque(),
+            extent: link.extent(),
+            speed: link.speed(),
+            freedoms,
+        }
     }
 }
 
@@ -91,6 +117,8 @@ pub struct EventRow<'a> {
     bodies: Vec<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     detail: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    impulse: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     sound: Option<SoundRow>,
 }
@@ -114,6 +142,6 @@ impl<'a> EventRow<'a> {
             position: sound.position(),
         });
         let (frame, time, kind) = (event.frame(), event.time(), event.kind().as_str());
-        Self { frame, time, kind, bodies, detail: event.detail(), sound }
+        Self { frame, time, kind, bodies, detail: event.detail(), impulse: event.impulse(), sound }
     }
 }

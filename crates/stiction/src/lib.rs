@@ -52,6 +52,9 @@ pub use mechanics::effects::magnet::{Magnet, Pole};
 pub use mechanics::effects::sound::{Sound, SoundKind};
 pub use mechanics::link::LinkKind;
 pub use scene::shape::{Compound, HeightField, Hull, Mesh, Part, Shape};
-pub use scene::{Action, Body, BodyKind, Command, Grab, Link, Material, Region, Scene, SceneFile, SoftBody, Target};
+pub use scene::{
+    Action, Body, BodyKind, Character, Command, Freedom, Grab, Link, LinkEnd, Material, Region, Scene, SceneFile,
+    Servo, SoftBody, Target, Travel,
+};
 pub use serde_json::Value;
 pub use text::decode_text;

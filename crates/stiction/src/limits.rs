@@ -14,6 +14,9 @@ pub const RATE: RangeInclusive<f64> = 1.0..=10_000.0;
 /// Metres a second squared.
 pub const MAX_GRAVITY: f64 = 1e5;
 
+/// Times that gravity, for one body.
+pub const MAX_GRAVITY_SCALE: f64 = 1e3;
+
 /// Metres, for each dimension of a dynamic body.
 pub const DYNAMIC_SIZE: RangeInclusive<f64> = 1e-4..=1e4;
 
@@ -49,6 +52,9 @@ pub const MAX_LINKS: usize = 2_000_000;
 
 /// Links on one dynamic body.
 pub const MAX_LINKS_ON_A_BODY: usize = 128;
+
+/// Degrees from zero, for a limit or a target of a joint that counts whole turns.
+pub const MAX_WINDING: f64 = 36_000.0;
 
 /// Points in one [`crate::SoftBody`], and in all those of one scene file.
 pub const MAX_SOFT_POINTS: usize = 100_000;

@@ -78,7 +78,7 @@ fn a_bad_batch_changes_nothing() {
         (Command::unlink("rood"), r#"no link named "rood"; did you mean "rod"?"#),
         (Command::link(Link::ball(["ball", "lover"])), r#"did you mean "lower"?"#),
         (Command::link(Link::ball(["ball"]).name("top")), "another link has this name"),
-        (Command::set_motor("rod", 1.0, 1.0), "a rod has none"),
+        (Command::set_motor("rod", 1.0, 1.0), "a rod has no motor"),
         (Command::set_motor("new", 1.0, 1.0), "a gear link has none"),
         (Command::set_motor("top", f64::NAN, 1.0), "motor.speed"),
     ] {

@@ -5,5 +5,6 @@ mod gears;
 mod joints;
 mod loops;
 mod mechanisms;
+mod servos;
 mod spins;
 mod springs;

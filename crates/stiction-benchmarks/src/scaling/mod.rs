@@ -1,5 +1,6 @@
 //! How Stiction's costs change with size, threads, rest and tracing.
 
+mod characters;
 mod child;
 mod churn;
 mod crowds;
@@ -42,6 +43,8 @@ pub enum Figure {
     Rest,
     /// Ten moving bodies at 1,000 frames a second
     TenBodies,
+    /// Frames a second with 200 characters among 1,000 crates
+    Characters,
     /// Keeping frames and rewinding, with 100 of 5,000 bodies moving
     Rollback,
     /// The cost of tracing that is off (builds a small program twice, with cargo)
@@ -70,6 +73,7 @@ impl Figure {
             Self::Memory => memory::peak(options),
             Self::Rest => rest::frame_cost(options),
             Self::TenBodies => ten_bodies::share_of_real_time(options),
+            Self::Characters => characters::frame_rate(options),
             Self::Rollback => rollback::costs(options),
             Self::Tracing => tracing_cost::measure(options),
             Self::Traced => traced_speed::measure(options),

@@ -18,6 +18,7 @@ struct FilterForm {
     groups: Option<Vec<u32>>,
     without: Vec<String>,
     sensors: bool,
+    ignore_start: bool,
 }
 
 #[derive(Deserialize)]
@@ -56,7 +57,8 @@ struct Overlap {
 
 impl FilterForm {
     fn filter(self) -> Result<Filter, Error> {
-        let filter = self.without.into_iter().fold(Filter::new().sensors(self.sensors), Filter::without);
+        let filter = Filter::new().sensors(self.sensors).ignore_start(self.ignore_start);
+        let filter = self.without.into_iter().fold(filter, Filter::without);
         let Some(groups) = self.groups else { return Ok(filter) };
         let bits = groups.iter().try_fold(0, |bits, group| Some(bits | 1_u32.checked_shl(*group)?));
         Ok(filter.groups(bits.ok_or_else(|| Error::invalid("filter.groups: each must be from 0 to 31"))?))

@@ -36,7 +36,7 @@ pub(super) type Edge<'a> = ([u32; 2], ContactRow<'a>);
 
 #[derive(Default)]
 pub(super) struct Difference<'a> {
-    /// New to the view, or of a new material. Each is in `changed` too.
+    /// New to the view, or of a new material or belt speed. Each is in `changed` too.
     pub appeared: Vec<&'a BodyState>,
     pub changed: Vec<&'a BodyState>,
     pub gone: Vec<&'a BodyState>,
@@ -144,7 +144,11 @@ impl<'a> Difference<'a> {
         for (_, old, new) in merge(before.into_iter().flat_map(Sight::bodies), now.bodies()) {
             match (old, new) {
                 // One that is added again after a rewind has a name of its own, and may have another shape.
-                (Some(old), Some(new)) if std::ptr::eq(old.name(), new.name()) && old.material() == new.material() => {
+                (Some(old), Some(new))
+                    if std::ptr::eq(old.name(), new.name())
+                        && old.material() == new.material()
+                        && old.surface_velocity() == new.surface_velocity() =>
+                {
                     difference.changed.extend((Motion::of(old) != Motion::of(new)).then_some(new));
                 }
                 (_, Some(new)) => {

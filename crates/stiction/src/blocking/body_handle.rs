@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::wait::wait;
-use crate::{Action, Behaviour, Command, DVec3, Error, Grab, Target};
+use crate::{Action, Behaviour, Command, DVec3, Error, Grab, LinkEnd, Target};
 
 /// Says that commands were admitted.
 #[derive(Clone, Debug)]
@@ -41,6 +41,12 @@ impl Receipt {
 /// One body of a running world. Its calls give [`Error::StaleHandle`] once the body has left.
 #[derive(Clone, Debug)]
 pub struct BodyHandle(pub(super) crate::BodyHandle);
+
+impl From<&BodyHandle> for LinkEnd {
+    fn from(body: &BodyHandle) -> Self {
+        body.as_async().into()
+    }
+}
 
 impl BodyHandle {
     /// The same body, for async tasks.

@@ -92,14 +92,20 @@ impl<'a> Line<'a> {
     fn write(&self, post: &Outbox<'_>) {
         let (Self { other, since, .. }, (world, frame, body)) = (self, heading(post));
         let mean @ Spatial { linear: DVec3 { x, y, z }, angular: moment } = self.impulse * post.tracer().rate;
-        let driven = self.link.filter(|(link, _)| link.joint.motor.is_some());
-        let (motor, strength) = driven.and_then(|(link, _)| link.joint.motor).unzip();
+        let (motor, strength) = self.link.and_then(|(link, _)| Some(link.joint.motors().next()?.1)).unzip();
+        // A wheel's first is its suspension.
+        let servo = self.link.and_then(|(link, _)| {
+            link.joint.servos().find(|servo| link.joint.kind != LinkKind::Wheel || servo.0.is_angle())
+        });
+        let servo = servo
+            .map(|(coordinate, servo)| if coordinate.is_angle() { servo.target.to_degrees() } else { servo.target });
+        let driven = self.link.filter(|_| motor.or(servo).is_some());
         let effort = driven.map(|(link, rotation)| effort(link, rotation, mean));
         let [effort_x, effort_y, effort_z] = parts(effort);
         debug!(name: Name::Force.into_str(), target: TARGET, {
             body, source = self.source.as_str(), other, link = self.link.map(|(link, _)| &*link.name), x, y, z,
             moment_x = moment.x, moment_y = moment.y, moment_z = moment.z, twist = moment.length(),
-            motor, strength, effort_x, effort_y, effort_z, since, world, frame
+            motor, strength, servo, effort_x, effort_y, effort_z, since, world, frame
         }, "force");
     }
 }
@@ -113,7 +119,9 @@ fn effort(link: &Link, rotation: DQuat, pull: Spatial) -> DVec3 {
     let end = usize::from(link.is_on_second());
     let axis = rotation * link.joint.frames[end] * DVec3::X;
     match link.joint.kind {
-        LinkKind::Hinge => pull.about(rotation * link.joint.anchors[end]).angular.project_onto_normalized(axis),
+        LinkKind::Hinge | LinkKind::Wheel => {
+            pull.about(rotation * link.joint.anchors[end]).angular.project_onto_normalized(axis)
+        }
         LinkKind::Slider => pull.linear.project_onto_normalized(axis),
         _ => pull.linear,
     }
@@ -209,22 +217,24 @@ impl RigidBody {
         }
         let (mass, size, end) = (Some(self.inertia.mass), self.profile.scale.size, self.shown_velocity());
         let turning = (self.momentum(self.boundary.rotation, end).angular - start.1) * post.tracer().rate;
-        let (gravity, wind, centre) = (laws.gravity, laws.wind, middle.position);
+        let (gravity, wind, centre) = (self.gravity(), laws.wind, middle.position);
         Balance { method, mass, size, centre, gravity, wind, start: start.0, end, turning, belt: 0.0 }.write(post);
     }
 
     fn write_contact(&self, index: usize, met_at: MetAt<'_>, post: &Outbox<'_>) {
         let neighbour = &self.neighbours[index];
-        let ((world, frame, body), rate, law) = (heading(post), post.tracer().rate, self.law(neighbour));
+        let ((world, frame, body), rate) = (heading(post), post.tracer().rate);
         let [normal, friction] = [neighbour.load().normal, neighbour.load().friction].map(|impulse| impulse * rate);
         let twist = friction.angular.dot(normal.linear.normalize_or_zero()).abs();
-        let reach = reach(law.friction_law, normal.linear, friction.linear);
         let fading = f64::from(self.profile.surface.fading.max(neighbour.profile.surface.fading));
         let footprint = neighbour.touch().and_then(|_| met_at(index)).and_then(|Meeting { rotations, offset }| {
             let own = Placed::new(&self.profile.solid, DVec3::ZERO, rotations[0]);
             let other = Placed::new(&neighbour.profile.solid, offset, rotations[1]);
-            Footprint::of([&own, &other], normal, self.profile.scale.smaller(neighbour.profile.scale))
+            let pair = ([&own, &other], [self.profile.masks, neighbour.profile.masks]);
+            Footprint::of(pair, normal, self.profile.scale.smaller(neighbour.profile.scale))
         });
+        let law = self.law(neighbour, footprint.as_ref().map_or([0; 2], |footprint| footprint.coats));
+        let reach = reach(law.friction_law, normal.linear, friction.linear);
         let [arm_x, arm_y, arm_z] = parts(footprint.as_ref().map(|footprint| footprint.centre_of_pressure));
         let [inward_x, inward_y, inward_z] = parts(footprint.as_ref().map(|footprint| footprint.inward));
         debug!(name: Name::Contact.into_str(), target: TARGET, {

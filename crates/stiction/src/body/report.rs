@@ -1,6 +1,6 @@
 //! What bodies tell the coordinator.
 
-use glam::DVec3;
+use glam::{DVec2, DVec3};
 
 use crate::body::Saved;
 use crate::mail::Id;
@@ -16,6 +16,10 @@ pub(crate) enum Report {
     /// The body's last census is out of date.
     Changed(Id),
     Event(Id, EventKind, Option<Id>),
+    /// A contact on the second has begun, with a blow of this many N·s.
+    Met(Id, Id, f32),
+    /// The link of this number has borne more than its strength. Both its bodies may say so.
+    Broke(u32),
     Sound(Id, Id, Box<Sound>),
     Census(Id, Box<State>),
     /// The friction heat of a body that has left.
@@ -54,11 +58,20 @@ pub(crate) struct State {
 /// What few bodies have to report.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct More {
-    /// Each link's number, and its force on this body about the centre.
-    pub links: Vec<(u32, Spatial)>,
+    pub links: Vec<LinkReading>,
     /// The force of each magnet or magnetic body on it.
     pub pulls: Vec<(Id, DVec3)>,
     pub warmth: Option<Warmth>,
+    pub is_grounded: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct LinkReading {
+    pub number: u32,
+    /// Its force on this body, about the centre.
+    pub load: Spatial,
+    /// See [`crate::mechanics::link::Joint::turns`].
+    pub turns: DVec2,
 }
 
 /// A body's temperature, with the joules that have made it so and those that it has lost to the air.
@@ -86,6 +99,9 @@ pub(crate) struct Touch {
     pub normal_load: f64,
     pub friction: f64,
     pub overlap: f64,
+    pub slip: f64,
+    /// The normal impulse on the upper body, about its centre.
+    pub press: Spatial,
     pub state: ContactState,
 }
 
@@ -152,6 +168,8 @@ pub enum EventKind {
     RecordingFull,
     /// The world was [rewound](crate::Coordinator::rewind) to this event's frame. What was told of later ones is undone.
     Rewound,
+    /// A link bore more than [its strength](crate::Link::break_force), and has ended. [`crate::Event::detail`] gives its name.
+    LinkBroke,
 }
 
 impl EventKind {
@@ -186,6 +204,7 @@ impl EventKind {
             Self::Skipped => "skipped",
             Self::RecordingFull => "recording_full",
             Self::Rewound => "rewound",
+            Self::LinkBroke => "link_broke",
         }
     }
 }

@@ -1,9 +1,10 @@
-//! What a body's task runs: its mechanics, and the sensors, heat, sound and behaviours that few bodies have.
+//! What a body's task runs: its mechanics, and the sensors, heat, sound, legs and behaviours that few bodies have.
 
 use std::sync::Arc;
 
 use crate::body::anchor::Anchor;
 use crate::body::control::behaviour::Host;
+use crate::body::control::legs::Legs;
 use crate::body::dynamic::Dynamic;
 use crate::body::effects::sensing::Sensing;
 use crate::body::effects::thermal::Thermal;
@@ -29,6 +30,9 @@ pub(super) struct Extras {
     pub sensing: Sensing,
     pub thermal: Option<Box<Thermal>>,
     pub voice: Voice,
+    pub legs: Legs,
+    /// It has a link that can break.
+    is_fragile: bool,
     #[serde(skip)]
     pub host: Host,
 }
@@ -95,7 +99,7 @@ impl Core {
 
 impl Resident {
     pub fn new(id: Id, laws: Arc<Laws>, profile: Arc<Profile>, frame: u64, pose: Pose, velocity: Spatial) -> Self {
-        let extras = laws.has_sound.then(Box::default);
+        let extras = (laws.has_sound || profile.gait.is_some()).then(Box::default);
         let core = match profile.inertia {
             Some(inertia) => Core::Dynamic(Dynamic::new(RigidBody::new(id, laws, profile, inertia, pose, velocity))),
             None => Core::Anchor(Anchor::new(id, laws, profile, frame, pose, velocity)),
@@ -118,8 +122,11 @@ impl Resident {
             Core::Dynamic(Dynamic { body, .. }) => body.state(),
             Core::Anchor(body) => body.state(frame),
         };
-        if let (Some(extras), Core::Dynamic(_)) = (&self.extras, &self.core) {
+        if let (Some(extras), Core::Dynamic(Dynamic { body, .. })) = (&self.extras, &self.core) {
             state.neighbours.extend(extras.sensing.sensors());
+            if body.profile.gait.is_some() {
+                state.more.get_or_insert_default().is_grounded = extras.legs.is_climbing || body.is_grounded(frame);
+            }
         }
         if let Some(thermal) = self.extras.as_ref().and_then(|extras| extras.thermal.as_ref()) {
             state.more.get_or_insert_default().warmth = Some(thermal.warmth(frame, self.core.laws().seconds));
@@ -144,6 +151,14 @@ impl Resident {
             (Order::Account, core) => {
                 let seconds = core.laws().seconds;
                 self.thermal().into_iter().for_each(|thermal| thermal.account(seconds, post));
+                return false;
+            }
+            (Order::Jump(speed), core) => self.extras.get_or_insert_default().legs.jump(*speed, frame, core.laws()),
+            (Order::SetLinks(ties), _) => {
+                let is_fragile = ties.iter().any(|tie| tie.joint.can_break());
+                if is_fragile || self.extras.is_some() {
+                    self.extras.get_or_insert_default().is_fragile = is_fragile;
+                }
                 return false;
             }
             (Order::Save, _) => self.save(frame),
@@ -263,10 +278,15 @@ impl Resident {
         {
             extras.sensing.act(&mut self.core, post);
             extras.thermal.iter_mut().for_each(|thermal| thermal.act(&mut self.core, post));
-            if let Core::Dynamic(body) = &self.core
-                && body.body.laws.has_sound
-            {
-                extras.voice.act(body, post);
+            if let Core::Dynamic(dynamic) = &mut self.core {
+                extras.legs.act(dynamic, post);
+                if extras.is_fragile && dynamic.body.last_step.frame == Some(post.turn().frame) {
+                    dynamic.record_loads();
+                    dynamic.body.report_breaks();
+                }
+                if dynamic.body.laws.has_sound {
+                    extras.voice.act(dynamic, post);
+                }
             }
             extras.host.act(&mut self.core, post);
         }

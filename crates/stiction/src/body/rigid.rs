@@ -15,6 +15,7 @@ use super::{Laws, Profile, Push};
 use crate::limits::{MAX_DISTANCE, MAX_SPEED};
 use crate::mail::{Id, Seen};
 use crate::mechanics::mass::inertia::{Inertia, Mobility, ROUNDING};
+use crate::mechanics::mass::locks::Locks;
 use crate::mechanics::pose::{Bounds, Pose};
 use crate::mechanics::spatial::Spatial;
 
@@ -59,6 +60,7 @@ pub(crate) struct RigidBody {
     pub patience: u8,
     /// It is a magnet, or has been near one.
     pub knows_magnets: bool,
+    pub is_near_character: bool,
     /// Whether the last event said that it rests.
     pub is_resting: bool,
     pub is_census_due: bool,
@@ -109,6 +111,7 @@ impl RigidBody {
             laws,
             influences: Influences::of(&profile),
             knows_magnets: profile.magnet.is_some(),
+            is_near_character: false,
             profile,
             inertia,
             neighbours: Vec::new(),
@@ -140,6 +143,11 @@ impl RigidBody {
         self.neighbours.iter().filter(|neighbour| neighbour.is_loaded())
     }
 
+    /// As it acts on this body.
+    pub fn gravity(&self) -> DVec3 {
+        self.laws.gravity * f64::from(self.profile.gravity_scale)
+    }
+
     /// The velocity that users see.
     pub fn shown_velocity(&self) -> Spatial {
         self.velocity - self.velocity_to_come.as_deref().copied().unwrap_or_default()
@@ -152,7 +160,7 @@ impl RigidBody {
 
     /// The velocity that it would end `frame` with under gravity, actions and hands alone. Actions that are over go.
     pub fn free_velocity(&mut self, frame: u64, mobility: &Mobility) -> Spatial {
-        let free = Spatial::new(self.velocity.linear + self.laws.gravity * self.laws.seconds, self.coming_spin);
+        let free = Spatial::new(self.velocity.linear + self.gravity() * self.laws.seconds, self.coming_spin);
         if self.pushes.is_empty() {
             return free;
         }
@@ -178,8 +186,11 @@ impl RigidBody {
         impulses.fold(Spatial::ZERO, |sum, impulse| sum + impulse)
     }
 
-    /// Ends `frame`, in which it has made `step` and its heat has grown from `heat`. Returns false if it is taken out.
-    pub fn end_step(&mut self, frame: u64, step: Spatial, heat: f64) -> bool {
+    /// Ends `frame`, in which it has made `step` from `start` and its heat has grown from `heat`. Returns false if it is taken out.
+    pub fn end_step(&mut self, frame: u64, (start, step): (Pose, Spatial), heat: f64) -> bool {
+        if self.influences.is_some() && self.profile.locks != Locks::NONE {
+            self.keep_locks(start);
+        }
         if let Some(fate) = self.fate() {
             // What it worked out in this frame must not reach the temperatures of others, or the world's totals.
             (self.heat, self.last_step.rubs) = (heat, Vec::new());
@@ -217,8 +228,9 @@ impl RigidBody {
 
     pub fn state(&self) -> State {
         let touch = |(neighbour, &lower): (&Neighbour, &Id)| {
-            let Touching { state, normal_load, friction, overlap } = neighbour.touch()?;
-            Some(Touch { lower, normal_load, friction, overlap: overlap.into(), state })
+            let Touching { state, normal_load, friction, overlap, slip } = neighbour.touch()?;
+            let press = neighbour.load().normal;
+            Some(Touch { lower, normal_load, friction, overlap: overlap.into(), slip: slip.into(), press, state })
         };
         let impulse: DVec3 = self.neighbours.iter().map(|neighbour| neighbour.load().total().linear).sum();
         State {
@@ -232,9 +244,9 @@ impl RigidBody {
             neighbours: union(self.ids.clone(), self.partners().map(|partner| partner.id)),
             more: self.influences.as_ref().map(|_| {
                 let rate = self.laws.seconds.recip();
-                let links = self.link_loads().map(|(number, impulse)| (number, impulse * rate)).collect();
+                let links = self.link_readings();
                 let pulls = self.pulls().map(|(id, impulse)| (id, impulse.linear * rate)).collect();
-                Box::new(More { links, pulls, warmth: None })
+                Box::new(More { links, pulls, ..More::default() })
             }),
         }
     }

@@ -7,7 +7,7 @@ use glam::DVec3;
 use crate::body::anchor::visitors::Visitors;
 use crate::body::dynamic::Dynamic;
 use crate::body::mode::Mode;
-use crate::body::report::{Report, Warmth};
+use crate::body::report::{LinkReading, Report, Warmth};
 use crate::body::resident::{Core, Extras, either};
 use crate::body::{Address, Arrival, Laws, Profile, Push, Resident, SavedBehaviour};
 use crate::mail::{Id, Mailbox, OUTSIDE};
@@ -17,7 +17,7 @@ use crate::mechanics::spatial::Spatial;
 
 /// The version of the whole state's encoding. Raise it with any change to a type that [`Core`] or [`Extras`] holds, or
 /// to the numbers of the stages. A snapshot with another one goes on from its description.
-pub(crate) const LAYOUT: u32 = 9;
+pub(crate) const LAYOUT: u32 = 10;
 
 #[derive(Debug)]
 pub(crate) struct Saved {
@@ -27,6 +27,7 @@ pub(crate) struct Saved {
     pub warmth: Option<Warmth>,
     pub fading: f32,
     pub pushes: Vec<Push>,
+    pub links: Vec<LinkReading>,
     pub arrival: Option<Arrival>,
     pub behaviours: Vec<SavedBehaviour>,
     pub whole: Vec<u8>,
@@ -76,8 +77,7 @@ pub(crate) fn no_address() -> Address {
 }
 
 pub(crate) fn no_profile() -> Arc<Profile> {
-    static NONE: LazyLock<Arc<Profile>> =
-        LazyLock::new(|| Arc::new(Profile::new(Solid::Plane, Default::default(), None, DVec3::ZERO, false)));
+    static NONE: LazyLock<Arc<Profile>> = LazyLock::new(|| Arc::new(Profile::plain(Solid::Plane, Default::default())));
     NONE.clone()
 }
 
@@ -114,9 +114,20 @@ impl Resident {
         };
         let behaviours = self.extras.as_mut().map(|extras| extras.host.save(&self.core)).unwrap_or_default();
         let whole = self.encode();
-        let (warmth, fading) = (state.more.and_then(|more| more.warmth), self.core.profile().surface.fading);
-        let saved =
-            Saved { pose: state.pose, velocity, heat: state.heat, warmth, fading, pushes, arrival, behaviours, whole };
+        let (warmth, links) = state.more.map(|more| (more.warmth, more.links)).unwrap_or_default();
+        let fading = self.core.profile().surface.fading;
+        let saved = Saved {
+            pose: state.pose,
+            velocity,
+            heat: state.heat,
+            warmth,
+            fading,
+            pushes,
+            links,
+            arrival,
+            behaviours,
+            whole,
+        };
         self.core.laws().report(Report::Saved(self.core.id(), Box::new(saved)));
     }
 

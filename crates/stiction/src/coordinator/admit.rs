@@ -39,7 +39,9 @@ impl World {
     pub async fn admit(&mut self, mut commands: Vec<Command>, owned: Option<(Id, &str)>) -> Result<Admitted, Error> {
         commands.iter().try_for_each(Command::check_time)?;
         commands.iter().try_for_each(|command| self.check_owner(command))?;
-        let later = commands.iter().filter(|command| self.frame_of(command) > self.frame).count();
+        let waits =
+            |command: &&Command| self.frame_of(command) > self.frame || matches!(command.kind, CommandKind::Routine(_));
+        let later = commands.iter().filter(waits).count();
         let adds = commands.iter().filter(|command| Bulk::of(&command.kind) != Bulk::default()).count();
         if self.pending.len() + commands.len().saturating_sub(later + adds) > MAX_COMMANDS {
             return Err(Error::QueueFull { limit: MAX_COMMANDS });
@@ -87,6 +89,10 @@ impl World {
     pub fn follow_timeline(&mut self) {
         for number in self.timeline.due(self.frame).map(|(number, _)| number).collect::<Vec<_>>() {
             let Some(Timed { at, kind, .. }) = self.timeline.remove(number) else { continue };
+            if let CommandKind::Routine(routine) = kind {
+                self.repeat(number, at, routine);
+                continue;
+            }
             let body = kind.subject().to_owned();
             if let Err(error) = self.accept(vec![Command::of(kind).at(at)], None) {
                 self.journaling.iter_mut().for_each(|journaling| journaling.note_skip(number));
@@ -105,7 +111,7 @@ impl World {
     }
 
     /// For commands that have had room kept for them, or need none.
-    fn accept(&mut self, mut commands: Vec<Command>, sender: Option<Sender>) -> Result<Admitted, Error> {
+    pub fn accept(&mut self, mut commands: Vec<Command>, sender: Option<Sender>) -> Result<Admitted, Error> {
         self.check(&mut commands, Bulk::default())?;
         self.apply(commands, sender)
     }
@@ -130,6 +136,7 @@ impl World {
             let (frame, at) = (self.frame_of(&command), command.at.unwrap_or(self.time()));
             admitted.frame = admitted.frame.max(frame + 1);
             match command.kind {
+                kind @ CommandKind::Routine(_) => admitted.waiting.push(self.schedule(at, kind)),
                 kind if frame > self.frame => admitted.waiting.push(self.schedule(at, kind)),
                 CommandKind::Add(body) => {
                     admitted.added.push(self.add(&body, body.name.as_deref().unwrap_or_default())?)
@@ -137,7 +144,7 @@ impl World {
                 CommandKind::Act(name, action) => self.hold_action(self.register.find(&name)?.id, at, name, action),
                 CommandKind::Link(link) => self.link(vec![*link])?,
                 CommandKind::Unlink(name) => self.unlink(&name),
-                CommandKind::SetMotor(name, motor) => self.set_motor(&name, motor)?,
+                CommandKind::Drive(drive) => self.set_drive(&drive)?,
                 CommandKind::Cancel(number) => drop(self.timeline.remove(number)),
                 kind => {
                     if let Some(rules) = self.rules.after(&kind)? {

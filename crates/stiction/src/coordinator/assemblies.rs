@@ -123,24 +123,27 @@ impl World {
     /// Whether the passes do as well, in half the time: for a loose tree of like masses, such as a ragdoll or a car. They
     /// bounce only the body that is struck.
     fn is_easy(&self, bodies: &[Id]) -> bool {
-        let inertia = |id: Id| self.register.get(id).and_then(|body| Some(body.template.solid.inertia(body.mass?)));
+        let inertia = |id: Id| self.register.get(id).and_then(|body| Some(body.template.inertia_of(body.mass?)));
         let is_easy = |id: Id, entry: &Entry, partner: Option<Id>| {
             let (Some(own), Some(other)) = (inertia(id), partner.and_then(inertia)) else { return false };
             let (joint, is_second) = (&entry.joint, entry.bodies[1] == Some(id));
             let lever = own.mobility(DQuat::IDENTITY).at(joint.anchors[usize::from(is_second)]) * own.mass;
             matches!(joint.kind, LinkKind::Ball | LinkKind::Hinge | LinkKind::Distance)
+                && joint.servos().next().is_none()
                 && !self.laws.has_bounces
                 && joint.passes_to_cross(is_second, &own, other.mass).max(lever as f32) <= MOST_PASSES
         };
         let ends =
             || bodies.iter().flat_map(|id| self.rigid_links(*id).map(|(_, entry, partner)| (*id, entry, partner)));
-        ends().count() == 2 * (bodies.len() - 1) && ends().all(|(id, entry, partner)| is_easy(id, entry, partner))
+        bodies.iter().all(|id| self.lock_of(*id).is_none())
+            && ends().count() == 2 * (bodies.len() - 1)
+            && ends().all(|(id, entry, partner)| is_easy(id, entry, partner))
     }
 
     /// Whether its fronts come to no more than [`MOST_WORK`].
     fn is_narrow(&self, bodies: &[Id], nodes: &HashMap<Id, Node>) -> bool {
         let numbers = |id: &Id| self.rigid_links(*id).map(|(number, ..)| number);
-        let count = bodies.iter().flat_map(numbers).collect::<BTreeSet<u32>>().len();
+        let count = bodies.iter().flat_map(numbers).collect::<BTreeSet<u32>>().len().max(1);
         // For each body: the links that its children have left open, and how many rows with bounds they pass on.
         let (mut fronts, mut work) = (HashMap::<Id, (Vec<u32>, usize)>::new(), 0.0);
         for id in bodies.iter().rev() {

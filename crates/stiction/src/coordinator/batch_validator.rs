@@ -12,7 +12,7 @@ use super::world::World;
 use crate::error::{Error, InputError};
 use crate::limits::MAX_HANDS;
 use crate::mail::{Id, OUTSIDE};
-use crate::scene::{Action, Body, BodyKind, Command, CommandKind, Link, LinkTally, Nature, Rules, free_name};
+use crate::scene::{Action, Body, BodyKind, Command, CommandKind, Known, Link, LinkTally, Nature, Rules, free_name};
 
 /// The world as it would be after the commands checked so far.
 pub(super) struct BatchValidator<'a> {
@@ -54,6 +54,16 @@ impl Expected {
             CommandKind::Link(link) => self.links.extend(link.name.clone().map(|name| (name, Link::clone(link)))),
             _ => {}
         }
+    }
+}
+
+impl Known for BatchValidator<'_> {
+    fn body(&mut self, name: &str) -> Result<Nature, InputError> {
+        self.find(name, true).map_err(|error| InputError::new(error.to_string()))
+    }
+
+    fn link(&mut self, name: &str) -> Result<Link, InputError> {
+        self.find_link(name, true)
     }
 }
 
@@ -114,18 +124,13 @@ impl<'a> BatchValidator<'a> {
         let is_to_come = |at: &f64| self.world.rules.scene.frame_at(*at) >= self.world.frame;
         let at = command.at.filter(is_to_come).unwrap_or(self.world.time());
         let frame = self.world.rules.scene.frame_at(at).max(self.world.frame);
+        command.handle.iter().try_for_each(|handle| self.check_handle(handle))?;
         match &mut command.kind {
             CommandKind::Add(body) => {
                 let label = body.label(self.next_id as usize);
                 self.add(body, is_later.then_some(frame)).map_err(|error| error.in_item(label, &[]))?;
             }
             CommandKind::Act(name, action) => {
-                let is_own = |(world, key): &(u64, Identity)| {
-                    *world == self.world.identity && self.world.register.identify(key).is_some()
-                };
-                if command.handle.as_ref().is_some_and(|handle| !is_own(handle) || self.names.contains_key(name)) {
-                    return Err(Error::StaleHandle { name: name.clone() });
-                }
                 let nature = self.find(name, is_later)?;
                 let locate = |error: InputError| error.in_item(format!("action on {name:?}"), &[]);
                 action.check(nature, at, &self.rules.materials).map_err(locate)?;
@@ -140,17 +145,27 @@ impl<'a> BatchValidator<'a> {
             CommandKind::Freeze(region) => region.check().map_err(|error| error.in_field("freeze"))?,
             CommandKind::Thaw(region) => region.check().map_err(|error| error.in_field("thaw"))?,
             CommandKind::Link(link) => {
+                link.handles.iter().try_for_each(|handle| self.check_handle(handle))?;
                 let label = link.label(self.next_link as usize);
-                self.link(link, is_later).map_err(|error| error.in_item(label, &[]))?;
+                self.add_link(link, is_later).map_err(|error| error.in_item(label, &[]))?;
             }
             CommandKind::Unlink(name) => {
                 self.find_link(name, is_later).map_err(|error| error.in_field("unlink"))?;
                 self.held.links -= usize::from(!is_later);
                 self.links.extend((!is_later).then(|| (name.clone(), None)));
             }
-            CommandKind::SetMotor(name, motor) => {
-                let link = self.find_link(name, is_later).and_then(|link| link.driven(*motor));
-                link.map_err(|error| error.in_field("set_motor"))?;
+            CommandKind::Drive(drive) => {
+                let link = self.find_link(&drive.link, is_later).and_then(|link| link.driven(drive));
+                let link = link.map_err(|error| error.in_field(drive.verb()))?;
+                if is_later {
+                    self.expected.links.insert(drive.link.clone(), link);
+                } else {
+                    self.links.insert(drive.link.clone(), Some(link));
+                }
+            }
+            CommandKind::Routine(routine) => {
+                let rules = self.rules.clone();
+                routine.check(&rules, at, self)?;
             }
             CommandKind::Cancel(_) if is_later => {
                 return Err(InputError::new("cannot go with cancel").in_field("at").into());
@@ -169,6 +184,15 @@ impl<'a> BatchValidator<'a> {
             self.expected.add(&command.kind);
         }
         Ok(())
+    }
+
+    fn check_handle(&self, (world, key): &(u64, Identity)) -> Result<(), Error> {
+        let is_own = *world == self.world.identity && self.world.register.identify(key).is_some();
+        if is_own && !self.names.contains_key(&*key.name) {
+            Ok(())
+        } else {
+            Err(Error::StaleHandle { name: key.name.to_string() })
+        }
     }
 
     fn take_room(&mut self, more: Bulk) -> Result<(), InputError> {
@@ -222,15 +246,15 @@ impl<'a> BatchValidator<'a> {
     }
 
     fn find_link(&mut self, name: &str, is_later: bool) -> Result<Link, InputError> {
-        let link = self
-            .present_link(name)
+        let link = (self.expected.links.get(name).filter(|_| is_later))
+            .or(self.present_link(name))
             .cloned()
             .or_else(|| is_later.then(|| self.expected(|all| all.links.get(name).cloned()))?);
         link.ok_or_else(|| self.world.no_such_link(name))
     }
 
     /// It gives the link a name if it has none.
-    fn link(&mut self, link: &mut Link, is_later: bool) -> Result<(), InputError> {
+    fn add_link(&mut self, link: &mut Link, is_later: bool) -> Result<(), InputError> {
         link.check(|name| self.find(name, is_later).map_err(|error| InputError::new(error.to_string())))?;
         self.take_room(Bulk { links: 1, ..Bulk::default() })?;
         if is_later {

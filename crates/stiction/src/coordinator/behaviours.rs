@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use super::reports::sort_happenings;
+use super::reports::{Happening, sort_happenings};
 use super::rollback::Sender;
 use super::watchdog::Watchdog;
 use super::world::World;
@@ -135,7 +135,8 @@ impl World {
     pub fn tell_behaviours(&mut self) {
         sort_happenings(&mut self.reports.happened);
         let mut events = BTreeMap::<Id, Vec<_>>::new();
-        for &(kind, id, other) in &self.reports.happened {
+        let broken = self.breaks().map(|(happening, _)| happening);
+        for Happening { kind, body: id, other, .. } in self.reports.happened.iter().copied().chain(broken) {
             let ends = [(id, other)].into_iter().chain(other.map(|other| (other, Some(id))));
             for (id, other) in ends.filter(|(id, _)| self.behaviours.hosts.contains(id)) {
                 events.entry(id).or_default().push((kind, other.and_then(|other| self.name(other))));

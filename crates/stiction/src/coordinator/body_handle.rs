@@ -10,7 +10,7 @@ use super::{BodyState, Coordinator};
 use crate::body::Behaviour;
 use crate::error::Error;
 use crate::mail::Id;
-use crate::scene::{Action, Command};
+use crate::scene::{Action, Command, LinkEnd};
 
 /// Says that commands were admitted.
 #[derive(Clone, Debug)]
@@ -45,11 +45,17 @@ pub struct BodyHandle {
 }
 
 /// What tells a body from all others of its world.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Identity {
     pub(super) id: Id,
     pub(super) name: Arc<str>,
     pub(super) first_frame: u64,
+}
+
+impl From<&BodyHandle> for LinkEnd {
+    fn from(body: &BodyHandle) -> Self {
+        Self { name: body.name().to_owned(), handle: Some((body.world.identity(), body.key.clone())) }
+    }
 }
 
 impl BodyHandle {

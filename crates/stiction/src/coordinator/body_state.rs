@@ -5,11 +5,11 @@ use std::sync::Arc;
 use glam::{DQuat, DVec3};
 use serde_json::Value;
 
-use crate::body::{ContactState, State, Touch, Warmth};
+use crate::body::{LinkReading, State, Warmth};
 use crate::mail::Id;
 use crate::mechanics::effects::magnet::Magnet;
 use crate::mechanics::spatial::Spatial;
-use crate::scene::{Body, BodyKind, DEFAULT_MATERIAL, Shape};
+use crate::scene::{Body, BodyKind, Character, DEFAULT_MATERIAL, Shape};
 
 /// One body in a [`crate::Frame`].
 #[derive(Clone, Debug)]
@@ -63,9 +63,28 @@ impl BodyState {
         self.template.surface_velocity
     }
 
-    /// See [`Body::groups`].
+    /// See [`Body::groups`]. A compound's are those of all its parts.
     pub fn groups(&self) -> u32 {
-        self.template.groups
+        self.template.solid.widest(self.template.masks()).groups
+    }
+
+    /// Its centre of mass, in its own axes from its shape's origin.
+    pub fn centre_of_mass(&self) -> DVec3 {
+        self.template.solid.centre()
+    }
+
+    /// See [`Body::character`].
+    pub fn character(&self) -> Option<Character> {
+        self.template.character
+    }
+
+    /// Whether it is a character that stands on something no steeper than it can walk on, or climbs a step.
+    pub fn is_grounded(&self) -> bool {
+        self.state.more.as_ref().is_some_and(|more| more.is_grounded)
+    }
+
+    pub(super) fn reading(&self, link: u32) -> Option<&LinkReading> {
+        self.state.more.as_ref()?.links.iter().find(|read| read.number == link)
     }
 
     /// A description that would add such a body where this one is, moving as it does.
@@ -147,39 +166,5 @@ impl BodyState {
     /// The sum of the forces of its contacts on it, in newtons, without elastic impacts.
     pub fn contact_force(&self) -> DVec3 {
         self.state.contact_force
-    }
-}
-
-/// Two bodies that touch.
-#[derive(Clone, Copy, Debug)]
-pub struct Contact<'a> {
-    pub(super) bodies: [&'a str; 2],
-    pub(super) touch: &'a Touch,
-}
-
-impl<'a> Contact<'a> {
-    /// Their names, the upper one first.
-    pub fn bodies(&self) -> [&'a str; 2] {
-        self.bodies
-    }
-
-    /// In newtons, over the last frame.
-    pub fn normal_load(&self) -> f64 {
-        self.touch.normal_load
-    }
-
-    /// In newtons, over the last frame.
-    pub fn friction(&self) -> f64 {
-        self.touch.friction
-    }
-
-    /// How deep they lay in each other in the middle of the last frame, in metres.
-    pub fn overlap(&self) -> f64 {
-        self.touch.overlap
-    }
-
-    /// How they move on each other.
-    pub fn state(&self) -> ContactState {
-        self.touch.state
     }
 }

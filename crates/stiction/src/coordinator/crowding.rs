@@ -8,6 +8,7 @@ use std::hash::Hash;
 
 use glam::{DVec3, I64Vec3};
 
+use super::reports::Happening;
 use super::world::World;
 use crate::body::EventKind;
 use crate::error::{Error, InputError};
@@ -103,7 +104,7 @@ impl World {
         let mut bodies: Vec<_> = self.slots.iter().map(|(id, slot)| (*id, *slot)).collect();
         bodies.sort_unstable();
         for id in self.proximity.thin_out(bodies).await {
-            self.reports.happened.push((EventKind::CrowdedOut, id, None));
+            self.reports.happened.push(Happening::of(EventKind::CrowdedOut, id, None));
         }
     }
 }

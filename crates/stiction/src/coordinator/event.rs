@@ -14,6 +14,7 @@ pub struct Event {
     pub(super) body: Arc<str>,
     pub(super) other: Option<Arc<str>>,
     pub(super) detail: Option<Arc<str>>,
+    pub(super) impulse: f32,
     pub(super) sound: Option<Box<Sound>>,
 }
 
@@ -44,9 +45,14 @@ impl Event {
     }
 
     /// For [`EventKind::BehaviourFailed`], the behaviour's name and what it panicked with. For
-    /// [`EventKind::Skipped`] and [`EventKind::RecordingFull`], the cause.
+    /// [`EventKind::Skipped`] and [`EventKind::RecordingFull`], the cause. For [`EventKind::LinkBroke`], the link's name.
     pub fn detail(&self) -> Option<&str> {
         self.detail.as_deref()
+    }
+
+    /// For [`EventKind::ContactBegan`], the impulse along the normal with which the two met, in N·s.
+    pub fn impulse(&self) -> Option<f64> {
+        (self.kind == EventKind::ContactBegan).then_some(self.impulse.into())
     }
 
     /// For [`EventKind::Sound`], how it sounds.

@@ -53,9 +53,11 @@ impl Frame {
     }
 
     fn contacts_below<'a>(&'a self, upper: &'a BodyState) -> impl Iterator<Item = Contact<'a>> {
-        upper.state.contacts.iter().filter_map(move |touch| {
-            Some(Contact { bodies: [upper.name(), self.register.get(touch.lower)?.name()], touch })
-        })
+        upper
+            .state
+            .contacts
+            .iter()
+            .filter_map(move |touch| Some(Contact { bodies: [upper, self.register.get(touch.lower)?], touch }))
     }
 
     /// All the contacts of one body.

@@ -1,13 +1,14 @@
 //! One link, as a frame shows it.
 
-use glam::DVec3;
+use glam::{DVec2, DVec3};
 
 use super::links::Entry;
 use super::{BodyState, Frame};
-use crate::mechanics::link::LinkKind;
+use crate::body::LinkReading;
+use crate::mechanics::link::{Gauge, LinkKind};
 use crate::mechanics::pose::Pose;
 use crate::mechanics::spatial::Spatial;
-use crate::scene::Link;
+use crate::scene::{Freedom, Link};
 
 /// A spring, a joint or a gear in a [`Frame`].
 #[derive(Clone, Copy, Debug)]
@@ -54,24 +55,47 @@ impl<'a> LinkState<'a> {
         [0, 1].map(|side| self.poses()[side].shifted(self.entry.joint.anchors[side]).position)
     }
 
-    /// The length of a spring or a distance link, or a slider's offset, in metres. A hinge's angle or a ball's swing, in
-    /// degrees. Zero for the others.
+    fn reading(&self) -> Option<(usize, &'a LinkReading)> {
+        (0..2).find_map(|side| Some((side, self.bodies[side]?.reading(self.number)?)))
+    }
+
+    fn turns(&self) -> DVec2 {
+        self.reading().map_or(self.entry.joint.turns, |(_, read)| read.turns)
+    }
+
+    fn rate(&self, gauge: &Gauge) -> f64 {
+        gauge.rate(self.bodies.map(|body| body.map_or(Spatial::ZERO, |body| body.state.velocity)))
+    }
+
+    /// The length of a spring or a distance link, or a slider's offset, in metres. A ball's swing, or the angle of a hinge or
+    /// a wheel with its whole turns, in degrees. Zero for the others.
     pub fn extent(&self) -> f64 {
-        let extent = self.entry.joint.extent(self.poses());
-        if matches!(self.kind(), LinkKind::Hinge | LinkKind::Ball) { extent.to_degrees() } else { extent }
+        let extent = self.entry.joint.extent(self.poses(), self.turns()).map_or(0.0, |gauge| gauge.value);
+        if matches!(self.kind(), LinkKind::Hinge | LinkKind::Ball | LinkKind::Wheel) {
+            extent.to_degrees()
+        } else {
+            extent
+        }
+    }
+
+    /// How fast its [extent](Self::extent) grows, in m/s or rad/s.
+    pub fn speed(&self) -> f64 {
+        self.entry.joint.extent(self.poses(), self.turns()).map_or(0.0, |gauge| self.rate(&gauge))
+    }
+
+    /// The extent and the speed of one freedom, for a wheel or a six-dof joint.
+    pub fn freedom(&self, freedom: Freedom) -> Option<(f64, f64)> {
+        let (coordinate, has_six) = (freedom.coordinate(), matches!(self.kind(), LinkKind::Wheel | LinkKind::SixDof));
+        let gauge = has_six.then(|| self.entry.joint.gauge(coordinate, self.poses(), self.turns()))?;
+        Some((if coordinate.is_angle() { gauge.value.to_degrees() } else { gauge.value }, self.rate(&gauge)))
     }
 
     /// About the anchor. Only a dynamic body knows it.
     fn load(&self) -> Spatial {
-        let known = |side: usize| {
-            let links = &self.bodies[side]?.state.more.as_ref()?.links;
-            let (load, arm) = (
-                links.iter().find(|(number, _)| *number == self.number)?.1,
-                self.points()[side] - self.poses()[side].position,
-            );
-            Some(if side == 0 { load.about(arm) } else { -load.about(arm) })
-        };
-        known(0).or_else(|| known(1)).unwrap_or_default()
+        self.reading().map_or(Spatial::ZERO, |(side, read)| {
+            let load = read.load.about(self.points()[side] - self.poses()[side].position);
+            if side == 0 { load } else { -load }
+        })
     }
 
     /// Its force on the first body over the last frame, in newtons.

@@ -7,12 +7,12 @@ use glam::DVec3;
 
 use super::crowding::Cell;
 use super::world::World;
-use crate::body::{Order, Tie};
+use crate::body::{LinkReading, Order, Tie};
 use crate::error::{Error, InputError, hint};
 use crate::mail::Id;
 use crate::mechanics::link::{Joint, LinkKind};
 use crate::mechanics::pose::Pose;
-use crate::scene::{Action, Link, Standing, free_name};
+use crate::scene::{Action, Drive, Link, Standing, free_name};
 
 #[derive(Debug)]
 pub(super) struct Entry {
@@ -22,6 +22,18 @@ pub(super) struct Entry {
     pub joint: Joint,
     /// None for the world.
     pub bodies: [Option<Id>; 2],
+}
+
+impl Entry {
+    /// Its description, with the whole turns that a body has `read` for it.
+    pub fn as_it_stands(&self, read: Option<&LinkReading>) -> Link {
+        let mut link = self.link.clone();
+        let turns = read.map(|read| read.turns).filter(|turns| self.joint.winds() && turns.is_finite());
+        if let Some(turns) = turns.filter(|turns| (*turns - self.joint.turns).abs().max_element() > 1.0) {
+            link.turns = Some(turns.to_array().map(f64::to_degrees));
+        }
+        link
+    }
 }
 
 /// The links themselves are in the register.
@@ -153,15 +165,15 @@ impl World {
         }
     }
 
-    fn drop_link(&mut self, number: u32) {
+    pub fn drop_link(&mut self, number: u32) {
         let Some(entry) = Arc::make_mut(&mut Arc::make_mut(&mut self.register).links).remove(&number) else { return };
         self.links.remove(number, &entry);
         self.links.stale.extend(entry.bodies.into_iter().flatten());
     }
 
-    pub fn set_motor(&mut self, name: &str, motor: (f64, f64)) -> Result<(), Error> {
-        let link = self.link_named(name).ok_or_else(|| self.no_such_link(name))?.driven(motor)?;
-        self.enter_link(self.links.named[name], link)
+    pub fn set_drive(&mut self, drive: &Drive) -> Result<(), Error> {
+        let link = self.link_named(&drive.link).ok_or_else(|| self.no_such_link(&drive.link))?.driven(drive)?;
+        self.enter_link(self.links.named[&*drive.link], link)
     }
 
     /// Removes those of a body that leaves.
@@ -173,16 +185,36 @@ impl World {
         self.links.on_body.get(&id).into_iter().flatten().map(|number| (*number, &*self.register.links[number]))
     }
 
-    /// For a body that is frozen or thawed, since its partners must take it for what it now is.
+    /// For a body that is frozen or thawed, since its partners must take it for what it now is. They start its links anew, so
+    /// those must know their turns. The register must be up to date.
     pub fn renew_links(&mut self, id: Id) {
-        let bodies: Vec<Id> = self.entries_on(id).flat_map(|(_, entry)| entry.bodies).flatten().collect();
-        self.links.stale.extend(bodies);
+        let wound = |(number, entry): (u32, &Entry)| {
+            let read = entry.bodies.iter().flatten().find_map(|id| self.register.get(*id)?.reading(number));
+            (number, entry.as_it_stands(read))
+        };
+        for (number, link) in self.entries_on(id).map(wound).collect::<Vec<_>>() {
+            // Its bodies are both there.
+            self.enter_link(number, link).ok();
+        }
+        self.links.stale.extend(self.lock_of(id).map(|_| id));
+    }
+
+    /// The number and the joint of the link that holds a dynamic body's locked axes. It is in no list.
+    pub fn lock_of(&self, id: Id) -> Option<(u32, Joint)> {
+        Some((u32::MAX - id, self.register.get(id)?.template.locks().joint()?))
+    }
+
+    fn has_magnet(&self, entry: &Entry) -> bool {
+        entry
+            .bodies
+            .iter()
+            .flatten()
+            .any(|id| self.register.get(*id).is_some_and(|body| body.template.magnet.is_some()))
     }
 
     /// Keeps a body out of the search with those that its links say it does not collide with, unless either is a magnet.
     pub fn keep_apart(&mut self, id: Id) {
-        let is_magnet = |id: &Id| self.register.get(*id).is_some_and(|body| body.template.magnet.is_some());
-        let is_apart = |entry: &Entry| !entry.link.collides() && !entry.bodies.iter().flatten().any(is_magnet);
+        let is_apart = |entry: &Entry| !entry.link.collides() && !self.has_magnet(entry);
         let others = self.entries_on(id).filter(|(_, entry)| is_apart(entry)).flat_map(|(_, entry)| entry.bodies);
         let others = others.flatten().filter(|other| *other != id).filter_map(|other| self.slots.get(&other).copied());
         if let Some(&slot) = self.slots.get(&id) {
@@ -202,9 +234,21 @@ impl World {
                 let is_dynamic = partner.is_some_and(|partner| partner.is_dynamic);
                 let mass = entry.bodies[1 - side].and_then(|other| self.register.get(other)?.mass).unwrap_or_default();
                 let partner = partner.map(|partner| partner.address.clone());
-                Tie { number, name: entry.name.clone(), joint: entry.joint, side, partner, is_dynamic, mass }
+                Tie { number, name: entry.name.clone(), joint: entry.joint.clone(), side, partner, is_dynamic, mass }
             };
-            self.order(id, Order::SetLinks(self.entries_on(id).map(tie).collect()));
+            let lock = self.lock_of(id).map(|(number, joint)| Tie {
+                number,
+                name: "".into(),
+                joint,
+                side: 0,
+                partner: None,
+                is_dynamic: false,
+                mass: 0.0,
+            });
+            // The search keeps all but magnets apart, so the bodies need not know.
+            let known =
+                self.entries_on(id).filter(|(_, entry)| entry.joint.kind != LinkKind::Apart || self.has_magnet(entry));
+            self.order(id, Order::SetLinks(known.map(tie).chain(lock).collect()));
         }
         self.send_branches(&stale);
     }

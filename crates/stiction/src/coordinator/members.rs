@@ -10,6 +10,8 @@ use super::world::World;
 use crate::body::{Address, Profile, Resident, Warmth};
 use crate::error::InputError;
 use crate::mail::{Id, serve};
+use crate::mechanics::collision::masks::Masks;
+use crate::mechanics::mass::locks::Locks;
 use crate::mechanics::shape::solid::Solid;
 use crate::scene::{Blueprint, Body, BodyKind};
 
@@ -62,7 +64,9 @@ impl World {
         body: &Body,
         name: &str,
     ) -> Result<(Resident, Arc<Profile>, BodyState), InputError> {
+        let body = &*body.weighed(&self.rules.materials)?;
         let blueprint = body.blueprint(&self.rules)?;
+        self.links.stale.extend((blueprint.locks != Locks::NONE).then_some(id));
         let Blueprint { inertia, thermal, pose, velocity, .. } = blueprint;
         let profile = shared(&mut self.profiles, Profile::of(&blueprint, body.is_sensor));
         let mut resident = Resident::new(id, self.laws.clone(), profile.clone(), self.frame, pose, velocity);
@@ -82,7 +86,8 @@ impl World {
 
     /// Gives a body a mailbox, and a place in the search for neighbours.
     pub fn enrol(&mut self, body: &BodyState, is_dynamic: bool) -> Address {
-        let Body { kind, ref solid, is_sensor, groups, collides_with, .. } = *body.template;
+        let Body { kind, ref solid, is_sensor, .. } = *body.template;
+        let Masks { groups, collides_with } = solid.widest(body.template.masks());
         let (address, is_plane) = (self.scheduler.open(body.id, body.name.clone()), *solid == Solid::Plane);
         let slot = self.free_slots.pop().unwrap_or_else(|| {
             self.members.push(None);

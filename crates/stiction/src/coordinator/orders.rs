@@ -8,11 +8,11 @@ use glam::DVec3;
 use super::admit::Pending;
 use super::members::shared;
 use super::world::World;
-use crate::body::{Hand, Letter, Move, Order, Push, Stage};
+use crate::body::{Covering, Hand, Letter, Move, Order, Push, Stage};
 use crate::error::InputError;
 use crate::mail::Id;
 use crate::mechanics::spatial::Spatial;
-use crate::scene::{Action, BodyKind, CommandKind};
+use crate::scene::{Action, Body, BodyKind, Character, CommandKind};
 
 impl World {
     pub fn send_orders(&mut self) {
@@ -97,10 +97,11 @@ impl World {
         }
         for body in self.register.bodies() {
             self.order(body.id, Order::SetLaws(self.laws.clone()));
-            if let Some(surface) =
-                materials.find(body.material()).ok().filter(|surface| changed.contains(&surface.material))
-            {
-                self.order(body.id, Order::SetSurface(Box::new(surface)));
+            let (Ok(surface), Ok(coats)) = (materials.find(body.material()), body.template.coats(materials)) else {
+                continue;
+            };
+            if coats.iter().chain([&surface]).any(|surface| changed.contains(&surface.material)) {
+                self.order(body.id, Order::SetSurface(Box::new(Covering::Materials(surface, Some(coats)))));
             }
         }
     }
@@ -114,12 +115,13 @@ impl World {
         let both = |linear: Option<_>, angular: Option<_>| {
             Spatial::new(linear.unwrap_or_default(), angular.unwrap_or_default())
         };
+        let (first_frame, lasting) = (self.frame, self.frames_of(action, at));
         let push = || Push {
             initial: both(action.force, action.torque),
             ramp: both(action.force_ramp, action.torque_ramp),
             point,
-            first_frame: self.frame,
-            frames: self.frames_of(action, at).unwrap_or(f64::INFINITY),
+            first_frame,
+            frames: lasting.unwrap_or(f64::INFINITY),
             hand: None,
         };
         let grab =
@@ -128,9 +130,13 @@ impl World {
                 let hand = Hand { name, force: grab.force, torque, position: body.position(), rotation: None };
                 Order::Grab(Box::new((hand, grab.point.map_or(DVec3::ZERO, |point| point - centre))))
             });
-        let frames = self.frames_of(action, at).map_or(1, |frames| frames.round().max(1.0) as u64);
+        let frames = lasting.map_or(1, |frames| frames.round().max(1.0) as u64);
+        let belt = action.surface_velocity.map(|wanted| self.change_belt(id, wanted, frames));
         let orders = [
-            surface.map(|surface| Order::SetSurface(Box::new(surface))),
+            surface.map(|surface| Order::SetSurface(Box::new(Covering::Materials(surface, None)))),
+            belt.map(|velocity| Order::SetSurface(Box::new(Covering::Belt(velocity)))),
+            action.walk.map(|velocity| Order::SetSurface(Box::new(Covering::Walk(velocity)))),
+            action.jump.map(Order::Jump),
             (action.position.is_some() || rotation.is_some())
                 .then(|| Order::SetPose(Box::new((action.position, rotation)))),
             action
@@ -152,15 +158,31 @@ impl World {
             action.removes.then_some(Order::Leave),
         ];
         orders.into_iter().flatten().for_each(|order| self.order(id, order));
-        if let Some(material) = &action.material
+        if (action.material.is_some() || belt.or(action.walk).is_some())
             && let Some(body) = Arc::make_mut(&mut self.register).get_mut(id)
         {
-            body.template = shared(&mut self.templates, body.template.template().material(material));
+            let mut template = action.material.iter().fold(body.template.template(), Body::material);
+            template.surface_velocity = belt.unwrap_or(template.surface_velocity);
+            template.character =
+                template.character.map(|character| action.walk.into_iter().fold(character, Character::walk));
+            body.template = shared(&mut self.templates, template);
         }
         if action.removes {
             self.see_off(id);
         }
         Ok(())
+    }
+
+    /// The velocity for this frame of a belt that is to reach the `wanted` one in `frames`. The rest waits as a command, in place
+    /// of any earlier one's.
+    fn change_belt(&mut self, id: Id, wanted: DVec3, frames: u64) -> DVec3 {
+        self.pending.retain(|pending| pending.body != Some(id));
+        let Some(body) = self.register.get(id).filter(|_| frames > 1) else { return wanted };
+        let rest = Action { duration: Some((frames - 1) as f64 / self.rate), ..Action::set_surface_velocity(wanted) };
+        let (at, kind) =
+            ((self.frame + 1) as f64 / self.rate, CommandKind::Act(body.name().to_owned(), Box::new(rest)));
+        self.pending.push(Pending { at, body: Some(id), kind });
+        body.surface_velocity().lerp(wanted, (frames as f64).recip())
     }
 
     /// How many frames a force or a move lasts, if it says.

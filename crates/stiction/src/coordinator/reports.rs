@@ -2,7 +2,7 @@
 //!
 //! Reports come in any order, so each kind is sorted or keyed before it has any effect.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use crossbeam_channel::Receiver;
@@ -16,13 +16,27 @@ use crate::mail::Id;
 use crate::mechanics::effects::sound::Sound;
 use crate::scene::Action;
 
-/// An event as it is reported: its kind, its body, and the other body of a pair.
-pub(super) type Happening = (EventKind, Id, Option<Id>);
+/// An event as it is reported.
+#[derive(Clone, Copy)]
+pub(super) struct Happening {
+    pub kind: EventKind,
+    pub body: Id,
+    /// The other of a pair.
+    pub other: Option<Id>,
+    /// The blow with which a contact began.
+    pub impulse: f32,
+}
+
+impl Happening {
+    pub fn of(kind: EventKind, body: Id, other: Option<Id>) -> Self {
+        Self { kind, body, other, impulse: 0.0 }
+    }
+}
 
 /// One number compares with no branches, and so faster than the three parts.
 pub(super) fn sort_happenings(happenings: &mut [Happening]) {
-    happenings.sort_unstable_by_key(|&(kind, id, other)| {
-        (kind as u128) << 96 | u128::from(id) << 64 | other.map_or(0, |other| u128::from(other) + 1)
+    happenings.sort_unstable_by_key(|&Happening { kind, body, other, .. }| {
+        (kind as u128) << 96 | u128::from(body) << 64 | other.map_or(0, |other| u128::from(other) + 1)
     });
 }
 
@@ -39,6 +53,8 @@ pub(super) struct Reports {
     pub behaviours: Vec<(Id, Box<SavedBehaviour>)>,
     /// The coordinator's own events, each with its body's name and its detail.
     pub notices: Vec<(EventKind, Arc<str>, Arc<str>)>,
+    /// The numbers of the links that have broken in this frame.
+    broken: BTreeSet<u32>,
     failures: Vec<(Id, Arc<str>)>,
     sounds: Vec<(Id, Id, Box<Sound>)>,
     left: Vec<(Id, f64)>,
@@ -56,6 +72,7 @@ impl Reports {
             happened,
             saved,
             kept: Vec::new(),
+            broken: BTreeSet::new(),
             acts,
             behaviours,
             notices,
@@ -78,7 +95,13 @@ impl World {
                     }
                 }
                 Report::Changed(id) => reports.changed.push(id),
-                Report::Event(id, kind, other) => reports.happened.push((kind, id, other)),
+                Report::Event(id, kind, other) => reports.happened.push(Happening::of(kind, id, other)),
+                Report::Met(id, other, impulse) => {
+                    reports
+                        .happened
+                        .push(Happening { impulse, ..Happening::of(EventKind::ContactBegan, id, Some(other)) });
+                }
+                Report::Broke(number) => _ = reports.broken.insert(number),
                 Report::Sound(id, other, sound) => reports.sounds.push((id, other, sound)),
                 Report::Left(id, heat) => reports.left.push((id, heat)),
                 Report::Saved(id, saved) => drop(reports.saved.insert(id, *saved)),
@@ -105,7 +128,7 @@ impl World {
     pub fn validate(&mut self) {
         let disagreement = self.reports.validator.take_disagreement();
         debug_assert!(
-            disagreement.is_none() || self.reports.happened.iter().any(|(kind, ..)| kind.takes_out()),
+            disagreement.is_none() || self.reports.happened.iter().any(|one| one.kind.takes_out()),
             "{disagreement:?}"
         );
     }
@@ -116,39 +139,57 @@ impl World {
         self.member(id).map(|member| &member.name).or_else(leaving).cloned()
     }
 
+    /// Each link that has broken in this frame, with its name.
+    pub fn breaks(&self) -> impl Iterator<Item = (Happening, Arc<str>)> {
+        let entries = self.reports.broken.iter().filter_map(|number| self.register.links.get(number));
+        entries.filter_map(|entry| {
+            Some((Happening::of(EventKind::LinkBroke, entry.bodies[0]?, entry.bodies[1]), entry.name.clone()))
+        })
+    }
+
     /// Names, traces and announces the frame's events. Returns the bodies that are lost.
     fn announce_events(&mut self) -> Vec<(Id, String)> {
         self.name_events();
         sort_happenings(&mut self.reports.happened);
         self.reports.failures.sort();
-        let happened = self.reports.happened.iter().map(|&(kind, id, other)| (kind, id, other, None));
+        let happened = self.reports.happened.iter().map(|one| (*one, None));
+        let broken: Vec<_> = self.breaks().map(|(one, link)| (one, Some(link))).collect();
         let failed = self
             .reports
             .failures
             .iter()
-            .map(|(id, detail)| (EventKind::BehaviourFailed, *id, None, Some(detail.clone())));
+            .map(|(id, detail)| (Happening::of(EventKind::BehaviourFailed, *id, None), Some(detail.clone())));
         let (mut events, mut lost) = (Vec::with_capacity(self.reports.happened.len()), Vec::new());
         let (frame, time) = (self.frame, self.time());
         for (kind, body, detail) in self.reports.notices.drain(..) {
-            events.push(Event { frame, time, kind, body, other: None, detail: Some(detail), sound: None });
+            events.push(Event {
+                frame,
+                time,
+                kind,
+                body,
+                other: None,
+                detail: Some(detail),
+                impulse: 0.0,
+                sound: None,
+            });
         }
-        for (kind, id, other, detail) in happened.chain(failed) {
+        for (Happening { kind, body: id, other, impulse }, detail) in happened.chain(failed).chain(broken) {
             let (Some(body), other) = (self.name(id), other.and_then(|other| self.name(other))) else { continue };
             self.trace_event(kind, &body, other.as_deref());
             if kind.takes_out() {
                 warn!(target: TARGET, body = &*body, reason = kind.as_str(), "a body was taken out");
                 lost.push((id, body.to_string()));
-            } else if let Some(detail) = detail.as_deref() {
+            } else if let Some(detail) = detail.as_deref().filter(|_| kind == EventKind::BehaviourFailed) {
                 warn!(target: TARGET, body = &*body, detail, "a behaviour was removed");
             }
-            events.push(Event { frame, time, kind, body, other, detail, sound: None });
+            events.push(Event { frame, time, kind, body, other, detail, impulse, sound: None });
         }
         let mut sounds = std::mem::take(&mut self.reports.sounds);
         sounds.sort_unstable_by_key(|(id, other, sound)| (*id, *other, sound.kind()));
         for (id, other, sound) in sounds {
             let (Some(body), other, kind) = (self.name(id), self.name(other), EventKind::Sound) else { continue };
             self.trace_sound(&body, other.as_deref(), &sound);
-            events.push(Event { frame, time, kind, body, other, detail: None, sound: Some(sound) });
+            events.push(Event { frame, time, kind, body, other, detail: None, impulse: 0.0, sound: Some(sound) });
         }
         if !self.is_catching_up {
             self.board.announce(events);
@@ -158,9 +199,13 @@ impl World {
 
     /// Publishes the frame's events, ends the tasks of bodies that have left, and takes out those that are lost.
     pub fn close_frame(&mut self) {
-        let is_plain =
-            self.reports.failures.is_empty() && self.reports.sounds.is_empty() && self.reports.notices.is_empty();
+        self.heed_sensors();
+        let is_plain = self.reports.failures.is_empty()
+            && self.reports.broken.is_empty()
+            && self.reports.sounds.is_empty()
+            && self.reports.notices.is_empty();
         let lost = if is_plain && self.put_off_events() { Vec::new() } else { self.announce_events() };
+        std::mem::take(&mut self.reports.broken).into_iter().for_each(|number| self.drop_link(number));
         let reports = &mut self.reports;
         reports.happened.clear();
         reports.failures.clear();

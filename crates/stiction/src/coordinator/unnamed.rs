@@ -29,7 +29,7 @@ impl World {
         if is_heard
             || self.is_catching_up
             || !self.leaving.is_empty()
-            || self.reports.happened.iter().any(|(kind, ..)| kind.is_loss())
+            || self.reports.happened.iter().any(|one| one.kind.is_loss())
         {
             return false;
         }
@@ -53,9 +53,9 @@ impl World {
         self.board.events.lock().skip(dropped);
         for (frame, time, mut happened) in frames {
             sort_happenings(&mut happened);
-            let event = |(kind, id, other): Happening| {
+            let event = |Happening { kind, body: id, other, impulse }| {
                 let (body, other) = (self.name(id)?, other.and_then(|other| self.name(other)));
-                Some(Event { frame, time, kind, body, other, detail: None, sound: None })
+                Some(Event { frame, time, kind, body, other, detail: None, impulse, sound: None })
             };
             self.board.announce(happened.into_iter().filter_map(event).collect());
         }

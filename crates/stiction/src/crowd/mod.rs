@@ -10,6 +10,8 @@ mod net;
 mod ragdolls;
 mod random;
 
+pub(crate) use random::Random;
+
 pub use kind::CrowdKind;
 
 use crate::error::{Error, InputError};

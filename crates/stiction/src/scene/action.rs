@@ -34,6 +34,9 @@ pub struct Action {
     pub(crate) angular_velocity: Option<DVec3>,
     pub(crate) position: Option<DVec3>,
     pub(crate) rotation: Option<Rotation>,
+    pub(crate) surface_velocity: Option<DVec3>,
+    pub(crate) walk: Option<DVec3>,
+    pub(crate) jump: Option<f64>,
     pub(crate) material: Option<String>,
     pub(crate) hand: Option<String>,
     pub(crate) grab: Option<Box<Grab>>,
@@ -95,6 +98,21 @@ impl Action {
         Self { material: Some(name.into()), ..Self::default() }
     }
 
+    /// Changes a [belt's](crate::Body::surface_velocity) velocity, at once or evenly over the time that [`Self::lasting`] gives.
+    pub fn set_surface_velocity(velocity: impl Into<DVec3>) -> Self {
+        Self { surface_velocity: Some(velocity.into()), ..Self::default() }
+    }
+
+    /// Tells a [character](crate::Character) the velocity to walk at, over whatever it stands on, until it is told another.
+    pub fn walk(velocity: impl Into<DVec3>) -> Self {
+        Self { walk: Some(velocity.into()), ..Self::default() }
+    }
+
+    /// Makes a character leap up at this many m/s, if it is grounded or lands within 0.1 s.
+    pub fn jump(speed: f64) -> Self {
+        Self { jump: Some(speed), ..Self::default() }
+    }
+
     /// Moves a kinematic or fixed body to `target` at a steady speed, and stops it there. What it carries feels that.
     ///
     /// It takes one frame, unless [`Self::lasting`] gives it longer. Of several for one frame, the latest wins.
@@ -130,7 +148,7 @@ impl Action {
         Self { point: Some(point.into()), ..self }
     }
 
-    /// Ends the force, torque or move after this much simulated time. For a force, part of a frame counts as that part.
+    /// Ends the force, torque, move or change of a belt after this much simulated time. For a force, part of a frame counts as that part.
     #[must_use]
     pub fn lasting(self, duration: Duration) -> Self {
         Self { duration: Some(duration.as_secs_f64()), ..self }
@@ -164,7 +182,8 @@ impl Action {
 
     fn has_effects(&self) -> bool {
         let vectors = [self.impulse, self.angular_impulse, self.velocity, self.angular_velocity, self.position];
-        vectors.iter().any(Option::is_some)
+        vectors.iter().chain([&self.surface_velocity, &self.walk]).any(Option::is_some)
+            || self.jump.is_some()
             || self.pushes()
             || self.rotation.is_some()
             || self.material.is_some()
@@ -210,6 +229,9 @@ impl Action {
         if let Some((field, _)) = turns.iter().filter(|_| body.is_point).find(is_given) {
             return check::fault(field, "a point has no spin");
         }
+        if !body.is_character && (self.walk.is_some() || self.jump.is_some()) {
+            return fault(if self.walk.is_some() { "walk" } else { "jump" }, "is for a character");
+        }
         let material = self.material.as_deref().map(|name| materials.find(name)).transpose();
         material.map(drop).map_err(|error| error.in_field("material"))
     }
@@ -219,6 +241,8 @@ impl Action {
         self.check_hand(kind)?;
         let unmoved = (kind != BodyKind::Dynamic).then_some("only a dynamic body feels it");
         let fixed = (kind == BodyKind::Fixed).then_some("a fixed body does not move; make it kinematic");
+        let moved = (kind == BodyKind::Dynamic).then_some("only a fixed or kinematic body can be a belt");
+        check::within("jump", self.jump.unwrap_or(0.0), &(0.0..=MAX_SPEED))?;
         let is_applied = self.impulse.or(self.force).or(self.force_ramp).is_some();
         for (field, value, largest, objection) in [
             ("impulse", self.impulse, MAX_FORCE, unmoved),
@@ -231,6 +255,8 @@ impl Action {
             ("velocity", self.velocity, MAX_SPEED, fixed),
             ("angular_velocity", self.angular_velocity, MAX_SPEED, fixed),
             ("position", self.position, MAX_DISTANCE, None),
+            ("surface_velocity", self.surface_velocity, MAX_SPEED, moved),
+            ("walk", self.walk, MAX_SPEED, None),
         ] {
             let Some(value) = value else { continue };
             check::vector(field, value, largest)?;
@@ -239,8 +265,8 @@ impl Action {
         for (field, value, earliest) in [("until", self.until, at), ("duration", self.duration, 0.0)] {
             let Some(value) = value else { continue };
             check::within(field, value, &(earliest..=MAX_SECONDS))?;
-            if !self.pushes() && (self.target.is_none() || self.hand.is_some()) {
-                return fault(field, "needs a force or a torque, or a target with no hand");
+            if !self.pushes() && self.surface_velocity.is_none() && (self.target.is_none() || self.hand.is_some()) {
+                return fault(field, "needs a force or a torque, a surface_velocity, or a target with no hand");
             }
         }
         if self.until.and(self.duration).is_some() {

@@ -5,17 +5,20 @@ use std::sync::Arc;
 use glam::{DQuat, DVec3};
 use serde_json::Value;
 
-use super::Rules;
 use super::check::{self, Rotation, fault};
 use super::materials::DEFAULT;
+use super::{Character, Materials, Rules};
+use crate::body::Gait;
 use crate::error::InputError;
 use crate::limits::{
     DYNAMIC_SIZE, MASS, MAX_DATA_BYTES, MAX_DATA_DEPTH, MAX_DISTANCE, MAX_FORCE, MAX_SPEED, TEMPERATURE,
 };
+use crate::mechanics::collision::masks::Masks;
 use crate::mechanics::contact::surface::Surface;
 use crate::mechanics::effects::drag::Drag;
 use crate::mechanics::effects::magnet::Magnet;
 use crate::mechanics::mass::inertia::Inertia;
+use crate::mechanics::mass::locks::Locks;
 use crate::mechanics::pose::Pose;
 use crate::mechanics::shape::solid::Solid;
 use crate::mechanics::spatial::Spatial;
@@ -42,6 +45,13 @@ pub struct Body {
     pub(crate) solid: Solid,
     pub(crate) material: Option<String>,
     pub(super) mass: Option<f64>,
+    /// `solid` lies about it already.
+    pub(super) centre_of_mass: Option<DVec3>,
+    /// The tensor's diagonal, and its xy, xz and yz.
+    pub(super) inertia: Option<[DVec3; 2]>,
+    pub(super) locks: Locks,
+    pub(super) gravity_scale: f64,
+    pub(crate) character: Option<Character>,
     pub(super) position: DVec3,
     pub(super) rotation: Rotation,
     pub(super) velocity: Spatial,
@@ -60,7 +70,13 @@ pub struct Body {
 pub(crate) struct Blueprint {
     pub solid: Solid,
     pub surface: Surface,
+    /// Those of the materials that its parts name.
+    pub coats: Box<[Surface]>,
+    pub masks: Masks,
     pub inertia: Option<Inertia>,
+    pub locks: Locks,
+    pub gravity_scale: f32,
+    pub gait: Option<Gait>,
     pub belt: DVec3,
     pub drag: Option<Drag>,
     pub magnet: Option<Magnet>,
@@ -78,6 +94,11 @@ impl Body {
             solid,
             material: None,
             mass: None,
+            centre_of_mass: None,
+            inertia: None,
+            locks: Locks::NONE,
+            gravity_scale: 1.0,
+            character: None,
             position: DVec3::ZERO,
             rotation: Rotation::Quaternion(DQuat::IDENTITY),
             velocity: Spatial::ZERO,
@@ -152,7 +173,7 @@ impl Body {
         Self { material: Some(name.into()), ..self }
     }
 
-    /// Sets its mass, in place of what its density gives. Its inertia is that of the uniform solid.
+    /// Sets its mass, in place of what its density gives. Its inertia follows, unless that is set too.
     #[must_use]
     pub fn mass(self, kilograms: f64) -> Self {
         Self { mass: Some(kilograms), ..self }
@@ -271,7 +292,21 @@ impl Body {
         self.name.as_ref().map_or_else(|| format!("body {}", index + 1), |name| format!("body {name:?}"))
     }
 
-    pub(crate) fn blueprint(&self, Rules { scene, materials }: &Rules) -> Result<Blueprint, InputError> {
+    pub(crate) fn masks(&self) -> Masks {
+        Masks { groups: self.groups, collides_with: self.collides_with }
+    }
+
+    /// The surfaces of the materials that its parts name.
+    pub(crate) fn coats(&self, materials: &Materials) -> Result<Box<[Surface]>, InputError> {
+        let find = |name: &String| materials.find(name).map_err(|error| error.in_field("shape.compound.material"));
+        self.solid.materials().iter().map(find).collect()
+    }
+
+    pub(crate) fn blueprint(&self, rules: &Rules) -> Result<Blueprint, InputError> {
+        self.weighed(&rules.materials)?.as_blueprint(rules)
+    }
+
+    fn as_blueprint(&self, Rules { scene, materials }: &Rules) -> Result<Blueprint, InputError> {
         let is_dynamic = self.kind == BodyKind::Dynamic;
         if self.name.as_deref() == Some("") {
             return fault("name", "must not be empty");
@@ -314,6 +349,7 @@ impl Body {
         let mass = is_dynamic
             .then(|| check::within("mass", given.unwrap_or(surface.substance.density * self.solid.volume()), &MASS))
             .transpose()?;
+        self.check_mass(mass)?;
         self.check_influences(scene.climate.is_some())?;
         let bulk = Some(surface.substance.density * self.solid.volume()).filter(|bulk| *bulk > 0.0);
         let thermal = scene
@@ -325,7 +361,12 @@ impl Body {
             thermal,
             solid: self.solid.clone(),
             surface,
-            inertia: mass.map(|mass| self.solid.inertia(mass)),
+            coats: self.coats(materials)?,
+            masks: self.masks(),
+            inertia: mass.map(|mass| self.inertia_of(mass)),
+            locks: self.locks(),
+            gravity_scale: self.gravity_scale as f32,
+            gait: self.character.map(|character| character.gait(self, mass)).transpose()?,
             belt: self.surface_velocity,
             pose: Pose { position: self.position, rotation: self.rotation.resolve()? }.shifted(self.solid.centre()),
             velocity: self.velocity,

@@ -47,4 +47,8 @@ pub(super) const SCENES: &[(&str, &str)] = scenes![
     "table",
     "arch",
     "terrain",
+    "playground",
+    "car",
+    "arm",
+    "sorting",
 ];

@@ -3,7 +3,9 @@
 use glam::DVec3;
 
 use super::tree::Node;
-use super::{Action, Body, Link, Material, Region, check, read_command, write};
+use super::{
+    Action, Body, Drive, DriveChange, Freedom, Link, Material, Region, Routine, Servo, check, read_command, write,
+};
 use crate::error::{Error, InputError};
 use crate::limits::MAX_SECONDS;
 
@@ -18,8 +20,8 @@ pub(crate) enum CommandKind {
     Wind(DVec3),
     Link(Box<Link>),
     Unlink(String),
-    /// A link's name, and its motor's speed and strength.
-    SetMotor(String, (f64, f64)),
+    Drive(Box<Drive>),
+    Routine(Box<Routine>),
     /// The number of a command that waits.
     Cancel(u64),
 }
@@ -107,7 +109,26 @@ impl Command {
 
     /// Gives the link of this name a new [motor](Link::motor). With no strength it runs free.
     pub fn set_motor(link: impl Into<String>, speed: f64, strength: f64) -> Self {
-        Self::of(CommandKind::SetMotor(link.into(), (speed, strength)))
+        Self::drive(link.into(), None, DriveChange::Motor(speed, strength))
+    }
+
+    /// Gives the link of this name a [servo](Link::servo), or changes what `servo` sets of the one that it has.
+    pub fn set_servo(link: impl Into<String>, servo: Servo) -> Self {
+        Self::drive(link.into(), None, DriveChange::Servo(servo))
+    }
+
+    /// As [`Self::set_motor`], for one freedom of a six-dof joint.
+    pub fn set_motor_of(link: impl Into<String>, freedom: Freedom, speed: f64, strength: f64) -> Self {
+        Self::drive(link.into(), Some(freedom), DriveChange::Motor(speed, strength))
+    }
+
+    /// As [`Self::set_servo`], for one freedom of a six-dof joint.
+    pub fn set_servo_of(link: impl Into<String>, freedom: Freedom, servo: Servo) -> Self {
+        Self::drive(link.into(), Some(freedom), DriveChange::Servo(servo))
+    }
+
+    fn drive(link: String, freedom: Option<Freedom>, change: DriveChange) -> Self {
+        Self::of(CommandKind::Drive(Box::new(Drive { link, freedom, change })))
     }
 
     /// Takes back the command that [waits](crate::Coordinator::waiting) under this number.

@@ -31,7 +31,11 @@ impl Scene {
         let frames = self.first_frames();
         let unknown =
             || Error::UnknownBody { name: name.to_owned(), hint: hint(name, frames.keys().map(String::as_str)) };
-        frames.get(name).copied().ok_or_else(unknown)
+        let supplied = self.timeline.iter().filter_map(|(at, kind)| match kind {
+            CommandKind::Routine(routine) => Some(self.frame_at(routine.time_of_adding(name, *at)?).saturating_add(1)),
+            _ => None,
+        });
+        supplied.chain(frames.get(name).copied()).min().ok_or_else(unknown)
     }
 
     /// Names the bodies in the order, and by the rule, that the coordinator does.

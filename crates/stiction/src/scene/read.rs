@@ -6,11 +6,11 @@ use glam::DVec3;
 
 use super::check::{Rotation, fault};
 use super::fields::{
-    Fields, Read, data, entries, flag, groups, keyword, list, number, rotation, text, two, vector, whole,
+    Fields, Read, data, entries, flag, groups, keyword, list, mismatch, number, rotation, text, two, vector, whole,
 };
 use super::read_command::command;
 use super::tree::Node;
-use super::{Body, BodyKind, Material, Scene, SoftBody, link, shape};
+use super::{Body, BodyKind, Character, Material, Scene, SoftBody, link, shape};
 use crate::error::{InputError, hint};
 use crate::limits::MAX_SOFT_POINTS;
 use crate::mechanics::contact::surface::Combine;
@@ -42,6 +42,12 @@ const BODY: &[&str] = &[
     "shape",
     "material",
     "mass",
+    "centre_of_mass",
+    "inertia",
+    "lock_rotation",
+    "lock_translation",
+    "gravity_scale",
+    "character",
     "position",
     "rotation",
     "relative_to",
@@ -56,6 +62,7 @@ const BODY: &[&str] = &[
     "magnet",
     "temperature",
 ];
+pub(super) const AXES: &[(&str, usize)] = &[("x", 0), ("y", 1), ("z", 2)];
 pub(super) const POLES: &[(&str, Pole)] = &[("north", Pole::North), ("south", Pole::South)];
 pub(super) const KINDS: &[(&str, BodyKind)] =
     &[("dynamic", BodyKind::Dynamic), ("fixed", BodyKind::Fixed), ("kinematic", BodyKind::Kinematic)];
@@ -80,6 +87,29 @@ fn magnet(node: &Node) -> Read<Magnet> {
     Ok(Magnet { pull: fields.need("pull", number)?, range: fields.need("range", number)?, pole })
 }
 
+fn inertia(node: &Node) -> Read<[DVec3; 2]> {
+    match list(node).map(|items| items.iter().take(7).map(number).collect::<Read<Vec<f64>>>()) {
+        Ok(Ok(parts)) if parts.len() == 3 => Ok([DVec3::from_slice(&parts), DVec3::ZERO]),
+        Ok(Ok(parts)) if parts.len() == 6 => Ok([DVec3::from_slice(&parts), DVec3::from_slice(&parts[3..])]),
+        Ok(Err(error)) => Err(error),
+        _ => mismatch(node, "a list of 3 moments, or of those with xy, xz and yz"),
+    }
+}
+
+/// Whether each of the world's axes is named.
+fn axes(node: &Node) -> Read<[bool; 3]> {
+    if let Ok(all) = flag(node) {
+        return Ok([all; 3]);
+    }
+    let (mut axes, Ok(named)) = ([false; 3], list(node)) else {
+        return mismatch(node, "true, or a list such as [\"x\", \"z\"]");
+    };
+    for axis in named {
+        axes[keyword(axis, AXES)?] = true;
+    }
+    Ok(axes)
+}
+
 /// The starting poses of the bodies read so far, by name.
 pub(super) type Placed = HashMap<String, (DVec3, Rotation)>;
 
@@ -90,6 +120,12 @@ pub(super) fn body(node: &Node, placed: &mut Placed) -> Read<Body> {
     body.kind = fields.get("kind", |node| keyword(node, KINDS))?.unwrap_or(body.kind);
     body.material = fields.get("material", text)?;
     body.mass = fields.get("mass", number)?;
+    body = fields.get("centre_of_mass", vector)?.into_iter().fold(body, Body::centre_of_mass);
+    body.inertia = fields.get("inertia", inertia)?;
+    body.locks.rotation = fields.get("lock_rotation", axes)?.unwrap_or_default();
+    body.locks.translation = fields.get("lock_translation", axes)?.unwrap_or_default();
+    body.gravity_scale = fields.get("gravity_scale", number)?.unwrap_or(1.0);
+    body.character = fields.get("character", Character::read)?.flatten();
     body.position = fields.get("position", vector)?.unwrap_or_default();
     body.rotation = fields.get("rotation", rotation)?.unwrap_or(body.rotation);
     body.velocity.linear = fields.get("velocity", vector)?.unwrap_or_default();

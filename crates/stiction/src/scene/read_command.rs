@@ -4,7 +4,7 @@ use super::check::fault;
 use super::fields::{Fields, Read, flag, mismatch, number, rotation, text, vector, whole};
 use super::read::{Placed, body, pair};
 use super::tree::{Node, Value, is_keyword};
-use super::{Action, CommandKind, Grab, Material, Region, Target, link};
+use super::{Action, CommandKind, Grab, Material, Region, Routine, Target, link};
 
 const ACTION: &[&str] = &[
     "at",
@@ -22,6 +22,9 @@ const ACTION: &[&str] = &[
     "angular_velocity",
     "position",
     "rotation",
+    "surface_velocity",
+    "walk",
+    "jump",
     "material",
     "clear_forces",
     "remove",
@@ -39,7 +42,14 @@ const ACTION: &[&str] = &[
     "link",
     "unlink",
     "set_motor",
+    "set_servo",
     "cancel",
+    "every",
+    "on_enter",
+    "delay",
+    "times",
+    "seed",
+    "done",
 ];
 
 fn region(node: &Node) -> Read<Region> {
@@ -91,10 +101,8 @@ fn world_command(fields: &Fields<'_>, placed: &mut Placed) -> Read<Option<(&'sta
             fields.get("cancel", |node| whole(node, "the number of a command that waits"))?.map(CommandKind::Cancel),
         ),
         ("unlink", fields.get("unlink", text)?.map(CommandKind::Unlink)),
-        (
-            "set_motor",
-            fields.get("set_motor", link::read_motor_change)?.map(|(name, motor)| CommandKind::SetMotor(name, motor)),
-        ),
+        ("set_motor", fields.get("set_motor", link::read_motor_change)?.map(|drive| CommandKind::Drive(drive.into()))),
+        ("set_servo", fields.get("set_servo", link::read_servo_change)?.map(|drive| CommandKind::Drive(drive.into()))),
     ];
     Ok(kinds.into_iter().find_map(|(key, kind)| Some((key, kind?))))
 }
@@ -102,10 +110,18 @@ fn world_command(fields: &Fields<'_>, placed: &mut Placed) -> Read<Option<(&'sta
 pub(super) fn command(node: &Node, placed: &mut Placed) -> Read<(Option<f64>, CommandKind)> {
     let fields = Fields::of(node, ACTION)?;
     let at = fields.get("at", number)?;
-    if let Some((verb, kind)) = world_command(&fields, placed)? {
+    match Routine::read(&fields, placed)? {
+        Some(routine) => Ok((at, CommandKind::Routine(Box::new(routine)))),
+        None => Ok((at, once(&fields, placed, false)?)),
+    }
+}
+
+/// What is done once. If it `is_for_an_entrant`, it need name no body.
+pub(super) fn once(fields: &Fields<'_>, placed: &mut Placed, is_for_an_entrant: bool) -> Read<CommandKind> {
+    if let Some((verb, kind)) = world_command(fields, placed)? {
         return match fields.0.iter().find(|(key, _)| !is_keyword(key, "at") && !is_keyword(key, verb)) {
             Some((key, _)) => fault(key, format!("cannot go with {verb}; give it an action of its own")),
-            None => Ok((at, kind)),
+            None => Ok(kind),
         };
     }
     let action = Action {
@@ -122,6 +138,9 @@ pub(super) fn command(node: &Node, placed: &mut Placed) -> Read<(Option<f64>, Co
         angular_velocity: fields.get("angular_velocity", vector)?,
         position: fields.get("position", vector)?,
         rotation: fields.get("rotation", rotation)?,
+        surface_velocity: fields.get("surface_velocity", vector)?,
+        walk: fields.get("walk", vector)?,
+        jump: fields.get("jump", number)?,
         material: fields.get("material", text)?,
         hand: fields.get("hand", text)?,
         grab: fields.get("grab", grab)?.map(Box::new),
@@ -131,5 +150,7 @@ pub(super) fn command(node: &Node, placed: &mut Placed) -> Read<(Option<f64>, Co
         clears_forces: fields.get("clear_forces", flag)?.unwrap_or(false),
         removes: fields.get("remove", flag)?.unwrap_or(false),
     };
-    Ok((at, CommandKind::Act(fields.need("body", text)?, Box::new(action))))
+    let body =
+        if is_for_an_entrant { fields.get("body", text)?.unwrap_or_default() } else { fields.need("body", text)? };
+    Ok(CommandKind::Act(body, Box::new(action)))
 }

@@ -1,8 +1,9 @@
 //! Checking a whole scene.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use super::{Body, BodyKind, CommandKind, Link, LinkTally, Nature, Rules, Scene, check, free_name};
+use super::{Body, BodyKind, CommandKind, Known, Link, LinkTally, Nature, Rules, Scene, check, free_name};
 use crate::error::{InputError, hint};
 use crate::limits::{MAX_BODIES, MAX_GRAVITY, MAX_LINKS, MAX_SECONDS, MAX_SPEED, RATE, TEMPERATURE};
 
@@ -12,7 +13,7 @@ type Named<'a> = HashMap<&'a str, (Nature, bool)>;
 /// The links that there are by then.
 #[derive(Default)]
 struct Links<'a> {
-    named: HashMap<String, &'a Link>,
+    named: HashMap<String, Cow<'a, Link>>,
     added: usize,
     tally: LinkTally,
 }
@@ -32,15 +33,29 @@ impl<'a> Links<'a> {
             .clone()
             .unwrap_or_else(|| free_name("link", self.added as u32, |name| self.named.contains_key(name)));
         self.added += 1;
-        self.named.insert(name, link).map_or(Ok(()), |_| check::fault("name", "another link has this name"))
+        self.named
+            .insert(name, Cow::Borrowed(link))
+            .map_or(Ok(()), |_| check::fault("name", "another link has this name"))
     }
 
-    fn find(&self, name: &str) -> Result<&'a Link, InputError> {
+    fn find(&self, name: &str) -> Result<Link, InputError> {
         let near = || hint(name, self.named.keys().map(String::as_str));
         self.named
             .get(name)
-            .copied()
+            .map(|link| Link::clone(link))
             .ok_or_else(|| InputError::new(format!("there is no link named {name:?} by then{}", near())))
+    }
+}
+
+impl Known for (&Named<'_>, &Links<'_>) {
+    fn body(&mut self, name: &str) -> Result<Nature, InputError> {
+        let missing =
+            || InputError::new(format!("there is no body named {name:?}{}", hint(name, self.0.keys().copied())));
+        self.0.get(name).map(|(nature, _)| *nature).ok_or_else(missing)
+    }
+
+    fn link(&mut self, name: &str) -> Result<Link, InputError> {
+        self.1.find(name)
     }
 }
 
@@ -123,15 +138,17 @@ impl Scene {
             CommandKind::Thaw(region) => region.check().map_err(|error| locate(error.in_field("thaw")))?,
             CommandKind::Link(link) => links.add(link, named).map_err(|error| locate(error.in_field("link")))?,
             CommandKind::Unlink(name) => {
-                links.tally.remove(links.find(name).map_err(|error| locate(error.in_field("unlink")))?);
+                links.tally.remove(&links.find(name).map_err(|error| locate(error.in_field("unlink")))?);
                 links.named.remove(name);
             }
-            CommandKind::SetMotor(name, motor) => {
-                links
-                    .find(name)
-                    .and_then(|link| link.driven(*motor))
-                    .map_err(|error| locate(error.in_field("set_motor")))?;
+            CommandKind::Drive(drive) => {
+                let driven = links.find(&drive.link).and_then(|link| link.driven(drive));
+                links.named.insert(
+                    drive.link.clone(),
+                    Cow::Owned(driven.map_err(|error| locate(error.in_field(drive.verb())))?),
+                );
             }
+            CommandKind::Routine(routine) => routine.check(rules, *at, &mut (&*named, &*links)).map_err(locate)?,
             CommandKind::Cancel(_) => return check::fault("cancel", "is for a world that runs").map_err(locate),
             CommandKind::DefineMaterial(..) | CommandKind::DefinePair(_) | CommandKind::Wind(_) => {
                 if let Some(changed) = rules.after(kind).map_err(locate)? {

@@ -8,9 +8,9 @@ use glam::{DQuat, DVec3};
 use serde_json::{Value, json};
 
 use super::check::Rotation;
-use super::read::{FORMAT, KINDS, POLES, RULES};
+use super::read::{AXES, FORMAT, KINDS, POLES, RULES};
 use super::region::Extent;
-use super::{Action, Body, BodyKind, CommandKind, Grab, Material, Region, Scene, Target, link};
+use super::{Action, Body, BodyKind, Character, CommandKind, Grab, Material, Region, Scene, Target, link};
 use crate::mechanics::effects::magnet::Magnet;
 
 /// A checked scene, displayed with a line for each material, pair, body and action.
@@ -93,7 +93,16 @@ impl Table {
         self.with(key, vector.map(|vector| vector.to_array()))
     }
 
-    fn with_json(self, key: &str, json: impl Display) -> Self {
+    pub fn with_table(self, key: &str, table: Option<Self>) -> Self {
+        table.into_iter().fold(self, |outer, table| outer.with_json(key, table))
+    }
+
+    /// With the entries of `other` after its own.
+    pub fn and(self, other: Self) -> Self {
+        Self([self.0, other.0].iter().filter(|entries| !entries.is_empty()).cloned().collect::<Vec<_>>().join(","))
+    }
+
+    pub fn with_json(self, key: &str, json: impl Display) -> Self {
         Self(format!("{}{}\"{key}\":{json}", self.0, if self.0.is_empty() { "" } else { "," }))
     }
 }
@@ -128,6 +137,10 @@ fn material(values: &Material) -> Table {
     values.entries().into_iter().fold(Table::default(), |table, (key, value)| table.with_json(key, value))
 }
 
+pub(super) fn group_numbers(bits: u32) -> Vec<u32> {
+    (0..32).filter(|group| bits >> group & 1 == 1).collect()
+}
+
 pub(super) fn body(body: &Body) -> Table {
     let Body {
         name,
@@ -135,6 +148,11 @@ pub(super) fn body(body: &Body) -> Table {
         solid,
         material,
         mass,
+        centre_of_mass,
+        inertia,
+        locks,
+        gravity_scale,
+        character,
         position,
         rotation,
         velocity,
@@ -151,23 +169,32 @@ pub(super) fn body(body: &Body) -> Table {
         Some(pole) => json!({ "pull": pull, "range": range, "pole": pole }),
         None => json!({ "pull": pull, "range": range }),
     });
-    let numbers = |bits: u32| (0..32).filter(|group| bits >> group & 1 == 1).collect::<Vec<u32>>();
+    let axes = |locked: [bool; 3]| {
+        let named: Vec<&str> = AXES.iter().filter(|(_, axis)| locked[*axis]).map(|(name, _)| *name).collect();
+        (!named.is_empty()).then_some(named)
+    };
     let is_upright =
         matches!(rotation, Rotation::Quaternion(turn) if are_identical(turn.to_array(), DQuat::IDENTITY.to_array()));
     Table::default()
         .with("name", name.as_deref())
         .with("kind", keyword(KINDS, *kind).filter(|_| *kind != BodyKind::Dynamic))
-        .with("shape", Some(super::shape::write(solid)))
+        .with("shape", Some(super::shape::write(solid.described())))
         .with("material", material.as_deref())
         .with("mass", *mass)
+        .with_vector("centre_of_mass", *centre_of_mass)
+        .with("inertia", inertia.map(|parts| parts.map(|part| part.to_array()).concat()))
+        .with("lock_rotation", axes(locks.rotation))
+        .with("lock_translation", axes(locks.translation))
+        .with("gravity_scale", Some(*gravity_scale).filter(|scale| *scale != 1.0))
+        .with_table("character", character.map(Character::write))
         .with_vector("position", Some(*position))
         .with("rotation", (!is_upright).then(|| turn(*rotation)))
         .with_vector("velocity", unless_zero(velocity.linear))
         .with_vector("angular_velocity", unless_zero(velocity.angular))
         .with_vector("surface_velocity", unless_zero(*surface_velocity))
         .with("sensor", is_sensor.then_some(true))
-        .with("groups", (*groups != 1).then(|| numbers(*groups)))
-        .with("collides_with", (*collides_with != u32::MAX).then(|| numbers(*collides_with)))
+        .with("groups", (*groups != 1).then(|| group_numbers(*groups)))
+        .with("collides_with", (*collides_with != u32::MAX).then(|| group_numbers(*collides_with)))
         .with(
             "drag",
             drag.map(|drag| json!({ "linear": drag.linear, "quadratic": drag.quadratic, "angular": drag.angular })),
@@ -189,7 +216,9 @@ pub(super) fn command(at: Option<f64>, kind: &CommandKind) -> Table {
     let table = Table::default().with("at", at);
     match kind {
         CommandKind::Add(added) => table.with_json("add", body(added)),
-        CommandKind::Act(name, action) => effects(table.with("body", Some(name.as_str())), action),
+        CommandKind::Act(name, action) => {
+            effects(table.with("body", Some(name.as_str()).filter(|name| !name.is_empty())), action)
+        }
         CommandKind::Freeze(frozen) => table.with_json("freeze", region(frozen)),
         CommandKind::Thaw(thawed) => table.with_json("thaw", region(thawed)),
         CommandKind::DefineMaterial(name, values) => {
@@ -202,7 +231,8 @@ pub(super) fn command(at: Option<f64>, kind: &CommandKind) -> Table {
         CommandKind::Link(added) => table.with_json("link", link::write(added)),
         CommandKind::Cancel(number) => table.with("cancel", Some(*number)),
         CommandKind::Unlink(name) => table.with("unlink", Some(name.as_str())),
-        CommandKind::SetMotor(name, motor) => table.with_json("set_motor", link::write_motor_change(name, *motor)),
+        CommandKind::Drive(drive) => table.with_json(drive.verb(), link::write_drive(drive)),
+        CommandKind::Routine(routine) => table.and(routine.write()),
     }
 }
 
@@ -221,6 +251,9 @@ fn effects(table: Table, action: &Action) -> Table {
         angular_velocity,
         position,
         rotation,
+        surface_velocity,
+        walk,
+        jump,
         ref material,
         ref hand,
         ref grab,
@@ -261,6 +294,9 @@ fn effects(table: Table, action: &Action) -> Table {
         .with_vector("angular_velocity", angular_velocity)
         .with_vector("position", position)
         .with("rotation", rotation.map(turn))
+        .with_vector("surface_velocity", surface_velocity)
+        .with_vector("walk", walk)
+        .with("jump", jump)
         .with("material", material.as_deref())
         .with("clear_forces", clears_forces.then_some(true))
         .with("remove", removes.then_some(true))

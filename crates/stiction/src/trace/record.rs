@@ -65,6 +65,8 @@ pub(super) struct Record {
     /// The speed that a link's motor seeks, and its strength.
     pub motor: f64,
     pub strength: f64,
+    /// The target of its servo.
+    pub servo: Option<f64>,
     pub effort: DVec3,
     pub law: SmolStr,
     pub facets: u64,
@@ -194,6 +196,7 @@ impl Visit for Record {
             "margin" => self.margin.insert(0.0),
             "belt" => &mut self.belt,
             "wind" => &mut self.wind,
+            "servo" => self.servo.insert(0.0),
             "motor" => &mut self.motor,
             "strength" => &mut self.strength,
             "stiffness" => &mut self.stiffness,

@@ -102,11 +102,12 @@ impl Anchor {
                 self.set_motion(pose, velocity, post);
                 self.flood(&StateChange::Unsettled(self.motion.clone()), post);
             }
-            Order::SetSurface(surface) => {
-                self.profile = Arc::new(Profile { surface: *surface, ..Profile::clone(&self.profile) });
+            Order::SetSurface(covering) => {
+                self.profile = self.profile.covered(*covering);
                 for Visitor { address, .. } in self.neighbours.iter() {
                     introduce(address, &self.profile, &self.motion, &self.laws, post);
                 }
+                self.account(post);
             }
             Order::Leave => {
                 self.flood(&StateChange::Gone, post);

@@ -4,6 +4,7 @@
 //! from the contact's load, and gives it an [`Outcome`] and a new load. So a contact outlasts any change of solver.
 
 mod bond;
+mod law;
 mod outcome;
 
 use serde::{Deserialize, Serialize};
@@ -14,7 +15,7 @@ use crate::mechanics::contact::patch::{Load, Patch};
 use crate::mechanics::single::PackedLoad;
 use crate::mechanics::tolerance::{BALANCE, Scale};
 pub(crate) use bond::{Blows, Bond, Memory};
-pub(crate) use outcome::{Outcome, Rub, clash, closing, rolling_radius};
+pub(crate) use outcome::{Outcome, Rub, blow_to_come, clash, closing, rolling_radius};
 
 /// Both ends keep one.
 #[derive(Default, Serialize, Deserialize)]
@@ -39,8 +40,9 @@ pub(crate) struct Touching {
     pub state: ContactState,
     pub normal_load: f64,
     pub friction: f64,
-    /// Metres.
+    /// Metres, and metres a second.
     pub overlap: f32,
+    pub slip: f32,
 }
 
 impl Neighbour {

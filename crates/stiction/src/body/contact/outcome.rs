@@ -1,4 +1,4 @@
-//! A contact's law, and what each frame's answer means for its heat, its state and its events.
+//! What each frame's answer means for a contact's heat, its state and its events.
 
 use super::{Blows, Touching};
 use crate::body::dig::neighbour::Neighbour;
@@ -9,7 +9,6 @@ use crate::body::{Outbox, Profile, Stage};
 use crate::mail::{Delivery, Id};
 use crate::mechanics::collision::collide::{Placed, Separation, separate};
 use crate::mechanics::contact::patch::Load;
-use crate::mechanics::contact::surface::{Coefficients, FrictionLaw};
 use crate::mechanics::pose::Pose;
 use crate::mechanics::shape::solid::Solid;
 use crate::mechanics::spatial::Spatial;
@@ -34,6 +33,8 @@ pub(crate) struct Outcome {
     pub slip: f64,
     /// The joules with which the two met, if they did so in this frame and the world has sound.
     pub clash: f64,
+    /// If they have only now met: see [`blow_to_come`].
+    pub to_come: f64,
 }
 
 /// An outcome, for heat and sound to read at the frame's end.
@@ -65,6 +66,7 @@ impl Outcome {
         (self.turns, self.rolls) = (self.turns || other.turns, self.rolls || other.rolls);
         (self.normal, self.friction) = (self.normal + other.normal, self.friction + other.friction);
         (self.heat, self.clash) = (self.heat + other.heat, self.clash + other.clash);
+        self.to_come = self.to_come.max(other.to_come);
         (self.overlap, self.slip) = (self.overlap.max(other.overlap), self.slip.max(other.slip));
     }
 }
@@ -76,22 +78,17 @@ pub(crate) fn clash(impulse: f64, [closing, left]: [f64; 2], scale: Scale) -> f6
     if closing > 2.0 * scale.bounce() { impulse / stopped * closing / 2.0 } else { 0.0 }
 }
 
+/// What is left of a blow, if an `impulse` has slowed a pair of this reduced `mass` from `closing` to `left`. The frame in which two
+/// meet only closes their gap.
+pub(crate) fn blow_to_come(impulse: f64, [closing, left]: [f64; 2], mass: f64) -> f64 {
+    if impulse > 0.0 && left > 0.0 {
+        left * if closing > left { mass.min(impulse / (closing - left)) } else { mass }
+    } else {
+        0.0
+    }
+}
+
 impl RigidBody {
-    pub fn law(&self, neighbour: &Neighbour) -> Coefficients {
-        self.laws.pairing.between(&self.profile.surface, &neighbour.profile.surface)
-    }
-
-    /// As ratios to the load that the contact last bore, for a law whose coefficients are not.
-    pub fn traction(&self, neighbour: &Neighbour) -> Coefficients {
-        let mut law = self.law(neighbour);
-        if law.friction_law == FrictionLaw::ConstantLimit {
-            let load = neighbour.load().normal.linear.length() / self.laws.seconds;
-            let ratio = |force: f64| if load > 0.0 { force / load } else { 0.0 };
-            (law.static_friction, law.kinetic_friction) = (ratio(law.static_friction), ratio(law.kinetic_friction));
-        }
-        law
-    }
-
     /// From a neighbour where it last said it was, with the normal pointing at this body.
     pub fn separation(&self, neighbour: &Neighbour, frame: u64) -> Separation {
         let Pose { position, rotation } = neighbour.motion.pose_at(frame, &self.laws);
@@ -123,11 +120,13 @@ impl RigidBody {
             normal_load: outcome.normal / seconds,
             friction: outcome.friction / seconds,
             overlap: outcome.overlap,
+            slip: outcome.slip as f32,
         });
-        self.note_touch(index, touch);
+        self.note_touch(index, touch, outcome.normal + outcome.to_come);
     }
 
-    pub fn note_touch(&mut self, index: usize, touch: Option<Touching>) {
+    /// `blow` is the impulse that it begins with, if it does so now.
+    pub fn note_touch(&mut self, index: usize, touch: Option<Touching>, blow: f64) {
         let neighbour = &mut self.neighbours[index];
         let slides = |touch: Option<Touching>| touch.map(|touch| touch.state == ContactState::Sliding);
         let kind = match (slides(neighbour.touch()), slides(touch)) {
@@ -140,8 +139,10 @@ impl RigidBody {
         };
         neighbour.set_touch(touch);
         neighbour.is_inherited = false;
-        if let Some(kind) = kind {
-            self.laws.report(Report::Event(self.id, kind, Some(self.ids[index])));
+        match kind {
+            Some(EventKind::ContactBegan) => self.laws.report(Report::Met(self.id, self.ids[index], blow as f32)),
+            Some(kind) => self.laws.report(Report::Event(self.id, kind, Some(self.ids[index]))),
+            None => {}
         }
     }
 

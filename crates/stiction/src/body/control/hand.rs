@@ -106,7 +106,7 @@ impl RigidBody {
         let (seconds, inertia) = (self.laws.seconds, self.inertia.matrix(self.pose.rotation));
         let hands = || self.pushes.iter().filter_map(|push| Some((push, push.hand.as_deref()?)));
         let strength = hands().map(|(_, hand)| hand.force).sum::<f64>() / self.inertia.mass;
-        let deceleration = (strength - self.laws.gravity.length()).max(strength / 4.0);
+        let deceleration = (strength - self.gravity().length()).max(strength / 4.0);
         let damping = inertia.angular * self.coming_spin * -(DAMPING * seconds).min(0.5) / hands().count() as f64;
         let pull = |(push, hand): (&Push, &Hand)| {
             let arm = self.pose.rotation * push.point;

@@ -26,8 +26,9 @@ impl RigidBody {
     /// Starts the frame from a pose and velocity that the body's own motion did not lead to.
     pub fn jolt(&mut self, pose: Pose, velocity: Spatial, post: &mut Outbox<'_>) {
         let (frame, is_start) = (post.turn().frame, (pose, velocity) == (self.boundary, self.velocity));
+        let velocity = self.unlocked(pose.rotation, velocity);
         let level = level(pose.position, self.profile.thickness, self.announced.level, &self.laws);
-        let Motion { bearing, falls, substeps, play, place: last, .. } = *self.announced;
+        let Motion { bearing, falls, gravity_scale, substeps, play, place: last, .. } = *self.announced;
         let is_put = pose != self.boundary || is_start;
         let place = if is_put { place(pose.position, self.profile.thickness, last) } else { last };
         let kept = if pose == self.boundary { self.pose.position } else { pose.position };
@@ -36,7 +37,8 @@ impl RigidBody {
         (self.boundary, self.velocity) = (pose, velocity);
         self.take_half_step();
         let start = Motion::starting(frame, pose, velocity, &self.laws);
-        let mut motion = Motion { level, place, bearing, falls, substeps, play, pose: self.pose, ..start };
+        let mut motion =
+            Motion { level, place, bearing, falls, gravity_scale, substeps, play, pose: self.pose, ..start };
         if waits {
             (motion.detour, motion.pose.position, self.pose.position) =
                 ((kept - self.pose.position).as_vec3(), kept, kept);
@@ -116,11 +118,13 @@ impl RigidBody {
             let theirs = motion.velocity * (self.laws.seconds / 2.0);
             let travel = theirs.linear + motion.detour.as_dvec3() - step.linear;
             let reach = closing(&self.profile, step, &neighbour.profile, theirs).max(travel.length()) + scale.slop();
-            exact::as_they_lie([&own, &other], travel, reach, scale).into_iter().map(move |manifold| {
-                let touching = manifold.points.iter().find(|point| point.gap <= scale.slop());
-                let level = touching.map(|point| point.position.dot(manifold.normal) - point.gap);
-                (other, manifold, level, motion, scale, neighbour.is_dynamic)
-            })
+            exact::as_they_lie(([&own, &other], [self.profile.masks, neighbour.profile.masks]), travel, reach, scale)
+                .into_iter()
+                .map(move |manifold| {
+                    let touching = manifold.points.iter().find(|point| point.gap <= scale.slop());
+                    let level = touching.map(|point| point.position.dot(manifold.normal) - point.gap);
+                    (other, manifold, level, motion, scale, neighbour.is_dynamic)
+                })
         };
         let mut met: Vec<_> = (0..self.neighbours.len())
             .filter(|index| !self.passes_through(&self.neighbours[*index]) && !self.neighbours[*index].relaxes())

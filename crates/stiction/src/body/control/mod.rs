@@ -3,5 +3,6 @@
 pub(crate) mod behaviour;
 pub(crate) mod hand;
 mod jolt;
+pub(crate) mod legs;
 pub(crate) mod order;
 pub(crate) mod push;

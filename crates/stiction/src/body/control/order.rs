@@ -10,10 +10,9 @@ use crate::body::ledger;
 use crate::body::message::{Letter, StateChange};
 use crate::body::report::EventKind;
 use crate::body::rigid::RigidBody;
-use crate::body::{Address, Attached, Branch, Hand, Laws, Move, Outbox, Profile, Push, Resident, Stage, Tie};
+use crate::body::{Address, Attached, Branch, Covering, Hand, Laws, Move, Outbox, Profile, Push, Resident, Stage, Tie};
 use crate::mail::{Delivery, Id};
 
-use crate::mechanics::contact::surface::Surface;
 use crate::mechanics::spatial::Spatial;
 use crate::words::Deed;
 
@@ -61,7 +60,9 @@ pub(crate) enum Order {
     ClearPushes,
     SetVelocity(Box<(Option<DVec3>, Option<DVec3>)>),
     SetPose(Box<(Option<DVec3>, Option<DQuat>)>),
-    SetSurface(Box<Surface>),
+    SetSurface(Box<Covering>),
+    /// For a character, at this speed.
+    Jump(f64),
     SetLaws(Arc<Laws>),
     /// All its links.
     SetLinks(Box<[Tie]>),
@@ -112,7 +113,12 @@ impl Order {
             Self::SetPose(parts) => {
                 parts.0.map_or((Deed::Rotation, None), |position| (Deed::Position, Some((position, "m"))))
             }
-            Self::SetSurface(_) => (Deed::Material, None),
+            Self::SetSurface(covering) => match **covering {
+                Covering::Materials(..) => (Deed::Material, None),
+                Covering::Belt(velocity) => (Deed::SurfaceVelocity, Some((velocity, "m/s"))),
+                Covering::Walk(velocity) => (Deed::Walk, Some((velocity, "m/s"))),
+            },
+            Self::Jump(speed) => (Deed::Jump, Some((DVec3::Y * *speed, "m/s"))),
             Self::Leave => (Deed::Remove, None),
             Self::Grab(parts) => (Deed::Grab, Some((parts.1, "m"))),
             Self::MoveHand(parts) => (Deed::MoveHand, parts.1.map(|position| (position, "m"))),
@@ -161,6 +167,7 @@ impl RigidBody {
             | Order::Detach(_)
             | Order::Events(_)
             | Order::MoveTo(_)
+            | Order::Jump(_)
             | Order::Far(_)
             | Order::Leave
             | Order::Account => return,
@@ -212,8 +219,8 @@ impl RigidBody {
                     return;
                 }
             }
-            Order::SetSurface(surface) => {
-                self.profile = Arc::new(Profile { surface: *surface, ..Profile::clone(&self.profile) });
+            Order::SetSurface(covering) => {
+                self.profile = self.profile.covered(*covering);
                 for neighbour in self.neighbours.iter().filter(|neighbour| neighbour.is_dynamic) {
                     introduce(&neighbour.address, &self.profile, &self.announced, &self.laws, post);
                 }

@@ -32,6 +32,7 @@ impl RigidBody {
             bearing: glam::Vec3::ZERO,
             substeps: 0,
             falls: is_free,
+            gravity_scale: self.profile.gravity_scale,
             is_piled: false,
             play: Play::Free,
             is_jolted: false,
@@ -95,6 +96,7 @@ impl RigidBody {
         frame: u64,
     ) -> Option<usize> {
         let place = self.ids.binary_search(&address.id);
+        self.is_near_character |= profile.gait.is_some();
         match place {
             Ok(index) => self.neighbours[index].profile = profile.clone(),
             Err(index) => {
@@ -121,6 +123,9 @@ impl RigidBody {
         let (id, neighbour): (Id, _) = (self.ids.remove(index), self.neighbours.remove(index));
         if self.neighbours.capacity() > 4 + self.neighbours.len() * 5 / 4 {
             self.neighbours.shrink_to(self.neighbours.len() + 1);
+        }
+        if self.is_near_character {
+            self.is_near_character = self.neighbours.iter().any(|other| other.profile.gait.is_some());
         }
         if neighbour.touch().is_some() {
             self.laws.report(Report::Event(self.id, EventKind::ContactEnded, Some(id)));

@@ -81,7 +81,7 @@ impl RigidBody {
     pub fn renew_bounds(&mut self, frame: u64, pace: Pace, influence: f64, thrown: f64, behind: DVec3) {
         let laws = &*self.laws;
         let pushed: f64 = self.pushes.iter().map(|push| push.most(frame, laws.seconds, self.pose.rotation)).sum();
-        let falling = if pace == Pace::Still { 0.0 } else { laws.gravity.length() * laws.seconds };
+        let falling = if pace == Pace::Still { 0.0 } else { self.gravity().length() * laws.seconds };
         let gain = (pushed / self.inertia.mass + 2.0 * influence + falling) * laws.seconds;
         let step = self.velocity * laws.seconds;
         let deflected = if pace == Pace::Changing { self.furthest_deflection(step.linear.length()) } else { 0.0 };
@@ -105,7 +105,7 @@ impl RigidBody {
         }
         let is_near =
             |other: &&Neighbour| !matches!(other.range, Range::Beyond(clear) if f64::from(clear) > 3.0 * length);
-        let share = |other: &Neighbour| if self.laws.has_bounces { self.law(other).restitution.max(0.5) } else { 0.5 };
+        let share = |other: &Neighbour| if self.laws.has_bounces { self.restitution(other).max(0.5) } else { 0.5 };
         length * self.neighbours.iter().filter(is_near).map(share).fold(0.0, f64::max)
     }
 

@@ -26,6 +26,7 @@ pub(crate) struct Motion {
     pub is_jolted: bool,
     /// How often `detour` has been changed.
     pub detours: u8,
+    pub gravity_scale: f32,
     pub frame: u64,
     /// In the middle of `frame`, where contacts are found.
     pub pose: Pose,
@@ -81,6 +82,7 @@ impl Motion {
             is_piled: false,
             play: Play::Free,
             falls: false,
+            gravity_scale: 1.0,
             is_jolted: true,
             detour: glam::Vec3::ZERO,
             detours: 0,
@@ -132,7 +134,11 @@ impl Motion {
 
     /// The velocity that it gains in a frame.
     pub fn fall(&self, laws: &Laws) -> Spatial {
-        Spatial::along(if self.falls { laws.gravity * laws.seconds } else { DVec3::ZERO })
+        Spatial::along(if self.falls {
+            laws.gravity * f64::from(self.gravity_scale) * laws.seconds
+        } else {
+            DVec3::ZERO
+        })
     }
 
     /// Whether a command set its pose or velocity as `frame` started.

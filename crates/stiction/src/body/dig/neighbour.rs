@@ -87,7 +87,7 @@ impl Neighbour {
         (self.motion, self.relaxes) = (motion.clone(), motion.substeps > 0);
         let Spatial { linear, angular } = motion.velocity;
         let swing = if angular == DVec3::ZERO { 0.0 } else { angular.length() * self.profile.radius };
-        let falls = motion.falls && laws.gravity != DVec3::ZERO;
+        let falls = motion.fall(laws) != Spatial::ZERO;
         self.speed = if falls { f32::INFINITY } else { (linear.length() + swing) as f32 };
         // One that relaxes says nothing more once it is slow.
         self.is_fast = (falls || linear.length() * laws.seconds > own.thickness / 8.0)

@@ -81,7 +81,7 @@ impl RigidBody {
 
     /// By `other` as it makes this `step`, with this `mass` behind it. None if that is too little to pass through things.
     fn struck(&self, other: &Neighbour, frame: u64, step: DVec3, mass: f64) -> Option<Throw> {
-        let restitution = if self.laws.has_bounces { self.law(other).restitution } else { 0.0 };
+        let restitution = if self.laws.has_bounces { self.restitution(other) } else { 0.0 };
         let share = |mass: f64| (1.0 + self.inertia.mass / mass).recip();
         let step = step * ((1.0 + restitution) * share(other.profile.mass())).max(share(mass));
         let throw = Throw { frame, start: self.boundary.position, step, mass: mass + self.inertia.mass };

@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::body::dynamic::Dynamic;
+use crate::body::profile::Covering;
 use crate::body::report::Warmth;
 use crate::body::resident::{Core, either};
 use crate::body::{LEDGER, Letter, Order, Outbox, Profile, Stage};
@@ -117,7 +118,7 @@ impl Thermal {
         if Stage::of(post.turn()) == Stage::Orders
             && let Some(surface) = Self::faded(core.profile(), self.warmth(frame, seconds).temperature)
         {
-            either!(&mut *core, body => body.obey(Order::SetSurface(Box::new(surface)), post));
+            either!(&mut *core, body => body.obey(Order::SetSurface(Box::new(Covering::Materials(surface, None))), post));
         }
         if post.turn() < end {
             post.book(end);

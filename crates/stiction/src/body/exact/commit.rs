@@ -43,7 +43,7 @@ impl ExactBody<'_> {
         }
         let changed = self.exact.trial.velocity != self.body.velocity;
         let step = self.step(pushed_out);
-        if !self.body.end_step(frame, step, heat) {
+        if !self.body.end_step(frame, (poses[0], step), heat) {
             return;
         }
         let (is_still, Self { body, exact }) = (self.is_still(), &mut *self);
@@ -146,7 +146,7 @@ impl ExactBody<'_> {
         let (profile, laws, told) = (&*body.profile, &*body.laws, &*body.announced);
         let bearing: DVec3 =
             supports.iter().map(|support| support.patch.normal() * support.answer.impulse.normal.x).sum();
-        let least = LEAST_BEARING * body.inertia.mass * laws.gravity.length() * laws.seconds;
+        let least = LEAST_BEARING * body.inertia.mass * body.gravity().length() * laws.seconds;
         let bearing = if bearing.length() < least { DVec3::ZERO } else { bearing };
         let motion = body.motion(frame);
         let motion = Motion {

@@ -83,8 +83,8 @@ impl ExactBody<'_> {
             }
             let relative = (support.patch.relative(course, self.velocity_of(neighbour)) - contact.carry).normal;
             // A hop shorter than a frame cannot be followed.
-            let slowest = contact.scale.bounce()
-                + self.body.laws.gravity.dot(support.patch.normal()).abs() * self.body.laws.seconds;
+            let slowest =
+                contact.scale.bounce() + self.body.gravity().dot(support.patch.normal()).abs() * self.body.laws.seconds;
             for corner in &support.patch.corners {
                 let closing = -corner.row.dot(relative);
                 let time = (corner.gap / closing).max(now);

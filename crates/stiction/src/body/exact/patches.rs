@@ -4,6 +4,7 @@ use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
 use super::{Before, ExactBody};
+use crate::body::Profile;
 use crate::body::contact::{closing, rolling_radius};
 use crate::body::dig::motion::Motion;
 use crate::body::dig::neighbour::{Neighbour, Range};
@@ -164,27 +165,33 @@ impl ExactBody<'_> {
         {
             return Range::Beyond(clearance as f32);
         }
-        let (law, path) = (self.body.law(neighbour), drift * (seconds - time));
+        let (profiles, path) = ([&*self.body.profile, &*neighbour.profile], drift * (seconds - time));
+        let law_at = |coats: [u16; 2], normal: DVec3| self.body.laws.law_at(profiles, coats, normal);
         let lower = other;
         // Gaps are those that the two courses have in the middle of the frame.
-        let patch_of = |Manifold { normal, mut points, stance }: Manifold, offset: DVec3| {
+        let patch_of = |Manifold { normal, mut points, stance, .. }: Manifold, offset: DVec3, law: &Coefficients| {
             points.iter_mut().for_each(|point| point.gap += drift.dot(normal) * time);
             for (placed, spin, side) in [(&own, course.angular, 1.0), (&lower, theirs.angular, -1.0)] {
                 spare_rim(&mut points, placed, spin * seconds, normal * side);
             }
-            let patch = shaped(normal, &points, offset, scale, &law);
+            let patch = shaped(normal, &points, offset, scale, law);
             Patch { arm: patch.arm.max(stance), ..patch }
         };
         if !own.solid.is_convex() || !other.solid.is_convex() {
+            let is_soft = law_at([0; 2], DVec3::ZERO).0.softness().is_some();
             let sunk =
-                law.softness().and(neighbour.touch()).map_or(0.0, |touch| f64::from(touch.overlap) + 2.0 * reach);
-            let found = exact::of_pieces([&own, &other], path, [reach, sunk], scale);
-            let patches = found.len();
-            for patch in found.into_iter().map(|manifold| patch_of(manifold, other.centre)) {
+                neighbour.touch().filter(|_| is_soft).map_or(0.0, |touch| f64::from(touch.overlap) + 2.0 * reach);
+            let found =
+                exact::of_pieces(([&own, &other], profiles.map(|profile| profile.masks)), path, [reach, sunk], scale);
+            let (patches, mut has_limit) = (found.len(), false);
+            for manifold in found {
+                let law = law_at(manifold.coats, manifold.normal);
+                let patch = patch_of(manifold, other.centre, &law.0);
                 let contact = Terms { patches: patches as u8, ..self.terms(index, &patch, &other, law) };
+                has_limit |= law.0.friction_law == FrictionLaw::ConstantLimit;
                 meetings.push(Meeting { patch, contact });
             }
-            if patches > 1 && law.friction_law == FrictionLaw::ConstantLimit {
+            if patches > 1 && has_limit {
                 let first = meetings.len() - patches;
                 share_limit(&mut meetings[first..], neighbour);
             }
@@ -209,12 +216,17 @@ impl ExactBody<'_> {
                 return Range::Beyond(separation.distance as f32);
             }
         }
-        let Some((manifold, shift)) = exact::of_convex([&own, &other], separation, path, law.restitution > 0.0, scale)
+        let mut law = law_at([0; 2], separation.normal);
+        let Some((manifold, shift)) =
+            exact::of_convex([&own, &other], separation, path, law.0.restitution > 0.0, scale)
         else {
             return Range::UNKNOWN;
         };
         other.centre += shift;
-        let mut patch = patch_of(manifold, other.centre);
+        if manifold.normal != separation.normal && !profiles.into_iter().all(Profile::is_uniform) {
+            law = law_at([0; 2], manifold.normal);
+        }
+        let mut patch = patch_of(manifold, other.centre, &law.0);
         // The far side of a solid that the path goes round would count as overlap now, and hide others as a floor.
         if patch.gap < 0.0 && patch.gap - (drift * time + shift).dot(patch.normal()) > scale.skin() {
             return Range::UNKNOWN;
@@ -252,7 +264,7 @@ impl ExactBody<'_> {
             && passes(shift)
     }
 
-    fn terms(&self, index: usize, patch: &Patch, lower: &Placed, law: Coefficients) -> Terms {
+    fn terms(&self, index: usize, patch: &Patch, lower: &Placed, (law, walk): (Coefficients, DVec3)) -> Terms {
         let (neighbour, frame) = (&self.body.neighbours[index], self.frame());
         let (seconds, scale) = (self.body.laws.seconds, self.body.profile.scale.smaller(neighbour.profile.scale));
         let velocity = neighbour.motion.velocity_at(frame, &self.body.laws);
@@ -273,8 +285,8 @@ impl ExactBody<'_> {
             carry = across(turn + chord_remainder(velocity.angular, -patch.offset, seconds));
             first_slip += across(turn).tangent;
         }
-        if neighbour.profile.belt != DVec3::ZERO {
-            let belt = across(lower.rotation * neighbour.profile.belt).tangent;
+        if neighbour.profile.belt != DVec3::ZERO || walk != DVec3::ZERO {
+            let belt = across(lower.rotation * neighbour.profile.belt + walk).tangent;
             (carry.tangent, first_slip) = (carry.tangent + belt, first_slip - belt);
         }
         // A driven body's lurch is its acceleration, which static friction may well bear.

@@ -34,8 +34,7 @@ impl Overlap {
 impl ExactBody<'_> {
     /// Takes the height that push-out gave from the body's vertical speed, or a lively body would bounce ever higher.
     pub fn pay_for_lift(&mut self, pushed_out: Spatial) {
-        let (up, gained) =
-            (-self.body.laws.gravity.normalize_or_zero(), -self.body.laws.gravity.dot(pushed_out.linear));
+        let (up, gained) = (-self.body.gravity().normalize_or_zero(), -self.body.gravity().dot(pushed_out.linear));
         let rising = self.body.velocity.linear.dot(up);
         if gained > 0.0 {
             let paid = up * ((rising * rising - 2.0 * gained).max(0.0).sqrt().copysign(rising) - rising);

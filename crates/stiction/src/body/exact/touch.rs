@@ -4,11 +4,12 @@ use glam::{DVec3, Vec3Swizzles};
 
 use super::ExactBody;
 use crate::body::Outbox;
-use crate::body::contact::{Outcome, clash};
+use crate::body::contact::{Outcome, blow_to_come, clash};
 use crate::mechanics::collision::collide::Placed;
 use crate::mechanics::contact::footprint::is_round;
 use crate::mechanics::contact::supports::Support;
 use crate::mechanics::single::PackedLoad;
+use crate::mechanics::spatial::Spatial;
 use crate::mechanics::tolerance::AGREEMENT;
 
 impl ExactBody<'_> {
@@ -55,9 +56,9 @@ impl ExactBody<'_> {
             let first = support.patch.relative(self.body.velocity, self.velocity_of(neighbour)).normal.yz();
             heat += (-impulse.rolling.dot(first + turning.xy()) / 2.0).max(0.0);
         }
-        let closing = || {
+        let closing = |own: Spatial| {
             let theirs = neighbour.motion.velocity_at(self.frame(), &self.body.laws);
-            [support.patch.relative(self.body.velocity, theirs), relative]
+            [support.patch.relative(own, theirs), relative]
                 .map(|motion| -impulse.normal.dot(motion.normal) / impulse.normal.x)
         };
         let gaps = support.patch.corners.iter().map(|corner| corner.gap + corner.row.dot(relative.normal) * seconds);
@@ -80,7 +81,13 @@ impl ExactBody<'_> {
             overlap: if contact.was_struck { 0.0 } else { (-support.patch.gap).max(0.0) as f32 },
             heat,
             slip,
-            clash: if is_heard { clash(impulse.normal.x, closing(), scale) } else { 0.0 },
+            clash: if is_heard { clash(impulse.normal.x, closing(self.body.velocity), scale) } else { 0.0 },
+            to_come: if neighbour.touch().is_none() && support.is_loaded() && support.give.is_none() {
+                let mass = (self.body.inertia.mass.recip() + neighbour.profile.mass().recip()).recip();
+                blow_to_come(impulse.normal.x, closing(self.exact.trial.free), mass)
+            } else {
+                0.0
+            },
         };
         if slides != contact.is_kinetic {
             self.set_kinetic(place, slides);

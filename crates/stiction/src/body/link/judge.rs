@@ -120,7 +120,9 @@ impl ExactBody<'_> {
             .filter(|support| support.is_loaded() && support.give.is_none())
             .peekable();
         // The wheels of a cart hold each other so too, but only by way of the ground.
-        if loaded.peek().is_none() || !links.branch.is_some_and(|branch| branch.is_anchored) {
+        if loaded.peek().is_none()
+            || !(links.branch.is_some_and(|branch| branch.is_anchored) || self.body.profile.locks.shifts().any())
+        {
             return false;
         }
         let mut inertia = self.body.inertia.matrix(self.body.pose.rotation);

@@ -7,22 +7,25 @@
 mod edge;
 mod exact;
 mod judge;
+mod lock;
 mod spin;
 
 use std::sync::Arc;
 
-use glam::DVec3;
+use glam::{DVec2, DVec3};
 use serde::{Deserialize, Serialize};
 
 use crate::body::dig::motion::Motion;
 use crate::body::dig::motion::{HELD_SHARE, Play};
 use crate::body::effects::influence::{Entry, Influence, Lean, Moment};
+use crate::body::report::{LinkReading, Report};
 use crate::body::rigid::{LEAST_PATIENCE, RigidBody};
 use crate::body::{Address, Letter, Outbox, Stage};
 use crate::mail::{Delivery, Id, OUTSIDE};
 use crate::mechanics::link::LinkKind;
 use crate::mechanics::link::{Attempt, Base, End, Joint, Means};
 use crate::mechanics::mass::inertia::Inertia;
+use crate::mechanics::pose::Pose;
 use crate::mechanics::spatial::Spatial;
 use crate::words::{Source, Subject};
 pub(crate) use edge::{Edge, Link};
@@ -110,9 +113,9 @@ impl Links {
         self.ids.binary_search(&partner).ok()
     }
 
-    /// Whether any leads to the world, or to a fixed or kinematic body.
+    /// Whether any leads to the world, or to a fixed or kinematic body. A lock leaves the body free to drift.
     pub fn is_anchored(&self) -> bool {
-        self.partners < self.edges.len()
+        self.partners < self.edges.len() && self.edges.iter().any(|edge| !edge.is_dynamic() && !edge.is_lock())
     }
 
     /// The edges to dynamic partners.
@@ -244,8 +247,7 @@ impl RigidBody {
 
     /// Each link's number, and its impulse on this body over the last frame.
     pub fn link_loads(&self) -> impl Iterator<Item = (u32, Spatial)> {
-        let edges = self.links().into_iter().flat_map(|links| &links.edges);
-        edges.flat_map(|edge| &edge.links).map(|link| (link.number, link.impulse))
+        self.all_links().map(|link| (link.number, link.impulse))
     }
 
     pub fn link(&self, partner: Id, number: u32) -> Option<&Link> {
@@ -253,12 +255,44 @@ impl RigidBody {
         links.edges[links.find(partner)?].links.iter().find(|link| link.number == number)
     }
 
+    fn link_mut(&mut self, partner: Id, number: u32) -> Option<&mut Link> {
+        let links = self.links_mut()?;
+        let place = links.find(partner)?;
+        links.edges[place].links.iter_mut().find(|link| link.number == number)
+    }
+
     /// Takes `impulse` for that of a link over the last frame.
     pub fn set_link_load(&mut self, partner: Id, number: u32, impulse: Spatial) {
         let rate = self.laws.seconds.recip();
-        let edge = self.links_mut().and_then(|links| links.find(partner).map(|place| &mut links.edges[place]));
-        if let Some(link) = edge.and_then(|edge| edge.links.iter_mut().find(|link| link.number == number)) {
+        if let Some(link) = self.link_mut(partner, number) {
             (link.impulse, link.steady) = (impulse, impulse * rate);
+        }
+    }
+
+    pub fn set_link_turns(&mut self, partner: Id, number: u32, turns: DVec2) {
+        self.link_mut(partner, number).into_iter().for_each(|link| link.joint.turns = turns);
+    }
+
+    fn all_links(&self) -> impl Iterator<Item = &Link> {
+        self.links().into_iter().flat_map(|links| &links.edges).flat_map(|edge| &edge.links)
+    }
+
+    pub fn link_readings(&self) -> Vec<LinkReading> {
+        let rate = self.laws.seconds.recip();
+        let read =
+            |link: &Link| LinkReading { number: link.number, load: link.impulse * rate, turns: link.joint.turns };
+        self.all_links().map(read).collect()
+    }
+
+    /// Reports each link that bore more than its strength in the frame that has just ended.
+    pub fn report_breaks(&self) {
+        for link in self.all_links().filter(|link| link.joint.can_break()) {
+            let middle = Pose::turned(self.boundary.rotation, self.velocity.angular * (-self.laws.seconds / 2.0));
+            let arm = middle * link.joint.anchors[usize::from(link.is_on_second())];
+            let (load, [force, torque]) = (link.impulse.about(arm) * self.laws.seconds.recip(), link.joint.strength);
+            if load.linear.length() > force || load.angular.length() > torque {
+                self.laws.report(Report::Broke(link.number));
+            }
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::DVec3;
+use glam::{DVec2, DVec3};
 use serde::{Deserialize, Serialize};
 
 use super::elimination::Equations;
@@ -110,6 +110,8 @@ pub(super) struct Totals {
     pub next_substeps: u8,
     /// The load of each contact, and of each link by its number, that a holder has solved.
     pub loads: Vec<(Id, Option<u32>, PackedLoad)>,
+    /// Likewise the turns of each link that has wound on.
+    pub turns: Vec<(Id, u32, DVec2)>,
 }
 
 impl Baton {
@@ -159,7 +161,8 @@ impl Baton {
 impl Totals {
     pub fn clear(&mut self) {
         self.loads.clear();
-        *self = Self { loads: std::mem::take(&mut self.loads), ..Self::default() };
+        let (loads, turns) = (std::mem::take(&mut self.loads), std::mem::take(&mut self.turns));
+        *self = Self { loads, turns, ..Self::default() };
     }
 
     /// Adds the `load` of a contact with a partner that `is_dynamic` or not.

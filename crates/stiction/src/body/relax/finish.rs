@@ -32,10 +32,11 @@ impl Relaxing {
         post.set_lap(self.substeps);
         post.mark(RELAXED);
         self.conclude_eliminated(&mut baton, body, post);
+        baton.totals.turns.drain(..).for_each(|(holder, number, turns)| body.set_link_turns(holder, number, turns));
         self.rebase(&mut baton, body);
         let first = body.boundary;
         let step = self.step_body(&baton, body);
-        let plan = body.end_step(frame, step, self.heat).then(|| {
+        let plan = body.end_step(frame, (first, step), self.heat).then(|| {
             (self.pass, self.last_substeps, self.has_new_loads) = (0, self.substeps, true);
             self.plan(&mut baton, body, start)
         });
@@ -126,10 +127,15 @@ impl Relaxing {
         step
     }
 
-    /// Its neighbours need a letter only if it is fast enough to throw them, or they work out a sound or a pull from it.
+    /// Its neighbours need a letter only if it is fast enough to throw them, or they work out a sound, a pull or a foothold from it.
     fn announce_if_followed(&self, body: &mut RigidBody, start: Spatial, post: &mut Outbox<'_>) {
         let is_fast = |velocity: Spatial| body.profile.is_fast(velocity.linear * body.laws.seconds);
-        if body.knows_magnets || body.laws.has_sound || is_fast(start) || is_fast(body.velocity) {
+        if body.knows_magnets
+            || body.is_near_character
+            || body.laws.has_sound
+            || is_fast(start)
+            || is_fast(body.velocity)
+        {
             let frame = post.turn().frame + 1;
             self.renew_motion(body, frame);
             for other in body.neighbours.iter().filter(|other| other.is_dynamic) {

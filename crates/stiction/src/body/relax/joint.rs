@@ -1,7 +1,9 @@
 //! A link of an edge, at the end that solves it.
 
+use std::f64::consts::FRAC_PI_2;
 use std::ops::Range;
 
+use glam::DVec2;
 use serde::{Deserialize, Serialize};
 
 use super::baton::{Baton, Totals};
@@ -28,11 +30,13 @@ pub(super) struct JointSolver {
     #[serde(skip)]
     rows: Range<usize>,
     is_eliminated: bool,
+    /// Where both ends know its turns to stand.
+    turns: DVec2,
 }
 
 impl JointSolver {
     pub fn new(link: &Link) -> Self {
-        let constraint = JointConstraint::new(link.joint.kind, link.is_on_second());
+        let constraint = JointConstraint::new(&link.joint, link.is_on_second());
         Self {
             constraint,
             number: link.number,
@@ -41,6 +45,7 @@ impl JointSolver {
             has_terms: false,
             rows: 0..0,
             is_eliminated: false,
+            turns: link.joint.turns,
         }
     }
 
@@ -116,7 +121,20 @@ impl JointSolver {
 
     /// After the last pass: gives both ends the frame's load. An anchor keeps no `totals`.
     #[inline]
-    pub fn conclude(&mut self, pass: &mut Pass<'_>, body: &mut RigidBody, other: &Mover, totals: Option<&mut Totals>) {
+    pub fn conclude(
+        &mut self,
+        pass: &mut Pass<'_>,
+        body: &mut RigidBody,
+        (partner, other): (Id, &Mover),
+        mut totals: Option<&mut Totals>,
+    ) {
+        // A quarter of a turn is near enough to tell whole turns by.
+        let turns = self.constraint.turns();
+        if (turns - self.turns).abs().max_element() > FRAC_PI_2 {
+            self.turns = turns;
+            body.set_link_turns(partner, self.number, turns);
+            totals.iter_mut().for_each(|totals| totals.turns.push((body.id, self.number, turns)));
+        }
         if self.is_eliminated {
             let (swing, gap) = self.constraint.take_swing_and_gap();
             self.error = substeps::lasting(substeps::joint_error(0.0, swing, pass.substeps), self.error, body);

@@ -192,7 +192,7 @@ impl Relaxing {
     fn watch_motion(&mut self, Baton { outlook, totals, sag, .. }: &mut Baton, body: &RigidBody, start: Spatial) {
         let (watch, profile, linkage, mass) = (&mut self.watch, &*body.profile, &self.linkage, body.inertia.mass);
         let (speed, scale) = (body.velocity.speed(profile.radius), profile.scale);
-        let (weight, borne) = (body.laws.gravity.length() * mass * body.laws.seconds, totals.pressed + totals.pulled);
+        let (weight, borne) = (body.gravity().length() * mass * body.laws.seconds, totals.pressed + totals.pulled);
         if (totals.pressed - std::mem::replace(&mut watch.pressed, totals.pressed)).abs()
             > STEADY * (totals.pressed + weight)
         {
@@ -203,6 +203,7 @@ impl Relaxing {
         }
         let is_driven = body.pushes.iter().any(|push| push.hand.is_some())
             || linkage.is_dragged
+            || profile.gait.as_ref().is_some_and(|gait| gait.walk != glam::DVec3::ZERO)
             || linkage.has_running_motor && speed > scale.slip() + f64::from(LOCK_LEAK) * borne / mass;
 
         // Nothing would stop a slow drift, unless the ground holds the group.

@@ -20,6 +20,7 @@ pub(super) struct Linkage {
     pub is_anchored: bool,
     /// One of those moves.
     pub is_dragged: bool,
+    /// Or a servo.
     pub has_running_motor: bool,
     /// Its assembly [eliminates](super::elimination) its contacts with the ground.
     pub eliminates_contacts: bool,
@@ -39,7 +40,9 @@ impl Linkage {
             is_in_assembly: links.partners > 0,
             is_anchored: links.is_anchored(),
             is_dragged: links.edges.iter().any(|edge| edge.is_dragged()),
-            has_running_motor: all().any(|link| link.joint.motor.is_some_and(|(speed, _)| speed != 0.0)),
+            has_running_motor: all().any(|link| {
+                link.joint.motors().any(|(_, (speed, _))| speed != 0.0) || link.joint.servos().next().is_some()
+            }),
             eliminates_contacts: links.branch.is_some_and(|branch| branch.has_contacts),
             is_in_gear_train: links.branch.is_none()
                 && all().filter(|link| link.joint.kind == LinkKind::Gear).nth(1).is_some(),

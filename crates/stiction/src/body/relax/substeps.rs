@@ -212,7 +212,7 @@ fn for_turning(body: &RigidBody, linkage: &Linkage, may_touch: bool) -> f32 {
 /// counts only the sag of its own supports, which is that of `√(2 n)` layers. One that has settled takes no
 /// fewer, since a load may have come to it in the sweeps.
 pub(super) fn foreseen(body: &RigidBody, linkage: &Linkage, before: Before) -> [f32; 3] {
-    let weight = body.laws.gravity * (body.inertia.mass * body.laws.seconds);
+    let weight = body.gravity() * (body.inertia.mass * body.laws.seconds);
     let lift: f64 =
         body.neighbours.iter().map(|other| (-other.steady().normal.linear.as_dvec3().dot(weight)).max(0.0)).sum();
     let weights = (lift / weight.length_squared()).max(1.0);
@@ -240,8 +240,8 @@ fn for_squeeze(body: &RigidBody, frame: u64) -> f32 {
         return 0.0;
     }
     let links = body.links().into_iter().flat_map(|links| &links.edges).flat_map(|edge| &edge.links);
-    let arm = |kind: LinkKind| if kind == LinkKind::Slider { 1.0 } else { profile.radius };
-    let motors: f64 = links.filter_map(|link| Some(link.joint.motor?.1 / arm(link.joint.kind))).sum();
+    let motors = links.flat_map(|link| link.joint.motors());
+    let motors: f64 = motors.map(|(turns, (_, strength))| strength / if turns { profile.radius } else { 1.0 }).sum();
     let force = motors + body.pushed(frame).linear.length() / seconds;
     let error = |other: &Neighbour| {
         let mobility = body.inertia.mass.recip() + other.profile.mass().recip();

@@ -90,7 +90,7 @@ impl Rest {
 impl RigidBody {
     /// The sum of its weight and of all else that acts on it over `frame`, and the sum of the sizes of what holds it.
     pub fn balance(&self, frame: u64) -> (Spatial, f64) {
-        let weight = Spatial::along(self.laws.gravity * (self.inertia.mass * self.laws.seconds));
+        let weight = Spatial::along(self.gravity() * (self.inertia.mass * self.laws.seconds));
         let linked: f64 = self.link_loads().map(|(_, impulse)| impulse.linear.length()).sum();
         let add = |(sum, size): (Spatial, f64), load: Spatial| (sum + load, size + load.linear.length());
         let (sum, size) = self.loaded().map(|neighbour| neighbour.load().total()).fold((weight, linked), add);
@@ -115,8 +115,9 @@ impl RigidBody {
                     normal_load: lower.load().normal.linear.length() / self.laws.seconds,
                     friction: lower.load().friction.linear.length() / self.laws.seconds,
                     overlap: (-self.separation(lower, frame).distance).max(0.0) as f32,
+                    slip: 0.0,
                 };
-                self.note_touch(index, Some(touch));
+                self.note_touch(index, Some(touch), 0.0);
             }
         }
     }

@@ -10,6 +10,7 @@ pub struct Filter {
     groups: Option<u32>,
     without: BTreeSet<String>,
     sees_sensors: bool,
+    pub(super) ignores_start: bool,
 }
 
 impl Filter {
@@ -35,6 +36,12 @@ impl Filter {
     #[must_use]
     pub fn sensors(self, count: bool) -> Self {
         Self { sees_sensors: count, ..self }
+    }
+
+    /// With true, a cast leaves out each convex solid, part or triangle that it starts in, or starts in touch with.
+    #[must_use]
+    pub fn ignore_start(self, ignores: bool) -> Self {
+        Self { ignores_start: ignores, ..self }
     }
 
     pub(super) fn admits(&self, body: &BodyState) -> bool {

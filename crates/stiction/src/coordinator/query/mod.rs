@@ -86,7 +86,8 @@ impl Frame {
         filter: &Filter,
     ) -> Result<Vec<Hit<'_>>, Error> {
         let probe = Probe::point(origin.into())?.along(direction.into(), max_distance)?;
-        let mut hits: Vec<_> = self.candidates(&probe, filter).filter_map(|(_, body)| probe.hit(body)).collect();
+        let mut hits: Vec<_> =
+            self.candidates(&probe, filter).filter_map(|(_, body)| probe.hit(body, filter.ignores_start)).collect();
         hits.sort_by(Hit::order);
         Ok(hits)
     }
@@ -94,6 +95,7 @@ impl Frame {
     /// The first body that a shape meets as it moves in a line without turning. It cannot be a plane or a mesh.
     ///
     /// A body that it overlaps at the start is met at once. One that it only touches is not, unless it moves into it.
+    /// [`Filter::ignore_start`] leaves both out.
     pub fn cast_shape(
         &self,
         shape: &Shape,
@@ -135,7 +137,7 @@ impl Frame {
             if best.is_some_and(|best| best.distance < entry) {
                 break;
             }
-            best = best.into_iter().chain(probe.hit(body)).min_by(Hit::order);
+            best = best.into_iter().chain(probe.hit(body, filter.ignores_start)).min_by(Hit::order);
         }
         best
     }

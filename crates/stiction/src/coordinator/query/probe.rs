@@ -75,12 +75,13 @@ impl Probe {
         Placed::new(&body.template.solid, body.centre() - self.origin, body.rotation())
     }
 
-    pub fn hit<'a>(&self, body: &'a BodyState) -> Option<Hit<'a>> {
+    pub fn hit<'a>(&self, body: &'a BodyState, ignores_start: bool) -> Option<Hit<'a>> {
         let target = self.place(body);
         let (distance, point, normal) = match &self.own() {
-            Some(shape) => sweep::cast(shape, self.direction, self.length, &target)?,
+            Some(shape) => sweep::cast(shape, self.direction, self.length, &target, ignores_start)?,
             None => {
-                let (distance, normal) = ray::cast(self.direction, &target)?;
+                let (distance, normal) =
+                    ray::cast(self.direction, &target).filter(|hit| !ignores_start || hit.0 > 0.0)?;
                 (distance, self.direction * distance, normal)
             }
         };

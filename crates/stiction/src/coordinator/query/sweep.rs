@@ -107,7 +107,13 @@ pub(super) fn touches(shape: &Placed, target: &Placed) -> bool {
 }
 
 /// The distance along the unit vector `direction`, the point and the normal.
-pub(super) fn cast(shape: &Placed, direction: DVec3, length: f64, target: &Placed) -> Option<(f64, DVec3, DVec3)> {
+pub(super) fn cast(
+    shape: &Placed,
+    direction: DVec3,
+    length: f64,
+    target: &Placed,
+    ignores_start: bool,
+) -> Option<(f64, DVec3, DVec3)> {
     let (local, mut best) = (target.axes.mul_transpose_vec3(direction), None);
     for own in shape.pieces() {
         let own_box = box_in(target, &own);
@@ -118,10 +124,17 @@ pub(super) fn cast(shape: &Placed, direction: DVec3, length: f64, target: &Place
             _ => f64::INFINITY,
         };
         let most = best.map_or(f64::INFINITY, |(rank, _)| rank);
-        let found = target.cheapest(most, entry, |other| cast_piece(&own, direction, length, other));
+        let found = target.cheapest(most, entry, |other| {
+            cast_piece(&own, direction, length, other).filter(|_| !ignores_start || !starts_at(&own, other))
+        });
         best = found.map(|(_, found)| found).or(best);
     }
     best.map(|(rank, (point, normal))| (rank.max(0.0), point, normal))
+}
+
+/// Whether the two are as near as bodies that rest on each other may be.
+fn starts_at(shape: &Piece, target: &Piece) -> bool {
+    Gap::between(shape, target).width <= Scale::of(shape.thickness()).slop()
 }
 
 /// The distance, or the negative gap of an overlap at the start, with the point and the normal.

@@ -147,7 +147,7 @@ impl World {
         self.resume(past, deeds, &commands).await?;
         let (time, detail) = (self.time(), Some(format!("from frame {present}").into()));
         let (kind, body) = (EventKind::Rewound, "".into());
-        self.board.announce(vec![Event { frame, time, kind, body, other: None, detail, sound: None }]);
+        self.board.announce(vec![Event { frame, time, kind, body, other: None, detail, impulse: 0.0, sound: None }]);
         Ok(undone)
     }
 

@@ -18,10 +18,17 @@ impl Snapshot {
         }
         let mut count = u64::from(description.next_id);
         for json in &description.timeline {
-            if let Command { at, kind: CommandKind::Add(body), .. } = Command::from_json(json.get()).map_err(corrupt)? {
-                count += 1;
-                let frame = rules.frame_at(at.unwrap_or_default()).saturating_add(1);
-                bodies.push((body.name.unwrap_or_else(|| format!("body-{count}")), frame));
+            let Command { at, kind, .. } = Command::from_json(json.get()).map_err(corrupt)?;
+            let (at, frame_after) = (at.unwrap_or_default(), |time: f64| rules.frame_at(time).saturating_add(1));
+            match kind {
+                CommandKind::Add(body) => {
+                    count += 1;
+                    bodies.push((body.name.unwrap_or_else(|| format!("body-{count}")), frame_after(at)));
+                }
+                CommandKind::Routine(routine) => {
+                    bodies.extend(routine.time_of_adding(name, at).map(|time| (name.to_owned(), frame_after(time))));
+                }
+                _ => {}
             }
         }
         let near = || hint(name, bodies.iter().map(|(known, _)| known.as_str()));

@@ -1,12 +1,13 @@
 //! Saving a world. Each body encodes itself in its own task, and the rest is put together off the workers.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde_json::value::RawValue;
 
 use super::Snapshot;
 use super::description::{BodyEntry, Description, Force, Solver, Whole};
-use crate::body::{Arrival, Order, Saved, SavedBehaviour};
+use crate::body::{Arrival, LinkReading, Order, Saved, SavedBehaviour};
 use crate::coordinator::BodyState;
 use crate::coordinator::world::World;
 use crate::error::Error;
@@ -52,6 +53,8 @@ impl World {
             self.timeline.iter().map(|(number, timed)| (number, (timed.at, timed.kind.clone()))).unzip();
         let last_command = self.timeline.last;
         let (links, next_link) = (self.register.links.clone(), self.links.next);
+        let readings = bodies.iter().flat_map(|body| &body.saved).flat_map(|saved| &saved.links);
+        let readings: HashMap<u32, LinkReading> = readings.map(|read| (read.number, *read)).collect();
         let relinked = self.links.stale.iter().copied().collect();
         let encode = move || {
             let command = |at: f64, kind: CommandKind| raw(Command::of(kind).at(at).to_json());
@@ -61,7 +64,7 @@ impl World {
                 departed_heat,
                 links: links
                     .iter()
-                    .map(|(number, entry)| Ok((*number, raw(entry.link.to_json())?)))
+                    .map(|(number, entry)| Ok((*number, raw(entry.as_it_stands(readings.get(number)).to_json())?)))
                     .collect::<Result<_, Error>>()?,
                 next_link,
                 relinked,

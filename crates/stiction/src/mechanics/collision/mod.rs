@@ -4,6 +4,7 @@ pub(crate) mod clip;
 pub(crate) mod collide;
 pub(super) mod facets;
 pub(crate) mod manifold;
+pub(crate) mod masks;
 pub(super) mod outline;
 pub(super) mod outward;
 pub(crate) mod piece;

@@ -20,7 +20,7 @@ pub(crate) struct Rule {
 }
 
 /// From 0, while `ratio` is under 1, toward 1.
-fn excess(ratio: f64) -> f64 {
+pub(crate) fn excess(ratio: f64) -> f64 {
     (1.0 - ratio.recip()).max(0.0).powi(2)
 }
 

@@ -4,6 +4,7 @@ use glam::DVec3;
 
 use crate::mechanics::collision::collide::Placed;
 use crate::mechanics::collision::manifold::exact;
+use crate::mechanics::collision::masks::Masks;
 use crate::mechanics::shape::solid::Solid;
 use crate::mechanics::spatial::Spatial;
 use crate::mechanics::tolerance::Scale;
@@ -18,13 +19,15 @@ pub(crate) struct Footprint {
     pub margin: Option<f64>,
     /// From there to the middle of the faces that meet, whether they touch all over or have tipped apart.
     pub inward: DVec3,
+    /// Those of the pieces that lie deepest.
+    pub coats: [u16; 2],
 }
 
 impl Footprint {
     /// For a normal `load` on the first body, which is centred on the origin.
-    pub fn of(pair: [&Placed; 2], load: Spatial, scale: Scale) -> Option<Self> {
+    pub fn of((pair, masks): ([&Placed; 2], [Masks; 2]), load: Spatial, scale: Scale) -> Option<Self> {
         let (normal, manifolds) =
-            (load.linear.try_normalize()?, exact::as_they_lie(pair, DVec3::ZERO, scale.size / 4.0, scale));
+            (load.linear.try_normalize()?, exact::as_they_lie((pair, masks), DVec3::ZERO, scale.size / 4.0, scale));
         let nearest = manifolds.iter().map(|manifold| manifold.deepest().gap).reduce(f64::min)?.max(0.0);
         let (mut corners, mut is_flat) = (Vec::new(), true);
         for manifold in &manifolds {
@@ -43,6 +46,7 @@ impl Footprint {
             centre_of_pressure,
             margin: can_tip.then(|| margin(&corners, centre_of_pressure, normal, scale)),
             inward,
+            coats: manifolds[0].coats,
         })
     }
 }

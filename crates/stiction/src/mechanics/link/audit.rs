@@ -6,7 +6,7 @@
 use std::ops::Add;
 
 use super::End;
-use super::rows::{Law, Row};
+use super::rows::Row;
 use super::steps::Known;
 use crate::mechanics::mass::inertia::Inertia;
 use crate::mechanics::spatial::Spatial;
@@ -50,7 +50,7 @@ impl Means {
     /// their impulse in the last step.
     pub fn is_overdrawn(&self, rows: &[Row], energy: f64, last: f64, speed: f64) -> bool {
         let (mut work, mut impulse) = (0.0, glam::DVec3::ZERO);
-        for row in rows.iter().filter(|row| !matches!(row.law, Law::Sprung { .. })) {
+        for row in rows.iter().filter(|row| row.compliance() == 0.0) {
             if let Known::Speed { speed, springs: true } = row.known() {
                 (work, impulse) =
                     (work + row.impulse * (speed + row.first_speed) / 2.0, impulse + row.pulls[0].linear * row.impulse);

@@ -8,7 +8,7 @@ use glam::{DMat2, DVec2, DVec3};
 
 use super::gauge::Gauge;
 use super::rows::{Builder, Law};
-use super::{End, Joint, LinkKind, crowded_response};
+use super::{Coordinate, End, Joint, LinkKind, crowded_response};
 use crate::mechanics::pose::Pose;
 use crate::mechanics::spatial::Spatial;
 
@@ -21,7 +21,7 @@ const FAST_TURN: f64 = 0.3;
 
 impl Joint {
     /// For each of its `gauges`, the speed at which it grows over a step at `velocities`, beyond its rate.
-    pub(super) fn bends(
+    pub fn bends(
         &self,
         gauges: &[Gauge],
         poses: [Pose; 2],
@@ -56,6 +56,11 @@ impl Joint {
     pub fn whirl(&self, poses: [Pose; 2], velocities: [Spatial; 2], size: f64, seconds: f64) -> f64 {
         if !self.is_rigid() {
             return 0.0;
+        }
+        // A spin turns the rates of the other turns within the step, which is put right for a hinge alone.
+        let holds_turn = self.restraints.iter().any(|restraint| matches!(restraint.coordinate, Coordinate::Turn(1..)));
+        if holds_turn && velocities.iter().any(|velocity| velocity.angular.length() * seconds > FAST_TURN) {
+            return f64::INFINITY;
         }
         let gauges = self.bending(poses);
         let bends = self.whole_bends(&gauges, poses, velocities, seconds).zip(&gauges);

@@ -1,17 +1,15 @@
 //! The coordinates that links hold, and how fast each changes.
 
-use std::f64::consts::{PI, TAU};
-
 use arrayvec::ArrayVec;
-use glam::{DQuat, DVec3};
+use glam::{DQuat, DVec2, DVec3};
 
-use super::{Joint, LinkKind};
+use super::{Coordinate, Joint, LinkKind, unwound};
 use crate::mechanics::pose::Pose;
 use crate::mechanics::spatial::Spatial;
 
 /// A coordinate. Its rate is `Σ pull · velocity`, and a unit impulse along it gives each body its pull.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Gauge {
+pub(crate) struct Gauge {
     pub value: f64,
     pub pulls: [Spatial; 2],
 }
@@ -58,17 +56,21 @@ impl Joint {
     }
 
     /// A distance link with none of these is a rod.
-    pub(super) fn is_loose(&self) -> bool {
-        self.limits.is_some() || self.motor.is_some() || self.friction > 0.0
+    pub fn is_loose(&self) -> bool {
+        self.limits.is_some() || self.motor.is_some() || self.friction > 0.0 || !self.restraints.is_empty()
     }
 
     /// Those that it holds at zero, or else its length. They are the ones that bend as the bodies turn.
-    pub(super) fn bending(&self, poses: [Pose; 2]) -> ArrayVec<Gauge, 6> {
+    pub fn bending(&self, poses: [Pose; 2]) -> ArrayVec<Gauge, 6> {
         let mut gauges = ArrayVec::new();
         match self.kind {
             LinkKind::Spring if self.length > 0.0 => gauges.push(self.length_gauge(poses)),
             LinkKind::Distance => gauges.push(self.length_gauge(poses)),
-            LinkKind::Gear => {}
+            LinkKind::Gear | LinkKind::Apart | LinkKind::Lock => {}
+            LinkKind::Wheel | LinkKind::SixDof => {
+                let locked = self.restraints.iter().filter(|restraint| restraint.bends());
+                gauges.extend(locked.map(|restraint| self.gauge(restraint.coordinate, poses, DVec2::ZERO)));
+            }
             LinkKind::Slider => gauges.extend([DVec3::Y, DVec3::Z].map(|axis| self.slide(poses, axis))),
             LinkKind::Spring | LinkKind::Ball | LinkKind::Hinge | LinkKind::Fixed => {
                 let (arms, span) = self.span(poses);
@@ -93,23 +95,23 @@ impl Joint {
     }
 
     /// Along one of the second body's axes, at the first one's anchor.
-    fn slide(&self, poses: [Pose; 2], axis: DVec3) -> Gauge {
+    pub(super) fn slide(&self, poses: [Pose; 2], axis: DVec3) -> Gauge {
         let ((arms, span), direction) = (self.span(poses), self.axes(poses)[1] * axis);
         Gauge::along(direction, [arms[0], arms[1] + span], span.dot(direction))
     }
 
-    /// The turn about its axis, within half a turn of the middle of its limits.
-    pub(super) fn twist(&self, poses: [Pose; 2]) -> Gauge {
-        let ([first, second], middle) = (self.axes(poses), self.limits.map_or(0.0, |[low, high]| (low + high) / 2.0));
+    /// The turn about its axis, within half a turn of one that it is `near`.
+    pub(super) fn twist(&self, poses: [Pose; 2], near: f64) -> Gauge {
+        let [first, second] = self.axes(poses);
         let turn = second.conjugate() * first;
-        Gauge::about(second * DVec3::X, (2.0 * turn.x.atan2(turn.w) - middle + PI).rem_euclid(TAU) - PI + middle)
+        Gauge::about(second * DVec3::X, unwound(2.0 * turn.x.atan2(turn.w), near))
     }
 
     /// The other one that it leaves free, and that its limits bound. For a ball, that is the angle between the two axes.
-    pub(super) fn free(&self, poses: [Pose; 2]) -> Option<Gauge> {
+    pub(super) fn free(&self, poses: [Pose; 2], near: DVec2) -> Option<Gauge> {
         let axes = || self.axes(poses).map(|axes| axes * DVec3::X);
         Some(match self.kind {
-            LinkKind::Hinge => self.twist(poses),
+            LinkKind::Hinge => self.twist(poses, near.x),
             LinkKind::Slider => self.slide(poses, DVec3::X),
             LinkKind::Ball => {
                 let [first, second] = axes();
@@ -125,11 +127,15 @@ impl Joint {
         })
     }
 
-    /// How far it stands: a length, or an angle.
-    pub fn extent(&self, poses: [Pose; 2]) -> f64 {
+    /// The length or the angle by which it is said to stand, if it has one.
+    pub fn extent(&self, poses: [Pose; 2], near: DVec2) -> Option<Gauge> {
         match self.kind {
-            LinkKind::Spring | LinkKind::Distance => self.span(poses).1.length(),
-            _ => self.free(poses).map_or(0.0, |gauge| gauge.value),
+            LinkKind::Spring | LinkKind::Distance => {
+                Some(Gauge { value: self.span(poses).1.length(), ..self.length_gauge(poses) })
+            }
+            LinkKind::Wheel => Some(self.gauge(Coordinate::Turn(0), poses, near)),
+            LinkKind::Gear => None,
+            _ => self.free(poses, near),
         }
     }
 }

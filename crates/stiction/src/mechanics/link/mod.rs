@@ -6,15 +6,18 @@
 
 mod audit;
 mod brace;
+mod freedom;
 mod gauge;
 mod rows;
 mod steps;
 mod system;
 
-use glam::{DQuat, DVec3};
+use glam::{DQuat, DVec2, DVec3};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use audit::Means;
+pub(crate) use freedom::{Coordinate, Restraint, Seeking, unwound};
+pub(crate) use gauge::Gauge;
 pub(crate) use rows::{Attempt, Last, Row, Step};
 pub(crate) use system::{Base, System};
 
@@ -42,6 +45,14 @@ pub enum LinkKind {
     Distance,
     /// The ratio of two spins.
     Gear,
+    /// A wheel to its chassis. It spins about its axis, and may steer about and be sprung along another.
+    Wheel,
+    /// Whichever of the six freedoms it does not allow.
+    SixDof,
+    /// Nothing. Its two bodies pass through each other.
+    Apart,
+    /// The axes of the world that a body [is locked](crate::Body::lock_rotation) along or about. It shows only as a force.
+    Lock,
 }
 
 impl LinkKind {
@@ -55,11 +66,15 @@ impl LinkKind {
             Self::Ball => "ball",
             Self::Distance => "distance",
             Self::Gear => "gear",
+            Self::Wheel => "wheel",
+            Self::SixDof => "six-dof",
+            Self::Apart => "apart",
+            Self::Lock => "lock",
         }
     }
 
     pub(crate) fn is_rigid(self) -> bool {
-        self != Self::Spring
+        !matches!(self, Self::Spring | Self::Apart)
     }
 
     /// The link's own axes that it allows no turn about.
@@ -67,13 +82,13 @@ impl LinkKind {
         match self {
             Self::Fixed | Self::Slider => &DVec3::AXES,
             Self::Hinge => &[DVec3::Y, DVec3::Z],
-            Self::Spring | Self::Ball | Self::Distance | Self::Gear => &[],
+            _ => &[],
         }
     }
 }
 
 /// A link's mechanics.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Joint {
     pub kind: LinkKind,
     /// In each body's axes, from its centre of mass.
@@ -90,6 +105,11 @@ pub(crate) struct Joint {
     pub friction: f64,
     /// Its two bodies still meet.
     pub collides: bool,
+    pub restraints: Box<[Restraint]>,
+    /// About where its turns about x and y stood as the frame started, which tells their whole turns.
+    pub turns: DVec2,
+    /// The force and the torque that break it.
+    pub strength: [f64; 2],
 }
 
 /// One body of a pair, as a step starts.
@@ -118,12 +138,36 @@ fn crowded_response(ends: &[End; 2], pulls: [Spatial; 2]) -> f64 {
 }
 
 impl Joint {
+    /// One of this kind that holds these alone, at the bodies' centres.
+    pub fn of(kind: LinkKind, restraints: Box<[Restraint]>) -> Self {
+        Self {
+            kind,
+            anchors: [DVec3::ZERO; 2],
+            frames: [DQuat::IDENTITY; 2],
+            spring: Softness::default(),
+            length: 0.0,
+            ratio: 1.0,
+            limits: None,
+            motor: None,
+            friction: 0.0,
+            collides: true,
+            restraints,
+            turns: DVec2::ZERO,
+            strength: [f64::INFINITY; 2],
+        }
+    }
+
+    pub fn can_break(&self) -> bool {
+        self.strength != [f64::INFINITY; 2]
+    }
+
     /// How many rows its limits, its motor and its friction have.
     pub fn bounded_rows(&self) -> usize {
         let friction = if self.kind == LinkKind::Ball { 3 } else { 1 };
         2 * usize::from(self.limits.is_some())
             + usize::from(self.motor.is_some())
             + friction * usize::from(self.friction > 0.0)
+            + self.restraints.iter().map(Restraint::bounded_rows).sum::<usize>()
     }
 
     /// Whether it is a spring that answers within `seconds`. To drift unchecked for that long would wind it up, or slip its damper.

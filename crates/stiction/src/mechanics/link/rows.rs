@@ -4,7 +4,7 @@ use glam::{DVec2, DVec3};
 
 use super::gauge::Gauge;
 use super::steps::Steps;
-use super::{End, Joint, LinkKind, crowded_response};
+use super::{End, Joint, LinkKind, Restraint, Seeking, crowded_response};
 use crate::mechanics::contact::surface::Softness;
 use crate::mechanics::spatial::Spatial;
 
@@ -117,6 +117,35 @@ impl Builder<'_> {
         self.add(gauge, Law::Sprung { target, compliance: rule.compliance }, 0.0);
     }
 
+    fn servo(&mut self, gauge: &Gauge, Seeking { target, spring, strength }: Seeking) {
+        let (seconds, guess) = (self.step.seconds, gauge.rate(self.ends.each_ref().map(|end| end.guess)));
+        if strength == 0.0 || spring == Softness::default() {
+            return self.add(gauge, Law::Given(0.0), 0.0);
+        }
+        let rule = spring.rule(crowded_response(self.ends, gauge.pulls), seconds);
+        let speed = -(rule.per_stretch * (gauge.value - target) + rule.per_speed * self.rate(gauge));
+        let steps = Steps::yielding((speed, strength * seconds), rule.compliance, self.earlier(), guess);
+        self.add(gauge, Law::Stepped(steps), 0.0);
+    }
+
+    /// The speed at which it may close this `gap` to a limit: all of it within the step, and no more.
+    fn closing(&self, gap: f64) -> f64 {
+        if gap > 0.0 { gap / self.step.seconds } else { -self.recovery(gap) }
+    }
+
+    /// For one that does not bend.
+    fn restrain(&mut self, gauge: &Gauge, &Restraint { is_locked, limits, motor, friction, servo, .. }: &Restraint) {
+        if is_locked {
+            // It has no value to come back to, so its give must not add up.
+            return self.add(gauge, Law::Rigid { target: 0.0, springs: false }, 0.0);
+        }
+        let stops = limits.map_or([None; 2], |[low, high]| {
+            [Some(-self.closing(gauge.value - low)), Some(self.closing(high - gauge.value))]
+        });
+        self.stepped(gauge, stops, motor, friction);
+        servo.into_iter().for_each(|servo| self.servo(gauge, servo));
+    }
+
     fn stepped(&mut self, gauge: &Gauge, stops: [Option<f64>; 2], motor: Option<(f64, f64)>, friction: f64) {
         let ((speed, strength), seconds) = (motor.unwrap_or_default(), self.step.seconds);
         let drags = [(0.0, friction * seconds), (speed, strength * seconds)];
@@ -163,13 +192,16 @@ impl Joint {
                 }
             }
         }
-        self.free(poses).iter().for_each(|gauge| self.add_free_rows(gauge, 0.0, &mut builder));
+        let near = self.turns_after(poses, velocities, step.seconds / 2.0);
+        self.free(poses, near).iter().for_each(|gauge| self.add_free_rows(gauge, 0.0, &mut builder));
+        for restraint in self.restraints.iter().filter(|restraint| !restraint.bends()) {
+            builder.restrain(&self.gauge(restraint.coordinate, poses, near), restraint);
+        }
         self.brace(last.pull, &mut builder);
     }
 
     fn add_free_rows(&self, gauge: &Gauge, bend: f64, builder: &mut Builder<'_>) {
-        // It may close its gap to a limit within the step, and no more.
-        let closing = |gap: f64| if gap > 0.0 { gap / builder.step.seconds } else { -builder.recovery(gap) };
+        let closing = |gap: f64| builder.closing(gap);
         let has_floor = |low: &f64| *low > 0.0 || matches!(self.kind, LinkKind::Hinge | LinkKind::Slider);
         let stops = [
             self.limits.map(|[low, _]| low).filter(has_floor).map(|low| -closing(gauge.value - low) - bend),
@@ -179,7 +211,12 @@ impl Joint {
             LinkKind::Gear => builder.stepped(gauge, stops, Some((0.0, f64::INFINITY)), 0.0),
             LinkKind::Ball => {
                 builder.stepped(gauge, stops, None, 0.0);
-                builder.stepped(&self.twist(builder.ends.each_ref().map(|end| end.pose)), [None; 2], self.motor, 0.0);
+                builder.stepped(
+                    &self.twist(builder.ends.each_ref().map(|end| end.pose), 0.0),
+                    [None; 2],
+                    self.motor,
+                    0.0,
+                );
                 self.add_ball_friction(builder);
             }
             _ => builder.stepped(gauge, stops, self.motor, self.friction),

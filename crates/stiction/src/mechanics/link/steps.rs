@@ -7,7 +7,7 @@ use arrayvec::ArrayVec;
 struct Riser {
     speed: f64,
     below: f64,
-    is_limit: bool,
+    springs: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -17,6 +17,8 @@ pub(super) struct Steps {
     risers: ArrayVec<Riser, 4>,
     /// Even on a tread, where the impulse is known, and odd on a riser, where the speed is.
     place: usize,
+    /// The speed that a unit impulse takes from that of a riser. It is zero but for a servo.
+    pub compliance: f64,
 }
 
 /// What is known of a row.
@@ -36,9 +38,13 @@ impl Steps {
     pub fn new(stops: [Option<f64>; 2], drags: [(f64, f64); 2], last: f64, speed: f64) -> Self {
         let [low, high] = [stops[0].unwrap_or(f64::NEG_INFINITY), stops[1].unwrap_or(f64::INFINITY)];
         let mut level = drags[0].1 + drags[1].1;
-        let mut steps =
-            Self { top: if stops[0].is_some() { f64::INFINITY } else { level }, risers: ArrayVec::new(), place: 0 };
-        steps.risers.extend(stops[0].map(|speed| Riser { speed, below: level, is_limit: true }));
+        let mut steps = Self {
+            top: if stops[0].is_some() { f64::INFINITY } else { level },
+            risers: ArrayVec::new(),
+            place: 0,
+            compliance: 0.0,
+        };
+        steps.risers.extend(stops[0].map(|speed| Riser { speed, below: level, springs: true }));
         let ordered = if drags[0].0 <= drags[1].0 { drags } else { [drags[1], drags[0]] };
         for (speed, most) in ordered.into_iter().filter(|(_, most)| *most > 0.0) {
             level = if most.is_finite() { level - 2.0 * most } else { f64::NEG_INFINITY };
@@ -46,13 +52,13 @@ impl Steps {
             match steps.risers.last_mut() {
                 _ if speed >= high => {}
                 Some(riser) if speed <= riser.speed.max(low) => riser.below = level,
-                _ => steps.risers.push(Riser { speed, below: level, is_limit: false }),
+                _ => steps.risers.push(Riser { speed, below: level, springs: false }),
             }
         }
         steps.risers.extend(stops[1].map(|speed| Riser {
             speed: speed.max(low),
             below: f64::NEG_INFINITY,
-            is_limit: true,
+            springs: true,
         }));
         let is_inside = |riser: usize| {
             let slack = 1e-9 * last.abs();
@@ -66,6 +72,13 @@ impl Steps {
         steps
     }
 
+    /// One `drag` alone, which gives under its load.
+    pub fn yielding(drag: (f64, f64), compliance: f64, last: f64, speed: f64) -> Self {
+        let mut steps = Self { compliance, ..Self::new([None; 2], [(0.0, 0.0), drag], last, speed) };
+        steps.risers.iter_mut().for_each(|riser| riser.springs = true);
+        steps
+    }
+
     /// The impulse on the tread before `riser`.
     fn above(&self, riser: usize) -> f64 {
         riser.checked_sub(1).map_or(self.top, |before| self.risers[before].below)
@@ -73,7 +86,7 @@ impl Steps {
 
     pub fn known(&self) -> Known {
         match self.risers.get(self.place / 2).filter(|_| self.place % 2 == 1) {
-            Some(riser) => Known::Speed { speed: riser.speed, springs: riser.is_limit },
+            Some(riser) => Known::Speed { speed: riser.speed, springs: riser.springs },
             None => Known::Impulse(self.above(self.place / 2)),
         }
     }
@@ -86,7 +99,7 @@ impl Steps {
             self.place += usize::from(impulse < self.risers[next].below);
             self.place -= usize::from(impulse > self.above(next));
         } else {
-            let excess = |riser: &Riser| speed(riser.is_limit) - riser.speed;
+            let excess = |riser: &Riser| speed(riser.springs) - riser.speed;
             if self.risers.get(next).is_some_and(|riser| excess(riser) > 1e-12) {
                 self.place += 1;
             } else if next > 0 && excess(&self.risers[next - 1]) < -1e-12 {

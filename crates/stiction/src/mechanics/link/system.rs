@@ -37,6 +37,15 @@ pub(crate) struct System {
 }
 
 impl Row {
+    /// That of a spring or a servo, and zero for any other.
+    pub(super) fn compliance(&self) -> f64 {
+        match &self.law {
+            Law::Sprung { compliance, .. } => *compliance,
+            Law::Stepped(steps) => steps.compliance,
+            Law::Given(_) | Law::Rigid { .. } => 0.0,
+        }
+    }
+
     pub(super) fn known(&self) -> Known {
         match &self.law {
             Law::Given(impulse) => Known::Impulse(*impulse),
@@ -60,7 +69,7 @@ impl System {
             self.response.extend(self.rows.iter().map(|other| other.pulls[far].dot(moved)));
             self.give[place * (count + 1)] = match row.law {
                 Law::Sprung { compliance, .. } => compliance,
-                _ => GIVE * (ends[0].response(row.pulls[0]) + ends[1].response(row.pulls[1])),
+                _ => row.compliance().max(GIVE * (ends[0].response(row.pulls[0]) + ends[1].response(row.pulls[1]))),
             };
         }
         self.factor();

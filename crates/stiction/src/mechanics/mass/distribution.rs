@@ -47,7 +47,7 @@ impl Bulk {
 }
 
 /// Jacobi's method. The closed form loses half its digits where two values are equal, as a square table's are.
-fn principal(matrix: DMat3) -> (DVec3, DQuat) {
+pub(crate) fn principal(matrix: DMat3) -> (DVec3, DQuat) {
     let (mut axes, mut turned) = (DQuat::IDENTITY, matrix);
     for axis in (0..3).cycle().take(36) {
         let (next, last) = ((axis + 1) % 3, (axis + 2) % 3);

@@ -1,4 +1,5 @@
 //! How mass is spread, and what follows for motion.
 
-pub(super) mod distribution;
+pub(crate) mod distribution;
 pub(crate) mod inertia;
+pub(crate) mod locks;

@@ -4,25 +4,37 @@ use std::collections::HashMap;
 
 use glam::DVec3;
 
-use super::Link;
+use super::drive::{check_limits, furthest};
+use super::{Drive, DriveChange, Freedom, Link, Travel};
 use crate::error::InputError;
-use crate::limits::{MAX_DISTANCE, MAX_FORCE, MAX_LINKS_ON_A_BODY, MAX_SPEED};
-use crate::mechanics::link::LinkKind::{self, Ball, Distance, Fixed, Gear, Hinge, Slider, Spring};
+use crate::limits::{MAX_DISTANCE, MAX_FORCE, MAX_LINKS_ON_A_BODY, MAX_WINDING};
+use crate::mechanics::link::LinkKind::{
+    self, Apart, Ball, Distance, Fixed, Gear, Hinge, SixDof, Slider, Spring, Wheel,
+};
 use crate::scene::check::{self, fault};
 use crate::scene::{Body, BodyKind};
 
-const MOVING: &[LinkKind] = &[Hinge, Slider, Ball, Distance];
+const MOVING: &[LinkKind] = &[Hinge, Slider, Ball, Distance, Wheel];
+const ANCHORED: &[LinkKind] = &[Spring, Fixed, Hinge, Slider, Ball, Distance, Wheel, SixDof];
+const LOADED: &[LinkKind] = &[Spring, Fixed, Hinge, Slider, Ball, Distance, Wheel, SixDof, Gear];
 
 /// What a link must know of a body to be checked.
 #[derive(Clone, Copy)]
 pub(crate) struct Nature {
     pub kind: BodyKind,
     pub is_point: bool,
+    pub is_sensor: bool,
+    pub is_character: bool,
 }
 
 impl Nature {
     pub fn of(body: &Body) -> Self {
-        Self { kind: body.kind, is_point: body.solid.is_point() }
+        Self {
+            kind: body.kind,
+            is_point: body.solid.is_point(),
+            is_sensor: body.is_sensor,
+            is_character: body.character.is_some(),
+        }
     }
 }
 
@@ -31,13 +43,14 @@ impl Link {
     pub(crate) fn check(&self, mut find: impl FnMut(&str) -> Result<Nature, InputError>) -> Result<(), InputError> {
         self.check_keys()?;
         self.check_values()?;
-        if !(1..=2).contains(&self.bodies.len()) || self.kind == Gear && self.bodies.len() == 1 {
-            return fault("bodies", if self.kind == Gear { "must name 2 bodies" } else { "must name 1 or 2 bodies" });
+        let needs_two = matches!(self.kind, Gear | Apart);
+        if !(1..=2).contains(&self.bodies.len()) || needs_two && self.bodies.len() == 1 {
+            return fault("bodies", if needs_two { "must name 2 bodies" } else { "must name 1 or 2 bodies" });
         }
         let bodies = self.bodies.iter().map(|name| find(name)).collect::<Result<Vec<_>, _>>();
         let bodies = bodies.map_err(|error| error.in_field("bodies"))?;
         let has_arm = |side: usize| self.anchors.is_some_and(|anchors| anchors[side] != DVec3::ZERO);
-        let is_dynamic_point = |body: &Nature| body.is_point && body.kind == BodyKind::Dynamic;
+        let is_dynamic_point = |body: &Nature| body.is_point && body.kind == BodyKind::Dynamic && self.kind != Apart;
         match bodies.iter().enumerate().find(|(side, body)| is_dynamic_point(body) && (!self.spans() || has_arm(*side)))
         {
             Some(_) if self.spans() => fault("anchors", "a point has no size, so its anchor must be zero"),
@@ -55,35 +68,48 @@ impl Link {
     }
 
     fn check_keys(&self) -> Result<(), InputError> {
-        let keys: [(&str, bool, &[LinkKind]); 11] = [
-            ("anchors", self.anchors.is_some(), &[Spring, Fixed, Hinge, Slider, Ball, Distance]),
-            ("pivot", self.pivot.is_some(), &[Spring, Fixed, Hinge, Slider, Ball, Distance]),
-            ("axis", self.axis.is_some(), &[Hinge, Slider, Ball, Gear]),
-            ("frames", self.frames.is_some(), &[Fixed, Hinge, Slider, Ball, Gear]),
-            ("stiffness", self.stiffness.is_some(), &[Spring]),
-            ("damping", self.damping.is_some(), &[Spring]),
+        let keys: [(&str, bool, &[LinkKind]); 19] = [
+            ("anchors", self.anchors.is_some(), ANCHORED),
+            ("pivot", self.pivot.is_some(), ANCHORED),
+            ("axis", self.axis.is_some(), &[Hinge, Slider, Ball, Gear, Wheel, SixDof]),
+            ("up", self.up.is_some(), &[Wheel, SixDof]),
+            ("frames", self.frames.is_some(), &[Fixed, Hinge, Slider, Ball, Gear, Wheel, SixDof]),
+            ("stiffness", self.stiffness.is_some(), &[Spring, Wheel]),
+            ("damping", self.damping.is_some(), &[Spring, Wheel]),
             (self.length_key(), self.length.is_some(), &[Spring, Distance]),
             ("ratio", self.ratio.is_some(), &[Gear]),
-            ("limits", self.limits.is_some(), MOVING),
-            ("motor", self.motor.is_some(), MOVING),
-            ("friction", self.friction.is_some(), MOVING),
+            ("limits", self.travel.limits.is_some(), MOVING),
+            ("motor", self.travel.motor.is_some(), MOVING),
+            ("servo", self.travel.servo.is_some(), MOVING),
+            ("friction", self.travel.friction.is_some(), MOVING),
+            ("twist_limits", self.twist_limits.is_some(), &[Ball]),
+            ("freedoms", self.freedoms.is_some(), &[SixDof]),
+            ("turns", self.turns.is_some(), &[Hinge, Wheel, SixDof]),
+            ("break_force", self.strength[0].is_some(), ANCHORED),
+            ("break_torque", self.strength[1].is_some(), LOADED),
+            ("collide", self.collides.is_some(), LOADED),
         ];
         if let Some((key, ..)) = keys.into_iter().find(|(_, is_given, kinds)| *is_given && !kinds.contains(&self.kind))
         {
-            return fault(key, format!("a {} link has none", self.kind.as_str()));
+            return fault(
+                key,
+                format!("{} {} link has none", if self.kind == Apart { "an" } else { "a" }, self.kind.as_str()),
+            );
         }
 
         match self.kind {
             _ if self.name.as_deref() == Some("") => fault("name", "must not be empty"),
             _ if self.anchors.and(self.pivot).is_some() => fault("pivot", "give either this or anchors"),
             _ if self.frames.and(self.axis).is_some() => fault("axis", "give either this or frames"),
+            _ if self.frames.and(self.up).is_some() => fault("up", "give either this or frames"),
+            Wheel if self.stiffness.is_none() && self.damping.is_some() => fault("stiffness", "is missing"),
             Spring if self.stiffness.is_none() => fault("stiffness", "is missing"),
             Spring if self.stiffness == Some(0.0) && self.damping.unwrap_or(0.0) == 0.0 => {
                 fault("stiffness", "must be above zero, unless there is damping")
             }
-            Hinge | Slider if self.axis.is_none() && self.frames.is_none() => fault("axis", "is missing"),
+            Hinge | Slider | Wheel if self.axis.is_none() && self.frames.is_none() => fault("axis", "is missing"),
             Distance if !self.is_rod() && self.length.is_some() => {
-                fault("length", "is for a rod; with limits, a motor or friction the length is free")
+                fault("length", "is for a rod; with limits, a motor, a servo or friction the length is free")
             }
             _ => Ok(()),
         }
@@ -99,9 +125,8 @@ impl Link {
             ("damping", self.damping, 0.0..=MAX_FORCE),
             (self.length_key(), self.length, 0.0..=4.0 * MAX_DISTANCE),
             ("ratio", self.ratio, -1e6..=1e6),
-            ("friction", self.friction, 0.0..=MAX_FORCE),
-            ("motor.speed", self.motor.map(|motor| motor.0), -MAX_SPEED..=MAX_SPEED),
-            ("motor.strength", self.motor.map(|motor| motor.1), 0.0..=MAX_FORCE),
+            ("break_force", self.strength[0], 0.0..=MAX_FORCE),
+            ("break_torque", self.strength[1], 0.0..=MAX_FORCE),
         ] {
             value.map(|value| check::within(key, value, &range)).transpose()?;
         }
@@ -112,30 +137,52 @@ impl Link {
             .try_for_each(|frame| frame.resolve().map(drop).map_err(|error| error.in_field("frames")))?;
         check::vector("pivot", self.pivot.unwrap_or_default(), MAX_DISTANCE)?;
         check::vector("axis", self.axis.unwrap_or_default(), 1e100)?;
-        let range = match self.kind {
-            Hinge => -360.0..=360.0,
-            Ball => 0.0..=180.0,
-            Distance => 0.0..=MAX_DISTANCE,
-            _ => -MAX_DISTANCE..=MAX_DISTANCE,
-        };
-        self.limits.iter().flatten().try_for_each(|limit| check::within("limits", *limit, &range).map(drop))?;
-        match self.limits {
-            Some([least, most]) if least > most => fault("limits", "the least must come first"),
-            Some([least, most]) if self.kind == Hinge && most - least >= 360.0 => {
-                fault("limits", "must span less than a turn")
-            }
-            _ if self.axis.is_some_and(|axis| axis.length() < 1e-100) => fault("axis", "must not be zero"),
-            _ if self.ratio == Some(0.0) => fault("ratio", "must not be zero"),
-            _ => Ok(()),
+        check::vector("up", self.up.unwrap_or_default(), 1e100)?;
+        self.turns.iter().flatten().try_for_each(|turn| check::within("turns", *turn, &(-1e18..=1e18)).map(drop))?;
+        match self.kind {
+            Hinge | Wheel => self.travel.check(MAX_WINDING, true),
+            Ball => self.travel.check(180.0, false),
+            kind => self.travel.check(MAX_DISTANCE, kind != Distance),
+        }?;
+        check_limits("twist_limits", self.twist_limits, -179.0, 179.0)?;
+        for (freedom, travel) in self.allowed() {
+            let checked = travel.check(furthest(freedom.coordinate()), true);
+            checked.map_err(|error| error.in_field(freedom.as_str()).in_field("freedoms"))?;
+        }
+        let across = |up: DVec3| up.normalize_or_zero().cross(self.axis.unwrap_or(DVec3::X).normalize_or_zero());
+        match () {
+            () if self.axis.is_some_and(|axis| axis.length() < 1e-100) => fault("axis", "must not be zero"),
+            () if self.up.is_some_and(|up| across(up).length() < 1e-6) => fault("up", "must lie across the axis"),
+            () if self.ratio == Some(0.0) => fault("ratio", "must not be zero"),
+            () => Ok(()),
         }
     }
 
-    /// With another motor.
-    pub(crate) fn driven(&self, motor: (f64, f64)) -> Result<Self, InputError> {
+    /// The freedoms of a six-dof joint that are not locked.
+    pub(super) fn allowed(&self) -> impl Iterator<Item = (Freedom, Travel)> {
+        let all = self.freedoms.iter().flat_map(|freedoms| Freedom::ALL.into_iter().zip(**freedoms));
+        all.filter_map(|(freedom, travel)| Some((freedom, travel?)))
+    }
+
+    /// With another motor or servo.
+    pub(crate) fn driven(&self, &Drive { freedom, change, .. }: &Drive) -> Result<Self, InputError> {
         if self.is_rod() {
-            return fault("motor", "a rod has none; give the link limits, a motor or friction when it is added");
+            return fault("link", "a rod has no motor and no servo; give it limits or one of those when it is added");
         }
-        let link = self.clone().motor(motor.0, motor.1);
+        let mut link = self.clone();
+        let travel = match (freedom, self.kind) {
+            (None, SixDof) => return fault("freedom", "is missing, and a six-dof link has several"),
+            (None, _) => &mut link.travel,
+            (Some(freedom), SixDof) => match link.freedoms.as_mut().and_then(|all| all[freedom as usize].as_mut()) {
+                Some(travel) => travel,
+                None => return fault("freedom", format!("{} is locked", freedom.as_str())),
+            },
+            (Some(_), _) => return fault("freedom", "is for a six-dof link"),
+        };
+        *travel = match change {
+            DriveChange::Motor(speed, strength) => travel.motor(speed, strength),
+            DriveChange::Servo(servo) => travel.servo(servo.after(travel.servo)),
+        };
         link.check_keys().and(link.check_values()).map(|()| link)
     }
 }

@@ -2,14 +2,16 @@
 
 use serde_json::json;
 
-use super::Link;
-use crate::mechanics::link::LinkKind::{self, Ball, Distance, Fixed, Gear, Hinge, Slider, Spring};
+use super::{Drive, DriveChange, Freedom, Link, Servo, Travel};
+use crate::mechanics::link::LinkKind::{
+    self, Apart, Ball, Distance, Fixed, Gear, Hinge, SixDof, Slider, Spring, Wheel,
+};
 use crate::scene::check::fault;
 use crate::scene::fields::{Fields, Read, flag, keyword, list, number, rotation, text, two, vector};
-use crate::scene::tree::Node;
+use crate::scene::tree::{Node, Value};
 use crate::scene::write::{Table, turn};
 
-const KINDS: [LinkKind; 7] = [Spring, Fixed, Hinge, Slider, Ball, Distance, Gear];
+const KINDS: [LinkKind; 10] = [Spring, Fixed, Hinge, Slider, Ball, Distance, Gear, Wheel, SixDof, Apart];
 
 const KEYS: &[&str] = &[
     "name",
@@ -18,6 +20,7 @@ const KEYS: &[&str] = &[
     "anchors",
     "pivot",
     "axis",
+    "up",
     "frames",
     "stiffness",
     "damping",
@@ -26,12 +29,46 @@ const KEYS: &[&str] = &[
     "ratio",
     "limits",
     "motor",
+    "servo",
     "friction",
+    "twist_limits",
+    "freedoms",
+    "break_force",
+    "break_torque",
+    "turns",
     "collide",
 ];
 
 fn motor(fields: &Fields<'_>) -> Read<(f64, f64)> {
     Ok((fields.need("speed", number)?, fields.need("strength", number)?))
+}
+
+fn servo(fields: &Fields<'_>) -> Read<Servo> {
+    let [target, stiffness, damping, strength] =
+        ["target", "stiffness", "damping", "strength"].map(|key| fields.get(key, number));
+    Ok(Servo { target: target?, stiffness: stiffness?, damping: damping?, strength: strength? })
+}
+
+fn travel(fields: &Fields<'_>) -> Read<Travel> {
+    Ok(Travel {
+        limits: fields.get("limits", |node| two(node, number, "numbers"))?,
+        motor: fields.get("motor", |node| motor(&Fields::of(node, &["speed", "strength"])?))?,
+        servo: fields
+            .get("servo", |node| servo(&Fields::of(node, &["target", "stiffness", "damping", "strength"])?))?,
+        friction: fields.get("friction", number)?,
+    })
+}
+
+fn freedoms(node: &Node) -> Read<Box<[Option<Travel>; 6]>> {
+    let (fields, mut all) = (Fields::of(node, &Freedom::ALL.map(Freedom::as_str))?, Box::new([None; 6]));
+    let one = |node: &Node| match node.value {
+        Value::Text(_) => keyword(node, &[("free", Some(Travel::free())), ("locked", None)]),
+        _ => travel(&Fields::of(node, &["limits", "motor", "servo", "friction"])?).map(Some),
+    };
+    for freedom in Freedom::ALL {
+        all[freedom as usize] = fields.get(freedom.as_str(), one)?.flatten();
+    }
+    Ok(all)
 }
 
 pub(in crate::scene) fn read(node: &Node) -> Read<Link> {
@@ -48,15 +85,31 @@ pub(in crate::scene) fn read(node: &Node) -> Read<Link> {
         frames: fields.get("frames", |node| two(node, rotation, "rotations"))?,
         pivot: fields.get("pivot", vector)?,
         axis: fields.get("axis", vector)?,
+        up: fields.get("up", vector)?,
         stiffness: fields.get("stiffness", number)?,
         damping: fields.get("damping", number)?,
         length: rest_length.or(length),
         ratio: fields.get("ratio", number)?,
-        limits: fields.get("limits", |node| two(node, number, "numbers"))?,
-        motor: fields.get("motor", |node| motor(&Fields::of(node, &["speed", "strength"])?))?,
-        friction: fields.get("friction", number)?,
+        travel: travel(&fields)?,
+        twist_limits: fields.get("twist_limits", |node| two(node, number, "numbers"))?,
+        freedoms: fields.get("freedoms", freedoms)?,
+        strength: [fields.get("break_force", number)?, fields.get("break_torque", number)?],
+        turns: fields.get("turns", |node| two(node, number, "numbers"))?,
         collides: fields.get("collide", flag)?,
+        handles: Vec::new(),
     })
+}
+
+fn with_servo(table: Table, Servo { target, stiffness, damping, strength }: Servo) -> Table {
+    table.with("target", target).with("stiffness", stiffness).with("damping", damping).with("strength", strength)
+}
+
+fn with_travel(table: Table, Travel { limits, motor, servo, friction }: Travel) -> Table {
+    table
+        .with("limits", limits)
+        .with("motor", motor.map(|(speed, strength)| json!({ "speed": speed, "strength": strength })))
+        .with_table("servo", servo.map(|servo| with_servo(Table::default(), servo)))
+        .with("friction", friction)
 }
 
 pub(in crate::scene) fn write(link: &Link) -> Table {
@@ -68,16 +121,23 @@ pub(in crate::scene) fn write(link: &Link) -> Table {
         frames,
         pivot,
         axis,
+        up,
         stiffness,
         damping,
         length,
         ratio,
-        limits,
-        motor,
-        friction,
+        travel,
+        twist_limits,
+        freedoms,
+        strength,
+        turns,
         collides,
+        handles: _,
     } = link;
-    Table::default()
+    let allow = |all: Table, (freedom, travel): (Freedom, Travel)| {
+        all.with_table(freedom.as_str(), Some(with_travel(Table::default(), travel)))
+    };
+    let table = Table::default()
         .with("name", name.as_deref())
         .with("kind", Some(kind.as_str()))
         .with("bodies", Some(&bodies[..]))
@@ -85,22 +145,40 @@ pub(in crate::scene) fn write(link: &Link) -> Table {
         .with("frames", frames.map(|frames| frames.map(turn)))
         .with_vector("pivot", *pivot)
         .with_vector("axis", *axis)
+        .with_vector("up", *up)
         .with("stiffness", *stiffness)
         .with("damping", *damping)
         .with(link.length_key(), *length)
-        .with("ratio", *ratio)
-        .with("limits", *limits)
-        .with("motor", motor.map(|(speed, strength)| json!({ "speed": speed, "strength": strength })))
-        .with("friction", *friction)
+        .with("ratio", *ratio);
+    with_travel(table, *travel)
+        .with("twist_limits", *twist_limits)
+        .with_table("freedoms", freedoms.as_ref().map(|_| link.allowed().fold(Table::default(), allow)))
+        .with("break_force", strength[0])
+        .with("break_torque", strength[1])
+        .with("turns", *turns)
         .with("collide", *collides)
 }
 
-/// The link's name, and its new motor.
-pub(in crate::scene) fn read_motor_change(node: &Node) -> Read<(String, (f64, f64))> {
-    let fields = Fields::of(node, &["link", "speed", "strength"])?;
-    Ok((fields.need("link", text)?, motor(&fields)?))
+fn drive(fields: &Fields<'_>, change: DriveChange) -> Read<Drive> {
+    let freedom =
+        fields.get("freedom", |node| keyword(node, &Freedom::ALL.map(|freedom| (freedom.as_str(), freedom))))?;
+    Ok(Drive { link: fields.need("link", text)?, freedom, change })
 }
 
-pub(in crate::scene) fn write_motor_change(name: &str, (speed, strength): (f64, f64)) -> Table {
-    Table::default().with("link", Some(name)).with("speed", Some(speed)).with("strength", Some(strength))
+pub(in crate::scene) fn read_motor_change(node: &Node) -> Read<Drive> {
+    let fields = Fields::of(node, &["link", "freedom", "speed", "strength"])?;
+    motor(&fields).and_then(|(speed, strength)| drive(&fields, DriveChange::Motor(speed, strength)))
+}
+
+pub(in crate::scene) fn read_servo_change(node: &Node) -> Read<Drive> {
+    let fields = Fields::of(node, &["link", "freedom", "target", "stiffness", "damping", "strength"])?;
+    drive(&fields, DriveChange::Servo(servo(&fields)?))
+}
+
+pub(in crate::scene) fn write_drive(Drive { link, freedom, change }: &Drive) -> Table {
+    let table = Table::default().with("link", Some(link.as_str())).with("freedom", freedom.map(Freedom::as_str));
+    match *change {
+        DriveChange::Motor(speed, strength) => table.with("speed", Some(speed)).with("strength", Some(strength)),
+        DriveChange::Servo(servo) => with_servo(table, servo),
+    }
 }

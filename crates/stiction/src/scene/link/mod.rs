@@ -1,16 +1,22 @@
 //! The description of a spring, a joint or a gear.
 
 mod check;
+mod drive;
+mod end;
 mod file;
 mod place;
 
 use glam::DVec3;
 
 pub(crate) use check::{Nature, Tally, too_many_on};
-pub(super) use file::{read, read_motor_change, write, write_motor_change};
+pub(crate) use drive::{Drive, DriveChange};
+pub use drive::{Freedom, Servo, Travel};
+pub use end::LinkEnd;
+pub(super) use file::{read, read_motor_change, read_servo_change, write, write_drive};
 pub(crate) use place::Standing;
 
 use super::check::Rotation;
+use crate::coordinator::Identity;
 use crate::mechanics::link::LinkKind;
 
 /// A spring, a joint or a gear between two named bodies, or between one and the world.
@@ -39,22 +45,31 @@ pub struct Link {
     damping: Option<f64>,
     length: Option<f64>,
     ratio: Option<f64>,
-    limits: Option<[f64; 2]>,
-    /// Speed and strength.
-    pub(crate) motor: Option<(f64, f64)>,
-    friction: Option<f64>,
+    /// What acts on the freedom that its kind leaves.
+    travel: Travel,
+    twist_limits: Option<[f64; 2]>,
+    up: Option<DVec3>,
+    /// For each of the six, unless it is locked.
+    freedoms: Option<Box<[Option<Travel>; 6]>>,
+    /// The force and the torque that break it.
+    strength: [Option<f64>; 2],
+    /// See [`crate::mechanics::link::Joint::turns`]. These are in degrees.
+    pub(crate) turns: Option<[f64; 2]>,
     collides: Option<bool>,
+    /// Those that its bodies were given by, each with its world.
+    pub(crate) handles: Vec<(u64, Identity)>,
 }
 
 impl Link {
-    fn of(kind: LinkKind, bodies: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        let (name, anchors, frames, pivot, axis, stiffness, damping) = Default::default();
-        let (length, ratio, limits, motor, friction, collides) = Default::default();
-        let bodies = bodies.into_iter().take(3).map(Into::into).collect();
+    fn of(kind: LinkKind, bodies: impl IntoIterator<Item = impl Into<LinkEnd>>) -> Self {
+        let (name, anchors, frames, pivot, axis, stiffness, damping, length, ratio) = Default::default();
+        let (travel, twist_limits, up, freedoms, strength, turns, collides) = Default::default();
+        let ends: Vec<LinkEnd> = bodies.into_iter().take(3).map(Into::into).collect();
+        let handles = ends.iter().filter_map(|end| end.handle.clone()).collect();
         Self {
             name,
             kind,
-            bodies,
+            bodies: ends.into_iter().map(|end| end.name).collect(),
             anchors,
             frames,
             pivot,
@@ -63,47 +78,69 @@ impl Link {
             damping,
             length,
             ratio,
-            limits,
-            motor,
-            friction,
+            travel,
+            twist_limits,
+            up,
+            freedoms,
+            strength,
+            turns,
             collides,
+            handles,
         }
     }
 
     /// A spring of this many N/m.
-    pub fn spring(bodies: impl IntoIterator<Item = impl Into<String>>, stiffness: f64) -> Self {
+    pub fn spring(bodies: impl IntoIterator<Item = impl Into<LinkEnd>>, stiffness: f64) -> Self {
         Self { stiffness: Some(stiffness), ..Self::of(LinkKind::Spring, bodies) }
     }
 
     /// A weld.
-    pub fn fixed(bodies: impl IntoIterator<Item = impl Into<String>>) -> Self {
+    pub fn fixed(bodies: impl IntoIterator<Item = impl Into<LinkEnd>>) -> Self {
         Self::of(LinkKind::Fixed, bodies)
     }
 
     /// A joint that turns about `axis`, in the world's axes.
-    pub fn hinge(bodies: impl IntoIterator<Item = impl Into<String>>, axis: impl Into<DVec3>) -> Self {
+    pub fn hinge(bodies: impl IntoIterator<Item = impl Into<LinkEnd>>, axis: impl Into<DVec3>) -> Self {
         Self::of(LinkKind::Hinge, bodies).axis(axis)
     }
 
     /// A joint that slides along `axis`, in the world's axes.
-    pub fn slider(bodies: impl IntoIterator<Item = impl Into<String>>, axis: impl Into<DVec3>) -> Self {
+    pub fn slider(bodies: impl IntoIterator<Item = impl Into<LinkEnd>>, axis: impl Into<DVec3>) -> Self {
         Self::of(LinkKind::Slider, bodies).axis(axis)
     }
 
     /// A joint that turns every way about its pivot.
-    pub fn ball(bodies: impl IntoIterator<Item = impl Into<String>>) -> Self {
+    pub fn ball(bodies: impl IntoIterator<Item = impl Into<LinkEnd>>) -> Self {
         Self::of(LinkKind::Ball, bodies)
     }
 
-    /// A massless rod. With limits, a motor or friction its length is free, as a rope's or a winch's is.
-    pub fn distance(bodies: impl IntoIterator<Item = impl Into<String>>) -> Self {
+    /// A massless rod. With limits, a motor, a servo or friction its length is free, as a rope's or a winch's is.
+    pub fn distance(bodies: impl IntoIterator<Item = impl Into<LinkEnd>>) -> Self {
         Self::of(LinkKind::Distance, bodies)
     }
 
     /// Makes two bodies turn opposite ways, and holds neither in place. With no axis, each turns about
     /// its first hinge, or else its own y.
-    pub fn gear(bodies: impl IntoIterator<Item = impl Into<String>>) -> Self {
+    pub fn gear(bodies: impl IntoIterator<Item = impl Into<LinkEnd>>) -> Self {
         Self::of(LinkKind::Gear, bodies)
+    }
+
+    /// Joins a wheel, which is the first body, to its chassis. It spins about `axle`, in the world's axes.
+    ///
+    /// Its [motor](Self::motor) drives it, a [servo](Self::servo) steers it about its [up](Self::up), and it is
+    /// [sprung](Self::suspension) along that, within its [limits](Self::limits).
+    pub fn wheel(bodies: impl IntoIterator<Item = impl Into<LinkEnd>>, axle: impl Into<DVec3>) -> Self {
+        Self::of(LinkKind::Wheel, bodies).axis(axle)
+    }
+
+    /// A joint that locks each of the six freedoms but those that it [allows](Self::allow). Its axes are the world's unless set.
+    pub fn six_dof(bodies: impl IntoIterator<Item = impl Into<LinkEnd>>) -> Self {
+        Self::of(LinkKind::SixDof, bodies)
+    }
+
+    /// Keeps two bodies from colliding, and holds nothing.
+    pub fn apart(bodies: impl IntoIterator<Item = impl Into<LinkEnd>>) -> Self {
+        Self::of(LinkKind::Apart, bodies)
     }
 
     /// Sets its name, which no other link may have. One without is named `link-N`.
@@ -151,19 +188,63 @@ impl Link {
     /// Bounds a hinge's angle or a ball's swing in degrees, or a slider's offset or a distance in metres.
     #[must_use]
     pub fn limits(self, least: f64, most: f64) -> Self {
-        Self { limits: Some([least, most]), ..self }
+        Self { travel: self.travel.limits(least, most), ..self }
     }
 
     /// Drives it at `speed` in rad/s or m/s, with at most `strength` in N·m or N.
     #[must_use]
     pub fn motor(self, speed: f64, strength: f64) -> Self {
-        Self { motor: Some((speed, strength)), ..self }
+        Self { travel: self.travel.motor(speed, strength), ..self }
     }
 
     /// Sets the torque or force of its own dry friction.
     #[must_use]
     pub fn friction(self, friction: f64) -> Self {
-        Self { friction: Some(friction), ..self }
+        Self { travel: self.travel.friction(friction), ..self }
+    }
+
+    /// Pulls a hinge, a slider or a distance toward a target, or steers a wheel. On a ball it turns about the axis to the
+    /// target, and brings the swing back to zero.
+    #[must_use]
+    pub fn servo(self, servo: Servo) -> Self {
+        Self { travel: self.travel.servo(servo), ..self }
+    }
+
+    /// Bounds a ball's turn about its axis, in degrees.
+    #[must_use]
+    pub fn twist_limits(self, least: f64, most: f64) -> Self {
+        Self { twist_limits: Some([least, most]), ..self }
+    }
+
+    /// Sets the y of a wheel's or a six-dof joint's own axes, in the world's. Unless set, it is the nearest to the world's y.
+    #[must_use]
+    pub fn up(self, up: impl Into<DVec3>) -> Self {
+        Self { up: Some(up.into()), ..self }
+    }
+
+    /// Springs a wheel, in N/m and N·s/m. The spring bears nothing as the wheel first lies.
+    #[must_use]
+    pub fn suspension(self, stiffness: f64, damping: f64) -> Self {
+        Self { stiffness: Some(stiffness), damping: Some(damping), ..self }
+    }
+
+    /// Unlocks one freedom of a six-dof joint.
+    #[must_use]
+    pub fn allow(mut self, freedom: Freedom, travel: Travel) -> Self {
+        self.freedoms.get_or_insert_default()[freedom as usize] = Some(travel);
+        self
+    }
+
+    /// Ends it, with an [event](crate::EventKind::LinkBroke), after a frame in which its force is over this many newtons.
+    #[must_use]
+    pub fn break_force(self, newtons: f64) -> Self {
+        Self { strength: [Some(newtons), self.strength[1]], ..self }
+    }
+
+    /// Likewise for its torque about the anchor, in N·m.
+    #[must_use]
+    pub fn break_torque(self, torque: f64) -> Self {
+        Self { strength: [self.strength[0], Some(torque)], ..self }
     }
 
     /// Sets whether its two bodies collide. Unless set, they do for a spring or a distance link alone.
@@ -189,10 +270,8 @@ impl Link {
     }
 
     fn is_rod(&self) -> bool {
-        self.kind == LinkKind::Distance
-            && self.limits.is_none()
-            && self.motor.is_none()
-            && self.friction.unwrap_or(0.0) == 0.0
+        let friction = self.travel.friction.filter(|friction| *friction != 0.0);
+        self.kind == LinkKind::Distance && Travel { friction, ..self.travel } == Travel::free()
     }
 
     pub(crate) fn collides(&self) -> bool {

@@ -7,12 +7,12 @@ use glam::{DQuat, DVec3};
 use super::{Shape, at_most};
 use crate::error::{Error, InputError};
 use crate::limits::{MAX_DISTANCE, MAX_PARTS};
-use crate::mechanics::shape::compound;
+use crate::mechanics::shape::compound::{self, Finish};
 use crate::mechanics::shape::solid::Solid;
 use crate::scene::Body;
 use crate::scene::check::{self, Rotation, fault};
 
-/// Convex solids of one density that are joined rigidly. Where parts overlap, their mass counts twice.
+/// Convex solids that are joined rigidly. Where parts overlap, their mass counts twice.
 ///
 /// ```
 /// use stiction::{Body, Part, Shape};
@@ -30,12 +30,18 @@ pub struct Part {
     pub(super) shape: Shape,
     pub(super) position: DVec3,
     pub(super) rotation: Rotation,
+    pub(super) finish: Finish,
 }
 
 impl Part {
     /// At the compound's origin, and not turned.
     pub fn new(shape: impl Into<Shape>) -> Self {
-        Self { shape: shape.into(), position: DVec3::ZERO, rotation: Rotation::Quaternion(DQuat::IDENTITY) }
+        Self {
+            shape: shape.into(),
+            position: DVec3::ZERO,
+            rotation: Rotation::Quaternion(DQuat::IDENTITY),
+            finish: Finish::default(),
+        }
     }
 
     /// Sets the position of its origin, from the compound's.
@@ -56,6 +62,24 @@ impl Part {
         Self { rotation: Rotation::Quaternion(rotation), ..self }
     }
 
+    /// Gives it a material in place of its body's, for its contacts and for its share of the mass.
+    #[must_use]
+    pub fn material(self, name: impl Into<String>) -> Self {
+        Self { finish: Finish { material: Some(name.into()), ..self.finish }, ..self }
+    }
+
+    /// Gives it [groups](Body::groups) in place of its body's.
+    #[must_use]
+    pub fn groups(self, bits: u32) -> Self {
+        Self { finish: Finish { groups: Some(bits), ..self.finish }, ..self }
+    }
+
+    /// Sets the groups that it [meets](Body::collides_with), in place of its body's.
+    #[must_use]
+    pub fn collides_with(self, bits: u32) -> Self {
+        Self { finish: Finish { collides_with: Some(bits), ..self.finish }, ..self }
+    }
+
     fn checked(self) -> Result<compound::Part, InputError> {
         let solid = self.shape.checked()?;
         if !solid.is_convex() || matches!(solid, Solid::Plane | Solid::Point) {
@@ -66,6 +90,7 @@ impl Part {
         let given = if let Rotation::Quaternion(given) = self.rotation { given } else { resolved };
         Ok(compound::Part {
             solid,
+            finish: self.finish,
             position: self.position + 0.0,
             rotation: DQuat::from_array(given.to_array().map(|element| element + 0.0)),
         })

@@ -78,7 +78,7 @@ impl Shape {
     }
 
     pub(crate) fn of(solid: &Solid) -> Self {
-        match *solid {
+        match *solid.described() {
             Solid::Cuboid { half } => Self::Cuboid(2.0 * half),
             Solid::Sphere { radius } => Self::Sphere(radius),
             Solid::Capsule { radius, half_height } => Self::Capsule { radius, height: 2.0 * half_height },
@@ -124,7 +124,7 @@ impl Body {
     }
 
     pub(super) fn check_shape(&self, is_dynamic: bool) -> Result<(), InputError> {
-        match &self.solid {
+        match self.solid.described() {
             Solid::Plane if is_dynamic => fault("kind", "a plane must be fixed or kinematic"),
             Solid::Mesh(_) if is_dynamic => {
                 fault("kind", "a mesh or a height field must be fixed or kinematic; use a hull or a compound")

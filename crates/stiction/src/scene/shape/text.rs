@@ -9,8 +9,9 @@ use crate::limits::MAX_PARTS;
 use crate::mechanics::shape::compound;
 use crate::mechanics::shape::solid::Solid;
 use crate::scene::Body;
-use crate::scene::fields::{Fields, Read, list, mismatch, number, rotation, vector};
+use crate::scene::fields::{Fields, Read, groups, list, mismatch, number, rotation, text, vector};
 use crate::scene::tree::{Node, Value, is_keyword};
+use crate::scene::write::group_numbers;
 
 type Reader = fn(&Node) -> Read<Shape>;
 
@@ -66,9 +67,14 @@ fn compound(node: &Node) -> Read<Shape> {
         return Err(too_many(MAX_PARTS, "parts"));
     }
     let part = |node: &Node| {
-        let fields = Fields::of(node, &["shape", "position", "rotation"])?;
+        let fields = Fields::of(node, &["shape", "position", "rotation", "material", "groups", "collides_with"])?;
         let part = Part::new(fields.need("shape", shape)?).at(fields.get("position", vector)?.unwrap_or_default());
-        Ok(Part { rotation: fields.get("rotation", rotation)?.unwrap_or(part.rotation), ..part })
+        let finish = compound::Finish {
+            material: fields.get("material", text)?,
+            groups: fields.get("groups", groups)?,
+            collides_with: fields.get("collides_with", groups)?,
+        };
+        Ok(Part { rotation: fields.get("rotation", rotation)?.unwrap_or(part.rotation), finish, ..part })
     };
     Compound::checked(each(node, part)?).map(Shape::Compound)
 }
@@ -133,6 +139,13 @@ fn write_part(part: &compound::Part) -> serde_json::Value {
     let mut table = json!({ "shape": write(&part.solid), "position": part.position });
     if part.rotation != DQuat::IDENTITY {
         table["rotation"] = json!(part.rotation);
+    }
+    let compound::Finish { material, groups, collides_with } = &part.finish;
+    let [groups, collides_with] = [groups, collides_with].map(|bits| bits.map(|bits| json!(group_numbers(bits))));
+    for (key, value) in
+        [("material", material.as_deref().map(Into::into)), ("groups", groups), ("collides_with", collides_with)]
+    {
+        value.into_iter().for_each(|value| table[key] = value);
     }
     table
 }

@@ -33,6 +33,8 @@ pub(super) struct Entry {
     /// For a link: its name, and the speed that its motor seeks if that has any strength.
     pub link: SmolStr,
     pub motor: Option<f64>,
+    /// The target of its servo.
+    pub servo: Option<f64>,
     /// The most that the motor can give, and what the link gives along its freedom: a hinge's torque, or any other's force.
     pub strength: f64,
     pub effort: DVec3,
@@ -42,6 +44,21 @@ pub(super) struct Entry {
 }
 
 impl Entry {
+    /// What its motor and its servo are set to, if it has either.
+    pub fn drive(&self) -> Option<[Option<f64>; 2]> {
+        self.motor.or(self.servo).map(|_| [self.motor, self.servo])
+    }
+
+    /// Whether either seeks to move it.
+    pub fn drives(&self) -> bool {
+        self.motor.is_some_and(|speed| speed != 0.0) || self.servo.is_some()
+    }
+
+    /// The word for whichever does.
+    pub fn driver(&self) -> &'static str {
+        if self.servo.is_some() && self.motor.is_none_or(|speed| speed == 0.0) { "servo" } else { "motor" }
+    }
+
     /// Enough to tell which of several pushes matters most.
     pub fn size(&self) -> f64 {
         self.force.length() + self.torque
@@ -137,6 +154,7 @@ impl Draft {
                     torque: twist,
                     link: record.link,
                     motor: (record.strength > 0.0).then_some(record.motor),
+                    servo: record.servo,
                     strength: record.strength,
                     effort: record.effort,
                     since: record.sent_frame,
@@ -221,7 +239,7 @@ impl Account {
 
     /// The most loaded of its links whose motor seeks to move it.
     pub fn motor(&self) -> Option<&Entry> {
-        let driven = self.pulls().filter(|pull| pull.motor.is_some_and(|speed| speed != 0.0));
+        let driven = self.pulls().filter(|pull| pull.drives());
         driven.max_by(|left, right| left.size().total_cmp(&right.size()))
     }
 

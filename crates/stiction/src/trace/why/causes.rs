@@ -111,6 +111,14 @@ fn driven(body: &str, link: &Entry) -> String {
     let is_straight = matches!(link.source, Source::Link(LinkKind::Slider | LinkKind::Distance));
     let (body, name, unit) =
         (Plain(body), link_name(link.source, &link.link, None), if is_straight { "m/s" } else { "rad/s" });
+    if let Some(target) = link.servo.filter(|_| link.driver() == "servo") {
+        let unit = match link.source {
+            Source::Link(LinkKind::SixDof) => "",
+            _ if is_straight => " m",
+            _ => "°",
+        };
+        return format!("the servo of {name} drives {body}, and seeks {}{unit}", Figure(target));
+    }
     match link.motor {
         None => format!("the motor of {name} lets {body} run free"),
         Some(0.0) => format!("the motor of {name} brakes {body}"),
@@ -146,6 +154,10 @@ fn acted(Acted { deed, loss, vector: value, unit }: &Acted) -> String {
         Deed::ClearForces => "had its pushes ended".to_owned(),
         Deed::Velocity | Deed::AngularVelocity => format!("was set moving at {size} {unit}"),
         Deed::Position => format!("was put at {}", vector(*value)),
+        Deed::SurfaceVelocity => format!("had its belt set to {size} {unit}"),
+        Deed::Walk if *value == DVec3::ZERO => "was told to stand".to_owned(),
+        Deed::Walk => format!("was told to walk at {size} {unit}"),
+        Deed::Jump => format!("was told to jump at {size} {unit}"),
         Deed::Grab => "was grabbed".to_owned(),
         Deed::MoveHand => "was moved by a hand".to_owned(),
         Deed::Release => "was let go".to_owned(),

@@ -220,7 +220,11 @@ impl News<'_> {
             (_, Subject::Struck | Subject::Yields | Subject::Relaxes) => whole,
             (_, Subject::GivesUp) => whole / 4.0,
             (_, Subject::Moves) if actions().any(|deed| deed != Deed::Add) => whole / 4.0,
-            (_, Subject::Introduction) if actions().any(|deed| deed == Deed::Material) => whole,
+            (_, Subject::Introduction)
+                if actions().any(|deed| matches!(deed, Deed::Material | Deed::SurfaceVelocity | Deed::Walk)) =>
+            {
+                whole
+            }
             _ => 0.0,
         }
     }

@@ -39,7 +39,7 @@ impl News<'_> {
 
     /// `pull` as a cause, which leads on to whatever moves its other end.
     pub fn pulled(&self, body: &SmolStr, pull: &Entry) -> Chain {
-        if pull.motor.is_some_and(|speed| speed != 0.0) {
+        if pull.drives() {
             return pull.action.clone();
         }
         // One that this same pull has only now set moving explains nothing.
@@ -66,7 +66,7 @@ impl News<'_> {
         }
         let what = links(now).find_map(|link| match same(Some(before), link) {
             None => Some(What::Linked(Box::new(link.clone()))),
-            Some(old) => (old.motor != link.motor).then(|| What::Motor(Box::new(link.clone()))),
+            Some(old) => (old.drive() != link.drive()).then(|| What::Motor(Box::new(link.clone()))),
         });
         self.step(body, what?, &None)
     }

@@ -10,11 +10,12 @@ use crate::words::Deed;
 /// Gives each push in `now` its action: one of this frame's, or the one that it had `before`.
 pub(super) fn attribute(body: &SmolStr, now: &mut Account, before: Option<&Account>, actions: &[Acted]) {
     let (frame, wind) = (now.frame, now.wind);
-    for entry in now.entries.iter_mut().filter(|entry| entry.motor.is_some() || entry.source == Source::Air) {
-        let is_the_same = |old: &&Entry| (old.source, &old.link, old.motor) == (entry.source, &entry.link, entry.motor);
-        let before = before.filter(|before| entry.motor.is_some() || before.wind == wind);
+    for entry in now.entries.iter_mut().filter(|entry| entry.drive().is_some() || entry.source == Source::Air) {
+        let is_the_same =
+            |old: &&Entry| (old.source, &old.link, old.drive()) == (entry.source, &entry.link, entry.drive());
+        let before = before.filter(|before| entry.drive().is_some() || before.wind == wind);
         let known = before.and_then(|before| before.entries.iter().find(is_the_same)?.action.clone());
-        let what = || if entry.motor.is_some() { What::Motor(Box::new(entry.clone())) } else { What::Wind(wind) };
+        let what = || if entry.drive().is_some() { What::Motor(Box::new(entry.clone())) } else { What::Wind(wind) };
         entry.action = known.or_else(|| Step::after(frame, body, what(), &None));
     }
     for push in now.entries.iter_mut().filter(|entry| entry.source.is_push()) {

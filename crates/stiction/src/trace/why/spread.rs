@@ -168,10 +168,14 @@ impl News<'_> {
                     (if now.moves() { along.abs() } else { entry.size() }, entry.action.clone())
                 }
                 Source::Air if now.wind > 0.0 && along > 0.0 => (along, entry.action.clone()),
-                Source::Link(kind) if entry.motor.is_some_and(|speed| speed != 0.0) && now.moves() => {
+                Source::Link(kind) if entry.drives() && now.moves() => {
                     // A motor works only as far as its two ends move on each other.
                     let velocity = |account: &Account| {
-                        if kind == LinkKind::Hinge { account.angular_velocity } else { account.end }
+                        if matches!(kind, LinkKind::Hinge | LinkKind::Wheel) {
+                            account.angular_velocity
+                        } else {
+                            account.end
+                        }
                     };
                     let (own, theirs) = (velocity(now), self.account(&entry.other).map_or(DVec3::ZERO, velocity));
                     let power = entry.effort.dot(own - theirs).abs();

@@ -51,6 +51,8 @@ fn torque(account: &Account) -> Option<String> {
 /// Such as `spring "coil" to puller`.
 pub(super) fn link_name(source: Source, name: &str, other: Option<&str>) -> String {
     let kind = match source {
+        Source::Link(LinkKind::Lock) => return "the lock on its axes".to_owned(),
+        Source::Link(LinkKind::SixDof) => "six-dof joint",
         Source::Link(LinkKind::Fixed) => "fixed joint",
         Source::Link(LinkKind::Ball) => "ball joint",
         Source::Link(LinkKind::Distance) => "distance link",
@@ -186,7 +188,7 @@ fn hung(account: &Account, forces: &[Force]) -> Option<String> {
 /// Why a body whose forces balance keeps its motion, where a motor, a link or the air has a part in that.
 fn kept_going(account: &Account, forces: &[Force]) -> Option<String> {
     if let Some(link) = account.motor() {
-        return Some(format!("the motor of {} drives it", called(link)));
+        return Some(format!("the {} of {} drives it", link.driver(), called(link)));
     }
     if let Some(gear) = account.pulls().find(|pull| pull.source == Source::Link(LinkKind::Gear)) {
         return Some(format!("{} keeps it in step", called(gear)));

@@ -55,6 +55,18 @@ impl Edge {
         self.links.iter().map(whirl).fold(0.0, f64::max)
     }
 
+    /// Notes where the step that has been solved leaves each link's turns at the frame's end.
+    pub(super) fn keep_turns(&mut self) {
+        let (Some(exact), half) = (&self.work.exact, self.work.seconds / 2.0) else { return };
+        for Link { joint, is_reversed, .. } in self.links.iter_mut().filter(|link| link.joint.winds()) {
+            let (ends, velocities) = (turned(exact.ends, *is_reversed), turned(exact.velocities, *is_reversed));
+            let poses = ends.map(|end| end.pose);
+            let near = joint.turns_after(poses, ends.map(|end| end.velocity), half);
+            let [turns, rates] = joint.winding(poses, velocities, near);
+            joint.turns = turns + rates * half;
+        }
+    }
+
     pub fn rows(&self) -> &[Row] {
         if self.work.exact.is_some() { &self.work.system.rows } else { &[] }
     }

@@ -114,7 +114,7 @@ impl Edge {
             Link {
                 number: tie.number,
                 name: tie.name.clone(),
-                joint: tie.joint,
+                joint: Joint { turns: old.map_or(tie.joint.turns, |old| old.joint.turns), ..tie.joint.clone() },
                 is_reversed: (tie.side == 1) != is_second,
                 is_on_second: tie.side == 1,
                 forces: old.map(|old| old.forces.clone()).unwrap_or_default(),
@@ -149,7 +149,11 @@ impl Edge {
     }
 
     pub fn is_jointed(&self) -> bool {
-        self.links.iter().any(|link| !matches!(link.joint.kind, LinkKind::Spring | LinkKind::Distance))
+        self.links.iter().any(|link| link.joint.kind.is_rigid() && link.joint.kind != LinkKind::Distance)
+    }
+
+    pub fn is_lock(&self) -> bool {
+        matches!(&self.links[..], [only] if only.joint.kind == LinkKind::Lock)
     }
 
     /// Whether a kinematic partner moves.
@@ -230,6 +234,7 @@ impl Edge {
     /// Returns this body's share of the heat.
     pub fn commit(&mut self, scale: Scale, mass: f64) -> f64 {
         self.keep_forces();
+        self.keep_turns();
         let (mut rows, near, seconds) = (self.work.system.rows.iter(), usize::from(self.is_second), self.work.seconds);
         for link in self.links.iter_mut().filter(|_| seconds > 0.0) {
             link.steady = sum(rows.by_ref().take(link.rows), near) * seconds.recip();

@@ -121,7 +121,13 @@ impl ContactSolver {
             (other.centre, [pose.rotation.as_quat(), theirs.rotation.as_quat()]);
         (self.history.range, self.history.scale) = (reach + scale.stale() as f32, scale);
         let mut manifolds = Manifolds::new();
-        self.history.cache.find([&own, &other], travel.as_dvec3(), self.history.range.into(), scale, &mut manifolds);
+        self.history.cache.find(
+            ([&own, &other], [body.profile.masks, profile.masks]),
+            travel.as_dvec3(),
+            self.history.range.into(),
+            scale,
+            &mut manifolds,
+        );
         if travel.length() > scale.stale() as f32 {
             // Its corners are those of a path, which the next frame may not take.
             self.history.range = 0.0;
@@ -136,19 +142,24 @@ impl ContactSolver {
         self.history.is_round = manifolds.first().is_some_and(|first| is_round([&own, &other], first.normal, spin));
         let trembling = [(pass.baton.stance.trembles, &*body.profile), (partner.trembles, profile)];
         let lever = trembling.into_iter().filter(|end| end.0).map(|end| tremor::LEVER * end.1.radius).reduce(f64::min);
-        let terms = Terms {
-            law: body.laws.pairing.between(&body.profile.surface, &profile.surface),
-            scale,
-            step: pass.step,
-            offset: self.history.offset.as_vec3a(),
-            belt: if profile.belt == DVec3::ZERO { Vec3A::ZERO } else { (other.axes * profile.belt).as_vec3a() },
-            rolling_radius: manifolds.first().map_or(0.0, |Manifold { normal, points, .. }| {
-                lever.unwrap_or_else(|| {
-                    rolling_radius([&body.profile, profile], *normal, points[0].position, other.centre)
-                }) as f32
-            }),
-            gravity: body.laws.gravity.as_vec3a(),
-            count: manifolds.len(),
+        let belt = if profile.belt == DVec3::ZERO { DVec3::ZERO } else { other.axes * profile.belt };
+        let rolling_radius = manifolds.first().map_or(0.0, |Manifold { normal, points, .. }| {
+            lever.unwrap_or_else(|| rolling_radius([&body.profile, profile], *normal, points[0].position, other.centre))
+                as f32
+        });
+        let (step, offset, gravity) = (pass.step, self.history.offset.as_vec3a(), body.gravity().as_vec3a());
+        let terms = |manifold: &Manifold| {
+            let (law, walk) = body.laws.law_at([&body.profile, profile], manifold.coats, manifold.normal);
+            Terms {
+                law,
+                scale,
+                step,
+                offset,
+                belt: (belt + walk).as_vec3a(),
+                rolling_radius,
+                gravity,
+                count: manifolds.len(),
+            }
         };
         if pass.stretch() != 1.0 {
             self.constraints.iter_mut().for_each(|constraint| constraint.rescale(pass.stretch()));
@@ -158,7 +169,7 @@ impl ContactSolver {
             let parts = body.neighbours[index].steady_parts().filter(|load| !load.is_zero());
             inherited.extend(parts.map(|load| (load.scaled(f32::from(pass.substeps).recip()).unpacked(), 0.0)));
         }
-        self.take_manifolds(&manifolds, inherited, &terms, &mut [&mut pass.baton.mover, partner.mover]);
+        self.take_manifolds(&manifolds, inherited, terms, &mut [&mut pass.baton.mover, partner.mover]);
         if is_first {
             self.constraints
                 .iter_mut()
@@ -172,14 +183,15 @@ impl ContactSolver {
         &mut self,
         manifolds: &[Manifold],
         mut loads: SmallVec<[(LoadF32, f32); 2]>,
-        terms: &Terms,
+        terms: impl Fn(&Manifold) -> Terms,
         pair: &mut Pair<'_>,
     ) {
+        let (scale, offset) = (self.history.scale, self.history.offset.as_vec3a());
         let (mut renewed, has_pushed) = (0_u32, self.constraints.iter().any(ContactConstraint::has_pushed));
         let before = loads.iter().fold(self.last_load(), |sum, (load, _)| sum + load.total());
         for (place, constraint) in self.constraints.iter_mut().enumerate() {
             let goes_on = |manifold: &Manifold| {
-                (constraint.is_loaded() || constraint.is_parting()) && constraint.is_like(manifold, terms.scale)
+                (constraint.is_loaded() || constraint.is_parting()) && constraint.is_like(manifold, scale)
             };
             if manifolds.get(place).is_some_and(goes_on) {
                 renewed |= 1 << place;
@@ -197,7 +209,7 @@ impl ContactSolver {
         self.constraints
             .iter_mut()
             .zip(manifolds)
-            .for_each(|(constraint, manifold)| constraint.prepare(manifold, terms, pair));
+            .for_each(|(constraint, manifold)| constraint.prepare(manifold, &terms(manifold), pair));
         // A body that another presses against it would else bounce in every pass, and come back harder each time.
         self.constraints.iter_mut().filter(|_| has_pushed).for_each(ContactConstraint::forgo_bounce);
         for (load, preload) in &loads {
@@ -205,12 +217,12 @@ impl ContactSolver {
             let fits = open
                 .map(|(_, constraint)| (if manifolds.len() > 1 { constraint.misfit(load) } else { 0.0 }, constraint));
             if let Some((_, constraint)) = fits.min_by(|left, right| left.0.total_cmp(&right.0)) {
-                constraint.bear(load, terms.scale);
+                constraint.bear(load, scale);
                 constraint.preload_by(*preload);
             }
         }
         // The bodies' velocities hold the old loads. Even a slight change in an arm would spin a slender body.
-        kick(pair, self.last_load() - before, [Vec3A::ZERO, -terms.offset]);
+        kick(pair, self.last_load() - before, [Vec3A::ZERO, -offset]);
     }
 
     /// Notes the sag that its load calls for. One that has only just come is a blow, and calls for none.
@@ -236,7 +248,7 @@ impl ContactSolver {
             deepest *= passed / gross;
             self.constraints.iter_mut().for_each(ContactConstraint::forgo_spring_back);
         }
-        if body.laws.has_sound {
+        if body.laws.has_sound || self.history.state.is_none() {
             let closing =
                 |constraint: &ContactConstraint| constraint.closing([pass.baton.mover.velocity, other.velocity]);
             self.history.closing = self.constraints.iter().map(closing).fold(0.0, f32::max);

@@ -49,6 +49,7 @@ struct History {
     /// As the last frame left it.
     state: Option<ContactState>,
     overlap: f32,
+    slip: f32,
     was_loaded: bool,
     /// A turn on each other would be a roll.
     is_round: bool,

@@ -4,7 +4,7 @@ use glam::{DVec3, Vec3A};
 
 use super::ContactSolver;
 use crate::body::Outbox;
-use crate::body::contact::{Outcome, Touching, clash};
+use crate::body::contact::{Outcome, Touching, blow_to_come, clash};
 use crate::body::dig::neighbour::Neighbour;
 use crate::body::relax::baton::Totals;
 use crate::body::relax::edge::Pass;
@@ -51,7 +51,7 @@ impl ContactSolver {
 
         let (state, total) = (outcome.state(), load.total().linear);
         let is_news = std::mem::replace(&mut self.history.state, state) != state || body.laws.hears_rubs();
-        self.history.overlap = outcome.overlap;
+        (self.history.overlap, self.history.slip) = (outcome.overlap, outcome.slip as f32);
         match (is_news | std::mem::take(&mut self.history.is_inherited)).then(|| body.find(id)).flatten() {
             Some(index) => {
                 outcome.friction = load.friction.linear.as_dvec3().length();
@@ -121,6 +121,12 @@ impl ContactSolver {
         if body.laws.has_sound {
             outcome.clash = clash(outcome.normal, [self.history.closing.into(), 0.0], scale);
         }
+        if let Some(constraint) = bearer.map(|place| &self.constraints[place]).filter(|_| self.history.state.is_none())
+        {
+            let closings = [self.history.closing, constraint.state([&own.mover, other])[2]].map(f64::from);
+            let mass = f64::from(own.mover.mobility.linear + other.mobility.linear).recip();
+            outcome.to_come = if constraint.is_rigid() { blow_to_come(outcome.normal, closings, mass) } else { 0.0 };
+        }
         (outcome, bearer)
     }
 
@@ -130,7 +136,13 @@ impl ContactSolver {
         let [normal_load, friction] =
             [load.normal, load.friction].map(|part| part.linear.as_dvec3().length() / seconds);
         if let Some(touch) = neighbour.touch() {
-            neighbour.set_touch(Some(Touching { normal_load, friction, overlap: self.history.overlap, ..touch }));
+            neighbour.set_touch(Some(Touching {
+                normal_load,
+                friction,
+                overlap: self.history.overlap,
+                slip: self.history.slip,
+                ..touch
+            }));
         }
         neighbour.set_steady(load);
         neighbour.bond.iter_mut().for_each(|bond| bond.set_load(load.exact()));

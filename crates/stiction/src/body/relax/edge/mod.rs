@@ -374,7 +374,9 @@ impl Edge {
         mut totals: Option<&mut Totals>,
         post: &mut Outbox<'_>,
     ) {
-        self.joints.iter_mut().for_each(|joint| joint.conclude(pass, body, other, totals.as_deref_mut()));
+        self.joints
+            .iter_mut()
+            .for_each(|joint| joint.conclude(pass, body, (self.partner, other), totals.as_deref_mut()));
         if let Some(contact) = &mut self.contact {
             contact.conclude(pass, body, (self.partner, other, totals), post);
         }

@@ -13,6 +13,7 @@ use super::groups::{Group, Groups};
 use super::relative::RelativePose;
 use super::{convex, pair, point, seams, triangle};
 use crate::mechanics::collision::collide::{Found, Placed, Separation};
+use crate::mechanics::collision::masks::Masks;
 use crate::mechanics::collision::piece::Piece;
 use crate::mechanics::shape::solid::Solid;
 use crate::mechanics::tolerance::Scale;
@@ -46,6 +47,7 @@ pub(super) struct Near<'a> {
     /// Of the upper piece.
     pub index: u32,
     pub lower: Piece<'a>,
+    pub coats: [u16; 2],
     /// If there is a guess, this is only a plane between them, and perhaps not the best.
     pub separation: Separation,
     pub guess: Option<&'a Cell<Guess>>,
@@ -85,7 +87,7 @@ impl Candidates {
             self.renew([&above, &below], path, reach + spare);
         }
         let mut near = SmallVec::new();
-        self.within(&above, &below, reach, scale, &mut near);
+        self.within([&above, &below], groups.masks, reach, scale, &mut near);
         seams::gather(&near, &below, path, groups);
         above.centre
     }
@@ -120,8 +122,8 @@ impl Candidates {
     /// Appends the pairs that are within `reach`.
     fn within<'a>(
         &'a mut self,
-        upper: &Placed<'a>,
-        lower: &Placed<'a>,
+        [upper, lower]: [&Placed<'a>; 2],
+        masks: [Masks; 2],
         reach: f64,
         scale: Scale,
         near: &mut SmallVec<[Near<'a>; 16]>,
@@ -133,7 +135,12 @@ impl Candidates {
             let Some(own) = due.peek().map(|pair| pair.pieces[0]).filter(|own| *own < counts[0]) else { continue };
             let above = upper.piece(own);
             let bounds = bounds(&above, 0.0);
+            let (coat, own_masks) = upper.solid.finish(own, masks[0]);
             for candidate in due {
+                let (their_coat, their_masks) = lower.solid.finish(candidate.pieces[1], masks[1]);
+                if !own_masks.meets(their_masks) {
+                    continue;
+                }
                 let other = candidate.pieces[1] as usize;
                 let below = match lower.solid {
                     Solid::Compound(compound) => Piece::Solid(compound.part(other)),
@@ -159,7 +166,14 @@ impl Candidates {
                 candidate.clear_until = (self.odometer + separation.distance) as f32;
                 if separation.distance <= reach {
                     let guess = exact.is_none().then(|| Cell::from_mut(&mut candidate.guess));
-                    near.push(Near { upper: above, index: own, lower: below, separation, guess });
+                    near.push(Near {
+                        upper: above,
+                        index: own,
+                        lower: below,
+                        coats: [coat, their_coat],
+                        separation,
+                        guess,
+                    });
                 }
             }
         }

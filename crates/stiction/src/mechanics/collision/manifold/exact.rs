@@ -7,6 +7,7 @@ use super::candidates::Candidates;
 use super::groups::{Group, Groups};
 use super::pair::{self, Corners, Pair};
 use crate::mechanics::collision::collide::{Placed, Point, Points, Separation, separate};
+use crate::mechanics::collision::masks::Masks;
 use crate::mechanics::collision::outline::reduced;
 use crate::mechanics::collision::piece::Piece;
 use crate::mechanics::tolerance::Scale;
@@ -54,18 +55,18 @@ fn foot(points: &[Point], gap: f64, skin: f64) -> Option<(DVec3, f64)> {
 /// `upper` is centred on the origin. `travel` is how far `lower` moves in the frame, as seen from it, and `reach`
 /// includes that. `sunk` is how far a point may lie under a soft surface.
 pub(crate) fn of_pieces(
-    [upper, lower]: [&Placed; 2],
+    ([upper, lower], masks): ([&Placed; 2], [Masks; 2]),
     travel: DVec3,
     [reach, sunk]: [f64; 2],
     scale: Scale,
 ) -> Vec<Manifold> {
-    let (mut groups, mut found) = (Groups::<Feet>::new(reach, scale), Vec::new());
+    let (mut groups, mut found) = (Groups::<Feet>::new(reach, scale, masks), Vec::new());
     let centre = Candidates::default().gather([upper, lower], travel, sunk, &mut groups);
-    for (normal, feet) in groups.iter_mut() {
+    for ((normal, coats), feet) in groups.iter_mut() {
         feet.points.iter_mut().for_each(|point| point.position = lower.axes * (point.position - centre));
         let normal = lower.axes * normal;
         let mut manifold = Manifold::new(normal, &reduced(&feet.points, normal, scale.skin()));
-        manifold.stance = feet.stance(manifold.deepest().gap, scale.skin());
+        (manifold.stance, manifold.coats) = (feet.stance(manifold.deepest().gap, scale.skin()), coats);
         manifold.points.extend(pair::core([upper, lower], normal, manifold.deepest(), travel));
         found.push(manifold);
     }
@@ -94,13 +95,18 @@ pub(crate) fn of_convex(
 }
 
 /// The manifolds of any two solids where they now are. The arguments are those of [`of_pieces`].
-pub(crate) fn as_they_lie([upper, lower]: [&Placed; 2], travel: DVec3, reach: f64, scale: Scale) -> Vec<Manifold> {
+pub(crate) fn as_they_lie(
+    ([upper, lower], masks): ([&Placed; 2], [Masks; 2]),
+    travel: DVec3,
+    reach: f64,
+    scale: Scale,
+) -> Vec<Manifold> {
     if !upper.solid.is_convex() || !lower.solid.is_convex() {
-        return of_pieces([upper, lower], travel, [reach, 0.0], scale);
+        return of_pieces(([upper, lower], masks), travel, [reach, 0.0], scale);
     }
     let separation = separate(upper, lower, scale.skin());
     let points = points(&Piece::Solid(*upper), &Piece::Solid(*lower), separation, scale);
-    vec![Manifold { normal: separation.normal, points, stance: 0.0 }]
+    vec![Manifold { normal: separation.normal, points, stance: 0.0, coats: [0; 2] }]
 }
 
 /// At least one point on `upper`, in order round the region in which two pieces with this `separation` meet.

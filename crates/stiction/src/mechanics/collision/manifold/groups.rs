@@ -5,6 +5,7 @@ use glam::DVec3;
 
 use super::MOST_MANIFOLDS;
 use crate::mechanics::collision::collide::Point;
+use crate::mechanics::collision::masks::Masks;
 use crate::mechanics::tolerance::Scale;
 
 /// Once there is no room for another group, points join one whose normal is within about 25 degrees.
@@ -25,6 +26,11 @@ pub(super) struct Groups<Kept> {
     /// Each one's normal, and how far along that the upper solid's surface and the lower one's lie.
     planes: ArrayVec<(DVec3, [f64; 2]), MOST_MANIFOLDS>,
     kept: [Kept; MOST_MANIFOLDS],
+    kept_coats: [[u16; 2]; MOST_MANIFOLDS],
+    /// The coats of the two pieces whose points come next. Those of other materials are kept apart.
+    pub coats: [u16; 2],
+    /// Those of the two bodies.
+    pub masks: [Masks; 2],
     /// No point is needed that lies further off than this.
     pub reach: f64,
     pub scale: Scale,
@@ -32,8 +38,16 @@ pub(super) struct Groups<Kept> {
 
 impl<Kept: Group> Groups<Kept> {
     #[inline(always)]
-    pub fn new(reach: f64, scale: Scale) -> Self {
-        Self { planes: ArrayVec::new(), kept: std::array::from_fn(|_| Kept::default()), reach, scale }
+    pub fn new(reach: f64, scale: Scale, masks: [Masks; 2]) -> Self {
+        Self {
+            planes: ArrayVec::new(),
+            kept: std::array::from_fn(|_| Kept::default()),
+            kept_coats: Default::default(),
+            coats: [0; 2],
+            masks,
+            reach,
+            scale,
+        }
     }
 
     /// Returns whether the points were taken. Two steps of a stair are two groups, since their friction has two levers.
@@ -41,13 +55,16 @@ impl<Kept: Group> Groups<Kept> {
         let deepest = points.iter().reduce(|deepest, point| if point.gap < deepest.gap { point } else { deepest });
         let Some(&Point { position, gap }) = deepest.filter(|deepest| deepest.gap <= self.reach) else { return false };
         let levels = |normal: DVec3| [position.dot(normal), position.dot(normal) - gap];
-        let is_shared = |&(own, [upper, lower]): &(DVec3, [f64; 2])| {
+        let is_shared = |(&(own, [upper, lower]), coats): (&(DVec3, [f64; 2]), [u16; 2])| {
             let step = (levels(own)[0] - upper).abs().min((levels(own)[1] - lower).abs());
-            own.dot(normal) > Kept::PARALLEL && step <= self.scale.margin()
+            own.dot(normal) > Kept::PARALLEL && step <= self.scale.margin() && coats == self.coats
         };
-        let place = match self.planes.iter().position(is_shared) {
+        let place = match self.planes.iter().zip(self.kept_coats).position(is_shared) {
             Some(place) => place,
-            None if self.planes.try_push((normal, levels(normal))).is_ok() => self.planes.len() - 1,
+            None if self.planes.try_push((normal, levels(normal))).is_ok() => {
+                self.kept_coats[self.planes.len() - 1] = self.coats;
+                self.planes.len() - 1
+            }
             None => {
                 let Some(place) = self.make_room((normal, levels(normal))) else { return false };
                 place
@@ -69,7 +86,7 @@ impl<Kept: Group> Groups<Kept> {
             return Some(place);
         }
         let place = (0..MOST_MANIFOLDS).rfind(|place| most_like(self.planes[*place].0, *place).is_some())?;
-        (self.planes[place], self.kept[place]) = (plane, Kept::default());
+        (self.planes[place], self.kept[place], self.kept_coats[place]) = (plane, Kept::default(), self.coats);
         Some(place)
     }
 
@@ -77,7 +94,7 @@ impl<Kept: Group> Groups<Kept> {
         self.planes.first().map(|(normal, _)| *normal)
     }
 
-    pub fn iter_mut(&mut self) -> impl Iterator<Item = (DVec3, &mut Kept)> {
-        self.planes.iter().map(|(normal, _)| *normal).zip(&mut self.kept)
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = ((DVec3, [u16; 2]), &mut Kept)> {
+        self.planes.iter().map(|(normal, _)| *normal).zip(self.kept_coats).zip(&mut self.kept)
     }
 }

@@ -24,6 +24,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use axis::SeparatingAxis;
 
 use crate::mechanics::collision::collide::{Placed, Point, Points};
+use crate::mechanics::collision::masks::Masks;
 use crate::mechanics::collision::piece::Piece;
 use crate::mechanics::shape::solid::Solid;
 use crate::mechanics::tolerance::Scale;
@@ -46,12 +47,14 @@ pub(crate) struct Manifold {
     pub points: Points,
     /// How far the pieces that touch lie from their middle, on average. A table's legs resist a twist with this lever.
     pub stance: f64,
+    /// The [coats](crate::mechanics::shape::compound::Compound::materials) of the upper solid's pieces and of the lower one's.
+    pub coats: [u16; 2],
 }
 
 impl Manifold {
     #[inline(always)]
     fn new(normal: DVec3, points: &[Point]) -> Self {
-        Self { normal, points: points.iter().copied().collect(), stance: 0.0 }
+        Self { normal, points: points.iter().copied().collect(), stance: 0.0, coats: [0; 2] }
     }
 
     /// Whether it meets a mesh from behind, where the thin rim of a body has sunk through that at `front`. The two would wedge the
@@ -85,7 +88,7 @@ impl ManifoldCache {
     /// `upper` is centred on the origin. `travel` is how far `lower` moves in the frame, as seen from it.
     pub fn find(
         &mut self,
-        [upper, lower]: [&Placed; 2],
+        ([upper, lower], masks): ([&Placed; 2], [Masks; 2]),
         travel: DVec3,
         reach: f64,
         scale: Scale,
@@ -97,13 +100,13 @@ impl ManifoldCache {
         } else if upper.solid.is_convex() && lower.solid.is_convex() {
             self.find_convex([upper, lower], travel, reach, scale, found);
         } else {
-            self.find_by_pieces([upper, lower], travel, reach, scale, found);
+            self.find_by_pieces(([upper, lower], masks), travel, reach, scale, found);
         }
         found.retain(|manifold| manifold.deepest().gap <= reach);
         if is_fast && !found.is_full() {
             found.extend(found.iter().find_map(|manifold| {
                 let core = pair::core([upper, lower], manifold.normal, manifold.deepest(), travel)?;
-                Some(Manifold::new(manifold.normal, &[core]))
+                Some(Manifold { coats: manifold.coats, ..Manifold::new(manifold.normal, &[core]) })
             }));
         }
     }
@@ -132,18 +135,18 @@ impl ManifoldCache {
     /// Either solid is a compound or a mesh.
     fn find_by_pieces(
         &mut self,
-        [upper, lower]: [&Placed; 2],
+        ([upper, lower], masks): ([&Placed; 2], [Masks; 2]),
         travel: DVec3,
         reach: f64,
         scale: Scale,
         found: &mut Manifolds,
     ) {
-        let mut groups = Groups::<Corners>::new(reach, scale);
+        let mut groups = Groups::<Corners>::new(reach, scale, masks);
         let centre = self.candidates.get_or_insert_default().gather([upper, lower], travel, 0.0, &mut groups);
-        for (normal, corners) in groups.iter_mut() {
+        for ((normal, coats), corners) in groups.iter_mut() {
             reduce::to_four(corners, normal, scale);
             corners.iter_mut().for_each(|point| point.position = lower.axes * (point.position - centre));
-            found.push(Manifold::new(lower.axes * normal, corners));
+            found.push(Manifold { coats, ..Manifold::new(lower.axes * normal, corners) });
         }
         let may_straddle = matches!(lower.solid, Solid::Mesh(_)) && found.len() > 1;
         for place in (0..found.len()).rev().filter(|_| may_straddle) {

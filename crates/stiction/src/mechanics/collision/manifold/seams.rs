@@ -59,10 +59,11 @@ pub(super) fn gather<Kept: Group>(near: &[Near], lower: &Placed, mut path: DVec3
     order.sort_by(|left, right| rank(left).0.cmp(&rank(right).0).then(rank(left).1.total_cmp(&rank(right).1)));
     let (reach, scale) = (groups.reach, groups.scale);
     let mut all = Gathering { near, lower, scale, floors: ArrayVec::new(), groups };
-    let (mut inner, mut corners) = (SmallVec::<[Pair; 8]>::new(), Corners::new());
+    let (mut inner, mut corners) = (SmallVec::<[(Pair, [u16; 2]); 8]>::new(), Corners::new());
     let mut deepest = f64::INFINITY;
     for next @ Near { upper: above, lower: below, separation, .. } in order {
         let mut pair = Pair { upper: above, lower: below, shift: DVec3::ZERO, separation: *separation };
+        all.groups.coats = next.coats;
         if all.hide(pair) {
             continue;
         }
@@ -78,7 +79,7 @@ pub(super) fn gather<Kept: Group>(near: &[Near], lower: &Placed, mut path: DVec3
         }
         corners.clear();
         if !all.is_real(&pair, &mut corners) {
-            inner.push(pair);
+            inner.push((pair, next.coats));
             continue;
         }
         if corners.is_empty() {
@@ -101,7 +102,8 @@ pub(super) fn gather<Kept: Group>(near: &[Near], lower: &Placed, mut path: DVec3
         let (shift, bears) = (pair.shift, next.guess.is_none().then_some(next.index));
         all.floors.try_push(Floor { normal, lower: below.top(normal), upper: above.top(-normal), shift, bears }).ok();
     }
-    for pair in inner {
+    for (pair, coats) in inner {
+        all.groups.coats = coats;
         if !all.hide(Pair { shift: DVec3::ZERO, ..pair }) {
             all.mend(pair, path, deepest);
         }

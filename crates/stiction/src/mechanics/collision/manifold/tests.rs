@@ -8,6 +8,7 @@ use rand::{Rng, SeedableRng};
 
 use super::{Manifold, ManifoldCache, Manifolds, SeparatingAxis};
 use crate::mechanics::collision::collide::{Placed, Point, separate};
+use crate::mechanics::collision::masks::Masks;
 use crate::mechanics::shape::compound::{Compound, Part};
 use crate::mechanics::shape::hull::Hull;
 use crate::mechanics::shape::mesh::{Grid, Mesh};
@@ -24,13 +25,18 @@ fn direction(random: &mut StdRng) -> DVec3 {
 
 /// Cubes side by side along x.
 fn tiles(count: u8) -> Solid {
-    let tile = |place| Part { solid: CUBE, position: DVec3::X * 0.5 * f64::from(place), rotation: DQuat::IDENTITY };
+    let tile = |place| Part {
+        solid: CUBE,
+        position: DVec3::X * 0.5 * f64::from(place),
+        rotation: DQuat::IDENTITY,
+        finish: Default::default(),
+    };
     Solid::Compound(Arc::new(Compound::new((0..count).map(tile).collect())))
 }
 
 fn update(cache: &mut ManifoldCache, upper: &Placed, lower: &Placed, travel: DVec3) -> Manifolds {
     let (scale, mut found) = (Scale::of(upper.solid.size().min(lower.solid.size())), Manifolds::new());
-    cache.find([upper, lower], travel, travel.length() + scale.margin(), scale, &mut found);
+    cache.find(([upper, lower], [Masks::DEFAULT; 2]), travel, travel.length() + scale.margin(), scale, &mut found);
     found
 }
 

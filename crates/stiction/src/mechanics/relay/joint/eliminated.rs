@@ -5,6 +5,7 @@
 
 use glam::{DVec3, Vec3A};
 
+use super::restraints::{self, CLOSING_RATE, Demand, PLACES};
 use super::rows::{FRICTION, HIGH, LOW, MOTOR};
 use super::{CLOSING, FASTEST_CLOSING, JointConstraint, Placing};
 use crate::mechanics::contact::surface::FrictionLaw;
@@ -15,8 +16,6 @@ use crate::mechanics::relay::{Mover, Pair, Substep, sinking};
 use crate::mechanics::single::SpatialF32;
 use crate::mechanics::spatial::Spatial;
 
-/// The share by which a limit that has been passed comes back in a second. Any faster would throw the bodies.
-const CLOSING_RATE: f32 = 10.0;
 /// The share of its size that a loaded joint may stay open by. To close a taut bridge any further would lift it by far more, and
 /// through what lies on it.
 const SLACK: f32 = 0.005;
@@ -33,6 +32,7 @@ const DROOP: f32 = 2e-3;
 const SHIFTS: u8 = GROUP;
 const TURNS: u8 = 2 * GROUP;
 const BALL_FRICTION: u8 = 3 * GROUP;
+const RESTRAINTS: u8 = 4 * GROUP;
 
 /// Where a link's rows go: to the body that solves it, and to the other if that is dynamic.
 pub(crate) struct Ends<'a> {
@@ -108,7 +108,10 @@ impl JointConstraint {
             - arc_less_chord(arms[1], spins[1] * step.seconds))
             * step.rate;
         let stretch = if self.kind == LinkKind::Distance && !self.is_loose { span.length() - self.length } else { 0.0 };
-        let width = error.speed(self.size) + stretch.abs();
+        let demands = self.restraints.is_some().then(|| Box::new(self.demands(&movers, velocities, step)));
+        let demands = demands.as_deref().map_or(&[][..], |demands| demands);
+        let opened: f64 = demands.iter().filter_map(|demand| Some((demand.gap? * demand.reach).abs())).sum();
+        let width = error.speed(self.size) + stretch.abs() + opened as f32;
         let share = self.closing(width, step);
         let closing = error * share;
         let (shifts, count) = directions(held[0]);
@@ -120,8 +123,8 @@ impl JointConstraint {
             );
         }
         let (turns, count) = directions(held[1]);
-        let damping =
-            if matches!(held[0], Held::None) || count == 3 { 0.0 } else { self.swing_damping(arms, &movers, step) };
+        let holds_a_point = !matches!(held[0], Held::None) || matches!(self.kind, LinkKind::Wheel | LinkKind::SixDof);
+        let damping = if !holds_a_point || count == 3 { 0.0 } else { self.swing_damping(arms, &movers, step) };
         for (place, (row, turn)) in (TURNS..).zip(turns).enumerate() {
             if place < count {
                 rows.add(row, about([turn; 2]), Law { gap: Some(closing.angular.dot(turn).into()), ..Law::rigid(0.0) });
@@ -152,6 +155,14 @@ impl JointConstraint {
             LinkKind::Ball if self.is_loose => self.add_ball(&mut rows, axes, step),
             _ => {}
         }
+        let last = self.restraints.as_ref().map_or(&[][..], |restraints| &restraints.impulses);
+        for &Demand { place, pulls, bias, compliance, bounds, gap, .. } in demands {
+            let bounds = if bounds[0].is_finite() { Bounds::Between(bounds) } else { Bounds::None };
+            let guess = if matches!(bounds, Bounds::None) { 0.0 } else { last[place] };
+            let law = Law { gap: gap.map(|gap| gap * f64::from(share)), compliance, bounds, guess, ..Law::rigid(bias) };
+            rows.add(RESTRAINTS + place as u8, pulls, law);
+        }
+        self.wind(self.kind, spins, placing.frames, axes[0], step);
         self.gap = self.gap.max(width);
         width * share > CLOSED * self.size
     }
@@ -277,10 +288,16 @@ impl JointConstraint {
             if row < SHIFTS {
                 self.rows[row.into()] = (answer.impulse / unit) as f32;
             }
-            if row >= BALL_FRICTION {
+            let place = row.checked_sub(RESTRAINTS).map(usize::from);
+            if let (Some(place), Some(restraints)) = (place, &mut self.restraints) {
+                restraints.impulses[place] = answer.impulse;
+            }
+            let is_ball_friction = (BALL_FRICTION..RESTRAINTS).contains(&row);
+            if is_ball_friction {
                 self.dry_friction += on_first.angular.as_vec3a();
             }
-            if row >= BALL_FRICTION || usize::from(row) == FRICTION {
+            let rubs = place.map_or(usize::from(row) == FRICTION, |place| place % PLACES == restraints::FRICTION);
+            if is_ball_friction || rubs {
                 heat -= answer.impulse * answer.speed;
             }
         }

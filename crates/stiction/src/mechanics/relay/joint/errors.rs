@@ -22,7 +22,7 @@ impl Joint {
         let axes = self.kind.held_turns().iter().map(|axis| self.frames[end] * *axis);
         let levers =
             axes.map(|axis| axis.dot(mobility.angular * axis) * axis.cross(self.anchors[end]).length_squared());
-        if self.kind == LinkKind::Spring { 0.0 } else { ((mobility.linear + levers.sum::<f64>()) * partner) as f32 }
+        if self.kind.is_rigid() { ((mobility.linear + levers.sum::<f64>()) * partner) as f32 } else { 0.0 }
     }
 }
 
@@ -38,7 +38,7 @@ impl JointConstraint {
             linear: first.at(self.arms[0]) - second.at(self.arms[1]),
             angular: first.angular - second.angular,
         };
-        let is_locked = !matches!(self.kind, LinkKind::Spring | LinkKind::Distance | LinkKind::Gear);
+        let is_locked = matches!(self.kind, LinkKind::Fixed | LinkKind::Hinge | LinkKind::Slider | LinkKind::Ball);
         let opened = if is_locked { (1.0 - CLOSING / 2.0) * sinking(moved.speed(self.size), step) } else { 0.0 };
         (opened.max(std::mem::take(&mut self.error)) / self.size, std::mem::take(&mut self.gap) / self.size)
     }

@@ -2,12 +2,12 @@
 //!
 //! Impulses are those of one substep on the link's first body, in units of the pair's reduced mass.
 
-use glam::{DVec3, Quat, Vec2, Vec3A, Vec4};
+use glam::{DVec2, DVec3, Quat, Vec2, Vec3A, Vec4};
 use serde::{Deserialize, Serialize};
 
 use super::lock::{Held, Lock};
 use super::{Mover, Pair, Substep};
-use crate::mechanics::link::{Joint, LinkKind};
+use crate::mechanics::link::{Joint, LinkKind, unwound};
 use crate::mechanics::pose::Pose;
 use crate::mechanics::single::{MobilityF32, SpatialF32};
 use crate::mechanics::tolerance::Scale;
@@ -15,9 +15,11 @@ use crate::wide::wide;
 
 mod eliminated;
 mod errors;
+mod restraints;
 mod rows;
 
 pub(crate) use eliminated::Ends;
+use restraints::Restraints;
 
 /// The share of a joint's gap that a pass closes, by moving its bodies, and the most that this may be of their size.
 const CLOSING: f32 = 0.8;
@@ -81,6 +83,10 @@ pub(crate) struct JointConstraint {
     is_reversed: bool,
     /// It has limits, a motor or friction.
     is_loose: bool,
+    /// How far it has turned about x and y since it was placed, and where those turns then stood.
+    turned: Vec2,
+    restraints: Option<Box<Restraints>>,
+    wound: DVec2,
     /// The link's anchors and axes, in each body's own axes.
     anchors: [DVec3; 2],
     own_frames: [Quat; 2],
@@ -114,9 +120,12 @@ struct Pass {
 }
 
 impl JointConstraint {
-    pub fn new(kind: LinkKind, is_reversed: bool) -> Self {
+    pub fn new(joint: &Joint, is_reversed: bool) -> Self {
         Self {
-            kind,
+            kind: joint.kind,
+            turned: Vec2::ZERO,
+            restraints: None,
+            wound: joint.turns,
             is_reversed,
             is_loose: false,
             arms: Default::default(),
@@ -164,6 +173,26 @@ impl JointConstraint {
         self.span = (first.position - second.position + arms[0] - arms[1]).as_vec3a();
         self.arms = [arms[0].as_vec3a(), arms[1].as_vec3a()];
         self.frames = [first.rotation.as_quat() * self.own_frames[0], second.rotation.as_quat() * self.own_frames[1]];
+        let near = self.turns();
+        if let Some(restraints) = &mut self.restraints {
+            restraints.poses = [first, second];
+            (self.wound, self.turned) =
+                (restraints.joint.winding([first, second], Default::default(), near)[0], Vec2::ZERO);
+        } else if self.kind == LinkKind::Hinge {
+            (self.wound.x, self.turned) = (unwound(rows::twist(self.frames).into(), near.x), Vec2::ZERO);
+        }
+    }
+
+    /// Follows its turns through a substep with these `spins`.
+    #[inline(always)]
+    fn wind(&mut self, kind: LinkKind, spins: [Vec3A; 2], frames: [Quat; 2], own: Vec3A, step: Substep) {
+        let turn = (spins[0] - spins[1]) * step.seconds;
+        if matches!(kind, LinkKind::Hinge | LinkKind::Wheel | LinkKind::SixDof) {
+            self.turned.x += turn.dot(own);
+        }
+        if matches!(kind, LinkKind::Wheel | LinkKind::SixDof) {
+            self.turned.y += turn.dot(frames[1] * Vec3A::Y);
+        }
     }
 
     /// Takes in how many `links` each body has.
@@ -189,7 +218,12 @@ impl JointConstraint {
         self.drive = [speed as f32, per_pass(strength), per_pass(joint.friction)];
         self.spring = [per_pass(joint.spring.stiffness * seconds), per_pass(joint.spring.damping)];
         self.limits = joint.limits.map(|limits| limits.map(|limit| limit as f32));
-        self.is_loose = self.limits.is_some() || self.drive[1] + self.drive[2] > 0.0;
+        let is_winch = joint.kind == LinkKind::Distance && joint.is_loose();
+        self.is_loose = self.limits.is_some() || self.drive[1] + self.drive[2] > 0.0 || is_winch;
+        match self.restraints.as_deref_mut().filter(|old| old.joint.restraints.len() == joint.restraints.len()) {
+            Some(old) => old.joint.clone_from(joint),
+            None => self.restraints = (!joint.restraints.is_empty()).then(|| Box::new(Restraints::new(joint))),
+        }
         (self.length, self.ratio) = (joint.length as f32, joint.ratio as f32);
         (self.size, self.spring_back) = (scale.size as f32, 4.0 * scale.spring_back() as f32);
     }
@@ -203,6 +237,7 @@ impl JointConstraint {
         self.slack += stretch * (1.0 - own.max(factor * factor)).max(0.0);
         (self.impulse, self.mean, self.rows) = (self.impulse * factor, self.mean * factor, self.rows * factor);
         (self.dry_friction, self.applied) = (self.dry_friction * factor, self.applied.map(|load| load * factor));
+        self.restraints.iter_mut().flat_map(|all| &mut all.impulses).for_each(|impulse| *impulse *= f64::from(factor));
     }
 
     /// Starts from `load`, an impulse in one substep on the body that solves it, about its centre.
@@ -250,7 +285,7 @@ impl JointConstraint {
             }
             LinkKind::Fixed => ([Held::All, Held::All], misturn),
             LinkKind::Slider => ([Held::Across(axes[1]), Held::All], misturn),
-            LinkKind::Spring | LinkKind::Distance | LinkKind::Gear => ([Held::None; 2], Vec3A::ZERO),
+            _ => ([Held::None; 2], Vec3A::ZERO),
         };
         if kind == LinkKind::Slider {
             arms[1] += span;
@@ -283,8 +318,12 @@ impl JointConstraint {
         let warm_start = pass.at_anchors(self.impulse);
         pass.add([warm_start[0] - self.applied[0], warm_start[1] - self.applied[1]]);
         pass.total = warm_start;
+        let demands = self.restraints.is_some().then(|| self.warm_restraints(&mut pass, &movers));
         if has_rows {
             self.solve_rows(kind, &mut pass, span, frames, axes);
+        }
+        if let Some(demands) = demands {
+            self.solve_restraints(&mut pass, &demands);
         }
         if !matches!(held[0], Held::None) {
             let last = self.impulse;
@@ -302,6 +341,7 @@ impl JointConstraint {
             pass.push(self.impulse - last);
         }
 
+        self.wind(kind, pass.velocities.map(|velocity| velocity.angular), frames, axes[0], step);
         let [first, second] = movers;
         if width > Scale::CLOSED as f32 * self.size {
             let share = CLOSING.min(FASTEST_CLOSING * self.size / width);

@@ -25,17 +25,17 @@ const TAKING_UP: f32 = 0.5;
 
 /// A coordinate. A unit impulse along it gives each body its pull, and its rate is `Σ pull · velocity`.
 #[derive(Clone, Copy)]
-struct Row {
-    pulls: [SpatialF32; 2],
+pub(super) struct Row {
+    pub pulls: [SpatialF32; 2],
     /// What a unit impulse adds to its rate.
-    response: f32,
+    pub response: f32,
     /// What the lock is about to add to its rate, for each impulse that it now lacks.
     reaction: SpatialF32,
 }
 
 impl Pass {
     #[inline(always)]
-    fn row(&self, pulls: [SpatialF32; 2]) -> Row {
+    pub(super) fn row(&self, pulls: [SpatialF32; 2]) -> Row {
         let moved = self.moved(pulls);
         let felt = self.relative(&moved);
         let reaction = self.lock.stop(felt);
@@ -49,13 +49,13 @@ impl Pass {
     }
 
     #[inline(always)]
-    fn rate(&self, row: &Row) -> f32 {
+    pub(super) fn rate(&self, row: &Row) -> f32 {
         let own = row.pulls[0].dot(self.velocities[0]) + row.pulls[1].dot(self.velocities[1]);
         own + row.reaction.dot(self.relative(&self.velocities) + self.bias)
     }
 
     #[inline(always)]
-    fn pull(&mut self, pulls: [SpatialF32; 2], impulse: f32) {
+    pub(super) fn pull(&mut self, pulls: [SpatialF32; 2], impulse: f32) {
         if impulse != 0.0 {
             self.add([pulls[0] * impulse, pulls[1] * impulse]);
         }
@@ -71,6 +71,13 @@ fn arctangent(sine: f32, cosine: f32) -> f32 {
     let least = terms.into_iter().fold(0.0, |sum, term| sum * (ratio * ratio) + term) * ratio;
     let acute = if is_steep { FRAC_PI_2 - least } else { least };
     if cosine < 0.0 { PI - acute } else { acute }.copysign(sine)
+}
+
+/// The turn of the first of two `frames` about the second's x, give or take a whole one.
+#[inline(always)]
+pub(super) fn twist(frames: [Quat; 2]) -> f32 {
+    let turn = frames[1].conjugate() * frames[0];
+    2.0 * arctangent(turn.x, turn.w)
 }
 
 fn about([first, second]: [Vec3A; 2]) -> [SpatialF32; 2] {
@@ -116,7 +123,7 @@ impl JointConstraint {
             LinkKind::Slider => self.solve_free(pass, pass.along(axis), span.dot(axis), true, [0.0, 1.0]),
             LinkKind::Hinge => self.solve_free(pass, about([axis; 2]), self.angle(frames), true, [0.0, self.size]),
             LinkKind::Ball => self.solve_ball(pass, own, axis),
-            LinkKind::Fixed => {}
+            LinkKind::Fixed | LinkKind::Wheel | LinkKind::SixDof | LinkKind::Apart | LinkKind::Lock => {}
         }
     }
 
@@ -128,13 +135,12 @@ impl JointConstraint {
         0.5 * swing / (length + swing * step.seconds / length.max(1e-15)).max(1e-15)
     }
 
-    /// That of a hinge with limits, within half a turn of their middle.
+    /// That of a hinge with limits.
     #[inline(always)]
     pub(super) fn angle(&self, frames: [Quat; 2]) -> f32 {
-        self.limits.map_or(0.0, |[low, high]| {
-            let (turn, middle) = (frames[1].conjugate() * frames[0], (low + high) / 2.0);
-            let off = 2.0 * arctangent(turn.x, turn.w) - middle;
-            middle + if off.abs() > PI { (off + PI).rem_euclid(TAU) - PI } else { off }
+        self.limits.map_or(0.0, |_| {
+            let (angle, near) = (twist(frames), self.wound.x as f32 + self.turned.x);
+            if (angle - near).abs() > PI { angle + TAU * ((near - angle) / TAU).round() } else { angle }
         })
     }
 
@@ -159,7 +165,7 @@ impl JointConstraint {
     /// A spring, or a rigid row, that stands `stretch` long and has the impulse `last` in the velocities already.
     ///
     /// A spring's impulse is `−k h x − c h u`. One that is stiffer than a pass can follow is a rigid row.
-    fn stretch(&mut self, pass: &mut Pass, row: &Row, last: f32, stretch: f32, bend: f32) -> f32 {
+    pub(super) fn stretch(&mut self, pass: &mut Pass, row: &Row, last: f32, stretch: f32, bend: f32) -> f32 {
         let (rate, [stiffness, damping]) = (pass.rate(row), self.spring.map(|term| term * row.response));
         let firmest = FIRMNESS.min(STIFFEST * 2.0 / self.crowding);
         let own = if self.kind == LinkKind::Spring { firmest / stiffness } else { 0.0 };

@@ -1,0 +1,54 @@
+//! The law of a contact, which may differ from part to part, and with its slope under a character.
+
+use glam::DVec3;
+
+use crate::body::control::legs::footing_law;
+use crate::body::dig::neighbour::Neighbour;
+use crate::body::rigid::RigidBody;
+use crate::body::{Laws, Profile};
+use crate::mechanics::contact::surface::{Coefficients, FrictionLaw};
+
+impl Laws {
+    /// That of a patch between pieces with these `coats`, whose `normal` points at the first body. It comes with the velocity
+    /// at which walking makes the first pass over the second.
+    #[inline]
+    pub fn law_at(&self, profiles: [&Profile; 2], coats: [u16; 2], normal: DVec3) -> (Coefficients, DVec3) {
+        let [own, other] = profiles;
+        if own.is_uniform() && other.is_uniform() {
+            return (self.pairing.between(&own.surface, &other.surface), DVec3::ZERO);
+        }
+        let law = self.pairing.between(&own.surface_of(coats[0]), &other.surface_of(coats[1]));
+        if own.gait.is_none() && other.gait.is_none() {
+            return (law, DVec3::ZERO);
+        }
+        let theirs = || other.foothold(-normal, self).map(|(friction, walk)| (friction, -walk));
+        let (friction, walk) = own.foothold(normal, self).or_else(theirs).unwrap_or_default();
+        (footing_law(friction, &law), walk)
+    }
+}
+
+impl RigidBody {
+    /// As it last bore on `neighbour`, by pieces with these `coats`.
+    pub fn law(&self, neighbour: &Neighbour, coats: [u16; 2]) -> Coefficients {
+        let normal = neighbour.load().normal.linear.normalize_or_zero();
+        self.laws.law_at([&self.profile, &neighbour.profile], coats, normal).0
+    }
+
+    /// The most that any two of their parts have.
+    pub fn restitution(&self, neighbour: &Neighbour) -> f64 {
+        let [own, other] = [&self.profile, &neighbour.profile].map(|profile| 0..=profile.coats.len() as u16);
+        let pairs = own.flat_map(|own| other.clone().map(move |other| [own, other]));
+        pairs.map(|coats| self.law(neighbour, coats).restitution).fold(0.0, f64::max)
+    }
+
+    /// As ratios to the load that the contact last bore, for a law whose coefficients are not.
+    pub fn traction(&self, neighbour: &Neighbour) -> Coefficients {
+        let mut law = self.law(neighbour, [0; 2]);
+        if law.friction_law == FrictionLaw::ConstantLimit {
+            let load = neighbour.load().normal.linear.length() / self.laws.seconds;
+            let ratio = |force: f64| if load > 0.0 { force / load } else { 0.0 };
+            (law.static_friction, law.kinetic_friction) = (ratio(law.static_friction), ratio(law.kinetic_friction));
+        }
+        law
+    }
+}

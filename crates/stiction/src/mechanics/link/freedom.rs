@@ -1,0 +1,155 @@
+//! A coordinate that a link locks, limits or drives by itself, beside what its kind holds as a block.
+//!
+//! A link's turns are taken in the order y, z, x: about the second body's y, and last about the first body's x. So a wheel
+//! can steer and spin without end, and the turn about z must stay short of a right angle.
+
+use std::f64::consts::TAU;
+
+use glam::{DVec2, DVec3};
+use serde::{Deserialize, Serialize};
+
+use super::gauge::Gauge;
+use super::{Joint, LinkKind};
+use crate::mechanics::contact::surface::Softness;
+use crate::mechanics::pose::Pose;
+use crate::mechanics::spatial::Spatial;
+
+/// The least that `1 - cos²` or `1 + cos` counts as, where two axes come into line and an angle has no gradient.
+const IN_LINE: f64 = 1e-4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Coordinate {
+    /// Along and about one of the link's axes.
+    Shift(u8),
+    Turn(u8),
+    /// The turn about the link's axis, and a part of the swing away from that.
+    Twist,
+    Swing(u8),
+    Length,
+    /// The first body's motion along and about one of the world's axes. These have a rate and no value.
+    Drift(u8),
+    Spin(u8),
+}
+
+impl Coordinate {
+    pub fn is_angle(self) -> bool {
+        !matches!(self, Self::Shift(_) | Self::Length | Self::Drift(_))
+    }
+
+    pub fn has_value(self) -> bool {
+        !matches!(self, Self::Drift(_) | Self::Spin(_))
+    }
+}
+
+/// A spring and a damper that pull a coordinate toward `target`, with at most `strength`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Seeking {
+    pub target: f64,
+    pub spring: Softness,
+    pub strength: f64,
+}
+
+/// In metres and radians.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Restraint {
+    pub coordinate: Coordinate,
+    pub is_locked: bool,
+    pub limits: Option<[f64; 2]>,
+    /// The speed that it seeks, and its greatest force or torque.
+    pub motor: Option<(f64, f64)>,
+    pub friction: f64,
+    pub servo: Option<Seeking>,
+}
+
+impl Restraint {
+    pub fn free(coordinate: Coordinate) -> Self {
+        Self { coordinate, is_locked: false, limits: None, motor: None, friction: 0.0, servo: None }
+    }
+
+    pub fn locked(coordinate: Coordinate) -> Self {
+        Self { is_locked: true, ..Self::free(coordinate) }
+    }
+
+    /// Whether it holds a value, which bends as the bodies turn.
+    pub fn bends(&self) -> bool {
+        self.is_locked && self.coordinate.has_value()
+    }
+
+    pub fn bounded_rows(&self) -> usize {
+        let rows = [self.motor.is_some(), self.friction > 0.0, self.servo.is_some()];
+        2 * usize::from(self.limits.is_some()) + rows.into_iter().map(usize::from).sum::<usize>()
+    }
+}
+
+/// `angle`, with the whole turns that bring it nearest to `near`.
+pub(crate) fn unwound(angle: f64, near: f64) -> f64 {
+    angle + TAU * ((near - angle) / TAU).round()
+}
+
+impl Joint {
+    /// Whether it counts whole turns.
+    pub fn winds(&self) -> bool {
+        matches!(self.kind, LinkKind::Hinge | LinkKind::Wheel | LinkKind::SixDof)
+    }
+
+    /// Its turns about x and y lie within half a turn of those that it is `near`.
+    pub fn gauge(&self, coordinate: Coordinate, poses: [Pose; 2], near: DVec2) -> Gauge {
+        let world = |axis: u8| DVec3::AXES[usize::from(axis)];
+        let [first, second] = self.axes(poses);
+        let (own, theirs, turn) = (first * DVec3::X, second * DVec3::X, second.conjugate() * first);
+        let (pivot, steered) = (second * DVec3::Y, turn * DVec3::X);
+        let dual = |axis: DVec3, other: DVec3| (axis - other * steered.y) / (1.0 - steered.y * steered.y).max(IN_LINE);
+        match coordinate {
+            Coordinate::Shift(axis) => self.slide(poses, world(axis)),
+            Coordinate::Length => self.length_gauge(poses),
+            Coordinate::Drift(axis) => Gauge::along(world(axis), [DVec3::ZERO; 2], 0.0),
+            Coordinate::Spin(axis) => Gauge::about(world(axis), 0.0),
+            Coordinate::Twist => {
+                let axis = (own + theirs) / (1.0 + own.dot(theirs)).max(IN_LINE);
+                Gauge::about(axis, unwound(2.0 * turn.x.atan2(turn.w), near.x))
+            }
+            Coordinate::Swing(axis) => {
+                let (across, axis) = (theirs.cross(own), second * world(axis));
+                Gauge::about(axis, across.length().atan2(theirs.dot(own)) * across.normalize_or_zero().dot(axis))
+            }
+            Coordinate::Turn(0) => {
+                let upright = turn.conjugate() * DVec3::Y;
+                Gauge::about(dual(own, pivot), unwound((-upright.z).atan2(upright.y), near.x))
+            }
+            Coordinate::Turn(1) => Gauge::about(dual(pivot, own), unwound((-steered.z).atan2(steered.x), near.y)),
+            Coordinate::Turn(_) => {
+                Gauge::about(own.cross(pivot).normalize_or(second * DVec3::Z), steered.y.clamp(-1.0, 1.0).asin())
+            }
+        }
+    }
+
+    /// The turns about x and y that lie `near` these, and their rates. Both are zero unless it [winds](Self::winds).
+    pub fn winding(&self, poses: [Pose; 2], velocities: [Spatial; 2], near: DVec2) -> [DVec2; 2] {
+        let gauges = match self.kind {
+            LinkKind::Hinge => [Some(self.twist(poses, near.x)), None],
+            _ => [0, 1].map(|axis| self.winds().then(|| self.gauge(Coordinate::Turn(axis), poses, near))),
+        };
+        let each = |part: &dyn Fn(Gauge) -> f64| DVec2::from(gauges.map(|gauge| gauge.map_or(0.0, part)));
+        [each(&|gauge| gauge.value), each(&|gauge| gauge.rate(velocities))]
+    }
+
+    /// About where those turns stand, `seconds` after the frame's start at these `velocities`.
+    pub fn turns_after(&self, poses: [Pose; 2], velocities: [Spatial; 2], seconds: f64) -> DVec2 {
+        if !self.winds() {
+            return DVec2::ZERO;
+        }
+        let ([first, second], spin) = (self.axes(poses), velocities[0].angular - velocities[1].angular);
+        self.turns + DVec2::new(spin.dot(first * DVec3::X), spin.dot(second * DVec3::Y)) * seconds
+    }
+
+    /// Its servos, each with the coordinate that it drives.
+    pub fn servos(&self) -> impl Iterator<Item = (Coordinate, Seeking)> {
+        self.restraints.iter().filter_map(|restraint| Some((restraint.coordinate, restraint.servo?)))
+    }
+
+    /// Its motors, each with whether it turns.
+    pub fn motors(&self) -> impl Iterator<Item = (bool, (f64, f64))> {
+        let own = self.motor.map(|motor| (!matches!(self.kind, LinkKind::Slider | LinkKind::Distance), motor));
+        own.into_iter().chain(self.restraints.iter().filter_map(|one| Some((one.coordinate.is_angle(), one.motor?))))
+    }
+}

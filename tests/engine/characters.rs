@@ -1,0 +1,70 @@
+//! Capsules that walk.
+
+use stiction::{Action, Body, Character, DVec3, Scene};
+
+use crate::fixture::{GRAVITY, Read, Slope, World, assert_resumes, ground, run};
+
+fn hero(speed: f64) -> Body {
+    let character = Character::new().walk([speed, 0.0, 0.0]);
+    Body::capsule(0.3, 1.2).name("hero").mass(80.0).at([0.0, 0.9, 0.0]).character(character)
+}
+
+#[test]
+fn it_walks_upright_and_its_weight_shows() {
+    let frame = run(ground().with(hero(1.5)), 2.0);
+    let hero = frame.get("hero");
+    assert!(hero.is_grounded() && hero.velocity().distance(DVec3::X * 1.5) < 1e-3, "{}", hero.velocity());
+    assert!((hero.rotation() * DVec3::Y).distance(DVec3::Y) < 1e-4);
+    assert!((frame.load("hero", "ground") / (80.0 * GRAVITY) - 1.0).abs() < 0.005);
+}
+
+#[test]
+fn it_climbs_a_step_up_to_its_height() {
+    for (height, climbs) in [(0.05, true), (0.29, true), (0.31, false)] {
+        let step = Body::cuboid([10.0, height, 4.0]).at([6.0, height / 2.0, 0.0]).fixed();
+        let scene = ground().with(step).with(hero(1.5));
+        let position = run(scene.clone(), 3.0).get("hero").position();
+        let expected = if climbs { 0.9 + height } else { 0.9 };
+        assert!((position.y - expected).abs() < 2e-3 && (position.x > 2.0) == climbs, "{height}: {position}");
+        assert_resumes(scene, 0.6);
+    }
+}
+
+#[test]
+fn it_keeps_to_slopes_up_to_its_angle() {
+    for (degrees, stays) in [(44.0_f64, true), (46.0, false)] {
+        let slope = Slope::new(degrees.to_radians());
+        let start = slope.normal * 0.3 + DVec3::Y * 0.6;
+        let travel = run(slope.scene().with(hero(0.0).at(start)), 2.0).get("hero").position().distance(start);
+        assert!(if stays { travel < 1e-3 } else { travel > 0.5 }, "{degrees}: {travel}");
+    }
+}
+
+#[test]
+fn it_jumps_as_high_as_its_speed_allows() {
+    let world = World::new(ground().with(hero(0.0)).action(0.5, "hero", Action::jump(4.0)));
+    let top =
+        world.watch(2.0).max_by(|a, b| a.get("hero").position().y.total_cmp(&b.get("hero").position().y)).unwrap();
+    // v² / 2 g.
+    let rise = top.get("hero").position().y - 0.9;
+    assert!((rise - 8.0 / GRAVITY).abs() < 0.01 && !top.get("hero").is_grounded(), "{rise}");
+}
+
+#[test]
+fn it_keeps_its_place_on_a_platform() {
+    let velocity = [1.0, 0.2, 0.5];
+    let platform = Body::cuboid([2.0, 0.2, 2.0]).name("platform").at([0.0, -0.1, 0.0]).kinematic().velocity(velocity);
+    let frame = run(Scene::new().with(platform).with(hero(0.0).velocity(velocity)), 5.0);
+    let offset = frame.get("hero").position() - frame.get("platform").position();
+    assert!(offset.distance(DVec3::Y) < 1e-3, "{offset}");
+}
+
+#[test]
+fn it_pushes_only_what_its_strength_can_move() {
+    // Its 800 N overcome μ m g up to 136 kg.
+    for (mass, moves) in [(100.0, true), (200.0, false)] {
+        let load = Body::cuboid([2.0, 1.0, 2.0]).name("crate").mass(mass).at([1.3, 0.5, 0.0]);
+        let travel = run(ground().with(load).with(hero(1.0)), 3.0).get("crate").position().x - 1.3;
+        assert!(if moves { travel > 1.0 } else { travel < 1e-3 }, "{mass}: {travel}");
+    }
+}
