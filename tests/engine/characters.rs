@@ -68,3 +68,23 @@ fn it_pushes_only_what_its_strength_can_move() {
         assert!(if moves { travel > 1.0 } else { travel < 1e-3 }, "{mass}: {travel}");
     }
 }
+
+#[test]
+fn it_climbs_at_any_pace_but_not_into_a_ceiling() {
+    for (speed, height) in [(0.1, 0.15), (0.1, 0.29), (0.5, 0.29), (5.0, 0.29)] {
+        let scene =
+            ground().with(Body::cuboid([20.0, height, 4.0]).at([10.5, height / 2.0, 0.0]).fixed()).with(hero(speed));
+        let position = run(scene.clone(), 2.0 + 1.0 / speed).get("hero").position();
+        assert!((position.y - 0.9 - height).abs() < 2e-3 && position.x > 0.5, "{speed}, {height}: {position}");
+        let ceiling = Body::cuboid([20.0, 0.2, 4.0]).at([0.0, 2.0, 0.0]).fixed();
+        let frame = run(scene.with(ceiling), 2.0 + 1.0 / speed);
+        assert!((frame.get("hero").position().y - 0.9).abs() < 1e-3, "{speed}, {height}");
+    }
+}
+
+#[test]
+fn a_wall_does_not_speed_it_up_in_the_air() {
+    let wall = Body::cuboid([1.0, 400.0, 400.0]).at([0.8, 0.0, 0.0]).fixed();
+    let scene = Scene::new().with(wall).with(hero(0.0)).action(0.0, "hero", Action::walk([2.0, 0.0, 1.0]));
+    assert!((run(scene, 3.0).get("hero").velocity().z - 1.0).abs() < 1e-3);
+}

@@ -92,3 +92,39 @@ fn an_impact_gives_its_impulse() {
     let impulse = frame.events().iter().find_map(stiction::Event::impulse).unwrap();
     assert!((impulse - 8.0).abs() < 1e-3, "{impulse}");
 }
+
+#[test]
+fn a_landing_on_a_body_that_is_held_up_gives_all_its_impulse() {
+    for fall in [1.22, 1.25, 1.27] {
+        let below = Body::cuboid([1.0; 3]).mass(100.0).at([0.0, 0.5, 0.0]);
+        let above = Body::cuboid([0.5; 3]).mass(100.0).at([0.0, 1.25 + fall, 0.0]);
+        let frame = run(Scene::new().with(Body::ground()).with(below).with(above), 1.0);
+        // m √(2 g h), to within a frame of its weight.
+        let impulse = frame.events().iter().filter_map(stiction::Event::impulse).fold(0.0, f64::max);
+        assert!((impulse / 100.0 - (2.0 * GRAVITY * fall).sqrt()).abs() < GRAVITY * FRAME, "{fall}: {impulse}");
+    }
+}
+
+#[test]
+fn two_runners_share_the_load_of_a_sledge_that_slides() {
+    for [rear, front] in [[0.1, 0.5], [0.5, 0.1]] {
+        let scene = scene_of(&format!(
+            r#"
+            world.combine = "min"
+            materials = {{ rear.kinetic_friction = {rear}, front.kinetic_friction = {front} }}
+            [[bodies]]
+            shape = "plane"
+            [[bodies]]
+            name = "sledge"
+            position = [0, 0.02, 0]
+            velocity = [5, 0, 0]
+            shape.compound = [
+                {{ shape.box = [0.6, 0.04, 0.2], position = [-0.5, 0, 0], material = "rear" }},
+                {{ shape.box = [0.6, 0.04, 0.2], position = [0.5, 0, 0], material = "front" }},
+            ]"#
+        ));
+        // It is so low that each bears half of it, to within 1%, and it slows by the mean μ g.
+        let slowing = 5.0 - run(scene, 1.0).get("sledge").velocity().x;
+        assert!((slowing / (0.3 * GRAVITY) - 1.0).abs() < 0.02, "{slowing}");
+    }
+}

@@ -105,3 +105,18 @@ fn a_ball_joint_twists_up_to_its_limit() {
     let degrees = frame.get("weight").rotation().to_scaled_axis().x.to_degrees();
     assert!((degrees - 30.0).abs() < 0.1, "{degrees}");
 }
+
+#[test]
+fn a_free_turn_goes_right_round() {
+    use Freedom::{TurnX, TurnY, TurnZ, X, Y};
+    for allowed in [&[X, Y, TurnZ][..], &[TurnY, TurnZ], &[TurnX, TurnZ]] {
+        let link = allowed.iter().fold(Link::six_dof(["weight"]), |link, freedom| link.allow(*freedom, Travel::free()));
+        let frame = run(space().with(weight().angular_velocity([0.0, 0.0, 3.0])).link(link.name("joint")), 4.0);
+        // ω t.
+        let (degrees, speed) = frame.link("joint").unwrap().freedom(TurnZ).unwrap();
+        assert!((degrees.to_radians() - 12.0).abs() < 1e-3 && (speed - 3.0).abs() < 1e-3, "{allowed:?}: {degrees}");
+    }
+    let gimbal = Link::six_dof(["weight"]).allow(TurnX, Travel::free().friction(1.0));
+    let gimbal = gimbal.allow(TurnY, Travel::free()).allow(TurnZ, Travel::free());
+    assert!(space().with(weight()).link(gimbal).check().unwrap_err().to_string().contains("turn_z needs limits"));
+}

@@ -78,8 +78,8 @@ pub(crate) fn clash(impulse: f64, [closing, left]: [f64; 2], scale: Scale) -> f6
     if closing > 2.0 * scale.bounce() { impulse / stopped * closing / 2.0 } else { 0.0 }
 }
 
-/// What is left of a blow, if an `impulse` has slowed a pair of this reduced `mass` from `closing` to `left`. The frame in which two
-/// meet only closes their gap.
+/// What is left of a blow, if an `impulse` has slowed a pair from `closing` to `left`. The frame in which two meet only closes their
+/// gap. `mass` is that of the heavier one that can move, which is all stopped if the other is held up.
 pub(crate) fn blow_to_come(impulse: f64, [closing, left]: [f64; 2], mass: f64) -> f64 {
     if impulse > 0.0 && left > 0.0 {
         left * if closing > left { mass.min(impulse / (closing - left)) } else { mass }

@@ -25,9 +25,6 @@ const FORESIGHT: f64 = 0.1;
 /// The share of its strength with which it steers in the air.
 const STEERING: f64 = 0.5;
 
-/// The most times its weight that its legs lift it with.
-const LIFT: f64 = 4.0;
-
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Gait {
     pub step_height: f64,
@@ -141,7 +138,10 @@ impl RigidBody {
         let top = self.solid_neighbours().filter_map(down).max_by(|left, right| left.gap.total_cmp(&right.gap))?;
         // A ray that starts inside finds a wall, and no top.
         let is_step = top.gap < highest && top.gap > scale.margin() && top.normal.dot(up) >= gait.least_cosine;
-        is_step.then_some(top)
+        let is_overhead = |one: &Nearby| {
+            !self.neighbours[one.index].is_dynamic && one.gap + scale.slop() < -top.gap * one.normal.dot(up)
+        };
+        (is_step && !self.surfaces_within(top.gap, frame).iter().any(is_overhead)).then_some(top)
     }
 
     fn velocity_of_surface(&self, surface: &Nearby, frame: u64) -> DVec3 {
@@ -194,12 +194,15 @@ impl Legs {
             if self.is_climbing { f64::INFINITY } else { velocity.reject_from_normalized(up).length() * FORESIGHT };
         let surfaces = body.surfaces_within(scale.margin() + ahead.min(body.profile.thickness / 4.0), frame);
         let ground = body.ground(&surfaces);
+        // A climb goes on until the foot is on the edge, and not only above it.
+        let steepest = if ground.is_some() { gait.least_cosine } else { 1.0 };
         let is_in_the_way =
-            |one: &&Nearby| one.normal.dot(up) < gait.least_cosine && one.normal.dot(walk) < -0.1 * walk.length();
+            |one: &&Nearby| one.normal.dot(up) < steepest && one.normal.dot(walk) < -0.1 * walk.length();
         let risers = surfaces.iter().filter(is_in_the_way).filter(|_| ground.is_some() || self.is_climbing);
-        let step = risers
-            .filter_map(|riser| body.step_beyond(riser, &gait, frame))
-            .max_by(|left, right| left.gap.total_cmp(&right.gap));
+        let climb = risers
+            .filter_map(|riser| Some((riser, body.step_beyond(riser, &gait, frame)?)))
+            .max_by(|left, right| left.1.gap.total_cmp(&right.1.gap));
+        let step = climb.map(|(_, step)| step);
         self.is_climbing = step.is_some();
         if let Some(footing) = ground.or(step) {
             self.ground_velocity = body.velocity_of_surface(&footing, frame);
@@ -211,25 +214,26 @@ impl Legs {
             }
         }
         let (velocity, per_speed) = (body.shown_velocity().linear - self.ground_velocity, body.inertia.mass / seconds);
-        let force = match step {
-            Some(step) => {
-                // It rises just fast enough to reach the top.
+        let force = match climb {
+            Some((riser, step)) => {
+                // It rises just fast enough to reach the top, and no faster than keeps its foot on the edge as it walks on.
                 let gravity = body.gravity().length();
-                let lacking = (2.0 * gravity * step.gap).sqrt() - velocity.dot(up);
-                let lift = (lacking * per_speed).clamp(0.0, LIFT * gravity * body.inertia.mass);
+                let rounding = (-walk.dot(riser.normal) - riser.gap / FORESIGHT) / riser.normal.dot(up).max(1e-9);
+                let lacking = (2.0 * gravity * step.gap).sqrt().min(rounding) - velocity.dot(up);
+                let weight = gravity * body.inertia.mass;
+                let lift = (weight + lacking * per_speed).clamp(0.0, weight + gait.strength);
                 let force = up * lift
                     + ((walk - velocity.reject_from_normalized(up)) * per_speed).clamp_length_max(gait.strength);
                 body.push_off(&ground.unwrap_or(step), force, post);
                 force
             }
             None if ground.is_none() => {
-                let heading = walk.normalize_or_zero();
-                let force = heading * ((walk - velocity).dot(heading) * per_speed).clamp(0.0, STEERING * gait.strength);
-                // That would take it up a slope that is too steep.
-                let slopes =
-                    surfaces.iter().filter(|one| one.normal.dot(up) > 0.0 && one.normal.dot(up) < gait.least_cosine);
-                let downhill = slopes.map(|one| one.normal.reject_from_normalized(up).normalize_or_zero());
-                downhill.fold(force, |force, way| force - way * force.dot(way).min(0.0))
+                // To steer into a wall would speed it along that, or up a slope that is too steep.
+                let walls = surfaces.iter().filter(|one| one.normal.dot(up).abs() < gait.least_cosine);
+                let outward = walls.map(|one| one.normal.reject_from_normalized(up).normalize_or_zero());
+                let open = outward.fold(walk, |walk, way| walk - way * walk.dot(way).min(0.0));
+                let heading = if open.length() > 1e-9 * walk.length() { open.normalize() } else { DVec3::ZERO };
+                heading * ((open - velocity).dot(heading) * per_speed).clamp(0.0, STEERING * gait.strength)
             }
             None => DVec3::ZERO,
         };

@@ -82,11 +82,17 @@ impl ExactBody<'_> {
             heat,
             slip,
             clash: if is_heard { clash(impulse.normal.x, closing(self.body.velocity), scale) } else { 0.0 },
-            to_come: if neighbour.touch().is_none() && support.is_loaded() && support.give.is_none() {
-                let mass = (self.body.inertia.mass.recip() + neighbour.profile.mass().recip()).recip();
-                blow_to_come(impulse.normal.x, closing(self.exact.trial.free), mass)
-            } else {
-                0.0
+            to_come: match support.is_loaded() {
+                _ if neighbour.touch().is_some() || support.give.is_some() => 0.0,
+                true => {
+                    let theirs = Some(neighbour.profile.mass()).filter(|mass| mass.is_finite()).unwrap_or(0.0);
+                    blow_to_come(impulse.normal.x, closing(self.exact.trial.free), theirs.max(self.body.inertia.mass))
+                }
+                // The gap has closed with no impulse, so all of the blow is to come.
+                false => {
+                    let own = support.patch.response(support.patch.origin, &self.exact.trial.mobility.matrix());
+                    (-relative.normal.x).max(0.0) / (own.normal.x_axis.x + neighbour.profile.mass().recip())
+                }
             },
         };
         if slides != contact.is_kinetic {

@@ -1,11 +1,12 @@
 //! A coordinate that a link locks, limits or drives by itself, beside what its kind holds as a block.
 //!
 //! A link's turns are taken in the order y, z, x: about the second body's y, and last about the first body's x. So a wheel
-//! can steer and spin without end, and the turn about z must stay short of a right angle.
+//! can steer and spin without end, and the turn about z must stay short of a right angle. Where that one is not locked and another
+//! is, the axes are renamed in a cycle, so that the locked turn is the middle one.
 
 use std::f64::consts::TAU;
 
-use glam::{DVec2, DVec3};
+use glam::{DQuat, DVec2, DVec3};
 use serde::{Deserialize, Serialize};
 
 use super::gauge::Gauge;
@@ -92,10 +93,26 @@ impl Joint {
         matches!(self.kind, LinkKind::Hinge | LinkKind::Wheel | LinkKind::SixDof)
     }
 
+    /// The axis of its last turn.
+    fn last_axis(&self) -> u8 {
+        let is_locked =
+            |axis: &u8| self.restraints.iter().any(|one| one.is_locked && one.coordinate == Coordinate::Turn(*axis));
+        [2, 0, 1].into_iter().find(is_locked).map_or(0, |middle| (middle + 1) % 3)
+    }
+
+    /// Its axes in each body, with that of the last turn as x.
+    fn turning_axes(&self, poses: [Pose; 2]) -> [DQuat; 2] {
+        let cycle = DQuat::from_xyzw(0.5, 0.5, 0.5, 0.5);
+        self.axes(poses).map(|axes| (0..self.last_axis()).fold(axes, |axes, _| axes * cycle))
+    }
+
     /// Its turns about x and y lie within half a turn of those that it is `near`.
     pub fn gauge(&self, coordinate: Coordinate, poses: [Pose; 2], near: DVec2) -> Gauge {
         let world = |axis: u8| DVec3::AXES[usize::from(axis)];
-        let [first, second] = self.axes(poses);
+        let ([first, second], coordinate) = match coordinate {
+            Coordinate::Turn(axis) => (self.turning_axes(poses), Coordinate::Turn((axis + 3 - self.last_axis()) % 3)),
+            _ => (self.axes(poses), coordinate),
+        };
         let (own, theirs, turn) = (first * DVec3::X, second * DVec3::X, second.conjugate() * first);
         let (pivot, steered) = (second * DVec3::Y, turn * DVec3::X);
         let dual = |axis: DVec3, other: DVec3| (axis - other * steered.y) / (1.0 - steered.y * steered.y).max(IN_LINE);
@@ -127,7 +144,9 @@ impl Joint {
     pub fn winding(&self, poses: [Pose; 2], velocities: [Spatial; 2], near: DVec2) -> [DVec2; 2] {
         let gauges = match self.kind {
             LinkKind::Hinge => [Some(self.twist(poses, near.x)), None],
-            _ => [0, 1].map(|axis| self.winds().then(|| self.gauge(Coordinate::Turn(axis), poses, near))),
+            _ => [0, 1].map(|axis| {
+                self.winds().then(|| self.gauge(Coordinate::Turn((axis + self.last_axis()) % 3), poses, near))
+            }),
         };
         let each = |part: &dyn Fn(Gauge) -> f64| DVec2::from(gauges.map(|gauge| gauge.map_or(0.0, part)));
         [each(&|gauge| gauge.value), each(&|gauge| gauge.rate(velocities))]
@@ -138,7 +157,7 @@ impl Joint {
         if !self.winds() {
             return DVec2::ZERO;
         }
-        let ([first, second], spin) = (self.axes(poses), velocities[0].angular - velocities[1].angular);
+        let ([first, second], spin) = (self.turning_axes(poses), velocities[0].angular - velocities[1].angular);
         self.turns + DVec2::new(spin.dot(first * DVec3::X), spin.dot(second * DVec3::Y)) * seconds
     }
 

@@ -38,6 +38,9 @@ impl Nature {
     }
 }
 
+/// Degrees that the middle one of three turns may make.
+const MAX_TILT: f64 = 85.0;
+
 impl Link {
     /// `find` gives each body by its name.
     pub(crate) fn check(&self, mut find: impl FnMut(&str) -> Result<Nature, InputError>) -> Result<(), InputError> {
@@ -145,8 +148,18 @@ impl Link {
             kind => self.travel.check(MAX_DISTANCE, kind != Distance),
         }?;
         check_limits("twist_limits", self.twist_limits, -179.0, 179.0)?;
+        // With no turn locked, the other two lose their meaning where that about z is a right angle.
+        let turns: Vec<_> =
+            self.allowed().filter(|(freedom, _)| freedom.coordinate().is_angle()).map(|one| one.1).collect();
+        if turns.len() == 3 && turns[2].limits.is_none() && turns.iter().any(|travel| *travel != Travel::free()) {
+            return fault(
+                "freedoms",
+                format!("turn_z needs limits within ±{MAX_TILT}°, unless a turn is locked or all three are free"),
+            );
+        }
         for (freedom, travel) in self.allowed() {
-            let checked = travel.check(furthest(freedom.coordinate()), true);
+            let is_tilt = freedom == Freedom::TurnZ && turns.len() == 3;
+            let checked = travel.check(if is_tilt { MAX_TILT } else { furthest(freedom.coordinate()) }, true);
             checked.map_err(|error| error.in_field(freedom.as_str()).in_field("freedoms"))?;
         }
         let across = |up: DVec3| up.normalize_or_zero().cross(self.axis.unwrap_or(DVec3::X).normalize_or_zero());

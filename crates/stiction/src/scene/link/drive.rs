@@ -77,11 +77,11 @@ pub enum Freedom {
     Y,
     /// A slide across both.
     Z,
-    /// A turn about its axis, as the first body carries that.
+    /// A turn about its axis.
     TurnX,
-    /// A turn about its up, as the second body carries that.
+    /// A turn about its up.
     TurnY,
-    /// A tilt of the one toward the other, which must stay short of a right angle.
+    /// A turn about the axis across both. If no turn is locked and any is restrained, it needs limits short of a right angle.
     TurnZ,
 }
 
@@ -168,11 +168,7 @@ impl Travel {
 
 /// How far from zero a limit or a target may lie, in degrees or metres.
 pub(super) fn furthest(coordinate: Coordinate) -> f64 {
-    match coordinate {
-        Coordinate::Turn(2) => 85.0,
-        _ if coordinate.is_angle() => MAX_WINDING,
-        _ => MAX_DISTANCE,
-    }
+    if coordinate.is_angle() { MAX_WINDING } else { MAX_DISTANCE }
 }
 
 pub(super) fn check_limits(key: &str, limits: Option<[f64; 2]>, lowest: f64, highest: f64) -> Result<(), InputError> {

@@ -124,7 +124,8 @@ impl ContactSolver {
         if let Some(constraint) = bearer.map(|place| &self.constraints[place]).filter(|_| self.history.state.is_none())
         {
             let closings = [self.history.closing, constraint.state([&own.mover, other])[2]].map(f64::from);
-            let mass = f64::from(own.mover.mobility.linear + other.mobility.linear).recip();
+            let masses = [own.mover.mobility.linear, other.mobility.linear].map(|mobility| f64::from(mobility).recip());
+            let mass = masses.into_iter().filter(|mass| mass.is_finite()).fold(0.0, f64::max);
             outcome.to_come = if constraint.is_rigid() { blow_to_come(outcome.normal, closings, mass) } else { 0.0 };
         }
         (outcome, bearer)

@@ -22,13 +22,15 @@ struct Bed<'a> {
     start: Impulse,
     /// A bit for each corner that touches, and has not been found to pull.
     corners: u16,
+    /// Its friction has been found to give way.
+    slides: bool,
 }
 
 impl Bed<'_> {
     /// Visits each spring's corner and direction.
     fn springs(&self, mut visit: impl FnMut(usize, Impulse)) {
         let Self { support, .. } = self;
-        let holds = support.grip.sliding > 0.0 && (self.start.normal.x <= 0.0 || support.answer.sticks);
+        let holds = !self.slides && support.grip.sliding > 0.0 && (self.start.normal.x <= 0.0 || support.answer.sticks);
         for (corner, limit) in support.limits().enumerate().filter(|(corner, _)| self.corners & 1 << corner != 0) {
             visit(corner, Impulse { normal: limit.row, ..Impulse::default() });
             if holds {
@@ -85,7 +87,7 @@ impl Carrier {
             let touching = Support::limits(support).enumerate().filter(|(_, limit)| limit.allowance == 0.0);
             let corners = touching.fold(0, |bits, (corner, _)| bits | 1 << corner);
             let start = if afresh { Impulse::default() } else { support.answer.impulse };
-            (corners != 0).then_some(Bed { support, place, start, corners })
+            (corners != 0).then_some(Bed { support, place, start, corners, slides: false })
         };
         let mut beds: SmallVec<[Bed; 8]> = supports.iter().enumerate().filter_map(bed).collect();
         let mut shares: SmallVec<_> = beds.iter().filter(|_| afresh).map(|bed| (bed.place, bed.start)).collect();
@@ -93,13 +95,19 @@ impl Carrier {
         let velocity = beds.iter().filter(|_| afresh).fold(self.velocity(supports), |sum, bed| sum - dropped(bed));
         while beds.len() > 1 {
             let (stretch, net) = self.stretch(&beds, velocity)?;
+            let gives_way = |bed: &Bed| {
+                let Impulse { normal, friction, .. } = bed.impulse(stretch);
+                bed.start.normal.x <= 0.0 && friction.xy().length() > bed.support.grip.limit(normal.x) + PRECISION * net
+            };
+            // A body that comes sliding onto them all shares only its weight.
+            if !afresh && beds.iter().all(|bed| !bed.slides && gives_way(bed)) {
+                beds.iter_mut().for_each(|bed| bed.slides = true);
+                continue;
+            }
             // One that only brushes the body would take a load by friction that nothing presses it for.
             let brushes = |bed: &Bed| {
                 let Impulse { normal, friction, .. } = bed.impulse(stretch);
-                let friction = friction.xy().length();
-                bed.start.normal.x <= 0.0
-                    && friction > bed.support.grip.limit(normal.x) + PRECISION * net
-                    && normal.x < 0.1 * friction
+                gives_way(bed) && normal.x < 0.1 * friction.xy().length()
             };
             let count = beds.len();
             beds.retain(|bed| !brushes(bed));
