@@ -37,6 +37,6 @@ async fn frames_a_second() -> Result<f64> {
 
 pub fn frame_rate(options: &Options) -> Result<Vec<Row>> {
     let runs = (0..options.repeats).map(|_| runtime(options.threads)?.block_on(frames_a_second()));
-    let rate = median(runs.collect::<Result<Vec<f64>>>()?.into_iter());
+    let rate = median(runs.collect::<Result<Vec<f64>>>()?);
     Ok(vec![Row::new("Frames a second with 200 characters that walk among 1,000 crates", rate, "")])
 }
