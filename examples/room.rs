@@ -58,7 +58,7 @@ async fn main() -> Outcome<()> {
 
     try_join_all(GUESTS.map(|(guest, thing, stride)| throw(address, guest, thing, stride))).await?;
     for body in room.frame().await?.bodies().filter(|body| body.mass().is_some()) {
-        println!("The host finds the {} {:.1} m away", body.name(), body.position().x);
+        println!("The host finds {} at x = {:.1} m", body.name(), body.position().x);
     }
     Ok(server.shutdown().await?)
 }

@@ -107,7 +107,7 @@ fn a_landing_on_a_body_that_is_held_up_gives_all_its_impulse() {
 
 #[test]
 fn two_runners_share_the_load_of_a_sledge_that_slides() {
-    for [rear, front] in [[0.1, 0.5], [0.5, 0.1]] {
+    for [rear, front] in [[0.1, 0.5], [0.5, 0.1], [0.0, 0.5]] {
         let scene = scene_of(&format!(
             r#"
             world.combine = "min"
@@ -125,6 +125,6 @@ fn two_runners_share_the_load_of_a_sledge_that_slides() {
         ));
         // It is so low that each bears half of it, to within 1%, and it slows by the mean μ g.
         let slowing = 5.0 - run(scene, 1.0).get("sledge").velocity().x;
-        assert!((slowing / (0.3 * GRAVITY) - 1.0).abs() < 0.02, "{slowing}");
+        assert!((slowing / ((rear + front) / 2.0 * GRAVITY) - 1.0).abs() < 0.02, "{slowing}");
     }
 }

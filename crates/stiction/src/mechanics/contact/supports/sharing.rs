@@ -100,7 +100,8 @@ impl Carrier {
                 bed.start.normal.x <= 0.0 && friction.xy().length() > bed.support.grip.limit(normal.x) + PRECISION * net
             };
             // A body that comes sliding onto them all shares only its weight.
-            if !afresh && beds.iter().all(|bed| !bed.slides && gives_way(bed)) {
+            let is_slick = |bed: &Bed| bed.start.normal.x <= 0.0 && bed.support.grip.sliding == 0.0;
+            if !afresh && beds.iter().all(|bed| !bed.slides && (gives_way(bed) || is_slick(bed))) {
                 beds.iter_mut().for_each(|bed| bed.slides = true);
                 continue;
             }
