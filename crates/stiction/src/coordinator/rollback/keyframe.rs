@@ -9,6 +9,7 @@ use crate::coordinator::BodyState;
 use crate::coordinator::admit::Pending;
 use crate::coordinator::crowding::Placed;
 use crate::coordinator::hand::Owner;
+use crate::coordinator::id_map::IdMap;
 use crate::coordinator::links::KeptLinks;
 use crate::coordinator::proximity::Slot;
 use crate::coordinator::register::Register;
@@ -56,16 +57,18 @@ pub(super) struct Keyframe {
 
 impl World {
     /// Only the bodies that have been `stirred` differ from the last one.
-    pub(super) async fn take_keyframe(&mut self, stirred: Vec<Id>) {
+    pub(super) async fn take_keyframe(&mut self, mut stirred: Vec<Id>) {
         // Each reads its mail first, so none is left in flight.
         self.order_between_frames(stirred.iter().map(|id| (*id, Order::Keep))).await;
         self.scheduler.begin_epoch(true);
-        let mut states: HashMap<Id, Box<Kept>> = self.reports.kept.drain(..).collect();
+        let mut states: IdMap<Box<Kept>> = self.reports.kept.drain(..).collect();
         let Some(mut past) = self.past.take() else { return };
         let mut changed = Vec::with_capacity(stirred.len());
         // A body whose task has failed leaves with no word.
-        let lost = past.keyframes.back().into_iter().flat_map(|last| last.departing.keys().copied());
-        for id in stirred.into_iter().chain(lost).collect::<BTreeSet<Id>>() {
+        stirred.extend(past.keyframes.back().into_iter().flat_map(|last| last.departing.keys()));
+        stirred.sort_unstable();
+        stirred.dedup();
+        for id in stirred {
             let before = match self.kept_body(id, states.remove(&id)) {
                 Some(body) => past.bodies.insert(id, body),
                 None => past.bodies.remove(&id),
@@ -114,7 +117,8 @@ impl World {
         let slot = *self.slots.get(&id)?;
         let (bounds, near) = self.proximity.entry(slot);
         let ids = || near.iter().filter_map(|slot| Some(self.members[*slot as usize].as_ref()?.address.id)).collect();
-        let near = (self.entry(id)?.kind() != BodyKind::Fixed).then(ids);
+        let is_dynamic = self.member(id)?.is_dynamic;
+        let near = (is_dynamic || self.entry(id)?.kind() != BodyKind::Fixed).then(ids);
         let profile = match &state {
             Some(state) => state.profile.clone(),
             None => {
@@ -122,14 +126,7 @@ impl World {
                 Arc::new(Profile::of(&body.blueprint(&self.rules).ok()?, body.is_sensor))
             }
         };
-        Some(KeptBody {
-            state,
-            profile,
-            is_dynamic: self.member(id)?.is_dynamic,
-            groups: self.proximity.groups(slot),
-            bounds,
-            near,
-        })
+        Some(KeptBody { state, profile, is_dynamic, groups: self.proximity.groups(slot), bounds, near })
     }
 
     /// Makes the last keyframe at or before `frame` the newest, and puts the world back to it. Returns the deeds since, or

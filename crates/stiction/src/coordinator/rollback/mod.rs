@@ -19,8 +19,8 @@ use crate::limits::MAX_KEPT_BYTES;
 use crate::scene::{Command, Rules, check};
 use keyframe::{KeptBody, Keyframe};
 
-/// The frames from one keyframe to the next.
-const INTERVAL: u64 = 10;
+/// The frames from one keyframe to the next. With fewer, each frame pays more, and with more, each rewind does.
+const INTERVAL: u64 = 15;
 
 /// A command that a [rewind](Coordinator::rewind) has undone.
 #[derive(Clone, Debug)]
