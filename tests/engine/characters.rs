@@ -1,8 +1,8 @@
 //! Capsules that walk.
 
-use stiction::{Action, Body, Character, DVec3, Scene};
+use stiction::{Action, Body, Character, DVec3, Material, Scene};
 
-use crate::fixture::{GRAVITY, Read, Slope, World, assert_resumes, ground, run};
+use crate::fixture::*;
 
 fn hero(speed: f64) -> Body {
     let character = Character::new().walk([speed, 0.0, 0.0]);
@@ -87,4 +87,57 @@ fn a_wall_does_not_speed_it_up_in_the_air() {
     let wall = Body::cuboid([1.0, 400.0, 400.0]).at([0.8, 0.0, 0.0]).fixed();
     let scene = Scene::new().with(wall).with(hero(0.0)).action(0.0, "hero", Action::walk([2.0, 0.0, 1.0]));
     assert!((run(scene, 3.0).get("hero").velocity().z - 1.0).abs() < 1e-3);
+}
+
+#[test]
+fn a_wide_foot_does_not_hop_onto_a_step_that_is_too_high() {
+    for speed in [1.5, 6.0] {
+        let wide = Body::capsule(0.5, 0.8)
+            .name("hero")
+            .at([0.0, 0.9, 0.0])
+            .character(Character::new().walk([speed, 0.0, 0.0]));
+        let step = Body::cuboid([10.0, 0.31, 4.0]).at([6.0, 0.155, 0.0]).fixed();
+        assert!(run(ground().with(step).with(wide), 3.0).get("hero").position().x < 1.0, "{speed}");
+    }
+}
+
+#[test]
+fn a_step_bears_all_that_lifts_it() {
+    let step = Body::cuboid([10.0, 0.29, 4.0]).name("step").at([6.0, 0.145, 0.0]).fixed();
+    for frame in World::new(ground().with(step).with(hero(1.0))).watch(2.0).collect::<Vec<_>>().windows(2) {
+        let [before, after] = [0, 1].map(|place| frame[place].get("hero"));
+        let on = |name| frame[1].get(name).contact_force().y;
+        // Its clinging, of a fifth of its weight, is in no contact.
+        let needed = 80.0 * (GRAVITY + (after.velocity() - before.velocity()).y / FRAME);
+        assert_near!(-on("step") - on("ground"), needed, 0.2 * 80.0 * GRAVITY);
+    }
+}
+
+#[test]
+fn it_makes_no_momentum_on_ice() {
+    // It walks along one sled and climbs onto another, which is light.
+    let sled = |length: f64, x: f64, height: f64, mass: f64| {
+        Body::cuboid([length, height, 2.0]).at([x, height / 2.0, 0.0]).mass(mass).material("slick")
+    };
+    let scene = ground().material("slick", Material::new().friction(0.0, 0.0)).with(sled(4.0, -1.0, 0.1, 400.0));
+    let scene = scene.with(sled(20.0, 11.0, 0.35, 20.0)).with(hero(1.0).at([0.0, 1.0, 0.0]));
+    let frame = run(scene, 3.0);
+    assert_near!(frame.get("hero").position().y, 1.25, 0.01);
+    assert_near!(momentum(&frame).x, 0.0, 0.5);
+}
+
+#[test]
+fn a_jump_from_what_falls_with_it_parts_them_at_its_speed() {
+    for mass in [0.5, 80.0] {
+        let plank = Body::cuboid([2.0, 0.2, 2.0]).name("plank").mass(mass).at([0.0, -0.1, 0.0]);
+        let frame = run(space().with(plank).with(hero(0.0)).action(0.1, "hero", Action::jump(4.0)), 0.5);
+        assert_near!(frame.get("hero").velocity().y - frame.get("plank").velocity().y, 4.0, 0.2, "{mass}");
+        assert_near!(momentum(&frame).y, 0.0, 0.01, "{mass}");
+    }
+}
+
+#[test]
+fn a_jump_does_not_speed_up_its_walk() {
+    let frame = run(ground().with(hero(5.0)).action(0.0, "hero", Action::jump(4.0)), 0.1);
+    assert!(frame.get("hero").velocity().x <= 10.0 * 0.1 && frame.get("hero").velocity().y > 3.0);
 }

@@ -153,3 +153,13 @@ fn a_square_that_spins_a_radian_in_each_frame_slides_as_the_pressure_under_it_sa
     let frame = run(made_of(ground(), Material::new().friction(0.1, 0.1)).with(tile), 5.0);
     assert_near!(frame.get("tile").position().x, 3.76, 0.04);
 }
+
+#[test]
+fn a_plank_that_slides_onto_a_rough_floor_is_braked_by_as_much_of_it_as_lies_there() {
+    let floor = |x: f64| Body::cuboid([10.0, 1.0, 4.0]).at([x, -0.5, 0.0]).fixed();
+    let plank = Body::cuboid([2.0, 0.02, 1.0]).name("plank").at([-1.0, 0.01, 0.0]).velocity([2.0, 0.0, 0.0]);
+    let scene = stiction::Scene::new().material("slick", Material::new().friction(0.0, 0.0));
+    let frame = run(scene.with(floor(-5.0).material("slick")).with(floor(5.0)).with(plank), 2.0);
+    // m v² / 2 = μ m g x² / 2 L.
+    assert_near!(frame.get("plank").position().x + 1.0, 2.0 * (2.0 / (KINETIC * GRAVITY)).sqrt(), 0.01);
+}

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use stiction::{Body, Link, Scene};
 
-use crate::fixture::{FRAME, GRAVITY, Read, Slope, World, assert_resumes, made_of, period, run, scene_of};
+use crate::fixture::*;
 
 #[test]
 fn a_pendulum_swings_about_its_own_centre_of_mass() {
@@ -123,8 +123,12 @@ fn two_runners_share_the_load_of_a_sledge_that_slides() {
                 {{ shape.box = [0.6, 0.04, 0.2], position = [0.5, 0, 0], material = "front" }},
             ]"#
         ));
-        // It is so low that each bears half of it, to within 1%, and it slows by the mean μ g.
-        let slowing = 5.0 - run(scene, 1.0).get("sledge").velocity().x;
-        assert!((slowing / ((rear + front) / 2.0 * GRAVITY) - 1.0).abs() < 0.02, "{slowing}");
+        // Even pressure shifts load to the front by the friction's moment, over the runners' second moment of area.
+        let (mean, half) = ((rear + front) / 2.0, (front - rear) / 2.0);
+        let expected = mean / (1.0 - half * 0.02 * 0.5 / (0.25 + 0.03)) * GRAVITY;
+        let slowing = 5.0 - run(scene.clone(), 1.0).get("sledge").velocity().x;
+        assert_near!(slowing, expected, 0.003 * expected);
+        let grip = &crate::why::why(scene, "sledge", 0.5).contacts[0];
+        assert_near!(grip.kinetic_limit, grip.friction, 0.005 * grip.friction);
     }
 }

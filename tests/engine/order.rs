@@ -73,7 +73,7 @@ fn a_wall_that_is_dropped_settles_alike() {
         let (row, column) = (f64::from(place / 4), f64::from(place % 4));
         cube(place, [0.42 * column + 0.1 * (row % 2.0), 0.22 + 0.42 * row, 0.0])
     };
-    assert_any_order_agrees(&ground(), (0..16).map(brick).collect(), Vec::new(), 2.0, 1e-2);
+    assert_any_order_agrees(&ground(), (0..16).map(brick).collect(), Vec::new(), 2.0, 1e-4);
 }
 
 #[test]

@@ -35,6 +35,7 @@ const COLOURS = {
   push: PURPLE,
   action: PURPLE,
   hand: PURPLE,
+  legs: PURPLE,
   magnet: PURPLE,
   air: SKY_BLUE,
 };

@@ -152,6 +152,8 @@ pub enum Source {
     Push,
     /// A hand's pull. The other name is the hand's.
     Hand,
+    /// A character's legs: as they steer it in the air, press it down for a jump, or draw it and a step together.
+    Legs,
     /// An action's impulse or set velocity.
     Action,
     /// A contact's push.
@@ -181,6 +183,7 @@ impl Source {
             Self::Gravity => "gravity",
             Self::Push => "push",
             Self::Hand => "hand",
+            Self::Legs => "legs",
             Self::Action => "action",
             Self::NormalLoad => "normal_load",
             Self::Friction => "friction",

@@ -200,7 +200,11 @@ impl RigidBody {
         let (laws, frame) = (&*self.laws, post.turn().frame);
         for push in self.pushes.iter().filter(|push| !push.is_over(frame)) {
             let hand = push.hand.as_ref().map(|hand| &*hand.name);
-            let source = if hand.is_some() { Source::Hand } else { Source::Push };
+            let source = match hand {
+                Some(_) => Source::Hand,
+                None if push.is_of_legs => Source::Legs,
+                None => Source::Push,
+            };
             let line = Line::new(source, hand, push.impulse(frame, laws.seconds, middle.rotation));
             Line { since: Some(push.first_frame + 1), ..line }.write(post);
         }
@@ -233,7 +237,7 @@ impl RigidBody {
             let pair = ([&own, &other], [self.profile.masks, neighbour.profile.masks]);
             Footprint::of(pair, normal, self.profile.scale.smaller(neighbour.profile.scale))
         });
-        let law = self.law(neighbour, footprint.as_ref().map_or([0; 2], |footprint| footprint.coats));
+        let law = self.mean_law(neighbour, footprint.as_ref().map_or(&[], |footprint| &footprint.coats));
         let reach = reach(law.friction_law, normal.linear, friction.linear);
         let [arm_x, arm_y, arm_z] = parts(footprint.as_ref().map(|footprint| footprint.centre_of_pressure));
         let [inward_x, inward_y, inward_z] = parts(footprint.as_ref().map(|footprint| footprint.inward));

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::DVec3;
 
 use super::Gait;
+use super::control::legs::Effort;
 use crate::mechanics::collision::masks::Masks;
 use crate::mechanics::contact::surface::Surface;
 use crate::mechanics::effects::drag::Drag;
@@ -47,6 +48,7 @@ pub(crate) enum Covering {
     Materials(Surface, Option<Box<[Surface]>>),
     Belt(DVec3),
     Walk(DVec3),
+    Effort(Effort),
 }
 
 impl Profile {
@@ -110,6 +112,7 @@ impl Profile {
             }
             Covering::Belt(velocity) => profile.belt = velocity,
             Covering::Walk(velocity) => profile.gait.iter_mut().for_each(|gait| gait.walk = velocity),
+            Covering::Effort(effort) => profile.gait.iter_mut().for_each(|gait| gait.effort = effort),
         }
         Arc::new(profile)
     }

@@ -17,7 +17,7 @@ use crate::mechanics::spatial::Spatial;
 
 /// The version of the whole state's encoding. Raise it with any change to a type that [`Core`] or [`Extras`] holds, or
 /// to the numbers of the stages. A snapshot with another one goes on from its description.
-pub(crate) const LAYOUT: u32 = 10;
+pub(crate) const LAYOUT: u32 = 11;
 
 #[derive(Debug)]
 pub(crate) struct Saved {
@@ -145,7 +145,10 @@ impl Resident {
     }
 
     fn encode(&self) -> Vec<u8> {
-        postcard::to_stdvec(&(&self.core, &self.extras)).expect("every type in it can be encoded")
+        // Most fit. To grow a list byte by byte would take twice as long.
+        let (whole, mut room) = ((&self.core, &self.extras), [0; 4096]);
+        let bytes = postcard::to_slice(&whole, &mut room).map(|bytes| bytes.to_vec());
+        bytes.or_else(|_| postcard::to_stdvec(&whole)).expect("every type in it can be encoded")
     }
 
     /// From [`Saved::whole`]. None if that is not the state of body `id` before `frame`.

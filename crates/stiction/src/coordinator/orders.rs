@@ -123,6 +123,7 @@ impl World {
             first_frame,
             frames: lasting.unwrap_or(f64::INFINITY),
             hand: None,
+            is_of_legs: false,
         };
         let grab =
             action.grab.as_deref().zip(action.hand.clone()).zip(self.register.get(id)).map(|((grab, name), body)| {

@@ -88,6 +88,7 @@ impl Character {
                 &(0.0..=MAX_FORCE),
             )?,
             walk: self.walk,
+            effort: Default::default(),
         })
     }
 

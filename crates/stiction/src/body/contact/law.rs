@@ -2,7 +2,6 @@
 
 use glam::DVec3;
 
-use crate::body::control::legs::footing_law;
 use crate::body::dig::neighbour::Neighbour;
 use crate::body::rigid::RigidBody;
 use crate::body::{Laws, Profile};
@@ -21,9 +20,9 @@ impl Laws {
         if own.gait.is_none() && other.gait.is_none() {
             return (law, DVec3::ZERO);
         }
-        let theirs = || other.foothold(-normal, self).map(|(friction, walk)| (friction, -walk));
-        let (friction, walk) = own.foothold(normal, self).or_else(theirs).unwrap_or_default();
-        (footing_law(friction, &law), walk)
+        let theirs = || other.foothold(-normal, self).map(|(footing, walk)| (footing, -walk));
+        let (footing, walk) = own.foothold(normal, self).or_else(theirs).unwrap_or_default();
+        (Coefficients { softness: law.softness, ..footing }, walk)
     }
 }
 
@@ -32,6 +31,18 @@ impl RigidBody {
     pub fn law(&self, neighbour: &Neighbour, coats: [u16; 2]) -> Coefficients {
         let normal = neighbour.load().normal.linear.normalize_or_zero();
         self.laws.law_at([&self.profile, &neighbour.profile], coats, normal).0
+    }
+
+    /// That of the `coats` with the largest share of the load. Its friction is the mean, by their shares, of all under that law.
+    pub fn mean_law(&self, neighbour: &Neighbour, coats: &[([u16; 2], f64)]) -> Coefficients {
+        let largest = coats.iter().max_by(|left, right| left.1.total_cmp(&right.1));
+        let main = self.law(neighbour, largest.map_or([0; 2], |(coats, _)| *coats));
+        let laws = coats.iter().map(|(coats, share)| (self.law(neighbour, *coats), share));
+        laws.filter(|(law, _)| law.friction_law == main.friction_law).fold(main, |mean, (law, share)| Coefficients {
+            static_friction: mean.static_friction + share * (law.static_friction - main.static_friction),
+            kinetic_friction: mean.kinetic_friction + share * (law.kinetic_friction - main.kinetic_friction),
+            ..mean
+        })
     }
 
     /// The most that any two of their parts have.

@@ -85,7 +85,15 @@ impl RigidBody {
         self.release(&hand.name);
         hand.position = self.boundary.position + self.boundary.rotation * point;
         let (initial, ramp, hand) = (Spatial::ZERO, Spatial::ZERO, Some(Box::new(hand)));
-        self.pushes.push(Push { initial, ramp, point, first_frame: frame, frames: f64::INFINITY, hand });
+        self.pushes.push(Push {
+            initial,
+            ramp,
+            point,
+            first_frame: frame,
+            frames: f64::INFINITY,
+            hand,
+            is_of_legs: false,
+        });
     }
 
     pub fn move_hand(&mut self, name: &str, position: Option<DVec3>, rotation: Option<DQuat>) {

@@ -117,6 +117,7 @@ impl Order {
                 Covering::Materials(..) => (Deed::Material, None),
                 Covering::Belt(velocity) => (Deed::SurfaceVelocity, Some((velocity, "m/s"))),
                 Covering::Walk(velocity) => (Deed::Walk, Some((velocity, "m/s"))),
+                Covering::Effort(_) => return None,
             },
             Self::Jump(speed) => (Deed::Jump, Some((DVec3::Y * *speed, "m/s"))),
             Self::Leave => (Deed::Remove, None),

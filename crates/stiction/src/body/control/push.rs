@@ -19,6 +19,8 @@ pub(crate) struct Push {
     pub frames: f64,
     /// A hand sets `initial` anew in each frame.
     pub hand: Option<Box<Hand>>,
+    /// A character gives it, and no command.
+    pub is_of_legs: bool,
 }
 
 impl Push {

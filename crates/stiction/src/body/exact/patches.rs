@@ -59,7 +59,7 @@ impl Terms {
             }
             _ => (sliding, patch.arm.max(twisting)),
         };
-        Grip { sliding, arm, rolling: law.rolling_friction * radius, law: law.friction_law }
+        Grip { sliding, arm, rolling: law.rolling_friction * radius, law: law.friction_law, is_kinetic }
     }
 }
 
@@ -362,10 +362,12 @@ fn shaped(normal: DVec3, points: &Points, offset: DVec3, scale: Scale, law: &Coe
 
 /// Divides one limit among the patches on `lower` as they last bore its load, or else equally among the nearest.
 fn share_limit(meetings: &mut [Meeting], lower: &Neighbour) {
-    let nearest = meetings.iter().map(|meeting| meeting.patch.gap).fold(f64::INFINITY, f64::min).max(0.0);
-    let weight = |Meeting { patch, contact }: &Meeting| {
+    let has_limit = |meeting: &&Meeting| meeting.contact.law.friction_law == FrictionLaw::ConstantLimit;
+    let gaps = meetings.iter().filter(has_limit).map(|meeting| meeting.patch.gap);
+    let nearest = gaps.fold(f64::INFINITY, f64::min).max(0.0);
+    let weight = |meeting @ Meeting { patch, contact }: &Meeting| {
         let load = lower.part_on(patch).normal.linear.length();
-        if patch.gap <= nearest + contact.scale.slop() { load + 1e-12 } else { 0.0 }
+        if has_limit(&meeting) && patch.gap <= nearest + contact.scale.slop() { load + 1e-12 } else { 0.0 }
     };
     let total: f64 = meetings.iter().map(weight).sum();
     for meeting in meetings {

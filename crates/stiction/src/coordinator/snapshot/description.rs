@@ -126,6 +126,7 @@ impl Force {
             first_frame: frame,
             frames: self.frames.unwrap_or(f64::INFINITY),
             hand: self.hand.map(hand),
+            is_of_legs: false,
         }
     }
 }

@@ -1,12 +1,12 @@
 //! Where a contact's load lies within the area that two bodies share, and so how near they are to tipping.
 
-use glam::DVec3;
+use glam::{DMat3, DVec3};
 
 use crate::mechanics::collision::collide::Placed;
 use crate::mechanics::collision::manifold::exact;
 use crate::mechanics::collision::masks::Masks;
 use crate::mechanics::shape::solid::Solid;
-use crate::mechanics::spatial::Spatial;
+use crate::mechanics::spatial::{Spatial, invert};
 use crate::mechanics::tolerance::Scale;
 
 /// The sine within which a cylinder lies on its side.
@@ -19,8 +19,8 @@ pub(crate) struct Footprint {
     pub margin: Option<f64>,
     /// From there to the middle of the faces that meet, whether they touch all over or have tipped apart.
     pub inward: DVec3,
-    /// Those of the pieces that lie deepest.
-    pub coats: [u16; 2],
+    /// Those of the pieces that touch, each with its share of the load.
+    pub coats: Vec<([u16; 2], f64)>,
 }
 
 impl Footprint {
@@ -29,11 +29,13 @@ impl Footprint {
         let (normal, manifolds) =
             (load.linear.try_normalize()?, exact::as_they_lie((pair, masks), DVec3::ZERO, scale.size / 4.0, scale));
         let nearest = manifolds.iter().map(|manifold| manifold.deepest().gap).reduce(f64::min)?.max(0.0);
-        let (mut corners, mut is_flat) = (Vec::new(), true);
+        let (mut corners, mut is_flat, mut springs) = (Vec::new(), true, Vec::new());
         for manifold in &manifolds {
             let count = corners.len();
             let touching = manifold.points.iter().filter(|point| point.gap <= nearest + scale.slop());
             corners.extend(touching.map(|point| point.position));
+            let stiffness = corner_area(&corners[count..], scale.margin());
+            springs.extend(corners[count..].iter().map(|corner| (manifold.coats, *corner, stiffness)));
             is_flat &= corners.len() == count || manifolds.len() == 1 || manifold.normal.dot(normal) > 0.99;
         }
         // The load has no moment about its line of action, which passes nearest to the centre at `N × M / |N|²`.
@@ -46,9 +48,30 @@ impl Footprint {
             centre_of_pressure,
             margin: can_tip.then(|| margin(&corners, centre_of_pressure, normal, scale)),
             inward,
-            coats: manifolds[0].coats,
+            coats: shares(&springs, centre_of_pressure, scale),
         })
     }
+}
+
+/// Each corner's share of the area within an `outline`. A line or a point counts as having this `width`.
+pub(crate) fn corner_area(outline: &[DVec3], width: f64) -> f64 {
+    let edges = || outline.iter().zip(outline.iter().cycle().skip(1));
+    let area = edges().map(|(from, to)| from.cross(*to)).sum::<DVec3>().length() / 2.0;
+    let length = edges().map(|(from, to)| from.distance(*to)).sum::<f64>() / 2.0;
+    (area + width * (length + width)) / outline.len() as f64
+}
+
+/// How `springs`, each with its coats, place and stiffness, share a load at `centre`. The pressure is linear across them.
+fn shares(springs: &[([u16; 2], DVec3, f64)], centre: DVec3, scale: Scale) -> Vec<([u16; 2], f64)> {
+    let whole: f64 = springs.iter().map(|spring| spring.2).sum();
+    let middle: DVec3 = springs.iter().map(|(_, place, stiffness)| *place * (stiffness / whole)).sum();
+    let outer = |arm: DVec3| DMat3::from_cols(arm * arm.x, arm * arm.y, arm * arm.z);
+    let spread: DMat3 = springs.iter().map(|(_, place, stiffness)| outer(*place - middle) * (stiffness / whole)).sum();
+    let slope = invert(&(spread + DMat3::IDENTITY * scale.margin().powi(2))) * (centre - middle);
+    let press =
+        |&(coats, place, stiffness): &(_, DVec3, f64)| (coats, stiffness * (1.0 + slope.dot(place - middle)).max(0.0));
+    let load: f64 = springs.iter().map(|spring| press(spring).1).sum();
+    springs.iter().map(press).map(|(coats, press)| (coats, press / load)).collect()
 }
 
 /// How far `point` lies inside the convex hull of `corners`, as seen along `normal`.

@@ -21,6 +21,8 @@ pub(crate) struct Grip {
     pub rolling: f64,
     /// Under a constant limit, `sliding` is that limit over a frame.
     pub law: FrictionLaw,
+    /// The surfaces were sliding as the frame began.
+    pub is_kinetic: bool,
 }
 
 impl Grip {

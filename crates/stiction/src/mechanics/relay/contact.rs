@@ -44,7 +44,7 @@ pub(crate) struct Terms {
     pub belt: Vec3A,
     pub rolling_radius: f32,
     pub gravity: Vec3A,
-    /// How many contacts the pair has.
+    /// How many of the pair's contacts share its stiffness, or its limit of friction.
     pub count: usize,
 }
 

@@ -73,6 +73,7 @@ fn name_of(source: Source, from: Option<&str>, link: Option<&str>) -> String {
     match source {
         Source::Gravity => "gravity".to_owned(),
         Source::Push => "the push".to_owned(),
+        Source::Legs => "the stride".to_owned(),
         Source::Hand => format!("the pull of {other}"),
         Source::Action => "the action".to_owned(),
         Source::NormalLoad => format!("the normal load from {other}"),

@@ -13,6 +13,7 @@ use crate::mail::Id;
 use crate::mechanics::collision::collide::Placed;
 use crate::mechanics::collision::manifold::{Manifold, Manifolds};
 use crate::mechanics::contact::footprint::is_round;
+use crate::mechanics::contact::surface::FrictionLaw;
 use crate::mechanics::pose::Pose;
 use crate::mechanics::relay::{ContactConstraint, Mover, Pair, Terms, kick};
 use crate::mechanics::single::{LoadF32, SpatialF32};
@@ -148,8 +149,11 @@ impl ContactSolver {
                 as f32
         });
         let (step, offset, gravity) = (pass.step, self.history.offset.as_vec3a(), body.gravity().as_vec3a());
+        let law_at = |manifold: &Manifold| body.laws.law_at([&body.profile, profile], manifold.coats, manifold.normal);
+        let has_limit = |manifold: &&Manifold| law_at(manifold).0.friction_law == FrictionLaw::ConstantLimit;
         let terms = |manifold: &Manifold| {
-            let (law, walk) = body.laws.law_at([&body.profile, profile], manifold.coats, manifold.normal);
+            let (law, walk) = law_at(manifold);
+            let shares_limit = law.friction_law == FrictionLaw::ConstantLimit;
             Terms {
                 law,
                 scale,
@@ -158,7 +162,7 @@ impl ContactSolver {
                 belt: (belt + walk).as_vec3a(),
                 rolling_radius,
                 gravity,
-                count: manifolds.len(),
+                count: if shares_limit { manifolds.iter().filter(has_limit).count() } else { manifolds.len() },
             }
         };
         if pass.stretch() != 1.0 {
