@@ -95,3 +95,15 @@ test("a character walks while a key is held, and stops when it is let go", async
   assertNear(position[1], 0.9, 1e-3);
   assert.deepEqual(faults, []);
 });
+
+test("a world that is asked to keep frames goes back a second", async (context) => {
+  const { page, call, says, faults } = await view(context, browser, "car");
+  await page.click("#rewind");
+  await says("rewind", /Back 1 s/);
+  const { state_hash: hash } = await call("POST", "/step", { frames: 40 });
+  await call("POST", "/step", { frames: 60 });
+  await page.keyboard.press(",");
+  await says("clock", /frame 40/);
+  assert.equal((await call("GET", "")).state_hash, hash);
+  assert.deepEqual(faults, []);
+});

@@ -178,3 +178,31 @@ fn a_negligible_action_does_not_explain_a_fall() {
         "{why}"
     );
 }
+
+fn root(why: &Why) -> &str {
+    &why.causes.last().unwrap().text
+}
+
+#[test]
+fn what_a_character_pushes_is_moved_by_its_walk() {
+    for (body, seconds) in [("hero", 0.3), ("hero", 0.75), ("hero", 4.5), ("crate", 6.0)] {
+        let why = why(built_in("playground"), body, seconds);
+        assert_eq!(root(&why), "hero was told to walk at 1.50 m/s", "{why}");
+    }
+    assert_eq!(root(&why(built_in("playground"), "hero", 2.8)), "hero was told to jump at 3.00 m/s");
+}
+
+#[test]
+fn a_fall_leads_back_through_a_break_to_what_broke_the_link() {
+    let lamp = Body::sphere(0.1).name("lamp").mass(1.0);
+    let scene = Scene::new().with(lamp).link(Link::fixed(["lamp"]).name("hook").break_force(15.0));
+    let why = why(scene.action(0.5, "lamp", Action::force([0.0, -10.0, 0.0])), "lamp", 0.55);
+    assert_eq!(why.causes[0].text, "fixed joint \"hook\" broke, as it pulled lamp with 19.8 N", "{why}");
+    assert_eq!(root(&why), "lamp was pushed with 10.0 N");
+}
+
+#[test]
+fn a_servo_and_a_belt_are_causes() {
+    assert!(root(&why(built_in("car"), "car", 4.0)).contains("servo of wheel"));
+    assert!(root(&why(built_in("sorting"), "parcel-2", 4.0)).contains("as a belt that runs at 1.00 m/s"));
+}

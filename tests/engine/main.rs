@@ -35,6 +35,7 @@ mod playing;
 mod properties;
 mod queries;
 mod real_shapes;
+mod relaxed;
 mod rest;
 mod rollback;
 mod rolling;

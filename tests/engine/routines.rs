@@ -47,3 +47,15 @@ fn a_supplied_body_is_known_before_it_is_added() {
         assert_eq!([scene.first_frame_of(name).ok(), snapshot.first_frame_of(name).ok()], [frame; 2], "{name}");
     }
 }
+
+#[test]
+fn an_action_can_name_a_body_once_it_has_been_supplied() {
+    let with_action = |at: f64| {
+        SUPPLY.replace(
+            "    { on_enter",
+            &format!("    {{ at = {at}, body = \"parcel-2\", velocity = [3, 0, 0] }},\n    {{ on_enter"),
+        )
+    };
+    assert_eq!(run(scene_of(&with_action(0.6)), 1.0).get("parcel-2").velocity().x, 3.0);
+    assert!(crate::fixture::refusal(&with_action(0.4)).contains("added only later"));
+}

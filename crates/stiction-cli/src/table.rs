@@ -25,9 +25,9 @@ impl Rows {
     fn header(self) -> &'static str {
         match self {
             Self::Bodies => "frame,time,body,x,y,z,qx,qy,qz,qw,vx,vy,vz,wx,wy,wz",
-            Self::Contacts => "frame,time,body,other,state,normal_load,friction",
-            Self::Links => "frame,time,link,kind,body,other,fx,fy,fz,tx,ty,tz,extent",
-            Self::Events => "frame,time,kind,body,other,detail",
+            Self::Contacts => "frame,time,body,other,state,normal_load,friction,x,y,z,nx,ny,nz,slip",
+            Self::Links => "frame,time,link,kind,body,other,fx,fy,fz,tx,ty,tz,extent,speed",
+            Self::Events => "frame,time,kind,body,other,detail,impulse",
         }
     }
 }
@@ -61,7 +61,10 @@ impl<'a> Table<'a> {
         let events = if self.rows == Rows::Events { frame.events() } else { &[] };
         events.iter().try_for_each(|event| {
             let (names, detail) = ([event.body(), event.other().unwrap_or_default()], event.detail().map(as_text));
-            self.write_row(names, (event.frame(), event.time(), event.kind().as_str(), names.map(as_text), detail))
+            self.write_row(
+                names,
+                (event.frame(), event.time(), event.kind().as_str(), names.map(as_text), detail, event.impulse()),
+            )
         })
     }
 
@@ -78,11 +81,12 @@ impl<'a> Table<'a> {
             }),
             Rows::Contacts => frame.contacts().try_for_each(|contact| {
                 let (names, loads) = (contact.bodies(), (contact.normal_load(), contact.friction()));
-                self.write_row(names, (when, names.map(as_text), contact.state().as_str(), loads))
+                let place = (contact.point().to_array(), contact.normal().to_array(), contact.slip());
+                self.write_row(names, (when, names.map(as_text), contact.state().as_str(), loads, place))
             }),
             Rows::Links => frame.links().try_for_each(|link| {
                 let names = [link.bodies().0, link.bodies().1.unwrap_or_default()];
-                let loads = (link.force().to_array(), link.torque().to_array(), link.extent());
+                let loads = (link.force().to_array(), link.torque().to_array(), link.extent(), link.speed());
                 self.write_row(names, (when, as_text(link.name()), link.kind().as_str(), names.map(as_text), loads))
             }),
             Rows::Events => Ok(()),

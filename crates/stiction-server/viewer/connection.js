@@ -50,9 +50,9 @@ export class Connection {
     return this.#socket?.readyState === WebSocket.OPEN;
   }
 
-  /** @type {(method: string, route: string) => Promise<any>} */
-  request(method, route) {
-    return request(method, `worlds/${encodeURIComponent(this.id)}/${route}`);
+  /** @type {(method: string, route: string, body?: unknown) => Promise<any>} */
+  request(method, route, body) {
+    return request(method, `worlds/${encodeURIComponent(this.id)}/${route}`, body);
   }
 
   /** @type {(command: object) => Promise<any>} */

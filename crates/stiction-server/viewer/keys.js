@@ -13,6 +13,7 @@ import { walking } from "./walking.js";
 const BUTTONS = {
   " ": "play",
   ".": "step",
+  ",": "rewind",
   r: "reset",
   f: "frame",
   i: "impulse",

@@ -22,6 +22,12 @@ const [PIN, RAIL] = [18, 36];
 /** @type {(world: World, link: Link) => (Body | undefined)[]} The world, as a second body, is undefined. */
 const bodiesOf = (world, link) => [world.named.get(link.bodies[0]), world.named.get(link.bodies[1])];
 
+/** @param {Link} link */
+const isDriven = ({ motor, servo, freedoms = {} }) =>
+  motor?.strength ||
+  servo ||
+  Object.values(freedoms).some((one) => typeof one === "object" && (one.motor || one.servo));
+
 /** @type {(body: Body | undefined, link: Link, side: number) => Vector} */
 function anchor(body, { anchors }, side) {
   return anchors ? (body ? toWorld(body, anchors[side]) : anchors[side]) : (body?.centre ?? [0, 0, 0]);
@@ -56,11 +62,11 @@ function coil(overlay, from, to, radius) {
 export function drawLinks(overlay, world, pixel) {
   for (const link of world.links.values()) {
     const [first, second] = bodiesOf(world, link);
-    if (!first) {
+    if (!first || link.kind === "apart") {
       continue;
     }
     const [from, to] = [anchor(first, link, 0), anchor(second, link, 1)];
-    const colour = link.motor?.strength ? VERMILION : INK;
+    const colour = isDriven(link) ? VERMILION : INK;
     if (link.kind === "spring") {
       const isThread =
         world.links.size > MANY || (first.solid === "point" && second?.solid === "point" && world.links.size > 1);
@@ -94,8 +100,8 @@ export function linkLegend(world) {
   const links = world.links.size > MANY ? [] : [...world.links.values()];
   /** @type {[string, Vector, number, (link: Link) => unknown][]} */
   const marks = [
-    ["joint", INK, 0, (link) => link.kind !== "spring" && link.kind !== "gear" && !link.motor?.strength],
-    ["motor", VERMILION, 0, (link) => link.motor?.strength],
+    ["joint", INK, 0, (link) => !["spring", "gear", "apart"].includes(link.kind) && !isDriven(link)],
+    ["motor or servo", VERMILION, 0, isDriven],
     ["gear", BLUE, 2, (link) => link.kind === "gear"],
   ];
   return marks

@@ -45,16 +45,17 @@ export function properties(viewer) {
 
   /** @type {(link: LinkRow, own: string) => HTMLElement} */
   function row({ name, kind, bodies, force, torque, extent }, own) {
-    const motor = world.links.get(name)?.motor;
+    const { motor, servo } = world.links.get(name) ?? {};
     const unit = ["hinge", "wheel", "ball"].includes(kind) ? "rad/s" : "m/s";
     const drive = motor?.strength ? `, motor at ${figure(motor.speed)} ${unit}` : "";
+    const aim = servo ? `, servo to ${figure(servo.target ?? 0)}${EXTENT_UNITS[kind] ?? ""}` : "";
     const figures = [
       kind !== "gear" && `${figure(length(force))} N`,
       (kind === "gear" || length(torque) > 1e-6) && `${figure(length(torque))} N·m`,
       kind in EXTENT_UNITS && figure(Math.abs(extent) < 1e-6 ? 0 : extent) + EXTENT_UNITS[kind],
     ];
     const other = bodies.find((body) => body !== own) ?? "the world";
-    return make("li", `${kind} “${name}” to ${other}${drive}: ${figures.filter(Boolean).join(", ")}`);
+    return make("li", `${kind} “${name}” to ${other}${drive}${aim}: ${figures.filter(Boolean).join(", ")}`);
   }
 
   async function showLinks() {

@@ -30,6 +30,8 @@ import { measure } from "./shapes.js";
  * @property {Quaternion[]} [frames] The link's axes in each body's. Its axis is their x.
  * @property {number} [rest_length]
  * @property {{ speed: number, strength: number }} [motor]
+ * @property {{ target?: number }} [servo]
+ * @property {Record<string, string | { motor?: object, servo?: object }>} [freedoms]
  */
 
 /** @typedef {{ bodies: string[], force: Vector }} Pull */

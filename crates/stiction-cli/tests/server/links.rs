@@ -103,3 +103,17 @@ fn links_are_limited_in_scenes_snapshots_and_actions_that_wait() {
         client.post(&actions, spring).await;
     });
 }
+
+#[test]
+fn a_servo_is_aimed_and_its_link_breaks() {
+    run(async {
+        let mut client = Served::plain().await.client().await;
+        let world = client.create(WHEEL).await;
+        let (actions, mut link) = (format!("{world}/actions"), axle());
+        (link["link"]["servo"], link["link"]["break_force"]) = (json!({"stiffness": 100}), json!(50));
+        client.post(&actions, json!([link, {"set_servo": {"link": "axle", "target": 400}}])).await;
+        assert_near(&client.step(&world, 180).await["links"][0]["extent"], 400.0, 0.01);
+        client.post(&actions, json!({"body": "wheel", "force": [0, -31, 0]})).await;
+        assert_eq!(client.step(&world, 1).await["events"].as_array().unwrap().last().unwrap()["kind"], "link_broke");
+    });
+}

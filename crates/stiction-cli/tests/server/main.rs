@@ -9,6 +9,7 @@ mod journal;
 mod limits;
 mod links;
 mod load;
+mod machines;
 mod process;
 mod rollback;
 mod routes;

@@ -34,8 +34,9 @@ pub(crate) struct Balance {
     pub end: Spatial,
     /// The change in its angular momentum between those, for each second.
     pub turning: DVec3,
-    /// The speed of a belt's surface.
+    /// The speed of a belt's surface, and that which a character wants.
     pub belt: f64,
+    pub walk: Option<f64>,
 }
 
 /// A frame that a body has just stepped.
@@ -150,11 +151,11 @@ fn reach(law: FrictionLaw, normal: DVec3, friction: DVec3) -> f64 {
 
 impl Balance {
     fn write(&self, post: &Outbox<'_>) {
-        let ((world, frame, body), Self { method, mass, size, centre, gravity, wind, start, end, turning, belt }) =
+        let ((world, frame, body), Self { method, mass, size, centre, gravity, wind, start, end, turning, belt, walk }) =
             (heading(post), self);
         debug!(name: Name::Balance.into_str(), target: TARGET, {
             body, method = method.as_str(), mass, size, x = end.linear.x, y = end.linear.y, z = end.linear.z,
-            spin = end.angular.length(), spin_x = end.angular.x, spin_y = end.angular.y, spin_z = end.angular.z, belt,
+            spin = end.angular.length(), spin_x = end.angular.x, spin_y = end.angular.y, spin_z = end.angular.z, belt, walk,
             wind = (*wind != DVec3::ZERO).then(|| wind.length()), start_spin = start.angular.length(),
             start_x = start.linear.x, start_y = start.linear.y, start_z = start.linear.z,
             turning_x = turning.x, turning_y = turning.y, turning_z = turning.z,
@@ -222,7 +223,9 @@ impl RigidBody {
         let (mass, size, end) = (Some(self.inertia.mass), self.profile.scale.size, self.shown_velocity());
         let turning = (self.momentum(self.boundary.rotation, end).angular - start.1) * post.tracer().rate;
         let (gravity, wind, centre) = (self.gravity(), laws.wind, middle.position);
-        Balance { method, mass, size, centre, gravity, wind, start: start.0, end, turning, belt: 0.0 }.write(post);
+        let walk = self.profile.gait.as_ref().map(|gait| gait.walk.length());
+        Balance { method, mass, size, centre, gravity, wind, start: start.0, end, turning, belt: 0.0, walk }
+            .write(post);
     }
 
     fn write_contact(&self, index: usize, met_at: MetAt<'_>, post: &Outbox<'_>) {

@@ -175,7 +175,7 @@ impl World {
         }
         for (Happening { kind, body: id, other, impulse }, detail) in happened.chain(failed).chain(broken) {
             let (Some(body), other) = (self.name(id), other.and_then(|other| self.name(other))) else { continue };
-            self.trace_event(kind, &body, other.as_deref());
+            self.trace_event(kind, &body, other.as_deref(), detail.as_deref());
             if kind.takes_out() {
                 warn!(target: TARGET, body = &*body, reason = kind.as_str(), "a body was taken out");
                 lost.push((id, body.to_string()));

@@ -25,10 +25,10 @@ impl World {
     }
 
     /// For the frame that has just run, as is the next.
-    pub(super) fn trace_event(&self, kind: EventKind, body: &str, other: Option<&str>) {
+    pub(super) fn trace_event(&self, kind: EventKind, body: &str, other: Option<&str>, detail: Option<&str>) {
         let (says, world, frame) = (kind.as_str(), self.identity, self.frame);
         self.scheduler.tracer.emit(
-            || debug!(name: Name::Event.into_str(), target: TARGET, { body, says, other, world, frame }, "event"),
+            || debug!(name: Name::Event.into_str(), target: TARGET, { body, says, other, detail, world, frame }, "event"),
         );
     }
 

@@ -32,7 +32,9 @@ impl Scene {
         let unknown =
             || Error::UnknownBody { name: name.to_owned(), hint: hint(name, frames.keys().map(String::as_str)) };
         let supplied = self.timeline.iter().filter_map(|(at, kind)| match kind {
-            CommandKind::Routine(routine) => Some(self.frame_at(routine.time_of_adding(name, *at)?).saturating_add(1)),
+            CommandKind::Routine(routine) => {
+                Some(self.frame_at(routine.time_of_adding(name, *at)?.0).saturating_add(1))
+            }
             _ => None,
         });
         supplied.chain(frames.get(name).copied()).min().ok_or_else(unknown)

@@ -123,17 +123,18 @@ impl Routine {
         })
     }
 
-    /// The earliest time at which it can add a body of this name, if it is next due `at` this time.
-    pub fn time_of_adding(&self, name: &str, at: f64) -> Option<f64> {
+    /// The earliest time at which it can add a body of this name, if it is next due `at` this time, and the nature of that body.
+    pub fn time_of_adding(&self, name: &str, at: f64) -> Option<(f64, Nature)> {
         let (stem, count) = name.rsplit_once('-')?;
         let count: u64 = count.parse().ok().filter(|number: &u64| number.to_string() == count)?;
         let CommandKind::Add(body) = self.drawn(Dice::seeded(self.seed, count.checked_sub(1)?)).ok()? else {
             return None;
         };
-        let Some(own) = body.name else { return (stem == "body").then_some(at) };
+        let nature = Nature::of(&body);
+        let Some(own) = body.name else { return (stem == "body").then_some((at, nature)) };
         let before = (count - 1).checked_sub(self.done)?;
         let time = at + before as f64 * self.every.unwrap_or(0.0);
-        (own == stem && self.times.is_none_or(|times| count <= times) && time <= MAX_SECONDS).then_some(time)
+        (own == stem && self.times.is_none_or(|times| count <= times) && time <= MAX_SECONDS).then_some((time, nature))
     }
 
     /// For one that starts `at` this time.

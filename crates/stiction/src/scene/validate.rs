@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use super::{Body, BodyKind, CommandKind, Known, Link, LinkTally, Nature, Rules, Scene, check, free_name};
+use super::{Body, BodyKind, CommandKind, Known, Link, LinkTally, Nature, Routine, Rules, Scene, check, free_name};
 use crate::error::{InputError, hint};
 use crate::limits::{MAX_BODIES, MAX_GRAVITY, MAX_LINKS, MAX_SECONDS, MAX_SPEED, RATE, TEMPERATURE};
 
@@ -92,9 +92,30 @@ impl Scene {
         let mut order: Vec<usize> = (0..self.timeline.len()).collect();
         order.sort_by_key(|index| self.frame_at(self.timeline[*index].0));
         let mut hands = HashSet::new();
-        order
-            .into_iter()
-            .try_for_each(|index| self.validate_command(index, &mut rules, &mut named, &mut hands, &mut links))
+        let routines = self.timeline.iter().filter_map(|(at, kind)| match kind {
+            CommandKind::Routine(routine) => Some((*at, &**routine)),
+            _ => None,
+        });
+        let routines: Vec<(f64, &Routine)> = routines.collect();
+        order.into_iter().try_for_each(|index| {
+            self.enrol_supplied(index, &routines, &mut named);
+            self.validate_command(index, &mut rules, &mut named, &mut hands, &mut links)
+        })
+    }
+
+    /// Takes the names in a command that `routines` give. Such a body can be named from the frame after it is added.
+    fn enrol_supplied<'a>(&'a self, index: usize, routines: &[(f64, &Routine)], named: &mut Named<'a>) {
+        let (at, names) = match &self.timeline[index] {
+            (at, CommandKind::Act(name, _)) => (at, std::slice::from_ref(name)),
+            (at, CommandKind::Link(link)) => (at, &link.bodies[..]),
+            _ => return,
+        };
+        for name in names {
+            let supply = || routines.iter().find_map(|(start, routine)| routine.time_of_adding(name, *start));
+            if let Some((time, nature)) = (!named.contains_key(name.as_str())).then(supply).flatten() {
+                named.insert(name, (nature, self.frame_at(time) < self.frame_at(*at)));
+            }
+        }
     }
 
     /// `hands` are those that hold a body by then, each with that body's name.

@@ -60,6 +60,7 @@ pub(super) struct Record {
     pub start_spin: f64,
     pub spin: DVec3,
     pub belt: f64,
+    pub walk: f64,
     pub wind: f64,
     pub link: SmolStr,
     /// The speed that a link's motor seeks, and its strength.
@@ -130,7 +131,10 @@ impl Record {
 
     /// For an event that takes its body out.
     pub fn loss(&self) -> Option<EventKind> {
-        EventKind::TAKING_OUT.into_iter().find(|kind| self.what == Name::Event && kind.as_str() == self.says)
+        EventKind::TAKING_OUT
+            .into_iter()
+            .chain([EventKind::LinkBroke])
+            .find(|kind| self.what == Name::Event && kind.as_str() == self.says)
     }
 
     /// The vector whose parts are named by this `stem` and an axis.
@@ -195,6 +199,7 @@ impl Visit for Record {
             "size" => &mut self.size,
             "margin" => self.margin.insert(0.0),
             "belt" => &mut self.belt,
+            "walk" => &mut self.walk,
             "wind" => &mut self.wind,
             "servo" => self.servo.insert(0.0),
             "motor" => &mut self.motor,

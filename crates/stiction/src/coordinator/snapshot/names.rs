@@ -26,7 +26,8 @@ impl Snapshot {
                     bodies.push((body.name.unwrap_or_else(|| format!("body-{count}")), frame_after(at)));
                 }
                 CommandKind::Routine(routine) => {
-                    bodies.extend(routine.time_of_adding(name, at).map(|time| (name.to_owned(), frame_after(time))));
+                    bodies
+                        .extend(routine.time_of_adding(name, at).map(|(time, _)| (name.to_owned(), frame_after(time))));
                 }
                 _ => {}
             }

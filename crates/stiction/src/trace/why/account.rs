@@ -108,6 +108,9 @@ pub(super) struct Account {
     /// See [`super::Why::turning`].
     pub turning: DVec3,
     pub belt: f64,
+    /// The speed that a character wants, and the step with which it began to.
+    pub walk: f64,
+    pub walking: Chain,
     pub wind: f64,
     /// The speed that it may have from rounding in its links, and which is no motion.
     pub tremor: f64,
@@ -197,6 +200,7 @@ impl Draft {
                     angular_velocity: record.spin,
                     turning: record.turning,
                     belt: record.belt,
+                    walk: record.walk,
                     wind: record.wind,
                     entries: std::mem::take(&mut self.entries),
                     touches: std::mem::take(&mut self.touches),

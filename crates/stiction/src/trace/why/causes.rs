@@ -81,6 +81,10 @@ fn describe(step: &Step) -> (CauseKind, Option<&str>, String) {
         What::Motor(link) => (CauseKind::Drive, far_end(link), driven(&step.body, link)),
         What::Linked(link) => (CauseKind::Action, far_end(link), format!("{body} was given {}", named(link))),
         What::Unlinked(link) => (CauseKind::Action, far_end(link), format!("{body} lost {}", named(link))),
+        What::Broke(link) => {
+            let (force, link_name) = (Figure(link.force.length()), named(link));
+            (CauseKind::Pull, far_end(link), format!("{link_name} broke, as it pulled {body} with {force} N"))
+        }
         What::Wind(0.0) => (CauseKind::Drive, None, format!("the wind on {body} dropped")),
         What::Wind(speed) => (CauseKind::Drive, None, format!("the wind blows on {body} at {} m/s", Figure(*speed))),
     }

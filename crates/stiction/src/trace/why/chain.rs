@@ -32,7 +32,7 @@ pub(super) struct Sent {
 #[derive(Clone, Debug)]
 pub(super) struct Acted {
     pub deed: Deed,
-    /// For a removal that no command asked for: why the body was taken out.
+    /// For a removal or a change of links that no command asked for: why it came about.
     pub loss: Option<EventKind>,
     pub vector: DVec3,
     pub unit: SmolStr,
@@ -102,6 +102,8 @@ pub(super) enum What {
     Motor(Box<Entry>),
     Linked(Box<Entry>),
     Unlinked(Box<Entry>),
+    /// The link broke under this load.
+    Broke(Box<Entry>),
     /// The wind blows on it at this speed.
     Wind(f64),
 }

@@ -106,6 +106,7 @@ impl News<'_> {
             let what = match () {
                 () if self.actions.get(body).is_none() => What::Earlier,
                 () if self.frame > 1 => return self.action(body, |action| action.deed == Deed::Add),
+                () if now.walking.is_some() => return now.walking.clone(),
                 () if speeds != [0.0; 3] => What::Started(speeds),
                 () if now.motor().is_some() => return self.pulled(body, now.motor()?),
                 () if now.wind > 0.0 && now.total(Source::Air).length() > now.weight.length() => What::Wind(now.wind),
@@ -145,7 +146,9 @@ impl News<'_> {
             return new(Some(deed));
         }
         match (self.accounts.get(body), self.before(body)) {
-            (Some(now), None) if self.frame > 1 || now.launch != DVec3::ZERO || now.motor().is_some() => {
+            (Some(now), None)
+                if self.frame > 1 || now.launch != DVec3::ZERO || now.motor().is_some() || now.walk > 0.0 =>
+            {
                 new(self.standing(body))
             }
             (now, _) => now.and_then(|now| self.impact(body, now)).unwrap_or_else(|| Reason {

@@ -9,6 +9,7 @@ use super::Source;
 use super::account::{Account, Entry};
 use super::chain::{Acted, Chain, Step, What};
 use super::news::News;
+use crate::EventKind;
 
 /// The entry of `account` for the same link or magnet.
 fn same<'a>(account: Option<&'a Account>, pull: &Entry) -> Option<&'a Entry> {
@@ -52,12 +53,15 @@ impl News<'_> {
         )
     }
 
-    /// What a command or a removal did to the links of `body` in this frame.
+    /// What a command, a break or a removal did to the links of `body` in this frame.
     pub fn relinked(&self, body: &SmolStr) -> Chain {
         let (now, before) = (self.accounts.get(body)?, self.before(body)?);
         let links = |account| Account::pulls(account).filter(|pull| !pull.link.is_empty());
         let lost = links(before).filter(|old| same(Some(now), old).is_none());
         if let Some((_, lost)) = largest(lost.map(|old| (old.size(), old))) {
+            if self.actions.get(body)?.iter().any(|action| action.loss == Some(EventKind::LinkBroke)) {
+                return self.step(body, What::Broke(Box::new(lost.clone())), &before.reasons.latest);
+            }
             return self.step(
                 body,
                 What::Unlinked(Box::new(lost.clone())),

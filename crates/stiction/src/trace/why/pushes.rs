@@ -1,5 +1,6 @@
-//! The step with which each of a body's pushes and motors began, and the wind on it.
+//! The step with which each of a body's pushes and motors began, its walk, and the wind on it.
 
+use glam::DVec3;
 use smol_str::SmolStr;
 
 use super::Source;
@@ -10,6 +11,12 @@ use crate::words::Deed;
 /// Gives each push in `now` its action: one of this frame's, or the one that it had `before`.
 pub(super) fn attribute(body: &SmolStr, now: &mut Account, before: Option<&Account>, actions: &[Acted]) {
     let (frame, wind) = (now.frame, now.wind);
+    if now.walk > 0.0 {
+        let is_told = actions.iter().any(|action| action.deed == Deed::Walk);
+        let told = Acted { deed: Deed::Walk, loss: None, vector: DVec3::X * now.walk, unit: "m/s".into() };
+        let known = before.filter(|_| !is_told).and_then(|before| before.walking.clone());
+        now.walking = known.or_else(|| Step::after(frame, body, What::Action(told), &None));
+    }
     for entry in now.entries.iter_mut().filter(|entry| entry.drive().is_some() || entry.source == Source::Air) {
         let is_the_same =
             |old: &&Entry| (old.source, &old.link, old.drive()) == (entry.source, &entry.link, entry.drive());

@@ -22,7 +22,7 @@ pub(super) struct Recorder {
     drafts: HashMap<SmolStr, Draft>,
     actions: HashMap<SmolStr, Vec<Acted>>,
     messages: Vec<Sent>,
-    /// The bodies that were lost in the last frame and in this one, each with how.
+    /// The bodies that were lost in the last frame and in this one, or whose links broke, each with how.
     lost: [HashMap<SmolStr, EventKind>; 2],
 }
 
@@ -38,10 +38,17 @@ impl Recorder {
             }
             Name::Action => {
                 let (Some(deed), Record { body, vector, unit, .. }) = (record.deed(), record) else { return };
-                let loss = self.lost[0].get(&body).filter(|_| deed == Deed::Remove).copied();
+                let deed_of = |loss: &EventKind| if loss.takes_out() { Deed::Remove } else { Deed::Links };
+                let loss = self.lost[0].get(&body).filter(|loss| deed == deed_of(loss)).copied();
                 self.actions.entry(body).or_default().push(Acted { deed, loss, vector, unit });
             }
-            Name::Event => self.lost[1].extend(record.loss().map(|loss| (record.body, loss))),
+            Name::Event => match record.loss() {
+                Some(loss) if loss.takes_out() => _ = self.lost[1].insert(record.body, loss),
+                Some(loss) => {
+                    [record.body, record.other].into_iter().for_each(|end| _ = self.lost[1].entry(end).or_insert(loss))
+                }
+                None => {}
+            },
             Name::Balance if record.round == 0 => self.start_with(record),
             Name::Force | Name::Contact | Name::Balance => {
                 self.drafts.entry(record.body.clone()).or_default().read(record)

@@ -159,8 +159,11 @@ impl News<'_> {
         }
     }
 
-    /// The pushes, motors and wind that go on acting on it.
+    /// The pushes, motors, wind and walk that go on acting on it.
     fn add_drives(&self, now: &Account, fresh: &mut Roots) {
+        // A character's soles hold it to its pace by as much as they could grip, though they need not.
+        let grip: f64 = now.touches.iter().map(|touch| touch.static_friction * touch.normal.length()).sum();
+        fresh.add_chain(now.walking.clone().filter(|_| grip > 0.0), grip / self.rate);
         for entry in &now.entries {
             let along = driving(now, entry.force, entry.moment);
             let (force, chain) = match entry.source {
