@@ -141,3 +141,52 @@ fn a_jump_does_not_speed_up_its_walk() {
     let frame = run(ground().with(hero(5.0)).action(0.0, "hero", Action::jump(4.0)), 0.1);
     assert!(frame.get("hero").velocity().x <= 10.0 * 0.1 && frame.get("hero").velocity().y > 3.0);
 }
+
+#[test]
+fn a_landing_gives_it_no_more_grip_than_its_strength() {
+    // From a fall of 1 m, and then v² / 2 a.
+    let travel =
+        run(ground().with(hero(0.0).at([0.0, 1.9, 0.0]).velocity([5.0, 0.0, 0.0])), 1.5).get("hero").position().x;
+    assert_near!(travel, 5.0 * (2.0 / GRAVITY).sqrt() + 25.0 / 20.0, 0.1);
+}
+
+#[test]
+fn it_cannot_wedge_itself_under_what_is_too_heavy() {
+    let ball = Body::sphere(4.0).name("ball").mass(5000.0).at([4.0, 4.0, 0.0]).lock_rotation([true; 3]);
+    let frame = run(ground().with(ball).with(hero(1.5)), 2.0);
+    assert_near!(frame.get("ball").position().x, 4.0, 1e-3);
+}
+
+#[test]
+fn it_jumps_as_high_from_a_floor_that_gives_a_little() {
+    for rate in [30.0, 60.0, 480.0] {
+        let scene = Scene::new().rate(rate).material("mat", Material::new().soft(1e6, 1e4));
+        let scene = scene.with(Body::ground().material("mat")).with(hero(0.0)).action(0.5, "hero", Action::jump(4.0));
+        let top = World::new(scene).watch(1.2).map(|frame| frame.get("hero").position().y).fold(0.0, f64::max);
+        assert_near!(top - 0.9, 8.0 / GRAVITY, 0.02, "{rate}");
+    }
+}
+
+#[test]
+fn it_climbs_a_bevelled_kerb_and_a_pipe() {
+    let corners = [[1.0, 0.0], [1.12, 0.2], [9.0, 0.2], [9.0, 0.0]];
+    let kerb = Body::hull(corners.into_iter().flat_map(|[x, y]| [[x, y, -2.0], [x, y, 2.0]]));
+    let pipe = Body::cylinder(0.14, 4.0).turned([1.0, 0.0, 0.0], 90.0).at([1.0, 0.14, 0.0]);
+    for step in [kerb, pipe] {
+        assert!(run(ground().with(step.fixed()).with(hero(1.5)), 3.0).get("hero").position().x > 3.0);
+    }
+}
+
+#[test]
+fn it_stays_on_the_floor_at_a_ledge_too_narrow_to_stand_on() {
+    let ledge = Body::cuboid([1.0, 0.25, 9.0]).at([1.5, 0.125, 0.0]).fixed();
+    let wall = Body::cuboid([1.0, 3.0, 9.0]).at([1.55, 1.5, 0.0]).fixed();
+    assert_near!(run(ground().with(ledge).with(wall).with(hero(1.5)), 2.0).get("hero").position().y, 0.9, 1e-3);
+}
+
+#[test]
+fn a_turn_in_the_air_takes_it_no_faster_than_it_wants() {
+    let falling = hero(0.0).at([0.0, 50.0, 0.0]).velocity([0.0, 0.0, 3.0]);
+    let frame = run(ground().with(falling).action(0.0, "hero", Action::walk([3.0, 0.0, 0.0])), 1.0);
+    assert_near!(frame.get("hero").velocity().with_y(0.0).distance(DVec3::X * 3.0), 0.0, 1e-3);
+}

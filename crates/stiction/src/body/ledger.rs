@@ -98,6 +98,7 @@ impl<'a> Line<'a> {
         let servo = self.link.and_then(|(link, _)| {
             link.joint.servos().find(|servo| link.joint.kind != LinkKind::Wheel || servo.0.is_angle())
         });
+        let servo_strength = servo.map(|(_, servo)| servo.strength).filter(|strength| strength.is_finite());
         let servo = servo
             .map(|(coordinate, servo)| if coordinate.is_angle() { servo.target.to_degrees() } else { servo.target });
         let driven = self.link.filter(|_| motor.or(servo).is_some());
@@ -106,7 +107,7 @@ impl<'a> Line<'a> {
         debug!(name: Name::Force.into_str(), target: TARGET, {
             body, source = self.source.as_str(), other, link = self.link.map(|(link, _)| &*link.name), x, y, z,
             moment_x = moment.x, moment_y = moment.y, moment_z = moment.z, twist = moment.length(),
-            motor, strength, servo, effort_x, effort_y, effort_z, since, world, frame
+            motor, strength, servo, servo_strength, effort_x, effort_y, effort_z, since, world, frame
         }, "force");
     }
 }

@@ -68,6 +68,7 @@ pub(super) struct Record {
     pub strength: f64,
     /// The target of its servo.
     pub servo: Option<f64>,
+    pub servo_strength: Option<f64>,
     pub effort: DVec3,
     pub law: SmolStr,
     pub facets: u64,
@@ -202,6 +203,7 @@ impl Visit for Record {
             "walk" => &mut self.walk,
             "wind" => &mut self.wind,
             "servo" => self.servo.insert(0.0),
+            "servo_strength" => self.servo_strength.insert(0.0),
             "motor" => &mut self.motor,
             "strength" => &mut self.strength,
             "stiffness" => &mut self.stiffness,

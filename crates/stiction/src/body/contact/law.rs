@@ -29,8 +29,9 @@ impl Laws {
 impl RigidBody {
     /// As it last bore on `neighbour`, by pieces with these `coats`.
     pub fn law(&self, neighbour: &Neighbour, coats: [u16; 2]) -> Coefficients {
-        let normal = neighbour.load().normal.linear.normalize_or_zero();
-        self.laws.law_at([&self.profile, &neighbour.profile], coats, normal).0
+        let (normal, load) = neighbour.load().normal.linear.normalize_and_length();
+        let normal = if load > 0.0 { normal } else { DVec3::ZERO };
+        self.laws.law_at([&self.profile, &neighbour.profile], coats, normal).0.under(load / self.laws.seconds)
     }
 
     /// That of the `coats` with the largest share of the load. Its friction is the mean, by their shares, of all under that law.

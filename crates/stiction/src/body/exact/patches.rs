@@ -59,7 +59,8 @@ impl Terms {
             }
             _ => (sliding, patch.arm.max(twisting)),
         };
-        Grip { sliding, arm, rolling: law.rolling_friction * radius, law: law.friction_law, is_kinetic }
+        let most = (law.most_friction > 0.0).then_some(law.most_friction * seconds as f32);
+        Grip { sliding, arm, rolling: law.rolling_friction * radius, law: law.friction_law, is_kinetic, most }
     }
 }
 

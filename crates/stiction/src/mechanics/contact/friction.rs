@@ -23,12 +23,16 @@ pub(crate) struct Grip {
     pub law: FrictionLaw,
     /// The surfaces were sliding as the frame began.
     pub is_kinetic: bool,
+    /// The impulse that friction stays within under any load.
+    pub most: Option<f32>,
 }
 
 impl Grip {
     /// The limit on friction under the normal impulse `load`.
     pub fn limit(&self, load: f64) -> f64 {
-        if self.law == FrictionLaw::ConstantLimit && load > 0.0 { self.sliding } else { self.sliding * load }
+        let limit =
+            if self.law == FrictionLaw::ConstantLimit && load > 0.0 { self.sliding } else { self.sliding * load };
+        self.most.map_or(limit, |most| limit.min(most.into()))
     }
 }
 

@@ -88,9 +88,22 @@ pub(crate) struct Coefficients {
     /// With no stiffness if it is rigid.
     pub softness: Softness,
     pub friction_law: FrictionLaw,
+    /// The newtons that friction on a patch stays within under any load, or zero for no such bound.
+    pub most_friction: f32,
 }
 
 impl Coefficients {
+    pub fn most_friction(&self) -> f64 {
+        if self.most_friction > 0.0 { self.most_friction.into() } else { f64::INFINITY }
+    }
+
+    /// With the coefficients that give the same limits under this `load` in newtons, and no other bound.
+    pub fn under(self, load: f64) -> Self {
+        let [static_friction, kinetic_friction] =
+            [self.static_friction, self.kinetic_friction].map(|one| one.min(self.most_friction() / load));
+        Self { static_friction, kinetic_friction, most_friction: 0.0, ..self }
+    }
+
     pub fn softness(&self) -> Option<Softness> {
         (self.softness.stiffness > 0.0).then_some(self.softness)
     }
@@ -121,6 +134,7 @@ impl Override {
             restitution: self.restitution.unwrap_or(base.restitution),
             softness: self.softness.unwrap_or(base.softness),
             friction_law: self.friction_law.unwrap_or(base.friction_law),
+            ..base
         }
     }
 }
@@ -193,6 +207,7 @@ impl Pairing {
             restitution: first.restitution.max(second.restitution),
             softness: first.softness().into_iter().chain(second.softness()).reduce(softer).unwrap_or_default(),
             friction_law: first.friction_law.with(second.friction_law),
+            most_friction: 0.0,
         }
     }
 }

@@ -34,6 +34,8 @@ pub(super) struct Friction {
     /// Over the normal load, or else the limit itself: the one in force, and the static and the kinetic one.
     coefficient: f32,
     coefficients: [f32; 2],
+    /// The impulse that it stays within under any load.
+    most: f32,
     /// The lever against twisting, times the coefficient and not. The lever against rolling, and the effective mass for it.
     twisting: f32,
     twisting_arm: f32,
@@ -73,6 +75,7 @@ impl Friction {
             (terms.step.seconds / (unit * terms.count as f32), law.friction_law != FrictionLaw::ConstantLimit);
         self.coefficients =
             [law.static_friction, law.kinetic_friction].map(|one| one as f32 * if is_ratio { 1.0 } else { per_pass });
+        self.most = law.most_friction() as f32 * terms.step.seconds / unit;
         self.twisting = if is_ratio { law.twisting_friction as f32 * terms.rolling_radius } else { 0.0 };
         self.rolling_arm = law.rolling_friction as f32 * terms.rolling_radius;
         self.rolling_mass = (normal.y_axis.y.max(normal.z_axis.z) + normal.y_axis.z.abs()).recip();
@@ -168,7 +171,8 @@ impl Friction {
             [x_axis + z_axis * ball.x, y_axis + z_axis * ball.y, z_axis * ball.z].map(|axis| to_ball(axis, ball));
         // A point resists no twist, so any positive value keeps that element at zero.
         let (response, slip) = (Mat3A::from_cols(x, y, z.with_z(z.z.max(1e-4 * x.x))), to_ball(slip, ball));
-        let limit = self.coefficient * if self.law == FrictionLaw::ConstantLimit { 1.0 } else { press };
+        let limit =
+            (self.coefficient * if self.law == FrictionLaw::ConstantLimit { 1.0 } else { press }).min(self.most);
         let (friction, sticks) = match self.law {
             FrictionLaw::Pyramid(_) => within_pyramid(self.law, response, slip, limit),
             _ => within_ball(&response, slip, limit, &mut self.give),
@@ -189,7 +193,7 @@ impl Friction {
             FrictionLaw::ConstantLimit => {
                 Bounds::Friction { law, per_load: Some(MOST_GIVE.into()), most: coefficient * unit }
             }
-            _ => Bounds::Friction { law, per_load: Some(coefficient), most: f64::INFINITY },
+            _ => Bounds::Friction { law, per_load: Some(coefficient), most: f64::from(self.most) * unit },
         };
         let rolling = Bounds::Friction {
             law: FrictionLaw::default(),

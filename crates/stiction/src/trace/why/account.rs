@@ -35,6 +35,7 @@ pub(super) struct Entry {
     pub motor: Option<f64>,
     /// The target of its servo.
     pub servo: Option<f64>,
+    pub servo_strength: Option<f64>,
     /// The most that the motor can give, and what the link gives along its freedom: a hinge's torque, or any other's force.
     pub strength: f64,
     pub effort: DVec3,
@@ -158,6 +159,7 @@ impl Draft {
                     link: record.link,
                     motor: (record.strength > 0.0).then_some(record.motor),
                     servo: record.servo,
+                    servo_strength: record.servo_strength,
                     strength: record.strength,
                     effort: record.effort,
                     since: record.sent_frame,

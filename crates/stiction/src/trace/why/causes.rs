@@ -121,7 +121,13 @@ fn driven(body: &str, link: &Entry) -> String {
             _ if is_straight => " m",
             _ => "°",
         };
-        return format!("the servo of {name} drives {body}, and seeks {}{unit}", Figure(target));
+        let is_spent = |most: &f64| {
+            (is_straight || link.source == Source::Link(LinkKind::Hinge))
+                && (link.effort.length() / most - 1.0).abs() < 0.01
+        };
+        let spent = |most: f64| format!(" with all of its {} {}", Figure(most), if is_straight { "N" } else { "N·m" });
+        let spent = link.servo_strength.filter(is_spent).map(spent).unwrap_or_default();
+        return format!("the servo of {name} drives {body}{spent}, and seeks {}{unit}", Figure(target));
     }
     match link.motor {
         None => format!("the motor of {name} lets {body} run free"),

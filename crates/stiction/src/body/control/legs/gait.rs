@@ -68,11 +68,11 @@ impl Profile {
             let climb = gait.effort.climb.filter(|climb| climb.normal.dot(normal) > ALONG_THE_EDGE)?;
             return Some((law(load + gait.strength, FrictionLaw::ConstantLimit), climb.velocity));
         }
-        // It has its strength beyond what holds it on the slope.
-        let cosine = normal.dot(up);
-        let friction = (normal.cross(up).length() + gait.strength / load.max(f64::MIN_POSITIVE)) / cosine;
+        // It has its strength beyond what holds it on the slope. Footholds share that by their loads, and no load adds to it.
+        let (cosine, grip) = (normal.dot(up), load * normal.cross(up).length() + gait.strength);
+        let friction = (grip / (load * cosine).max(f64::MIN_POSITIVE)).min(MAX_FRICTION);
         let level = gait.level_walk(laws);
         let along = (level - up * (level.dot(normal) / cosine)).normalize_or_zero() * level.length();
-        Some((law(friction.min(MAX_FRICTION), FrictionLaw::Cone), along))
+        Some((Coefficients { most_friction: grip as f32, ..law(friction, FrictionLaw::Cone) }, along))
     }
 }

@@ -22,6 +22,9 @@ use surfaces::Nearby;
 /// Seconds for which a jump waits for a foothold.
 const JUMP_PATIENCE: f64 = 0.1;
 
+/// Seconds for which a jump pushes on what may give. On rigid ground one frame comes to the same.
+const PUSHING_OFF: f64 = 0.1;
+
 /// The share of its strength with which it steers in the air.
 const STEERING: f64 = 0.5;
 
@@ -41,12 +44,20 @@ pub(crate) struct Legs {
     ground_velocity: DVec3,
 }
 
-/// Legs that straighten at a speed are feet that go down at that speed. So for one frame the body is pressed down with the jump's
-/// impulse, which its contacts pass on to all that holds it up, and then it gets that impulse back. No momentum is made.
+/// Legs that straighten are feet that go down. So the body is pressed down with the jump's impulse, which its contacts pass on to all
+/// that holds it up, and then it gets that impulse back. No momentum is made.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 enum Jump {
-    Wanted { speed: f64, until: u64 },
-    PushedOff { speed: f64 },
+    Wanted {
+        speed: f64,
+        until: u64,
+    },
+    /// It is pressed with this force for so many more frames, and is `owed` the impulse so far.
+    Pushing {
+        force: f64,
+        frames: u64,
+        owed: f64,
+    },
 }
 
 fn for_one_frame(force: DVec3, point: DVec3, frame: u64) -> Order {
@@ -56,7 +67,7 @@ fn for_one_frame(force: DVec3, point: DVec3, frame: u64) -> Order {
 
 impl Legs {
     pub fn jump(&mut self, speed: f64, frame: u64, laws: &Laws) {
-        if !matches!(self.jump, Some(Jump::PushedOff { .. })) {
+        if !matches!(self.jump, Some(Jump::Pushing { .. })) {
             self.jump = Some(Jump::Wanted { speed, until: frame + (JUMP_PATIENCE / laws.seconds).ceil() as u64 });
         }
     }
@@ -77,10 +88,12 @@ impl Legs {
         if body.last_step.frame.is_none() {
             return;
         }
-        let was_straining = self.is_climbing || matches!(self.jump, Some(Jump::PushedOff { .. }));
-        let (order, effort) = match self.jump.take_if(|jump| matches!(jump, Jump::PushedOff { .. })) {
-            Some(Jump::PushedOff { speed }) => {
-                let impulse = Spatial::along(body.laws.upward() * (body.inertia.mass * speed));
+        let was_straining = self.is_climbing || matches!(self.jump, Some(Jump::Pushing { .. }));
+        let is_over =
+            |jump: &mut Jump| matches!(*jump, Jump::Pushing { frames, .. } if frames == 0 || !body.is_grounded(frame));
+        let (order, effort) = match self.jump.take_if(is_over) {
+            Some(Jump::Pushing { owed, .. }) => {
+                let impulse = Spatial::along(body.laws.upward() * owed);
                 (Some(Order::Impulse(Box::new((impulse, DVec3::ZERO)))), Effort::default())
             }
             _ => {
@@ -112,7 +125,7 @@ impl Legs {
             self.ground_velocity = body.velocity_of_surface(footing, frame);
         }
         let velocity = body.shown_velocity().linear - self.ground_velocity;
-        let pressing = footing.map_or(0.0, |_| self.push_off(body));
+        let pressing = footing.map_or(0.0, |footing| self.push_off(body, ground.is_some() && body.may_give(&footing)));
         let force = match edge {
             Some(edge) => body.cling(&edge, post),
             None if ground.is_some() => DVec3::ZERO,
@@ -125,11 +138,17 @@ impl Legs {
         (force - body.laws.upward() * pressing, Effort { pressing, climb })
     }
 
-    /// The newtons with which a jump that is wanted presses it down in this frame.
-    fn push_off(&mut self, body: &RigidBody) -> f64 {
-        let Some(Jump::Wanted { speed, .. }) = self.jump else { return 0.0 };
-        self.jump = Some(Jump::PushedOff { speed });
-        body.inertia.mass * speed / body.laws.seconds
+    /// The newtons with which a jump presses it down in this frame.
+    fn push_off(&mut self, body: &RigidBody, ground_may_give: bool) -> f64 {
+        let seconds = body.laws.seconds;
+        if let Some(Jump::Wanted { speed, .. }) = self.jump {
+            let frames = if ground_may_give { (PUSHING_OFF / seconds).round().max(1.0) } else { 1.0 };
+            let force = body.inertia.mass * speed / (frames * seconds);
+            self.jump = Some(Jump::Pushing { force, frames: frames as u64, owed: 0.0 });
+        }
+        let Some(Jump::Pushing { force, frames, owed }) = &mut self.jump else { return 0.0 };
+        (*frames, *owed) = (frames.saturating_sub(1), *owed + *force * seconds);
+        *force
     }
 }
 
@@ -164,9 +183,8 @@ impl RigidBody {
         let (up, walk) = (self.laws.upward(), gait.level_walk(&self.laws));
         let walls = surfaces.iter().filter(|one| one.normal.dot(up).abs() < gait.least_cosine);
         let outward = walls.map(|one| one.normal.reject_from_normalized(up).normalize_or_zero());
-        let open = outward.fold(walk, |walk, way| walk - way * walk.dot(way).min(0.0));
-        let heading = if open.length() > 1e-9 * walk.length() { open.normalize() } else { DVec3::ZERO };
-        let needed = (open - velocity).dot(heading) * self.inertia.mass / self.laws.seconds;
-        heading * needed.clamp(0.0, STEERING * gait.strength)
+        let open = |wish: DVec3| outward.clone().fold(wish, |wish, way| wish - way * wish.dot(way).min(0.0));
+        let needed = open(open(walk) - velocity.reject_from_normalized(up)) * self.inertia.mass / self.laws.seconds;
+        needed.clamp_length_max(if walk == DVec3::ZERO { 0.0 } else { STEERING * gait.strength })
     }
 }

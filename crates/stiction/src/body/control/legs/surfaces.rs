@@ -59,33 +59,62 @@ impl RigidBody {
 
     /// The nearest of the `surfaces` in its way that is the edge of a step, with the height of that step over its feet.
     pub(super) fn step_among(&self, surfaces: &[Nearby], gait: &Gait, frame: u64) -> Option<(Nearby, f64)> {
-        let (up, walk, slop) = (self.laws.upward(), gait.level_walk(&self.laws), self.profile.scale.slop());
+        let walk = gait.level_walk(&self.laws);
         let is_in_the_way =
             |one: &&Nearby| !gait.stands_on(one.normal, &self.laws) && one.normal.dot(walk) < -GLANCING * walk.length();
         let steps =
             surfaces.iter().filter(is_in_the_way).filter_map(|one| Some((*one, self.height_of(one, gait, frame)?)));
         let (edge, height) = steps.min_by(|left, right| left.0.gap.total_cmp(&right.0.gap))?;
-        let is_overhead =
-            |one: &Nearby| !self.neighbours[one.index].is_dynamic && one.gap + slop < -height * one.normal.dot(up);
-        (!self.surfaces_within(height, frame).iter().any(is_overhead)).then_some((edge, height))
+        self.has_room(&edge, height, gait, frame).then_some((edge, height))
+    }
+
+    /// Whether no ceiling and no wall keeps it from where it would first stand on this `edge`, which is `height` over its feet.
+    fn has_room(&self, edge: &Nearby, height: f64, gait: &Gait, frame: u64) -> bool {
+        let (up, scale, radius) = (self.laws.upward(), self.profile.scale, self.profile.thickness / 2.0);
+        let (inward, distance) = edge.point.reject_from_normalized(up).normalize_and_length();
+        let way = up * height + inward * (distance - radius * (1.0 - gait.least_cosine.powi(2)).sqrt()).max(0.0);
+        let top = self.feet() + height + scale.margin();
+        let blocks = |one: &Nearby| {
+            let is_above = one.point.dot(up) > top && one.normal.dot(up) < GLANCING;
+            is_above && !self.neighbours[one.index].is_dynamic && one.gap + scale.slop() < -way.dot(one.normal)
+        };
+        !self.surfaces_within(way.length(), frame).iter().any(blocks)
+    }
+
+    /// Their height over its centre.
+    fn feet(&self) -> f64 {
+        -Placed::new(&self.profile.solid, DVec3::ZERO, self.boundary.rotation).top(-self.laws.upward())
     }
 
     /// How far over its feet the top beyond this `riser` lies, if that is a foothold within its step.
     fn height_of(&self, riser: &Nearby, gait: &Gait, frame: u64) -> Option<f64> {
         let (up, scale) = (self.laws.upward(), self.profile.scale);
-        let feet = -Placed::new(&self.profile.solid, DVec3::ZERO, self.boundary.rotation).top(-up);
-        let inward = -riser.normal.reject_from_normalized(up).normalize_or_zero() * scale.margin();
-        let highest = gait.step_height + scale.slop();
-        let start = (riser.point + inward).reject_from_normalized(up) + up * (feet + highest);
-        let down = |(_, other): (usize, &Neighbour)| {
-            let placed = self.place_of(other, frame);
-            ray::cast(-up, &Placed { centre: placed.centre - start, ..placed })
-        };
-        let (depth, normal) =
-            self.solid_neighbours().filter_map(down).min_by(|left, right| left.0.total_cmp(&right.0))?;
-        // A ray that starts inside finds a wall, and no top.
-        Some(highest - depth)
-            .filter(|height| depth > 0.0 && *height > scale.margin() && gait.stands_on(normal, &self.laws))
+        let (inward, highest) =
+            (-riser.normal.reject_from_normalized(up).normalize_or_zero(), gait.step_height + scale.slop());
+        let mut beyond = scale.margin();
+        // It looks further for as long as it finds a bevel or a rounded edge.
+        while beyond < 2.0 * self.profile.thickness {
+            let start = (riser.point + inward * beyond).reject_from_normalized(up) + up * (self.feet() + highest);
+            let down = |(_, other): (usize, &Neighbour)| {
+                let placed = self.place_of(other, frame);
+                ray::cast(-up, &Placed { centre: placed.centre - start, ..placed })
+            };
+            let hits = self.solid_neighbours().filter_map(down);
+            // A ray that starts inside finds a wall, and no top.
+            let (depth, normal) = hits.min_by(|left, right| left.0.total_cmp(&right.0)).filter(|hit| hit.0 > 0.0)?;
+            if gait.stands_on(normal, &self.laws) {
+                return Some(highest - depth).filter(|height| *height > scale.margin());
+            }
+            beyond *= 1.5;
+        }
+        None
+    }
+
+    /// Whether a `surface` is soft, or can be moved.
+    pub(super) fn may_give(&self, surface: &Nearby) -> bool {
+        let other = &self.neighbours[surface.index];
+        other.is_dynamic
+            || (0..=other.profile.coats.len() as u16).any(|coat| self.law(other, [0, coat]).softness().is_some())
     }
 
     pub(super) fn velocity_of_surface(&self, surface: &Nearby, frame: u64) -> DVec3 {
