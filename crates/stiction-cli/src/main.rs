@@ -1,5 +1,6 @@
 //! The `stiction` command.
 
+mod convert;
 mod destination;
 mod input;
 mod json;
@@ -54,6 +55,8 @@ enum Command {
     Trace(trace::Options),
     /// Run a scene for many values of its parameters, and compare what becomes of its bodies
     Sweep(sweep::Options),
+    /// Write a glTF or URDF model, or a scene that names other files, as one scene file that names none
+    Convert(convert::Options),
     /// Run a command log again, and check that every frame comes out the same
     Replay(replay::Options),
     /// Watch and push a scene in a browser
@@ -117,6 +120,7 @@ fn main() -> ExitCode {
         Command::Why(options) => why::run(&options),
         Command::Trace(options) => trace::run(&options),
         Command::Sweep(options) => sweep::run(&options),
+        Command::Convert(options) => convert::run(&options),
         Command::Replay(options) => replay::run(&options),
         Command::View(options) => view::run(&options),
         Command::Stress(options) => stress::run(&options),

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use stiction::Frame;
+use stiction::{Animation, Frame};
 
 use crate::destination::Destination;
 use crate::report::Report;
@@ -38,12 +38,25 @@ pub struct Options {
     /// Write the sound of impacts, slips and slides to FILE, as 16-bit mono WAV at 44.1 kHz
     #[arg(long, value_name = "FILE")]
     sound: Option<PathBuf>,
+    /// Write the bodies and their motion to FILE, as a binary glTF animation
+    #[arg(long, value_name = "FILE.glb")]
+    gltf: Option<PathBuf>,
     #[command(flatten)]
     recording: recording::Options,
     #[command(flatten)]
     saving: saving::Options,
     #[command(flatten)]
     threads: Threads,
+}
+
+fn check_gltf(path: &Path) -> Result<Destination, Failure> {
+    if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("gltf")) {
+        return Err(Failure::Usage(format!(
+            "--gltf {}: the file is binary, so end its name with .glb",
+            path.display()
+        )));
+    }
+    Destination::check("--gltf", path)
 }
 
 pub fn run(options: &Options) -> Result<(), Failure> {
@@ -63,7 +76,8 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     let (plan, saving) = (options.recording.check(&start)?, options.saving.check()?);
     let csv =
         options.csv.as_deref().filter(|_| !csv_is_output).map(|path| Destination::check("--csv", path)).transpose()?;
-    let others = || csv.iter().chain(&sound).chain(plan.destinations()).chain(&saving.log);
+    let gltf = options.gltf.as_deref().map(check_gltf).transpose()?;
+    let others = || csv.iter().chain(&sound).chain(&gltf).chain(plan.destinations()).chain(&saving.log);
     Destination::check_apart(others(), options.source.path(), &start.models)?;
     // A snapshot may take the place of the one that it goes on from.
     let kept = if start.is_resumed() { Path::new("") } else { options.source.path() };
@@ -76,6 +90,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
         .then(|| Table::create(csv.as_ref(), options.csv_table.unwrap_or_default(), &options.csv_bodies))
         .transpose()?;
     let mut soundtrack = sound.map(|destination| Soundtrack::create(destination, &start)).transpose()?;
+    let mut animation = gltf.is_some().then(|| Animation::new(&start.scene));
     let recording = plan.start()?;
     let mut report =
         (!options.json && !csv_is_output).then(|| Report::new(options.source.path().display().to_string(), &start));
@@ -83,7 +98,8 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     let mut lines = json::Lines::default();
     let stride = options.every.or(table.is_some().then_some(1));
     // A reading holds only so many events.
-    let reading_stride = if soundtrack.is_some() || options.csv_table == Some(Rows::Events) { Some(1) } else { stride };
+    let needs_all = soundtrack.is_some() || animation.is_some() || options.csv_table == Some(Rows::Events);
+    let reading_stride = if needs_all { Some(1) } else { stride };
 
     let is_due = |number: u64, stride: Option<u64>| {
         number == frames || stride.is_some_and(|stride| number == first || number.is_multiple_of(stride))
@@ -95,6 +111,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
         }
         table.iter_mut().try_for_each(|table| table.write_events(frame))?;
         soundtrack.iter_mut().try_for_each(|soundtrack| soundtrack.write(frame))?;
+        animation.iter_mut().try_for_each(|animation| animation.record(frame))?;
         if options.json {
             lines.read(frame);
             if is_wanted(options.every) {
@@ -119,6 +136,9 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     });
     // What led up to a failure is worth having.
     let written = recording.finish().and(soundtrack.map_or(Ok(()), Soundtrack::finish));
+    let exported =
+        gltf.zip(animation).map_or(Ok(()), |(destination, animation)| destination.write(animation.to_glb()?));
+    let written = written.and(exported);
     let last = outcome.map_err(|failure| saving.explain(failure))?;
     written.map_err(|failure| if last.number() < frames { saving.explain(failure) } else { failure })?;
     // An interrupt makes any frame the last.

@@ -17,7 +17,7 @@ use crate::signals::Interrupt;
 const READING_INTERVAL: Duration = Duration::from_millis(200);
 
 /// A run that ends sooner shows no progress bar.
-const PROGRESS_DELAY: Duration = Duration::from_millis(700);
+pub const PROGRESS_DELAY: Duration = Duration::from_millis(700);
 
 #[derive(Args)]
 pub struct Threads {

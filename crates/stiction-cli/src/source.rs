@@ -2,13 +2,15 @@
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::Instant;
 
 use clap::Args;
 use stiction::limits::{MAX_FILE_BYTES, MAX_SECONDS, MAX_SNAPSHOT_BYTES};
 use stiction::{Scene, SceneFile, Snapshot};
 use tokio::runtime::Runtime;
 
-use crate::simulate::frames_in;
+use crate::simulate::{PROGRESS_DELAY, frames_in};
 use crate::start::Start;
 use crate::{Failure, input};
 
@@ -16,7 +18,7 @@ const DEFAULT_SECONDS: f64 = 5.0;
 
 #[derive(Args)]
 pub struct Source {
-    /// A TOML or JSON file, a name from `stiction scenes`, or a snapshot to resume
+    /// A TOML or JSON scene, a glTF or URDF model, a name from `stiction scenes`, or a snapshot to resume
     scene: PathBuf,
     /// Simulated seconds to run, or to go on from a snapshot [default: the scene's own, or 5]
     #[arg(long, value_name = "T", allow_negative_numbers = true, value_parser = seconds)]
@@ -105,10 +107,28 @@ impl Source {
     }
 }
 
-/// Prints the file's hints too.
+/// Once the work has taken a while, prints each step that is `told` of, until that is closed.
+fn show_progress(told: &Receiver<String>) {
+    let (due, mut latest) = (Instant::now() + PROGRESS_DELAY, None);
+    loop {
+        match told.recv_timeout(due.saturating_duration_since(Instant::now())) {
+            Ok(step) => latest = Some(step),
+            Err(RecvTimeoutError::Timeout) => break,
+            Err(RecvTimeoutError::Disconnected) => return,
+        }
+    }
+    latest.into_iter().chain(told).for_each(|step| _ = writeln!(io::stderr(), "{step}…"));
+}
+
+/// Prints the file's progress, hints and warnings too.
 pub fn build(file: &SceneFile) -> Result<Scene, Failure> {
-    let scene = file.scene();
+    let scene = std::thread::scope(|scope| {
+        let (tell, told) = mpsc::channel();
+        std::thread::Builder::new().spawn_scoped(scope, move || show_progress(&told)).ok();
+        file.scene_with_progress(move |step| _ = tell.send(step.to_owned()))
+    });
     // A slip of size may be why the scene is refused.
     file.hints().iter().for_each(|hint| _ = writeln!(io::stderr(), "hint: {hint}"));
+    scene.iter().flat_map(Scene::warnings).for_each(|warning| _ = writeln!(io::stderr(), "warning: {warning}"));
     Ok(scene?)
 }

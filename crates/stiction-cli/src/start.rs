@@ -13,7 +13,7 @@ pub struct Start {
     /// The number of frames that have run before, and by the end.
     pub done: u64,
     pub last: u64,
-    /// The OBJ and STL files that the scene names.
+    /// The files of shapes and models that the scene names.
     pub models: Vec<PathBuf>,
     resumed: Option<Resumed>,
 }

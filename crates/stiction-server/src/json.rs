@@ -102,6 +102,8 @@ pub(crate) struct Description<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     surface_velocity: Option<DVec3>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    look: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     data: Option<&'a Value>,
 }
 
@@ -125,6 +127,7 @@ impl<'a> Description<'a> {
             sensor: body.is_sensor(),
             character: body.character().is_some(),
             surface_velocity: Some(body.surface_velocity()).filter(|belt| *belt != DVec3::ZERO),
+            look: body.look(),
             data: body.data(),
         }
     }

@@ -22,6 +22,7 @@ const BUTTONS = {
   b: "drop",
   l: "edges",
   k: "marks",
+  c: "shapes",
   m: "messages",
   n: "next-mail",
   p: "last-mail",

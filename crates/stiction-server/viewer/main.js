@@ -11,6 +11,7 @@ import { inspector } from "./inspector.js";
 import { keys } from "./keys.js";
 import { showTrouble } from "./connection.js";
 import { drawLinks, linkLegend } from "./links.js";
+import { looks } from "./looks.js";
 import { drawMagnets, magnetLegend } from "./magnets.js";
 import { Mail } from "./mail.js";
 import { materials } from "./materials.js";
@@ -22,6 +23,7 @@ import { Pointer } from "./pointer.js";
 import { properties } from "./properties.js";
 import { Pushing } from "./pushing.js";
 import { Renderer } from "./renderer.js";
+import { servos } from "./servos.js";
 import { tilting } from "./tilting.js";
 import { transport } from "./transport.js";
 import { Viewer } from "./viewer.js";
@@ -55,7 +57,8 @@ function start(canvas, gl) {
   departures(viewer, history);
   properties(viewer);
   materials(viewer);
-  const drawWind = wind(viewer);
+  servos(viewer);
+  const [drawWind, shownLooks] = [wind(viewer), looks(viewer)];
   keys(viewer, pushing, pointer);
   picker(viewer, transport(viewer, history).play).catch(notify);
 
@@ -115,6 +118,7 @@ function start(canvas, gl) {
       colouring: select("colouring").value,
       selected: viewer.selected,
       gridStep: step,
+      looks: shownLooks(),
     });
     if (input("marks").checked) {
       drawLinks(overlay, world, camera.pixel());

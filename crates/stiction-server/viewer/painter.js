@@ -1,11 +1,12 @@
 // Fills the renderer's batches with the bodies, in the colouring that the user chose.
 
 import * as colours from "./colours.js";
-import { isInTheWay, nearest, placedParts } from "./geometry.js";
-import { add, clamp, inverse, rotate, scale, subtract } from "./math.js";
+import { isInTheWay, nearest, placedParts, toWorld } from "./geometry.js";
+import { add, after, clamp, inverse, rotate, scale, subtract } from "./math.js";
 import { SELECTED, STYLE } from "./shaders.js";
 
 /** @import { Camera } from "./camera.js" */
+/** @import { Figure } from "./looks.js" */
 /** @import { Vector } from "./math.js" */
 /** @import { Renderer } from "./renderer.js" */
 /** @import { Piece } from "./shapes.js" */
@@ -51,18 +52,27 @@ function colour(body, colouring, [least, most], floors) {
  * @param {Renderer} renderer
  * @param {World} world
  * @param {Camera} camera
- * @param {{ colouring: string, selected: Body | null, gridStep: number }} choices
+ * @param {{ colouring: string, selected: Body | null, gridStep: number, looks: Map<string, Figure[]> }} choices
  */
-export function paintBodies(renderer, world, camera, { colouring, selected, gridStep }) {
+export function paintBodies(renderer, world, camera, { colouring, selected, gridStep, looks }) {
   const range = colouring === "temperature" ? world.temperatures() : [0, colouring === "heat" ? world.hottest() : 0];
   const [pixel, floors] = [camera.pixel(), new Map()];
   const { back } = camera.axes();
   for (const body of world.bodies.values()) {
     const { solid, position, rotation } = body;
     const own = colour(body, colouring, range, floors);
+    const mark = body === selected ? SELECTED : 0;
+    const figures = body.look === undefined ? undefined : looks.get(body.look);
+    if (figures) {
+      for (const figure of figures) {
+        const paint = body.isSensor ? SENSOR : (colouring === "body" && !body.isFrozen && figure.colour) || own;
+        const [place, turn] = [toWorld(body, figure.position), after(rotation, figure.rotation)];
+        renderer.batchOf(figure.surface, paint.length > 3).add(place, turn, figure.scale, paint, STYLE.hull + mark);
+      }
+      continue;
+    }
     const isGlass = isInTheWay(body, camera.target, back);
     const paint = body.isSensor ? SENSOR : isGlass ? [...own, GLASS] : own;
-    const mark = body === selected ? SELECTED : 0;
     const run = body.belt && scale(body.belt, world.time);
     if (solid === "plane") {
       // It is drawn around the camera's target, moved by whole squares so that its lines stay put.

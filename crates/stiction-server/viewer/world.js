@@ -15,6 +15,7 @@ import { measure } from "./shapes.js";
  * @property {number | null} mass
  * @property {boolean} sensor
  * @property {boolean} [character]
+ * @property {string} [look]
  * @property {Vector} [surface_velocity]
  * @property {number[][][]} [surfaces]
  * @property {Vector} [centre]
@@ -30,8 +31,10 @@ import { measure } from "./shapes.js";
  * @property {Quaternion[]} [frames] The link's axes in each body's. Its axis is their x.
  * @property {number} [rest_length]
  * @property {{ speed: number, strength: number }} [motor]
- * @property {{ target?: number }} [servo]
- * @property {Record<string, string | { motor?: object, servo?: object }>} [freedoms]
+ * @property {{ target?: number, stiffness?: number }} [servo]
+ * @property {number[]} [limits]
+ * @property {number[]} [twist_limits]
+ * @property {Record<string, string | Pick<Link, "motor" | "servo" | "limits">>} [freedoms]
  */
 
 /** @typedef {{ bodies: string[], force: Vector }} Pull */
@@ -69,6 +72,7 @@ export class Body {
     surfaces = [],
     centre,
     magnet,
+    look,
   }) {
     const { solid, size, radius, middle, surface, parts } = measure(shape, surfaces, centre);
     this.number = number;
@@ -83,6 +87,7 @@ export class Body {
     this.surface = surface;
     this.parts = parts;
     this.magnet = magnet;
+    this.look = look;
     this.material = material;
     this.mass = mass ?? 0;
     this.isSensor = sensor;
@@ -137,6 +142,8 @@ export class World {
   named = new Map();
   /** @type {Map<string, Link>} */
   links = new Map();
+  /** It grows whenever a link comes, goes or changes. */
+  linkChanges = 0;
   /** @type {Pull[]} */
   pulls = [];
   /** @type {Set<Body>} */
@@ -179,6 +186,7 @@ export class World {
     appeared.forEach((description) => this.#describe(description));
     unlinked.forEach((name) => this.links.delete(name));
     linked.forEach((link) => this.links.set(link.name, link));
+    this.linkChanges += Number(isFull) + linked.length + unlinked.length;
     this.pulls = pulls ?? this.pulls;
     const partedAt = contactsAt + CONTACT_WORDS * contacts;
     const temperatures = flags & 2 ? floats.subarray(partedAt + 2 * parted) : null;

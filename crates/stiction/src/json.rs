@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use glam::DVec3;
 use serde::Serialize;
 
-use crate::{BodyState, Contact, ContactState, Event, Freedom, LinkState};
+use crate::scene::look::{Place, Pool};
+use crate::{BodyState, Contact, ContactState, Event, Freedom, LinkState, Scene};
 
 /// A state hash, as 16 hex digits.
 pub fn hash(hash: u64) -> String {
@@ -143,5 +144,47 @@ impl<'a> EventRow<'a> {
         });
         let (frame, time, kind) = (event.frame(), event.time(), event.kind().as_str());
         Self { frame, time, kind, bodies, detail: event.detail(), impulse: event.impulse(), sound }
+    }
+}
+
+/// How the bodies of a scene's models are drawn, in their base colours.
+#[derive(Debug, Serialize)]
+pub struct Looks {
+    looks: BTreeMap<String, Vec<FigureRow>>,
+    skins: Vec<SkinRow>,
+}
+
+#[derive(Debug, Serialize)]
+struct FigureRow {
+    skins: Vec<usize>,
+    #[serde(flatten)]
+    place: Place,
+}
+
+#[derive(Debug, Serialize)]
+struct SkinRow {
+    vertices: Vec<[f32; 3]>,
+    triangles: Vec<[u32; 3]>,
+    /// Linear, with its opacity.
+    colour: Option<[f64; 4]>,
+}
+
+impl Looks {
+    /// Those of `scene`, which may be a world's [rules](crate::Coordinator::rules).
+    pub fn of(scene: &Scene) -> Self {
+        let (mut pool, mut looks) = (Pool::default(), BTreeMap::new());
+        for (name, look) in scene.looks.iter() {
+            let figures = look.0.iter().map(|figure| FigureRow {
+                skins: figure.skins.iter().map(|skin| pool.place(skin)).collect(),
+                place: figure.place,
+            });
+            looks.insert(name.clone(), figures.collect());
+        }
+        let skins = pool.items.iter().map(|skin| SkinRow {
+            vertices: skin.positions().to_vec(),
+            triangles: skin.triangles.clone(),
+            colour: skin.paint.as_ref().map(|paint| paint.base_colour()),
+        });
+        Self { looks, skins: skins.collect() }
     }
 }

@@ -21,6 +21,8 @@
 //! # }
 //! ```
 
+#[cfg(feature = "gltf")]
+mod animation;
 pub mod blocking;
 mod body;
 mod cache;
@@ -37,6 +39,8 @@ pub mod trace;
 mod wide;
 mod words;
 
+#[cfg(feature = "gltf")]
+pub use animation::Animation;
 pub use body::{Behaviour, ContactState, Context, EventKind, Peer, Signal};
 pub use coordinator::{
     Appending, BodyHandle, BodyKey, BodyState, Builder, CommandLog, Contact, Coordinator, Event, Filter, Frame, Hand,
@@ -53,8 +57,8 @@ pub use mechanics::effects::sound::{Sound, SoundKind};
 pub use mechanics::link::LinkKind;
 pub use scene::shape::{Compound, HeightField, Hull, Mesh, Part, Shape};
 pub use scene::{
-    Action, Body, BodyKind, Character, Command, Freedom, Grab, Link, LinkEnd, Material, Region, Scene, SceneFile,
-    Servo, SoftBody, Target, Travel,
+    Action, Body, BodyKind, Bound, Character, Command, Freedom, Grab, Link, LinkEnd, Material, Model, Placement,
+    Region, Scene, SceneFile, Servo, SoftBody, Target, Travel,
 };
 pub use serde_json::Value;
 pub use text::decode_text;

@@ -53,6 +53,8 @@ pub const MAX_LINKS: usize = 2_000_000;
 /// Links on one dynamic body.
 pub const MAX_LINKS_ON_A_BODY: usize = 128;
 
+/// Bounds of one six-dof link.
+pub const MAX_BOUNDS: usize = 8;
 /// Degrees from zero, for a limit or a target of a joint that counts whole turns.
 pub const MAX_WINDING: f64 = 36_000.0;
 
@@ -77,7 +79,17 @@ pub const MAX_TRIANGLES: usize = 1_000_000;
 /// Corners of one face in an OBJ file.
 pub const MAX_FACE_CORNERS: usize = 1024;
 
-/// Bytes in an OBJ or STL file.
+/// Different meshes of a scene's dynamic bodies, and concave ones of its models. A model with no folder has a sixteenth.
+pub const MAX_SPLITS: usize = 256;
+/// Nodes of a glTF file, or links of a URDF file.
+pub const MAX_MODEL_NODES: usize = 100_000;
+/// Triangles that are read from or made for all of a scene's models. A file with no folder, such as a server is sent, has a quarter.
+pub const MAX_MODEL_TRIANGLES: usize = 4_000_000;
+/// Actions that the animations of a scene's models come to.
+pub const MAX_MODEL_ACTIONS: usize = 200_000;
+/// Bytes in an exported animation.
+pub const MAX_ANIMATION_BYTES: usize = 1 << 30;
+/// Bytes in an OBJ, STL or URDF file, or in one that a glTF file names.
 pub const MAX_MESH_FILE_BYTES: usize = 128 << 20;
 
 /// Bytes in a scene file.

@@ -35,6 +35,7 @@ fn table() -> Vec<(&'static str, MethodRouter<Server>)> {
         ("/worlds/{world}", get(worlds::frame).delete(worlds::remove)),
         ("/worlds/{world}/snapshot", get(worlds::snapshot)),
         ("/worlds/{world}/rules", get(worlds::rules)),
+        ("/worlds/{world}/looks", get(worlds::looks)),
         ("/worlds/{world}/status", get(time::status)),
         ("/worlds/{world}/step", post(time::step)),
         ("/worlds/{world}/play", post(time::play)),

@@ -51,8 +51,17 @@ pub fn whole_frame(frame: &Frame, since: Option<u64>) -> Answer {
 }
 
 pub async fn created(caller: &Caller, read: impl Work<Beginning>) -> Answer {
-    let id = caller.server.worlds.create(read).await?;
-    Ok((StatusCode::CREATED, Json(json!({ "id": id }))).into_response())
+    let (tell, mut told) = tokio::sync::oneshot::channel();
+    let note = move |beginning: &Beginning| {
+        if let Beginning::Scene(scene) = beginning {
+            tell.send(scene.warnings().to_vec()).ok();
+        }
+    };
+    let mut answer = json!({ "id": caller.server.worlds.create(move || read().inspect(note)).await? });
+    if let Some(warnings) = told.try_recv().ok().filter(|warnings| !warnings.is_empty()) {
+        answer["warnings"] = warnings.into();
+    }
+    Ok((StatusCode::CREATED, Json(answer)).into_response())
 }
 
 pub async fn create(caller: Caller, body: Body) -> Answer {
@@ -113,5 +122,10 @@ pub async fn snapshot(caller: Caller) -> Answer {
 
 pub async fn rules(caller: Caller) -> Answer {
     let rules = caller.world(Access::Read).await?.coordinator().rules().await?;
-    caller.server.encoding.run(move || reply_verbatim(rules.to_json()?)).await
+    caller.server.encoding.run(move || reply_verbatim(rules.without_looks().to_json()?)).await
+}
+
+pub async fn looks(caller: Caller) -> Answer {
+    let rules = caller.world(Access::Read).await?.coordinator().rules().await?;
+    caller.server.encoding.run(move || reply(stiction::json::Looks::of(&rules))).await
 }

@@ -96,7 +96,9 @@ impl<'a> Line<'a> {
         let (motor, strength) = self.link.and_then(|(link, _)| Some(link.joint.motors().next()?.1)).unzip();
         // A wheel's first is its suspension.
         let servo = self.link.and_then(|(link, _)| {
-            link.joint.servos().find(|servo| link.joint.kind != LinkKind::Wheel || servo.0.is_angle())
+            link.joint
+                .servos()
+                .find(|servo| servo.1.drives() && (link.joint.kind != LinkKind::Wheel || servo.0.is_angle()))
         });
         let servo_strength = servo.map(|(_, servo)| servo.strength).filter(|strength| strength.is_finite());
         let servo = servo

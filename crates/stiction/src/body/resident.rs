@@ -6,6 +6,7 @@ use crate::body::anchor::Anchor;
 use crate::body::control::behaviour::Host;
 use crate::body::control::legs::Legs;
 use crate::body::dynamic::Dynamic;
+use crate::body::effects::beacon::Beacon;
 use crate::body::effects::sensing::Sensing;
 use crate::body::effects::thermal::Thermal;
 use crate::body::effects::voice::Voice;
@@ -28,6 +29,7 @@ pub(crate) enum Core {
 #[derive(Default, serde::Serialize, serde::Deserialize)]
 pub(super) struct Extras {
     pub sensing: Sensing,
+    pub beacon: Option<Box<Beacon>>,
     pub thermal: Option<Box<Thermal>>,
     pub voice: Voice,
     pub legs: Legs,
@@ -99,17 +101,24 @@ impl Core {
 
 impl Resident {
     pub fn new(id: Id, laws: Arc<Laws>, profile: Arc<Profile>, frame: u64, pose: Pose, velocity: Spatial) -> Self {
-        let extras = (laws.has_sound || profile.gait.is_some()).then(Box::default);
+        let mut extras: Option<Box<Extras>> = (laws.has_sound || profile.gait.is_some()).then(Box::default);
         let core = match profile.inertia {
             Some(inertia) => Core::Dynamic(Dynamic::new(RigidBody::new(id, laws, profile, inertia, pose, velocity))),
             None => Core::Anchor(Anchor::new(id, laws, profile, frame, pose, velocity)),
         };
+        if core.profile().is_sensor && matches!(core, Core::Dynamic(_)) {
+            extras.get_or_insert_default().beacon = Some(Box::new(Beacon::new(&core, frame, pose, velocity)));
+        }
         Self { extras, core }
     }
 
     /// Gives it a temperature, as `frame` starts.
     pub fn warm(&mut self, warmth: Warmth, frame: u64) {
         self.extras.get_or_insert_default().thermal = Some(Box::new(Thermal::new(self.core.profile(), warmth, frame)));
+    }
+
+    fn has_beacon(&self) -> bool {
+        self.extras.as_ref().is_some_and(|extras| extras.beacon.is_some())
     }
 
     fn thermal(&mut self) -> Option<&mut Thermal> {
@@ -124,6 +133,7 @@ impl Resident {
         };
         if let (Some(extras), Core::Dynamic(Dynamic { body, .. })) = (&self.extras, &self.core) {
             state.neighbours.extend(extras.sensing.sensors());
+            state.neighbours.extend(extras.beacon.iter().flat_map(|beacon| beacon.watchers.keys()));
             if body.profile.gait.is_some() {
                 state.more.get_or_insert_default().is_grounded = extras.legs.is_climbing || body.is_grounded(frame);
             }
@@ -136,7 +146,10 @@ impl Resident {
 
     /// Returns false if the order is for the core too.
     fn obey(&mut self, order: &Order, post: &mut Outbox<'_>) -> bool {
-        let frame = post.turn().frame;
+        let (frame, beacon) = (post.turn().frame, self.extras.as_mut().and_then(|extras| extras.beacon.as_mut()));
+        if beacon.is_some_and(|beacon| beacon.obey(order, &mut self.core, post)) {
+            return true;
+        }
         match (order, &mut self.core) {
             (Order::Census, core) => {
                 match core {
@@ -231,6 +244,7 @@ impl Actor for Resident {
                 either!(&mut self.core, body => body.mark_changed());
                 true
             }
+            Letter::State(StateChange::Introduction(..)) if self.has_beacon() => true,
             Letter::State(change) => {
                 if let (StateChange::Gone, Some(thermal)) = (change, self.thermal()) {
                     thermal.forget(envelope.from);
@@ -277,6 +291,7 @@ impl Resident {
             self.extras.as_mut().filter(|_| Stage::of(post.turn()) != Stage::Census && !self.core.has_left())
         {
             extras.sensing.act(&mut self.core, post);
+            extras.beacon.iter_mut().for_each(|beacon| beacon.act(&mut self.core, post));
             extras.thermal.iter_mut().for_each(|thermal| thermal.act(&mut self.core, post));
             if let Core::Dynamic(dynamic) = &mut self.core {
                 extras.legs.act(dynamic, post);

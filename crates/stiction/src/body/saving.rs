@@ -189,6 +189,11 @@ impl Resident {
         for (id, sensor) in self.extras.iter_mut().flat_map(|extras| &mut extras.sensing.near) {
             sensor.profile = directory(*id)?.1;
         }
+        for (id, watcher) in
+            self.extras.iter_mut().flat_map(|extras| &mut extras.beacon).flat_map(|one| &mut one.watchers)
+        {
+            watcher.address = directory(*id)?.0;
+        }
         (profile.inertia.is_some() == matches!(self.core, Core::Dynamic(_))).then_some(())
     }
 

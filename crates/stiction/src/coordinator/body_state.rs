@@ -53,6 +53,11 @@ impl BodyState {
         self.template.data.as_deref()
     }
 
+    /// See [`Body::look`].
+    pub fn look(&self) -> Option<&str> {
+        self.template.look.as_deref()
+    }
+
     /// See [`Body::sensor`].
     pub fn is_sensor(&self) -> bool {
         self.template.is_sensor

@@ -9,6 +9,9 @@ use crate::scene::{Body, CommandKind};
 /// Each part of a compound counts for at least the triangles of a box.
 const PLAIN_PART: usize = 12;
 
+/// A mesh that has yet to be split counts for this many more, which bounds the time that one batch of commands can take.
+const SPLITTING: usize = 20_000;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Bulk {
     pub bodies: usize,
@@ -27,7 +30,8 @@ pub(super) fn triangles(solid: &Solid) -> usize {
 
 impl Bulk {
     pub fn of_body(body: &Body) -> Self {
-        Self { bodies: 1, links: 0, triangles: triangles(&body.solid) }
+        let splitting = if body.mesh_to_split().is_some_and(|mesh| mesh.split.get().is_none()) { SPLITTING } else { 0 };
+        Self { bodies: 1, links: 0, triangles: triangles(&body.solid) + splitting }
     }
 
     /// What a command adds.

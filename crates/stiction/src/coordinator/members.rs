@@ -1,7 +1,10 @@
 //! Bodies entering and leaving the coordinator's tables.
 
 use std::collections::VecDeque;
+use std::hash::BuildHasher;
 use std::sync::Arc;
+
+use fnv::FnvBuildHasher;
 
 use super::BodyState;
 use super::crowding::{self, Cell};
@@ -104,6 +107,7 @@ impl World {
                 is_point: solid.is_point() && body.template.magnet.is_none(),
                 groups,
                 collides_with,
+                family: body.template.family.as_ref().map_or(0, |name| FnvBuildHasher::default().hash_one(name) | 1),
             },
             is_plane,
         );

@@ -43,6 +43,20 @@ impl Pose {
         if point == DVec3::ZERO { self } else { Self { position: self.position + self.rotation * point, ..self } }
     }
 
+    /// The pose of what has this `local` one in its own axes.
+    pub fn then(self, local: Self) -> Self {
+        Self {
+            position: self.position + self.rotation * local.position,
+            rotation: (self.rotation * local.rotation).normalize(),
+        }
+    }
+
+    /// The pose in its own axes of what has this `other` one.
+    pub fn to(self, other: Self) -> Self {
+        let back = self.rotation.conjugate();
+        Self { position: back * (other.position - self.position), rotation: (back * other.rotation).normalize() }
+    }
+
     /// With a new `position` for its own point `origin`, a new `rotation` about that point, or both.
     pub fn with(self, position: Option<DVec3>, rotation: Option<DQuat>, origin: DVec3) -> Self {
         let position = position.unwrap_or(self.shifted(origin).position);

@@ -9,7 +9,7 @@ use super::check::{self, Rotation, fault};
 use super::materials::DEFAULT;
 use super::{Character, Materials, Rules};
 use crate::body::Gait;
-use crate::error::InputError;
+use crate::error::{InputError, hint};
 use crate::limits::{
     DYNAMIC_SIZE, MASS, MAX_DATA_BYTES, MAX_DATA_DEPTH, MAX_DISTANCE, MAX_FORCE, MAX_SPEED, TEMPERATURE,
 };
@@ -60,6 +60,8 @@ pub struct Body {
     /// Sets of groups, a bit for each.
     pub(crate) groups: u32,
     pub(crate) collides_with: u32,
+    pub(crate) family: Option<String>,
+    pub(crate) look: Option<String>,
     pub(crate) data: Option<Arc<Value>>,
     pub(crate) drag: Option<Drag>,
     pub(crate) magnet: Option<Magnet>,
@@ -106,6 +108,8 @@ impl Body {
             is_sensor: false,
             groups: 1,
             collides_with: u32::MAX,
+            family: None,
+            look: None,
             data: None,
             drag: None,
             magnet: None,
@@ -218,7 +222,7 @@ impl Body {
     }
 
     /// Makes it a sensor, and fixed unless it is kinematic. It stops nothing, and gives an event when a dynamic or
-    /// kinematic body enters or leaves it.
+    /// kinematic body enters or leaves it. One that is then [made](Self::kind) dynamic can be carried by a link.
     #[must_use]
     pub fn sensor(self) -> Self {
         let kind = if self.kind == BodyKind::Dynamic { BodyKind::Fixed } else { self.kind };
@@ -235,6 +239,18 @@ impl Body {
     #[must_use]
     pub fn collides_with(self, bits: u32) -> Self {
         Self { collides_with: bits, ..self }
+    }
+
+    /// Keeps it from meeting the other bodies that have this family, such as the rest of one robot.
+    #[must_use]
+    pub fn family(self, name: impl Into<String>) -> Self {
+        Self { family: Some(name.into()), ..self }
+    }
+
+    /// Has it drawn and exported like the body of this name in a [model](crate::Model) that its scene has placed.
+    #[must_use]
+    pub fn look(self, name: impl Into<String>) -> Self {
+        Self { look: Some(name.into()), ..self }
     }
 
     /// Makes the air resist it.
@@ -312,8 +328,14 @@ impl Body {
             return fault("name", "must not be empty");
         }
         self.check_shape(is_dynamic)?;
-        if self.is_sensor && is_dynamic {
-            return fault("sensor", "a sensor must be fixed or kinematic");
+        if self.is_sensor && self.character.is_some() {
+            return fault("sensor", "a character cannot be one");
+        }
+        if let Some(name) = self.look.as_ref().filter(|name| !scene.looks.contains_key(*name)) {
+            return fault(
+                "look",
+                format!("there is none named {name:?}{}", hint(name, scene.looks.keys().map(String::as_str))),
+            );
         }
         self.data.as_deref().map(check_data).transpose()?;
         let surface =

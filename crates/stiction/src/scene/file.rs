@@ -5,6 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::model::Format;
 use super::shape::files::{self, Folder};
 use super::tree::{Node, Value};
 use super::{Scene, built_in, fields, read, survey};
@@ -12,7 +13,7 @@ use crate::error::{Error, InputError, hint};
 use crate::limits::MAX_FILE_BYTES;
 use crate::text::decode_text;
 
-/// The text of a scene, in TOML or JSON.
+/// The text of a scene, in TOML or JSON. A glTF or URDF [model](crate::Model) stands for a scene that places it and has nothing else.
 ///
 /// ```
 /// # fn main() -> Result<(), stiction::Error> {
@@ -29,10 +30,12 @@ pub struct SceneFile {
     text: String,
     root: Node,
     folder: Option<Arc<Folder>>,
+    /// Its text was made for a model.
+    is_model: bool,
 }
 
 impl SceneFile {
-    /// Reads a file in UTF-8, or in UTF-16 with a byte-order mark. Its shapes may name OBJ and STL files, relative to it.
+    /// Reads a file in UTF-8, or in UTF-16 with a byte-order mark. It may name other files, relative to itself.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
         let name = path.as_ref().display().to_string();
         let unreadable =
@@ -43,15 +46,15 @@ impl SceneFile {
         Ok(Self::from_bytes(name, bytes)?.in_folder(path.as_ref().parent().unwrap_or(Path::new(""))))
     }
 
-    /// Lets its shapes name OBJ and STL files, relative to `folder`. A name may lead anywhere, so the text must be trusted.
+    /// Lets it name the files of shapes and models, relative to `folder`. A name may lead anywhere, so the text must be trusted.
     /// One that is [set](Self::set) afterwards is refused.
     #[must_use]
     pub fn in_folder(mut self, folder: impl Into<PathBuf>) -> Self {
-        self.folder = Some(files::grant(&mut self.root, folder.into()));
+        self.folder = Some(files::grant(&mut self.root, Folder::at(folder.into(), self.folder.as_deref())));
         self
     }
 
-    /// The OBJ and STL files that [`Self::scene`] has read.
+    /// The files of shapes and models that [`Self::scene`] has read.
     pub fn models(&self) -> Vec<PathBuf> {
         self.folder.iter().flat_map(|folder| folder.files()).collect()
     }
@@ -65,6 +68,12 @@ impl SceneFile {
     pub fn from_bytes(name: impl Into<String>, bytes: Vec<u8>) -> Result<Self, Error> {
         let name = name.into();
         check_size(&name, bytes.len() as u64)?;
+        if Format::of(&name, &bytes).is_some() {
+            let own = Path::new(&name).file_name().map_or(name.clone(), |own| own.to_string_lossy().into_owned());
+            let mut file = Self::parse(name, serde_json::json!({ "models": [{ "file": own }] }).to_string())?;
+            file.folder = Some(files::grant(&mut file.root, Folder::holding(own, bytes)));
+            return Ok(Self { is_model: true, ..file });
+        }
         let text = decode_text(&name, &bytes)?.into_owned();
         drop(bytes);
         Self::parse(name, text)
@@ -87,7 +96,7 @@ impl SceneFile {
         survey::check(&text, is_json)
             .map_err(|(error, offset)| error.in_file(&name, Some(line_at(text.as_bytes(), offset))))?;
         match if is_json { Node::from_json(&text) } else { Node::from_toml(&text) } {
-            Ok(root) => Ok(Self { name, text, root, folder: None }),
+            Ok(root) => Ok(Self { name, text, root, folder: None, is_model: false }),
             Err((message, offset)) => {
                 let note = offset.and_then(|offset| likely_slip(&text, offset, is_json)).unwrap_or_default();
                 let message = format!("not valid {}: {message}{note}", if is_json { "JSON" } else { "TOML" });
@@ -147,10 +156,18 @@ impl SceneFile {
 
     /// Reads and checks the scene.
     pub fn scene(&self) -> Result<Scene, Error> {
+        self.scene_with_progress(|_| {})
+    }
+
+    /// Likewise, and tells `progress` of each mesh that is about to be [split](crate::Mesh::split), which can take a second or two.
+    pub fn scene_with_progress(&self, progress: impl Fn(&str)) -> Result<Scene, Error> {
         let filled = self.root.child("parameters").map(|parameters| fill(self.root.clone(), parameters));
         let root = filled.as_ref().unwrap_or(&self.root);
-        let scene = read::scene(root).and_then(|scene| scene.validate().map(|()| scene));
+        let scene = read::scene(root, &progress).and_then(|scene| scene.validate().map(|()| scene));
         scene.map_err(|error| {
+            if self.is_model {
+                return error.in_file(&self.name, None).into();
+            }
             let nearest = error.path().scan(root, |node, step| node.child(step).inspect(|child| *node = child)).last();
             let line = nearest.and_then(|node| node.offset).map(|offset| line_at(self.text.as_bytes(), offset));
             self.with_parameter_hint(error).in_file(&self.name, line).into()

@@ -10,7 +10,7 @@ use super::materials::DEFAULT;
 use super::{Body, BodyKind, Materials};
 use crate::error::InputError;
 use crate::limits::{DYNAMIC_SIZE, MAX_GRAVITY_SCALE};
-use crate::mechanics::mass::distribution::principal;
+use crate::mechanics::mass::distribution::{Bulk, principal};
 use crate::mechanics::mass::inertia::Inertia;
 use crate::mechanics::mass::locks::Locks;
 use crate::mechanics::shape::compound::Compound;
@@ -18,10 +18,10 @@ use crate::mechanics::shape::solid::Solid;
 
 /// A moment that is given may be this many times those of the uniform solid, or as many times less. Contacts could not follow a
 /// body that turned more easily.
-const MOMENT_RANGE: [f64; 2] = [1e-6, 1e12];
+pub(super) const MOMENT_RANGE: [f64; 2] = [1e-6, 1e12];
 
 /// The share by which rounding in a flat body's figures may break the triangle inequality.
-const ROUNDING: f64 = 1e-3;
+pub(super) const ROUNDING: f64 = 1e-3;
 
 impl Body {
     /// Sets its centre of mass, in its own axes from its shape's origin. Unless its [inertia](Self::inertia) is set too, that
@@ -84,6 +84,9 @@ impl Body {
     /// With the mass, the centre and the inertia that its parts' own materials give it, where it leaves those out. It then keeps
     /// them, whatever becomes of the materials.
     pub(crate) fn weighed(&self, materials: &Materials) -> Result<Cow<'_, Self>, InputError> {
+        if let Some(split) = self.in_convex_parts(materials)? {
+            return Ok(Cow::Owned(split));
+        }
         let is_open = self.mass.and(self.centre_of_mass).and(self.inertia).is_none() && self.kind == BodyKind::Dynamic;
         let Solid::Compound(compound) = self.solid.described() else { return Ok(Cow::Borrowed(self)) };
         if compound.materials.is_empty() || !is_open {
@@ -94,11 +97,17 @@ impl Body {
         let coats = self.coats(materials)?;
         let bulk =
             compound.weighed(|coat| coat.checked_sub(1).map_or(own, |coat| coats[usize::from(coat)]).substance.density);
-        let mass = self.mass.unwrap_or(bulk.volume);
+        Ok(Cow::Owned(self.clone().with_bulk(bulk, 1.0)))
+    }
+
+    /// With the mass, the centre and the inertia of this `bulk`, where it leaves those out.
+    pub(super) fn with_bulk(self, bulk: Bulk, density: f64) -> Self {
+        let mass = self.mass.unwrap_or(bulk.volume * density);
         let tensor = Inertia::new(mass, bulk.moments * mass, bulk.axes).matrix(glam::DQuat::IDENTITY).angular;
         let products = DVec3::new(tensor.x_axis.y, tensor.x_axis.z, tensor.y_axis.z);
-        let body = Self { inertia: self.inertia.or(Some([tensor.diagonal(), products])), ..self.clone() };
-        Ok(Cow::Owned(body.mass(mass).centre_of_mass(self.centre_of_mass.unwrap_or(bulk.centre))))
+        let (inertia, centre) =
+            (self.inertia.or(Some([tensor.diagonal(), products])), self.centre_of_mass.unwrap_or(bulk.centre));
+        Self { inertia, ..self }.mass(mass).centre_of_mass(centre)
     }
 
     /// `mass` is None unless it is dynamic.
@@ -111,7 +120,10 @@ impl Body {
             ("gravity_scale", self.gravity_scale != 1.0, false),
         ];
         for (key, _, needs_size) in given.into_iter().filter(|(_, is_given, _)| *is_given) {
-            if mass.is_none() {
+            // A kinematic body turns about its centre.
+            if mass.is_none()
+                && !(key == "centre_of_mass" && self.kind == BodyKind::Kinematic && self.solid.volume() > 0.0)
+            {
                 return fault(key, "is for a dynamic body");
             }
             if needs_size && self.solid.is_point() {

@@ -7,10 +7,11 @@ use serde_json::Value;
 
 use super::check::{self, fault};
 use super::fields::{Fields, Read, flag, keyword, mismatch, number};
+use super::read::RULES;
 use super::tree::Node;
 use crate::error::InputError;
 use crate::limits::{MAX_FACETS, MAX_FORCE, MAX_FRICTION, TEMPERATURE};
-use crate::mechanics::contact::surface::{FrictionLaw, Override, Softness};
+use crate::mechanics::contact::surface::{Combine, FrictionLaw, Override, Softness};
 
 /// How a surface grips, bounces and gives, and what its solid is like.
 ///
@@ -35,6 +36,8 @@ pub struct Material {
     pub(super) sound_speed: Option<f64>,
     pub(super) friction_law: Option<FrictionLaw>,
     pub(super) is_magnetic: Option<bool>,
+    pub(super) friction_combine: Option<Combine>,
+    pub(super) restitution_combine: Option<Combine>,
 }
 
 /// Which of the two may give a key.
@@ -100,6 +103,19 @@ impl Material {
     #[must_use]
     pub fn restitution(self, restitution: f64) -> Self {
         Self { restitution: Some(restitution), ..self }
+    }
+
+    /// Sets how its friction combines with another material's, in place of the [scene's rule](crate::Scene::combine). Where both
+    /// set one, the first of average, min, max and multiply holds.
+    #[must_use]
+    pub fn friction_combine(self, rule: Combine) -> Self {
+        Self { friction_combine: Some(rule), ..self }
+    }
+
+    /// Likewise for its restitution, of which the larger holds otherwise.
+    #[must_use]
+    pub fn restitution_combine(self, rule: Combine) -> Self {
+        Self { restitution_combine: Some(rule), ..self }
     }
 
     /// In kg/m³, for bodies that give no mass.
@@ -174,7 +190,9 @@ impl Material {
         }
         let (friction_law, is_magnetic) =
             (new.friction_law.or(self.friction_law), new.is_magnetic.or(self.is_magnetic));
-        Self { friction_law, is_magnetic, ..self }
+        let friction_combine = new.friction_combine.or(self.friction_combine);
+        let restitution_combine = new.restitution_combine.or(self.restitution_combine);
+        Self { friction_law, is_magnetic, friction_combine, restitution_combine, ..self }
     }
 
     /// What it sets of a contact, if all its values suit `holder`.
@@ -219,18 +237,30 @@ impl Material {
             _ if self.is_magnetic.is_some() && holder == Holder::Pair => {
                 fault("magnetic", "is for a material, not a pair")
             }
-            _ => Ok(()),
+            _ => match self.rules().next().filter(|_| holder == Holder::Pair) {
+                Some((key, _)) => fault(key, "is for a material, not a pair"),
+                None => Ok(()),
+            },
         }
+    }
+
+    /// Those that it sets, with their keys.
+    fn rules(&self) -> impl Iterator<Item = (&'static str, Combine)> {
+        let all = [("friction_combine", self.friction_combine), ("restitution_combine", self.restitution_combine)];
+        all.into_iter().filter_map(|(key, rule)| Some((key, rule?)))
     }
 
     /// `extra` is a key that the table may have besides.
     pub(super) fn read<'a>(node: &'a Node, extra: Option<&str>) -> Read<(Self, Fields<'a>)> {
-        let keys = NUMBERS.iter().map(|entry| entry.0).chain(["friction_law", "facets", "magnetic"]).chain(extra);
+        let words = ["friction_law", "facets", "magnetic", "friction_combine", "restitution_combine"];
+        let keys = NUMBERS.iter().map(|entry| entry.0).chain(words).chain(extra);
         let fields = Fields::of(node, &keys.collect::<Vec<_>>())?;
         let mut values = Self { is_magnetic: fields.get("magnetic", flag)?, ..Self::default() };
         for (key, field, ..) in NUMBERS {
             *field(&mut values) = fields.get(key, number)?;
         }
+        values.friction_combine = fields.get("friction_combine", |node| keyword(node, RULES))?;
+        values.restitution_combine = fields.get("restitution_combine", |node| keyword(node, RULES))?;
         let count = |node: &Node| match number(node)? {
             count if count == f64::from(count as u8) => Ok(count as u8),
             _ => mismatch(node, &format!("an even number from 4 to {MAX_FACETS}")),
@@ -253,6 +283,7 @@ impl Material {
             entries.push(("facets", facets.into()));
         }
         entries.extend(self.is_magnetic.map(|is_magnetic| ("magnetic", is_magnetic.into())));
+        entries.extend(self.rules().map(|(key, rule)| (key, super::write::keyword(RULES, rule).into())));
         entries
     }
 }

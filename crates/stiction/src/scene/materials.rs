@@ -47,6 +47,8 @@ impl Material {
             friction_law: Some(values.friction_law).filter(|law| *law != FrictionLaw::Cone),
             stiffness: values.softness().map(|softness| softness.stiffness),
             damping: values.softness().map(|softness| softness.damping),
+            friction_combine: values.friction_combine,
+            restitution_combine: values.restitution_combine,
             ..Self::new()
         }
         .friction(values.static_friction, values.kinetic_friction)
@@ -141,7 +143,9 @@ impl Materials {
             let locate = |error: InputError| error.in_item(format!("material {name:?}"), &[&"materials", name]);
             let given = material.checked(Holder::Material).map_err(locate)?;
             let base = built_in.find(name).or_else(|_| built_in.find(DEFAULT))?;
-            let (coefficients, substance) = (given.over(base.coefficients), material.substance(base.substance));
+            let Material { friction_combine, restitution_combine, .. } = *material;
+            let coefficients = Coefficients { friction_combine, restitution_combine, ..given.over(base.coefficients) };
+            let substance = material.substance(base.substance);
             let surface = Surface { material: number, coefficients, substance, fading: 0.0 };
             if materials.named.insert(name.clone(), surface).is_some_and(|old| old.material as usize >= BUILT_IN.len())
             {

@@ -11,9 +11,11 @@ mod fields;
 mod file;
 mod hand;
 mod link;
+pub(crate) mod look;
 mod mass;
 mod material;
 mod materials;
+mod model;
 mod names;
 mod read;
 mod read_command;
@@ -28,6 +30,7 @@ mod validate;
 mod write;
 
 use std::path::Path;
+use std::sync::Arc;
 
 use glam::DVec3;
 
@@ -39,10 +42,11 @@ pub use command::Command;
 pub(crate) use command::CommandKind;
 pub use file::SceneFile;
 pub use hand::{Grab, Target};
+pub use link::{Bound, Freedom, Link, LinkEnd, Servo, Travel};
 pub(crate) use link::{Drive, DriveChange, Nature, Standing, Tally as LinkTally};
-pub use link::{Freedom, Link, LinkEnd, Servo, Travel};
 pub use material::Material;
 pub(crate) use materials::{DEFAULT as DEFAULT_MATERIAL, Materials};
+pub use model::{Model, Placement};
 pub(crate) use names::free_name;
 pub use region::Region;
 pub(crate) use routine::{Known, Routine};
@@ -53,6 +57,9 @@ pub use soft_body::SoftBody;
 use crate::error::Error;
 use crate::mechanics::contact::surface::Combine;
 use crate::mechanics::effects::heat::Climate;
+
+/// Is told of slow work that is about to be done.
+type Progress<'a> = &'a dyn Fn(&str);
 
 /// A world as it starts: its laws, materials and bodies, and the actions to come.
 ///
@@ -84,6 +91,12 @@ pub struct Scene {
     pub(crate) description: Option<String>,
     pub(crate) seconds: Option<f64>,
     parameters: Vec<(String, f64)>,
+    pub(crate) looks: Arc<look::Looks>,
+    /// The collision systems of its models, which stand for the groups from 31 down.
+    systems: Vec<String>,
+    warnings: Vec<String>,
+    /// How many of its first bodies, links and actions come from its file's models.
+    imported: [usize; 3],
 }
 
 impl Default for Scene {
@@ -112,10 +125,14 @@ impl Scene {
             description: None,
             seconds: None,
             parameters: Vec::new(),
+            looks: Arc::default(),
+            systems: Vec::new(),
+            warnings: Vec::new(),
+            imported: [0; 3],
         }
     }
 
-    /// Reads and checks a TOML or JSON scene file.
+    /// Reads and checks a TOML or JSON scene file, or a [model](Model) by itself.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         SceneFile::read(path)?.scene()
     }
@@ -268,6 +285,22 @@ impl Scene {
     /// The names and values in the `parameters` of the scene's file, after any [`SceneFile::set`].
     pub fn parameters(&self) -> impl Iterator<Item = (&str, f64)> {
         self.parameters.iter().map(|(name, value)| (name.as_str(), *value))
+    }
+
+    /// What its models ask for and it cannot honour. Each names its file and its node, link or joint.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// Without the meshes and pictures that its models are drawn with, which can be large. Its bodies are drawn as their shapes.
+    #[must_use]
+    pub fn without_looks(mut self) -> Self {
+        let later = self
+            .timeline
+            .iter_mut()
+            .filter_map(|(_, kind)| if let CommandKind::Add(body) = kind { Some(&mut **body) } else { None });
+        self.bodies.iter_mut().chain(later).for_each(|body| body.look = None);
+        Self { looks: Arc::default(), ..self }
     }
 
     /// Finds the first fault, if there is one. [`crate::Coordinator::start`] does so too.

@@ -1,6 +1,7 @@
 //! The schema of a scene file: from its tree to a [`Scene`].
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use glam::DVec3;
 
@@ -10,7 +11,7 @@ use super::fields::{
 };
 use super::read_command::command;
 use super::tree::Node;
-use super::{Body, BodyKind, Character, Material, Scene, SoftBody, link, shape};
+use super::{Body, BodyKind, Character, Material, Progress, Scene, SoftBody, link, look, model, shape};
 use crate::error::{InputError, hint};
 use crate::limits::MAX_SOFT_POINTS;
 use crate::mechanics::contact::surface::Combine;
@@ -29,10 +30,12 @@ const SCENE: &[&str] = &[
     "world",
     "materials",
     "pairs",
+    "models",
     "bodies",
     "links",
     "soft_bodies",
     "actions",
+    "artwork",
 ];
 const WORLD: &[&str] =
     &["gravity", "rate", "combine", "rest", "wind", "heat", "air_temperature", "cooling", "sound", "keep_frames"];
@@ -57,6 +60,8 @@ const BODY: &[&str] = &[
     "sensor",
     "groups",
     "collides_with",
+    "family",
+    "look",
     "data",
     "drag",
     "magnet",
@@ -73,6 +78,7 @@ pub(super) const RULES: &[(&str, Combine)] = &[
     ("average", Combine::Average),
     ("multiply", Combine::Multiply),
     ("sum", Combine::Sum),
+    ("weak-average", Combine::WeakAverage),
 ];
 
 pub(super) fn drag(node: &Node) -> Read<Drag> {
@@ -134,6 +140,8 @@ pub(super) fn body(node: &Node, placed: &mut Placed) -> Read<Body> {
     body.is_sensor = fields.get("sensor", flag)?.unwrap_or(false);
     body.groups = fields.get("groups", groups)?.unwrap_or(body.groups);
     body.collides_with = fields.get("collides_with", groups)?.unwrap_or(body.collides_with);
+    body.family = fields.get("family", text)?;
+    body.look = fields.get("look", text)?;
     body.data = fields.get("data", data)?.map(Into::into);
     body.drag = fields.get("drag", drag)?;
     body.magnet = fields.get("magnet", magnet)?;
@@ -174,7 +182,8 @@ fn world(node: &Node, scene: &mut Scene) -> Read<()> {
     Ok(())
 }
 
-pub(super) fn scene(root: &Node) -> Read<Scene> {
+/// `progress` is told of each mesh that is about to be split.
+pub(super) fn scene(root: &Node, progress: Progress<'_>) -> Read<Scene> {
     // Before the keys, since a newer file may have some that are unknown here.
     let format = root.child("format").map(number).transpose().map_err(|error| error.in_field("format"))?;
     if let Some(format) = format.filter(|format| *format != FORMAT) {
@@ -211,7 +220,18 @@ pub(super) fn scene(root: &Node) -> Read<Scene> {
             .pairs
             .push(pair(node).map_err(|error| error.in_item(format!("pair {}", index + 1), &[&"pairs", &index]))?);
     }
-    let mut placed = Placed::new();
+    scene.looks = Arc::new(fields.get("artwork", look::read)?.unwrap_or_default());
+    let mut allowance = None;
+    for (index, node) in fields.get("models", list)?.unwrap_or_default().iter().enumerate() {
+        let locate = |error: InputError| {
+            let item = error.item().map_or_else(|| format!("model {}", index + 1), str::to_owned);
+            error.in_item(item, &[&"models", &index])
+        };
+        model::read(node, &mut scene, &mut allowance, progress).map_err(locate)?;
+    }
+    scene.imported = [scene.bodies.len(), scene.links.len(), scene.timeline.len()];
+    let standing = |body: &Body| Some((body.name.clone()?, (body.position, body.rotation)));
+    let mut placed: Placed = scene.bodies.iter().filter_map(standing).collect();
     for (index, node) in fields.get("bodies", list)?.unwrap_or_default().iter().enumerate() {
         let label = || node.name().map_or_else(|| format!("body {}", index + 1), |name| format!("body {name:?}"));
         scene.bodies.push(body(node, &mut placed).map_err(|error| error.in_item(label(), &[&"bodies", &index]))?);
@@ -241,5 +261,6 @@ pub(super) fn scene(root: &Node) -> Read<Scene> {
         let (at, kind) = command(node, &mut placed).map_err(|error| error.in_item(label(), &[&"actions", &index]))?;
         scene.timeline.push((at.unwrap_or(0.0), kind));
     }
+    scene.split_meshes(progress)?;
     Ok(scene)
 }

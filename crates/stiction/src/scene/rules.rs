@@ -61,6 +61,10 @@ impl Scene {
             timeline: Vec::new(),
             description: self.description.clone(),
             parameters: Vec::new(),
+            looks: self.looks.clone(),
+            systems: Vec::new(),
+            warnings: Vec::new(),
+            imported: [0; 3],
             ..*self
         };
         Ok(Rules { materials: Materials::new(&self.materials, &self.pairs, self.combine)?, scene })

@@ -71,9 +71,10 @@ impl Scene {
             check::within("cooling", air.cooling, &(0.0..=1e9)).map_err(world)?;
         }
         check::within("seconds", self.seconds.unwrap_or(0.0), &(0.0..=MAX_SECONDS))?;
+        self.check_splits()?;
         let (mut rules, mut named) = (self.rules()?, Named::new());
         for (index, body) in self.bodies.iter().enumerate() {
-            let locate = |error: InputError| error.in_item(body.label(index), &[&"bodies", &index]);
+            let locate = |error: InputError| error.in_item(body.label(index), &[&"bodies", &self.listed(index, 0)]);
             body.blueprint(&rules).map_err(locate)?;
             enrol(&mut named, body, index, true).map_err(locate)?;
         }
@@ -83,11 +84,13 @@ impl Scene {
         });
         for (count, (index, body)) in (self.bodies.len()..).zip(later) {
             enrol(&mut named, body, count, false)
-                .map_err(|error| error.in_item(body.label(index), &[&"actions", &index, &"add"]))?;
+                .map_err(|error| error.in_item(body.label(index), &[&"actions", &self.listed(index, 2), &"add"]))?;
         }
         let mut links = Links::default();
         for (index, link) in self.links.iter().enumerate() {
-            links.add(link, &named).map_err(|error| error.in_item(link.label(index), &[&"links", &index]))?;
+            links
+                .add(link, &named)
+                .map_err(|error| error.in_item(link.label(index), &[&"links", &self.listed(index, 1)]))?;
         }
         let mut order: Vec<usize> = (0..self.timeline.len()).collect();
         order.sort_by_key(|index| self.frame_at(self.timeline[*index].0));
@@ -101,6 +104,11 @@ impl Scene {
             self.enrol_supplied(index, &routines, &mut named);
             self.validate_command(index, &mut rules, &mut named, &mut hands, &mut links)
         })
+    }
+
+    /// The place in its file of an item of one of the lists that are [`Self::imported`] into. A model's has none.
+    fn listed(&self, index: usize, list: usize) -> usize {
+        index.checked_sub(self.imported[list]).unwrap_or(usize::MAX)
     }
 
     /// Takes the names in a command that `routines` give. Such a body can be named from the frame after it is added.
@@ -133,11 +141,12 @@ impl Scene {
             CommandKind::Add(body) => body.label(index),
             _ => format!("action {}", index + 1),
         };
-        let locate = |error: InputError| error.in_item(label(), &[&"actions", &index]);
+        let locate = |error: InputError| error.in_item(label(), &[&"actions", &self.listed(index, 2)]);
         check::within("at", *at, &(0.0..=MAX_SECONDS)).map_err(locate)?;
         match kind {
             CommandKind::Add(body) => {
-                body.blueprint(rules).map_err(|error| error.in_item(label(), &[&"actions", &index, &"add"]))?;
+                body.blueprint(rules)
+                    .map_err(|error| error.in_item(label(), &[&"actions", &self.listed(index, 2), &"add"]))?;
                 named.extend(body.name.as_deref().map(|name| (name, (Nature::of(body), true))));
             }
             CommandKind::Act(name, action) => {

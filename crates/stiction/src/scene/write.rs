@@ -34,7 +34,11 @@ impl Display for Json<'_> {
             timeline,
             description,
             seconds,
+            looks,
             parameters: _,
+            systems: _,
+            warnings: _,
+            imported: _,
         } = self.0;
         let world = Table::default()
             .with("gravity", Some(gravity.to_array()))
@@ -60,6 +64,9 @@ impl Display for Json<'_> {
             section(output, "links", ['[', ']'], links.iter().map(link::write))?;
         }
         section(output, "actions", ['[', ']'], timeline.iter().map(|(at, what)| command(Some(*at), what)))?;
+        if !looks.is_empty() {
+            write!(output, ",\n\"artwork\": {}", super::look::write(looks))?;
+        }
         writeln!(output, "}}")
     }
 }
@@ -113,7 +120,7 @@ impl Display for Table {
     }
 }
 
-fn keyword<Meaning: PartialEq>(known: &[(&'static str, Meaning)], meaning: Meaning) -> Option<&'static str> {
+pub(super) fn keyword<Meaning: PartialEq>(known: &[(&'static str, Meaning)], meaning: Meaning) -> Option<&'static str> {
     known.iter().find(|entry| entry.1 == meaning).map(|entry| entry.0)
 }
 
@@ -160,6 +167,8 @@ pub(super) fn body(body: &Body) -> Table {
         is_sensor,
         groups,
         collides_with,
+        family,
+        look,
         data,
         drag,
         magnet,
@@ -199,6 +208,8 @@ pub(super) fn body(body: &Body) -> Table {
             "drag",
             drag.map(|drag| json!({ "linear": drag.linear, "quadratic": drag.quadratic, "angular": drag.angular })),
         )
+        .with("family", family.as_deref())
+        .with("look", look.as_deref())
         .with("magnet", magnet)
         .with("temperature", *temperature)
         .with("data", data.as_deref().cloned())

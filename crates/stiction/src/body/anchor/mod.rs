@@ -26,7 +26,7 @@ use crate::mechanics::shape::solid::Solid;
 use crate::mechanics::single::SpatialF32;
 use crate::mechanics::spatial::Spatial;
 use crate::words::Method;
-use tether::Tether;
+pub(super) use tether::Tether;
 use visitors::{Visitor, Visitors};
 
 #[derive(Serialize, Deserialize)]

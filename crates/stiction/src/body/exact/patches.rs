@@ -182,8 +182,9 @@ impl ExactBody<'_> {
             let is_soft = law_at([0; 2], DVec3::ZERO).0.softness().is_some();
             let sunk =
                 neighbour.touch().filter(|_| is_soft).map_or(0.0, |touch| f64::from(touch.overlap) + 2.0 * reach);
-            let found =
+            let mut found =
                 exact::of_pieces(([&own, &other], profiles.map(|profile| profile.masks)), path, [reach, sunk], scale);
+            found.retain_mut(|manifold| self.body.spare_pins(neighbour.address.id, own.rotation, scale, manifold));
             let (patches, mut has_limit) = (found.len(), false);
             for manifold in found {
                 let law = law_at(manifold.coats, manifold.normal);
@@ -218,11 +219,14 @@ impl ExactBody<'_> {
             }
         }
         let mut law = law_at([0; 2], separation.normal);
-        let Some((manifold, shift)) =
+        let Some((mut manifold, shift)) =
             exact::of_convex([&own, &other], separation, path, law.0.restitution > 0.0, scale)
         else {
             return Range::UNKNOWN;
         };
+        if !self.body.spare_pins(neighbour.address.id, own.rotation, scale, &mut manifold) {
+            return Range::UNKNOWN;
+        }
         other.centre += shift;
         if manifold.normal != separation.normal && !profiles.into_iter().all(Profile::is_uniform) {
             law = law_at([0; 2], manifold.normal);

@@ -8,6 +8,7 @@ mod edge;
 mod exact;
 mod judge;
 mod lock;
+mod pin;
 mod spin;
 
 use std::sync::Arc;

@@ -41,7 +41,8 @@ impl Linkage {
             is_anchored: links.is_anchored(),
             is_dragged: links.edges.iter().any(|edge| edge.is_dragged()),
             has_running_motor: all().any(|link| {
-                link.joint.motors().any(|(_, (speed, _))| speed != 0.0) || link.joint.servos().next().is_some()
+                link.joint.motors().any(|(_, (speed, _))| speed != 0.0)
+                    || link.joint.servos().any(|servo| servo.1.drives())
             }),
             eliminates_contacts: links.branch.is_some_and(|branch| branch.has_contacts),
             is_in_gear_train: links.branch.is_none()

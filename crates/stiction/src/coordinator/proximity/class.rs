@@ -12,6 +12,8 @@ pub(in crate::coordinator) struct Class {
     pub is_point: bool,
     pub groups: u32,
     pub collides_with: u32,
+    /// A hash of its family's name, or zero.
+    pub family: u64,
 }
 
 impl Class {
@@ -21,6 +23,7 @@ impl Class {
             (true, _) => other.is_sensed,
             (_, true) => self.is_sensed,
         };
-        has_effect && self.groups & other.collides_with != 0 && other.groups & self.collides_with != 0
+        let are_kin = self.family != 0 && self.family == other.family;
+        has_effect && !are_kin && self.groups & other.collides_with != 0 && other.groups & self.collides_with != 0
     }
 }

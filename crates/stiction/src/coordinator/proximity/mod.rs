@@ -82,8 +82,9 @@ impl Proximity {
 
     /// For a body that is frozen or thawed. It is parted from all but sensors, and those are returned.
     pub fn set_dynamic(&mut self, slot: Slot, is_dynamic: bool) -> Vec<Slot> {
+        let is_sensor = |slot: Slot| self.entries[slot as usize].class.is_sensor;
         let (sensors, parted): (Vec<Slot>, Vec<Slot>) =
-            self.near[slot as usize].iter().partition(|other| self.entries[**other as usize].class.is_sensor);
+            self.near[slot as usize].iter().partition(|other| is_sensor(slot) || is_sensor(**other));
         parted.iter().for_each(|other| self.link(*other, slot, false));
         self.near[slot as usize] = sensors.into();
         self.entries[slot as usize].class.is_dynamic = is_dynamic;

@@ -9,8 +9,15 @@ use super::{Class, Proximity, Slot, aabb};
 use crate::error::Error;
 use crate::mechanics::pose::Bounds;
 
-const DYNAMIC: Class =
-    Class { is_dynamic: true, is_sensor: false, is_sensed: true, is_point: false, groups: 1, collides_with: 1 };
+const DYNAMIC: Class = Class {
+    is_dynamic: true,
+    is_sensor: false,
+    is_sensed: true,
+    is_point: false,
+    groups: 1,
+    collides_with: 1,
+    family: 0,
+};
 const FIXED: Class = Class { is_dynamic: false, is_sensed: false, ..DYNAMIC };
 
 fn cube(centre: DVec3, half: f64) -> Bounds {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::mechanics::effects::heat::Fade;
 
 /// How two materials' friction coefficients make that of their contact.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Combine {
     /// The square root of their product.
@@ -23,16 +23,25 @@ pub enum Combine {
     Multiply,
     /// Their sum.
     Sum,
+    /// Half their sum, as a material's rule that yields to any other material's. glTF's have it where they name none.
+    WeakAverage,
 }
 
 impl Combine {
+    /// The rule that holds where two materials each may ask for one. The order is glTF's.
+    fn chosen(asked: [Option<Self>; 2]) -> Option<Self> {
+        let ranked =
+            [Self::Average, Self::Min, Self::Max, Self::Multiply, Self::GeometricMean, Self::Sum, Self::WeakAverage];
+        if asked == [None; 2] { None } else { ranked.into_iter().find(|rule| asked.contains(&Some(*rule))) }
+    }
+
     fn apply(self, first: f64, second: f64) -> f64 {
         match self {
             Self::GeometricMean if first == second => first,
             Self::GeometricMean => (first * second).sqrt(),
             Self::Min => first.min(second),
             Self::Max => first.max(second),
-            Self::Average => (first + second) / 2.0,
+            Self::Average | Self::WeakAverage => (first + second) / 2.0,
             Self::Multiply => first * second,
             Self::Sum => first + second,
         }
@@ -90,6 +99,9 @@ pub(crate) struct Coefficients {
     pub friction_law: FrictionLaw,
     /// The newtons that friction on a patch stays within under any load, or zero for no such bound.
     pub most_friction: f32,
+    /// The rules that a material asks for.
+    pub friction_combine: Option<Combine>,
+    pub restitution_combine: Option<Combine>,
 }
 
 impl Coefficients {
@@ -189,12 +201,15 @@ impl Pairing {
     }
 
     fn combined(&self, first: &Coefficients, second: &Coefficients) -> Coefficients {
+        let rule = Combine::chosen([first.friction_combine, second.friction_combine]).unwrap_or(self.combine);
+        let bounce = Combine::chosen([first.restitution_combine, second.restitution_combine]);
+        let restitutions = [first.restitution, second.restitution];
         // A force cannot be combined with a ratio.
         let combine =
             |own: f64, other: f64| match [first, second].map(|one| one.friction_law == FrictionLaw::ConstantLimit) {
                 [true, false] => own,
                 [false, true] => other,
-                _ => self.combine.apply(own, other),
+                _ => rule.apply(own, other),
             };
         let softer = |one: Softness, other: Softness| {
             if (one.stiffness, -one.damping) <= (other.stiffness, -other.damping) { one } else { other }
@@ -204,10 +219,10 @@ impl Pairing {
             kinetic_friction: combine(first.kinetic_friction, second.kinetic_friction),
             rolling_friction: first.rolling_friction.max(second.rolling_friction),
             twisting_friction: first.twisting_friction.max(second.twisting_friction),
-            restitution: first.restitution.max(second.restitution),
+            restitution: bounce.unwrap_or(Combine::Max).apply(restitutions[0], restitutions[1]).min(1.0),
             softness: first.softness().into_iter().chain(second.softness()).reduce(softer).unwrap_or_default(),
             friction_law: first.friction_law.with(second.friction_law),
-            most_friction: 0.0,
+            ..Coefficients::default()
         }
     }
 }

@@ -58,7 +58,10 @@ impl Joint {
             return 0.0;
         }
         // A spin turns the rates of the other turns within the step, which is put right for a hinge alone.
-        let holds_turn = self.restraints.iter().any(|restraint| matches!(restraint.coordinate, Coordinate::Turn(1..)));
+        let holds_turn = self
+            .restraints
+            .iter()
+            .any(|restraint| matches!(restraint.coordinate, Coordinate::Turn(1..) | Coordinate::Roll(_)));
         if holds_turn && velocities.iter().any(|velocity| velocity.angular.length() * seconds > FAST_TURN) {
             return f64::INFINITY;
         }

@@ -2,7 +2,8 @@
 //!
 //! A link's turns are taken in the order y, z, x: about the second body's y, and last about the first body's x. So a wheel
 //! can steer and spin without end, and the turn about z must stay short of a right angle. Where that one is not locked and another
-//! is, the axes are renamed in a cycle, so that the locked turn is the middle one.
+//! is, the axes are renamed in a cycle, so that the locked turn is the middle one. Where nothing keeps it short, each turn is a
+//! [roll](Coordinate::Roll).
 
 use std::f64::consts::TAU;
 
@@ -27,6 +28,14 @@ pub(crate) enum Coordinate {
     Twist,
     Swing(u8),
     Length,
+    /// The twist about one of the link's axes, whatever the swing.
+    Roll(u8),
+    /// The distance from one of the link's axes, the angle away from one, and the whole angle that it has turned through.
+    Radius(u8),
+    Cone(u8),
+    Angle,
+    /// The slide along its axis that the turn about that leaves over, at [`Joint::ratio`] metres a radian.
+    Screw,
     /// The first body's motion along and about one of the world's axes. These have a rate and no value.
     Drift(u8),
     Spin(u8),
@@ -34,7 +43,7 @@ pub(crate) enum Coordinate {
 
 impl Coordinate {
     pub fn is_angle(self) -> bool {
-        !matches!(self, Self::Shift(_) | Self::Length | Self::Drift(_))
+        !matches!(self, Self::Shift(_) | Self::Length | Self::Radius(_) | Self::Screw | Self::Drift(_))
     }
 
     pub fn has_value(self) -> bool {
@@ -48,6 +57,34 @@ pub(crate) struct Seeking {
     pub target: f64,
     pub spring: Softness,
     pub strength: f64,
+    /// The speed that its damper seeks, and the most that its spring asks for.
+    pub speed: f64,
+    pub top_speed: f64,
+    /// It is idle within this of its target.
+    pub play: f64,
+}
+
+impl Seeking {
+    /// A spring and a damper that act outside these `limits`.
+    pub fn outside([low, high]: [f64; 2], spring: Softness) -> Self {
+        let (target, play) = (low.midpoint(high), (high - low) / 2.0);
+        Self { target, spring, strength: f64::INFINITY, speed: 0.0, top_speed: f64::INFINITY, play }
+    }
+
+    /// Whether it is more than a damper or a soft limit.
+    pub fn drives(&self) -> bool {
+        self.play == 0.0 && (self.spring.stiffness > 0.0 || self.speed != 0.0)
+    }
+
+    /// How far its spring is stretched by a coordinate that stands at `value` and is about to `travel`, unless it is idle.
+    pub fn stretch(&self, value: f64, travel: f64) -> Option<f64> {
+        let error = value - self.target;
+        if self.strength == 0.0 || self.spring == Softness::default() {
+            return None;
+        }
+        let outside = [error, error + travel].into_iter().find(|error| error.abs() >= self.play)?;
+        Some(error - self.play.copysign(outside))
+    }
 }
 
 /// In metres and radians.
@@ -116,14 +153,39 @@ impl Joint {
         let (own, theirs, turn) = (first * DVec3::X, second * DVec3::X, second.conjugate() * first);
         let (pivot, steered) = (second * DVec3::Y, turn * DVec3::X);
         let dual = |axis: DVec3, other: DVec3| (axis - other * steered.y) / (1.0 - steered.y * steered.y).max(IN_LINE);
+        let roll = |axis: DVec3, near: f64| {
+            let (own, theirs) = (first * axis, second * axis);
+            let angle = 2.0 * turn.xyz().dot(axis).atan2(turn.w);
+            Gauge::about((own + theirs) / (1.0 + own.dot(theirs)).max(IN_LINE), unwound(angle, near))
+        };
         match coordinate {
             Coordinate::Shift(axis) => self.slide(poses, world(axis)),
             Coordinate::Length => self.length_gauge(poses),
             Coordinate::Drift(axis) => Gauge::along(world(axis), [DVec3::ZERO; 2], 0.0),
             Coordinate::Spin(axis) => Gauge::about(world(axis), 0.0),
-            Coordinate::Twist => {
-                let axis = (own + theirs) / (1.0 + own.dot(theirs)).max(IN_LINE);
-                Gauge::about(axis, unwound(2.0 * turn.x.atan2(turn.w), near.x))
+            Coordinate::Twist => roll(DVec3::X, near.x),
+            Coordinate::Roll(axis) => roll(world(axis), 0.0),
+            Coordinate::Radius(axis) => {
+                let across = (second.conjugate() * self.span(poses).1).reject_from_normalized(world(axis));
+                self.slide(poses, across.normalize_or(world((axis + 1) % 3)))
+            }
+            Coordinate::Cone(axis) => {
+                let (own, theirs) = (first * world(axis), second * world(axis));
+                let across = theirs.cross(own);
+                Gauge::about(
+                    across.normalize_or(second * world((axis + 1) % 3)),
+                    across.length().atan2(theirs.dot(own)),
+                )
+            }
+            Coordinate::Angle => {
+                let turn = if turn.w < 0.0 { -turn } else { turn };
+                Gauge::about(second * turn.xyz().normalize_or(DVec3::X), 2.0 * turn.xyz().length().atan2(turn.w))
+            }
+            Coordinate::Screw => {
+                let slide = self.slide(poses, DVec3::X);
+                let twist = roll(DVec3::X, slide.value / self.ratio);
+                let pulls = [0, 1].map(|end| slide.pulls[end] - twist.pulls[end] * self.ratio);
+                Gauge { value: slide.value - twist.value * self.ratio, pulls }
             }
             Coordinate::Swing(axis) => {
                 let (across, axis) = (theirs.cross(own), second * world(axis));

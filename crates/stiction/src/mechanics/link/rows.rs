@@ -117,13 +117,15 @@ impl Builder<'_> {
         self.add(gauge, Law::Sprung { target, compliance: rule.compliance }, 0.0);
     }
 
-    fn servo(&mut self, gauge: &Gauge, Seeking { target, spring, strength }: Seeking) {
+    fn servo(&mut self, gauge: &Gauge, servo @ Seeking { spring, strength, .. }: Seeking) {
         let (seconds, guess) = (self.step.seconds, gauge.rate(self.ends.each_ref().map(|end| end.guess)));
-        if strength == 0.0 || spring == Softness::default() {
+        let Some(stretch) = servo.stretch(gauge.value, guess * seconds) else {
             return self.add(gauge, Law::Given(0.0), 0.0);
-        }
+        };
         let rule = spring.rule(crowded_response(self.ends, gauge.pulls), seconds);
-        let speed = -(rule.per_stretch * (gauge.value - target) + rule.per_speed * self.rate(gauge));
+        let most = servo.top_speed * (1.0 + rule.per_speed);
+        let sought = rule.compliance * spring.damping * servo.speed * seconds;
+        let speed = sought - ((rule.per_stretch * stretch).clamp(-most, most) + rule.per_speed * self.rate(gauge));
         let steps = Steps::yielding((speed, strength * seconds), rule.compliance, self.earlier(), guess);
         self.add(gauge, Law::Stepped(steps), 0.0);
     }

@@ -16,7 +16,7 @@ pub(crate) struct Bulk {
 /// A part's volume, its centre, and the mean of `r rᵀ` over it, with `r` taken from that centre.
 pub(crate) struct Lump(f64, DVec3, DMat3);
 
-fn square(vector: DVec3) -> DMat3 {
+pub(crate) fn square(vector: DVec3) -> DMat3 {
     DMat3::from_cols(vector * vector.x, vector * vector.y, vector * vector.z)
 }
 

@@ -1,5 +1,10 @@
 //! A surface of triangles, which has no inside and no mass.
 
+use std::sync::{Arc, OnceLock};
+
+use crate::error::InputError;
+use crate::mechanics::mass::distribution::Bulk;
+use crate::mechanics::shape::compound::Compound;
 use glam::{DMat3, DVec3};
 use parry3d_f64::bounding_volume::Aabb;
 use parry3d_f64::partitioning::Bvh;
@@ -26,6 +31,15 @@ pub(crate) struct Mesh {
     pub tree: Bvh,
     pub bounds: Aabb,
     pub radius: f64,
+    /// Once a dynamic body has needed it.
+    pub split: OnceLock<Result<Split, InputError>>,
+}
+
+/// The convex parts that stand for a mesh, and the bulk of what it encloses if it is closed.
+#[derive(Clone)]
+pub(crate) struct Split {
+    pub parts: Arc<Compound>,
+    pub bulk: Option<Bulk>,
 }
 
 impl PartialEq for Mesh {
@@ -52,7 +66,7 @@ impl Mesh {
         let tree = search::tree(triangles.iter().map(|triangle| Aabb::from_points(corners(triangle))));
         let bounds = Aabb::from_points(vertices.iter().copied());
         let radius = vertices.iter().map(|vertex| vertex.length()).fold(0.0, f64::max);
-        Some(Self { vertices, triangles, grid, tree, bounds, radius })
+        Some(Self { vertices, triangles, grid, tree, bounds, radius, split: OnceLock::new() })
     }
 
     /// `heights` fill at least two rows of at least two.

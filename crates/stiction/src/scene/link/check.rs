@@ -7,7 +7,7 @@ use glam::DVec3;
 use super::drive::{check_limits, furthest};
 use super::{Drive, DriveChange, Freedom, Link, Travel};
 use crate::error::InputError;
-use crate::limits::{MAX_DISTANCE, MAX_FORCE, MAX_LINKS_ON_A_BODY, MAX_WINDING};
+use crate::limits::{MAX_BOUNDS, MAX_DISTANCE, MAX_FORCE, MAX_LINKS_ON_A_BODY, MAX_WINDING};
 use crate::mechanics::link::LinkKind::{
     self, Apart, Ball, Distance, Fixed, Gear, Hinge, SixDof, Slider, Spring, Wheel,
 };
@@ -71,14 +71,14 @@ impl Link {
     }
 
     fn check_keys(&self) -> Result<(), InputError> {
-        let keys: [(&str, bool, &[LinkKind]); 19] = [
+        let keys: [(&str, bool, &[LinkKind]); 21] = [
             ("anchors", self.anchors.is_some(), ANCHORED),
             ("pivot", self.pivot.is_some(), ANCHORED),
             ("axis", self.axis.is_some(), &[Hinge, Slider, Ball, Gear, Wheel, SixDof]),
             ("up", self.up.is_some(), &[Wheel, SixDof]),
             ("frames", self.frames.is_some(), &[Fixed, Hinge, Slider, Ball, Gear, Wheel, SixDof]),
             ("stiffness", self.stiffness.is_some(), &[Spring, Wheel]),
-            ("damping", self.damping.is_some(), &[Spring, Wheel]),
+            ("damping", self.damping.is_some(), &[Spring, Wheel, Hinge, Slider, Ball]),
             (self.length_key(), self.length.is_some(), &[Spring, Distance]),
             ("ratio", self.ratio.is_some(), &[Gear]),
             ("limits", self.travel.limits.is_some(), MOVING),
@@ -87,6 +87,8 @@ impl Link {
             ("friction", self.travel.friction.is_some(), MOVING),
             ("twist_limits", self.twist_limits.is_some(), &[Ball]),
             ("freedoms", self.freedoms.is_some(), &[SixDof]),
+            ("bounds", !self.bounds.is_empty(), &[SixDof]),
+            ("pitch", self.pitch.is_some(), &[SixDof]),
             ("turns", self.turns.is_some(), &[Hinge, Wheel, SixDof]),
             ("break_force", self.strength[0].is_some(), ANCHORED),
             ("break_torque", self.strength[1].is_some(), LOADED),
@@ -128,6 +130,7 @@ impl Link {
             ("damping", self.damping, 0.0..=MAX_FORCE),
             (self.length_key(), self.length, 0.0..=4.0 * MAX_DISTANCE),
             ("ratio", self.ratio, -1e6..=1e6),
+            ("pitch", self.pitch, -1e6..=1e6),
             ("break_force", self.strength[0], 0.0..=MAX_FORCE),
             ("break_torque", self.strength[1], 0.0..=MAX_FORCE),
         ] {
@@ -148,20 +151,12 @@ impl Link {
             kind => self.travel.check(MAX_DISTANCE, kind != Distance),
         }?;
         check_limits("twist_limits", self.twist_limits, -179.0, 179.0)?;
-        // With no turn locked, the other two lose their meaning where that about z is a right angle.
-        let turns: Vec<_> =
-            self.allowed().filter(|(freedom, _)| freedom.coordinate().is_angle()).map(|one| one.1).collect();
-        if turns.len() == 3 && turns[2].limits.is_none() && turns.iter().any(|travel| *travel != Travel::free()) {
-            return fault(
-                "freedoms",
-                format!("turn_z needs limits within ±{MAX_TILT}°, unless a turn is locked or all three are free"),
-            );
-        }
         for (freedom, travel) in self.allowed() {
-            let is_tilt = freedom == Freedom::TurnZ && turns.len() == 3;
-            let checked = travel.check(if is_tilt { MAX_TILT } else { furthest(freedom.coordinate()) }, true);
+            let is_roll = freedom.coordinate().is_angle() && self.rolls();
+            let checked = travel.check(if is_roll { 180.0 } else { furthest(freedom.coordinate()) }, true);
             checked.map_err(|error| error.in_field(freedom.as_str()).in_field("freedoms"))?;
         }
+        self.check_bounds()?;
         let across = |up: DVec3| up.normalize_or_zero().cross(self.axis.unwrap_or(DVec3::X).normalize_or_zero());
         match () {
             () if self.axis.is_some_and(|axis| axis.length() < 1e-100) => fault("axis", "must not be zero"),
@@ -169,6 +164,31 @@ impl Link {
             () if self.ratio == Some(0.0) => fault("ratio", "must not be zero"),
             () => Ok(()),
         }
+    }
+
+    fn check_bounds(&self) -> Result<(), InputError> {
+        let is_locked = |wanted: &Freedom| self.allowed().all(|(freedom, _)| freedom != *wanted);
+        for bound in &self.bounds {
+            bound.check().map_err(|error| error.in_field("bounds"))?;
+            if let Some(freedom) = bound.freedoms().next().filter(|_| bound.freedoms().all(|one| is_locked(&one))) {
+                return fault("bounds", format!("{} is locked; allow it under freedoms", freedom.as_str()));
+            }
+        }
+        match self.pitch {
+            _ if self.bounds.len() > MAX_BOUNDS => fault("bounds", format!("a link has at most {MAX_BOUNDS}")),
+            Some(pitch) if pitch.abs() < 1e-9 => fault("pitch", "must not be zero"),
+            Some(_) if [Freedom::X, Freedom::TurnX].iter().any(is_locked) => {
+                fault("pitch", "needs x and turn_x to be allowed")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether no turn is locked and that about z may reach a right angle, where the other two would lose their meaning.
+    pub(super) fn rolls(&self) -> bool {
+        let turns: Vec<_> = self.allowed().filter(|(freedom, _)| freedom.coordinate().is_angle()).collect();
+        let is_short = |limits: [f64; 2]| limits.iter().all(|limit| limit.abs() <= MAX_TILT);
+        turns.len() == 3 && !turns[2].1.limits.is_some_and(is_short)
     }
 
     /// The freedoms of a six-dof joint that are not locked.

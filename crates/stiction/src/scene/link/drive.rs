@@ -22,6 +22,8 @@ pub struct Servo {
     pub(super) stiffness: Option<f64>,
     pub(super) damping: Option<f64>,
     pub(super) strength: Option<f64>,
+    pub(super) speed: Option<f64>,
+    pub(super) top_speed: Option<f64>,
 }
 
 impl Servo {
@@ -48,14 +50,28 @@ impl Servo {
         Self { strength: Some(strength), ..self }
     }
 
+    /// Sets the rad/s or m/s that its damper seeks, which is zero unless set. With no stiffness, it is then a soft motor.
+    #[must_use]
+    pub fn speed(self, speed: f64) -> Self {
+        Self { speed: Some(speed), ..self }
+    }
+
+    /// Sets the most rad/s or m/s at which it goes to its target.
+    #[must_use]
+    pub fn top_speed(self, speed: f64) -> Self {
+        Self { top_speed: Some(speed), ..self }
+    }
+
     /// With what it leaves out taken from the one `before`.
-    pub(super) fn after(self, before: Option<Self>) -> Self {
+    pub(in crate::scene) fn after(self, before: Option<Self>) -> Self {
         let before = before.unwrap_or_default();
         Self {
             target: self.target.or(before.target),
             stiffness: self.stiffness.or(before.stiffness),
             damping: self.damping.or(before.damping),
             strength: self.strength.or(before.strength),
+            speed: self.speed.or(before.speed),
+            top_speed: self.top_speed.or(before.top_speed),
         }
     }
 
@@ -64,6 +80,8 @@ impl Servo {
         for (key, value) in [("stiffness", self.stiffness), ("damping", self.damping), ("strength", self.strength)] {
             check::within(key, value.unwrap_or(0.0), &(0.0..=MAX_FORCE))?;
         }
+        check::within("speed", self.speed.unwrap_or(0.0), &(-MAX_SPEED..=MAX_SPEED))?;
+        check::within("top_speed", self.top_speed.unwrap_or(0.0), &(0.0..=MAX_SPEED))?;
         self.stiffness.map_or_else(|| fault("stiffness", "is missing"), |_| Ok(()))
     }
 }
@@ -81,7 +99,7 @@ pub enum Freedom {
     TurnX,
     /// A turn about its up.
     TurnY,
-    /// A turn about the axis across both. If no turn is locked and any is restrained, it needs limits short of a right angle.
+    /// A turn about the axis across both.
     TurnZ,
 }
 
@@ -102,10 +120,10 @@ impl Freedom {
 /// What acts on a [`Freedom`] that a link [allows](crate::Link::allow). Its values are those of the [`crate::Link`]'s methods.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Travel {
-    pub(super) limits: Option<[f64; 2]>,
+    pub(in crate::scene) limits: Option<[f64; 2]>,
     /// Speed and strength.
     pub(super) motor: Option<(f64, f64)>,
-    pub(super) servo: Option<Servo>,
+    pub(in crate::scene) servo: Option<Servo>,
     pub(super) friction: Option<f64>,
 }
 
@@ -151,10 +169,12 @@ impl Travel {
 
     pub(super) fn restraint(&self, coordinate: Coordinate) -> Restraint {
         let exact = |value: f64| if coordinate.is_angle() { value.to_radians() } else { value };
-        let seeking = |Servo { target, stiffness, damping, strength }: Servo| {
+        let seeking = |Servo { target, stiffness, damping, strength, speed, top_speed }: Servo| {
             let stiffness = stiffness.unwrap_or(0.0);
             let spring = Softness { stiffness, damping: damping.unwrap_or(stiffness * TIME_CONSTANT) };
-            Seeking { target: exact(target.unwrap_or(0.0)), spring, strength: strength.unwrap_or(f64::INFINITY) }
+            let [strength, top_speed] = [strength, top_speed].map(|most| most.unwrap_or(f64::INFINITY));
+            let (target, speed) = (exact(target.unwrap_or(0.0)), speed.unwrap_or(0.0));
+            Seeking { target, spring, strength, speed, top_speed, play: 0.0 }
         };
         Restraint {
             limits: self.limits.map(|limits| limits.map(exact)),

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Drive, DriveChange, Freedom, Link, Servo, Travel};
+use super::{Bound, Drive, DriveChange, Freedom, Link, Servo, Travel};
 use crate::mechanics::link::LinkKind::{
     self, Apart, Ball, Distance, Fixed, Gear, Hinge, SixDof, Slider, Spring, Wheel,
 };
@@ -33,6 +33,8 @@ const KEYS: &[&str] = &[
     "friction",
     "twist_limits",
     "freedoms",
+    "bounds",
+    "pitch",
     "break_force",
     "break_torque",
     "turns",
@@ -43,18 +45,27 @@ fn motor(fields: &Fields<'_>) -> Read<(f64, f64)> {
     Ok((fields.need("speed", number)?, fields.need("strength", number)?))
 }
 
+const SERVO: [&str; 6] = ["target", "stiffness", "damping", "strength", "speed", "top_speed"];
+
 fn servo(fields: &Fields<'_>) -> Read<Servo> {
-    let [target, stiffness, damping, strength] =
-        ["target", "stiffness", "damping", "strength"].map(|key| fields.get(key, number));
-    Ok(Servo { target: target?, stiffness: stiffness?, damping: damping?, strength: strength? })
+    let [target, stiffness, damping, strength, speed, top_speed] = SERVO.map(|key| fields.get(key, number));
+    let (speed, top_speed) = (speed?, top_speed?);
+    Ok(Servo { target: target?, stiffness: stiffness?, damping: damping?, strength: strength?, speed, top_speed })
+}
+
+pub(in crate::scene) fn read_motor(node: &Node) -> Read<(f64, f64)> {
+    motor(&Fields::of(node, &["speed", "strength"])?)
+}
+
+pub(in crate::scene) fn read_servo(node: &Node) -> Read<Servo> {
+    servo(&Fields::of(node, &SERVO)?)
 }
 
 fn travel(fields: &Fields<'_>) -> Read<Travel> {
     Ok(Travel {
         limits: fields.get("limits", |node| two(node, number, "numbers"))?,
-        motor: fields.get("motor", |node| motor(&Fields::of(node, &["speed", "strength"])?))?,
-        servo: fields
-            .get("servo", |node| servo(&Fields::of(node, &["target", "stiffness", "damping", "strength"])?))?,
+        motor: fields.get("motor", read_motor)?,
+        servo: fields.get("servo", read_servo)?,
         friction: fields.get("friction", number)?,
     })
 }
@@ -93,6 +104,8 @@ pub(in crate::scene) fn read(node: &Node) -> Read<Link> {
         travel: travel(&fields)?,
         twist_limits: fields.get("twist_limits", |node| two(node, number, "numbers"))?,
         freedoms: fields.get("freedoms", freedoms)?,
+        bounds: fields.get("bounds", |node| list(node)?.iter().map(Bound::read).collect())?.unwrap_or_default(),
+        pitch: fields.get("pitch", number)?,
         strength: [fields.get("break_force", number)?, fields.get("break_torque", number)?],
         turns: fields.get("turns", |node| two(node, number, "numbers"))?,
         collides: fields.get("collide", flag)?,
@@ -100,8 +113,9 @@ pub(in crate::scene) fn read(node: &Node) -> Read<Link> {
     })
 }
 
-fn with_servo(table: Table, Servo { target, stiffness, damping, strength }: Servo) -> Table {
-    table.with("target", target).with("stiffness", stiffness).with("damping", damping).with("strength", strength)
+fn with_servo(table: Table, Servo { target, stiffness, damping, strength, speed, top_speed }: Servo) -> Table {
+    let values = [target, stiffness, damping, strength, speed, top_speed];
+    SERVO.into_iter().zip(values).fold(table, |table, (key, value)| table.with(key, value))
 }
 
 fn with_travel(table: Table, Travel { limits, motor, servo, friction }: Travel) -> Table {
@@ -129,6 +143,8 @@ pub(in crate::scene) fn write(link: &Link) -> Table {
         travel,
         twist_limits,
         freedoms,
+        bounds,
+        pitch,
         strength,
         turns,
         collides,
@@ -150,7 +166,10 @@ pub(in crate::scene) fn write(link: &Link) -> Table {
         .with("damping", *damping)
         .with(link.length_key(), *length)
         .with("ratio", *ratio);
+    let bounds: Vec<String> = bounds.iter().map(|bound| bound.write().to_string()).collect();
+    let table = if bounds.is_empty() { table } else { table.with_json("bounds", format!("[{}]", bounds.join(","))) };
     with_travel(table, *travel)
+        .with("pitch", *pitch)
         .with("twist_limits", *twist_limits)
         .with_table("freedoms", freedoms.as_ref().map(|_| link.allowed().fold(Table::default(), allow)))
         .with("break_force", strength[0])
@@ -171,7 +190,7 @@ pub(in crate::scene) fn read_motor_change(node: &Node) -> Read<Drive> {
 }
 
 pub(in crate::scene) fn read_servo_change(node: &Node) -> Read<Drive> {
-    let fields = Fields::of(node, &["link", "freedom", "target", "stiffness", "damping", "strength"])?;
+    let fields = Fields::of(node, &[&["link", "freedom"][..], &SERVO].concat())?;
     drive(&fields, DriveChange::Servo(servo(&fields)?))
 }
 

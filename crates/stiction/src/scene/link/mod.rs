@@ -1,18 +1,20 @@
 //! The description of a spring, a joint or a gear.
 
+mod bound;
 mod check;
 mod drive;
 mod end;
 mod file;
 mod place;
 
-use glam::DVec3;
+use glam::{DQuat, DVec3};
 
+pub use bound::Bound;
 pub(crate) use check::{Nature, Tally, too_many_on};
 pub(crate) use drive::{Drive, DriveChange};
 pub use drive::{Freedom, Servo, Travel};
 pub use end::LinkEnd;
-pub(super) use file::{read, read_motor_change, read_servo_change, write, write_drive};
+pub(super) use file::{read, read_motor, read_motor_change, read_servo, read_servo_change, write, write_drive};
 pub(crate) use place::Standing;
 
 use super::check::Rotation;
@@ -46,11 +48,13 @@ pub struct Link {
     length: Option<f64>,
     ratio: Option<f64>,
     /// What acts on the freedom that its kind leaves.
-    travel: Travel,
+    pub(super) travel: Travel,
     twist_limits: Option<[f64; 2]>,
     up: Option<DVec3>,
     /// For each of the six, unless it is locked.
     freedoms: Option<Box<[Option<Travel>; 6]>>,
+    bounds: Vec<Bound>,
+    pitch: Option<f64>,
     /// The force and the torque that break it.
     strength: [Option<f64>; 2],
     /// See [`crate::mechanics::link::Joint::turns`]. These are in degrees.
@@ -82,6 +86,8 @@ impl Link {
             twist_limits,
             up,
             freedoms,
+            bounds: Vec::new(),
+            pitch: None,
             strength,
             turns,
             collides,
@@ -167,7 +173,13 @@ impl Link {
         Self { axis: Some(axis.into()), ..self }
     }
 
-    /// Sets a spring's damping, in N·s/m.
+    /// Sets its own axes in those of each body, in place of an axis. Its axis is their x.
+    #[must_use]
+    pub fn frames(self, first: DQuat, second: DQuat) -> Self {
+        Self { frames: Some([first, second].map(Rotation::Quaternion)), axis: None, up: None, ..self }
+    }
+
+    /// Sets a spring's or a slider's damping in N·s/m, or a hinge's or a ball's in N·m·s for each radian.
     #[must_use]
     pub fn damping(self, damping: f64) -> Self {
         Self { damping: Some(damping), ..self }
@@ -235,6 +247,19 @@ impl Link {
         self
     }
 
+    /// Gives a six-dof joint one more limit, on freedoms that it allows.
+    #[must_use]
+    pub fn bound(mut self, bound: Bound) -> Self {
+        self.bounds.push(bound);
+        self
+    }
+
+    /// Makes a six-dof joint a screw, which slides this many metres along its axis for each turn about that. It must allow both.
+    #[must_use]
+    pub fn pitch(self, metres: f64) -> Self {
+        Self { pitch: Some(metres), ..self }
+    }
+
     /// Ends it, with an [event](crate::EventKind::LinkBroke), after a frame in which its force is over this many newtons.
     #[must_use]
     pub fn break_force(self, newtons: f64) -> Self {
@@ -265,7 +290,7 @@ impl Link {
     }
 
     /// Whether it spans a gap, and is not a joint at one place.
-    fn spans(&self) -> bool {
+    pub(super) fn spans(&self) -> bool {
         matches!(self.kind, LinkKind::Spring | LinkKind::Distance)
     }
 

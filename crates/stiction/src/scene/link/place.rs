@@ -2,7 +2,7 @@
 
 use glam::{DMat3, DQuat, DVec2, DVec3};
 
-use super::{Freedom, Link, Servo, Travel};
+use super::{Bound, Freedom, Link, Servo, Travel};
 use crate::mechanics::contact::surface::Softness;
 use crate::mechanics::link::{Coordinate, Joint, LinkKind, Restraint};
 use crate::mechanics::pose::Pose;
@@ -92,7 +92,7 @@ impl Link {
                 .map_or([DQuat::IDENTITY; 2], |frames| frames.map(|frame| frame.resolve().unwrap_or_default())),
             spring: Softness { stiffness: self.stiffness.unwrap_or(0.0), damping: self.damping.unwrap_or(0.0) },
             length: self.length.unwrap_or(0.0),
-            ratio: self.ratio.unwrap_or(1.0),
+            ratio: self.ratio.or(self.pitch.map(|pitch| pitch / std::f64::consts::TAU)).unwrap_or(1.0),
             limits: own.limits,
             motor: own.motor,
             friction: own.friction,
@@ -127,10 +127,31 @@ impl Link {
                     (Travel { motor, friction, ..Travel::free() }, servo.map(|one| Travel::free().servo(one)));
                 return of_six([None, sprung, None, Some(spun), steered, None]);
             }
-            LinkKind::SixDof => return of_six(self.freedoms.as_deref().copied().unwrap_or_default()),
+            LinkKind::SixDof => return self.six_dof_restraints(),
             _ => [None; 3],
         };
-        all.into_iter().flatten().collect()
+        let damped: &[Coordinate] = match self.kind {
+            LinkKind::Hinge => &[Coordinate::Twist],
+            LinkKind::Slider => &[Coordinate::Shift(0)],
+            LinkKind::Ball => &[Coordinate::Twist, Coordinate::Swing(1), Coordinate::Swing(2)],
+            _ => &[],
+        };
+        let damper = self
+            .damping
+            .filter(|damping| *damping > 0.0)
+            .map(|damping| Servo::default().stiffness(0.0).damping(damping));
+        all.into_iter().chain(damped.iter().map(|coordinate| seek(*coordinate, None, damper))).flatten().collect()
+    }
+
+    fn six_dof_restraints(&self) -> Vec<Restraint> {
+        let mut all = of_six(self.freedoms.as_deref().copied().unwrap_or_default());
+        if self.rolls() {
+            (0..).zip(&mut all[3..]).for_each(|(axis, turn)| turn.coordinate = Coordinate::Roll(axis));
+            all.retain(|one| !one.coordinate.is_angle() || *one != Restraint::free(one.coordinate));
+        }
+        all.extend(self.pitch.map(|_| Restraint::locked(Coordinate::Screw)));
+        all.extend(self.bounds.iter().filter_map(Bound::restraint));
+        all
     }
 }
 

@@ -80,6 +80,10 @@ impl Part {
         Self { finish: Finish { collides_with: Some(bits), ..self.finish }, ..self }
     }
 
+    pub(in crate::scene) fn finished(self, finish: Finish) -> Self {
+        Self { finish, ..self }
+    }
+
     fn checked(self) -> Result<compound::Part, InputError> {
         let solid = self.shape.checked()?;
         if !solid.is_convex() || matches!(solid, Solid::Plane | Solid::Point) {
@@ -108,7 +112,7 @@ impl Compound {
         self.0.parts.iter().map(|part| (Shape::of(&part.solid), part.position, part.rotation.normalize()))
     }
 
-    pub(super) fn checked(parts: impl IntoIterator<Item = Part>) -> Result<Self, InputError> {
+    pub(in crate::scene) fn checked(parts: impl IntoIterator<Item = Part>) -> Result<Self, InputError> {
         let parts = at_most(parts, MAX_PARTS, "parts")?;
         if parts.is_empty() {
             return Err(InputError::new("needs at least one part"));

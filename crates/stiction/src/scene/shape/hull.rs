@@ -24,7 +24,7 @@ impl Hull {
         Ok(Self::checked(points).map_err(|error| error.in_field("hull"))?)
     }
 
-    /// The hull of the vertices in an OBJ or STL file, each multiplied by `scale`.
+    /// The hull of the vertices in an OBJ, STL or glTF file, each multiplied by `scale`.
     ///
     /// One with more corners than a hull may have keeps those that are foremost in 866 directions.
     pub fn read(path: impl AsRef<Path>, scale: f64) -> Result<Self, Error> {
@@ -43,10 +43,14 @@ impl Hull {
     }
 
     pub(super) fn of_file(path: &Path, scale: f64) -> Result<Self, InputError> {
-        let points = formats::read(path, scale)?.vertices;
+        Self::around(&formats::read(path, scale)?.vertices)
+    }
+
+    /// With fewer corners, if it would have too many.
+    pub(super) fn around(points: &[DVec3]) -> Result<Self, InputError> {
         Self::checked(points.iter().copied()).or_else(|error| match points.len() {
             ..=MAX_HULL_CORNERS => Err(error),
-            _ => Self::checked(hull::outermost(&points)),
+            _ => Self::checked(hull::outermost(points)),
         })
     }
 

@@ -12,7 +12,7 @@ use crate::mechanics::shape::mesh::{self, Grid};
 use crate::scene::Body;
 use crate::scene::check::{self, fault};
 
-/// A surface of triangles, for a fixed or kinematic body. Both sides stop a solid, and only the front stops a point.
+/// A surface of triangles. Both sides stop a solid, and only the front stops a point. On a dynamic body it is [split](Self::split).
 #[derive(Clone, Debug, PartialEq)]
 pub struct Mesh(pub(super) Arc<mesh::Mesh>);
 
@@ -29,7 +29,7 @@ impl Mesh {
         Ok(Self::checked(vertices, triangles).map_err(|error| error.in_field("mesh"))?)
     }
 
-    /// The faces in an OBJ or STL file, with each vertex multiplied by `scale`.
+    /// The faces in an OBJ, STL or glTF file, with each vertex multiplied by `scale`.
     pub fn read(path: impl AsRef<Path>, scale: f64) -> Result<Self, Error> {
         let path = path.as_ref();
         Ok(Self::of_file(path, scale).map_err(|error| error.in_file(&path.display().to_string(), None))?)
@@ -50,7 +50,7 @@ impl Mesh {
         Self::checked(model.vertices, model.triangles)
     }
 
-    pub(super) fn checked(
+    pub(in crate::scene) fn checked(
         vertices: impl IntoIterator<Item = impl Into<DVec3>>,
         triangles: impl IntoIterator<Item = [u32; 3]>,
     ) -> Result<Self, InputError> {

@@ -2,9 +2,11 @@
 
 mod compound;
 pub(super) mod files;
-mod formats;
+pub(super) mod formats;
 mod hull;
 mod mesh;
+pub(super) mod split;
+pub(crate) mod tessellate;
 mod text;
 
 use glam::DVec3;
@@ -57,7 +59,7 @@ pub enum Shape {
 }
 
 impl Shape {
-    fn solid(&self) -> Solid {
+    pub(super) fn solid(&self) -> Solid {
         match *self {
             Self::Cuboid(edges) => Solid::Cuboid { half: edges / 2.0 },
             Self::Sphere(radius) => Solid::Sphere { radius },
@@ -126,9 +128,7 @@ impl Body {
     pub(super) fn check_shape(&self, is_dynamic: bool) -> Result<(), InputError> {
         match self.solid.described() {
             Solid::Plane if is_dynamic => fault("kind", "a plane must be fixed or kinematic"),
-            Solid::Mesh(_) if is_dynamic => {
-                fault("kind", "a mesh or a height field must be fixed or kinematic; use a hull or a compound")
-            }
+            Solid::Mesh(_) if is_dynamic => fault("kind", "a height field must be fixed or kinematic"),
             Solid::Mesh(_) if self.is_sensor => {
                 fault("sensor", "a mesh or a height field has no inside to enter; use a hull or a compound")
             }

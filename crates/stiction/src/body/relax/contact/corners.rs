@@ -136,6 +136,7 @@ impl ContactSolver {
         if let Some(floor) = pass.floor.filter(|(floor, _)| profile.inertia.is_none() && *floor != partner.id) {
             manifolds.retain(|manifold| !body.is_seam(floor, &other, pose.position, manifold.normal.as_vec3a(), scale));
         }
+        manifolds.retain(|manifold| body.spare_pins(partner.id, pose.rotation, scale, manifold));
         if manifolds.is_empty() && self.constraints.is_empty() && !self.history.is_inherited {
             return;
         }

@@ -5,6 +5,7 @@ use glam::DVec2;
 use serde::{Deserialize, Serialize};
 
 use super::{JointConstraint, Pass};
+use crate::limits::MAX_BOUNDS;
 use crate::mechanics::contact::elastic::excess;
 use crate::mechanics::link::{Gauge, Joint, Restraint, Seeking};
 use crate::mechanics::pose::Pose;
@@ -49,7 +50,7 @@ pub(super) struct Demand {
     pub reach: f64,
 }
 
-pub(super) type Demands = ArrayVec<Demand, { 6 * PLACES }>;
+pub(super) type Demands = ArrayVec<Demand, { 6 * PLACES + 2 * MAX_BOUNDS }>;
 
 impl Restraints {
     pub fn new(joint: &Joint) -> Self {
@@ -59,11 +60,11 @@ impl Restraints {
 }
 
 /// A servo's impulse is `−h k (x + γ h u) − h c u`. `γ` tends to 1 as the spring outruns the substep, which keeps it stable.
-fn servo(Seeking { target, spring, strength }: Seeking, value: f64, response: f64, seconds: f64) -> Option<[f64; 3]> {
+fn servo(servo @ Seeking { spring, strength, .. }: Seeking, stretch: f64, response: f64, seconds: f64) -> [f64; 3] {
     let implicit = excess(spring.stiffness * seconds * seconds * response).max(LEAST_IMPLICIT);
     let resistance = spring.stiffness * implicit * seconds + spring.damping;
-    let terms = [spring.stiffness * (value - target) / resistance, (resistance * seconds).recip(), strength * seconds];
-    (resistance > 0.0 && strength > 0.0).then_some(terms)
+    let bias = (spring.stiffness * stretch / resistance).clamp(-servo.top_speed, servo.top_speed);
+    [bias - spring.damping * servo.speed / resistance, (resistance * seconds).recip(), strength * seconds]
 }
 
 impl JointConstraint {
@@ -105,8 +106,9 @@ impl JointConstraint {
             }
             let response = |end: usize| pulls[end].dot(movers[end].mobility.exact().apply(pulls[end]));
             let crowded = || (response(0) + response(1)) * f64::from(self.crowding);
+            let travel = || Gauge { value, pulls }.rate(velocities.map(SpatialF32::exact)) * seconds;
             if let Some([bias, compliance, most]) =
-                restraint.servo.and_then(|one| servo(one, value, crowded(), seconds))
+                restraint.servo.and_then(|one| Some(servo(one, one.stretch(value, travel())?, crowded(), seconds)))
             {
                 demands.push(Demand { compliance, ..within(SERVO, bias, most) });
             }

@@ -1,4 +1,4 @@
-//! OBJ and STL files, as vertices and triangles.
+//! OBJ, STL and glTF files, as vertices and triangles.
 
 mod obj;
 mod stl;
@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::io::Read;
 use std::path::Path;
 
-use glam::DVec3;
+use glam::{DAffine3, DVec3};
 
 use super::{check_points, too_many};
 use crate::error::InputError;
@@ -16,13 +16,13 @@ use crate::scene::check;
 
 /// Vertices at the same place are one.
 #[derive(Default)]
-pub(super) struct Model {
+pub(crate) struct Soup {
     pub vertices: Vec<DVec3>,
     pub triangles: Vec<[u32; 3]>,
     places: HashMap<[u64; 3], u32>,
 }
 
-impl Model {
+impl Soup {
     fn vertex(&mut self, point: DVec3) -> u32 {
         *self.places.entry((point + 0.0).to_array().map(f64::to_bits)).or_insert_with(|| {
             self.vertices.push(point);
@@ -30,7 +30,23 @@ impl Model {
         })
     }
 
-    fn add(&mut self, corners: [DVec3; 3]) -> Result<(), InputError> {
+    pub fn corners(&self) -> impl Iterator<Item = [DVec3; 3]> {
+        self.triangles.iter().map(|triangle| triangle.map(|corner| self.vertices[corner as usize]))
+    }
+
+    /// Adds `triangles` as a `transform` leaves them, with the same side in front.
+    pub fn extend(
+        &mut self,
+        triangles: impl Iterator<Item = [DVec3; 3]>,
+        transform: DAffine3,
+    ) -> Result<(), InputError> {
+        let order = if transform.matrix3.determinant() < 0.0 { [0, 2, 1] } else { [0, 1, 2] };
+        triangles
+            .into_iter()
+            .try_for_each(|corners| self.add(order.map(|corner| transform.transform_point3(corners[corner]))))
+    }
+
+    pub fn add(&mut self, corners: [DVec3; 3]) -> Result<(), InputError> {
         let triangle = corners.map(|corner| self.vertex(corner));
         self.triangles.push(triangle);
         if self.triangles.len() > MAX_TRIANGLES { Err(too_many(MAX_TRIANGLES, "triangles")) } else { Ok(()) }
@@ -56,7 +72,7 @@ impl Model {
     }
 
     /// Whether its triangles leave no hole, as a model that has been cut short would have.
-    fn is_closed(&self) -> bool {
+    pub fn is_closed(&self) -> bool {
         let mut sides = HashMap::<[u32; 2], usize>::new();
         for &[first, second, third] in &self.triangles {
             for (from, to) in
@@ -69,14 +85,23 @@ impl Model {
     }
 }
 
-pub(super) fn read(path: &Path, scale: f64) -> Result<Model, InputError> {
+/// In small letters.
+pub(in crate::scene) fn ending(path: &Path) -> String {
+    path.extension().map(|ending| ending.to_string_lossy().to_lowercase()).unwrap_or_default()
+}
+
+pub(in crate::scene) fn read(path: &Path, scale: f64) -> Result<Soup, InputError> {
     check::within("scale", scale, &(1e-12..=1e12))?;
-    let parse = match path.extension().and_then(|ending| ending.to_str()).map(str::to_ascii_lowercase).as_deref() {
-        Some("obj") => obj::read,
-        Some("stl") => stl::read,
-        _ => return Err(InputError::new("must be an OBJ or STL file, with a name that ends in .obj or .stl")),
+    let mut model = match ending(path).as_str() {
+        "obj" => obj::read(&bytes(path)?)?,
+        "stl" => stl::read(&bytes(path)?)?,
+        "gltf" | "glb" => crate::scene::model::soup_of_gltf(&bytes(path)?, path)?,
+        _ => {
+            return Err(InputError::new(
+                "must be an OBJ, STL or glTF file, with a name that ends in .obj, .stl, .gltf or .glb",
+            ));
+        }
     };
-    let mut model = parse(&bytes(path)?)?;
     if model.vertices.is_empty() {
         return Err(InputError::new("has no vertices"));
     }
@@ -89,7 +114,7 @@ fn bad_vertex(error: &InputError) -> InputError {
     InputError::new(format!("has a vertex with a coordinate that {}", error.message()))
 }
 
-fn bytes(path: &Path) -> Result<Vec<u8>, InputError> {
+pub(in crate::scene) fn bytes(path: &Path) -> Result<Vec<u8>, InputError> {
     let unreadable = |error: std::io::Error| InputError::new(format!("cannot be read: {error}"));
     let too_large = || InputError::new(format!("is over the limit of {} MiB", MAX_MESH_FILE_BYTES >> 20));
     // Before it is opened, which for a pipe would wait for ever.

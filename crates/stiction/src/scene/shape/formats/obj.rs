@@ -1,6 +1,6 @@
 //! The vertices and faces of an OBJ file. Nothing else is read, so names and comments may be in any encoding.
 
-use super::{Model, lines, point};
+use super::{Soup, lines, point};
 use crate::error::InputError;
 use crate::limits::{MAX_FACE_CORNERS, MAX_TRIANGLES, MAX_VERTICES};
 use crate::scene::shape::too_many;
@@ -16,7 +16,7 @@ fn corner(word: &str, count: usize) -> Option<usize> {
     Some(usize::try_from(if number < 0 { count as i64 + number } else { number - 1 }).unwrap_or(usize::MAX))
 }
 
-pub(super) fn read(bytes: &[u8]) -> Result<Model, InputError> {
+pub(super) fn read(bytes: &[u8]) -> Result<Soup, InputError> {
     let (text, _) = decode(bytes);
     let mut lines = lines(&text).map(|(number, line)| (number, line.split('#').next().unwrap_or_default().trim()));
     let (mut points, mut faces, mut triangles) = (Vec::new(), Vec::<(usize, Vec<usize>)>::new(), 0);
@@ -50,7 +50,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Model, InputError> {
             return Err(too_many(MAX_VERTICES, "vertices"));
         }
     }
-    let mut model = Model::default();
+    let mut model = Soup::default();
     // A cloud of points for a hull has no faces.
     points.iter().filter(|_| faces.is_empty()).try_for_each(|point| model.add_face(&[*point]))?;
     for (number, face) in faces {

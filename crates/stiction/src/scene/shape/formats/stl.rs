@@ -1,6 +1,6 @@
 //! The triangles of an STL file, binary or text. Normals, which some programs leave as NaN, are not read.
 
-use super::{Model, lines, point};
+use super::{Soup, lines, point};
 use crate::error::InputError;
 use crate::limits::MAX_TRIANGLES;
 use crate::scene::shape::too_many;
@@ -14,7 +14,7 @@ fn invalid(cause: impl std::fmt::Display) -> InputError {
     InputError::new(format!("is not valid STL: {cause}"))
 }
 
-pub(super) fn read(bytes: &[u8]) -> Result<Model, InputError> {
+pub(super) fn read(bytes: &[u8]) -> Result<Soup, InputError> {
     // Many binary files start with "solid" too, but their count or their first record has a zero byte.
     let (start, _) = decode(&bytes[..bytes.len().min(4 * HEADER)]);
     let counted =
@@ -25,7 +25,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Model, InputError> {
     }
 }
 
-fn binary(body: &[u8], counted: usize) -> Result<Model, InputError> {
+fn binary(body: &[u8], counted: usize) -> Result<Soup, InputError> {
     let (records, _) = body.as_chunks::<RECORD>();
     if records.len() < counted {
         return Err(invalid(format_args!("it is cut short of the {counted} triangles that its header counts")));
@@ -35,7 +35,7 @@ fn binary(body: &[u8], counted: usize) -> Result<Model, InputError> {
     if count > MAX_TRIANGLES {
         return Err(too_many(MAX_TRIANGLES, "triangles"));
     }
-    let mut model = Model::default();
+    let mut model = Soup::default();
     let read = records[..count].iter().try_for_each(|record| {
         let number = |place: usize| f64::from(f32::from_le_bytes(record.as_chunks().0[place]));
         model.add_face(&[3, 6, 9].map(|first| [0, 1, 2].map(|axis| number(first + axis))))
@@ -47,8 +47,8 @@ fn binary(body: &[u8], counted: usize) -> Result<Model, InputError> {
     Err(invalid(format_args!("its header counts {counted} triangles, and it is long enough for {count}")))
 }
 
-fn text(text: &str) -> Result<Model, InputError> {
-    let (mut model, mut corners, mut last) = (Model::default(), Vec::new(), String::new());
+fn text(text: &str) -> Result<Soup, InputError> {
+    let (mut model, mut corners, mut last) = (Soup::default(), Vec::new(), String::new());
     for (number, line) in lines(text).filter(|(_, line)| !line.trim().is_empty()) {
         let mut words = line.split_whitespace();
         let mut keyword = words.next().unwrap_or_default().to_ascii_lowercase();
