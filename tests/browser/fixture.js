@@ -11,7 +11,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 import { chromium } from "playwright-core";
 
-const STICTION = process.env.STICTION ?? join(process.env.CARGO_TARGET_DIR ?? "target", "debug", "stiction");
+export const STICTION = process.env.STICTION ?? join(process.env.CARGO_TARGET_DIR ?? "target", "debug", "stiction");
 
 export const GRAVITY = 9.81;
 

@@ -28,6 +28,7 @@ mod loads;
 mod magnets;
 mod masses;
 mod materials;
+mod models;
 mod order;
 mod piles;
 mod pinches;

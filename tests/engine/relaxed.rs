@@ -12,7 +12,7 @@ const Z: [f64; 3] = [0.0, 0.0, 1.0];
 const SUBSTEP: f64 = FRAME / 4.0;
 
 /// Adds a body named `it`, with a loop of welds at its centre that weighs next to nothing and makes it relax.
-fn relaxing(scene: Scene, body: Body) -> Scene {
+pub fn relaxing(scene: Scene, body: Body) -> Scene {
     let scene = scene.with(body.name("it"));
     let start = World::new(scene.clone()).step(0);
     let it = start.get("it");

@@ -51,3 +51,30 @@ fn bodies_meet_only_if_each_is_in_a_group_that_the_other_meets() {
         assert_near!(frame.get(name).velocity(), DVec3::NEG_Y * GRAVITY, 1e-9);
     }
 }
+
+#[test]
+fn a_sensor_that_a_link_carries_finds_what_it_passes() {
+    let scene = || {
+        let lamp =
+            Body::sphere(0.5).name("lamp").sensor().kind(stiction::BodyKind::Dynamic).mass(1e-4).at([2.0, 0.0, 0.0]);
+        let scene = space().with(ball().velocity([2.0, 0.0, 0.0])).with(lamp.velocity([2.0, 0.0, 0.0]));
+        let post = Body::cuboid([1.0, 0.1, 0.1]).name("post").at([5.0, 0.0, 0.0]);
+        scene.with(post).link(stiction::Link::fixed(["lamp", "ball"]))
+    };
+    let frame = run(scene(), 1.9);
+    // It overlaps from x = 4 to x = 6.
+    assert_near!(frame.times(EventKind::Entered, "lamp")[0], 1.0, 1.01 * FRAME);
+    assert_eq!((frame.times(EventKind::Entered, "lamp").len(), frame.get("post").velocity()), (1, DVec3::ZERO));
+    let frame = run(scene().action(1.5, "lamp", Action::remove()), 1.8);
+    assert_near!(frame.times(EventKind::Exited, "post")[0], 1.5, 1.01 * FRAME);
+    assert_resumes(scene(), 1.2);
+}
+
+#[test]
+fn bodies_of_one_family_pass_through_each_other() {
+    for (other, meets) in [("ours", false), ("theirs", true)] {
+        let target = ball().name("target").family(other).at([2.0, 0.0, 0.0]);
+        let frame = run(space().with(ball().family("ours").velocity([2.0, 0.0, 0.0])).with(target), 2.0);
+        assert_eq!(frame.get("target").velocity().x > 0.5, meets);
+    }
+}

@@ -1,5 +1,6 @@
 //! Springs, joints and gears.
 
+mod bounds;
 mod changes;
 mod gears;
 mod joints;

@@ -116,7 +116,9 @@ fn a_free_turn_goes_right_round() {
         let (degrees, speed) = frame.link("joint").unwrap().freedom(TurnZ).unwrap();
         assert!((degrees.to_radians() - 12.0).abs() < 1e-3 && (speed - 3.0).abs() < 1e-3, "{allowed:?}: {degrees}");
     }
-    let gimbal = Link::six_dof(["weight"]).allow(TurnX, Travel::free().friction(1.0));
-    let gimbal = gimbal.allow(TurnY, Travel::free()).allow(TurnZ, Travel::free());
-    assert!(space().with(weight()).link(gimbal).check().unwrap_err().to_string().contains("turn_z needs limits"));
+    // With no turn locked, a torque of 0.02 N·m slows 0.008 kg·m² by 2.5 rad/s², also through a right angle.
+    let gimbal = Link::six_dof(["weight"]).allow(TurnZ, Travel::free().friction(0.02));
+    let gimbal = gimbal.allow(TurnX, Travel::free()).allow(TurnY, Travel::free());
+    let frame = run(space().with(weight().angular_velocity([0.0, 0.0, 4.0])).link(gimbal), 1.0);
+    assert!((frame.get("weight").angular_velocity().z - 1.5).abs() < 0.01);
 }

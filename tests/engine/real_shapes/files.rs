@@ -93,7 +93,7 @@ fn a_hull_is_read_from_vertices_alone() {
 #[test]
 fn a_bad_file_is_refused_with_its_cause() {
     let cases: [(&str, &[u8], &str); 11] = [
-        ("a.ply", b"ply", "must be an OBJ or STL file"),
+        ("a.ply", b"ply", "must be an OBJ, STL or glTF file"),
         ("a.obj", b"", "has no vertices"),
         ("a.obj", b"v 0 0 0\nv 1 0 0\nv 0 1 0", "has no triangles"),
         ("a.obj", b"v 0 0 0\nv 1 0 0\nv 2 0 0\nf 1 2 3", "has no area"),

@@ -41,7 +41,7 @@ fn a_bad_shape_is_refused_with_its_cause() {
         (Body::mesh(line, [[0, 1, 2], [3, 3, 4]]), "shape.mesh: has no area"),
         (Body::mesh([[f64::INFINITY; 3]; 3], [[0, 1, 2]]), "shape.mesh.vertices.0: must be a finite number"),
         (Body::mesh(TRIANGLE, std::iter::repeat([0, 1, 2])), "more than the limit of 1000000 triangles"),
-        (Body::mesh(TRIANGLE, [[0, 1, 2]]).kind(stiction::BodyKind::Dynamic), "must be fixed or kinematic"),
+        (Body::height_field([1.0; 2], [[0.0; 2]; 2]).kind(stiction::BodyKind::Dynamic), "must be fixed or kinematic"),
         (Body::mesh(TRIANGLE, [[0, 1, 2]]).sensor(), "has no inside"),
         (Body::height_field([1.0, 0.0], [[0.0; 2]; 2]), "shape.height_field.size: must be above zero"),
         (Body::height_field([1.0; 2], [[0.0; 2]]), "needs at least 2 rows of at least 2 heights"),

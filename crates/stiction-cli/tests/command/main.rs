@@ -8,6 +8,7 @@ mod interrupts;
 mod links_and_heat;
 mod logging;
 mod machines;
+mod models;
 mod output;
 mod plot;
 mod resume;

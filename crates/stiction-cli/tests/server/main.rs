@@ -10,6 +10,7 @@ mod limits;
 mod links;
 mod load;
 mod machines;
+mod models;
 mod process;
 mod rollback;
 mod routes;

@@ -123,6 +123,9 @@ pub(super) fn body(node: &Node, placed: &mut Placed) -> Read<Body> {
     let fields = Fields::of(node, BODY)?;
     let mut body = fields.need("shape", shape::read)?;
     body.name = fields.get("name", text)?;
+    if fields.get("sensor", flag)? == Some(true) {
+        body = body.sensor();
+    }
     body.kind = fields.get("kind", |node| keyword(node, KINDS))?.unwrap_or(body.kind);
     body.material = fields.get("material", text)?;
     body.mass = fields.get("mass", number)?;
@@ -137,7 +140,6 @@ pub(super) fn body(node: &Node, placed: &mut Placed) -> Read<Body> {
     body.velocity.linear = fields.get("velocity", vector)?.unwrap_or_default();
     body.velocity.angular = fields.get("angular_velocity", vector)?.unwrap_or_default();
     body.surface_velocity = fields.get("surface_velocity", vector)?.unwrap_or_default();
-    body.is_sensor = fields.get("sensor", flag)?.unwrap_or(false);
     body.groups = fields.get("groups", groups)?.unwrap_or(body.groups);
     body.collides_with = fields.get("collides_with", groups)?.unwrap_or(body.collides_with);
     body.family = fields.get("family", text)?;

@@ -12,6 +12,7 @@ use super::read::{AXES, FORMAT, KINDS, POLES, RULES};
 use super::region::Extent;
 use super::{Action, Body, BodyKind, Character, CommandKind, Grab, Material, Region, Scene, Target, link};
 use crate::mechanics::effects::magnet::Magnet;
+use crate::mechanics::shape::solid::Solid;
 
 /// A checked scene, displayed with a line for each material, pair, body and action.
 pub(super) struct Json<'a>(pub &'a Scene);
@@ -182,11 +183,12 @@ pub(super) fn body(body: &Body) -> Table {
         let named: Vec<&str> = AXES.iter().filter(|(_, axis)| locked[*axis]).map(|(name, _)| *name).collect();
         (!named.is_empty()).then_some(named)
     };
+    let starts_fixed = *is_sensor || matches!(solid.described(), Solid::Mesh(_));
     let is_upright =
         matches!(rotation, Rotation::Quaternion(turn) if are_identical(turn.to_array(), DQuat::IDENTITY.to_array()));
     Table::default()
         .with("name", name.as_deref())
-        .with("kind", keyword(KINDS, *kind).filter(|_| *kind != BodyKind::Dynamic))
+        .with("kind", keyword(KINDS, *kind).filter(|_| *kind != BodyKind::Dynamic || starts_fixed))
         .with("shape", Some(super::shape::write(solid.described())))
         .with("material", material.as_deref())
         .with("mass", *mass)

@@ -235,7 +235,8 @@ impl Asset {
     ) -> Result<Option<Body>, InputError> {
         let rate = site.scene.rate;
         // A command takes effect in the frame that starts at its time, so it must be a frame early.
-        let [from, until] = shown.unwrap_or(ALWAYS).map(|seconds| ((seconds * rate - 1e-3).ceil() - 1.0).max(0.0) / rate);
+        let [from, until] =
+            shown.unwrap_or(ALWAYS).map(|seconds| ((seconds * rate - 1e-3).ceil() - 1.0).max(0.0) / rate);
         if from >= until {
             return Ok(None);
         }

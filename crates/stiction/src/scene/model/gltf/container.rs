@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use gltf::accessor::{DataType, Dimensions};
+use gltf::binary::Header;
 use gltf::{Accessor, Document, Glb};
 use serde_json::Value;
 
@@ -37,17 +38,17 @@ pub(super) fn items<'a>(table: &'a Value, key: &str) -> &'a [Value] {
     table[key].as_array().map_or(&[], Vec::as_slice)
 }
 
-/// The JSON and the binary chunk.
-fn chunks(bytes: &[u8]) -> Result<(Cow<'_, [u8]>, Option<Cow<'_, [u8]>>), InputError> {
+/// A file of text is all JSON.
+fn chunks(bytes: &[u8]) -> Result<Glb<'_>, InputError> {
     if !bytes.starts_with(b"glTF") {
-        return Ok((bytes.into(), None));
+        return Ok(Glb { header: Header { magic: *b"glTF", version: 2, length: 0 }, json: bytes.into(), bin: None });
     }
     let length = bytes.get(8..).and_then(<[u8]>::first_chunk).map_or(0, |word| u32::from_le_bytes(*word) as usize);
     let whole = bytes.get(..length).filter(|whole| whole.len() >= 20);
     let whole = whole.ok_or_else(|| {
         InputError::new(format!("is cut short: it has {} bytes, and its header says {length}", bytes.len()))
     })?;
-    Glb::from_slice(whole).map(|glb| (glb.json, glb.bin)).map_err(invalid)
+    Glb::from_slice(whole).map_err(invalid)
 }
 
 fn tree(bytes: &[u8]) -> Result<Value, InputError> {
@@ -133,7 +134,7 @@ pub(super) fn fetch(uri: &str, reading: &mut Reading<'_>) -> Result<Vec<u8>, Inp
 
 impl<'a> Container<'a> {
     pub fn open(bytes: &'a [u8], reading: &mut Reading<'_>) -> Result<Self, InputError> {
-        let (text, mut binary) = chunks(bytes)?;
+        let Glb { json: text, bin: mut binary, .. } = chunks(bytes)?;
         let json = tree(&text)?;
         let uris =
             ["buffers", "images"].into_iter().flat_map(|key| items(&json, key)).filter_map(|item| item["uri"].as_str());

@@ -67,10 +67,12 @@ fn skin(
     reading.allowance.spend_triangles(if primitive.mode() == Mode::Triangles { count / 3 } else { count })?;
     let indices = primitive.reader(|buffer| container.buffer(&buffer)).read_indices();
     let corners: Vec<u32> = indices.map_or_else(|| (0..count as u32).collect(), |indices| indices.into_u32().collect());
-    let runs = corners.windows(3).enumerate();
+    let runs = corners.windows(3);
     skin.triangles = match primitive.mode() {
-        Mode::TriangleStrip => runs.map(|(place, run)| [run[place % 2], run[1 - place % 2], run[2]]).collect(),
-        Mode::TriangleFan => runs.map(|(_, run)| [corners[0], run[1], run[2]]).collect(),
+        Mode::TriangleStrip => {
+            runs.enumerate().map(|(place, run)| [run[place % 2], run[1 - place % 2], run[2]]).collect()
+        }
+        Mode::TriangleFan => runs.map(|run| [corners[0], run[1], run[2]]).collect(),
         _ => corners.as_chunks().0.to_vec(),
     };
     match skin.flaw() {

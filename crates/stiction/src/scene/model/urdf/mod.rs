@@ -47,6 +47,9 @@ struct Joint {
     given: urdf_rs::Joint,
 }
 
+/// For each link by its name: its member, and its frame in the one that the member's joint moves.
+type Frames<'a> = HashMap<&'a String, (usize, Pose)>;
+
 fn invalid(cause: impl std::fmt::Display) -> InputError {
     InputError::new(format!("is not valid URDF: {cause}"))
 }
@@ -160,12 +163,12 @@ impl Robot {
         Ok(Self { members })
     }
 
-    /// The members with no geometry yet. For each link too: its member, and its frame in the one that the member's joint moves.
+    /// The members, with no geometry yet.
     fn merged<'a>(
         robot: &'a urdf_rs::Robot,
         order: &[(usize, Option<usize>)],
-    ) -> Result<(Vec<Member>, HashMap<&'a String, (usize, Pose)>), InputError> {
-        let (mut members, mut frames) = (Vec::<Member>::new(), HashMap::<&String, (usize, Pose)>::new());
+    ) -> Result<(Vec<Member>, Frames<'a>), InputError> {
+        let (mut members, mut frames) = (Vec::<Member>::new(), Frames::new());
         for &(link, joint) in order {
             let (link, mut joint) =
                 (&robot.links[link], joint.map(|joint| Joint::of(&robot.joints[joint], &frames)).transpose()?);
@@ -203,7 +206,7 @@ impl Robot {
 }
 
 impl Joint {
-    fn of(given: &urdf_rs::Joint, frames: &HashMap<&String, (usize, Pose)>) -> Result<Self, InputError> {
+    fn of(given: &urdf_rs::Joint, frames: &Frames<'_>) -> Result<Self, InputError> {
         let ((parent, frame), axis) = (frames[&given.parent.link], DVec3::from(given.axis.xyz.0).try_normalize());
         let joint = Self {
             parent,
