@@ -21,6 +21,8 @@
 //! # }
 //! ```
 
+#![cfg_attr(not(all(feature = "gltf", feature = "urdf")), allow(dead_code, reason = "the formats share helpers"))]
+
 #[cfg(feature = "gltf")]
 mod animation;
 pub mod blocking;

@@ -2,8 +2,6 @@
 //!
 //! Each format is read into a description of its own. A [`site::Site`] turns that into ordinary bodies and links, once for each placement.
 
-#![cfg_attr(not(all(feature = "gltf", feature = "urdf")), allow(dead_code, reason = "each format uses a part"))]
-
 mod collider;
 #[cfg(feature = "gltf")]
 mod gltf;
