@@ -127,6 +127,7 @@ fn a_bad_urdf_file_is_refused_with_its_cause() {
         (vec![first.clone(), hinge("j", ["world", "a"], r#"<mimic joint="j"/>"#)], "in a cycle"),
         (vec![link("a", -1.0, "0 0 0", 1.0, ""), hinge("j", ["world", "a"], "")], "mass"),
         (vec![link("a", 1.0, "0 0 0", 1.0, mesh)], "nothing is fetched"),
+        (vec![first.clone(), hinge("j", ["world", "a"], r#"<limit effort="1"/>"#)], "joint \"j\""),
         (vec!["<xacro:include/>".to_owned()], "run xacro"),
         (vec!["<a>".repeat(100_000)], "deep"),
     ];

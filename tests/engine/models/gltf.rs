@@ -252,3 +252,56 @@ fn a_model_is_placed_many_times_and_converts_to_the_same_run() {
     assert_eq!(run(converted, 1.0).state_hash(), frame.state_hash());
     assert!(scene.place(&model, &turned).unwrap_err().to_string().contains("prefix of its own"));
 }
+
+#[test]
+fn a_mirrored_node_moves_as_its_mirror_image() {
+    let (velocity, spin) = (DVec3::new(1.0, 2.0, 3.0), DVec3::new(0.1, 0.2, 0.3));
+    let slide = json!({"type": "linear", "axis": 2, "positionTarget": 2, "stiffness": 100, "damping": 25});
+    let twist = json!({"type": "angular", "axis": 0, "positionTarget": 1, "stiffness": 100, "damping": 10});
+    let limits =
+        json!([locked("linearAxes", &[0, 1]), {"linearAxes": [2], "min": 0, "max": 1}, locked("angularAxes", &[1, 2])]);
+    for scale in [[-1.0, 1.0, 1.0], [1.0, -1.0, 1.0], [1.0, 1.0, -1.0], [-1.0; 3]] {
+        let nodes = json!([
+            {"scale": scale, "children": [1, 2, 3]},
+            node("thrown", [9.0, 0.0, 0.0], json!({"motion": {"linearVelocity": velocity.to_array(), "angularVelocity": spin.to_array(), "gravityFactor": 0}, "collider": shape(1)})),
+            node("joint", [0.0; 3], json!({"joint": {"connectedNode": 3, "joint": 0}})),
+            node("driven", [0.0; 3], json!({"motion": {"mass": 2}, "collider": shape(1)})),
+        ]);
+        let scene = loaded(&asset(nodes, json!({"physicsJoints": [{"limits": limits, "drives": [slide, twist]}]})));
+        let (first, last, scale) = (run(scene.clone(), 0.0), run(scene, 4.0), DVec3::from(scale));
+        assert_near!(last.get("thrown").velocity(), velocity * scale, 1e-6, "{scale}");
+        assert_near!(last.get("thrown").angular_velocity(), -spin * scale, 1e-6, "{scale}");
+        assert_near!(last.get("driven").position(), DVec3::Z * scale, 2e-3, "{scale}");
+        let turn = last.get("driven").rotation() * first.get("driven").rotation().conjugate();
+        assert!(turn.angle_between(stiction::DQuat::from_rotation_x(-scale.x)) < 0.01, "{scale}");
+    }
+}
+
+#[test]
+fn a_trigger_takes_in_nested_ones_and_may_be_an_endless_plane() {
+    let nodes = json!([
+        node("outer", [0.0; 3], json!({"trigger": {"nodes": [1]}})),
+        node("middle", [0.0; 3], json!({"trigger": {"nodes": [2]}})),
+        node("inner", [0.0; 3], json!({"trigger": shape(0)})),
+        node("abyss", [0.0, -5.0, 0.0], json!({"trigger": shape(2)})),
+        node("ball", [0.0, 6.0, 0.0], json!({"motion": {}, "collider": shape(1)})),
+    ]);
+    let frame = run(loaded(&asset(nodes, json!({}))), 2.0);
+    for (sensor, fall) in [("outer", 5.0), ("abyss", 10.5)] {
+        assert_near!(
+            frame.times(EventKind::Entered, sensor)[0],
+            (2.0 * fall / GRAVITY).sqrt(),
+            2.0 * FRAME,
+            "{sensor}"
+        );
+    }
+}
+
+#[test]
+fn a_joint_that_starts_beyond_a_limit_goes_to_it() {
+    for (key, other, unit) in [("linearAxes", "angularAxes", 1.0), ("angularAxes", "linearAxes", 1.0_f64.to_degrees())]
+    {
+        let limits = json!([locked(other, &[0, 1, 2]), locked(key, &[1, 2]), {key: [0], "min": 0.5, "max": 0.5001}]);
+        assert_near!(run(joined(limits, json!([])), 3.0).link("joint").unwrap().extent() / unit, 0.5, 2e-3, "{key}");
+    }
+}

@@ -35,3 +35,46 @@ fn an_open_sheet_is_given_a_thickness() {
     );
     assert_near!(frame.load("sheet", "ground"), GRAVITY, 0.01);
 }
+
+fn moving(triangles: &[[[f32; 3]; 3]], mass: f64) -> Body {
+    let vertices = triangles.as_flattened().iter().map(|corner| corner.map(f64::from));
+    let mesh = Mesh::new(vertices, (0..triangles.len() as u32).map(|first| [0, 1, 2].map(|corner| 3 * first + corner)));
+    Body::shaped(mesh.unwrap()).name("vessel").kind(BodyKind::Dynamic).mass(mass)
+}
+
+/// What a `profile` of radii and heights sweeps about y, in this many `steps`.
+fn revolved(profile: &[(f32, f32)], steps: usize) -> Vec<[[f32; 3]; 3]> {
+    let corner = |(radius, y): (f32, f32), step: usize| {
+        let (sine, cosine) = (std::f32::consts::TAU * (step % steps) as f32 / steps as f32).sin_cos();
+        [radius * cosine + 0.0, y, 0.0 - radius * sine]
+    };
+    let triangles = profile.windows(2).flat_map(|rings| {
+        let halves = [[(0, 0), (0, 1), (1, 1)], [(0, 0), (1, 1), (1, 0)]];
+        (0..steps).flat_map(move |step| halves.map(|half| half.map(|(ring, next)| corner(rings[ring], step + next))))
+    });
+    triangles.filter(|[first, second, third]| first != second && second != third && third != first).collect()
+}
+
+#[test]
+fn a_wide_sheet_is_given_a_thickness_too() {
+    let sheet = moving(&revolved(&[(5.0, 0.0), (0.0, 0.0)], 4), 1.0).at([0.0, 0.2, 0.0]);
+    assert_near!(run(ground().with(sheet), 1.0).get("vessel").position().y, 0.0, 0.01);
+}
+
+#[test]
+fn a_sealed_cavity_holds_a_ball() {
+    let outside = revolved(&[(0.0, 0.0), (0.5, 0.0), (0.5, 1.0), (0.0, 1.0)], 4);
+    let inside = revolved(&[(0.0, 0.9), (0.4, 0.9), (0.4, 0.1), (0.0, 0.1)], 4);
+    let ball = Body::sphere(0.1).name("ball").mass(1.0).at([0.0, 0.5, 0.0]);
+    let frame = run(ground().with(moving(&[outside, inside].concat(), 10.0)).with(ball), 2.0);
+    assert_near!(frame.get("ball").position().y, 0.2, 0.03);
+    assert_near!(frame.get("vessel").position(), DVec3::ZERO, 5e-3);
+}
+
+#[test]
+fn a_light_ball_does_not_shift_the_bowl_that_it_rolls_in() {
+    let profile = [(0.0, 0.0), (0.05, 0.0), (0.1, 0.08), (0.09, 0.08), (0.05, 0.02), (0.0, 0.01)];
+    let ball = Body::sphere(0.01).name("ball").mass(0.02).at([0.05, 0.06, 0.01]);
+    let frame = run(ground().with(moving(&revolved(&profile, 24), 1.0)).with(ball), 3.0);
+    assert_near!(frame.get("vessel").position(), DVec3::ZERO, 5e-4);
+}

@@ -222,3 +222,39 @@ fn a_scene_file_places_a_robot_whose_meshes_are_in_a_package() {
     assert_near!(extent(&frame, "a/turn"), 30.0, 1e-3);
     assert!((frame.get("a/cup").position().y - 2.0).abs() < 1e-4 && frame.get("b/cup").position().y < -1.0);
 }
+
+#[test]
+fn limits_of_zero_and_a_mimic_of_nothing_lock_a_joint() {
+    let mimic = format!(r#"{STRONG}<mimic joint="elbow" multiplier="0" offset="0.2"/>"#);
+    for (shoulder, angle) in [(r#"<limit lower="0" upper="0" effort="1" velocity="1"/>"#, 0.0_f64), (&mimic, 0.2)] {
+        let frame = run(placed(Scene::new(), &arm(shoulder), Placement::new().servos(false)), 0.5);
+        assert_near!(extent(&frame, "shoulder"), angle.to_degrees(), 0.3);
+    }
+}
+
+#[test]
+fn what_is_not_read_within_a_joint_and_a_mimic_with_no_room_are_named() {
+    let shoulder = format!(r#"{STRONG}<dynamics spring_stiffness="3"/><mimic joint="elbow" offset="5"/>"#);
+    let warnings = placed(Scene::new(), &arm(&shoulder), Placement::new()).warnings().join("\n");
+    assert!(warnings.contains("spring_stiffness") && warnings.contains("no room to mimic"), "{warnings}");
+}
+
+#[test]
+fn a_robot_that_lands_on_small_feet_stands_still() {
+    let mut parts =
+        vec![link("trunk", 6.0, "0 0 0", 0.06, ""), joint("base", "fixed", ["world", "trunk"], ["0 0 0", "1 0 0"], "")];
+    for (leg, hip) in ["0.18 0.13 0", "0.18 -0.13 0", "-0.18 0.13 0", "-0.18 -0.13 0"].into_iter().enumerate() {
+        let [thigh, calf, foot] = ["thigh", "calf", "foot"].map(|part| format!("{part}{leg}"));
+        parts.extend([
+            link(&thigh, 1.7, "0 0 0", 0.005, ""),
+            link(&calf, 0.17, "0.07 0 -0.07", 0.003, ""),
+            link(&foot, 0.06, "0 0 0", 1e-5, &solid(r#"<sphere radius="0.02"/>"#)),
+            joint(&format!("hip{leg}"), "revolute", ["trunk", &thigh], [hip, "0 1 0"], STRONG),
+            joint(&format!("knee{leg}"), "revolute", [&thigh, &calf], ["-0.14 0 -0.14", "0 1 0"], STRONG),
+            joint(&format!("ankle{leg}"), "fixed", [&calf, &foot], ["0.14 0 -0.14", "1 0 0"], ""),
+        ]);
+    }
+    let scene = placed(ground(), &parts, Placement::new().free_base().at([0.0, 0.4, 0.0]));
+    let [early, late] = [2.0, 5.0].map(|seconds| run(scene.clone(), seconds).get("trunk").position());
+    assert_near!(late, early, 2e-4);
+}

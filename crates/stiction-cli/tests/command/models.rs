@@ -23,8 +23,8 @@ fn a_converted_robot_runs_to_the_same_state() {
     let (converted, limp) = (Saved::new("arm.json", ""), ["--set", "models.0.servos=false"]);
     printed(&[&["convert", arm.path(), converted.path()], &limp[..]].concat());
     assert_eq!(
-        summary_of(&["run", converted.path()])["state_hash"],
-        summary_of(&["run", arm.path(), limp[0], limp[1]])["state_hash"]
+        summary_of(&[converted.path()])["state_hash"],
+        summary_of(&[arm.path(), limp[0], limp[1]])["state_hash"]
     );
     assert_has(&refusal(&["convert", converted.path(), converted.path()]), "the scene's own file");
 }

@@ -208,14 +208,14 @@ impl ExactBody<'_> {
     }
 
     /// Whether it moves and must be pushed out of a dynamic support, with another body beyond it. That one would take the
-    /// overlap on, and a row of levers such as dominoes would multiply it.
+    /// overlap on, and a row of levers such as dominoes would multiply it. So would the ground, under one that carries its support.
     fn passes_overlap_on(&self) -> bool {
         let is_deep = |((lower, support), terms): ((&Neighbour, &Support), &Terms)| {
             lower.is_dynamic && support.give.is_none() && support.patch.gap < -terms.scale.margin()
         };
-        self.exact.trial.start != Spatial::ZERO
-            && self.lowers().zip(&self.exact.supports).zip(&self.exact.terms).any(is_deep)
-            && self.riders().next().is_some()
+        let is_lever = || self.exact.trial.start != Spatial::ZERO && self.riders().next().is_some();
+        let mut deep = self.lowers().zip(&self.exact.supports).zip(&self.exact.terms).filter(|one| is_deep(*one));
+        deep.any(|((lower, support), _)| is_lever() || self.carries(lower, support))
     }
 
     fn is_crowded(&self) -> bool {

@@ -97,10 +97,18 @@ impl ExactBody<'_> {
         ground.fold(DVec3::ZERO, |back, other| back + body.way_back(other, body.pose.position, step + back))
     }
 
-    /// Every rigid patch, or none if none overlaps.
+    /// Whether a `lower` body lies on it, as a ball does in a bowl. It is that one which must make way.
+    pub fn carries(&self, lower: &Neighbour, support: &Support) -> bool {
+        lower.is_dynamic && support.patch.normal().dot(self.body.laws.up.as_dvec3()) < -0.5
+    }
+
+    /// Every rigid patch that it makes way for, or none if none overlaps.
     fn overlaps(&self) -> Vec<Overlap> {
         let moved = |support: &Support| support.relative(self.exact.trial.velocity).normal * self.body.laws.seconds;
-        let all = || self.exact.supports.iter().zip(&self.exact.terms).filter(|(support, _)| support.give.is_none());
+        let yields = |(support, contact): &(&Support, &Terms)| {
+            support.give.is_none() && !self.carries(&self.body.neighbours[contact.neighbour], support)
+        };
+        let all = || self.exact.supports.iter().zip(&self.exact.terms).filter(yields);
         let is_deep = |(support, contact): (&Support, &Terms)| {
             let moved = moved(support);
             support.patch.corners.iter().any(|corner| corner.gap + corner.row.dot(moved) < -contact.scale.slop())

@@ -106,6 +106,20 @@ impl Joint {
         Some(DVec2::new(tilts[0].rate(guesses), tilts[1].rate(guesses)) + change)
     }
 
+    /// How far it stands beyond its limits, in radians or as a share of its `reach`.
+    fn overrun(&self, ends: &[End; 2], reach: f64, seconds: f64) -> f64 {
+        let poses = ends.map(|end| end.pose);
+        let near = || self.turns_after(poses, ends.map(|end| end.velocity), seconds / 2.0);
+        let own = self.limits.and_then(|limits| Some((self.extent(poses, near())?, limits)));
+        let others = self.restraints.iter().filter_map(|restraint| {
+            restraint.limits.map(|limits| (self.gauge(restraint.coordinate, poses, near()), limits))
+        });
+        let beyond = |(gauge, [low, high]): (Gauge, [f64; 2])| {
+            (low - gauge.value).max(gauge.value - high) / if gauge.pulls[0].linear == DVec3::ZERO { 1.0 } else { reach }
+        };
+        own.into_iter().chain(others).map(beyond).fold(0.0, f64::max)
+    }
+
     /// How far a step at `velocities` would open it, because they are not those guessed, as a share of its reach.
     /// With no velocities, how far it stands open.
     pub fn misfit(&self, ends: &[End; 2], velocities: Option<[Spatial; 2]>, size: f64, seconds: f64) -> f64 {
@@ -123,7 +137,7 @@ impl Joint {
                 .iter()
                 .filter(|_| self.is_rigid())
                 .map(|gauge| gauge.value.abs() / scale(gauge))
-                .fold(0.0, f64::max);
+                .fold(self.overrun(ends, reach, seconds), f64::max);
         };
         let [guessed, found] =
             [ends.map(|end| end.guess), velocities].map(|velocities| self.bends(&gauges, poses, velocities, seconds));

@@ -30,9 +30,10 @@ pub(super) fn solve(whole: &mut Front, corner_give: f64) {
             row.bounds = Bounds::Between([0.0; 2]);
         }
         let is_sprung = matches!(row.name, (Owner::Contact(..), ..GROUP)) && row.rebound == 0.0;
-        *diagonal = diagonal.max(0.0) * (1.0 + if is_sprung { corner_give } else { 0.0 })
-            + GIVE * row.scale()
-            + f64::MIN_POSITIVE;
+        let give = if is_sprung { diagonal.max(0.0) * corner_give } else { 0.0 };
+        // It stiffens under its load. If it sank on, it would be pushed out in every pass, and a robot would creep on its feet.
+        let give = give / (1.0 + give * row.impulse / row.fastest_give);
+        *diagonal = diagonal.max(0.0) + give + GIVE * row.scale() + f64::MIN_POSITIVE;
     }
     let unloaded: Vec<f64> = rows.unknowns.iter().map(|row| row.speed).collect();
     let guesses: Vec<f64> = rows.unknowns.iter_mut().map(|row| std::mem::take(&mut row.impulse)).collect();

@@ -72,12 +72,13 @@ impl ContactConstraint {
         let compliance = other.mobility.linear * RECOVERY / FIRMNESS;
         let fastest = self.presses * (self.unit * compliance) + self.spring_back;
         let biases = (gaps * step.rate).max((gaps * (RECOVERY * step.rate)).max(-fastest));
+        let fastest_give = (self.tolerance * RECOVERY * step.rate).min(self.spring_back).into();
         for corner in (0..4).filter(|corner| is_near.test(*corner)) {
             let law = within(Bounds::Between([0.0, f64::INFINITY]), self.presses[corner]);
             let law = if rebound > 0.0 && arrives.test(corner) {
                 Law { rebound, ..law }
             } else {
-                Law { bias: biases[corner].into(), compliance: compliance.into(), ..law }
+                Law { bias: biases[corner].into(), compliance: compliance.into(), fastest_give, ..law }
             };
             add(corner as u8, Groups { tangent: Vec3A::ZERO, normal: self.row(corner) }, law);
         }

@@ -56,6 +56,8 @@ pub(super) struct Law {
     /// How far it is to be [closed](RowEnd::closing), if it is rigid.
     pub gap: Option<f64>,
     pub compliance: f64,
+    /// For a contact's corner: the fastest that it may give, which is all that its overlap can make up for.
+    pub fastest_give: f64,
     pub bounds: Bounds,
     /// If it has bounds: the impulse to start from, and its restitution in this pass.
     pub guess: f64,
@@ -84,6 +86,7 @@ pub(super) struct Unknown {
     /// That of friction, under the load so far.
     pub limit: f64,
     pub rebound: f64,
+    pub fastest_give: f64,
     /// With no impulse on any row that is left, and in the end by how much it misses its law.
     pub speed: f64,
     /// What a unit impulse would add to that if there were no other rows, and if its bodies were laden too.
@@ -103,7 +106,15 @@ pub(crate) struct Front {
 
 impl Law {
     pub fn rigid(bias: f64) -> Self {
-        Self { bias, gap: None, compliance: 0.0, bounds: Bounds::None, guess: 0.0, rebound: 0.0 }
+        Self {
+            bias,
+            gap: None,
+            compliance: 0.0,
+            fastest_give: f64::INFINITY,
+            bounds: Bounds::None,
+            guess: 0.0,
+            rebound: 0.0,
+        }
     }
 }
 
@@ -149,6 +160,7 @@ impl Front {
             limit: 0.0,
             bounds: row.law.bounds,
             rebound: row.law.rebound,
+            fastest_give: row.law.fastest_give,
             speed: row.pull.dot(velocity) + row.law.bias * share(row),
             response: row.pull.dot(mobility.apply(row.pull)),
             laden_response: row.pull.dot(laden.apply(row.pull)),

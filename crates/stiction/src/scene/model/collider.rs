@@ -24,6 +24,9 @@ pub(super) const DENSITY: f64 = 1000.0;
 /// Metres, for a plane that has an edge along one axis alone, or two sides.
 const WIDEST_PLANE: f64 = 1e4;
 
+/// The depth of a plane that must be a solid, as a share of its width.
+const SLAB: f64 = 0.004;
+
 /// About its origin, with tubes along y. `radii` are those of the bottom and the top.
 #[derive(Clone)]
 pub(super) enum Form {
@@ -140,16 +143,17 @@ impl Form {
         let is_near = |one: f64, other: f64| (one - other).abs() <= 1e-4 * one.max(other);
         let (is_round, is_even) = (is_near(scale.x, scale.z), is_near(scale.min_element(), scale.max_element()));
         let least = *DYNAMIC_SIZE.start();
+        let sized = |radius: f64| if radius < 0.0 { radius } else { (radius * scale.x).max(least) };
         Some(match *self {
             Self::Cuboid(edges) => Shape::Cuboid((edges * scale).max(DVec3::splat(least))),
-            Self::Sphere(radius) if is_even => Shape::Sphere(radius * scale.x),
+            Self::Sphere(radius) if is_even => Shape::Sphere(sized(radius)),
             Self::Capsule { height, radii: [bottom, top] } if is_even && is_near(bottom, top) => match height * scale.y
             {
-                height if height < least => Shape::Sphere(bottom * scale.x),
-                height => Shape::Capsule { radius: bottom * scale.x, height },
+                height if height < least => Shape::Sphere(sized(bottom)),
+                height => Shape::Capsule { radius: sized(bottom), height },
             },
             Self::Cylinder { height, radii: [bottom, top] } if is_round && is_near(bottom, top) => {
-                Shape::Cylinder { radius: bottom * scale.x, height: (height * scale.y).max(least) }
+                Shape::Cylinder { radius: sized(bottom), height: (height * scale.y).max(least) }
             }
             _ => return None,
         })
@@ -171,6 +175,14 @@ impl Collider {
                 return Ok(((Shape::Plane, None), rigid));
             }
             Form::Plane { .. } | Form::Triangles { is_hull: false, .. } if may_be_surface => Use::Surface,
+            // What lies behind a plane is inside it.
+            Form::Plane { sizes, has_two_sides: false } => {
+                let [x, z] = sizes.map(|size| size.unwrap_or(WIDEST_PLANE));
+                let depth = x.max(z) * SLAB;
+                let transform = self.transform * DAffine3::from_translation(DVec3::Y * -depth / 2.0);
+                return Self { form: Form::Cuboid(DVec3::new(x, depth, z)), transform, ..self.clone() }
+                    .made(false, site);
+            }
             Form::Triangles { is_hull: false, .. } => Use::Parts,
             _ => Use::Hull,
         };

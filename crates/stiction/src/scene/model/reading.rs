@@ -27,7 +27,7 @@ fn spend(count: &mut [usize; 2], more: usize, what: &str) -> Result<(), InputErr
 
 impl Allowance {
     pub fn spend_triangles(&mut self, count: usize) -> Result<(), InputError> {
-        spend(&mut self.triangles, count, "triangles")
+        spend(&mut self.triangles, count, "triangles and animation keys")
     }
 
     pub fn spend_split(&mut self) -> Result<(), InputError> {

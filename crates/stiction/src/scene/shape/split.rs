@@ -10,6 +10,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3};
 use parking_lot::Mutex;
 use parry3d_f64::transformation::vhacd::{VHACD, VHACDParameters};
+use parry3d_f64::transformation::voxelization::FillMode;
 
 use super::formats::Soup;
 use super::{Compound, Hull, Mesh, Part};
@@ -29,6 +30,9 @@ const MOST_SHELLS: usize = 128;
 
 /// No part is thinner than this share of its mesh's width. A sliver would make the whole body's contacts costly.
 const THINNEST: f64 = 0.004;
+
+/// Nor is any hull thinner than this share of its own, or it would count as flat.
+const FLATTEST: f64 = 4e-4;
 
 /// How many splits are kept for a mesh that comes again.
 const REMEMBERED: usize = 32;
@@ -52,7 +56,7 @@ fn fingerprint(vertices: &[DVec3], triangles: &[[u32; 3]]) -> u64 {
 
 /// The hull of `points`, thickened where it is too thin by itself, or as a part of something of this `size`.
 pub(in crate::scene) fn solid_hull(points: &[DVec3], size: Option<f64>) -> Result<Hull, InputError> {
-    let least = (THINNEST * size.unwrap_or(0.0)).max(2.0 * DYNAMIC_SIZE.start());
+    let least = (THINNEST * size.unwrap_or(0.0)).max(FLATTEST * width(points)).max(2.0 * DYNAMIC_SIZE.start());
     let centre = points.iter().sum::<DVec3>() / points.len() as f64;
     let axes = principal(points.iter().map(|point| square(*point - centre)).sum()).1;
     let mut grown = points.to_vec();
@@ -84,6 +88,13 @@ impl Soup {
         is_solid.then_some(Bulk { volume: bulk.volume.abs(), ..bulk })
     }
 
+    /// Whether it faces outward, if it is closed.
+    fn faces_out(&self) -> Option<bool> {
+        let apex = self.bulk()?.centre;
+        let volume = |[first, second, third]: [DVec3; 3]| (first - apex).dot((second - apex).cross(third - apex));
+        Some(self.corners().map(volume).sum::<f64>() > 0.0)
+    }
+
     /// Its pieces that share no vertex.
     fn shells(&self) -> Result<Vec<Self>, InputError> {
         let mut leaders: Vec<u32> = (0..self.vertices.len() as u32).collect();
@@ -113,11 +124,13 @@ impl Soup {
         (self.bulk()?.volume >= CONVEX * hull.0.bulk.volume).then(|| hull.vertices().to_vec())
     }
 
-    fn decomposed(&self) -> Result<Vec<Vec<DVec3>>, InputError> {
+    fn decomposed(&self, is_hollow: bool) -> Result<Vec<Vec<DVec3>>, InputError> {
         // parry's tolerances are for a size near 1.
         let (origin, size) = (self.vertices[0], width(&self.vertices));
         let points: Vec<DVec3> = self.vertices.iter().map(|vertex| (*vertex - origin) / size).collect();
-        let settings = VHACDParameters { max_convex_hulls: 32, ..VHACDParameters::default() };
+        let usual = VHACDParameters::default();
+        let fill_mode = if is_hollow { FillMode::SurfaceOnly } else { usual.fill_mode };
+        let settings = VHACDParameters { max_convex_hulls: 32, fill_mode, ..usual };
         let cut = || {
             VHACD::decompose(&settings, &points, &self.triangles, true)
                 .compute_primitive_intersections(&points, &self.triangles)
@@ -142,15 +155,17 @@ impl Soup {
             return Ok(clouds.clone());
         }
         let (shells, mut clouds, mut rest) = (self.shells()?, Vec::new(), Self::default());
+        // The wall of a sealed cavity faces the other way.
+        let is_hollow = shells.iter().filter_map(Self::faces_out).collect::<HashSet<bool>>().len() > 1;
         for shell in &shells {
-            match (shells.len() <= MOST_SHELLS).then(|| shell.as_convex()).flatten() {
+            match (shells.len() <= MOST_SHELLS && !is_hollow).then(|| shell.as_convex()).flatten() {
                 Some(cloud) => clouds.push(cloud),
                 None => rest.extend(shell.corners(), DAffine3::IDENTITY)?,
             }
         }
         if width(&rest.vertices) > 0.0 {
             on_slow()?;
-            clouds.extend(rest.decomposed()?);
+            clouds.extend(rest.decomposed(is_hollow)?);
         }
         let (clouds, mut recent) = (Clouds::from(clouds), RECENT.lock());
         recent.truncate(REMEMBERED - 1);

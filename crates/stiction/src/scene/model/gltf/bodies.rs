@@ -8,6 +8,7 @@ use glam::{DAffine3, DQuat, DVec3};
 
 use super::Asset;
 use super::physics::{Motion, Volume};
+use super::tree::HALF_TURNS;
 use crate::error::InputError;
 use crate::mechanics::pose::Pose;
 use crate::mechanics::shape::compound::Finish;
@@ -116,6 +117,9 @@ impl Asset {
                 lineages[index] = above;
                 continue;
             }
+            if is_animated && physics.motion.as_ref().is_some_and(|motion| !motion.is_kinematic) {
+                site.warn(format_args!("{}: it follows its animation, and so is not dynamic", node.item()));
+            }
             let own = node.tracks.as_ref().map(|tracks| tracks.shown);
             let shown =
                 own.into_iter().chain(above.shown).reduce(|own, above| [own[0].max(above[0]), own[1].min(above[1])]);
@@ -202,8 +206,12 @@ impl Asset {
             .and_then(|motion| motion.center_of_mass)
             .map(|centre| (axes_of(pose).inverse() * node.world).transform_point3(centre));
         let rotation = site.pose.rotation * pose.rotation;
+        // A mirror takes a spin as a half turn about its normal would, and a velocity the opposite way.
+        let (sign, turn) = if node.is_mirrored() { (-1.0, HALF_TURNS[2]) } else { (1.0, DQuat::IDENTITY) };
         let body = match motion {
-            Some(motion) if !is_immovable(motion) => dynamic(motion, centre, &colliders, rotation, &node.item(), site)?,
+            Some(motion) if !is_immovable(motion) => {
+                dynamic(motion, centre, &colliders, [rotation, turn], &node.item(), site)?
+            }
             _ => {
                 let kind = if motion.is_some() || shown.is_some() { BodyKind::Kinematic } else { BodyKind::Fixed };
                 let centre = centre.filter(|_| motion.is_some_and(|motion| motion.angular_velocity != DVec3::ZERO));
@@ -215,7 +223,8 @@ impl Asset {
             }
         };
         let moving = |body: Body, motion: &Motion| {
-            body.velocity(rotation * motion.linear_velocity).angular_velocity(rotation * motion.angular_velocity)
+            let axes = rotation * turn;
+            body.velocity(axes * motion.linear_velocity * sign).angular_velocity(axes * motion.angular_velocity)
         };
         let figures = self.figures(members, pose, site)?;
         let body = self.enter(motion.into_iter().fold(body, moving), owner, &node.name, shown, figures, site)?;
@@ -261,11 +270,24 @@ impl Asset {
         Ok(Some(body))
     }
 
+    /// This node, those that its trigger lists, and theirs in turn.
+    fn trigger_parts(&self, index: usize) -> Vec<usize> {
+        let (mut parts, mut seen, mut next) = (Vec::new(), HashSet::from([index]), vec![index]);
+        while let Some(part) = next.pop() {
+            parts.push(part);
+            let listed = self.nodes[part].physics.trigger.iter().flat_map(|trigger| trigger.nodes.iter().rev());
+            next.extend(listed.filter(|node| seen.insert(**node)));
+        }
+        parts
+    }
+
     /// A sensor that moves as its node does.
     fn add_trigger(&self, index: usize, built: &mut Built, site: &mut Site<'_>) -> Result<(), InputError> {
         let (node, pose, Lineage { owner, shown }) =
             (&self.nodes[index], self.nodes[index].pose(), built.lineages[index]);
         let Some(trigger) = node.physics.trigger.as_deref() else { return Ok(()) };
+        let members = self.trigger_parts(index);
+        site.allowance.spend_triangles(members.len())?;
         let part = |part: &usize| {
             let own = self.nodes[*part].physics.trigger.as_deref();
             let filtered = if own.is_some_and(|own| own.collision_filter.is_some()) { own? } else { trigger };
@@ -274,7 +296,7 @@ impl Asset {
                 ..self.collider(*part, own, pose, site)?
             })
         };
-        let colliders: Vec<Collider> = std::iter::once(&index).chain(&trigger.nodes).filter_map(part).collect();
+        let colliders: Vec<Collider> = members.iter().filter_map(part).collect();
         if colliders.is_empty() {
             return Ok(());
         }
@@ -305,25 +327,22 @@ impl Asset {
                 site.link(Link::fixed([&name, &self.nodes[holder].name]), &built.link_names.claim(&name, index));
             }
         }
-        let drawn: Vec<usize> = std::iter::once(index)
-            .chain(trigger.nodes.iter().copied())
-            .filter(|node| built.lineages[*node].owner.is_none())
-            .collect();
+        let drawn: Vec<usize> = members.into_iter().filter(|node| built.lineages[*node].owner.is_none()).collect();
         let figures = self.figures(&drawn, pose, site)?;
         self.enter(body, index, &name, shown, figures, site).map(drop)
     }
 }
 
-/// A mass or a moment of zero is infinite. `rotation` is the body's in the world.
+/// A mass or a moment of zero is infinite. `rotation` is the body's in the world, and `turn` takes spins from its node's axes to its own.
 fn dynamic(
     motion: &Motion,
     centre: Option<DVec3>,
     colliders: &[Collider],
-    rotation: DQuat,
+    [rotation, turn]: [DQuat; 2],
     item: &str,
     site: &mut Site<'_>,
 ) -> Result<Body, InputError> {
-    let axes = crate::scene::check::Rotation::Quaternion(motion.inertia_orientation).resolve()?;
+    let axes = turn * crate::scene::check::Rotation::Quaternion(motion.inertia_orientation).resolve()?;
     let infinite = motion.inertia_diagonal.map_or(glam::BVec3::FALSE, |moments| moments.cmpeq(DVec3::ZERO));
     let directions =
         (0..3).filter(|axis| !infinite.test(*axis)).map(|axis| (rotation * axes * DVec3::AXES[axis]).abs());
@@ -344,8 +363,11 @@ fn dynamic(
         moments: motion.inertia_diagonal.filter(|_| count < 3).map(finite),
     };
     let body = dynamic_body(colliders, given, item, site)?.gravity_scale(motion.gravity_factor.unwrap_or(1.0));
-    let spin =
-        if is_locked { DVec3::select(locked, rotation * motion.angular_velocity, DVec3::ZERO) } else { DVec3::ZERO };
+    let spin = if is_locked {
+        DVec3::select(locked, rotation * turn * motion.angular_velocity, DVec3::ZERO)
+    } else {
+        DVec3::ZERO
+    };
     if motion.mass == Some(0.0) && motion.linear_velocity != DVec3::ZERO || spin.length() > 1e-6 {
         site.warn(format_args!(
             "{item}: it has no velocity along or about an axis on which its mass or moment is infinite"

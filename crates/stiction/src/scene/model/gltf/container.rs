@@ -45,9 +45,8 @@ fn chunks(bytes: &[u8]) -> Result<Glb<'_>, InputError> {
     }
     let length = bytes.get(8..).and_then(<[u8]>::first_chunk).map_or(0, |word| u32::from_le_bytes(*word) as usize);
     let whole = bytes.get(..length).filter(|whole| whole.len() >= 20);
-    let whole = whole.ok_or_else(|| {
-        InputError::new(format!("is cut short: it has {} bytes, and its header says {length}", bytes.len()))
-    })?;
+    let whole = whole
+        .ok_or_else(|| InputError::new(format!("is cut short: it has {} of {} bytes", bytes.len(), length.max(20))))?;
     Glb::from_slice(whole).map_err(invalid)
 }
 

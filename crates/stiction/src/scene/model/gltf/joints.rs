@@ -7,6 +7,7 @@ use super::Asset;
 use super::bodies::Built;
 use super::container::invalid;
 use super::physics::Unknown;
+use super::tree::{HALF_TURNS, Node};
 use crate::error::InputError;
 use crate::limits::{MAX_DISTANCE, MAX_FORCE, MAX_WINDING};
 use crate::mechanics::pose::Pose;
@@ -100,7 +101,8 @@ impl JointKind {
         Err(invalid(cause).in_item(item, &[]))
     }
 
-    fn freedoms(&self) -> Freedoms {
+    /// Its slides go the other way if their `sign` is negative.
+    fn freedoms(&self, sign: f64) -> Freedoms {
         let mut all = Freedoms { travels: [Some(Travel::free()); 6], wider: Vec::new(), offset: DVec3::ZERO };
         for limit in &self.limits {
             for (axes, first, unit) in [(&limit.linear_axes, 0, 1.0), (&limit.angular_axes, 3, 1.0_f64.to_degrees())] {
@@ -115,6 +117,7 @@ impl JointKind {
                     all.wider.push((places, [range[0].max(0.0), range[1]], spring));
                     continue;
                 }
+                let range = if first == 0 && sign < 0.0 { [-range[1], -range[0]] } else { range };
                 for &place in &places {
                     all.limit(place, if places.len() > 1 { [0.0; 2] } else { range }, spring);
                 }
@@ -208,17 +211,41 @@ fn effective_mass(drive: &Drive, ends: [(&Body, Pose); 2]) -> f64 {
 }
 
 impl Drive {
-    fn servo(&self, ends: [(&Body, Pose); 2]) -> Servo {
+    fn servo(&self, ends: [(&Body, Pose); 2], sign: f64) -> Servo {
+        let sign = if self.r#type == Motion::Linear { sign } else { 1.0 };
         let mass = if self.mode == Mode::Acceleration { effective_mass(self, ends) } else { 1.0 };
         let [stiffness, damping] =
             [self.stiffness, self.damping].map(|part| (part.unwrap_or(0.0) * mass).min(MAX_FORCE));
-        let target = self.position_target.unwrap_or(0.0);
+        let target = self.position_target.map_or(0.0, |target| sign * target);
         let servo = Servo::to(if self.r#type == Motion::Angular { target.to_degrees() } else { target })
             .stiffness(stiffness)
             .damping(damping);
-        let servo = self.velocity_target.filter(|speed| *speed != 0.0).into_iter().fold(servo, Servo::speed);
+        let servo = self
+            .velocity_target
+            .filter(|speed| *speed != 0.0)
+            .map(|speed| sign * speed)
+            .into_iter()
+            .fold(servo, Servo::speed);
         self.max_force.filter(|most| *most < MAX_FORCE).into_iter().fold(servo, Servo::strength)
     }
+}
+
+/// The right-handed frames of a joint's two nodes, and the sign of its slides in those.
+///
+/// Two mirrored frames with all their axes reversed turn as before, and slide the other way. If only one is mirrored, it
+/// reverses the axis that brings it nearest to the other.
+fn frames_of(nodes: [&Node; 2]) -> ([Pose; 2], f64) {
+    let poses = nodes.map(Node::pose);
+    let turned = |pose: Pose, turn: DQuat| Pose { rotation: pose.rotation * turn, ..pose };
+    if nodes.iter().all(|node| node.is_mirrored()) {
+        return (poses.map(|pose| turned(pose, HALF_TURNS[2])), -1.0);
+    }
+    let frame = |end: usize| {
+        let likeness = |pose: &Pose| pose.rotation.dot(poses[1 - end].rotation).abs();
+        let others = HALF_TURNS[..2].iter().filter(|_| nodes[end].is_mirrored()).map(|turn| turned(poses[end], *turn));
+        others.fold(poses[end], |best, pose| if likeness(&pose) > likeness(&best) { pose } else { best })
+    };
+    ([0, 1].map(frame), 1.0)
 }
 
 impl Asset {
@@ -236,13 +263,14 @@ impl Asset {
         if first.0 == second.0 || [first, second].iter().all(|(_, body)| body.kind != BodyKind::Dynamic) {
             return leave_out("it is not between two bodies of which one is dynamic");
         }
-        let ends = [(first, ends[0]), (second, ends[1])]
-            .map(|((holder, body), end)| (body, self.nodes[holder].pose().to(self.nodes[end].pose())));
+        let (poses, sign) = frames_of(ends.map(|end| &self.nodes[end]));
+        let ends = [(first, poses[0]), (second, poses[1])]
+            .map(|((holder, body), pose)| (body, self.nodes[holder].pose().to(pose)));
         let kind = &self.library.joints[joint.joint];
-        let mut freedoms = kind.freedoms();
+        let mut freedoms = kind.freedoms(sign);
         for drive in &kind.drives {
             let travel = freedoms.travels[drive.axis + if drive.r#type == Motion::Angular { 3 } else { 0 }].as_mut();
-            if travel.is_none_or(|travel| travel.servo.replace(drive.servo(ends)).is_some()) {
+            if travel.is_none_or(|travel| travel.servo.replace(drive.servo(ends, sign)).is_some()) {
                 site.warn(format_args!(
                     "{}: a drive on axis {} has no effect, as that is locked or has a later one",
                     node.item(),

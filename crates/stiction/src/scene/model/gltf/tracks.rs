@@ -135,6 +135,9 @@ pub(super) fn read(container: &Container<'_>, nodes: &mut [Node], reading: &mut 
         }
         let track = Track::read(&channel, container, reading).map_err(|error| error.in_item(node.item(), &[]))?;
         let shown = (property == Property::Scale).then(|| node.take_scales(&track, reading));
+        if shown == Some([0.0, f64::INFINITY]) {
+            continue;
+        }
         let tracks =
             node.tracks.get_or_insert(Box::new(Tracks { position: None, rotation: None, shown: [0.0, f64::INFINITY] }));
         match shown {

@@ -11,6 +11,10 @@ use crate::scene::look::Place;
 use crate::scene::model::reading::Reading;
 use crate::scene::model::site::Names;
 
+/// About x, y and z.
+pub(super) const HALF_TURNS: [DQuat; 3] =
+    [DQuat::from_xyzw(1.0, 0.0, 0.0, 0.0), DQuat::from_xyzw(0.0, 1.0, 0.0, 0.0), DQuat::from_xyzw(0.0, 0.0, 1.0, 0.0)];
+
 pub(super) struct Node {
     /// No other has it.
     pub name: String,
@@ -27,6 +31,11 @@ pub(super) struct Node {
 impl Node {
     pub fn item(&self) -> String {
         format!("node {:?}", self.name)
+    }
+
+    /// If so, its z axis is the opposite of its pose's.
+    pub fn is_mirrored(&self) -> bool {
+        self.world.matrix3.determinant() < 0.0
     }
 
     /// Without its scale.

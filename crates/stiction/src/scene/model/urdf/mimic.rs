@@ -106,6 +106,7 @@ impl Robot {
         all: &[Standing],
         site: &mut Site<'_>,
     ) -> Result<HashSet<usize>, InputError> {
+        leaders.iter().for_each(|(follower, leader)| self.warn_of_jam(*follower, leader, site));
         let (mut coupled, mut waiting) = (HashSet::new(), leaders.clone());
         waiting.retain(|_, leader| leader.multiplier != 0.0);
         let mut next: Vec<(usize, Leader)> =
@@ -134,6 +135,22 @@ impl Robot {
             ));
         }
         Ok(coupled)
+    }
+
+    fn warn_of_jam(&self, follower: usize, leader: &Leader, site: &mut Site<'_>) {
+        let [Some(own), Some(theirs)] = [follower, leader.member].map(|member| self.members[member].joint.as_ref())
+        else {
+            return;
+        };
+        let Some(([low, high], ends)) = own.limits().zip(theirs.limits()) else { return };
+        let [first, second] = ends.map(|end| leader.multiplier * end + leader.offset);
+        if first != second && first.max(second).min(high) <= first.min(second).max(low) {
+            site.warn(format_args!(
+                "{}: its limits leave no room to mimic {}, so both are stuck",
+                own.item(),
+                theirs.item()
+            ));
+        }
     }
 
     fn add_bar(&self, sides: [Side<'_>; 2], all: &[Standing], site: &mut Site<'_>) -> Result<(), InputError> {

@@ -54,6 +54,24 @@ fn invalid(cause: impl std::fmt::Display) -> InputError {
     InputError::new(format!("is not valid URDF: {cause}"))
 }
 
+/// `urdf-rs` does not say where a fault lies, so this finds the element of the robot that has that `cause` by itself.
+fn located(cause: &str, robot: &str) -> InputError {
+    let item = |document: roxmltree::Document<'_>| {
+        let has_it = |node: &roxmltree::Node<'_, '_>| {
+            let alone = format!("<robot name=\"alone\">{}</robot>", &robot[node.range()]);
+            node.is_element() && urdf_rs::read_from_string(&alone).is_err_and(|error| error.to_string() == cause)
+        };
+        let node = document.root_element().children().find(has_it)?;
+        Some(format!("{} {:?}", node.tag_name().name(), node.attribute("name")?))
+    };
+    let error = invalid(cause.trim_start_matches("custom: "));
+    roxmltree::Document::parse(robot)
+        .ok()
+        .and_then(item)
+        .into_iter()
+        .fold(error, |error, item| error.in_item(item, &[]))
+}
+
 impl Member {
     fn item(&self) -> String {
         format!("link {:?}", self.name)
@@ -74,11 +92,25 @@ impl Joint {
         self.turns() || self.given.joint_type == JointType::Prismatic
     }
 
-    /// In radians or metres. A joint with no `limit` has zeros, and some files mean the same by a lower one above the upper.
+    fn is_limited(&self) -> bool {
+        matches!(self.given.joint_type, JointType::Revolute | JointType::Prismatic)
+    }
+
+    /// In radians or metres. Exporters write zeros throughout for a joint that has none, or a lower one above the upper.
     fn limits(&self) -> Option<[f64; 2]> {
-        let urdf_rs::JointLimit { lower, upper, .. } = self.given.limit;
-        let is_limited = matches!(self.given.joint_type, JointType::Revolute | JointType::Prismatic);
-        (is_limited && lower <= upper && [lower, upper] != [0.0; 2]).then_some([lower, upper])
+        if let Some(mimic) = self.given.mimic.as_ref().filter(|mimic| mimic.multiplier == Some(0.0)) {
+            return Some([mimic.offset.unwrap_or(0.0); 2]);
+        }
+        let urdf_rs::JointLimit { lower, upper, effort, .. } = self.given.limit;
+        (self.is_limited() && lower <= upper && [lower, upper, effort] != [0.0; 3]).then_some([lower, upper])
+    }
+
+    fn warn_of_limits(&self, reading: &mut Reading<'_>) {
+        match self.limits().filter(|_| self.is_limited()) {
+            Some([0.0, 0.0]) => reading.warn(self.item(), "both its limits are zero, so it is locked"),
+            None if self.is_limited() => reading.warn(self.item(), "its limits are blank or reversed, so it has none"),
+            _ => {}
+        }
     }
 }
 
@@ -143,12 +175,13 @@ impl Robot {
     pub fn read(bytes: &[u8], reading: &mut Reading<'_>) -> Result<Self, InputError> {
         let text = decode(bytes).0;
         let (materials, plain) = remarks::read(text.trim_start(), reading)?;
-        let robot = urdf_rs::read_from_string(&plain).map_err(invalid)?;
+        let robot = urdf_rs::read_from_string(&plain).map_err(|error| located(&error.to_string(), &plain))?;
         if robot.links.len() > MAX_MODEL_NODES {
             return Err(InputError::new(format!("has more than the limit of {MAX_MODEL_NODES} links")));
         }
         let order = in_order(&robot)?;
         let (mut members, frames) = Self::merged(&robot, &order)?;
+        members.iter().filter_map(|member| member.joint.as_ref()).for_each(|joint| joint.warn_of_limits(reading));
         let mut geometries = Geometries::new(&robot);
         for &(link, _) in &order {
             let (link, (member, frame)) = (&robot.links[link], frames[&robot.links[link].name]);

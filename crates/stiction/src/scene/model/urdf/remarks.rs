@@ -16,7 +16,7 @@ const DEEPEST: usize = 100;
 const MOST_BYTES: usize = 8 << 20;
 
 /// Those that bear on no motion.
-const INERT: [&str; 7] = ["transmission", "ros2_control", "calibration", "material", "sensor", "visual", "plugin"];
+const INERT: [&str; 6] = ["transmission", "ros2_control", "calibration", "material", "sensor", "visual"];
 
 fn depth(text: &str) -> usize {
     let step = |depth: &mut usize, tag: &str| {
@@ -30,6 +30,23 @@ fn depth(text: &str) -> usize {
 
 fn elements<'a, 'text>(node: Node<'a, 'text>) -> impl Iterator<Item = Node<'a, 'text>> {
     node.children().filter(|child| child.is_element() && !INERT.contains(&child.tag_name().name()))
+}
+
+/// What is not read within the children of a link or a joint.
+fn unread_within<'a>(node: Node<'a, '_>) -> Vec<&'a str> {
+    let unread = |child: Node<'a, '_>| {
+        let known: &[&str] = match child.tag_name().name() {
+            "inertial" => &["origin", "mass", "inertia"],
+            "collision" => &["origin", "geometry", "name"],
+            "dynamics" => &["damping", "friction"],
+            "limit" => &["lower", "upper", "effort", "velocity"],
+            _ => return Vec::new(),
+        };
+        let names =
+            elements(child).map(|inner| inner.tag_name().name()).chain(child.attributes().map(|one| one.name()));
+        names.filter(|name| !known.contains(name)).collect()
+    };
+    elements(node).flat_map(unread).collect()
 }
 
 /// Takes in what the children of a `contact` or a `gazebo` element say, and returns the names of the rest.
@@ -78,7 +95,7 @@ pub(super) fn read(text: &str, reading: &mut Reading<'_>) -> Result<(HashMap<Str
         let (kind, name) = (node.tag_name().name(), node.attribute("name").or(node.attribute("reference")));
         let mut material = name.and_then(|name| materials.get(name)).copied().unwrap_or_default();
         let tags = || elements(node).map(|child| child.tag_name().name());
-        let rest: Vec<&str> = match kind {
+        let mut rest: Vec<&str> = match kind {
             "link" => {
                 let contacts = elements(node)
                     .filter(|child| child.has_tag_name("contact"))
@@ -91,6 +108,8 @@ pub(super) fn read(text: &str, reading: &mut Reading<'_>) -> Result<(HashMap<Str
             "gazebo" => read_contact(node, &mut material),
             _ => vec![kind],
         };
+        rest.extend(unread_within(node));
+        rest.dedup();
         materials.extend(name.filter(|_| material != Material::new()).map(|name| (name.to_owned(), material)));
         if !rest.is_empty() {
             let item = name.map_or_else(|| "the robot".to_owned(), |name| format!("{kind} {name:?}"));
