@@ -161,3 +161,16 @@ fn a_cylinder_tips_about_its_rim_in_any_direction() {
         assert_eq!(frame.get("drum").position().y > 0.39, share < 1.0, "turned by {turn}, at {share}");
     }
 }
+
+#[test]
+fn a_disc_lies_still_under_a_block_that_rocks_on_its_rim() {
+    let disc = Body::cylinder(0.386, 0.031).name("disc").at([0.0, 0.0155, 0.0]);
+    let askew = DQuat::from_axis_angle(DVec3::new(0.05, 1.0, 0.16).normalize(), 0.17);
+    let block = Body::cuboid([0.404, 0.204, 0.28]).name("block").at([0.426, 0.21, 0.012]).rotation(askew);
+    let world = World::new(ground().with(disc).with(block));
+    world.run(8.0);
+    // Every load on it lies within its base, so nothing can tip it.
+    for frame in world.watch(1.0) {
+        assert_near!(frame.get("disc").angular_velocity(), DVec3::ZERO, 0.02);
+    }
+}

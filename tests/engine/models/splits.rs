@@ -78,3 +78,14 @@ fn a_light_ball_does_not_shift_the_bowl_that_it_rolls_in() {
     let frame = run(ground().with(moving(&revolved(&profile, 24), 1.0)).with(ball), 3.0);
     assert_near!(frame.get("vessel").position(), DVec3::ZERO, 5e-4);
 }
+
+#[test]
+fn a_bottle_with_a_ball_in_it_stops_wobbling() {
+    for (sides, height) in [(32, 0.2), (64, 0.3)] {
+        let profile = [(0.0, 0.0), (0.04, 0.0), (0.04, height), (0.037, height), (0.037, 0.003), (0.0, 0.003)];
+        let ball = Body::sphere(0.01).name("ball").mass(0.02).at([0.001, 0.08, 0.0]);
+        let bottle = moving(&revolved(&profile, sides), 1.0).angular_velocity([0.5, 0.0, 0.2]);
+        let frame = run(ground().with(bottle).with(ball), 4.0);
+        assert_near!(frame.get("vessel").angular_velocity(), DVec3::ZERO, 0.02);
+    }
+}

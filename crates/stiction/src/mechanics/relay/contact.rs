@@ -91,8 +91,8 @@ pub(crate) struct ContactConstraint {
     pub(super) masses: Vec4,
     pub(super) couplings: [Vec4; 4],
     /// `s` and `β / h` for each corner that touches.
-    retained: Vec4,
-    recovery: Vec4,
+    pub(super) retained: Vec4,
+    pub(super) recovery: Vec4,
     /// The whole of `presses`, and its sum over the passes.
     pub(super) load: Vec3A,
     pub(super) load_sum: Vec3A,
@@ -102,6 +102,8 @@ pub(crate) struct ContactConstraint {
     /// The part of each press that needs no overlap, since the bodies already bore it when they were rigid.
     pub(super) preloads: Vec4,
     pub(super) parting: Parting,
+    /// See [`Manifold::spare_tilt`].
+    pub(super) spare_tilt: f32,
 }
 
 impl ContactConstraint {
@@ -152,7 +154,7 @@ impl ContactConstraint {
         self.masses = Vec4::from_array(std::array::from_fn(|corner| self.couplings[corner][corner])).recip();
         self.friction.prepare(terms, self.unit, [self.to_local, last], moved, [tangent, cross, pressing]);
         self.set_springs(gaps, terms, pair[1].mobility.linear > 0.0);
-        (self.first_gaps, self.load) = (gaps, self.whole(self.presses));
+        (self.first_gaps, self.load, self.spare_tilt) = (gaps, self.whole(self.presses), manifold.spare_tilt as f32);
     }
 
     /// Goes on from new poses, which lie `drifts` from those that it was prepared for. Gaps follow to first order. A slip

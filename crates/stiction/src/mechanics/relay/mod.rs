@@ -24,6 +24,7 @@ mod friction;
 mod front;
 mod joint;
 mod lock;
+mod rim;
 mod warm_start;
 
 use glam::{Quat, Vec3A};

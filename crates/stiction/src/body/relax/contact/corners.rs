@@ -74,6 +74,7 @@ impl ContactSolver {
         };
         let slowest = self.history.scale.jitter() as f32 + partner.lurch + fall;
         self.constraints.iter_mut().for_each(|constraint| constraint.follow(drifts, &pair, slowest));
+        self.follow_rims(pass, partner.mover, is_kept);
         if pass.number == 0 {
             self.foresee(pass, body, partner.mover);
         }
@@ -90,6 +91,21 @@ impl ContactSolver {
             () if is_kept => Found::StillNothing,
             () => Found::Nothing,
         }
+    }
+
+    /// Notes the pass by which it will have rolled off its corners, and shares its load among those that are new.
+    #[inline]
+    fn follow_rims(&mut self, pass: &mut Pass<'_>, other: &mut Mover, is_kept: bool) {
+        let (spin, mut soonest) = (pass.baton.mover.velocity.angular - other.velocity.angular, u8::MAX);
+        for constraint in &mut self.constraints {
+            let bears = constraint.is_rigid() && (self.history.was_loaded || constraint.is_loaded());
+            let Some(seconds) = constraint.seconds_on_corners(spin).filter(|_| bears) else { continue };
+            soonest = soonest.min((seconds * pass.step.rate) as u8);
+            if !is_kept {
+                constraint.hand_load_on(&mut [&mut pass.baton.mover, other], pass.step);
+            }
+        }
+        self.rolled_off_in = pass.number.saturating_add(soonest.max(1));
     }
 
     /// How far the two `poses` lie from those in which its corners were found, with the second body's centre held.

@@ -26,6 +26,8 @@ pub(super) struct ContactSolver {
     /// if that body is the second.
     sag: [f32; 2],
     constraints: Box<[ContactConstraint]>,
+    /// The pass by which it may have rolled off its corners, on to one that was left out.
+    rolled_off_in: u8,
     history: Box<History>,
 }
 
@@ -73,7 +75,7 @@ impl ContactSolver {
             let (state, told) = (neighbour.touch().map(|touch| touch.state), neighbour.agreed_load().linear.as_vec3a());
             let history =
                 History { state, told, was_loaded: neighbour.is_loaded(), is_inherited: true, ..History::default() };
-            Self { sag: [0.0; 2], constraints: Box::default(), history: Box::new(history) }
+            Self { sag: [0.0; 2], constraints: Box::default(), rolled_off_in: 0, history: Box::new(history) }
         })
     }
 
@@ -99,6 +101,11 @@ impl ContactSolver {
             rotations: self.history.rotations.map(|rotation| rotation.as_dquat().normalize()),
             offset: self.history.offset,
         }
+    }
+
+    #[inline(always)]
+    pub fn has_rolled_off(&self, pass: u8) -> bool {
+        self.rolled_off_in == pass
     }
 
     pub fn was_loaded(&self) -> bool {

@@ -52,7 +52,7 @@ impl Edge {
             self.clearance = 0.0;
         }
         let mut mover = Mover::default();
-        let mut is_stale = pass.baton.has_new_stance;
+        let mut is_stale = pass.baton.has_new_stance || self.has_rolled_off(pass);
         if let Some(anchor) = self.anchor.as_deref_mut().filter(|_| !is_stale) {
             anchor.age += 1;
             let step = anchor.shift_in(anchor.age, pass.step);

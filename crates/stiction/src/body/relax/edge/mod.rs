@@ -171,6 +171,12 @@ impl Edge {
         self.is_active
     }
 
+    /// Whether its contact needs new corners in this pass.
+    #[inline(always)]
+    fn has_rolled_off(&self, pass: &Pass<'_>) -> bool {
+        self.contact.as_ref().is_some_and(|contact| contact.has_rolled_off(pass.number))
+    }
+
     /// Names the memory of its joints, and these `rows` of its contact.
     #[inline(always)]
     pub fn name(&self, rows: impl Fn(&ContactSolver) -> Extent, name: &mut impl FnMut(Extent)) {
@@ -217,7 +223,7 @@ impl Edge {
     /// Readies it for one pass with a dynamic partner.
     #[inline(always)]
     pub fn start_with(&mut self, pass: &mut Pass<'_>, body: &RigidBody, theirs: &mut Baton) {
-        if pass.baton.has_new_stance || theirs.has_new_stance {
+        if pass.baton.has_new_stance || theirs.has_new_stance || self.has_rolled_off(pass) {
             self.meet(pass, body, theirs);
         }
         if pass.number == 1 {

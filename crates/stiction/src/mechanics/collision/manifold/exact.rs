@@ -106,7 +106,7 @@ pub(crate) fn as_they_lie(
     }
     let separation = separate(upper, lower, scale.skin());
     let points = points(&Piece::Solid(*upper), &Piece::Solid(*lower), separation, scale);
-    vec![Manifold { normal: separation.normal, points, stance: 0.0, coats: [0; 2] }]
+    vec![Manifold::new(separation.normal, &points)]
 }
 
 /// At least one point on `upper`, in order round the region in which two pieces with this `separation` meet.

@@ -34,6 +34,8 @@ pub(super) struct Groups<Kept> {
     /// No point is needed that lies further off than this.
     pub reach: f64,
     pub scale: Scale,
+    /// The least [tilt along a rim](super::pair::Pair::tilt_along_rim) of the pieces that touch.
+    pub rim_tilt: f64,
 }
 
 impl<Kept: Group> Groups<Kept> {
@@ -47,6 +49,7 @@ impl<Kept: Group> Groups<Kept> {
             masks,
             reach,
             scale,
+            rim_tilt: f64::INFINITY,
         }
     }
 

@@ -30,8 +30,9 @@ use crate::mechanics::shape::solid::Solid;
 use crate::mechanics::tolerance::Scale;
 use candidates::Candidates;
 use gjk::Guess;
-use groups::{Group, Groups};
+use groups::Groups;
 use pair::{Corners, Pair};
+use reduce::Reduced;
 
 /// The manifolds of one pair of solids.
 const MOST_MANIFOLDS: usize = 8;
@@ -49,12 +50,14 @@ pub(crate) struct Manifold {
     pub stance: f64,
     /// The [coats](crate::mechanics::shape::compound::Compound::materials) of the upper solid's pieces and of the lower one's.
     pub coats: [u16; 2],
+    /// The radians of tilt that would bring down a corner that was left out of its points.
+    pub spare_tilt: f64,
 }
 
 impl Manifold {
     #[inline(always)]
     fn new(normal: DVec3, points: &[Point]) -> Self {
-        Self { normal, points: points.iter().copied().collect(), stance: 0.0, coats: [0; 2] }
+        Self { normal, points: points.iter().copied().collect(), stance: 0.0, coats: [0; 2], spare_tilt: f64::INFINITY }
     }
 
     /// Whether it meets a mesh from behind, where the thin rim of a body has sunk through that at `front`. The two would wedge the
@@ -125,10 +128,10 @@ impl ManifoldCache {
         if separation.distance <= reach && (!pair::is_fast(travel, scale) || pair.advance(travel, scale)) {
             let mut corners = Corners::new();
             pair.points(scale, &mut corners);
-            if corners.len() > 4 {
-                reduce::to_four(&mut corners, pair.normal(), scale);
-            }
-            found.push(Manifold::new(pair.normal(), &corners));
+            let spare_tilt =
+                if corners.len() > 4 { reduce::to_four(&mut corners, pair.normal(), scale) } else { f64::INFINITY };
+            let spare_tilt = spare_tilt.min(pair.tilt_along_rim(scale));
+            found.push(Manifold { spare_tilt, ..Manifold::new(pair.normal(), &corners) });
         }
     }
 
@@ -141,12 +144,13 @@ impl ManifoldCache {
         scale: Scale,
         found: &mut Manifolds,
     ) {
-        let mut groups = Groups::<Corners>::new(reach, scale, masks);
+        let mut groups = Groups::<Reduced>::new(reach, scale, masks);
         let centre = self.candidates.get_or_insert_default().gather([upper, lower], travel, 0.0, &mut groups);
-        for ((normal, coats), corners) in groups.iter_mut() {
-            reduce::to_four(corners, normal, scale);
+        let rim_tilt = groups.rim_tilt;
+        for ((normal, coats), Reduced { corners, spare_tilt }) in groups.iter_mut() {
+            let spare_tilt = reduce::to_four(corners, normal, scale).min(*spare_tilt).min(rim_tilt);
             corners.iter_mut().for_each(|point| point.position = lower.axes * (point.position - centre));
-            found.push(Manifold { coats, ..Manifold::new(lower.axes * normal, corners) });
+            found.push(Manifold { coats, spare_tilt, ..Manifold::new(lower.axes * normal, corners) });
         }
         let may_straddle = matches!(lower.solid, Solid::Mesh(_)) && found.len() > 1;
         for place in (0..found.len()).rev().filter(|_| may_straddle) {
@@ -154,14 +158,5 @@ impl ManifoldCache {
                 found.remove(place);
             }
         }
-    }
-}
-
-impl Group for Corners {
-    const PARALLEL: f64 = seams::PARALLEL;
-    const IS_EXACT: bool = false;
-
-    fn add(&mut self, points: &[Point], normal: DVec3, scale: Scale) {
-        points.iter().for_each(|point| reduce::push(self, *point, normal, scale));
     }
 }

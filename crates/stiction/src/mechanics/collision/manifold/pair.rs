@@ -1,5 +1,7 @@
 //! Two convex pieces, and the points at which they face each other.
 
+use std::f64::consts::FRAC_1_SQRT_2;
+
 use arrayvec::ArrayVec;
 use glam::DVec3;
 use smallvec::SmallVec;
@@ -92,6 +94,17 @@ impl Pair<'_> {
             }
             corners.push(Point { position, gap });
         }
+    }
+
+    /// The tilt that rolls a cylinder on its rim until that lies a skin below its present lowest point. At a lean `θ`, a
+    /// tilt `δ` across it lowers the rim by `r (√(θ² + δ²) − θ)`.
+    pub fn tilt_along_rim(&self, scale: Scale) -> f64 {
+        let of = |piece: &Piece| {
+            let Piece::Solid(Placed { solid: Solid::Cylinder { radius, .. }, axes, .. }) = piece else { return None };
+            let (lean, sunk) = (axes.y_axis.cross(self.normal()).length(), scale.skin() / radius);
+            (lean < FRAC_1_SQRT_2).then(|| (sunk * (sunk + 2.0 * lean)).sqrt())
+        };
+        [self.upper, self.lower].into_iter().filter_map(of).fold(f64::INFINITY, f64::min)
     }
 
     /// The lower piece is a plane, as far as the upper one can tell.

@@ -89,6 +89,7 @@ pub(super) fn gather<Kept: Group>(near: &[Near], lower: &Placed, mut path: DVec3
         // The path as it is given leads down through the floor, and would pass under the foot of a wall.
         let blocked = (path.dot(normal) - gap.max(0.0)).max(0.0);
         (path, deepest) = (path - normal * blocked, deepest.min(gap));
+        all.groups.rim_tilt = all.groups.rim_tilt.min(pair.tilt_along_rim(scale));
         if !all.groups.add(normal, &corners) || near.len() == 1 {
             continue;
         }
