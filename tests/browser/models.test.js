@@ -41,6 +41,8 @@ test("a model is drawn as its meshes or as its shapes, and a slider moves its se
     return Math.abs((await call("GET", "")).links[0].extent - 30) < 0.1;
   });
   await says("servos", /^<b>30.0°$/);
+  await page.keyboard.press("r");
+  await says("servos", /^<b>0/);
   assert.deepEqual(faults, []);
 });
 

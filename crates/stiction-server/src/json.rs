@@ -99,6 +99,9 @@ pub(crate) struct Description<'a> {
     sensor: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     character: bool,
+    /// It collides with nothing.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    intangible: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     surface_velocity: Option<DVec3>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -126,6 +129,7 @@ impl<'a> Description<'a> {
             mass: body.mass(),
             sensor: body.is_sensor(),
             character: body.character().is_some(),
+            intangible: body.groups() == 0 && !body.is_sensor(),
             surface_velocity: Some(body.surface_velocity()).filter(|belt| *belt != DVec3::ZERO),
             look: body.look(),
             data: body.data(),

@@ -2,6 +2,7 @@
 
 import { add, after, clamp, cross, dot, inverse, length, rotate, scale, subtract, unit } from "./math.js";
 
+/** @import { Figure } from "./looks.js" */
 /** @import { Ray, Vector } from "./math.js" */
 /** @import { Piece } from "./shapes.js" */
 /** @import { Body } from "./world.js" */
@@ -111,11 +112,27 @@ export function isInTheWay(body, target, back) {
 }
 
 /**
- * The first body on a ray. One that can be seen through counts only if nothing that moves is behind it.
- * @type {(bodies: Iterable<Body>, ray: Ray, isGlass?: (body: Body) => boolean) => { body: Body, point: Vector } | null}
+ * How far along a ray it meets what is drawn for a body.
+ * @type {(body: Body, ray: Ray, looks: Map<string, Figure[]>) => number}
  */
-export function pick(bodies, ray, isGlass = () => false) {
-  const hits = [...bodies].map((body) => ({ body, distance: distanceTo(body, ray) }));
+function distanceToDrawn(body, ray, looks) {
+  const figures = body.look === undefined ? undefined : looks.get(body.look);
+  const distances = figures?.map(({ surface, position, rotation, scale: stretch }) => {
+    const [origin, turn] = [toWorld(body, position), inverse(after(body.rotation, rotation))];
+    const [from, along] = [subtract(ray.origin, origin), ray.direction].map(
+      (vector) => /** @type {Vector} */ (rotate(turn, vector).map((part, axis) => part / stretch[axis])),
+    );
+    return surface.distanceAlong({ origin: from, direction: unit(along) }) / length(along) || Infinity;
+  });
+  return Math.min(...(distances ?? (body.isShapeless ? [] : [distanceTo(body, ray)])));
+}
+
+/**
+ * The first body on a ray, as it is drawn with these `looks`. One that can be seen through counts only if nothing that moves is behind it.
+ * @type {(bodies: Iterable<Body>, ray: Ray, isGlass?: (body: Body) => boolean, looks?: Map<string, Figure[]>) => { body: Body, point: Vector } | null}
+ */
+export function pick(bodies, ray, isGlass = () => false, looks = new Map()) {
+  const hits = [...bodies].map((body) => ({ body, distance: distanceToDrawn(body, ray, looks) }));
   const met = hits.filter((hit) => hit.distance < Infinity).sort((left, right) => left.distance - right.distance);
   const solid = met.find((hit) => !hit.body.isSensor && !isGlass(hit.body));
   const first = solid?.body.kind === "dynamic" ? solid : met[0];

@@ -44,7 +44,8 @@ function isTaken(target, key) {
     target instanceof HTMLSelectElement ||
     (target instanceof HTMLInputElement && ["number", "password"].includes(target.type));
   const isFree = target === document.body || target === part("view");
-  return takesText || (!isFree && (key === " " || key in ARROWS));
+  const isSlider = target instanceof HTMLInputElement && target.type === "range";
+  return takesText || (!isFree && ((key === " " && !isSlider) || key in ARROWS));
 }
 
 /** @type {(viewer: Viewer, pushing: Pushing, pointer: Pointer) => void} */

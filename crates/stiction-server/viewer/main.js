@@ -58,7 +58,8 @@ function start(canvas, gl) {
   properties(viewer);
   materials(viewer);
   servos(viewer);
-  const [drawWind, shownLooks] = [wind(viewer), looks(viewer)];
+  const drawWind = wind(viewer);
+  viewer.shownLooks = looks(viewer);
   keys(viewer, pushing, pointer);
   picker(viewer, transport(viewer, history).play).catch(notify);
 
@@ -118,7 +119,7 @@ function start(canvas, gl) {
       colouring: select("colouring").value,
       selected: viewer.selected,
       gridStep: step,
-      looks: shownLooks(),
+      looks: viewer.shownLooks(),
     });
     if (input("marks").checked) {
       drawLinks(overlay, world, camera.pixel());

@@ -71,6 +71,9 @@ export function paintBodies(renderer, world, camera, { colouring, selected, grid
       }
       continue;
     }
+    if (body.isShapeless) {
+      continue;
+    }
     const isGlass = isInTheWay(body, camera.target, back);
     const paint = body.isSensor ? SENSOR : isGlass ? [...own, GLASS] : own;
     const run = body.belt && scale(body.belt, world.time);

@@ -100,7 +100,7 @@ export class Pointer {
     }
     const { world, camera } = this.#viewer;
     const isGlass = (/** @type {Body} */ body) => isInTheWay(body, camera.target, camera.axes().back);
-    const hit = button === 0 ? pick(world.bodies.values(), camera.ray(x, y), isGlass) : null;
+    const hit = button === 0 ? pick(world.bodies.values(), camera.ray(x, y), isGlass, this.#viewer.shownLooks()) : null;
     const usesTool =
       hit?.body.kind === "dynamic" && ["impulse", "force", "grab"].includes(tool()) && this.#viewer.isConnected;
     this.#press = { from: [x, y], hit, tool: usesTool ? tool() : button === 0 ? "orbit" : "pan", isDrag: false };

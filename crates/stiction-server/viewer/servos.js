@@ -48,7 +48,7 @@ function control(viewer, { link, freedom, target, limits, isTurn }) {
   });
   const reading = make("output");
   const say = (/** @type {number} */ value) => (reading.textContent = figure(value) + (isTurn ? "°" : " m"));
-  let [isSending, sent] = [false, NaN];
+  let [isSending, isHeld, sent] = [false, false, NaN];
 
   // One at a time, and then the latest, so that a drag cannot outrun the server.
   async function send() {
@@ -65,11 +65,18 @@ function control(viewer, { link, freedom, target, limits, isTurn }) {
 
   slider.addEventListener("input", send);
   const show = (/** @type {number} */ value) => {
-    if (!isSending && document.activeElement !== slider) {
+    if (!isSending && !isHeld) {
+      if (!limits) {
+        Object.assign(slider, { min: Math.min(min, value), max: Math.max(max, value) });
+      }
       slider.value = String(value);
       say(value);
     }
   };
+  // An earlier target would pull the thumb from under the pointer.
+  slider.addEventListener("pointerdown", () => (isHeld = true));
+  slider.addEventListener("lostpointercapture", () => (isHeld = false));
+  slider.addEventListener("pointerup", () => (isHeld = false));
   return { row: make("li", Object.assign(make("span", name), { title: name }), slider, reading), show };
 }
 

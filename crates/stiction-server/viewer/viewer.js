@@ -22,6 +22,8 @@ export class Viewer {
   #connection = null;
   /** @type {Body | null} */
   selected = null;
+  /** @type {() => Map<string, import("./looks.js").Figure[]>} The meshes that are drawn in place of shapes. */
+  shownLooks = () => new Map();
   isPlaying = false;
   /** @type {number | string} */
   speed = 1;

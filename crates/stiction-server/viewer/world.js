@@ -16,6 +16,7 @@ import { measure } from "./shapes.js";
  * @property {boolean} sensor
  * @property {boolean} [character]
  * @property {string} [look]
+ * @property {boolean} [intangible]
  * @property {Vector} [surface_velocity]
  * @property {number[][][]} [surfaces]
  * @property {Vector} [centre]
@@ -73,6 +74,7 @@ export class Body {
     centre,
     magnet,
     look,
+    intangible = false,
   }) {
     const { solid, size, radius, middle, surface, parts } = measure(shape, surfaces, centre);
     this.number = number;
@@ -88,6 +90,8 @@ export class Body {
     this.parts = parts;
     this.magnet = magnet;
     this.look = look;
+    /** A model's link with no collider has a shape only because every body must. */
+    this.isShapeless = intangible && look !== undefined;
     this.material = material;
     this.mass = mass ?? 0;
     this.isSensor = sensor;

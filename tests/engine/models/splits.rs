@@ -1,6 +1,6 @@
 //! Concave meshes on dynamic bodies.
 
-use stiction::{Body, BodyKind, DVec3, Mesh, Scene, SceneFile};
+use stiction::{Body, BodyKind, Compound, DQuat, DVec3, Mesh, Part, Scene, SceneFile, Shape};
 
 use super::{cup, folder, obj};
 use crate::fixture::*;
@@ -87,5 +87,29 @@ fn a_bottle_with_a_ball_in_it_stops_wobbling() {
         let bottle = moving(&revolved(&profile, sides), 1.0).angular_velocity([0.5, 0.0, 0.2]);
         let frame = run(ground().with(bottle).with(ball), 4.0);
         assert_near!(frame.get("vessel").angular_velocity(), DVec3::ZERO, 0.02);
+    }
+}
+
+#[test]
+fn a_ball_lies_on_the_floor_of_a_thin_tapered_cup() {
+    let profile = [(0.0, 0.0), (0.025, 0.0), (0.04, 0.1), (0.038, 0.1), (0.0235, 0.004), (0.0, 0.004)];
+    let ball = Body::sphere(0.02).name("ball").mass(0.003).at([0.0, 0.1, 0.0]);
+    let frame = run(ground().with(moving(&revolved(&profile, 32), 0.05)).with(ball), 1.5);
+    assert_near!(frame.get("ball").position().y, 0.024, 5e-4);
+}
+
+#[test]
+fn a_ball_that_lies_below_the_centre_of_its_trough_meets_both_sides() {
+    let slab = |size: [f64; 3], place: [f64; 3]| Part::new(Shape::Cuboid(size.into())).at(place);
+    let side = |way: f64| slab([0.2, 0.02, 0.3], [0.09 * way, 0.06, 0.0]).rotation(DQuat::from_rotation_z(0.4 * way));
+    let posts = [-0.18, 0.18].map(|x| slab([0.02, 0.6, 0.3], [x, 0.3, 0.0]));
+    let trough = Compound::new([side(-1.0), side(1.0)].into_iter().chain(posts)).unwrap();
+    let ball = Body::sphere(0.04).name("ball").mass(1.0).at([0.03, 0.09, 0.0]);
+    let world = World::new(ground().with(Body::shaped(trough).mass(2.0)).with(ball));
+    // The sides' faces meet over the middle, and its centre stays a radius from each.
+    let lowest = 0.06 - 0.09 * 0.4_f64.tan() + (0.01 + 0.04) / 0.4_f64.cos();
+    for frame in world.watch(3.0) {
+        let place = frame.get("ball").position();
+        assert!(place.y > lowest + place.x.abs() * 0.4_f64.tan() - 1e-3, "{place} at {} s", frame.time());
     }
 }

@@ -327,7 +327,7 @@ impl ExactBody<'_> {
         }
     }
 
-    /// Whether the neighbour lies wholly below a plane that the body stands on, as the next tile's edge does.
+    /// Whether the neighbour lies wholly below a plane that the whole body stands on, as the next tile's edge does.
     fn is_seam<'a>(&self, patch: &Patch, contact: &Terms, mut floors: impl Iterator<Item = &'a Patch>) -> bool {
         let (neighbour, slop) = (&self.body.neighbours[contact.neighbour], contact.scale.slop());
         // A face that bears the body is no seam, even if the one beside it stands a little proud.
@@ -340,6 +340,11 @@ impl ExactBody<'_> {
             }
             let rotation = neighbour.motion.pose_at(self.frame(), &self.body.laws).rotation;
             neighbour.profile.solid.reach(rotation.conjugate() * normal) <= height
+                && self.body.lies_above(
+                    self.body.pose.rotation,
+                    normal,
+                    floor.origin.dot(normal) - floor.gap.abs() - slop,
+                )
         }) && !bears()
     }
 }

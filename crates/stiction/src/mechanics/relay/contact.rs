@@ -318,8 +318,7 @@ impl ContactConstraint {
                 presses = Vec4::select(lane, new, presses);
             }
         }
-        // A leaking load dies away without ever being zero, and would end in underflow.
-        self.presses = Vec4::select(presses.cmpgt(Vec4::splat(1e-12)), presses, Vec4::ZERO);
+        self.presses = without_traces(presses);
         let before = Groups { tangent: self.friction.impulse, normal: self.load + self.friction.rolling };
         let (load, last) = (self.whole(self.presses), self.load);
         (self.load, self.load_sum, self.is_loaded) = (load, self.load_sum + load, load.x > 0.0);
@@ -515,6 +514,12 @@ impl ContactConstraint {
     pub fn closing(&self, [own, other]: [SpatialF32; 2]) -> f32 {
         -self.relative(own, other).normal.x
     }
+}
+
+/// A load can die away without ever being zero. It would end in underflow, where its centre is no number.
+#[inline(always)]
+pub(super) fn without_traces(presses: Vec4) -> Vec4 {
+    Vec4::select(presses.cmpgt(Vec4::splat(1e-12)), presses, Vec4::ZERO)
 }
 
 /// Which corners with these `gaps` and `speeds` arrive within a substep, and the fastest that any of those closes.

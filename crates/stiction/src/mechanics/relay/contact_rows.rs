@@ -3,7 +3,7 @@
 
 use glam::{BVec4A, DVec3, Vec3A, Vec3Swizzles, Vec4};
 
-use super::contact::{ContactConstraint, Groups, arrival};
+use super::contact::{ContactConstraint, Groups, arrival, without_traces};
 use super::front::{Bounds, Front, GROUP, Law, Owner, RowEnd};
 use super::{FIRMNESS, Mover, Pair, RECOVERY, Substep, kick, sinking};
 use crate::mechanics::single::SpatialF32;
@@ -146,6 +146,7 @@ impl ContactConstraint {
             }
             work += (impulse * answer.speed) as f32;
         }
+        presses = without_traces(presses);
         // In a jam, friction can outlast its load for a substep. A contact with no load at all would not count it.
         if presses == Vec4::ZERO && friction.linear.length_squared() + friction.angular.length_squared() > 0.0 {
             presses[self.gaps.min_position()] = SLIGHTEST;

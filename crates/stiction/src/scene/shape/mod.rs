@@ -1,6 +1,7 @@
 //! A body's shape, as users see it.
 
 mod compound;
+mod cutting;
 pub(super) mod files;
 pub(super) mod formats;
 mod hull;

@@ -1,7 +1,6 @@
 //! Convex parts that stand for a mesh on a dynamic body.
 //!
-//! A shell of the mesh that is convex becomes one hull. The rest goes to parry's V-HACD, whose parts are cut from the triangles
-//! themselves, so flat faces stay where they are.
+//! A shell of the mesh that is convex becomes one hull, and the rest are [cut](super::cutting).
 
 use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -9,9 +8,8 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DVec3};
 use parking_lot::Mutex;
-use parry3d_f64::transformation::vhacd::{VHACD, VHACDParameters};
-use parry3d_f64::transformation::voxelization::FillMode;
 
+use super::cutting::convex_parts;
 use super::formats::Soup;
 use super::{Compound, Hull, Mesh, Part};
 use crate::error::{Error, InputError};
@@ -25,11 +23,14 @@ use crate::scene::{Body, BodyKind, CommandKind, DEFAULT_MATERIAL, Materials, Pro
 /// A closed shell that fills this share of its hull is taken for that.
 const CONVEX: f64 = 0.99;
 
-/// Past this many shells, they are split as one.
+/// Past this many shells, they are cut as one.
 const MOST_SHELLS: usize = 128;
 
+/// The parts that cuts may add.
+const MOST_CUTS: usize = 127;
+
 /// No part is thinner than this share of its mesh's width. A sliver would make the whole body's contacts costly.
-const THINNEST: f64 = 0.004;
+pub(super) const THINNEST: f64 = 0.004;
 
 /// Nor is any hull thinner than this share of its own, or it would count as flat.
 const FLATTEST: f64 = 4e-4;
@@ -42,7 +43,7 @@ pub(in crate::scene) type Clouds = Arc<[Vec<DVec3>]>;
 
 static RECENT: Mutex<VecDeque<(u64, Clouds)>> = Mutex::new(VecDeque::new());
 
-fn width(points: &[DVec3]) -> f64 {
+pub(super) fn width(points: &[DVec3]) -> f64 {
     let [low, high] = [DVec3::min, DVec3::max].map(|pick| points.iter().copied().reduce(pick).unwrap_or_default());
     (high - low).max_element()
 }
@@ -74,6 +75,11 @@ pub(in crate::scene) fn solid_hull(points: &[DVec3], size: Option<f64>) -> Resul
 impl Soup {
     /// That of what it encloses, if it is closed and faces one way throughout.
     pub(in crate::scene) fn bulk(&self) -> Option<Bulk> {
+        self.signed_bulk().map(|bulk| Bulk { volume: bulk.volume.abs(), ..bulk })
+    }
+
+    /// Its volume is negative if it faces inward.
+    fn signed_bulk(&self) -> Option<Bulk> {
         let mut sides = BTreeMap::<[u32; 2], i32>::new();
         for side in
             self.triangles.iter().flat_map(|&[first, second, third]| [[first, second], [second, third], [third, first]])
@@ -85,14 +91,7 @@ impl Soup {
             self.corners().map(|[first, second, third]| Lump::tetrahedron([apex, first, second, third])).collect();
         let bulk = sides.values().all(|count| *count == 0).then(|| Bulk::of(&lumps))?;
         let is_solid = bulk.volume.abs() > 1e-9 * width(&self.vertices).powi(3) && bulk.moments.min_element() > 0.0;
-        is_solid.then_some(Bulk { volume: bulk.volume.abs(), ..bulk })
-    }
-
-    /// Whether it faces outward, if it is closed.
-    fn faces_out(&self) -> Option<bool> {
-        let apex = self.bulk()?.centre;
-        let volume = |[first, second, third]: [DVec3; 3]| (first - apex).dot((second - apex).cross(third - apex));
-        Some(self.corners().map(volume).sum::<f64>() > 0.0)
+        is_solid.then_some(bulk)
     }
 
     /// Its pieces that share no vertex.
@@ -116,33 +115,12 @@ impl Soup {
         Ok(shells.into_values().collect())
     }
 
-    /// Its hull's corners, if that stands for it.
-    fn as_convex(&self) -> Option<Vec<DVec3>> {
+    /// Its hull's corners, if that stands for it. It encloses this `volume`, if it is closed.
+    fn as_convex(&self, volume: Option<f64>) -> Option<Vec<DVec3>> {
         let Ok(hull) = Hull::around(&self.vertices) else {
             return (self.vertices.len() <= 4).then(|| self.vertices.clone());
         };
-        (self.bulk()?.volume >= CONVEX * hull.0.bulk.volume).then(|| hull.vertices().to_vec())
-    }
-
-    fn decomposed(&self, is_hollow: bool) -> Result<Vec<Vec<DVec3>>, InputError> {
-        // parry's tolerances are for a size near 1.
-        let (origin, size) = (self.vertices[0], width(&self.vertices));
-        let points: Vec<DVec3> = self.vertices.iter().map(|vertex| (*vertex - origin) / size).collect();
-        let usual = VHACDParameters::default();
-        let fill_mode = if is_hollow { FillMode::SurfaceOnly } else { usual.fill_mode };
-        let settings = VHACDParameters { max_convex_hulls: 32, fill_mode, ..usual };
-        let cut = || {
-            VHACD::decompose(&settings, &points, &self.triangles, true)
-                .compute_primitive_intersections(&points, &self.triangles)
-        };
-        let parts = std::panic::catch_unwind(cut)
-            .map_err(|_| InputError::new("cannot be split into convex parts; use a hull"))?;
-        let corners = |part: Vec<DVec3>| {
-            // Cuts that meet give the same corner with different rounding.
-            let part: Vec<DVec3> = part.into_iter().map(|point| origin + (point * 1e9).round() / 1e9 * size).collect();
-            Hull::around(&part).map_or(part, |hull| hull.vertices().to_vec())
-        };
-        Ok(parts.into_iter().filter(|part| part.len() >= 3).map(corners).collect())
+        (volume?.abs() >= CONVEX * hull.0.bulk.volume).then(|| hull.vertices().to_vec())
     }
 
     /// `on_slow` is called before any long work, and may refuse that.
@@ -154,18 +132,22 @@ impl Soup {
         if let Some((_, clouds)) = RECENT.lock().iter().find(|(known, _)| *known == key) {
             return Ok(clouds.clone());
         }
-        let (shells, mut clouds, mut rest) = (self.shells()?, Vec::new(), Self::default());
+        let (shells, mut clouds, mut concave) = (self.shells()?, Vec::new(), Vec::new());
+        let volumes: Vec<_> = shells.iter().map(|shell| Some(shell.signed_bulk()?.volume)).collect();
         // The wall of a sealed cavity faces the other way.
-        let is_hollow = shells.iter().filter_map(Self::faces_out).collect::<HashSet<bool>>().len() > 1;
-        for shell in &shells {
-            match (shells.len() <= MOST_SHELLS && !is_hollow).then(|| shell.as_convex()).flatten() {
+        let is_hollow = volumes.iter().flatten().map(|volume| *volume > 0.0).collect::<HashSet<bool>>().len() > 1;
+        let is_one = is_hollow || shells.len() > MOST_SHELLS;
+        for (shell, volume) in shells.iter().zip(volumes).filter(|_| !is_one) {
+            match shell.as_convex(volume) {
                 Some(cloud) => clouds.push(cloud),
-                None => rest.extend(shell.corners(), DAffine3::IDENTITY)?,
+                None => concave.push(shell),
             }
         }
-        if width(&rest.vertices) > 0.0 {
+        concave.extend(is_one.then_some(self));
+        concave.retain(|shell| width(&shell.vertices) > 0.0);
+        if !concave.is_empty() {
             on_slow()?;
-            clouds.extend(rest.decomposed(is_hollow)?);
+            clouds.extend(convex_parts(&concave, width(&self.vertices), concave.len() + MOST_CUTS));
         }
         let (clouds, mut recent) = (Clouds::from(clouds), RECENT.lock());
         recent.truncate(REMEMBERED - 1);

@@ -1,6 +1,6 @@
 //! A contact's corners are found once, and serve until the bodies have drifted from where they then were. Only the gaps follow.
 
-use glam::{DVec3, Vec3A};
+use glam::{DQuat, DVec3, Vec3A};
 use smallvec::SmallVec;
 
 use super::ContactSolver;
@@ -150,7 +150,7 @@ impl ContactSolver {
             self.history.range = 0.0;
         }
         if let Some(floor) = pass.floor.filter(|(floor, _)| profile.inertia.is_none() && *floor != partner.id) {
-            manifolds.retain(|manifold| !body.is_seam(floor, &other, pose.position, manifold.normal.as_vec3a(), scale));
+            manifolds.retain(|manifold| !body.is_seam(floor, &other, pose, manifold.normal.as_vec3a(), scale));
         }
         manifolds.retain(|manifold| body.spare_pins(partner.id, pose.rotation, scale, manifold));
         if manifolds.is_empty() && self.constraints.is_empty() && !self.history.is_inherited {
@@ -290,15 +290,22 @@ impl ContactSolver {
 }
 
 impl RigidBody {
-    /// Whether `other`, as seen from `centre`, lies wholly below the plane of the `floor` that the body stands on, as the
+    /// Whether `other`, as seen from the body's `pose`, lies wholly below the plane of the `floor` that the whole body stands on, as the
     /// next tile does. Its `normal` is then that of an edge which cannot be met.
-    fn is_seam(&self, (floor, up): (Id, Vec3A), other: &Placed, centre: DVec3, normal: Vec3A, scale: Scale) -> bool {
+    fn is_seam(&self, (floor, up): (Id, Vec3A), other: &Placed, pose: Pose, normal: Vec3A, scale: Scale) -> bool {
         let Some(floor) = self.find(floor).map(|floor| &self.neighbours[floor]) else { return false };
         let (frame, solid) = (self.last_step.frame.map_or(0, |frame| frame + 1), &floor.profile.solid);
-        let level = || {
-            let pose = floor.motion.start_of(frame, &self.laws);
-            Placed::new(solid, pose.position - centre, pose.rotation).top(up.as_dvec3())
+        let is_parted = |up: DVec3| {
+            let theirs = floor.motion.start_of(frame, &self.laws);
+            let level = Placed::new(solid, theirs.position - pose.position, theirs.rotation).top(up);
+            other.top(up) <= level + scale.slop() && self.lies_above(pose.rotation, up, level - 4.0 * scale.margin())
         };
-        normal.dot(up) < 0.99 && solid.is_convex() && other.top(up.as_dvec3()) <= level() + scale.slop()
+        normal.dot(up) < 0.99 && solid.is_convex() && is_parted(up.as_dvec3())
+    }
+
+    /// For a body that touches a plane at this `level` from its centre: whether none of it hangs below that, as a bowl's wall does round a ball.
+    pub(in crate::body) fn lies_above(&self, rotation: DQuat, up: DVec3, level: f64) -> bool {
+        let solid = &self.profile.solid;
+        solid.is_convex() || -solid.reach(rotation.conjugate() * -up) >= level
     }
 }
