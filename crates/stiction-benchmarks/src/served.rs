@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use ureq::Agent;
 
 use crate::Result;
@@ -36,6 +36,7 @@ impl Served {
             .args(["serve", "--port", "0"])
             .args(flags)
             .env_remove("STICTION_TOKEN")
+            .env_remove("STICTION_NATS")
             .stdout(Stdio::piped())
             .spawn();
         let child = child.map_err(|error| format!("cannot run {}: {error}", program.display()))?;
@@ -54,6 +55,17 @@ impl Served {
         Ok(served)
     }
 
+    /// Asks it to stop, and waits for that.
+    pub fn terminate(&mut self) -> Result<()> {
+        Command::new("kill").arg(self.child.id().to_string()).status()?;
+        Ok(self.child.wait().map(drop)?)
+    }
+
+    /// Makes a world of this `scene`, and gives its path.
+    pub fn create(&self, scene: Value) -> Result<String> {
+        Ok(format!("/worlds/{}", self.ask("/worlds", Some(scene))?["id"].as_str().ok_or("the answer has no id")?))
+    }
+
     /// Posts `body`, or with none gets.
     pub fn ask(&self, path: &str, body: Option<Value>) -> Result<Value> {
         let address = format!("{}{path}", self.address);
@@ -63,4 +75,22 @@ impl Served {
         };
         Ok(serde_json::from_str(&answer.body_mut().read_to_string()?)?)
     }
+}
+
+/// A crate that can be knocked to and fro, beside a stack of eight.
+pub fn room() -> Value {
+    let cube = |x: f64, level: u32| json!({"shape": {"box": [1, 1, 1]}, "mass": 1, "position": [x, f64::from(level) + 0.5, 0]});
+    let bodies = [json!({"shape": "plane"}), cube(0.0, 0)].into_iter().chain((0..8).map(|level| cube(9.0, level)));
+    json!({"bodies": bodies.collect::<Value>()})
+}
+
+/// The command for that crate in this `turn`.
+pub fn knock(turn: u32) -> Value {
+    json!({"body": "body-2", "impulse": [0, 0, if (turn / 10).is_multiple_of(2) { 0.3 } else { -0.3 }]})
+}
+
+/// The median of these `times`, and their 99th percentile.
+pub fn percentiles(mut times: Vec<f64>) -> [f64; 2] {
+    times.sort_by(f64::total_cmp);
+    [times.len() / 2, times.len() / 100].map(|slower| times[times.len() - 1 - slower])
 }

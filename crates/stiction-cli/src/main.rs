@@ -1,5 +1,6 @@
 //! The `stiction` command.
 
+mod cluster;
 mod convert;
 mod destination;
 mod input;
@@ -65,6 +66,10 @@ enum Command {
     Stress(stress::Options),
     /// Serve worlds over HTTP and WebSocket
     Serve(serve::Options),
+    /// Copy a state directory's worlds into a cluster
+    Import(cluster::Transfer),
+    /// Copy a cluster's worlds into a state directory
+    Export(cluster::Transfer),
     /// List the built-in scenes, or print one as a starting point
     Scenes {
         /// The scene to print
@@ -125,6 +130,8 @@ fn main() -> ExitCode {
         Command::View(options) => view::run(&options),
         Command::Stress(options) => stress::run(&options),
         Command::Serve(options) => serve::run(&options),
+        Command::Import(options) => cluster::transfer(&options, cluster::Direction::Import),
+        Command::Export(options) => cluster::transfer(&options, cluster::Direction::Export),
         Command::Scenes { name } => scenes::show(name.as_deref()),
     };
     match outcome {

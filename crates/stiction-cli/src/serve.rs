@@ -5,15 +5,15 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::Args;
-use stiction_server::{Builder, Limits, Server};
+use clap::{ArgGroup, Args};
+use stiction_server::{Builder, Limits, Nats, Server};
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::runtime::Runtime;
 use tracing::Level;
 
-use crate::Failure;
 use crate::signals::stop_signal;
 use crate::simulate::Threads;
+use crate::{Failure, cluster};
 
 /// Threads that answer requests. Worlds, parsing and large answers all have others.
 pub const ANSWERING_THREADS: usize = 2;
@@ -29,6 +29,7 @@ const REPLAY_PATIENCE: Duration = Duration::from_secs(1);
 const ACCEPT_QUEUE: u32 = 4096;
 
 #[derive(Args)]
+#[command(group = ArgGroup::new("store").args(["state_dir", "nats"]))]
 pub struct Options {
     /// The port, or 0 for any that is free
     #[arg(long, value_name = "N", default_value_t = 7878)]
@@ -49,7 +50,7 @@ pub struct Options {
     #[arg(long, value_name = "DIR")]
     state_dir: Option<PathBuf>,
     /// Seconds between a world's checkpoints, which bounds what a restart replays [default: 10]
-    #[arg(long, value_name = "N", requires = "state_dir", allow_negative_numbers = true, value_parser = interval)]
+    #[arg(long, value_name = "N", requires = "store", allow_negative_numbers = true, value_parser = interval)]
     checkpoint_seconds: Option<Duration>,
     /// The most worlds at once [default: 2048]
     #[arg(long, value_name = "N")]
@@ -68,6 +69,11 @@ pub struct Options {
     max_request_bytes: Option<usize>,
     #[command(flatten)]
     threads: Threads,
+    /// This node's name in the cluster's list
+    #[arg(long, value_name = "NAME", requires = "nats", help_heading = "Cluster")]
+    node: Option<String>,
+    #[command(flatten)]
+    cluster: cluster::Flags,
 }
 
 fn address(text: &str) -> Result<IpAddr, String> {
@@ -93,6 +99,8 @@ impl Options {
         let builder = self.allow_origin.iter().fold(builder, Builder::allow_origin);
         let builder = self.allow_host.iter().fold(builder, Builder::allow_host);
         let builder = self.state_dir.iter().fold(builder, Builder::state_dir);
+        let nats = self.cluster.nats().map(|nats| self.node.iter().fold(nats, Nats::node));
+        let builder = nats.into_iter().fold(builder, Builder::nats);
         self.checkpoint_seconds.into_iter().fold(builder, Builder::checkpoint_interval)
     }
 }
@@ -125,17 +133,21 @@ pub fn runtime(name: &str, threads: usize) -> Result<Runtime, Failure> {
     built.map_err(|error| Failure::System(format!("cannot start {threads} threads: {error}")))
 }
 
-async fn serve(options: &Options, builder: Builder) -> Result<(), Failure> {
-    let failure = |error: stiction_server::Error| match error.code() {
+pub fn failure(error: stiction_server::Error) -> Failure {
+    match error.code() {
         "invalid" => Failure::Usage(error.to_string()),
         _ => Failure::System(error.to_string()),
-    };
+    }
+}
+
+async fn serve(options: &Options, builder: Builder) -> Result<(), Failure> {
     // Before the address is printed, so that a signal sent on seeing it is caught.
     let stop = stop_signal()?;
-    let server = builder.build().await.map_err(failure)?;
+    // Before it joins any cluster, or a port that is taken would leave it with worlds.
     let wanted = SocketAddr::new(options.host, options.port);
     let (address, listener) =
         listen(wanted).map_err(|error| Failure::System(format!("cannot listen on {wanted}: {error}")))?;
+    let server = builder.build().await.map_err(failure)?;
     // It serves all the same if no one reads this.
     let _ = writeln!(io::stdout(), "Listening on http://{address}");
     server.serve(listener, stop).await.map_err(failure)

@@ -10,8 +10,7 @@ use tokio::runtime::Handle;
 
 use crate::guard::Guard;
 use crate::limits::usable;
-use crate::store::{Directory, Store};
-use crate::work::Pool;
+use crate::store::Directory;
 use crate::worlds::{Prepare, Worlds};
 use crate::{Attempt, Error, Limits, Server};
 
@@ -26,6 +25,8 @@ pub struct Builder {
     origins: Vec<String>,
     hosts: Vec<String>,
     state_dir: Option<PathBuf>,
+    #[cfg(feature = "nats")]
+    nats: Option<crate::Nats>,
     checkpoint_interval: Option<Duration>,
     runtimes: Vec<Handle>,
     replay_patience: Option<Duration>,
@@ -65,6 +66,12 @@ impl Builder {
     /// Keeps worlds in this directory, and brings back those that it has. It is made if need be.
     pub fn state_dir(self, directory: impl Into<PathBuf>) -> Self {
         Self { state_dir: Some(directory.into()), ..self }
+    }
+
+    /// Makes it a node of a cluster, whose worlds are kept on NATS and move between its nodes. It takes a URL or a [`Nats`](crate::Nats).
+    #[cfg(feature = "nats")]
+    pub fn nats(self, nats: impl Into<crate::Nats>) -> Self {
+        Self { nats: Some(nats.into()), ..self }
     }
 
     /// The time between a world's checkpoints, which bounds what a restart replays. It is 10 s unless set.
@@ -111,14 +118,24 @@ impl Builder {
     pub async fn build(self) -> Result<Server, Error> {
         let guard = Guard::new(self.token, &self.origins, &self.hosts, self.authorise.is_some())?;
         let present = Handle::try_current().map_err(|_| stiction::Error::NoRuntime)?;
-        let store: Option<Arc<dyn Store>> = match self.state_dir {
-            Some(path) => Some(Arc::new(Pool::new().run(|| Directory::open(path)).await?)),
+        #[cfg(feature = "nats")]
+        if self.nats.is_some() && self.state_dir.is_some() {
+            return Err(Error::invalid("a cluster keeps its worlds on NATS; import the state directory instead"));
+        }
+        let directory = match self.state_dir {
+            Some(path) => Some(Directory::open(path).await?),
             None => None,
         };
         let interval = self.checkpoint_interval.unwrap_or(Duration::from_secs(10));
         let runtimes = if self.runtimes.is_empty() { vec![present] } else { self.runtimes };
-        let worlds = Arc::new(Worlds::new(self.limits, runtimes, self.prepare, store, interval));
+        let worlds = Arc::new(Worlds::new(self.limits, runtimes, self.prepare, directory, interval));
         worlds.restore_all(self.replay_patience.unwrap_or(Duration::MAX)).await?;
-        Ok(Server::new(self.limits, guard, self.authorise, worlds))
+        let server = Server::new(self.limits, guard, self.authorise, worlds);
+        #[cfg(feature = "nats")]
+        if let Some(nats) = &self.nats {
+            let member = crate::cluster::Node::join(nats, server.shared.clone()).await?;
+            return Ok(Server { member: Some(Arc::new(member)), ..server });
+        }
+        Ok(server)
     }
 }

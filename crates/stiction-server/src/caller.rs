@@ -9,14 +9,17 @@ use axum::response::Response;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use stiction::Frame;
+use uuid::Uuid;
 
 use crate::server::Shared;
 use crate::upload::Upload;
-use crate::worlds::World;
+use crate::worlds::{Birthplace, World};
 use crate::{Access, Attempt, Error, Server, json};
 
 pub(crate) struct Caller {
     pub server: Arc<Shared>,
+    #[cfg(feature = "nats")]
+    pub node: Option<Arc<crate::cluster::Node>>,
     request: Arc<Parts>,
     path: RawPathParams,
 }
@@ -27,7 +30,13 @@ impl FromRequestParts<Server> for Caller {
     async fn from_request_parts(parts: &mut Parts, server: &Server) -> Result<Self, Error> {
         let path = RawPathParams::from_request_parts(parts, server).await;
         let path = path.map_err(|rejection| Error::invalid(rejection.body_text()))?;
-        Ok(Self { server: server.0.clone(), request: Arc::new(parts.clone()), path })
+        Ok(Self {
+            server: server.shared.clone(),
+            #[cfg(feature = "nats")]
+            node: server.node().cloned(),
+            request: Arc::new(parts.clone()),
+            path,
+        })
     }
 }
 
@@ -49,10 +58,14 @@ impl Caller {
         authorise(Attempt { request: self.request.clone(), world, access }).await
     }
 
-    /// The hook comes first, so that a stranger cannot learn which ids exist.
-    pub async fn world(&self, access: Access) -> Result<Arc<World>, Error> {
-        self.may(access).await?;
+    pub async fn world(&self) -> Result<Arc<World>, Error> {
         self.server.worlds.wait_for(self.part("world")).await
+    }
+
+    /// That of the world which it is to make. A cluster has chosen that already.
+    pub fn birthplace(&self) -> Birthplace {
+        let chosen = self.request.extensions.get::<Birthplace>().cloned();
+        chosen.unwrap_or_else(|| self.server.worlds.birthplace(&Uuid::new_v4().simple().to_string()))
     }
 
     pub async fn read(&self, body: Body) -> Result<Upload, Error> {

@@ -1,5 +1,7 @@
 //! A refusal or a failure, and its HTTP form.
 
+use std::borrow::Cow;
+
 use axum::Json;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
@@ -10,7 +12,7 @@ use serde_json::{Value, json};
 #[error("{message}")]
 pub struct Error {
     status: StatusCode,
-    code: &'static str,
+    code: Cow<'static, str>,
     message: String,
 }
 
@@ -32,11 +34,11 @@ impl Error {
 
     /// A word for its kind, such as `not_found`.
     pub fn code(&self) -> &str {
-        self.code
+        &self.code
     }
 
     pub(crate) fn new(status: StatusCode, code: &'static str, message: impl Into<String>) -> Self {
-        Self { status, code, message: message.into() }
+        Self { status, code: code.into(), message: message.into() }
     }
 
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
@@ -73,6 +75,11 @@ impl Error {
         Self::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", cause.to_string())
     }
 
+    /// Whether the same may succeed a little later.
+    pub(crate) fn is_passing(&self) -> bool {
+        self.status == StatusCode::SERVICE_UNAVAILABLE
+    }
+
     /// Puts what it is about before its message.
     pub(crate) fn about(self, subject: impl std::fmt::Display) -> Self {
         Self { message: format!("{subject}: {}", self.message), ..self }
@@ -80,6 +87,22 @@ impl Error {
 
     pub(crate) fn to_json(&self) -> Value {
         json!({ "error": self.message, "code": self.code })
+    }
+}
+
+#[cfg(feature = "nats")]
+impl Error {
+    /// What another node has answered.
+    pub(crate) fn from_answer(status: u16, body: &[u8]) -> Self {
+        let answer: Value = serde_json::from_slice(body).unwrap_or_default();
+        let [code, message] = ["code", "error"].map(|key| answer[key].as_str().unwrap_or_default().to_owned());
+        Self { status: StatusCode::from_u16(status).unwrap_or(StatusCode::BAD_GATEWAY), code: code.into(), message }
+    }
+
+    /// For a request that was begun, and may or may not last.
+    pub(crate) fn in_doubt(self) -> Self {
+        let message = format!("{}; the request may or may not have had its effect", self.message);
+        if self.is_passing() { Self { message, ..self } } else { self }
     }
 }
 

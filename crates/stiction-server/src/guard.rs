@@ -133,7 +133,11 @@ fn preflight(request: &Request) -> Option<Response> {
     Some((StatusCode::NO_CONTENT, fixed, wanted, ()).into_response())
 }
 
-pub(crate) async fn check(State(Server(server)): State<Server>, request: Request, next: Next) -> Response {
+pub(crate) async fn check(
+    State(Server { shared: server, .. }): State<Server>,
+    request: Request,
+    next: Next,
+) -> Response {
     let origin = match server.guard.check_site(&request) {
         Ok(origin) => origin,
         Err(error) => return error.into_response(),
@@ -143,7 +147,17 @@ pub(crate) async fn check(State(Server(server)): State<Server>, request: Request
         (None, Err(error)) => error.into_response(),
         (None, Ok(())) => server.worlds.while_open(async { Ok(next.run(request).await) }).await.into_response(),
     };
+    let is_passing = response.status() == StatusCode::SERVICE_UNAVAILABLE;
     let headers = response.headers_mut();
+    if is_passing {
+        headers.insert(header::RETRY_AFTER, HeaderValue::from_static("1"));
+    }
+    if origin.is_some() {
+        headers.insert(
+            header::ACCESS_CONTROL_EXPOSE_HEADERS,
+            HeaderValue::from_static("retry-after, idempotent-replayed"),
+        );
+    }
     headers.extend(origin.map(|origin| (header::ACCESS_CONTROL_ALLOW_ORIGIN, origin)));
     headers.append(header::VARY, HeaderValue::from_static("origin"));
     headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
@@ -152,7 +166,11 @@ pub(crate) async fn check(State(Server(server)): State<Server>, request: Request
 }
 
 /// The viewer's files hold nothing of any world, and a browser cannot show a token when it opens a page.
-pub(crate) async fn check_page(State(Server(server)): State<Server>, request: Request, next: Next) -> Response {
+pub(crate) async fn check_page(
+    State(Server { shared: server, .. }): State<Server>,
+    request: Request,
+    next: Next,
+) -> Response {
     match server.guard.check_site(&request) {
         Ok(_) => next.run(request).await,
         Err(error) => error.into_response(),

@@ -25,6 +25,8 @@
 mod access;
 mod builder;
 mod caller;
+#[cfg(feature = "nats")]
+mod cluster;
 mod error;
 mod guard;
 mod json;
@@ -43,6 +45,8 @@ mod worlds;
 
 pub use access::{Access, Attempt};
 pub use builder::Builder;
+#[cfg(feature = "nats")]
+pub use cluster::Nats;
 pub use error::Error;
 pub use limits::Limits;
 pub use server::Server;

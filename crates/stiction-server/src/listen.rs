@@ -45,16 +45,16 @@ impl Server {
 
     async fn accept(&self, listener: TcpListener, mut stop: BoxFuture<'_, ()>) -> Result<(), Error> {
         let address = listener.local_addr().map_err(Error::internal)?.ip();
-        if !address.to_canonical().is_loopback() && !self.0.guard.checks_callers {
+        if !address.to_canonical().is_loopback() && !self.shared.guard.checks_callers {
             return Err(Error::invalid(format!("{address} is not a loopback address, so the server needs a token")));
         }
-        let most = self.0.limits.connections.min(u32::MAX as usize);
+        let most = self.shared.limits.connections.min(u32::MAX as usize);
         let (places, refusals) = (Arc::new(Semaphore::new(most)), Arc::new(Semaphore::new(REFUSALS)));
         let router = self.router().fallback(unknown_route).with_state(());
         loop {
             let accepted = tokio::select! {
                 () = &mut stop => break,
-                () = self.0.worlds.closing.cancelled() => break,
+                () = self.shared.worlds.closing.cancelled() => break,
                 accepted = listener.accept() => accepted,
             };
             let Ok((stream, _)) = accepted.inspect_err(|error| tracing::warn!("cannot accept a connection: {error}"))
@@ -78,7 +78,7 @@ impl Server {
     async fn converse(self, stream: TcpStream, router: Router, place: OwnedSemaphorePermit) {
         let (Ok(peer), Ok(())) = (stream.peer_addr(), stream.set_nodelay(true)) else { return };
         let mut stream = TimeoutStream::new(stream);
-        stream.set_write_timeout(Some(self.0.limits.patience));
+        stream.set_write_timeout(Some(self.shared.limits.patience));
         let (place, router) = (Arc::new(place), TowerToHyperService::new(router));
         let service = service_fn(move |mut request: Request<_>| {
             // A WebSocket outlives this task and keeps its request's head, and so its place.
@@ -87,9 +87,9 @@ impl Server {
             router.call(request)
         });
         let mut settings = http1::Builder::new();
-        settings.timer(TokioTimer::new()).header_read_timeout(self.0.limits.patience).max_buf_size(HEAD_BYTES);
+        settings.timer(TokioTimer::new()).header_read_timeout(self.shared.limits.patience).max_buf_size(HEAD_BYTES);
         let mut connection = pin!(settings.serve_connection(TokioIo::new(Box::pin(stream)), service).with_upgrades());
-        if self.0.worlds.closing.run_until_cancelled(&mut connection).await.is_none() {
+        if self.shared.worlds.closing.run_until_cancelled(&mut connection).await.is_none() {
             connection.as_mut().graceful_shutdown();
             let _ = timeout(PARTING, connection).await;
         }

@@ -29,6 +29,12 @@ pub(crate) struct Upload {
     room: OwnedSemaphorePermit,
 }
 
+impl AsRef<[u8]> for Upload {
+    fn as_ref(&self) -> &[u8] {
+        &self.bytes
+    }
+}
+
 impl Upload {
     pub fn text(&self) -> Result<Cow<'_, str>, Error> {
         stiction::decode_text("the request's body", &self.bytes).map_err(|error| Error::invalid(error.to_string()))

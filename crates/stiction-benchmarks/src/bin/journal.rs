@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::Parser;
-use serde_json::{Value, json};
+use serde_json::json;
 use stiction_benchmarks::Result;
-use stiction_benchmarks::served::{PROGRAM, Served};
+use stiction_benchmarks::served::{PROGRAM, Served, knock, percentiles, room};
 
 const RATE: u32 = 60;
 
@@ -25,20 +25,12 @@ struct Arguments {
     folder: PathBuf,
 }
 
-/// A crate that is knocked to and fro, beside a stack.
-fn scene() -> Value {
-    let cube = |x: f64, level: u32| json!({"shape": {"box": [1, 1, 1]}, "mass": 1, "position": [x, f64::from(level) + 0.5, 0]});
-    let bodies = [json!({"shape": "plane"}), cube(0.0, 0)].into_iter().chain((0..8).map(|level| cube(9.0, level)));
-    json!({"bodies": bodies.collect::<Value>()})
-}
-
 /// Sends a command in each frame from `start` on, and returns each one's milliseconds from when it was due until its answer.
-fn knock(served: &Served, world: &str, start: Instant, seconds: u32) -> Option<Vec<f64>> {
+fn keep_knocking(served: &Served, world: &str, start: Instant, seconds: u32) -> Option<Vec<f64>> {
     let send = |turn: u32| {
         let due = start + Duration::from_secs(turn.into()) / RATE;
         std::thread::sleep(due.saturating_duration_since(Instant::now()));
-        let push = if (turn / 10).is_multiple_of(2) { 0.3 } else { -0.3 };
-        served.ask(&format!("{world}/actions"), Some(json!({"body": "body-2", "impulse": [0, 0, push]}))).ok()?;
+        served.ask(&format!("{world}/actions"), Some(knock(turn))).ok()?;
         Some(due.elapsed().as_secs_f64() * 1e3)
     };
     (0..seconds * RATE).map(send).collect()
@@ -48,8 +40,7 @@ fn knock(served: &Served, world: &str, start: Instant, seconds: u32) -> Option<V
 fn measure(served: &Served, label: &str, Arguments { worlds, seconds, .. }: &Arguments) -> Result<()> {
     let mut paths = Vec::new();
     for _ in 0..*worlds {
-        let path =
-            format!("/worlds/{}", served.ask("/worlds", Some(scene()))?["id"].as_str().ok_or("the answer has no id")?);
+        let path = served.create(room())?;
         served.ask(&format!("{path}/play"), Some(json!({})))?;
         paths.push(path);
     }
@@ -58,14 +49,13 @@ fn measure(served: &Served, label: &str, Arguments { worlds, seconds, .. }: &Arg
         let stagger = |place: u32| start + Duration::from_secs(place.into()) / (RATE * worlds);
         let clients: Vec<_> = (0..)
             .zip(&paths)
-            .map(|(place, path)| scope.spawn(move || knock(served, path, stagger(place), *seconds)))
+            .map(|(place, path)| scope.spawn(move || keep_knocking(served, path, stagger(place), *seconds)))
             .collect();
         clients.into_iter().map(|client| client.join().ok().flatten()).collect()
     });
-    let (mut times, elapsed) = (times.ok_or("a command was refused")?.concat(), start.elapsed().as_secs_f64());
-    times.sort_by(f64::total_cmp);
-    let [median, p99] = [times.len() / 2, times.len() / 100].map(|slower| times[times.len() - 1 - slower]);
+    let (times, elapsed) = (times.ok_or("a command was refused")?.concat(), start.elapsed().as_secs_f64());
     let (behind, rate) = (served.ask("/statistics", None)?["frames_behind"].take(), times.len() as f64 / elapsed);
+    let [median, p99] = percentiles(times);
     println!("| {label} | {rate:.0} | {behind} | {median:.2} | {p99:.2} |");
     Ok(())
 }

@@ -1,6 +1,8 @@
 //! The server over real sockets on loopback: in this process, and as `stiction serve`.
 
 mod client;
+#[cfg(unix)]
+mod cluster;
 mod crashes;
 mod fixture;
 mod guards;

@@ -9,7 +9,7 @@ use crate::client::Client;
 
 pub fn stiction(arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_stiction"));
-    command.args(arguments).env_remove("RUST_LOG").env_remove("STICTION_TOKEN");
+    command.args(arguments).env_remove("RUST_LOG").env_remove("STICTION_TOKEN").env_remove("STICTION_NATS");
     command
 }
 

@@ -8,7 +8,7 @@ use stiction::{Command, Waiting};
 
 use super::Answer;
 use crate::caller::{Caller, reply};
-use crate::{Access, Error, json};
+use crate::{Error, json};
 
 /// The most actions in one answer.
 const PAGE: usize = 1000;
@@ -21,8 +21,8 @@ struct Start {
 }
 
 #[derive(Deserialize)]
-struct Lateness {
-    as_of: Option<u64>,
+pub struct Lateness {
+    pub as_of: Option<u64>,
 }
 
 #[derive(Serialize)]
@@ -39,10 +39,7 @@ struct Page {
 }
 
 pub async fn send(caller: Caller, body: Body) -> Answer {
-    let (world, Lateness { as_of }) = (caller.world(Access::Act).await?, caller.query()?);
-    if as_of.is_some() {
-        caller.may(Access::Rewind).await?;
-    }
+    let (world, Lateness { as_of }) = (caller.world().await?, caller.query()?);
     let (upload, most) = (caller.read(body).await?, caller.server.limits.batch);
     let loading = &caller.server.worlds.loading;
     let batch = loading.for_bytes(upload.bytes.len(), move || json::read_actions(&upload.text()?, most)).await?;
@@ -50,7 +47,7 @@ pub async fn send(caller: Caller, body: Body) -> Answer {
 }
 
 pub async fn waiting(caller: Caller) -> Answer {
-    let (world, Start { after }) = (caller.world(Access::Read).await?, caller.query()?);
+    let (world, Start { after }) = (caller.world().await?, caller.query()?);
     let all = world.coordinator().waiting(after, PAGE + 1).await?;
     world.sync().await?;
     let row = |Waiting { number, frame, command, .. }: &Waiting| {
@@ -67,7 +64,7 @@ pub async fn waiting(caller: Caller) -> Answer {
 }
 
 pub async fn cancel(caller: Caller) -> Answer {
-    let (world, given) = (caller.world(Access::Act).await?, caller.part("number"));
+    let (world, given) = (caller.world().await?, caller.part("number"));
     let number = given
         .parse()
         .map_err(|_| Error::invalid(format!("an action is known by a whole number, and not by {given:?}")))?;
@@ -75,7 +72,7 @@ pub async fn cancel(caller: Caller) -> Answer {
 }
 
 pub async fn hands(caller: Caller) -> Answer {
-    let world = caller.world(Access::Read).await?;
+    let world = caller.world().await?;
     let hands = world.coordinator().hands().await?;
     world.sync().await?;
     reply(json!({ "hands": hands }))

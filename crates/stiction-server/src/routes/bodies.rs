@@ -10,7 +10,6 @@ use serde_json::json;
 use stiction::{Action, BodyHandle, BodyState, Command, DVec3, Material};
 
 use super::Answer;
-use crate::Access;
 use crate::caller::{Caller, reply};
 use crate::json::{ContactRow, Description, LinkRow, Motion, Object};
 use crate::link::{LinkDescription, PullRow, ends};
@@ -60,14 +59,14 @@ struct Pair<'a> {
 }
 
 pub async fn list(caller: Caller) -> Answer {
-    let frame = caller.world(Access::Read).await?.frame().await?;
+    let frame = caller.world().await?.frame().await?;
     caller
         .answer(frame, |frame| reply(List { frame: frame.number(), bodies: frame.bodies().map(Row::of).collect() }))
         .await
 }
 
 pub async fn one(caller: Caller) -> Answer {
-    let (frame, name) = (caller.world(Access::Read).await?.frame().await?, caller.part("body").to_owned());
+    let (frame, name) = (caller.world().await?.frame().await?, caller.part("body").to_owned());
     let describe = move |frame: &stiction::Frame| {
         let body = frame.body(&name)?;
         reply(Detail {
@@ -84,7 +83,7 @@ pub async fn one(caller: Caller) -> Answer {
 }
 
 pub async fn add(caller: Caller, body: Body) -> Answer {
-    let world = caller.world(Access::Act).await?;
+    let world = caller.world().await?;
     let (upload, loading) = (caller.read(body).await?, &caller.server.worlds.loading);
     let size = upload.bytes.len();
     let read = move || Ok(vec![Command::add(stiction::Body::from_json(&upload.text()?)?)]);
@@ -94,13 +93,13 @@ pub async fn add(caller: Caller, body: Body) -> Answer {
 }
 
 pub async fn remove(caller: Caller) -> Answer {
-    let world = caller.world(Access::Act).await?;
+    let world = caller.world().await?;
     let batch = vec![Command::act(caller.part("body"), Action::remove())];
     reply(json!({ "frame": world.send(batch).await?.frame() }))
 }
 
 pub async fn links(caller: Caller) -> Answer {
-    let frame = caller.world(Access::Read).await?.frame().await?;
+    let frame = caller.world().await?.frame().await?;
     let describe = |frame: &stiction::Frame| {
         let links: Vec<_> = frame.links().map(|link| LinkDescription::of(&link)).collect();
         reply(json!({ "frame": frame.number(), "links": links }))
@@ -109,7 +108,7 @@ pub async fn links(caller: Caller) -> Answer {
 }
 
 pub async fn materials(caller: Caller) -> Answer {
-    let world = caller.world(Access::Read).await?;
+    let world = caller.world().await?;
     // The frame first, so that the rules have every material that it names.
     let (frame, rules) = (world.frame().await?, world.coordinator().rules().await?);
     let describe = move || {

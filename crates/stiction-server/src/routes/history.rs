@@ -5,8 +5,8 @@ use axum::response::IntoResponse;
 use serde::Deserialize;
 
 use super::{Answer, reply_verbatim};
+use crate::Error;
 use crate::caller::{Caller, reply};
-use crate::{Access, Error};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -21,17 +21,17 @@ struct Span {
 }
 
 pub async fn turn_on(caller: Caller) -> Answer {
-    caller.server.worlds.record(caller.world(Access::Trace).await?).await?;
+    caller.server.worlds.record(caller.world().await?).await?;
     Ok(StatusCode::NO_CONTENT.into_response())
 }
 
 pub async fn turn_off(caller: Caller) -> Answer {
-    caller.world(Access::Trace).await?.stop_recording().await?;
+    caller.world().await?.stop_recording().await?;
     Ok(StatusCode::NO_CONTENT.into_response())
 }
 
 pub async fn why(caller: Caller) -> Answer {
-    let world = caller.world(Access::Trace).await?;
+    let world = caller.world().await?;
     let (When { time }, name) = (caller.query()?, caller.part("body").to_owned());
     let recording = caller.server.worlds.record(world.clone()).await?;
     let explain = move || {
@@ -50,7 +50,7 @@ pub async fn why(caller: Caller) -> Answer {
 }
 
 pub async fn messages(caller: Caller) -> Answer {
-    let world = caller.world(Access::Trace).await?;
+    let world = caller.world().await?;
     let Span { frames } = caller.query()?;
     let recording = caller.server.worlds.record(world.clone()).await?;
     let answer =

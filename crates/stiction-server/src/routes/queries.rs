@@ -7,10 +7,10 @@ use serde_json::{Value, json};
 use stiction::{DVec3, Filter, Frame, Hit};
 
 use super::Answer;
+use crate::Error;
 use crate::caller::{Caller, reply};
 use crate::json::RotationForm;
 use crate::shape::ShapeForm;
-use crate::{Access, Error};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -78,7 +78,7 @@ async fn ask<Query: DeserializeOwned + Send + 'static>(
     body: Body,
     run: fn(&Frame, Query) -> Answer,
 ) -> Answer {
-    let world = caller.world(Access::Read).await?;
+    let world = caller.world().await?;
     let (query, frame) = (caller.read_json(body).await?, world.frame().await?);
     caller.server.encoding.run(move || run(&frame, query)).await
 }

@@ -9,9 +9,9 @@ use stiction::{Crowd, CrowdKind, SceneFile};
 
 use super::Answer;
 use super::worlds::created;
+use crate::Error;
 use crate::caller::{Caller, reply};
 use crate::worlds::Beginning;
-use crate::{Access, Error};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an object such as {\"parameters\": {\"angle\": 35}}")]
@@ -28,7 +28,6 @@ struct Recipe {
 }
 
 pub async fn list(caller: Caller) -> Answer {
-    caller.may(Access::Inspect).await?;
     let scene = |name| {
         let scene = SceneFile::built_in(name)?.scene()?;
         let parameters: BTreeMap<_, _> = scene.parameters().collect();
@@ -45,7 +44,6 @@ pub async fn list(caller: Caller) -> Answer {
 }
 
 pub async fn create(caller: Caller, body: Body) -> Answer {
-    caller.may(Access::Create).await?;
     let mut file = SceneFile::built_in(caller.part("scene")).map_err(|error| Error::not_found(error.to_string()))?;
     let Variation { parameters } = caller.read_json(body).await?;
     let read = move || {
@@ -63,7 +61,6 @@ pub async fn create(caller: Caller, body: Body) -> Answer {
 }
 
 pub async fn create_crowd(caller: Caller, body: Body) -> Answer {
-    caller.may(Access::Create).await?;
     let (name, most) = (caller.part("crowd"), caller.server.limits.bodies);
     let kind = CrowdKind::all().find(|kind| kind.as_str() == name);
     let kind = kind.ok_or_else(|| Error::not_found(format!("there is no crowd named {name:?}")))?;

@@ -12,21 +12,46 @@ use stiction::Frame;
 use super::Answer;
 use crate::caller::{Caller, reply};
 use crate::server::Shared;
-use crate::{Access, json};
+use crate::{Error, json};
 
 /// It waits on no world, so it answers however busy they are.
-pub async fn health(caller: Caller) -> Answer {
-    caller.may(Access::Inspect).await?;
+pub async fn health(_caller: Caller) -> Answer {
+    #[cfg(feature = "nats")]
+    _caller.node.iter().try_for_each(|node| node.check_health())?;
     reply(json!({ "status": "ok", "version": env!("CARGO_PKG_VERSION") }))
 }
 
-/// One of the server's counts: its key in JSON, what it is, its value, and whether it only ever rises.
-struct Figure(&'static str, &'static str, f64, bool);
+pub async fn nodes(_caller: Caller) -> Answer {
+    #[cfg(feature = "nats")]
+    if let Some(node) = &_caller.node {
+        return reply(node.nodes());
+    }
+    Err(Error::not_found("this server is in no cluster"))
+}
 
-fn figures(server: &Shared) -> [Figure; 16] {
-    let worlds: Vec<_> = server.worlds.all().iter().map(|world| world.standing()).collect();
-    let gauge = |key, help, value: usize| Figure(key, help, value as f64, false);
-    let counter = |key, help, value: &AtomicU64| Figure(key, help, value.load(Relaxed) as f64, true);
+/// One of the server's counts: its key in JSON, what it is, its value, and whether it only ever rises.
+pub(crate) struct Figure(&'static str, &'static str, f64, bool);
+
+impl Figure {
+    pub fn gauge(key: &'static str, help: &'static str, value: usize) -> Self {
+        Self(key, help, value as f64, false)
+    }
+
+    pub fn counter(key: &'static str, help: &'static str, value: u64) -> Self {
+        Self(key, help, value as f64, true)
+    }
+}
+
+fn figures(caller: &Caller) -> impl Iterator<Item = Figure> + use<> {
+    let own = own_figures(&caller.server).into_iter();
+    #[cfg(feature = "nats")]
+    let own = own.chain(caller.node.as_ref().map(|node| node.figures()).unwrap_or_default());
+    own
+}
+
+fn own_figures(server: &Shared) -> [Figure; 16] {
+    let (worlds, gauge) = (server.worlds.all().iter().map(|world| world.standing()).collect::<Vec<_>>(), Figure::gauge);
+    let counter = |key, help, value: &AtomicU64| Figure::counter(key, help, value.load(Relaxed));
     let count = |state| worlds.iter().filter(|world| world.state == state).count();
     let (traffic, counts) = (&server.traffic, &server.worlds.counts);
     [
@@ -54,9 +79,8 @@ fn figures(server: &Shared) -> [Figure; 16] {
 }
 
 pub async fn of_server(caller: Caller) -> Answer {
-    caller.may(Access::Inspect).await?;
     let mut answer = json!({ "limits": caller.server.limits });
-    for Figure(key, _, value, _) in figures(&caller.server) {
+    for Figure(key, _, value, _) in figures(&caller) {
         answer[key] = if value.fract() == 0.0 { (value as u64).into() } else { value.into() };
     }
     reply(answer)
@@ -64,17 +88,17 @@ pub async fn of_server(caller: Caller) -> Answer {
 
 /// In Prometheus's text format. No world is named, since its id may be a secret.
 pub async fn metrics(caller: Caller) -> Answer {
-    caller.may(Access::Inspect).await?;
-    let lines = figures(&caller.server).map(|Figure(key, help, value, rises)| {
+    let lines = figures(&caller).map(|Figure(key, help, value, rises)| {
         let (name, kind) =
             if rises { (format!("stiction_{key}_total"), "counter") } else { (format!("stiction_{key}"), "gauge") };
         format!("# HELP {name} {help}.\n# TYPE {name} {kind}\n{name} {value}\n")
     });
-    Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], lines.concat()).into_response())
+    Ok(([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], lines.collect::<String>())
+        .into_response())
 }
 
 pub async fn of_world(caller: Caller) -> Answer {
-    let world = caller.world(Access::Read).await?;
+    let world = caller.world().await?;
     let (frame, has_history) = (world.frame().await?, world.is_recording());
     let describe = move |frame: &Frame| {
         let (statistics, milliseconds) = (frame.statistics(), |time: Duration| time.as_secs_f64() * 1e3);

@@ -10,7 +10,6 @@ use serde_json::json;
 use stiction::{Frame, SceneFile, Snapshot};
 
 use super::{Answer, reply_verbatim};
-use crate::Access;
 use crate::caller::{Caller, reply};
 use crate::json::{self, ContactRow, EventRow, LinkRow, Motion, Object};
 use crate::link::PullRow;
@@ -57,7 +56,8 @@ pub async fn created(caller: &Caller, read: impl Work<Beginning>) -> Answer {
             tell.send(scene.warnings().to_vec()).ok();
         }
     };
-    let mut answer = json!({ "id": caller.server.worlds.create(move || read().inspect(note)).await? });
+    let mut answer =
+        json!({ "id": caller.server.worlds.create(caller.birthplace(), move || read().inspect(note)).await? });
     if let Some(warnings) = told.try_recv().ok().filter(|warnings| !warnings.is_empty()) {
         answer["warnings"] = warnings.into();
     }
@@ -65,7 +65,6 @@ pub async fn created(caller: &Caller, read: impl Work<Beginning>) -> Answer {
 }
 
 pub async fn create(caller: Caller, body: Body) -> Answer {
-    caller.may(Access::Create).await?;
     caller.server.worlds.check_room()?;
     let upload = caller.read_scene_or_snapshot(body).await?;
     let read = move || {
@@ -79,7 +78,6 @@ pub async fn create(caller: Caller, body: Body) -> Answer {
 }
 
 pub async fn list(caller: Caller) -> Answer {
-    caller.may(Access::List).await?;
     let worlds = caller.server.worlds.clone();
     let restoring = worlds.restoring();
     let standings = join_all(worlds.all().iter().map(|world| world.stored_standing())).await;
@@ -97,12 +95,12 @@ pub async fn list(caller: Caller) -> Answer {
 }
 
 pub async fn frame(caller: Caller) -> Answer {
-    let frame = caller.world(Access::Read).await?.frame().await?;
+    let frame = caller.world().await?.frame().await?;
     caller.answer(frame, |frame| whole_frame(frame, None)).await
 }
 
 pub async fn remove(caller: Caller) -> Answer {
-    caller.server.worlds.remove(caller.world(Access::Delete).await?).await?;
+    caller.server.worlds.remove(caller.world().await?).await?;
     Ok(StatusCode::NO_CONTENT.into_response())
 }
 
@@ -116,16 +114,16 @@ impl AsRef<[u8]> for Lent {
 }
 
 pub async fn snapshot(caller: Caller) -> Answer {
-    let snapshot = caller.world(Access::Read).await?.snapshot().await?;
+    let snapshot = caller.world().await?.snapshot().await?;
     Ok(([(header::CONTENT_TYPE, "application/octet-stream")], Bytes::from_owner(Lent(snapshot))).into_response())
 }
 
 pub async fn rules(caller: Caller) -> Answer {
-    let rules = caller.world(Access::Read).await?.coordinator().rules().await?;
+    let rules = caller.world().await?.coordinator().rules().await?;
     caller.server.encoding.run(move || reply_verbatim(rules.without_looks().to_json()?)).await
 }
 
 pub async fn looks(caller: Caller) -> Answer {
-    let rules = caller.world(Access::Read).await?.coordinator().rules().await?;
+    let rules = caller.world().await?.coordinator().rules().await?;
     caller.server.encoding.run(move || reply(stiction::json::Looks::of(&rules))).await
 }

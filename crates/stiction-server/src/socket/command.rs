@@ -1,17 +1,19 @@
 //! What a client can send.
 
+use axum::extract::ws::Utf8Bytes;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use stiction::{Command, DVec3};
 
 use super::view::Change;
 use crate::json::{self, RotationForm};
+use crate::server::Shared;
 use crate::worlds::Speed;
 use crate::{Access, Error};
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
-pub(super) enum Order {
+pub(crate) enum Order {
     Act {
         #[serde(deserialize_with = "actions")]
         action: Vec<Command>,
@@ -64,19 +66,27 @@ impl Order {
 }
 
 /// A command, with the id that its reply is to carry.
-pub(super) struct Envelope {
+pub(crate) struct Envelope {
     pub id: Option<Value>,
     pub order: Result<Order, Error>,
+    /// As it came, for the node that has its world.
+    #[cfg_attr(not(feature = "nats"), expect(dead_code))]
+    pub text: Utf8Bytes,
 }
 
 impl Envelope {
     pub fn refused(error: Error) -> Self {
-        Self { id: None, order: Err(error) }
+        Self { id: None, order: Err(error), text: Utf8Bytes::default() }
+    }
+
+    pub async fn read(server: &Shared, text: Utf8Bytes) -> Self {
+        let (size, most) = (text.len(), server.limits.batch);
+        server.worlds.loading.for_bytes(size, move || Ok(Self::parse(text, most))).await.unwrap_or_else(Self::refused)
     }
 
     /// A batch may have `most` actions.
-    pub fn read(text: &str, most: usize) -> Self {
-        let mut fields: serde_json::Map<_, _> = match json::read(text) {
+    fn parse(text: Utf8Bytes, most: usize) -> Self {
+        let mut fields: serde_json::Map<_, _> = match json::read(&text) {
             Ok(fields) => fields,
             Err(error) => return Self::refused(error),
         };
@@ -85,6 +95,6 @@ impl Envelope {
             Some(count) if count > most => Err(json::batch_too_long(count, most)),
             _ => Order::deserialize(Value::Object(fields)).map_err(|error| Error::invalid(error.to_string())),
         };
-        Self { id, order }
+        Self { id, order, text }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::num::{NonZeroU32, NonZeroU64};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use stiction::{BodyState, DVec3, Event, Interest, Region};
 
 use crate::{Error, json};
@@ -10,32 +10,32 @@ use crate::{Error, json};
 /// Metres, for any number in a region. The engine takes more, and no body lies as far.
 const FARTHEST: f64 = 1e12;
 
-#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Format {
+pub(crate) enum Format {
     #[default]
     Json,
     Binary,
 }
 
 /// A region as a scene writes it.
-#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(untagged, deny_unknown_fields)]
 #[serde(expecting = "a region must be \"everywhere\", or have from and to, or centre and radius")]
-pub(super) enum Extent {
+pub(crate) enum Extent {
     All(Everywhere),
     Between { from: DVec3, to: DVec3 },
     Around { centre: DVec3, radius: f64 },
 }
 
-#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Everywhere {
+pub(crate) enum Everywhere {
     Everywhere,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct View {
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) struct View {
     pub format: Format,
     pub every: u64,
     pub region: Extent,
@@ -50,7 +50,7 @@ pub(super) struct View {
 /// What it leaves out stays as it was.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Change {
+pub(crate) struct Change {
     every: Option<NonZeroU64>,
     region: Option<Extent>,
     bodies: Option<bool>,
@@ -63,7 +63,7 @@ pub(super) struct Change {
 /// The query that opens a WebSocket.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Opening {
+pub(crate) struct Opening {
     #[serde(default)]
     format: Format,
     window: Option<NonZeroU32>,

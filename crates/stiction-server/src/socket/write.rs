@@ -5,9 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use axum::extract::ws::{CloseFrame, Message, WebSocket, close_code};
+use axum::extract::ws::{CloseFrame, Message, close_code};
 use futures_util::SinkExt;
-use futures_util::stream::SplitSink;
 use serde::Serialize;
 use tokio::sync::mpsc;
 use tokio::time::{Instant, MissedTickBehavior, interval, timeout};
@@ -16,14 +15,12 @@ use super::cache::{Cache, Key};
 use super::difference::Sight;
 use super::encode::{encode, text};
 use super::follow::Follower;
-use super::{Session, ending};
+use super::{Session, Sink, ending};
 use crate::Error;
 use crate::worlds::{Present, Speed, Standing};
 
 /// The host can play, pause or add a body through its own handle, and nothing tells of that.
 const POLL: Duration = Duration::from_millis(250);
-
-type Sink = SplitSink<WebSocket, Message>;
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename = "status")]
@@ -35,7 +32,7 @@ struct Status {
 
 struct Writer<'a> {
     session: &'a Session,
-    sink: &'a mut Sink,
+    sink: &'a mut Sink<'a>,
     cache: Arc<Cache>,
     present: Present,
     follower: Follower,
@@ -51,32 +48,34 @@ fn failed(error: Error) -> CloseFrame {
     ending(close_code::ERROR, &error.to_string())
 }
 
-/// Gives the reason to close.
-pub(super) async fn write(session: &Session, sink: &mut Sink, outbox: mpsc::Receiver<String>) -> CloseFrame {
-    let (present, view) = (session.world.present.borrow().clone(), *session.view.borrow());
-    let mut writer = Writer {
-        session,
-        sink,
-        cache: Cache::of(&session.world),
-        follower: Follower::new(&present, view).await,
-        present,
-        shown: None,
-        told: None,
-        polled: None,
-        pinged: Instant::now(),
-        last_frame_sent: Instant::now(),
-    };
-    let Err(ending) = writer.run(outbox).await;
-    ending
+impl Session {
+    /// Gives the reason to close.
+    pub async fn write(&self, sink: &mut Sink<'_>, outbox: mpsc::Receiver<Message>) -> CloseFrame {
+        let (present, view) = (self.world.present.borrow().clone(), *self.view.borrow());
+        let mut writer = Writer {
+            session: self,
+            sink,
+            cache: Cache::of(&self.world),
+            follower: Follower::new(&present, view).await,
+            present,
+            shown: None,
+            told: None,
+            polled: None,
+            pinged: Instant::now(),
+            last_frame_sent: Instant::now(),
+        };
+        let Err(ending) = writer.run(outbox).await;
+        ending
+    }
 }
 
 impl Writer<'_> {
-    async fn run(&mut self, mut outbox: mpsc::Receiver<String>) -> Result<Infallible, CloseFrame> {
-        let Session { world, view, unacknowledged, window, caller, .. } = self.session;
+    async fn run(&mut self, mut outbox: mpsc::Receiver<Message>) -> Result<Infallible, CloseFrame> {
+        let Session { world, view, unacknowledged, window, server, .. } = self.session;
         let (mut news, mut views, mut acknowledged) =
             (world.present.subscribe(), view.subscribe(), unacknowledged.subscribe());
         views.mark_changed();
-        let mut polls = interval(POLL.min(caller.server.limits.patience / 4));
+        let mut polls = interval(POLL.min(server.limits.patience / 4));
         polls.set_missed_tick_behavior(MissedTickBehavior::Delay);
         self.attend(true).await?;
         loop {
@@ -86,7 +85,7 @@ impl Writer<'_> {
                     Some((sight, missed_frames)) => self.show(sight, missed_frames).await?,
                     None => self.attend(false).await?,
                 },
-                Some(reply) = outbox.recv() => self.send(Message::text(reply)).await?,
+                Some(reply) = outbox.recv() => self.send(reply).await?,
                 _ = news.changed() => self.attend(true).await?,
                 _ = views.changed() => {
                     let view = *views.borrow_and_update();
@@ -101,14 +100,14 @@ impl Writer<'_> {
     }
 
     async fn send(&mut self, message: Message) -> Result<(), CloseFrame> {
-        match timeout(self.session.caller.server.limits.patience, self.sink.send(message)).await {
+        match timeout(self.session.server.limits.patience, self.sink.send(message)).await {
             Ok(Ok(())) => Ok(()),
             _ => Err(ending(close_code::POLICY, "the client has stopped reading")),
         }
     }
 
     async fn poll(&mut self, has_room: bool) -> Result<(), CloseFrame> {
-        let patience = self.session.caller.server.limits.patience;
+        let patience = self.session.server.limits.patience;
         if !has_room && self.last_frame_sent.elapsed() > patience {
             return Err(ending(close_code::POLICY, "the client has stopped acknowledging frames"));
         }
@@ -153,7 +152,7 @@ impl Writer<'_> {
     }
 
     async fn show(&mut self, sight: Sight, missed_frames: u64) -> Result<(), CloseFrame> {
-        let (server, now, before) = (&self.session.caller.server, Arc::new(sight), self.shown.take());
+        let (server, now, before) = (&self.session.server, Arc::new(sight), self.shown.take());
         let entry = self.cache.entry(Key {
             resets: self.present.resets,
             now: now.key(),

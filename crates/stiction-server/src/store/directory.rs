@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use axum::http::StatusCode;
+use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 use stiction::Snapshot;
 
-use super::{Part, Store, Storing, lines};
+use super::{Kept, Part, Store, Storing, lines};
 use crate::Error;
 use crate::worlds::is_id;
 
@@ -35,7 +36,8 @@ struct Folder {
     damaged: Mutex<HashSet<String>>,
 }
 
-/// One world's files. Every call blocks.
+/// One world's files. Its own calls block, and those of [`Store`] do not.
+#[derive(Clone)]
 struct Files {
     folder: Arc<Folder>,
     id: String,
@@ -58,7 +60,11 @@ fn if_found<Value>(outcome: io::Result<Value>) -> io::Result<Option<Value>> {
 }
 
 impl Directory {
-    pub fn open(path: PathBuf) -> Result<Self, Error> {
+    pub async fn open(path: PathBuf) -> Result<Self, Error> {
+        tokio::task::spawn_blocking(|| Self::lock(path)).await.map_err(Error::internal)?
+    }
+
+    fn lock(path: PathBuf) -> Result<Self, Error> {
         fs::create_dir_all(&path).map_err(failed("make the state directory", &path))?;
         let name = path.join(LOCK);
         let lock = File::options().create(true).append(true).read(true).open(&name).map_err(failed("open", &name))?;
@@ -75,89 +81,80 @@ impl Directory {
         Files { folder: self.0.clone(), id: id.to_owned() }
     }
 
-    fn run<Value: Send + 'static>(
-        &self,
-        id: &str,
-        work: impl FnOnce(&Files) -> Result<Value, Error> + Send + 'static,
-    ) -> Storing<Value> {
-        let files = self.files(id);
-        Box::pin(async move { tokio::task::spawn_blocking(move || work(&files)).await.map_err(Error::internal)? })
+    pub fn store(&self, id: &str) -> Arc<dyn Store> {
+        Arc::new(self.files(id))
+    }
+
+    /// Clears up after any kill, and gives the worlds' ids.
+    pub async fn survey(&self) -> Result<BTreeSet<String>, Error> {
+        self.files("")
+            .run(|Files { folder, .. }| {
+                let names = || {
+                    let name = |entry: io::Result<fs::DirEntry>| Ok(entry?.file_name().to_string_lossy().into_owned());
+                    let names: io::Result<Vec<String>> =
+                        fs::read_dir(&folder.path).and_then(|entries| entries.map(name).collect());
+                    names.map_err(failed("list", &folder.path))
+                };
+                for name in names()? {
+                    if let Some(id) = name.strip_suffix(REMOVED).filter(|id| is_id(id)) {
+                        let files = Files { folder: folder.clone(), id: id.to_owned() };
+                        files.delete(files.read(Part::First).is_err())?;
+                    } else if name.strip_suffix(PARTIAL).and_then(stem).is_some_and(is_id) {
+                        let path = folder.path.join(name);
+                        fs::remove_file(&path)
+                            .map_err(failed("remove", &path))
+                            .unwrap_or_else(|error| tracing::warn!("{error}"));
+                    }
+                }
+                Ok(names()?.iter().filter_map(|name| stem(name)).map(str::to_owned).collect())
+            })
+            .await
+    }
+
+    pub async fn read(&self, id: &str) -> Result<Kept, Error> {
+        self.files(id).run(Files::read_all).await
+    }
+
+    /// For a world whose first snapshot has gone.
+    pub async fn write_first(&self, id: &str, snapshot: Snapshot) -> Result<(), Error> {
+        self.files(id).run(move |files| files.replace(Part::First, snapshot.as_bytes())).await
+    }
+
+    /// Lets another server have the worlds.
+    pub async fn close(&self) -> Result<(), Error> {
+        self.files("").run(|Files { folder, .. }| folder.lock.unlock().map_err(failed("unlock", &folder.path))).await
     }
 }
 
-impl Store for Directory {
-    fn survey(&self) -> Storing<BTreeSet<String>> {
-        self.run("", |Files { folder, .. }| {
-            let names = || {
-                let name = |entry: io::Result<fs::DirEntry>| Ok(entry?.file_name().to_string_lossy().into_owned());
-                let names: io::Result<Vec<String>> =
-                    fs::read_dir(&folder.path).and_then(|entries| entries.map(name).collect());
-                names.map_err(failed("list", &folder.path))
-            };
-            for name in names()? {
-                if let Some(id) = name.strip_suffix(REMOVED).filter(|id| is_id(id)) {
-                    let files = Files { folder: folder.clone(), id: id.to_owned() };
-                    files.remove(files.read(Part::First).is_err())?;
-                } else if name.strip_suffix(PARTIAL).and_then(stem).is_some_and(is_id) {
-                    let path = folder.path.join(name);
-                    fs::remove_file(&path)
-                        .map_err(failed("remove", &path))
-                        .unwrap_or_else(|error| tracing::warn!("{error}"));
-                }
-            }
-            Ok(names()?.iter().filter_map(|name| stem(name)).map(str::to_owned).collect())
-        })
+impl Store for Files {
+    fn unreadable(&self, part: Part, cause: &dyn std::fmt::Display) -> Error {
+        let message = format!("{}: {cause}; the file is left as it is", self.path(part).display());
+        Error::new(StatusCode::CONFLICT, "unreadable", message)
     }
 
-    fn unreadable(&self, id: &str, part: Part, cause: &dyn std::fmt::Display) -> Error {
-        self.files(id).unreadable(part, cause)
-    }
-
-    fn create(&self, id: &str, snapshot: Snapshot) -> Storing<()> {
-        self.run(id, move |files| {
+    fn create(&self, snapshot: Snapshot) -> Storing<'_> {
+        self.run(move |files| {
             if let Some((part, _)) =
                 ENDINGS.into_iter().find(|(part, _)| fs::symlink_metadata(files.path(*part)).is_ok())
             {
-                return Err(files.unreadable(part, "it was put there after the server started"));
+                return Err(files.unreadable(part, &"it was put there after the server started"));
             }
             let written =
                 [Part::First, Part::Latest].into_iter().try_for_each(|part| files.replace(part, snapshot.as_bytes()));
-            written.inspect_err(|_| drop(files.remove(false)))
+            written.inspect_err(|_| drop(files.delete(false)))
         })
     }
 
-    fn remove(&self, id: &str, keeps_first: bool) -> Storing<()> {
-        self.run(id, move |files| files.remove(keeps_first))
+    fn remove(&self, keeps_first: bool) -> Storing<'_> {
+        self.run(move |files| files.delete(keeps_first))
     }
 
-    fn read(&self, id: &str, part: Part) -> Storing<Option<Snapshot>> {
-        self.run(id, move |files| files.read(part))
+    fn write_checkpoint(&self, snapshot: Snapshot) -> Storing<'_> {
+        self.run(move |files| files.replace(Part::Latest, snapshot.as_bytes()))
     }
 
-    fn write(&self, id: &str, part: Part, snapshot: Snapshot) -> Storing<()> {
-        self.run(id, move |files| files.replace(part, snapshot.as_bytes()))
-    }
-
-    fn read_journal(&self, id: &str) -> Storing<Vec<String>> {
-        self.run(id, |files| {
-            let Some(bytes) = files.bytes(Part::Journal)? else { return Ok(Vec::new()) };
-            let (records, length) = lines::decode(&bytes).map_err(|cause| files.unreadable(Part::Journal, cause))?;
-            let path = files.path(Part::Journal);
-            if length < bytes.len() {
-                tracing::warn!("{}: its last record was not written whole, and is dropped", path.display());
-            }
-            // What a killed process had not synced is about to be answered for.
-            let cut = File::options()
-                .write(true)
-                .open(&path)
-                .and_then(|file| file.set_len(length as u64).and(file.sync_data()));
-            cut.map_err(failed("write", &path))?;
-            Ok(records.into_iter().map(str::to_owned).collect())
-        })
-    }
-
-    fn append(&self, id: &str, records: Vec<String>) -> Storing<()> {
-        self.run(id, move |files| {
+    fn append(&self, records: Vec<String>) -> Storing<'_> {
+        self.run(move |files| {
             let text = lines::encode(&records);
             if files.extend_journal(text.as_bytes(), true)? {
                 return Ok(());
@@ -168,12 +165,12 @@ impl Store for Directory {
         })
     }
 
-    fn check_room(&self, id: &str) -> Storing<()> {
-        self.run(id, |files| files.extend_journal(&SHORT_RECORD, false).map(drop))
+    fn check_room(&self) -> Storing<'_> {
+        self.run(|files| files.extend_journal(&SHORT_RECORD, false).map(drop))
     }
 
-    fn sync(&self, id: &str) -> Storing<()> {
-        self.run(id, |files| {
+    fn sync(&self) -> Storing<'_> {
+        self.run(|files| {
             files.check_sound()?;
             let path = files.path(Part::Journal);
             // One that a checkpoint has just done away with needs none.
@@ -185,22 +182,18 @@ impl Store for Directory {
         })
     }
 
-    fn trim(&self, id: &str, kept: usize) -> Storing<()> {
-        self.run(id, move |files| {
+    fn trim(&self, kept: usize) -> Storing<'_> {
+        self.run(move |files| {
             let path = files.path(Part::Journal);
             if kept == 0 {
                 if_found(fs::remove_file(&path)).map_err(failed("remove", &path))?;
                 return files.folder.sync().inspect_err(|_| files.note_damage()).map_err(failed("remove", &path));
             }
             let bytes = files.bytes(Part::Journal)?.unwrap_or_default();
-            let (records, _) = lines::decode(&bytes).map_err(|cause| files.unreadable(Part::Journal, cause))?;
+            let (records, _) = lines::decode(&bytes).map_err(|cause| files.unreadable(Part::Journal, &cause))?;
             let text = lines::HEAD.to_owned() + &lines::encode(&records[records.len().saturating_sub(kept)..]);
             files.replace(Part::Journal, text.as_bytes())
         })
-    }
-
-    fn close(&self) -> Storing<()> {
-        self.run("", |Files { folder, .. }| folder.lock.unlock().map_err(failed("unlock", &folder.path)))
     }
 }
 
@@ -220,9 +213,38 @@ impl Files {
         self.named(ENDINGS[part as usize].1)
     }
 
-    fn unreadable(&self, part: Part, cause: impl std::fmt::Display) -> Error {
-        let message = format!("{}: {cause}; the file is left as it is", self.path(part).display());
-        Error::new(StatusCode::CONFLICT, "unreadable", message)
+    fn run<Value: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Self) -> Result<Value, Error> + Send + 'static,
+    ) -> BoxFuture<'static, Result<Value, Error>> {
+        let files = self.clone();
+        Box::pin(async move { tokio::task::spawn_blocking(move || work(&files)).await.map_err(Error::internal)? })
+    }
+
+    fn read_all(&self) -> Result<Kept, Error> {
+        let first = self.read(Part::First);
+        let (part, checkpoint) = match self.read(Part::Latest)? {
+            Some(latest) => (Part::Latest, Some(latest)),
+            None => (Part::First, first.clone()?),
+        };
+        let checkpoint =
+            checkpoint.ok_or_else(|| self.unreadable(Part::Journal, &"its world's snapshots have gone"))?;
+        Ok(Kept { first, checkpoint: (part, checkpoint), records: self.read_journal()? })
+    }
+
+    /// Its records, in order. A last one that was being written at a crash is dropped.
+    fn read_journal(&self) -> Result<Vec<String>, Error> {
+        let Some(bytes) = self.bytes(Part::Journal)? else { return Ok(Vec::new()) };
+        let (records, length) = lines::decode(&bytes).map_err(|cause| self.unreadable(Part::Journal, &cause))?;
+        let path = self.path(Part::Journal);
+        if length < bytes.len() {
+            tracing::warn!("{}: its last record was not written whole, and is dropped", path.display());
+        }
+        // What a killed process had not synced is about to be answered for.
+        let cut =
+            File::options().write(true).open(&path).and_then(|file| file.set_len(length as u64).and(file.sync_data()));
+        cut.map_err(failed("write", &path))?;
+        Ok(records.into_iter().map(str::to_owned).collect())
     }
 
     fn bytes(&self, part: Part) -> Result<Option<Vec<u8>>, Error> {
@@ -239,11 +261,11 @@ impl Files {
             }
             Ok(Some(fs::read(&path)?))
         };
-        read().map_err(|error| self.unreadable(part, error))
+        read().map_err(|error| self.unreadable(part, &error))
     }
 
     fn read(&self, part: Part) -> Result<Option<Snapshot>, Error> {
-        self.bytes(part)?.map(Snapshot::from_bytes).transpose().map_err(|error| self.unreadable(part, error))
+        self.bytes(part)?.map(Snapshot::from_bytes).transpose().map_err(|error| self.unreadable(part, &error))
     }
 
     fn replace(&self, part: Part, bytes: &[u8]) -> Result<(), Error> {
@@ -291,7 +313,7 @@ impl Files {
     }
 
     /// With no journal, the first snapshot goes first, so that a kill never sets the world back.
-    fn remove(&self, keeps_first: bool) -> Result<(), Error> {
+    fn delete(&self, keeps_first: bool) -> Result<(), Error> {
         let remove = || {
             if if_found(fs::rename(self.path(Part::Journal), self.named(REMOVED)))?.is_some() {
                 self.folder.sync()?;

@@ -3,8 +3,6 @@
 mod directory;
 mod lines;
 
-use std::collections::BTreeSet;
-
 use futures_util::future::BoxFuture;
 use stiction::Snapshot;
 
@@ -12,7 +10,7 @@ pub(crate) use directory::Directory;
 
 use crate::Error;
 
-pub(crate) type Storing<Value> = BoxFuture<'static, Result<Value, Error>>;
+pub(crate) type Storing<'a> = BoxFuture<'a, Result<(), Error>>;
 
 /// What is kept of a world.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,40 +22,52 @@ pub(crate) enum Part {
     Journal,
 }
 
-/// Each call runs to its end once it has begun. All but [`Self::append`] last through a power cut once they have ended.
-pub(crate) trait Store: Send + Sync + 'static {
-    /// Clears up after any kill, and gives the worlds' ids.
-    fn survey(&self) -> Storing<BTreeSet<String>>;
+/// A world as it was read.
+pub(crate) struct Kept {
+    /// A world can go on without this, but cannot be reset.
+    pub first: Result<Option<Snapshot>, Error>,
+    /// The last one that there is, and the part that it came from.
+    pub checkpoint: (Part, Snapshot),
+    pub records: Vec<String>,
+}
 
+/// One world's. Each call runs to its end once it has begun. All but [`Self::append`] last through a power cut once they have ended.
+pub(crate) trait Store: Send + Sync + 'static {
     /// Names a part that cannot be used, and is left as it is.
-    fn unreadable(&self, id: &str, part: Part, cause: &dyn std::fmt::Display) -> Error;
+    fn unreadable(&self, part: Part, cause: &dyn std::fmt::Display) -> Error;
 
     /// Keeps a new world's snapshot as both, or as neither.
-    fn create(&self, id: &str, snapshot: Snapshot) -> Storing<()>;
+    fn create(&self, snapshot: Snapshot) -> Storing<'_>;
 
     /// A kill leaves all of a world or none. It `keeps_first` if that could not be read.
-    fn remove(&self, id: &str, keeps_first: bool) -> Storing<()>;
+    fn remove(&self, keeps_first: bool) -> Storing<'_>;
 
-    fn read(&self, id: &str, part: Part) -> Storing<Option<Snapshot>>;
-
-    /// The snapshot is the old one or the new one, whenever the process stops.
-    fn write(&self, id: &str, part: Part, snapshot: Snapshot) -> Storing<()>;
-
-    /// Its records, in order. A last one that was being written at a crash is dropped.
-    fn read_journal(&self, id: &str) -> Storing<Vec<String>>;
+    /// The checkpoint is the old one or the new one, whenever the process stops. [`Self::trim`] follows.
+    fn write_checkpoint(&self, snapshot: Snapshot) -> Storing<'_>;
 
     /// Adds all these records, each a line of JSON, or none.
-    fn append(&self, id: &str, records: Vec<String>) -> Storing<()>;
+    fn append(&self, records: Vec<String>) -> Storing<'_>;
 
     /// Fails unless a journal that exists has room for a short record.
-    fn check_room(&self, id: &str) -> Storing<()>;
+    fn check_room(&self) -> Storing<'_>;
 
     /// Makes all that has been appended last.
-    fn sync(&self, id: &str) -> Storing<()>;
+    fn sync(&self) -> Storing<'_>;
 
     /// Keeps only this many of the last records. With none, there is no journal.
-    fn trim(&self, id: &str, kept: usize) -> Storing<()>;
+    fn trim(&self, kept: usize) -> Storing<'_>;
+}
 
-    /// Lets another server have the worlds.
-    fn close(&self) -> Storing<()>;
+#[cfg(feature = "nats")]
+impl Kept {
+    pub async fn copy_to(self, store: &dyn Store) -> Result<(), Error> {
+        let (_, checkpoint) = self.checkpoint;
+        store.create(self.first?.unwrap_or_else(|| checkpoint.clone())).await?;
+        store.write_checkpoint(checkpoint).await?;
+        store.trim(0).await?;
+        if !self.records.is_empty() {
+            store.append(self.records).await?;
+        }
+        store.sync().await
+    }
 }

@@ -34,12 +34,15 @@ impl World {
         }));
     }
 
-    async fn save(self: Arc<Self>, counts: &Counts) -> Result<(), Error> {
+    pub async fn save(self: Arc<Self>, counts: &Counts) -> Result<(), Error> {
         let id = self.id.clone();
         to_the_end(self.checkpoint()).await.map_err(|error| error.about(format_args!("world {id}"))).inspect_err(
             |error| {
                 counts.failed_saves.fetch_add(1, Relaxed);
-                tracing::error!("{error}");
+                // A node that is cut off says so once, and not for each world.
+                if !error.is_passing() {
+                    tracing::error!("{error}");
+                }
             },
         )
     }
@@ -64,6 +67,18 @@ impl World {
         let _ = timeout(PATIENCE[0], self.coordinator().shutdown()).await;
     }
 
+    async fn close_journal(&self) {
+        if let Some(journal) = &self.journal {
+            let _files = self.changing.lock().await;
+            journal.close().await;
+        }
+    }
+
+    #[cfg(feature = "nats")]
+    pub fn call_for_checkpoint(&self) {
+        self.journal.iter().for_each(|journal| journal.has_grown.notify_one());
+    }
+
     /// A world in a long frame is left to its journal.
     async fn save_and_end(self: Arc<Self>, counts: &Counts) -> Result<(), Error> {
         let mut saved = Ok(());
@@ -81,6 +96,18 @@ impl Worlds {
         self.while_open(async { saves.await.into_iter().collect() }).await
     }
 
+    /// Ends a world that is now another node's, and frees its id at once. What is stored of it stays.
+    #[cfg(feature = "nats")]
+    pub fn let_go(&self, id: &str) {
+        if let Some(super::Slot::Ready(world)) = self.slots.lock().remove(id) {
+            world.ending.cancel();
+            tokio::spawn(async move {
+                world.close_journal().await;
+                world.coordinator().shutdown().await;
+            });
+        }
+    }
+
     pub async fn close(self: &Arc<Self>) -> Result<(), Error> {
         self.closing.cancel();
         let worlds = self.clone();
@@ -90,13 +117,10 @@ impl Worlds {
             let _alone = worlds.changes.write().await;
             join_all(worlds.all().iter().map(|world| world.stop())).await;
             for world in worlds.all() {
-                if let Some(journal) = &world.journal {
-                    let _files = world.changing.lock().await;
-                    journal.close().await;
-                }
+                world.close_journal().await;
             }
             worlds.slots.lock().clear();
-            let closed = if let Some(store) = &worlds.store { store.close().await } else { Ok(()) };
+            let closed = if let Some(directory) = &worlds.directory { directory.close().await } else { Ok(()) };
             outcomes.into_iter().chain([closed]).collect()
         })
         .await

@@ -12,7 +12,7 @@ use tokio::sync::{Mutex, Notify};
 
 use super::record::{Mark, Record};
 use crate::Error;
-use crate::store::{Part, Store};
+use crate::store::Store;
 use crate::work::to_the_end;
 
 /// A journal that has grown by this many bytes calls for a checkpoint, which bounds what a restart reads.
@@ -29,8 +29,7 @@ pub(crate) struct Counts {
 }
 
 pub(super) struct Journal {
-    id: Arc<str>,
-    store: Arc<dyn Store>,
+    pub store: Arc<dyn Store>,
     counts: Arc<Counts>,
     tail: Mutex<Tail>,
     /// How many appends there have been, and how many of them are synced. The lock is held for a sync, which all who wait then share.
@@ -64,7 +63,7 @@ pub(super) struct Writer {
 }
 
 impl Journal {
-    pub fn new(id: Arc<str>, store: Arc<dyn Store>, counts: Arc<Counts>) -> Arc<Self> {
+    pub fn new(store: Arc<dyn Store>, counts: Arc<Counts>) -> Arc<Self> {
         let tail = Tail {
             resets: 0,
             is_closed: false,
@@ -75,7 +74,7 @@ impl Journal {
             growth: 0,
         };
         let (appends, synced, has_grown) = Default::default();
-        Arc::new(Self { id, store, counts, tail: tail.into(), appends, synced, has_grown })
+        Arc::new(Self { store, counts, tail: tail.into(), appends, synced, has_grown })
     }
 
     /// Before any record is written: the store has this `checkpoint` and so many `records`, which lead to `frame`.
@@ -112,7 +111,7 @@ impl Journal {
             records.insert(0, Record::Checkpoint(tail.checkpoint).to_json());
         }
         let (count, bytes) = (records.len(), records.iter().map(String::len).sum::<usize>());
-        self.store.append(&self.id, records).await.inspect_err(|_| _ = self.counts.refusals.fetch_add(1, Relaxed))?;
+        self.store.append(records).await.inspect_err(|_| _ = self.counts.refusals.fetch_add(1, Relaxed))?;
         (tail.records, tail.growth) = (tail.records + count, tail.growth + bytes);
         self.appends.fetch_add(1, SeqCst);
         self.counts.records.fetch_add(count as u64, Relaxed);
@@ -129,7 +128,7 @@ impl Journal {
         let mut synced = self.synced.lock().await;
         if *synced < needed {
             let appends = self.appends.load(SeqCst);
-            self.store.sync(&self.id).await?;
+            self.store.sync().await?;
             self.counts.syncs.fetch_add(1, Relaxed);
             *synced = appends;
         }
@@ -165,11 +164,7 @@ impl Journal {
                 let reached = Record::Reached(tail.frame).to_json();
                 journal.append(&mut tail, vec![reached]).await?;
             }
-            journal
-                .store
-                .check_room(&journal.id)
-                .await
-                .inspect_err(|_| _ = journal.counts.refusals.fetch_add(1, Relaxed))
+            journal.store.check_room().await.inspect_err(|_| _ = journal.counts.refusals.fetch_add(1, Relaxed))
         })
         .await
     }
@@ -185,12 +180,12 @@ impl Journal {
         // Without its record, the snapshot would have no place in the journal.
         self.sync().await?;
         let mark = Mark::of(&snapshot);
-        self.store.write(&self.id, Part::Latest, snapshot).await?;
+        self.store.write_checkpoint(snapshot).await?;
         self.counts.saves.fetch_add(1, Relaxed);
         let mut tail = self.tail.lock().await;
         let kept = Some(tail.records - tail.before_checkpoint).filter(|kept| *kept > 1).unwrap_or(0);
         tail.checkpoint = mark;
-        self.store.trim(&self.id, kept).await?;
+        self.store.trim(kept).await?;
         (tail.records, tail.before_checkpoint) = (kept, 0);
         Ok(())
     }

@@ -4,11 +4,10 @@ use std::sync::Arc;
 
 use stiction::{Coordinator, Scene, Snapshot};
 use tokio::sync::RwLockReadGuard;
-use uuid::Uuid;
 
 use super::journal::{Journal, Writer};
 use super::record::Mark;
-use super::{Claim, Slot, World, Worlds, no_such_world};
+use super::{Birthplace, Claim, Slot, World, Worlds, no_such_world};
 use crate::Error;
 use crate::work::{Work, to_the_end};
 
@@ -22,9 +21,9 @@ impl Worlds {
         self.while_open(async { Ok(self.changes.read().await) }).await
     }
 
-    /// Makes a world of what `read` gives, under a new id.
-    pub async fn create(self: &Arc<Self>, read: impl Work<Beginning>) -> Result<Arc<str>, Error> {
-        let claim = self.claim(&Uuid::new_v4().simple().to_string())?;
+    /// Makes a world of what `read` gives.
+    pub async fn create(self: &Arc<Self>, place: Birthplace, read: impl Work<Beginning>) -> Result<Arc<str>, Error> {
+        let claim = self.claim(place)?;
         let (engine, limits) = (self.engine(), self.limits);
         let start = move || match read()? {
             Beginning::Snapshot(snapshot) => Ok((engine.restore(&snapshot)?, Some(snapshot))),
@@ -55,8 +54,8 @@ impl Worlds {
         .await
     }
 
-    pub async fn insert(self: &Arc<Self>, id: &str, coordinator: Coordinator) -> Result<(), Error> {
-        let claim = self.claim(id)?;
+    pub async fn insert(self: &Arc<Self>, place: Birthplace, coordinator: Coordinator) -> Result<(), Error> {
+        let claim = self.claim(place)?;
         let (first, journal) = match claim.journal() {
             Some(journal) => {
                 let writer = journal.follow(&coordinator, 0).await?;
@@ -134,11 +133,10 @@ impl Worlds {
             world.check_present()?;
             let mut fault = world.first.as_ref().err().cloned();
             let mut outcome = Ok(());
-            if let Some((store, journal)) = worlds.store.as_ref().zip(world.journal.as_ref()) {
+            if let Some(journal) = &world.journal {
                 journal.close().await;
                 // Some of its files may be left, so its id stays taken.
-                outcome =
-                    store.remove(&world.id, fault.is_some()).await.inspect_err(|error| fault = Some(error.clone()));
+                outcome = journal.store.remove(fault.is_some()).await.inspect_err(|error| fault = Some(error.clone()));
             }
             match fault {
                 None => worlds.slots.lock().remove(&world.id),
@@ -169,7 +167,7 @@ type Journaling = Option<(Arc<Journal>, Writer)>;
 
 impl Claim {
     pub(super) fn journal(&self) -> Option<Arc<Journal>> {
-        self.worlds.store.clone().map(|store| Journal::new(self.id.clone(), store, self.worlds.counts.clone()))
+        self.store.clone().map(|store| Journal::new(store, self.worlds.counts.clone()))
     }
 
     /// The world is in the store before anyone learns of it.
@@ -179,14 +177,14 @@ impl Claim {
         first: Snapshot,
         journaling: Journaling,
     ) -> Result<(), Error> {
-        let Some((store, (journal, _))) = self.worlds.store.as_ref().zip(journaling.as_ref()) else {
+        let Some((store, (journal, _))) = self.store.as_ref().zip(journaling.as_ref()) else {
             return self.fill(coordinator, Ok(first), None).await;
         };
         journal.start(Mark::of(&first), 0, first.frame()).await;
-        store.create(&self.id, first.clone()).await?;
+        store.create(first.clone()).await?;
         let filled = self.fill(coordinator, Ok(first), journaling).await;
         if filled.is_err() {
-            store.remove(&self.id, false).await?;
+            store.remove(false).await?;
         }
         filled
     }

@@ -23,7 +23,7 @@ use tokio_util::sync::CancellationToken;
 pub(crate) use lifecycle::Beginning;
 pub(crate) use world::{Present, Speed, Standing, World};
 
-use crate::store::Store;
+use crate::store::{Directory, Store};
 use crate::work::Pool;
 use crate::{Error, Limits};
 use journal::Counts;
@@ -56,7 +56,7 @@ pub(crate) struct Worlds {
     runtimes: Mutex<Vec<Handle>>,
     prepare: Option<Prepare>,
     slots: Mutex<BTreeMap<Arc<str>, Slot>>,
-    store: Option<Arc<dyn Store>>,
+    directory: Option<Directory>,
     checkpoint_interval: Duration,
     histories: Arc<Semaphore>,
     /// Each change to the worlds or their files reads this, and shutdown writes it, and so waits for them.
@@ -73,10 +73,18 @@ impl Drop for Worlds {
     }
 }
 
+/// A new world's id, and where it is to be kept.
+#[derive(Clone)]
+pub(crate) struct Birthplace {
+    pub id: Arc<str>,
+    pub store: Option<Arc<dyn Store>>,
+}
+
 /// An id and a place under the limit, which are given back unless a world fills them.
 struct Claim {
     worlds: Arc<Worlds>,
     id: Arc<str>,
+    store: Option<Arc<dyn Store>>,
 }
 
 impl Drop for Claim {
@@ -94,7 +102,12 @@ pub(crate) fn is_id(text: &str) -> bool {
     (1..=LONGEST_ID).contains(&text.len()) && text.bytes().all(is_allowed)
 }
 
-fn no_such_world(id: &str) -> Error {
+pub(crate) fn check_id(id: &str) -> Result<(), Error> {
+    let refusal = || Error::invalid(format!("an id is 1 to {LONGEST_ID} of a-z, 0-9, - and _, and not {id:?}"));
+    if is_id(id) { Ok(()) } else { Err(refusal()) }
+}
+
+pub(crate) fn no_such_world(id: &str) -> Error {
     Error::not_found(format!("there is no world {id:?}"))
 }
 
@@ -103,7 +116,7 @@ impl Worlds {
         limits: Limits,
         runtimes: Vec<Handle>,
         prepare: Option<Prepare>,
-        store: Option<Arc<dyn Store>>,
+        directory: Option<Directory>,
         checkpoint_interval: Duration,
     ) -> Self {
         let engine = Coordinator::builder().backlog(limits.backlog);
@@ -113,7 +126,7 @@ impl Worlds {
             runtimes: runtimes.into(),
             prepare,
             slots: Mutex::default(),
-            store,
+            directory,
             checkpoint_interval,
             histories: Arc::new(Semaphore::new(limits.histories)),
             changes: RwLock::default(),
@@ -182,17 +195,27 @@ impl Worlds {
         if others < most { Ok(()) } else { Err(Error::full(format!("the server has its limit of {most} worlds"))) }
     }
 
-    fn claim(self: &Arc<Self>, id: &str) -> Result<Claim, Error> {
-        if !is_id(id) {
-            return Err(Error::invalid(format!("an id is 1 to {LONGEST_ID} of a-z, 0-9, - and _, and not {id:?}")));
-        }
+    /// That of a world of this server's own.
+    pub fn birthplace(&self, id: &str) -> Birthplace {
+        Birthplace { id: id.into(), store: self.directory.as_ref().map(|directory| directory.store(id)) }
+    }
+
+    /// The time that its runtimes' threads have worked, in all.
+    #[cfg(feature = "nats")]
+    pub fn busy_time(&self) -> Duration {
+        let all: Vec<_> = self.runtimes.lock().iter().map(Handle::metrics).collect();
+        all.iter().flat_map(|one| (0..one.num_workers()).map(|worker| one.worker_total_busy_duration(worker))).sum()
+    }
+
+    fn claim(self: &Arc<Self>, Birthplace { id, store }: Birthplace) -> Result<Claim, Error> {
+        check_id(&id)?;
         let mut slots = self.slots.lock();
-        match slots.get(id) {
+        match slots.get(&id) {
             Some(Slot::Unreadable(error)) => return Err(error.clone()),
             Some(_) => return Err(Error::conflict(format!("there is already a world {id:?}"))),
             None => self.has_room_beside(slots.len())?,
         }
-        slots.insert(id.into(), Slot::Claimed);
-        Ok(Claim { worlds: self.clone(), id: id.into() })
+        slots.insert(id.clone(), Slot::Claimed);
+        Ok(Claim { worlds: self.clone(), id, store })
     }
 }

@@ -10,51 +10,68 @@ use tokio_util::sync::CancellationToken;
 use super::record::{Mark, Replay};
 use super::{Claim, Slot, Worlds};
 use crate::Error;
-use crate::store::{Part, Store};
+use crate::store::{Kept, Part, Store};
 use crate::work::to_the_end;
 
 impl Worlds {
     /// Those that take longer than `patience` go on by themselves.
     pub async fn restore_all(self: &Arc<Self>, patience: Duration) -> Result<(), Error> {
-        let Some(store) = &self.store else { return Ok(()) };
+        let Some(directory) = &self.directory else { return Ok(()) };
         let start = |id: String| {
-            let claim = self.claim(&id).map_err(|cause| store.unreadable(&id, Part::Latest, &cause));
-            let (worlds, store, back) = (self.clone(), store.clone(), CancellationToken::new());
+            let claim =
+                self.claim(self.birthplace(&id)).map_err(|cause| directory.store(&id).unreadable(Part::Latest, &cause));
+            let (worlds, back) = (self.clone(), CancellationToken::new());
             self.slots.lock().insert(id.as_str().into(), Slot::Restoring(back.clone()));
             tokio::spawn(async move {
                 let _back = back.drop_guard();
-                let outcome = to_the_end(async move { claim?.bring_back(&*store).await }).await;
-                if let Some(error) = outcome.err().filter(|_| !worlds.closing.is_cancelled()) {
-                    tracing::error!("{error}");
-                    worlds.slots.lock().insert(id.into(), Slot::Unreadable(error));
-                }
+                let outcome = to_the_end(async move { claim?.read_and_bring_back().await }).await;
+                worlds.note_outcome(&id, outcome);
             })
         };
-        let restoring: Vec<_> = store.survey().await?.into_iter().map(start).collect();
+        let restoring: Vec<_> = directory.survey().await?.into_iter().map(start).collect();
         let _ = timeout(patience, join_all(restoring)).await;
         Ok(())
+    }
+
+    /// Brings back a world that another node has had. It fails only if there is no room: one that cannot be read keeps its id.
+    #[cfg(feature = "nats")]
+    pub async fn take_in(
+        self: &Arc<Self>,
+        id: &str,
+        store: Arc<dyn Store>,
+        kept: Result<Kept, Error>,
+    ) -> Result<(), Error> {
+        let claim = self.claim(super::Birthplace { id: id.into(), store: Some(store.clone()) })?;
+        self.note_outcome(id, to_the_end(async move { claim.bring_back(&*store, kept?).await }).await);
+        Ok(())
+    }
+
+    fn note_outcome(&self, id: &str, outcome: Result<(), Error>) {
+        if let Some(error) = outcome.err().filter(|_| !self.closing.is_cancelled()) {
+            tracing::error!("{error}");
+            self.slots.lock().insert(id.into(), Slot::Unreadable(error));
+        }
     }
 }
 
 impl Claim {
-    async fn bring_back(self, store: &dyn Store) -> Result<(), Error> {
-        let (id, worlds) = (&*self.id, &self.worlds);
-        let reading = (worlds.loading.turn().await?, worlds.begin_change().await?);
-        let (first, latest) = (store.read(id, Part::First).await, store.read(id, Part::Latest).await?);
-        let (part, checkpoint) = match latest {
-            Some(latest) => (Part::Latest, Some(latest)),
-            None => (Part::First, first.clone()?),
-        };
-        let checkpoint =
-            checkpoint.ok_or_else(|| store.unreadable(id, Part::Journal, &"its world's snapshots have gone"))?;
-        let (records, mark) = (store.read_journal(id).await?, Mark::of(&checkpoint));
-        let of_journal = |cause: &dyn std::fmt::Display| store.unreadable(id, Part::Journal, cause);
+    async fn read_and_bring_back(self) -> Result<(), Error> {
+        let Some((directory, store)) = self.worlds.directory.as_ref().zip(self.store.as_deref()) else { return Ok(()) };
+        let reading = (self.worlds.loading.turn().await?, self.worlds.begin_change().await?);
+        let kept = directory.read(&self.id).await?;
+        drop(reading);
+        self.bring_back(store, kept).await
+    }
+
+    async fn bring_back(&self, store: &dyn Store, kept: Kept) -> Result<(), Error> {
+        let (id, worlds, Kept { first, checkpoint: (part, checkpoint), records }) = (&*self.id, &self.worlds, kept);
+        let mark = Mark::of(&checkpoint);
+        let of_journal = |cause: &dyn std::fmt::Display| store.unreadable(Part::Journal, cause);
         let Replay { is_reset, entries, frame } = Replay::of(&records, mark).map_err(|cause| of_journal(&cause))?;
         let (part, start) = if is_reset { (Part::First, first.clone()?) } else { (part, Some(checkpoint.clone())) };
         let start = start.ok_or_else(|| of_journal(&"it has a reset, and the first state has gone"))?;
-        drop(reading);
 
-        let coordinator = worlds.restore(start.clone()).await.map_err(|cause| store.unreadable(id, part, &cause))?;
+        let coordinator = worlds.restore(start.clone()).await.map_err(|cause| store.unreadable(part, &cause))?;
         let recovered = async { coordinator.recover(&start, entries, frame).await.map_err(|cause| of_journal(&cause)) };
         worlds.while_open(recovered).await?;
         let _change = worlds.begin_change().await?;
@@ -66,9 +83,9 @@ impl Claim {
             journal.start(mark, records.len(), coordinator.status().frame).await;
         }
         let writer = worlds.prepare(id, &coordinator, journal.as_ref(), 0).await;
-        let writer = writer.map_err(|cause| store.unreadable(id, part, &cause))?;
-        if matches!(first, Ok(None)) {
-            store.write(id, Part::First, checkpoint.clone()).await.unwrap_or_else(|error| tracing::warn!("{error}"));
+        let writer = writer.map_err(|cause| store.unreadable(part, &cause))?;
+        if let (Ok(None), Some(directory)) = (&first, &worlds.directory) {
+            directory.write_first(id, checkpoint.clone()).await.unwrap_or_else(|error| tracing::warn!("{error}"));
         }
         self.fill(coordinator, first.map(|first| first.unwrap_or(checkpoint)), journal.zip(writer)).await
     }

@@ -58,6 +58,12 @@ pub(crate) enum FlatOut {
     FlatOut,
 }
 
+impl Speed {
+    fn pace(self) -> Pace {
+        if let Self::Times(speed) = self { Pace::times(speed) } else { Pace::flat_out() }
+    }
+}
+
 #[derive(Clone, Serialize)]
 pub(crate) struct Standing {
     pub id: Arc<str>,
@@ -217,13 +223,21 @@ impl World {
     pub async fn play(&self, speed: Option<Speed>) -> Result<Standing, Error> {
         let coordinator = self.coordinator();
         self.check_room().await?;
-        match speed {
-            Some(Speed::Times(speed)) => coordinator.set_pace(Pace::times(speed)).await?,
-            Some(Speed::Word(_)) => coordinator.set_pace(Pace::flat_out()).await?,
-            None => {}
+        if let Some(speed) = speed {
+            coordinator.set_pace(speed.pace()).await?;
         }
         let frame = coordinator.play().await?;
         Ok(self.standing_at(frame).await)
+    }
+
+    /// Goes on as it did on another node.
+    #[cfg(feature = "nats")]
+    pub async fn resume(&self, speed: Speed, is_playing: bool) -> Result<(), Error> {
+        self.coordinator().set_pace(speed.pace()).await?;
+        if is_playing {
+            self.coordinator().play().await?;
+        }
+        Ok(())
     }
 
     /// It cuts short the steps that run or wait.

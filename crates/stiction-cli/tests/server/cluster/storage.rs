@@ -1,0 +1,86 @@
+//! What NATS holds: large messages, trimming, and copies to and from a state directory.
+
+use serde_json::{Value, json};
+use stiction_server::Server;
+
+use super::nats::Brokers;
+use super::nodes::{Node, balls, blow, insist};
+use crate::fixture::{Served, run, until};
+use crate::process::stiction;
+
+#[test]
+#[ignore = "needs nats-server"]
+fn what_is_larger_than_a_message_is_stored_and_passed_on_whole() {
+    run(async {
+        let brokers = Brokers::start(1, "max_payload: 8192").await;
+        let owner = Node::start(&brokers.url(), &[]).await;
+        let world = owner.client().await.create(balls(2000)).await;
+        let other = Node::start(&brokers.url(), &[]).await;
+        let mut client = other.client().await;
+        client.post(&format!("{world}/actions"), (0..2000).map(blow).collect::<Value>()).await;
+        let stepped = client.step(&world, 2).await;
+        assert_eq!(stepped["bodies"]["1999"]["velocity"][0], 1.0);
+        drop(owner);
+        assert_eq!(
+            insist(|| other.address, "read", "GET", &world, "").await.json(200)["state_hash"],
+            stepped["state_hash"]
+        );
+    });
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_journal_is_trimmed_behind_its_checkpoint_and_a_removed_world_leaves_nothing() {
+    run(async {
+        let brokers = Brokers::start(1, "").await;
+        let served = Served::new(Server::builder().nats(brokers.url())).await;
+        let (mut client, world) = served.with_world().await;
+        let messages = async |stream| brokers.stream(stream).await["state"]["messages"].as_u64().unwrap();
+        for _ in 0..3 {
+            for _ in 0..10 {
+                client.step(&world, 1).await;
+            }
+            served.server.save().await.unwrap();
+        }
+        // The first snapshot and the last have a chunk and a description each.
+        until("it is trimmed", async || messages("journal").await == 1 && messages("OBJ_stiction_default").await == 4)
+            .await;
+        client.send("POST", "/worlds", "nonsense").await.is_error(400, "");
+        client.delete(&world).await;
+        assert_eq!((messages("journal").await, messages("OBJ_stiction_default").await), (0, 0));
+        until("only the charter and a lease are left", async || messages("KV_stiction_default").await == 2).await;
+    });
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_state_directory_goes_into_a_cluster_and_comes_out_again() {
+    run(async {
+        let (brokers, [before, after]) = (Brokers::start(1, "").await, [(); 2].map(|()| tempfile::tempdir().unwrap()));
+        let copy = |verb: &str, folder: &tempfile::TempDir| {
+            let output = stiction(&[verb, folder.path().to_str().unwrap(), "--nats", &brokers.url()]).output().unwrap();
+            (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+        };
+        let single = crate::process::Process::start(before.path(), "1000");
+        let mut client = single.client().await;
+        let world = client.create(balls(1)).await;
+        client.post(&format!("{world}/actions"), blow(0)).await;
+        let stepped = client.step(&world, 7).await;
+        drop(single);
+        assert!(copy("export", &after).1.contains("no cluster \"default\""));
+        assert_eq!(copy("import", &before), (0, "Copied 1 of 1 worlds\n".to_owned()));
+
+        let node = Node::start(&brokers.url(), &[]).await;
+        let mut client = node.client().await;
+        assert_eq!(client.get(&world).await["state_hash"], stepped["state_hash"]);
+        client.post(&format!("{world}/actions"), blow(0)).await;
+        let stepped = client.step(&world, 7).await;
+        assert!(matches!(copy("import", &before), (1, text) if text.contains("already has a world")));
+        assert_eq!(copy("export", &after).0, 0);
+        assert!(matches!(copy("export", &after), (1, text) if text.contains("already has a world")));
+
+        let mut client = Served::new(Server::builder().state_dir(after.path())).await.client().await;
+        assert_eq!(client.get(&world).await["state_hash"], stepped["state_hash"]);
+        assert_eq!(client.post(&format!("{world}/reset"), json!({})).await["frame"], 0);
+    });
+}

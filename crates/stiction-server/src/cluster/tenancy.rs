@@ -1,0 +1,150 @@
+//! One world's stay on one node.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::Bytes;
+use tokio::sync::{OwnedRwLockReadGuard, RwLock};
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
+
+use super::digest;
+use super::node::Node;
+use super::storage::{Key, Ledger, Tempo};
+use crate::Error;
+use crate::worlds::{World, Worlds};
+
+/// How long an answer waits to be stored, and a request for its world to have an owner.
+pub(super) const PATIENCE: Duration = Duration::from_secs(5);
+
+/// How often the frame of a world that plays is stored, which is the most that a failover takes it back.
+const TICK: Duration = Duration::from_secs(1);
+
+/// A journal of this many batches calls for a checkpoint, since a takeover reads them one at a time.
+const MOST_BATCHES: usize = 256;
+
+/// A world that cannot be read is tried again after this long.
+const RETRY: Duration = Duration::from_secs(60);
+
+pub(super) struct Tenancy {
+    pub id: Arc<str>,
+    /// The lease that its deed names.
+    pub lease: Arc<str>,
+    pub ledger: Arc<Ledger>,
+    worlds: Arc<Worlds>,
+    /// Each request reads this, and a handover writes it, and so waits for them.
+    visits: Arc<RwLock<()>>,
+    /// It takes no more requests.
+    pub closed: CancellationToken,
+}
+
+/// An answer as it passes between nodes.
+pub(super) struct Reply {
+    pub status: u16,
+    pub content_type: Option<String>,
+    pub is_repeat: bool,
+    pub body: Bytes,
+}
+
+impl Reply {
+    pub fn json(status: u16, body: Bytes) -> Self {
+        Self { status, content_type: (!body.is_empty()).then(|| "application/json".to_owned()), is_repeat: false, body }
+    }
+
+    pub fn is_success(&self) -> bool {
+        (200..300).contains(&self.status)
+    }
+}
+
+impl Tenancy {
+    pub fn new(id: Arc<str>, lease: Arc<str>, ledger: Arc<Ledger>, worlds: Arc<Worlds>) -> Arc<Self> {
+        Arc::new(Self { id, lease, ledger, worlds, visits: Arc::default(), closed: CancellationToken::new() })
+    }
+
+    pub fn world(&self) -> Result<Arc<World>, Error> {
+        self.worlds.find(&self.id)
+    }
+
+    /// None if it is closed. The request has then had no effect.
+    pub fn visit(&self) -> Option<OwnedRwLockReadGuard<()>> {
+        self.visits
+            .clone()
+            .try_read_owned()
+            .ok()
+            .filter(|_| !self.closed.is_cancelled() && !self.ledger.ended.is_cancelled())
+    }
+
+    pub async fn until_closed<Value>(&self, work: impl Future<Output = Value>) -> Option<Value> {
+        self.closed.run_until_cancelled(self.ledger.ended.run_until_cancelled(work)).await.flatten()
+    }
+
+    /// Ends once the requests that it has taken have been answered.
+    pub async fn close(&self) {
+        self.closed.cancel();
+        drop(self.visits.write().await);
+    }
+
+    pub fn note_tempo(&self) {
+        if let Ok(world) = self.world() {
+            self.ledger.note_tempo(|| {
+                let standing = world.standing();
+                Tempo { is_playing: standing.state == "playing", speed: standing.speed }
+            });
+        }
+    }
+
+    /// Ends once the world, as any answer so far may show it, would outlast this node.
+    pub async fn settle(&self) -> Result<(), Error> {
+        self.note_tempo();
+        let flush = async {
+            loop {
+                match self.ledger.flush().await {
+                    Err(error) if !self.ledger.ended.is_cancelled() => tracing::debug!("world {}: {error}", self.id),
+                    outcome => return outcome,
+                }
+                sleep(TICK / 10).await;
+            }
+        };
+        let late = || Error::unavailable(format!("NATS has not stored the world in {PATIENCE:?}"));
+        timeout(PATIENCE, flush).await.unwrap_or_else(|_| Err(late())).map_err(Error::in_doubt)
+    }
+
+    /// Carries out a `request`, unless one with this key has been. It must not be dropped while the ledger goes on.
+    pub async fn once(&self, key: Key, request: impl Future<Output = Result<Reply, Error>>) -> Result<Reply, Error> {
+        let _gate = self.ledger.gate.lock().await;
+        if let Some((status, body)) = self.ledger.answer_to(key)? {
+            return Ok(Reply { is_repeat: true, ..Reply::json(status, body) });
+        }
+        let reply = request.await?;
+        if reply.is_success() {
+            self.note_tempo();
+            self.ledger.note_answer(key, reply.status, &reply.body);
+        }
+        Ok(reply)
+    }
+
+    /// Stores what no answer has called for, and clears up behind checkpoints. What fails is tried again at the next tick.
+    pub async fn keep_up(self: Arc<Self>, node: Arc<Node>) {
+        if self.world().is_err() {
+            sleep(RETRY).await;
+            return self.ledger.ended.cancel();
+        }
+        // Worlds that begin together would otherwise all write at once.
+        sleep(TICK.mul_f64((digest(&[self.id.as_bytes()]) % 1000) as f64 / 1000.0)).await;
+        while let (Some(visit), Ok(world)) = (self.visit(), self.world()) {
+            if node.serves(&self) {
+                self.ledger.age_answers(TICK);
+                self.note_tempo();
+                let stored = world.reach_present().await.and(self.ledger.flush().await);
+                drop(visit);
+                if stored.is_ok() && self.ledger.tidy().await.is_ok() && self.ledger.batches() > MOST_BATCHES {
+                    world.call_for_checkpoint();
+                }
+            } else {
+                drop(visit);
+            }
+            drop(world);
+            sleep(TICK).await;
+        }
+    }
+}
