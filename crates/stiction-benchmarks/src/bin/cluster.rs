@@ -30,6 +30,9 @@ struct Arguments {
     /// Where NATS is to store. It must be on a real disk
     #[arg(long, default_value = ".")]
     folder: PathBuf,
+    /// Have NATS sync before it answers, which needs 2.10 or later
+    #[arg(long)]
+    sync_always: bool,
 }
 
 /// They are killed when this is dropped.
@@ -45,7 +48,12 @@ impl Drop for Brokers {
 }
 
 impl Brokers {
-    fn start(folder: &Path) -> Result<Self> {
+    fn start(folder: &Path, sync_always: bool) -> Result<Self> {
+        let configuration = folder.join("nats.conf");
+        std::fs::write(
+            &configuration,
+            format!("jetstream {{ {} }}", if sync_always { "sync_interval: always" } else { "" }),
+        )?;
         let free: Vec<TcpListener> =
             (0..6).map(|_| TcpListener::bind("127.0.0.1:0")).collect::<std::io::Result<_>>()?;
         let ports: Vec<u16> = free.into_iter().map(|one| Ok(one.local_addr()?.port())).collect::<Result<_>>()?;
@@ -53,6 +61,7 @@ impl Brokers {
         let (peers, mut brokers) = (urls(&ports[3..]), Self { children: Vec::new(), url: urls(&ports[..3]).join(",") });
         for (port, peer) in ports.iter().map(u16::to_string).zip(&peers) {
             let mut command = Command::new("nats-server");
+            command.arg("--config").arg(&configuration);
             command.args(["--addr", "127.0.0.1", "--port", &port, "--name", &port, "--cluster_name", "benchmark"]);
             command
                 .args(["--cluster", peer, "--routes", &peers.join(","), "--jetstream", "--store_dir"])
@@ -108,8 +117,7 @@ fn with_clients(
 
 /// Prints what each world sends to NATS in a second during `work`.
 fn traffic(label: &str, nodes: &[Served], worlds: usize, work: impl FnOnce() -> Result<()>) -> Result<()> {
-    let counts =
-        || Ok::<_, Box<dyn std::error::Error>>([total(nodes, "nats_sent_messages")?, total(nodes, "nats_sent_bytes")?]);
+    let counts = || -> Result<[f64; 2]> { Ok([total(nodes, "nats_sent_messages")?, total(nodes, "nats_sent_bytes")?]) };
     let (before, start) = (counts()?, Instant::now());
     work()?;
     let (after, share) = (counts()?, start.elapsed().as_secs_f64() * worlds as f64);
@@ -130,9 +138,9 @@ fn wait(time: Duration) -> Result<()> {
 }
 
 fn main() -> Result<()> {
-    let Arguments { program, worlds: count, folder } = Arguments::parse();
+    let Arguments { program, worlds: count, folder, sync_always } = Arguments::parse();
     let [folder, state_dir] = [tempfile::tempdir_in(&folder)?, tempfile::tempdir_in(&folder)?];
-    let brokers = Brokers::start(folder.path())?;
+    let brokers = Brokers::start(folder.path(), sync_always)?;
     let join = || Served::start(&program, &[OsStr::new("--nats"), OsStr::new(&brokers.url)]);
 
     println!("| One command at a time | Median ms | p99 ms |\n| --- | --- | --- |");

@@ -66,7 +66,7 @@ impl Node {
     /// A checkpoint comes first, while it still runs, so that its heir has little to replay.
     async fn store_last(&self, tenancy: &Tenancy) -> Result<(), Error> {
         let Ok(world) = tenancy.world() else { return Ok(()) };
-        let late = |_| Error::unavailable("it is in a long frame or a long request");
+        let late = |_| Error::unavailable(format!("its requests and its frame did not end in {DRAINING:?}"));
         let _ = timeout(PATIENCE, async {
             world.clone().save(&self.server.worlds.counts).await.and(tenancy.settle().await)
         })

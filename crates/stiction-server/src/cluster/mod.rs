@@ -1,4 +1,4 @@
-//! Worlds across machines, on NATS. `docs/cluster.md` says what is promised, and `docs/architecture.md` how.
+//! Worlds across machines, on NATS. `docs/cluster.md` says what is promised.
 //!
 //! A node holds a *lease*, and each world has a *deed* that names a lease. Those say who should serve a world. What keeps
 //! it to one writer is its journal, where each message must name the one before.

@@ -135,6 +135,11 @@ impl Nats {
             let seed = tokio::fs::read_to_string(file).await.map_err(|error| unread(file, error))?;
             options = options.nkey(seed.trim().to_owned());
         }
+        // The client reads these later, and its error does not say which.
+        let client_files = self.client_certificate.iter().flat_map(|(certificate, key)| [certificate, key]);
+        for file in self.root_certificate.iter().chain(client_files) {
+            std::fs::File::open(file).map_err(|error| unread(file, error))?;
+        }
         if let Some(file) = &self.root_certificate {
             options = options.add_root_certificates(file.clone()).require_tls(true);
         }

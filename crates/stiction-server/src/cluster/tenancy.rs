@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use axum::body::Bytes;
 use tokio::sync::{OwnedRwLockReadGuard, RwLock};
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::digest;
@@ -20,8 +20,12 @@ pub(super) const PATIENCE: Duration = Duration::from_secs(5);
 /// How often the frame of a world that plays is stored, which is the most that a failover takes it back.
 const TICK: Duration = Duration::from_secs(1);
 
-/// A journal of this many batches calls for a checkpoint, since a takeover reads them one at a time.
+/// A tick is longer by so many times what its writes took, so that a NATS that is slow has room for commands.
+const YIELDING: u32 = 10;
+
+/// A takeover reads a journal's batches one at a time, and then runs their frames again. Either of these calls for a checkpoint.
 const MOST_BATCHES: usize = 256;
+const LONGEST_REPLAY: Duration = Duration::from_secs(2);
 
 /// A world that cannot be read is tried again after this long.
 const RETRY: Duration = Duration::from_secs(60);
@@ -131,20 +135,29 @@ impl Tenancy {
         }
         // Worlds that begin together would otherwise all write at once.
         sleep(TICK.mul_f64((digest(&[self.id.as_bytes()]) % 1000) as f64 / 1000.0)).await;
+        let mut busy_at_checkpoint = Duration::ZERO;
         while let (Some(visit), Ok(world)) = (self.visit(), self.world()) {
+            let mut tick = TICK;
             if node.serves(&self) {
-                self.ledger.age_answers(TICK);
                 self.note_tempo();
+                let start = Instant::now();
                 let stored = world.reach_present().await.and(self.ledger.flush().await);
                 drop(visit);
-                if stored.is_ok() && self.ledger.tidy().await.is_ok() && self.ledger.batches() > MOST_BATCHES {
-                    world.call_for_checkpoint();
+                if stored.is_ok() && self.ledger.tidy().await.is_ok() {
+                    tick = PATIENCE.min(TICK + start.elapsed() * YIELDING);
+                    // A reset starts the count again.
+                    let busy = world.coordinator().status().busy_time;
+                    if self.ledger.batches() > MOST_BATCHES || busy.abs_diff(busy_at_checkpoint) > LONGEST_REPLAY {
+                        busy_at_checkpoint = busy;
+                        world.call_for_checkpoint();
+                    }
                 }
+                self.ledger.age_answers(tick);
             } else {
                 drop(visit);
             }
             drop(world);
-            sleep(TICK).await;
+            sleep(tick).await;
         }
     }
 }

@@ -1,4 +1,4 @@
-//! A body's own account of the forces on it, as tracing events. `docs/tracing.md` lists their fields.
+//! A body's own account of the forces on it, as tracing events. [`crate::trace`] lists their fields.
 //!
 //! An account stands until the body gives another, so one that rests or glides says nothing.
 

@@ -1,4 +1,7 @@
 //! What bodies say to each other.
+//!
+//! Loads are absolute, so each replaces the last, except that of an elastic impact. A flood keeps its stamp. Give-ups share the stamp
+//! `world@frame.substeps`, so that those which cross merge.
 
 use std::sync::Arc;
 

@@ -183,7 +183,7 @@ impl Driver {
         (status.frame, status.bodies) = (self.world.frame, self.world.register.len());
         (status.is_playing, status.pace) = (self.clock.due.is_some(), self.clock.pace);
         (status.frames_behind, status.links) = (self.clock.frames_behind, self.world.register.links.len());
-        status.earliest_frame = self.world.earliest_frame();
+        (status.earliest_frame, status.busy_time) = (self.world.earliest_frame(), self.world.timings.total);
     }
 
     /// The status is posted first, so that a caller who reads it sees what it has done. One that has gone needs no reply.

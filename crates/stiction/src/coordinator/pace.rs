@@ -71,6 +71,8 @@ pub struct Status {
     pub pace: Pace,
     /// The frames of lag that it has written off.
     pub frames_behind: u64,
+    /// The time that its frames have taken to run.
+    pub busy_time: Duration,
     /// The earliest frame that it can be [rewound](crate::Coordinator::rewind) to, if it keeps any.
     pub earliest_frame: Option<u64>,
 }
@@ -85,6 +87,7 @@ impl Status {
             is_playing: false,
             pace: Pace::default(),
             frames_behind: 0,
+            busy_time: Duration::ZERO,
             earliest_frame: None,
         }
     }

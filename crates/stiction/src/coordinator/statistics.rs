@@ -13,7 +13,7 @@ use crate::words::MessageKind;
 pub(super) struct Timings {
     counts: BTreeMap<i32, u64>,
     frames: u64,
-    total: Duration,
+    pub total: Duration,
     longest: Duration,
 }
 

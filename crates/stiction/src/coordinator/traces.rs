@@ -1,4 +1,4 @@
-//! The coordinator's tracing events. `docs/tracing.md` lists their fields.
+//! The coordinator's tracing events. [`crate::trace`] lists their fields.
 
 use tracing::{Dispatch, Span, debug, debug_span};
 

@@ -75,7 +75,7 @@ pub(super) struct World {
     pub reports: Reports,
     pub unnamed: Unnamed,
     pub departed_heat: f64,
-    timings: Timings,
+    pub timings: Timings,
 }
 
 pub(super) fn laws(rules: &Rules, reports: Sender<Report>) -> Arc<Laws> {

@@ -1,4 +1,4 @@
-//! The mail layer's tracing events. `docs/tracing.md` lists their fields.
+//! The mail layer's tracing events. [`crate::trace`] lists their fields.
 
 use std::fmt::{self, Display, Formatter};
 

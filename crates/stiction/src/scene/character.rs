@@ -1,4 +1,8 @@
 //! The description of a character.
+//!
+//! Neither solver knows of characters. Their soles are a belt that runs backward at the wanted velocity, and what is too steep has no friction.
+//! The edge of a step that they climb has a constant limit of friction. For a jump they are pressed down, and then get that impulse back.
+//! So all but their steering in the air is solved as a contact, and keeps momentum.
 
 use glam::DVec3;
 

@@ -136,6 +136,8 @@ fn worlds_go_to_nodes_with_room_in_their_own_cluster() {
         let refused =
             Server::builder().nats(format!("me:secret@{}", brokers.url())).build().await.unwrap_err().to_string();
         assert!(refused.contains("authorization") && !refused.contains("secret"), "{refused}");
+        let unread = Server::builder().nats(Nats::new(brokers.url()).root_certificate("lost.pem")).build().await;
+        assert!(unread.unwrap_err().to_string().contains("cannot read lost.pem"));
         let join = async |cluster: &str, name: &str, most: usize| {
             let nats = Nats::new(format!("nats://me:p%40ss@{}", brokers.url())).cluster(cluster).node(name);
             Served::new(Server::builder().nats(nats).limits(Limits::default().worlds(most))).await

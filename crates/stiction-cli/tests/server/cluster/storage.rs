@@ -1,5 +1,7 @@
 //! What NATS holds: large messages, trimming, and copies to and from a state directory.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 use stiction_server::Server;
 
@@ -49,6 +51,24 @@ fn a_journal_is_trimmed_behind_its_checkpoint_and_a_removed_world_leaves_nothing
         client.delete(&world).await;
         assert_eq!((messages("journal").await, messages("OBJ_stiction_default").await), (0, 0));
         until("only the charter and a lease are left", async || messages("KV_stiction_default").await == 2).await;
+    });
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn frames_that_would_take_long_to_replay_call_for_a_checkpoint() {
+    run(async {
+        let brokers = Brokers::start(1, "").await;
+        let served =
+            Served::new(Server::builder().nats(brokers.url()).checkpoint_interval(Duration::from_secs(3600))).await;
+        let mut client = served.client().await;
+        let world = client.create(balls(500)).await;
+        client.post(&format!("{world}/actions"), (0..500).map(blow).collect::<Value>()).await;
+        let coordinator = served.server.get(world.strip_prefix("/worlds/").unwrap()).unwrap();
+        while coordinator.status().busy_time < Duration::from_secs(3) {
+            coordinator.step(10).await.unwrap();
+        }
+        until("it has a checkpoint", async || client.get("/statistics").await["saves"] != 0).await;
     });
 }
 

@@ -2,6 +2,10 @@
 //!
 //! Each kind is an [`Influence`], which is all that the sweeps know of it. A kind that needs mail has a variant
 //! of [`crate::body::message::Letter`], and handlers in its own module.
+//!
+//! A new kind of force is an [`Influence`], and is listed in [`Influences`] for the sweeps, rest, the ledger and snapshots. The relay takes each
+//! kind by name. One between neighbours, as a magnet's is, also needs a stage before Gather, and bounds as wide as its range. What only
+//! follows from a frame, as heat and sound do, goes in the resident's `Extras` instead.
 
 use serde::{Deserialize, Serialize};
 

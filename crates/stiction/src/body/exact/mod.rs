@@ -1,5 +1,17 @@
 //! The exact mode: a body [`meet`]s its supports, takes its [`impact`]s, settles its loads in the [`sweep`]s, and
 //! [`commit`]s. If they do not settle within its share of work, it gives up.
+//!
+//! A body that gives up discards what it tried, and joins the same frame's relay. It does so when:
+//!
+//! - its loads have not agreed after 12 sweeps, or their change has not shrunk tenfold in 3. One that stands between two
+//!   others, as in an arch or a row, tries all the sweeps that are left;
+//! - it has solved a support over 300 times in the frame, or over 2,000 times if it stood still, touches a standing pile or lies in a row;
+//! - it has patches on more than 8 dynamic neighbours, or more than 12 elastic impacts in the frame, unless it lies in a row, where it has 200;
+//! - it is near a support while either turns over half a radian in the frame, other than a round body about its own axis or a face that lies flat about its normal;
+//! - it moves, lies deep in a dynamic support, and has another body beyond it, which would take the overlap on;
+//! - it stood in a pile and starts to move;
+//! - it has just left the relay, and the half step to the middle of the frame would carry it into a neighbour;
+//! - its links have no exact answer, a jolt has pulled one of them open, the ground bears a load that they should, or it is in an assembly and is about to strike a support.
 
 mod commit;
 mod impact;

@@ -2,6 +2,10 @@
 //!
 //! Each is a number that any body can raise, and that the batons spread as a maximum. All count down in step, so all
 //! bodies reach zero in the same frame.
+//!
+//! A group tries the sweeps again once its contacts and loads have been steady for a while. That wait doubles each time the sweeps
+//! fail or a neighbour draws a body straight back in. A slow pile does not try them, nor does a body that rocks on several feet, nor an
+//! assembly that needs few substeps or turns fast.
 
 use serde::{Deserialize, Serialize};
 

@@ -1,4 +1,17 @@
 //! Why a body moved, or did not.
+//!
+//! **A topple** is a turn about an edge, of one contact or of several in a line, that gives a body most of its support. The body and all that it carries and turns with, up to 128, are
+//! taken as one. The answer says how far their centre of mass lies past that edge or short of it: they *topple*, *tip up* against their weight, *fall flat* again, or *swing back*.
+//!
+//! **The chain** explains the latest notable change in the body's motion or loads: one of over 5% of its largest force if it
+//! moves, and of over 0.1% if it stands. From there each step is the message from the neighbour whose force changed most,
+//! and then what had reached that sender by the round before. A step's value is that of the first message, which a later sweep may have corrected.
+//! It ends at an action, a motor or a servo, the wind or gravity, or at a pull whose other end nothing drives. A chain of over 256 steps skips to its first. The text only counts the messages and contacts in the middle of a long one, and JSON has them all.
+//!
+//! **Several causes.** Each body's momentum is shared among up to four causes. A cause crosses a contact or a link from a body that it has moved or reached, by
+//! as much as that force changed or drives the other body on. Gravity counts only where it began the motion: a block that falls when a ball knocks out its support leads to the ball.
+//! Every cause with a quarter of the largest share gets a chain, under `Also` or in `other_causes`. So does the action or the blow that let the body go from rest, and a push or a stalled motor that presses on the body with a quarter of its
+//! largest force, directly or through others, as a gripper's fingers do.
 
 mod account;
 mod causes;
