@@ -34,7 +34,7 @@ test("a model is drawn as its meshes or as its shapes, and a slider moves its se
   await page.uncheck("#marks");
   await until("three meshes and their shadows are drawn", async () => (await calls()) === 6);
   await page.check("#shapes");
-  await until("a box, its shadow, and the same of the base's dot are drawn", async () => (await calls()) === 4);
+  await until("a box and its shadow are drawn, and nothing of the base", async () => (await calls()) === 2);
   await page.getByLabel("<b>").fill("30");
   await until("the servo is at its target", async () => {
     await call("POST", "/step", { frames: 60 });
