@@ -189,6 +189,8 @@ fn main() -> Result<()> {
     println!("After a kill, a node's {lost} worlds play again in {:.2} s.", start.elapsed().as_secs_f64());
 
     nodes.insert(0, join()?);
+    // The others first pass it its share.
+    sleep(SPELL);
     let (moved, mut leaving, mut seconds) = (total(&nodes[2..], "playing")?, nodes.remove(2), 0.0);
     let leave = || {
         let start = Instant::now();

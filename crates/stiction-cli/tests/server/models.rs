@@ -51,5 +51,7 @@ fn one_that_names_a_file_or_an_address_is_refused() {
         client.send("POST", "/worlds", glb("Cargo.toml")).await.is_error(400, "must hold all its data");
         client.send("POST", "/worlds", glb("http://example.invalid/a.bin")).await.is_error(400, "nothing is fetched");
         client.send("POST", "/worlds", r#"{"models": [{"file": "a.glb"}]}"#).await.is_error(400, "read from a file");
+        client.send("POST", "/worlds", r#"{"asset": {"version": "2.0"}}"#).await.is_error(400, "as a .glb");
+        client.send("POST", "/worlds", "<robot name='arm'/>").await.is_error(400, "ends in .urdf");
     });
 }

@@ -1,6 +1,8 @@
 //! A cluster's streams on NATS, and the few things that are asked of them.
 //!
 //! Every read goes to a stream's leader. A bucket's usual reads may be answered by a follower, which can be behind.
+//!
+//! Nothing is purged. After a crash, NATS 2.9 replays the purge of one subject as that of all (nats-server issue 4196).
 
 use std::fmt::Display;
 use std::time::Duration;
@@ -9,15 +11,18 @@ use async_nats::Client;
 use async_nats::connection::State;
 use async_nats::jetstream::context::PublishErrorKind;
 use async_nats::jetstream::message::{PublishMessage, StreamMessage};
+use async_nats::jetstream::response::Response;
 use async_nats::jetstream::stream::{self, DiscardPolicy, LastRawMessageError, LastRawMessageErrorKind};
-use async_nats::jetstream::{self, Context, kv};
+use async_nats::jetstream::{self, Context, ErrorCode, kv};
 use axum::body::Bytes;
 use futures_util::TryStreamExt;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use tokio::time::{Instant, sleep};
 use uuid::Uuid;
 
-use super::storage::REMEMBERED;
+use super::storage::{REMEMBERED, Scraps};
 use super::{Nats, to_json};
 use crate::Error;
 
@@ -43,6 +48,7 @@ pub(super) struct Broker {
     pub journals: Stream,
     pub answers: Stream,
     pub objects: Stream,
+    pub scraps: Scraps,
     /// So that no one can work out a world's id from the key of the request that made it.
     pub secret: String,
 }
@@ -58,6 +64,20 @@ pub(super) fn unreachable(cause: impl Display) -> Error {
     Error::unavailable(format!("NATS: {cause}"))
 }
 
+/// NATS then takes no write at all, not even a lease's renewal, until something is deleted.
+pub(super) fn no_room() -> Error {
+    unreachable("its storage is full")
+}
+
+/// The error for a write that failed.
+pub(super) fn unwritten(failure: impl std::error::Error + 'static) -> Error {
+    let mut causes = std::iter::successors(failure.source(), |cause| cause.source());
+    match causes.find_map(|cause| cause.downcast_ref::<jetstream::Error>()).map(jetstream::Error::error_code) {
+        Some(ErrorCode::INSUFFICIENT_RESOURCES | ErrorCode::ACCOUNT_RESOURCES_EXCEEDED) => no_room(),
+        _ => unreachable(failure),
+    }
+}
+
 /// The streams of the key-value bucket, the object store, the journals and the answers. The client's own way to make a
 /// bucket fails on NATS 2.9, and lets followers answer.
 fn layout(prefix: &str, bucket: &str) -> [stream::Config; 4] {
@@ -65,13 +85,14 @@ fn layout(prefix: &str, bucket: &str) -> [stream::Config; 4] {
         name,
         subjects: subjects.to_vec(),
         discard: DiscardPolicy::New,
+        allow_rollup: true,
         ..Default::default()
     };
     let keys = plain(format!("KV_{bucket}"), &[format!("$KV.{bucket}.>")]);
     let objects = plain(format!("OBJ_{bucket}"), &["C", "M"].map(|kind| format!("$O.{bucket}.{kind}.>")));
     [
-        stream::Config { max_messages_per_subject: 1, allow_rollup: true, deny_delete: true, ..keys },
-        stream::Config { allow_rollup: true, ..objects },
+        stream::Config { max_messages_per_subject: 1, ..keys },
+        objects,
         plain(format!("{bucket}_journal"), &[format!("{prefix}.journal.>")]),
         stream::Config { max_age: REMEMBERED, ..plain(format!("{bucket}_answers"), &[format!("{prefix}.answers.>")]) },
     ]
@@ -103,13 +124,21 @@ impl Broker {
         let present: Vec<String> = context.stream_names().try_collect().await.map_err(unreachable)?;
         for config in layout.into_iter().filter(|config| !present.contains(&config.name)) {
             let num_replicas = replicas.ok_or_else(|| Error::not_found(format!("NATS has no cluster {name:?}")))?;
+            if num_replicas > 1 && client.server_info().cluster.is_none() {
+                return Err(Error::invalid(format!("a lone NATS server cannot keep {num_replicas} replicas")));
+            }
             let failed = format!("cannot make the stream {} with {num_replicas} replicas", config.name);
             let made = context.create_stream(stream::Config { num_replicas, ..config }).await;
             made.map_err(|error| unreachable(format_args!("{failed}: {error}")))?;
         }
         let open = async |place: usize| {
             let stream = context.get_stream_no_info(&names[place]).await.map_err(unreachable)?;
-            Ok::<_, Error>(Stream { client: client.clone(), context: context.clone(), stream })
+            Ok::<_, Error>(Stream {
+                client: client.clone(),
+                context: context.clone(),
+                name: names[place].clone(),
+                stream,
+            })
         };
         let mut broker = Self {
             client: client.clone(),
@@ -118,6 +147,7 @@ impl Broker {
             objects: open(1).await?,
             journals: open(2).await?,
             answers: open(3).await?,
+            scraps: Scraps::default(),
             prefix,
             bucket,
             secret: String::new(),
@@ -130,7 +160,8 @@ impl Broker {
         let subject = format!("{}cluster", self.keys.prefix);
         let Some(message) = self.leases.last(&subject).await? else {
             let charter = Charter { format: FORMAT, secret: Uuid::new_v4().simple().to_string() };
-            let written = self.leases.append_after(subject, to_json(&charter).into(), 0).await?;
+            let message = PublishMessage::build().payload(to_json(&charter).into()).expected_last_subject_sequence(0);
+            let written = self.leases.publish(subject, message).await?;
             return written.map(|_| charter).ok_or_else(|| unreachable("another node is founding the cluster"));
         };
         let charter =
@@ -152,6 +183,7 @@ pub(super) fn check_connected(client: &Client) -> Result<(), Error> {
 pub(super) struct Stream {
     client: Client,
     context: Context,
+    name: String,
     stream: stream::Stream<()>,
 }
 
@@ -180,17 +212,12 @@ impl Stream {
         match async { self.context.send_publish(subject, message).await?.await }.await {
             Ok(receipt) => Ok(Some(receipt.sequence)),
             Err(error) if error.kind() == PublishErrorKind::WrongLastSequence => Ok(None),
-            Err(error) => Err(unreachable(error)),
+            Err(error) => Err(unwritten(error)),
         }
     }
 
     pub async fn append(&self, subject: String, payload: Bytes) -> Result<(), Error> {
         self.publish(subject, PublishMessage::build().payload(payload)).await.map(drop)
-    }
-
-    /// Appends only if the subject's last message has this sequence, which is zero for none.
-    pub async fn append_after(&self, subject: String, payload: Bytes, last: u64) -> Result<Option<u64>, Error> {
-        self.publish(subject, PublishMessage::build().payload(payload).expected_last_subject_sequence(last)).await
     }
 
     /// What follows `prefix` in each subject that has a message.
@@ -200,19 +227,21 @@ impl Stream {
         subjects.map_ok(|(subject, _)| subject[prefix.len()..].to_owned()).try_collect().await.map_err(unreachable)
     }
 
-    /// Drops the subject's messages before `sequence`.
-    pub async fn purge_before(&self, subject: &str, sequence: u64) -> Result<(), Error> {
-        check_connected(&self.client)?;
-        // NATS takes a sequence under 2 to mean all.
-        if sequence > 1 {
-            self.stream.purge().filter(subject).sequence(sequence).await.map_err(unreachable)?;
+    /// Drops the subject's messages before `end`, oldest first.
+    pub async fn delete_before(&self, subject: &str, end: u64) -> Result<(), Error> {
+        let mut from = 1;
+        while let Some(message) = self.next(subject, from).await?.filter(|message| message.sequence < end) {
+            // The client's own call has NATS overwrite the message on the disk as well.
+            let (route, request) =
+                (format!("STREAM.MSG.DELETE.{}", self.name), json!({"seq": message.sequence, "no_erase": true}));
+            let answer: Response<IgnoredAny> = self.context.request(route, &request).await.map_err(unreachable)?;
+            match answer {
+                Response::Err { error } if error.error_code() != ErrorCode::SEQUENCE_NOT_FOUND => {
+                    return Err(unreachable(error));
+                }
+                _ => from = message.sequence + 1,
+            }
         }
         Ok(())
-    }
-
-    /// For a subject that is never used again.
-    pub async fn purge(&self, subject: &str) -> Result<(), Error> {
-        check_connected(&self.client)?;
-        self.stream.purge().filter(subject).await.map(drop).map_err(unreachable)
     }
 }

@@ -1,4 +1,4 @@
-//! How a node leaves: it gives each of its worlds to another, and then gives up its lease.
+//! How a node gives worlds to others: all when it leaves, and some when it has inherited more than its share.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -6,14 +6,16 @@ use std::time::Duration;
 
 use axum::body::Bytes;
 use futures_util::{StreamExt, stream};
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
+use super::lease::RENEWAL;
 use super::node::Node;
 use super::roster::deed_key;
 use super::takeover::NOBODY;
 use super::tenancy::{PATIENCE, Tenancy};
 use crate::Error;
 use crate::work::to_the_end;
+use crate::worlds::World;
 
 /// Worlds that move at once. The rest go on meanwhile, so each pauses only for its own move.
 const AT_ONCE: usize = 4;
@@ -36,9 +38,8 @@ impl Node {
         let _ = self.renew().await;
         let ids: Vec<_> = self.berths.lock().keys().cloned().collect();
         let hand_over = |id: Arc<str>| async move {
-            let Ok(Some(tenancy)) = timeout(PATIENCE, self.tenancy(&id)).await else { return };
-            if let Err(error) = self.hand_over(&tenancy).await {
-                tracing::warn!("world {id} was not handed over, and goes on from what is stored: {error}");
+            if let Ok(Some(tenancy)) = timeout(PATIENCE, self.tenancy(&id)).await {
+                self.hand_over(&tenancy).await;
             }
         };
         stream::iter(ids).for_each_concurrent(AT_ONCE, hand_over).await;
@@ -49,7 +50,41 @@ impl Node {
         self.give_up_lease().await
     }
 
-    async fn hand_over(self: &Arc<Self>, tenancy: &Arc<Tenancy>) -> Result<(), Error> {
+    /// The first node to start takes every world, and after a rolling upgrade the last has none. This evens them out, for ever.
+    pub(super) async fn keep_balance(self: &Arc<Self>) {
+        loop {
+            match self.surplus() {
+                Some(tenancy) => self.hand_over(&tenancy).await,
+                None => sleep(RENEWAL).await,
+            }
+        }
+    }
+
+    /// Closes a world that should move, and whose move no one would notice. Each move evens out the counts, so none comes back.
+    fn surplus(&self) -> Option<Arc<Tenancy>> {
+        let own = self.lease().filter(|_| !self.leaving.is_cancelled() && self.failure().is_none())?;
+        let [ours, theirs] = {
+            let known = self.roster.known();
+            [own, known.least_loaded()?].map(|lease| known.worlds_of(&lease))
+        };
+        if ours <= theirs + theirs / 8 + 1 {
+            return None;
+        }
+        // A move would end a socket's hands, the frames kept for a rewind, and the handle of a host that made the world.
+        let is_unnoticed = |world: Arc<World>| {
+            world.cache.lock().strong_count() == 0 && world.coordinator().status().earliest_frame.is_none()
+        };
+        let mut inherited = self.tenancies().into_iter().filter(|tenancy| tenancy.is_inherited && self.serves(tenancy));
+        inherited.find(|tenancy| tenancy.world().is_ok_and(is_unnoticed) && tenancy.close_if_idle())
+    }
+
+    async fn hand_over(self: &Arc<Self>, tenancy: &Arc<Tenancy>) {
+        if let Err(error) = self.pass_deed(tenancy).await {
+            tracing::warn!("world {} was not handed over, and goes on from what is stored: {error}", tenancy.id);
+        }
+    }
+
+    async fn pass_deed(self: &Arc<Self>, tenancy: &Arc<Tenancy>) -> Result<(), Error> {
         let stored = self.store_last(tenancy).await;
         let heir = self.roster.known().least_loaded();
         let owner = Bytes::copy_from_slice(heir.as_deref().unwrap_or(NOBODY).as_bytes());

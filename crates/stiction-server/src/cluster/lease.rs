@@ -26,11 +26,19 @@ pub(super) struct Holding {
     until: Instant,
     /// Since when every renewal has been on time. Others are judged by that time alone, since a silent NATS is no dead node.
     sound_since: Instant,
+    /// Why the last renewal failed, if it did.
+    failure: Option<Error>,
 }
 
 impl Holding {
     pub fn new(address: &str, lost: u64) -> Self {
-        Self { id: format!("{address}-{lost}").into(), lost, until: Instant::now(), sound_since: Instant::now() }
+        Self {
+            id: format!("{address}-{lost}").into(),
+            lost,
+            until: Instant::now(),
+            sound_since: Instant::now(),
+            failure: None,
+        }
     }
 
     pub fn is_valid(&self) -> bool {
@@ -64,10 +72,17 @@ impl Node {
         holding.is_valid().then(|| holding.id.clone())
     }
 
+    /// Why it cannot renew that.
+    pub(super) fn failure(&self) -> Option<Error> {
+        self.holding.lock().failure.clone()
+    }
+
     pub(super) async fn keep_lease(&self) {
         loop {
             let next = Instant::now() + RENEWAL;
-            match self.renew().await {
+            let renewed = self.renew().await;
+            self.holding.lock().failure = renewed.clone().err();
+            match renewed {
                 Ok(()) => sleep_until(next).await,
                 Err(error) => {
                     if self.counts.failed_renewals.fetch_add(1, Relaxed).is_multiple_of(64) {
@@ -102,8 +117,10 @@ impl Node {
             Some(known) => known,
             None => match self.roster.refresh(&key).await? {
                 (known, true) => known,
+                // It has yet to hold this one.
+                (known, false) if last.is_none() => known,
                 _ => {
-                    key = self.start_afresh();
+                    (key, *last) = (self.start_afresh(), None);
                     0
                 }
             },

@@ -93,7 +93,9 @@ impl Node {
                 running.roster.follow(),
                 running.post.deliver(mail, attend),
                 running.keep_order(),
-                running.keep_worlds()
+                running.keep_worlds(),
+                running.keep_balance(),
+                running.clear_scraps()
             );
         });
         let joined = async {
@@ -102,7 +104,10 @@ impl Node {
                 sleep(RENEWAL / 100).await;
             }
         };
-        timeout(JOINING, joined).await.map_err(|_| unreachable(format_args!("it gave no lease in {JOINING:?}")))?;
+        let late = |_| {
+            node.failure().unwrap_or_else(|| unreachable("it is slow")).about(format_args!("no lease in {JOINING:?}"))
+        };
+        timeout(JOINING, joined).await.map_err(late)?;
         Ok(member)
     }
 
@@ -117,6 +122,13 @@ impl Node {
             let _ = self.revoke_lapsed().await;
             let first = self.roster.known().leases.keys().next().cloned();
             let _ = self.roster.drop_markers(first.is_some() && first == self.lease()).await;
+        }
+    }
+
+    async fn clear_scraps(&self) {
+        loop {
+            sleep(RENEWAL).await;
+            let _ = self.broker.scraps.clear(&self.broker).await;
         }
     }
 

@@ -15,7 +15,7 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::broker::{Broker, check_connected, unreachable};
+use super::broker::{Broker, check_connected, unwritten};
 use super::digest;
 use super::lease::RENEWAL;
 use crate::Error;
@@ -178,7 +178,7 @@ impl Roster {
                 Ok(Some(revision))
             }
             Err(error) if error.kind() == UpdateErrorKind::WrongLastRevision => self.refresh(key).await.map(|_| None),
-            Err(error) => Err(unreachable(error)),
+            Err(error) => Err(unwritten(error)),
         }
     }
 
@@ -191,7 +191,7 @@ impl Roster {
                 Ok(true)
             }
             Err(error) if error.kind() == UpdateErrorKind::WrongLastRevision => self.refresh(key).await.map(|_| false),
-            Err(error) => Err(unreachable(error)),
+            Err(error) => Err(unwritten(error)),
         }
     }
 
@@ -229,7 +229,7 @@ impl Roster {
     pub async fn drop_markers(&self, is_first: bool) -> Result<(), Error> {
         let old: Vec<_> = self.known().markers.extract_if(.., |(.., seen)| seen.elapsed() > MARKER).collect();
         for (key, revision, _) in old.into_iter().filter(|_| is_first) {
-            self.broker.leases.purge_before(&format!("{}{key}", self.broker.keys.prefix), revision + 1).await?;
+            self.broker.leases.delete_before(&format!("{}{key}", self.broker.keys.prefix), revision + 1).await?;
         }
         Ok(())
     }

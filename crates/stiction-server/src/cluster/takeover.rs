@@ -36,13 +36,13 @@ impl Drop for Reservation {
 
 impl Reservation {
     /// Takes the deed from this `revision`, and then fences the journal. None if another node was first at either.
-    async fn claim(&self, revision: u64) -> Result<Option<Arc<Tenancy>>, Error> {
+    async fn claim(&self, revision: u64, is_inherited: bool) -> Result<Option<Arc<Tenancy>>, Error> {
         let (node, id) = (&self.node, &self.id);
         let Some(lease) = node.lease() else { return Ok(None) };
         let owner = Bytes::copy_from_slice(lease.as_bytes());
         let Some(epoch) = node.roster.update(&deed_key(id), owner, revision).await? else { return Ok(None) };
-        let ledger = Ledger::open(node.broker.clone(), id.clone(), epoch).await?;
-        Ok(ledger.map(|ledger| Tenancy::new(id.clone(), lease, ledger, node.server.worlds.clone())))
+        let ledger = Ledger::open(node.broker.clone(), id.clone(), epoch, is_inherited).await?;
+        Ok(ledger.map(|ledger| Tenancy::new(id.clone(), lease, ledger, is_inherited, node.server.worlds.clone())))
     }
 
     fn fill(&self, tenancy: Arc<Tenancy>) {
@@ -82,7 +82,7 @@ impl Reservation {
         if node.server.worlds.check_room().is_err() {
             return node.roster.update(&key, NOBODY.into(), deed.revision).await.map(drop);
         }
-        match self.claim(deed.revision).await? {
+        match self.claim(deed.revision, true).await? {
             Some(tenancy) if tenancy.ledger.has_world().await => self.restore(tenancy).await,
             // Its last owner died while making or removing it.
             Some(tenancy) => node.erase(&tenancy).await,
@@ -109,7 +109,7 @@ impl Node {
     ) -> Result<Option<Value>, Error> {
         let Some(reservation) = self.reserve(id) else { return Ok(None) };
         let (revision, false) = self.roster.refresh(&deed_key(id)).await? else { return Ok(None) };
-        let Some(tenancy) = reservation.claim(revision).await? else { return Ok(None) };
+        let Some(tenancy) = reservation.claim(revision, false).await? else { return Ok(None) };
         if tenancy.ledger.has_world().await {
             return reservation.restore(tenancy).await.map(|()| None);
         }

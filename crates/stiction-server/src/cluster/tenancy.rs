@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::Bytes;
+use parking_lot::Mutex;
 use tokio::sync::{OwnedRwLockReadGuard, RwLock};
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
@@ -35,7 +36,11 @@ pub(super) struct Tenancy {
     /// The lease that its deed names.
     pub lease: Arc<str>,
     pub ledger: Arc<Ledger>,
+    /// It came from another owner.
+    pub is_inherited: bool,
     worlds: Arc<Worlds>,
+    /// The time that its frames had taken when that last called for a checkpoint.
+    busy_at_checkpoint: Mutex<Duration>,
     /// Each request reads this, and a handover writes it, and so waits for them.
     visits: Arc<RwLock<()>>,
     /// It takes no more requests.
@@ -61,8 +66,15 @@ impl Reply {
 }
 
 impl Tenancy {
-    pub fn new(id: Arc<str>, lease: Arc<str>, ledger: Arc<Ledger>, worlds: Arc<Worlds>) -> Arc<Self> {
-        Arc::new(Self { id, lease, ledger, worlds, visits: Arc::default(), closed: CancellationToken::new() })
+    pub fn new(
+        id: Arc<str>,
+        lease: Arc<str>,
+        ledger: Arc<Ledger>,
+        is_inherited: bool,
+        worlds: Arc<Worlds>,
+    ) -> Arc<Self> {
+        let (busy_at_checkpoint, visits, closed) = Default::default();
+        Arc::new(Self { id, lease, ledger, is_inherited, worlds, busy_at_checkpoint, visits, closed })
     }
 
     pub fn world(&self) -> Result<Arc<World>, Error> {
@@ -88,6 +100,11 @@ impl Tenancy {
         drop(self.visits.write().await);
     }
 
+    /// Returns whether it had no request, and is now closed.
+    pub fn close_if_idle(&self) -> bool {
+        !self.closed.is_cancelled() && self.visits.try_write().map(|_alone| self.closed.cancel()).is_ok()
+    }
+
     pub fn note_tempo(&self) {
         if let Ok(world) = self.world() {
             self.ledger.note_tempo(|| {
@@ -100,17 +117,36 @@ impl Tenancy {
     /// Ends once the world, as any answer so far may show it, would outlast this node.
     pub async fn settle(&self) -> Result<(), Error> {
         self.note_tempo();
+        let mut failure = None;
         let flush = async {
             loop {
                 match self.ledger.flush().await {
-                    Err(error) if !self.ledger.ended.is_cancelled() => tracing::debug!("world {}: {error}", self.id),
+                    Err(error) if !self.ledger.ended.is_cancelled() => failure = Some(error),
                     outcome => return outcome,
                 }
                 sleep(TICK / 10).await;
             }
         };
-        let late = || Error::unavailable(format!("NATS has not stored the world in {PATIENCE:?}"));
-        timeout(PATIENCE, flush).await.unwrap_or_else(|_| Err(late())).map_err(Error::in_doubt)
+        let flushed = timeout(PATIENCE, flush).await;
+        let late = || {
+            let is_held = self.ledger.gate.try_lock().is_err();
+            let cause = if is_held { "a request with an Idempotency-Key is still running" } else { "NATS is slow" };
+            failure
+                .unwrap_or_else(|| Error::unavailable(cause))
+                .about(format_args!("the world was not stored in {PATIENCE:?}"))
+        };
+        flushed.unwrap_or_else(|_| Err(late())).map_err(Error::in_doubt)
+    }
+
+    /// Makes a checkpoint if a takeover would else be slow. If that fails, the next one comes at its usual time.
+    async fn bound_replay(&self) {
+        let Ok(world) = self.world() else { return };
+        let busy = world.coordinator().status().busy_time;
+        // A reset starts the count again.
+        if self.ledger.batches() > MOST_BATCHES || busy.abs_diff(*self.busy_at_checkpoint.lock()) > LONGEST_REPLAY {
+            *self.busy_at_checkpoint.lock() = busy;
+            let _ = timeout(PATIENCE, world.save(&self.worlds.counts)).await;
+        }
     }
 
     /// Carries out a `request`, unless one with this key has been. It must not be dropped while the ledger goes on.
@@ -123,6 +159,8 @@ impl Tenancy {
         if reply.is_success() {
             self.note_tempo();
             self.ledger.note_answer(key, reply.status, &reply.body);
+            // Nothing was stored while it ran.
+            self.bound_replay().await;
         }
         Ok(reply)
     }
@@ -135,28 +173,19 @@ impl Tenancy {
         }
         // Worlds that begin together would otherwise all write at once.
         sleep(TICK.mul_f64((digest(&[self.id.as_bytes()]) % 1000) as f64 / 1000.0)).await;
-        let mut busy_at_checkpoint = Duration::ZERO;
-        while let (Some(visit), Ok(world)) = (self.visit(), self.world()) {
+        while !self.closed.is_cancelled() {
             let mut tick = TICK;
             if node.serves(&self) {
+                self.bound_replay().await;
+                let (Some(visit), Ok(world), start) = (self.visit(), self.world(), Instant::now()) else { return };
                 self.note_tempo();
-                let start = Instant::now();
                 let stored = world.reach_present().await.and(self.ledger.flush().await);
                 drop(visit);
                 if stored.is_ok() && self.ledger.tidy().await.is_ok() {
                     tick = PATIENCE.min(TICK + start.elapsed() * YIELDING);
-                    // A reset starts the count again.
-                    let busy = world.coordinator().status().busy_time;
-                    if self.ledger.batches() > MOST_BATCHES || busy.abs_diff(busy_at_checkpoint) > LONGEST_REPLAY {
-                        busy_at_checkpoint = busy;
-                        world.call_for_checkpoint();
-                    }
                 }
                 self.ledger.age_answers(tick);
-            } else {
-                drop(visit);
             }
-            drop(world);
             sleep(tick).await;
         }
     }

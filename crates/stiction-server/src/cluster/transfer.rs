@@ -60,7 +60,7 @@ async fn import(broker: &Arc<Broker>, directory: &Directory, id: &str) -> Result
     let (kept, roster, key) = (directory.read(id).await?, Roster::new(broker.clone()), deed_key(id));
     let taken = || Error::conflict(format!("the cluster already has a world {id:?}"));
     let (revision, false) = roster.refresh(&key).await? else { return Err(taken()) };
-    let ledger = Ledger::open(broker.clone(), id.into(), 0).await?.ok_or_else(taken)?;
+    let ledger = Ledger::open(broker.clone(), id.into(), 0, false).await?.ok_or_else(taken)?;
     kept.copy_to(&*ledger).await?;
     ledger.flush().await?;
     roster.update(&key, NOBODY.into(), revision).await?.map(drop).ok_or_else(taken)

@@ -74,11 +74,6 @@ impl World {
         }
     }
 
-    #[cfg(feature = "nats")]
-    pub fn call_for_checkpoint(&self) {
-        self.journal.iter().for_each(|journal| journal.has_grown.notify_one());
-    }
-
     /// A world in a long frame is left to its journal.
     async fn save_and_end(self: Arc<Self>, counts: &Counts) -> Result<(), Error> {
         let mut saved = Ok(());

@@ -96,6 +96,11 @@ impl SceneFile {
         survey::check(&text, is_json)
             .map_err(|(error, offset)| error.in_file(&name, Some(line_at(text.as_bytes(), offset))))?;
         match if is_json { Node::from_json(&text) } else { Node::from_toml(&text) } {
+            Ok(root) if root.child("asset").is_some_and(|asset| asset.child("version").is_some()) => {
+                Err(InputError::new("is glTF, which is read as a .glb, or from a file whose name ends in .gltf")
+                    .in_file(&name, None)
+                    .into())
+            }
             Ok(root) => Ok(Self { name, text, root, folder: None, is_model: false }),
             Err((message, offset)) => {
                 let note = offset.and_then(|offset| likely_slip(&text, offset, is_json)).unwrap_or_default();
@@ -197,6 +202,7 @@ fn likely_slip(text: &str, offset: usize, is_json: bool) -> Option<&'static str>
     let follows_comma = text.get(..offset)?.trim_end().ends_with(',');
     Some(match start {
         _ if start.starts_with("```") => "; remove the Markdown fence",
+        _ if start.starts_with('<') => "; this is XML, and a robot is read from a file whose name ends in .urdf",
         _ if is_json && start.starts_with(['#', '/']) => "; JSON has no comments",
         _ if is_json && follows_comma && start.starts_with(['}', ']']) => "; remove the comma before this bracket",
         _ if line.contains('\u{a0}') => "; the line has a no-break space",

@@ -139,6 +139,7 @@ fn no_fault_loses_an_answered_command_or_applies_one_twice() {
             brokers.kill(leader);
             sleep(Duration::from_secs(5)).await;
             settle(&nodes[0], 3).await;
+            brokers.revive(leader).await;
 
             assert!(nodes.remove(0).terminate().await);
             nodes.insert(0, start(0).await);

@@ -108,6 +108,49 @@ fn a_node_that_was_paused_past_its_lease_shows_and_writes_nothing_of_its_old_cop
 
 #[test]
 #[ignore = "needs nats-server"]
+fn a_node_that_wakes_leaves_no_checkpoint_of_a_world_that_has_gone() {
+    run(async {
+        let brokers = Brokers::start(1, "").await;
+        let first = Node::start(&brokers.url(), &["--checkpoint-seconds", "2"]).await;
+        let world = first.client().await.create(balls(1)).await;
+        first.client().await.post(&format!("{world}/play"), json!({})).await;
+        let second = Node::start(&brokers.url(), &[]).await;
+        until("it has played", async || first.client().await.get(&world).await["frame"] != 0).await;
+        first.signal(Signal::SIGSTOP);
+        insist(|| second.address, "read", "GET", &world, "").await.json(200);
+        second.client().await.delete(&world).await;
+        first.signal(Signal::SIGCONT);
+        until("it has let go", async || first.figure("worlds").await == 0).await;
+        until("no object is left", async || brokers.stream("OBJ_stiction_default").await["state"]["messages"] == 0)
+            .await;
+    });
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_node_shares_what_it_has_inherited_but_for_the_worlds_that_are_watched() {
+    run(async {
+        let brokers = Brokers::start(1, "").await;
+        let founder = Served::new(Server::builder().nats(brokers.url())).await;
+        let (mut client, mut worlds) = (founder.client().await, Vec::new());
+        for _ in 0..8 {
+            worlds.push(client.create(balls(1)).await);
+        }
+        founder.server.shutdown().await.unwrap();
+        let heir = Served::new(Server::builder().nats(brokers.url())).await;
+        until("it has all", async || heir.server.list().len() == 8).await;
+        let mut sockets = Vec::new();
+        for world in &worlds[..4] {
+            sockets.push(Socket::open(heir.address, world, "").await);
+        }
+        let late = Served::new(Server::builder().nats(brokers.url())).await;
+        until("it has half", async || late.server.list().len() == 4).await;
+        assert!(worlds[..4].iter().all(|world| heir.server.get(world.strip_prefix("/worlds/").unwrap()).is_some()));
+    });
+}
+
+#[test]
+#[ignore = "needs nats-server"]
 fn nothing_is_answered_as_done_while_nats_is_away_and_all_goes_on_when_it_returns() {
     run(async {
         let mut brokers = Brokers::start(1, "").await;

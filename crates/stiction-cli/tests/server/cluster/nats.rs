@@ -5,6 +5,7 @@ use std::process::{Child, Command, Stdio};
 
 use serde_json::Value;
 use tempfile::TempDir;
+use tokio::io::AsyncWriteExt;
 use tokio::net::TcpStream;
 use tokio::sync::watch;
 
@@ -37,7 +38,7 @@ impl Brokers {
         for (number, [clients, peers, monitor]) in brokers.addresses.iter().enumerate() {
             let store = brokers.folder.path().join(number.to_string());
             let mut text = format!(
-                "server_name: n{number}\nlisten: {clients}\nhttp: {monitor}\njetstream {{ store_dir: {store:?} }}\n{settings}\n"
+                "server_name: n{number}\nlisten: {clients}\nhttp: {monitor}\nstore_dir: {store:?}\n{settings}\n"
             );
             if count > 1 {
                 // A node that knew the others' addresses would go round a link that is cut.
@@ -54,7 +55,8 @@ impl Brokers {
 
     pub async fn revive(&mut self, number: usize) {
         let settings = self.folder.path().join(format!("{number}.conf"));
-        let child = Command::new("nats-server").arg("-c").arg(settings).stderr(Stdio::null()).spawn();
+        let child =
+            Command::new("nats-server").args(["--jetstream", "--config"]).arg(settings).stderr(Stdio::null()).spawn();
         self.running[number] = Some(Running(child.expect("nats-server must be on the PATH")));
         until("NATS listens", async || TcpStream::connect(self.addresses[number][0]).await.is_ok()).await;
     }
@@ -73,6 +75,14 @@ impl Brokers {
         let report: Value = serde_json::from_slice(&report.bytes).unwrap();
         let streams = report["account_details"][0]["stream_detail"].as_array().unwrap();
         streams.iter().find(|stream| stream["name"].as_str().unwrap().ends_with(ending)).unwrap().clone()
+    }
+
+    /// Empties the stream with this `name`, as a fault of NATS might.
+    pub async fn lose(&self, name: &str) {
+        let mut connection = TcpStream::connect(self.addresses[0][0]).await.unwrap();
+        let request = format!("CONNECT {{}}\r\nPUB $JS.API.STREAM.PURGE.{name} nobody 0\r\n\r\n");
+        connection.write_all(request.as_bytes()).await.unwrap();
+        until("it is empty", async || self.stream(name).await["state"]["messages"] == 0).await;
     }
 
     /// It leads to the first of them that is up, from the one with this `number` on.

@@ -138,6 +138,10 @@ fn worlds_go_to_nodes_with_room_in_their_own_cluster() {
         assert!(refused.contains("authorization") && !refused.contains("secret"), "{refused}");
         let unread = Server::builder().nats(Nats::new(brokers.url()).root_certificate("lost.pem")).build().await;
         assert!(unread.unwrap_err().to_string().contains("cannot read lost.pem"));
+        let alone = Nats::new(format!("me:p%40ss@{}", brokers.url())).replicas(3);
+        assert!(
+            Server::builder().nats(alone).build().await.unwrap_err().to_string().contains("cannot keep 3 replicas")
+        );
         let join = async |cluster: &str, name: &str, most: usize| {
             let nats = Nats::new(format!("nats://me:p%40ss@{}", brokers.url())).cluster(cluster).node(name);
             Served::new(Server::builder().nats(nats).limits(Limits::default().worlds(most))).await
@@ -192,5 +196,10 @@ fn a_request_with_a_key_applies_once_through_checkpoints_and_moves() {
         client.headers.clear();
         let last = client.step(&world, 1).await;
         assert!(last["frame"] == 6 && last["bodies"]["0"]["velocity"][0] == 1.0, "{last}");
+
+        client.delete(&world).await;
+        with_key(&mut client, "make");
+        assert_eq!(client.create(balls(30)).await, world);
+        client.send("GET", &world, ()).await.is_error(404, "no world");
     });
 }

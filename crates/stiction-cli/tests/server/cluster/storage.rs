@@ -104,3 +104,76 @@ fn a_state_directory_goes_into_a_cluster_and_comes_out_again() {
         assert_eq!(client.post(&format!("{world}/reset"), json!({})).await["frame"], 0);
     });
 }
+
+#[test]
+#[ignore = "needs nats-server"]
+fn trimmed_journals_outlast_a_crash_of_every_nats_server() {
+    run(async {
+        let mut brokers = Brokers::start(3, "").await;
+        let node = Node::start(&brokers.url(), &["--checkpoint-seconds", "1"]).await;
+        let (mut client, mut worlds) = (node.client().await, Vec::new());
+        for _ in 0..10 {
+            let world = client.create(balls(1)).await;
+            client.post(&format!("{world}/actions"), blow(0)).await;
+            worlds.push((client.step(&world, 5).await, world));
+        }
+        let removed = client.create(balls(1)).await;
+        client.delete(&removed).await;
+        until("all are trimmed", async || brokers.stream("journal").await["state"]["messages"] == 10).await;
+        drop(node);
+        (0..3).for_each(|number| brokers.kill(number));
+        for number in 0..3 {
+            brokers.revive(number).await;
+        }
+        let node = Node::start(&brokers.url(), &[]).await;
+        for (stepped, world) in worlds {
+            let read = insist(|| node.address, "read", "GET", &world, "").await.json(200);
+            assert_eq!(read["state_hash"], stepped["state_hash"]);
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_world_whose_journal_is_lost_says_so_and_keeps_its_checkpoints() {
+    run(async {
+        let brokers = Brokers::start(1, "").await;
+        let mut node = Node::start(&brokers.url(), &[]).await;
+        let world = node.client().await.create(balls(1)).await;
+        assert!(node.terminate().await);
+        brokers.lose("stiction_default_journal").await;
+        for _ in 0..2 {
+            node = Node::start(&brokers.url(), &[]).await;
+            insist(|| node.address, "read", "GET", &world, "").await.is_error(409, "has lost a message");
+            assert!(node.terminate().await);
+        }
+        assert_eq!(brokers.stream("OBJ_stiction_default").await["state"]["messages"], 2);
+    });
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn a_full_nats_refuses_a_new_world_and_a_removal_makes_room() {
+    run(async {
+        let brokers = Brokers::start(1, "jetstream { max_file_store: 600KB }").await;
+        let node = Node::start(&brokers.url(), &["--checkpoint-seconds", "1000"]).await;
+        let mut client = node.client().await;
+        let (large, small) = (client.create(balls(300)).await, client.create(balls(1)).await);
+        client.send("POST", "/worlds", balls(3000)).await.is_error(507, "storage is full");
+
+        let (actions, blows) = (format!("{small}/actions"), vec![blow(0); 100]);
+        let mut answered = 0.0;
+        let refusal = loop {
+            match client.send("POST", &actions, json!(blows).to_string()).await {
+                answer if answer.status == 200 => answered += 100.0,
+                answer => break answer,
+            }
+            client.send("POST", &format!("{small}/step"), "{}").await;
+        };
+        refusal.is_error(503, "storage is full");
+        client.delete(&large).await;
+        assert!(
+            answered > 0.0 && client.step(&small, 1).await["bodies"]["0"]["velocity"][0].as_f64() >= Some(answered)
+        );
+    });
+}

@@ -15,6 +15,7 @@ use super::forward::Listing;
 use super::parcel::{Call, Label, Parcel, Pipe, Purpose};
 use crate::Error;
 use crate::cluster::node::Node;
+use crate::cluster::storage::{note_removal, was_removed};
 use crate::cluster::tenancy::{PATIENCE, Reply, Tenancy};
 use crate::cluster::to_json;
 use crate::store::Store;
@@ -88,11 +89,16 @@ impl Node {
     }
 
     async fn create(self: Arc<Self>, call: Call, body: Bytes) -> Outcome {
+        let answer = to_json(&json!({ "id": call.world })).into();
+        let repeat = Ok(Some(Reply { is_repeat: true, ..Reply::json(StatusCode::CREATED.as_u16(), answer) }));
         if let Some(tenancy) = self.tenancy(&call.world).await {
             let Some(_visit) = tenancy.visit() else { return Ok(None) };
-            tenancy.settle().await?;
-            let body = to_json(&json!({ "id": call.world })).into();
-            return Ok(Some(Reply { is_repeat: true, ..Reply::json(StatusCode::CREATED.as_u16(), body) }));
+            return tenancy.settle().await.and(repeat);
+        }
+        match was_removed(&self.broker, &call.world).await {
+            Ok(false) => {}
+            Ok(true) => return repeat,
+            Err(_) => return Ok(None),
         }
         if self.leaving.is_cancelled() || self.server.worlds.check_room().is_err() {
             return Ok(None);
@@ -108,6 +114,9 @@ impl Node {
     async fn destroy(self: Arc<Self>, call: Call) -> Outcome {
         let Some(tenancy) = self.tenancy(&call.world).await else { return Ok(None) };
         let Some(_visit) = tenancy.visit() else { return Ok(None) };
+        if note_removal(&self.broker, &call.world).await.is_err() {
+            return Ok(None);
+        }
         tenancy.closed.cancel();
         let removed = match tenancy.world() {
             Ok(world) => self.server.worlds.remove(world).await,

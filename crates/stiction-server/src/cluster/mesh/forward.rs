@@ -17,11 +17,12 @@ use uuid::Uuid;
 
 use super::parcel::{Call, Label, Parcel, Pipe, Purpose};
 use crate::caller::{Caller, reply};
+use crate::cluster::broker::no_room;
 use crate::cluster::digest;
 use crate::cluster::lease::address_of;
 use crate::cluster::node::Node;
 use crate::cluster::roster::deed_key;
-use crate::cluster::storage::Key;
+use crate::cluster::storage::{Key, delete_objects};
 use crate::cluster::tenancy::{PATIENCE, Reply};
 use crate::worlds::{is_id, no_such_world};
 use crate::{Access, Error};
@@ -160,6 +161,12 @@ impl Node {
             ),
             _ => (false, true),
         };
+        // A removal needs a lease and a write, and neither can be had until it has made room.
+        if matches!(&parcel.label, Label::Request(call) if call.purpose == Purpose::Remove)
+            && self.failure() == Some(no_room())
+        {
+            delete_objects(&self.broker, id, u64::MAX).await?;
+        }
         let (deadline, mut pause, mut may_have_run) = (Instant::now() + PATIENCE, PAUSES[0], false);
         loop {
             let called = self.find_node(id, is_new, pause > PAUSES[0]).await.and_then(|node| self.call(&node));
@@ -179,7 +186,7 @@ impl Node {
                 Err(error) => return Err(error),
             };
             if Instant::now() >= deadline || may_have_run && !may_repeat {
-                let failure = failure.about("the world cannot be reached");
+                let failure = self.failure().unwrap_or(failure).about("the world cannot be reached");
                 return Err(if may_have_run { failure.in_doubt() } else { failure });
             }
             sleep(pause).await;

@@ -122,3 +122,16 @@ pub(super) async fn archived(broker: &Broker, id: &str, first: Object) -> Result
     }
     Ok(answers)
 }
+
+fn removal(broker: &Broker, id: &str) -> String {
+    format!("{}.answers.{id}.removed", broker.prefix)
+}
+
+/// So that a late retry of a world's creation does not make it again.
+pub(in crate::cluster) async fn note_removal(broker: &Broker, id: &str) -> Result<(), Error> {
+    broker.answers.append(removal(broker, id), Bytes::new()).await
+}
+
+pub(in crate::cluster) async fn was_removed(broker: &Broker, id: &str) -> Result<bool, Error> {
+    Ok(broker.answers.last(&removal(broker, id)).await?.is_some())
+}

@@ -3,10 +3,13 @@
 //! They are in the store's own format, but are not written by its `put`, whose chunks have random subjects. Here a chunk's
 //! subject names its world, so that the next owner can find what a dead one left half written.
 
+use std::sync::Arc;
+
 use async_nats::jetstream::object_store::ObjectInfo;
 use axum::body::Bytes;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE;
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use stiction::Snapshot;
 use uuid::Uuid;
@@ -77,8 +80,8 @@ impl Object {
     /// Its chunks go last, since it is found by them.
     pub async fn delete(self, broker: &Broker, id: &str) -> Result<(), Error> {
         let [chunks, description] = self.subjects(broker, id);
-        broker.objects.purge(&description).await?;
-        broker.objects.purge(&chunks).await
+        broker.objects.delete_before(&description, u64::MAX).await?;
+        broker.objects.delete_before(&chunks, u64::MAX).await
     }
 
     pub async fn all_of(broker: &Broker, id: &str) -> Result<Vec<Self>, Error> {
@@ -88,5 +91,30 @@ impl Object {
             Some(Self { epoch: epoch.parse().ok()?, number: number.parse().ok()? })
         };
         Ok(names.iter().filter_map(object).collect())
+    }
+}
+
+/// Deletes a world's objects, but for those of owners after this `epoch`.
+pub(in crate::cluster) async fn delete_objects(broker: &Broker, id: &str, epoch: u64) -> Result<(), Error> {
+    for object in Object::all_of(broker, id).await?.into_iter().filter(|object| object.epoch <= epoch) {
+        object.delete(broker, id).await?;
+    }
+    Ok(())
+}
+
+/// Objects that no journal will ever name. They are the node's to delete, since their worlds may have left it.
+#[derive(Default)]
+pub(in crate::cluster) struct Scraps(Mutex<Vec<(Arc<str>, Object)>>);
+
+impl Scraps {
+    pub(super) fn add(&self, id: &Arc<str>, object: Object) {
+        self.0.lock().push((id.clone(), object));
+    }
+
+    pub async fn clear(&self, broker: &Broker) -> Result<(), Error> {
+        loop {
+            let Some((id, object)) = self.0.lock().pop() else { return Ok(()) };
+            object.delete(broker, &id).await.inspect_err(|_| self.add(&id, object))?;
+        }
     }
 }

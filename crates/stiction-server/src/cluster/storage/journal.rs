@@ -6,6 +6,7 @@
 
 use std::collections::VecDeque;
 
+use async_nats::jetstream::message::PublishMessage;
 use axum::body::Bytes;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -92,6 +93,10 @@ impl End {
         Self { epoch: head.epoch, sequence, previous: head.previous, start }
     }
 
+    pub fn is_of(self, epoch: u64) -> bool {
+        self.sequence > 0 && self.epoch == epoch
+    }
+
     pub async fn find(broker: &Broker, id: &str) -> Result<Self, Error> {
         let Some(last) = broker.journals.last(&subject(broker, id)).await? else { return Ok(Self::default()) };
         let (head, _) = behead(&last.payload).ok_or_else(|| unreadable(id, "its journal's last message is corrupt"))?;
@@ -153,12 +158,22 @@ pub(super) struct Appender {
 pub(super) struct Fenced;
 
 impl Appender {
-    /// Makes the owner of this `epoch` the only one who can write.
-    pub async fn fence(broker: &Broker, id: &str, epoch: u64) -> Result<Result<Self, Fenced>, Error> {
+    /// Makes the owner of this `epoch` the only one who can write. A world that `is_inherited` has had a deed.
+    pub async fn fence(
+        broker: &Broker,
+        id: &str,
+        epoch: u64,
+        is_inherited: bool,
+    ) -> Result<Result<Self, Fenced>, Error> {
         loop {
-            let end = End::find(broker, id).await?;
+            let mut end = End::find(broker, id).await?;
             if end.epoch > epoch {
                 return Ok(Err(Fenced));
+            }
+            // Objects come after a journal's first message, and go before its last. So NATS has lost this one, and its fence
+            // must not say that there is no world.
+            if is_inherited && end.sequence == 0 && !Object::all_of(broker, id).await?.is_empty() {
+                end.start = Some(1);
             }
             let pieces = [Bytes::new()].into();
             let mut appender = Self { epoch, end, pieces, effect: Effect::Extends, first: None, is_in_doubt: false };
@@ -193,7 +208,13 @@ impl Appender {
             let head = Head { epoch: self.epoch, previous: self.end.sequence, start, more };
             let (mut stored, was_in_doubt) = (None, std::mem::replace(&mut self.is_in_doubt, true));
             if !was_in_doubt {
-                stored = broker.journals.append_after(subject(broker, id), headed(&head, piece), head.previous).await?;
+                let mut message =
+                    PublishMessage::build().payload(headed(&head, piece)).expected_last_subject_sequence(head.previous);
+                if start == Start::Here || self.effect == Effect::Removes {
+                    // NATS drops all before it, and so spares a trim most of its work.
+                    message = message.header("Nats-Rollup", "sub");
+                }
+                stored = broker.journals.publish(subject(broker, id), message).await?;
             }
             let sequence = match stored {
                 Some(sequence) => sequence,
@@ -220,5 +241,5 @@ impl Appender {
 
 /// Drops the messages that a journal with this `end` has no more use for, which is all if its world has gone.
 pub(super) async fn trim(broker: &Broker, id: &str, end: End) -> Result<(), Error> {
-    broker.journals.purge_before(&subject(broker, id), end.start.unwrap_or(end.sequence + 1)).await
+    broker.journals.delete_before(&subject(broker, id), end.start.unwrap_or(end.sequence + 1)).await
 }

@@ -14,11 +14,11 @@ use stiction::Snapshot;
 use tokio_util::sync::CancellationToken;
 
 use super::answers::{self, Answer, Answers, Key};
-use super::checkpoints::Object;
+use super::checkpoints::{Object, delete_objects};
 use super::journal::{self, Appender, Batch, Checkpoints, End, Fenced, Tempo};
 use super::unreadable;
 use crate::Error;
-use crate::cluster::broker::Broker;
+use crate::cluster::broker::{Broker, check_connected, no_room};
 use crate::store::{Kept, Part, Store, Storing};
 
 /// Bytes that may wait for NATS. A world's behaviours go on writing while that cannot be reached.
@@ -108,8 +108,13 @@ pub(in crate::cluster) async fn read_world(broker: &Broker, id: &str) -> Result<
 
 impl Ledger {
     /// Fences the journal. There is none if an owner of a later `epoch` has done so.
-    pub async fn open(broker: Arc<Broker>, id: Arc<str>, epoch: u64) -> Result<Option<Arc<Self>>, Error> {
-        let Ok(appender) = Appender::fence(&broker, &id, epoch).await? else { return Ok(None) };
+    pub async fn open(
+        broker: Arc<Broker>,
+        id: Arc<str>,
+        epoch: u64,
+        is_inherited: bool,
+    ) -> Result<Option<Arc<Self>>, Error> {
+        let Ok(appender) = Appender::fence(&broker, &id, epoch, is_inherited).await? else { return Ok(None) };
         let sender = Sender { appender, stored: 0, sending: 0, superseded: None, unarchived: Vec::new() }.into();
         let (gate, ended, state) = Default::default();
         Ok(Some(Arc::new(Self { broker, id, epoch, gate, ended, state, sender })))
@@ -264,9 +269,19 @@ impl Ledger {
     }
 
     async fn write_object(&self, snapshot: &Snapshot) -> Result<Object, Error> {
-        let object = Object::new(self.epoch);
-        let written = object.write(&self.broker, &self.id, snapshot).await;
-        written.map(|()| object).inspect_err(|_| self.state.lock().litter.objects.push(object))
+        let (broker, id, object) = (&*self.broker, &self.id, Object::new(self.epoch));
+        check_connected(&broker.client)?;
+        let written = async {
+            object.write(broker, id, snapshot).await?;
+            // The next owner looks for strays once, after its fence, so one that came later is ours to delete.
+            let end = End::find(broker, id).await?;
+            if end.is_of(self.epoch) { Ok(object) } else { Err(moved()) }
+        };
+        let written = written.await;
+        if written.is_err() && object.delete(broker, id).await.is_err() {
+            broker.scraps.add(id, object);
+        }
+        written
     }
 
     /// The world is gone once the journal says so. If the rest fails, whoever next takes its deed clears that.
@@ -279,9 +294,7 @@ impl Ledger {
         self.send(&mut sender).await?;
         sender.appender.queue_removal();
         self.send(&mut sender).await?;
-        for object in Object::all_of(broker, id).await?.into_iter().filter(|object| object.epoch <= self.epoch) {
-            object.delete(broker, id).await?;
-        }
+        delete_objects(broker, id, self.epoch).await?;
         journal::trim(broker, id, sender.appender.end).await
     }
 
@@ -314,7 +327,8 @@ impl Store for Ledger {
 
     fn create(&self, snapshot: Snapshot) -> Storing<'_> {
         Box::pin(async move {
-            let first = self.write_object(&snapshot).await?;
+            let refusal = |error: Error| if error == no_room() { Error::unstored(error.to_string()) } else { error };
+            let first = self.write_object(&snapshot).await.map_err(refusal)?;
             self.state.lock().name(Checkpoints { first, latest: first });
             Ok(())
         })

@@ -7,7 +7,8 @@ mod ledger;
 
 use axum::http::StatusCode;
 
-pub(super) use answers::{Key, REMEMBERED};
+pub(super) use answers::{Key, REMEMBERED, note_removal, was_removed};
+pub(super) use checkpoints::{Scraps, delete_objects};
 pub(super) use journal::{Tempo, world_ids};
 pub(super) use ledger::{Ledger, read_world};
 
