@@ -35,7 +35,7 @@ const MARKER: Duration = Duration::from_secs(10);
 pub(super) struct Report {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
-    /// The share of its processors' time that its worlds took.
+    /// Its worlds' busy threads for each processor. One that waits for a processor counts.
     pub load: f64,
     pub bodies: usize,
     pub most_worlds: usize,
