@@ -2,7 +2,7 @@
 //!
 //! Every read goes to a stream's leader. A bucket's usual reads may be answered by a follower, which can be behind.
 //!
-//! Nothing is purged. After a crash, NATS 2.9 replays the purge of one subject as that of all (nats-server issue 4196).
+//! Nothing is purged. After a crash, NATS 2.9 replays the purge of one subject as that of the whole stream.
 
 use std::fmt::Display;
 use std::time::Duration;

@@ -18,7 +18,7 @@ use crate::worlds::{World, Worlds};
 /// How long an answer waits to be stored, and a request for its world to have an owner.
 pub(super) const PATIENCE: Duration = Duration::from_secs(5);
 
-/// How often the frame of a world that plays is stored, which is the most that a failover takes it back.
+/// How often the frame of a world that plays is stored, and so how far a failover takes it back, unless NATS is slow.
 const TICK: Duration = Duration::from_secs(1);
 
 /// A tick is longer by so many times what its writes took, so that a NATS that is slow has room for commands.
